@@ -1,0 +1,1 @@
+"""JSON records in git refs. `docs/gitstate.md` is the manual."""

@@ -1,0 +1,126 @@
+"""Reading refs, and moving them by compare-and-swap. `docs/gitstate.md` explains the locks."""
+
+from __future__ import annotations
+
+import errno
+import fcntl
+import os
+import re
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from gitstate.errors import Damaged, GitFailed, Locked, ReadOnly
+from gitstate.repository import Repository, complaint
+
+WRITERS_LOCK = "gitstate.flock"
+PATIENCE_SECONDS = 30.0  # For the other writers to finish.
+STALE_SECONDS = 2.0  # git holds a ref's lock for milliseconds.
+POLL_SECONDS = 0.002
+
+OWN_REF = re.compile(r"refs/(?!(?:heads|tags|remotes|notes|replace|bisect|worktree)/)[\w-]+/.+")
+PLAIN_NAME = re.compile(r"(?!.*(?:\.\.|\.lock(?:/|$)|\.$))\w[\w.-]*(?:/\w[\w.-]*)*", re.ASCII)
+# State is no business of the project's hooks, and a reflog would keep erased records alive.
+QUIETLY = (
+    *("-c", f"core.hooksPath={os.devnull}"),
+    *("-c", "core.logAllRefUpdates=false"),
+    *("-c", "core.fsync=reference"),
+)
+
+
+def own(ref: str) -> str:
+    """Return `ref` if it is well formed and outside the namespaces that git itself uses."""
+    if not (OWN_REF.fullmatch(ref) and PLAIN_NAME.fullmatch(ref)):
+        raise ValueError(f"{ref!r} is not a ref such as refs/<application>/<name>")
+    return ref
+
+
+def read(repository: Repository, ref: str) -> str | None:
+    """The object that `ref` names, or None if there is no such ref."""
+    done = repository.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", ref)
+    if b"broken ref" in done.stderr:
+        raise Damaged(f"{ref} is broken")
+    if done.returncode > 1:
+        raise GitFailed(complaint(done))
+    return done.stdout.decode().strip() or None
+
+
+def under(repository: Repository, namespace: str) -> dict[str, str]:
+    """Each ref below `namespace`, by the rest of its name."""
+    listing = repository.git("for-each-ref", "--format=%(objectname) %(refname)", f"{namespace}/")
+    rows = (line.split(" ", 1) for line in os.fsdecode(listing).split("\n") if line)
+    return {name.removeprefix(f"{namespace}/"): id for id, name in rows}
+
+
+@dataclass(frozen=True, slots=True)
+class Writer:
+    """The right to move refs, which one gitstate writer holds at a time."""
+
+    repository: Repository
+    lock: int
+
+    def swap(self, ref: str, old: str | None, new: str | None) -> bool:
+        """Move `ref` from `old` to `new`, where None is absence. False if it was elsewhere."""
+        change = (own(ref), new) if new else ("-d", own(ref))
+        deadline = time.monotonic() + STALE_SECONDS
+        while True:
+            last_try = time.monotonic() > deadline
+            if self._remove_stale_lock(ref, whatever_its_date=last_try):
+                continue
+            # git inherits our lock, so it stays held if we are killed and git is not.
+            done = self.repository.attempt(
+                *QUIETLY, "update-ref", "--no-deref", *change, old or "", keep_open=(self.lock,)
+            )
+            if done.returncode == 0:
+                return True
+            if read(self.repository, ref) != old:
+                return False
+            if not re.search(rb"File exists|cannot lock references|data is locked", done.stderr):
+                raise GitFailed(complaint(done))
+            if last_try:
+                raise Locked(self._blocker() or complaint(done))
+
+    def _remove_stale_lock(self, ref: str, whatever_its_date: bool) -> bool:
+        """Having waited out the age ourselves, we needn't trust a date from a clock set back."""
+        path = self.repository.common_dir / f"{ref}.lock"
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if whatever_its_date or time.time() - path.stat().st_mtime > STALE_SECONDS:
+                path.unlink()
+                return True
+        return False
+
+    def _blocker(self) -> str | None:
+        for name in ("packed-refs.lock", "reftable/tables.list.lock"):
+            if (path := self.repository.common_dir / name).exists():
+                return f"{path} locks the whole repository; remove it if no git is running"
+        return None
+
+
+@contextmanager
+def writing(repository: Repository) -> Iterator[Writer]:
+    """Wait for the other writers. The kernel frees the lock of one that dies. Not re-entrant."""
+    path = repository.common_dir / WRITERS_LOCK
+    try:
+        lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+    except OSError as error:
+        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
+            raise ReadOnly(f"{repository.common_dir} is read-only here") from error
+        raise
+    try:
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not _take(lock):
+            if time.monotonic() > deadline:
+                raise Locked(f"another writer has held {path} for {PATIENCE_SECONDS:.0f} s")
+            time.sleep(POLL_SECONDS)
+        yield Writer(repository, lock)
+    finally:
+        os.close(lock)
+
+
+def _take(lock: int) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

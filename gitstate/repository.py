@@ -1,0 +1,115 @@
+"""Finding a repository, and running the user's git in it."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from gitstate.errors import GitFailed, NotARepository
+
+# git sets these for its hooks. Inherited, they would aim our commands at another repository
+# or index, or change what a path means.
+REDIRECTING = frozenset(
+    f"GIT_{name}"
+    for name in (
+        *("DIR", "COMMON_DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "INDEX_FILE", "PREFIX"),
+        *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH", "NAMESPACE"),
+        *("GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS", "LITERAL_PATHSPECS"),
+    )
+)
+# Without optional locks, `git status` leaves the index alone. Errors are matched in English.
+ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+
+Completed = subprocess.CompletedProcess[bytes]
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    """One repository, as seen from one of its worktrees."""
+
+    worktree: Path | None
+    """The top of the working tree. None in a bare repository, or inside a git dir."""
+    git_dir: Path
+    """This worktree's own git dir, which holds its HEAD and index."""
+    common_dir: Path
+    """The git dir that all worktrees share, which holds the objects and refs."""
+    object_format: str
+    env: Mapping[str, str] = field(repr=False, compare=False)
+
+    @classmethod
+    def find(
+        cls, path: str | os.PathLike[str] = ".", env: Mapping[str, str] = os.environ
+    ) -> Repository:
+        """Open the repository that holds `path`. git will run with `env`."""
+        start = Path(path).resolve()
+        if not start.is_dir():
+            raise NotARepository(f"{start} is not a folder")
+        env = {name: value for name, value in env.items() if name not in REDIRECTING} | ALWAYS
+
+        def ask(*questions: str) -> str:
+            done = _run(start, env, ("rev-parse", *questions))
+            if b"not a git repository" in done.stderr:
+                raise NotARepository(f"{start} is not in a git repository")
+            if done.returncode:
+                raise NotARepository(complaint(done))
+            return os.fsdecode(done.stdout).removesuffix("\n")
+
+        # Only one answer is a path, so a newline in it can't be mistaken for a separator.
+        object_format, inside, rest = ask(
+            "--show-object-format", "--is-inside-work-tree", "--absolute-git-dir", "--show-cdup"
+        ).split("\n", 2)
+        if inside == "true":
+            own, _, up = rest.rpartition("\n")
+            worktree, git_dir = (start / up).resolve(), Path(own)
+        else:
+            worktree, git_dir = None, Path(ask("--absolute-git-dir"))
+        return cls(worktree, git_dir, _common_dir(git_dir), object_format, env)
+
+    @property
+    def root(self) -> Path:
+        """The worktree, for callers that can't do without one."""
+        if self.worktree is None:
+            raise NotARepository(f"{self.git_dir} has no working tree here")
+        return self.worktree
+
+    def git(self, *args: str, stdin: bytes = b"") -> bytes:
+        """Run git and return its output, or raise `GitFailed`."""
+        done = self.attempt(*args, stdin=stdin)
+        if done.returncode:
+            raise GitFailed(complaint(done))
+        return done.stdout
+
+    def attempt(self, *args: str, stdin: bytes = b"", keep_open: tuple[int, ...] = ()) -> Completed:
+        """Run git and return the process, whatever its exit status."""
+        return _run(self.worktree or self.git_dir, self.env, args, stdin, keep_open)
+
+
+def complaint(done: Completed) -> str:
+    """What a failed git said, on one line."""
+    said = " ".join(done.stderr.decode(errors="replace").split())
+    return f"git: {said.removeprefix('fatal: ') or f'exit status {done.returncode}'}"
+
+
+def _run(
+    cwd: Path,
+    env: Mapping[str, str],
+    args: tuple[str, ...],
+    stdin: bytes = b"",
+    keep_open: tuple[int, ...] = (),
+) -> Completed:
+    try:
+        return subprocess.run(
+            ["git", *args], cwd=cwd, env=env, input=stdin, capture_output=True, pass_fds=keep_open
+        )
+    except OSError as error:
+        raise GitFailed(f"can't run git: {error}") from error
+
+
+def _common_dir(git_dir: Path) -> Path:
+    pointer = git_dir / "commondir"
+    if not pointer.exists():
+        return git_dir
+    return (git_dir / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n"))).resolve()
