@@ -1,1 +1,69 @@
-"""JSON records in git refs. `docs/gitstate.md` is the manual."""
+"""JSON records in git refs, with transactions, history, merging and snapshots of dirty work.
+
+`docs/gitstate.md` is the manual, and `__all__` is the whole API. This package imports nothing
+of jouet, and never touches a terminal. Names load on first use, so a program that only finds a
+repository doesn't pay for dulwich.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from gitstate.errors import (
+    Damaged,
+    GitFailed,
+    GitStateError,
+    Locked,
+    NewerFormat,
+    NotARepository,
+    ReadOnly,
+    TooLarge,
+)
+
+if TYPE_CHECKING:
+    from gitstate.collection import Collection, Revision
+    from gitstate.merge import Conflict, KeptBoth
+    from gitstate.records import Records
+    from gitstate.repository import Repository
+    from gitstate.snapshots import RestoreConflict, Restored, Snapshot, Snapshots
+    from gitstate.status import Change, Status, read_status
+
+__all__ = [
+    "Change",
+    "Collection",
+    "Conflict",
+    "Damaged",
+    "GitFailed",
+    "GitStateError",
+    "KeptBoth",
+    "Locked",
+    "NewerFormat",
+    "NotARepository",
+    "ReadOnly",
+    "Records",
+    "Repository",
+    "RestoreConflict",
+    "Restored",
+    "Revision",
+    "Snapshot",
+    "Snapshots",
+    "Status",
+    "TooLarge",
+    "read_status",
+]
+
+_MODULES = {
+    "collection": ("Collection", "Revision"),
+    "merge": ("Conflict", "KeptBoth"),
+    "records": ("Records",),
+    "repository": ("Repository",),
+    "snapshots": ("RestoreConflict", "Restored", "Snapshot", "Snapshots"),
+    "status": ("Change", "Status", "read_status"),
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(import_module(f"gitstate.{module}"), name)
+        raise AttributeError(f"module 'gitstate' has no attribute {name!r}")

@@ -103,9 +103,7 @@ class Objects:
         if not self._pending:
             return
         pack = io.BytesIO()
-        write_pack_objects(
-            pack.write, list(self._pending.values()), self._format, compression_level=1
-        )
+        write_pack_objects(pack, list(self._pending.values()), self._format, compression_level=1)
         few = len(self._pending) < PACK_FROM
         command = ("unpack-objects", "-q") if few else ("index-pack", "--stdin")
         for _ in range(TRIES):
