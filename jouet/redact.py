@@ -14,6 +14,8 @@ from typing import Any
 REDACTED = "<redacted>"
 SHORTEST_KEY = 32
 LONGEST_NAME = 80
+# This many spaces after a flag lead to its description in a page of help.
+HELP_GAP = 4
 # Words make up about a fifth of a random key and nearly all of a name that someone chose.
 READABLE_SHARE = 0.55
 
@@ -42,7 +44,7 @@ _PRIVATE_KEY = (
     r"""(?:(?:[\s"',]|\\[nr])*+[A-Za-z0-9+/=]{16,}+)++"""
     r"""(?:(?:[\s"',\w+/=]|\\[nr]){0,200}+-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----)?"""
 )
-_URL_PASSWORD = r"""://[^\s/:"'<>]*+:(?P<value>(?!\d+[/?#,])[^\s/"<>]+|(?!\d)[^\s:@"<>\]]++)@"""
+_URL_PASSWORD = r"""://[^\s/:"'<>\[]*+:(?P<value>(?!\d+[/?#,])[^\s/"<>]+|(?!\d)[^\s:@"<>\]]++)@"""
 _URL_TOKEN = r"https?://(?P<value>(?=[A-Za-z_.-]*+\d)[\w.-]{16,}+)(?::|:x-oauth-basic)?@"
 _WEBHOOK = r"://(?:hooks\.slack\.com/services|discord\.com/api/webhooks)/(?P<value>[\w/-]{20,})"
 _HEADER = (
@@ -63,7 +65,7 @@ _ARGUMENTS = r"(?:[ \t]++(?:\\\n|[^\s;&|]{1,300}+)){0,30}?[ \t]++"
 _NAME = (
     r"(?:(?i:pass(?:word|wd|phrase)|secret(?:_key_base)?|token|credentials?"
     r"|(?:api|access|secret|private|account|signing|encryption|master|license)[_-]?key)"
-    r"|_(?:KEY|PASS|PWD|PAT|AUTH|auth)|(?<=[?&])(?:key|sig|X-Amz-Signature))"
+    r"|_(?:KEY|PASS|PWD|AUTH|auth)|(?:GH|HUB|LAB|OPS)_PAT|(?<=[?&])(?:key|sig|X-Amz-Signature))"
 )
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _ASSIGNMENT = rf"""{_NAME}(?P<sign>\\?["']?\]?[ \t]*+(?::=|=>|=(?!=)|:(?!:))[ \t]*+|[ \t]++)"""
@@ -239,8 +241,10 @@ def _is_assigned_secret(match: re.Match[str], value: str, *, quoted: bool) -> bo
         return False
     if sign.isspace():
         # In "pass --token to log in" the flag is followed by prose, and in a usage line by TOKEN.
-        prose = r"-.*|[A-Z_]+\W*|(?:to|is|or|and|for|with|flag|option|argument)\W*"
-        return name.startswith("--") and not _compiled(prose).fullmatch(value)
+        prose = r"-.*|[A-Z_]+\W*|(?:to|is|or|and|for|with|string|(?:flag|option)s?)\W*"
+        return (
+            name.startswith("--") and len(sign) < HELP_GAP and not _compiled(prose).fullmatch(value)
+        )
     mixed = bool(_compiled(r"(?=\S*\d)(?=\S*[A-Za-z])\S{6,}").fullmatch(value))
     # Parsers have tokens and tables have keys, so those names alone prove little.
     vague = bool(_compiled(r"(?i)(?:^|\.)_*token$|(?<!api|ess|ret|ate)_key$").search(name))

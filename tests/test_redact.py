@@ -77,6 +77,8 @@ ORDINARY = [
     'GH_TOKEN=$TOKEN deploy --token "${TOKEN}" --password-stdin',
     "token: ${{ secrets.GITHUB_TOKEN }}",
     "max_tokens=100",
+    "  --token string    the token to use\n  --password        read from the terminal",
+    'ZONE_PAT = "[a-z]+"',
     "fix token: refresh on expiry",
     "token = lexer.next()",
     'token = "identifier"',
