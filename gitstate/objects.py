@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import io
+import struct
+import weakref
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
 from dulwich import objects as raw
-from dulwich.errors import ChecksumMismatch, FileFormatException
+from dulwich.errors import ApplyDeltaError, ChecksumMismatch, FileFormatException
 from dulwich.object_format import get_object_format
-from dulwich.object_store import DiskObjectStore
+from dulwich.object_store import BaseObjectStore, DiskObjectStore
 from dulwich.pack import PackFileDisappeared, write_pack_objects
 
 from gitstate.errors import Damaged, GitFailed
@@ -21,7 +23,11 @@ FILE, FOLDER = 0o100644, 0o040000
 IDENTITY = b"gitstate <gitstate@localhost>"
 PACK_FROM = 100  # As in git's own fetch, this many objects are kept as one pack.
 TRIES = 3  # `git gc` may move an object, or remove its folder, just as we reach for it.
-UNREADABLE = (KeyError, ValueError, zlib.error, ChecksumMismatch, FileFormatException)
+ALTERNATES_DEPTH = 6  # As far as git follows one borrowed store to the next.
+UNREADABLE = (
+    *(KeyError, ValueError, AssertionError, struct.error, zlib.error),
+    *(ApplyDeltaError, ChecksumMismatch, FileFormatException),
+)
 
 Kind = TypeVar("Kind", bound=raw.ShaFile)
 
@@ -47,6 +53,8 @@ class Objects:
         self._format = get_object_format(repository.object_format)
         self._store = DiskObjectStore(repository.common_dir / "objects", object_format=self._format)
         self._pending: dict[str, raw.ShaFile] = {}
+        # dulwich's packs are in reference cycles, so they would stay open until the collector ran.
+        weakref.finalize(self, self._store.close)
 
     def __enter__(self) -> Self:
         return self
@@ -130,7 +138,15 @@ class Objects:
     def _load(self, id: str) -> raw.ShaFile:
         for _ in range(TRIES):
             try:
+                self._share_format(self._store, ALTERNATES_DEPTH)
                 return self._store[raw.ObjectID(id.encode())]
             except (*UNREADABLE, PackFileDisappeared, FileNotFoundError):
                 self._store.close()
         raise Damaged(f"object {id} is missing or corrupt")
+
+    def _share_format(self, store: BaseObjectStore, depth: int) -> None:
+        """dulwich takes every borrowed store for SHA-1."""
+        store.object_format = self._format
+        if depth and isinstance(store, DiskObjectStore):
+            for alternate in store.alternates:
+                self._share_format(alternate, depth - 1)
