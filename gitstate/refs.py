@@ -17,6 +17,7 @@ from gitstate.repository import Repository, complaint
 WRITERS_LOCK = "gitstate.flock"
 PATIENCE_SECONDS = 30.0  # For the other writers to finish.
 STALE_SECONDS = 2.0  # git holds a ref's lock for milliseconds.
+BLOCKED_SECONDS = 2 * STALE_SECONDS  # For one of git's locks to go.
 POLL_SECONDS = 0.002
 
 OWN_REF = re.compile(r"refs/(?!(?:heads|tags|remotes|notes|replace|bisect|worktree)/)[\w-]+/.+")
@@ -63,11 +64,11 @@ class Writer:
     def swap(self, ref: str, old: str | None, new: str | None) -> bool:
         """Move `ref` from `old` to `new`, where None is absence. False if it was elsewhere."""
         change = (own(ref), new) if new else ("-d", own(ref))
-        deadline = time.monotonic() + STALE_SECONDS
+        deadline = time.monotonic() + BLOCKED_SECONDS
+        first_seen: dict[int, float] = {}
         while True:
             last_try = time.monotonic() > deadline
-            if self._remove_stale_lock(ref, whatever_its_date=last_try):
-                continue
+            self._remove_stale_lock(ref, first_seen)
             # git inherits our lock, so it stays held if we are killed and git is not.
             done = self.repository.attempt(
                 *QUIETLY, "update-ref", "--no-deref", *change, old or "", keep_open=(self.lock,)
@@ -81,14 +82,17 @@ class Writer:
             if last_try:
                 raise Locked(self._blocker() or complaint(done))
 
-    def _remove_stale_lock(self, ref: str, whatever_its_date: bool) -> bool:
-        """Having waited out the age ourselves, we needn't trust a date from a clock set back."""
+    def _remove_stale_lock(self, ref: str, first_seen: dict[int, float]) -> None:
+        """A lock is as old as its date says, or as long as we have seen it keep that date.
+
+        The second covers a clock that was set back, and spares a lock that was just taken anew.
+        """
         path = self.repository.common_dir / f"{ref}.lock"
         with suppress(FileNotFoundError, NotADirectoryError):
-            if whatever_its_date or time.time() - path.stat().st_mtime > STALE_SECONDS:
+            stat, now = path.stat(), time.monotonic()
+            watched = now - first_seen.setdefault(stat.st_mtime_ns, now)
+            if max(watched, time.time() - stat.st_mtime) > STALE_SECONDS:
                 path.unlink()
-                return True
-        return False
 
     def _blocker(self) -> str | None:
         for name in ("packed-refs.lock", "reftable/tables.list.lock"):
