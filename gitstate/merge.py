@@ -63,7 +63,7 @@ class Merger(Generic[T]):
     def merge(self, base: Table, ours: Table, theirs: Table) -> tuple[Table, list[KeptBoth]]:
         taken: dict[str, str | None] = {}
         settled: dict[str, str | None] = {}
-        kept = []
+        displaced: dict[str, str] = {}
         for id, their_blob in theirs.changes_since(base).items():
             base_blob, our_blob = base.blob(id), ours.blob(id)
             if our_blob in (base_blob, their_blob):
@@ -73,10 +73,18 @@ class Merger(Generic[T]):
             else:
                 # The order doesn't depend on the side, so every replica reaches the same result.
                 # A deletion sorts first: it stands, and the edit is kept beside it.
-                stays, moves = sorted([our_blob or "", their_blob or ""])
-                kept.append(KeptBoth(id, f"{id}~{moves[:8]}"))
-                settled |= {id: stays or None, kept[-1].other_id: moves}
-        return ours.with_changes(taken | settled), kept
+                stays, displaced[id] = sorted([our_blob or "", their_blob or ""])
+                settled[id] = stays or None
+        merged, kept = taken | settled, []
+        for id, blob in displaced.items():
+            suffix = f"~{blob[:8]}"
+            other_id = id + suffix
+            # The copy from an earlier conflict may be there still, and edited since.
+            while merged.get(other_id, ours.blob(other_id)) not in (None, blob):
+                other_id += suffix
+            merged[other_id] = blob
+            kept.append(KeptBoth(id, other_id))
+        return ours.with_changes(merged), kept
 
     def _ask_resolver(self, id: str, *blobs: str | None) -> Changes[T] | None:
         if self.resolve is None:
