@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic
@@ -16,6 +17,7 @@ from gitstate.repository import Repository
 
 # Our own writers take turns, so only a program that moves the ref without the lock costs a try.
 TRIES = 50
+OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,9 +51,9 @@ class Collection(Generic[T]):
 
     def read(self, commit: str | None = None) -> Records[T]:
         """The records now, or at an earlier commit. Reading takes no lock and writes nothing."""
-        commit = commit or refs.read(self.repository, self.ref)
-        table = Table.at(Objects(self.repository), commit, self.ref)
-        return Records(commit, table, self._codec)
+        id = self._commit_named(commit) if commit else refs.read(self.repository, self.ref)
+        table = Table.at(Objects(self.repository), id, commit or self.ref)
+        return Records(id, table, self._codec)
 
     def update(self, change: Callable[[Records[T]], Changes[T]], message: str) -> Records[T]:
         """Apply all of `change(records)` or none of it, and return the records that result.
@@ -71,9 +73,7 @@ class Collection(Generic[T]):
 
     def merge(self, other: str) -> list[KeptBoth]:
         """Merge in another version, given as a commit or a ref. Returns the unsettled conflicts."""
-        theirs = refs.read(self.repository, other)
-        if theirs is None:
-            raise Damaged(f"{other} names nothing in this repository")
+        theirs = self._commit_named(other)
         kept: list[KeptBoth] = []
 
         def step(objects: Objects, ours: str | None) -> str | None:
@@ -95,7 +95,7 @@ class Collection(Generic[T]):
 
     def history(self, id: str | None = None) -> Iterator[Revision]:
         """The commits, newest first: all of them, or those that changed one record."""
-        tip = refs.read(self.repository, self.ref)
+        tip = self.read().commit
         if tip is None:
             return
         with Objects(self.repository) as objects:
@@ -106,6 +106,12 @@ class Collection(Generic[T]):
                 changed = set.intersection(*(set(table.changes_since(p)) for p in parents))
                 if id is None or id in changed:
                     yield Revision(name, commit.message, tuple(sorted(changed)))
+
+    def _commit_named(self, name: str) -> str:
+        id = name if OBJECT_ID.fullmatch(name) else refs.read(self.repository, name)
+        if id is None:
+            raise Damaged(f"{name} names nothing in this repository")
+        return id
 
     def _advance(self, step: Callable[[Objects, str | None], str | None]) -> Records[T]:
         with refs.writing(self.repository) as writer:

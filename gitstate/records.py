@@ -41,13 +41,16 @@ class Codec(Generic[T]):
     def _encode(self, id: str, value: T) -> bytes:
         if not RECORD_ID.fullmatch(id):
             raise ValueError(f"{id!r} is not a record id: use up to 128 of A-Z a-z 0-9 . _ -")
-        plain = msgspec.to_builtins(value)
-        data = msgspec.json.encode(self.clean(plain) if self.clean else plain, order="sorted")
-        data = msgspec.json.format(data, indent=1) + b"\n"
-        if len(data) > MAX_RECORD_BYTES:
-            raise TooLarge(f"record {id} is larger than {MAX_RECORD_BYTES >> 20} MiB")
-        # What could not be read back must not be acknowledged.
-        msgspec.json.decode(data, type=self.type)
+        try:
+            plain = msgspec.to_builtins(value, str_keys=True, order="deterministic")
+            data = msgspec.json.encode(self.clean(plain) if self.clean else plain, order="sorted")
+            data = msgspec.json.format(data, indent=1) + b"\n"
+            if len(data) > MAX_RECORD_BYTES:
+                raise TooLarge(f"record {id} is larger than {MAX_RECORD_BYTES >> 20} MiB")
+            # What could not be read back must not be acknowledged.
+            msgspec.json.decode(data, type=self.type)
+        except (TypeError, UnicodeError, msgspec.DecodeError) as error:
+            raise ValueError(f"record {id} can't be stored: {error}") from error
         return data
 
 
