@@ -44,11 +44,17 @@ class Status:
     """Every file. A repository nested in this one is listed as a folder, with a final slash."""
 
 
-def read_status(repository: Repository, *, renames: bool = True) -> Status:
-    """Ask git once, without taking the index's lock. `renames=False` lists both paths apart."""
+def read_status(
+    repository: Repository, *, renames: bool = True, every_submodule: bool = False
+) -> Status:
+    """Ask git once, without taking the index's lock.
+
+    `renames=False` lists both paths apart. `every_submodule` overrides settings that hide some.
+    """
     output = repository.git(
         *("-C", str(repository.root), "status", "--porcelain=v2", "-z", "--branch"),
         *("--ahead-behind", "--untracked-files=all", *(() if renames else ("--no-renames",))),
+        *(("--ignore-submodules=none",) if every_submodule else ()),
     )
     headers: dict[str, str] = {}
     changes, untracked = [], []

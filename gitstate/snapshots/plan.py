@@ -1,0 +1,161 @@
+"""Deciding everything that a restore will do, before any of it is done."""
+
+from __future__ import annotations
+
+import os
+import stat
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+
+from gitstate.errors import GitStateError
+from gitstate.objects import Objects
+from gitstate.snapshots.manifest import EXECUTABLE, GITLINK, REGULAR, Item, Staged, parents
+from gitstate.snapshots.merging import Clash, Merger, pick
+from gitstate.snapshots.worktree import Worktree
+from gitstate.status import Version
+
+
+class RestoreConflict(GitStateError):
+    """Restoring would overwrite other work at `paths`, so nothing was changed."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = tuple(sorted(paths))
+        names = ", ".join(map(repr, self.paths))
+        super().__init__(f"nothing was restored, because other changes are in the way: {names}")
+
+
+@dataclass(frozen=True, slots=True)
+class Restored:
+    written: tuple[str, ...]
+    """Set to their saved state, which may be a deletion."""
+    merged: tuple[str, ...]
+    """Combined with other changes."""
+    unchanged: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    mode: int
+    permissions: int
+    data: bytes
+
+
+class Plan:
+    """The index entries and files that must change. Building one raises `RestoreConflict`."""
+
+    def __init__(
+        self, items: Sequence[Item], worktree: Worktree, objects: Objects, merger: Merger
+    ) -> None:
+        self.index: dict[str, Staged] = {}
+        self.files: dict[str, File | None] = {}
+        """None removes the file."""
+        self.seen = {item.path: worktree.look(item.path) for item in items}
+        self._worktree, self._objects, self._merger = worktree, objects, merger
+        self._merged: set[str] = set()
+
+        refused = {path for path in self.seen if worktree.is_unreadable(path)}
+        self._cleaned = worktree.cleaned(self.seen.keys() - refused)
+        for item in items:
+            try:
+                if item.path not in refused:
+                    self._plan_index(item)
+                    self._plan_file(item)
+            except Clash:
+                refused.add(item.path)
+        refused.update(self._blocked_in_index(), filter(self._blocked_on_disk, self.files))
+        if refused:
+            raise RestoreConflict(refused)
+
+    def outcome(self) -> Restored:
+        changed = self.index.keys() | self.files.keys()
+        groups = (changed - self._merged, changed & self._merged, self.seen.keys() - changed)
+        return Restored(*(tuple(sorted(group)) for group in groups))
+
+    def _plan_index(self, item: Item) -> None:
+        ours = self._worktree.staged(item.path)
+        try:
+            result = pick(Staged(item.base), ours, item.staged)
+        except Clash:
+            if ours.intent_to_add or item.staged.intent_to_add:
+                raise
+            modes, ids = _regular(item.base, ours.version, item.staged.version)
+            result = Staged(Version(pick(*modes), self._merger.blobs(*ids)))
+            self._merged.add(item.path)
+        if result != ours:
+            self.index[item.path] = result
+
+    def _plan_file(self, item: Item) -> None:
+        worktree, path, theirs = self._worktree, item.path, item.file
+        ours = worktree.staged(path).version if worktree.is_sparse(path) else worktree.raw(path)
+        if ours == theirs:
+            return
+        base = None if item.base and item.base.mode == GITLINK else item.base
+        # The saved file grew from what was staged too, so that version is no other change.
+        staged = None if item.staged.intent_to_add else item.staged.version
+        if {ours, self._cleaned.get(path, ours)} & {base, staged or base}:
+            self.files[path] = (
+                self._file(item, theirs.mode, self._objects.blob(theirs.id)) if theirs else None
+            )
+        elif theirs != base:
+            if worktree.is_sparse(path):
+                raise Clash
+            modes, (base_id, _, their_id) = _regular(base, ours, theirs)
+            mode, before = pick(*modes), worktree.read(path)
+            after = self._merger.files(path, base_id, before, self._objects.blob(their_id))
+            if (mode, after) != (modes[1], before):
+                self.files[path] = self._file(item, mode, after)
+                self._merged.add(path)
+
+    def _file(self, item: Item, mode: int, data: bytes) -> File:
+        """A file that either side keeps private stays so."""
+        bits = item.permissions
+        if (found := self.seen[item.path]) and stat.S_ISREG(found.st_mode):
+            bits &= found.st_mode | 0o111
+        if mode != EXECUTABLE:
+            bits &= ~0o111
+        elif not bits & stat.S_IXUSR:
+            bits |= (bits & 0o444) >> 2
+        return File(mode, bits, data)
+
+    def _blocked_in_index(self) -> Iterator[str]:
+        """git would settle a clash of a file with a folder by dropping the older entries."""
+        worktree = self._worktree
+        yield from filter(worktree.is_hidden, (*self.index, *self.files))
+        if added := {path for path, staged in self.index.items() if staged.version}:
+            tracked = (worktree.index.keys() - self.index.keys()) | added
+            folders = {parent for path in tracked for parent in parents(path)}
+            yield from (p for p in added if p in folders or not tracked.isdisjoint(parents(p)))
+
+    def _blocked_on_disk(self, path: str) -> bool:
+        worktree, found = self._worktree, self.seen[path]
+        # A git dir may lie in the worktree under any name.
+        if any(worktree.root / up == worktree.repository.common_dir for up in parents(path)):
+            return True
+        if any(map(self._is_submodule, parents(path))):
+            return True
+        if obstacle := worktree.obstacle(path):
+            return not self._removes(obstacle)
+        if found and stat.S_ISDIR(found.st_mode):
+            return not all(map(self._removes, self._below(path)))
+        # An untracked or ignored file may have no other copy.
+        return found is not None and path not in worktree.index
+
+    def _is_submodule(self, path: str) -> bool:
+        version = self.index.get(path, self._worktree.staged(path)).version
+        return version is not None and version.mode == GITLINK
+
+    def _removes(self, path: str) -> bool:
+        return path in self.files and self.files[path] is None
+
+    def _below(self, folder: str) -> Iterator[str]:
+        for entry in list(os.scandir(self._worktree.root / folder)):
+            path = f"{folder}/{entry.name}"
+            yield from self._below(path) if entry.is_dir(follow_symlinks=False) else (path,)
+
+
+def _regular(*versions: Version | None) -> tuple[list[int], list[str]]:
+    """The modes and the ids, if all are regular files: nothing else can be merged."""
+    files = [version for version in versions if version and version.mode in (REGULAR, EXECUTABLE)]
+    if len(files) < len(versions):
+        raise Clash
+    return [file.mode for file in files], [file.id for file in files]
