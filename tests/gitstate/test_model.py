@@ -30,8 +30,9 @@ def largest(conflict):
 class Model:
     """A graph of versions. A node is its parents, its message and its records, as in git."""
 
-    def __init__(self, resolves):
+    def __init__(self, resolves, order):
         self.resolves = resolves
+        self.order = order  # With three bases or more, the order of merging them can matter.
         self.names = {}
         self.records = {None: {}}
         self.ancestors = {None: set()}
@@ -59,7 +60,7 @@ class Model:
     def seen_by_both(self, shared):
         latest = [a for a in shared if not any(a in self.ancestors[b] for b in shared - {a})]
         records, seen = {}, set()
-        for node in latest:
+        for node in sorted(latest, key=self.order):
             base = self.seen_by_both(seen & self.ancestors[node])
             records, _ = self.combine(base, records, self.records[node])
             seen |= self.ancestors[node]
@@ -92,9 +93,9 @@ def test_transactions_and_merges_agree_with_the_model(repo, resolve):
             super().__init__()
             run = next(runs)
             self.real = [collection(repo, f"{run}/{n}", int, resolve=resolve) for n in range(3)]
-            self.model = Model(resolves=bool(resolve))
             self.tips = [None] * 3
             self.commits = {None: None}
+            self.model = Model(resolves=bool(resolve), order=self.commits.get)
             for n in range(3):
                 self.write(n, {"a": n})
 
