@@ -1,0 +1,39 @@
+"""Who is asking, and from where. A door makes one `Caller`, and features read nothing global."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+
+from jouet.places import Places, Worktree
+from jouet.settings import Settings
+
+
+class Caller:
+    def __init__(
+        self, cwd: Path, env: Mapping[str, str], pid: int, clock: Callable[[], float] = time.time
+    ) -> None:
+        self.cwd = cwd
+        self.env = env
+        self.pid = pid
+        self.clock = clock
+
+    @classmethod
+    def this_process(cls) -> Caller:
+        return cls(Path.cwd(), dict(os.environ), os.getpid())
+
+    @cached_property
+    def places(self) -> Places:
+        return Places.of(self.env)
+
+    @cached_property
+    def worktree(self) -> Worktree | None:
+        return Worktree.around(self.cwd)
+
+    @cached_property
+    def settings(self) -> Settings:
+        root = self.worktree.root if self.worktree else None
+        return Settings(self.places.config, root, self.env)

@@ -1,0 +1,82 @@
+"""The table of commands. A command's module is imported only when that command runs."""
+
+from __future__ import annotations
+
+import io
+import sys
+from importlib import import_module
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from jouet import __version__
+from jouet.cli import failures, output
+
+# The module `jouet.cli.<name>` has a function of that name, or a Typer `app` of subcommands.
+COMMANDS = {
+    "handoff": "Record this checkout for the next session.",
+    "pickup": "Print the last handoff and what has drifted since.",
+    "settings": "Show each setting and where its value comes from.",
+}
+
+
+class LazyGroup(TyperGroup):
+    """Lists stand-ins that hold only a summary, and loads the one command that is chosen."""
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in COMMANDS:
+            json_flag = next(param for param in self.params if param.name == "json")
+            self.add_command(share(json_flag, load(args[0])), args[0])
+        return super().resolve_command(ctx, args)
+
+
+def load(name: str) -> Any:
+    identifier = name.replace("-", "_")
+    module = import_module(f"jouet.cli.{identifier}")
+    app = getattr(module, "app", None)
+    if app is None:
+        app = output.group()
+        app.command(name)(getattr(module, identifier))
+    return typer.main.get_command(app)
+
+
+def share(option: Any, command: Any) -> Any:
+    command.params.append(option)
+    for subcommand in getattr(command, "commands", {}).values():
+        share(option, subcommand)
+    return command
+
+
+def root(
+    context: typer.Context,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    # `output` finds this flag by itself, so that a usage error can be JSON too.
+    json: Annotated[
+        bool, typer.Option("--json", expose_value=False, help="Print one JSON document.")
+    ] = False,
+) -> None:
+    """A memory and guardrails for coding agents, kept in git."""
+    if version:
+        output.show({"version": __version__}, f"jouet {__version__}")
+    if context.invoked_subcommand is None:
+        output.show({"commands": COMMANDS}, context.get_help())
+
+
+def run(args: list[str]) -> int:
+    output.choose_format(args)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    app = typer.Typer(cls=LazyGroup, rich_markup_mode=None, invoke_without_command=True)
+    app.callback()(root)
+    group: Any = typer.main.get_command(app)
+    for name, summary in COMMANDS.items():
+        group.add_command(TyperCommand(name, short_help=summary))
+    try:
+        code: int | None = group.main(
+            args, "jouet", standalone_mode=False, help_option_names=["-h", "--help"]
+        )
+    except (Exception, KeyboardInterrupt) as error:
+        return failures.report(error)
+    return failures.report(KeyboardInterrupt()) if code == 130 else code or 0

@@ -1,0 +1,55 @@
+"""The one error handler: any exception becomes a line or a JSON document, and an exit code."""
+
+from __future__ import annotations
+
+import errno
+from pathlib import Path
+
+import typer
+
+import gitstate
+from jouet.cli import output
+from jouet.errors import Failed, Interrupted, NotFound, Precondition, Usage
+
+UNWRITABLE = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
+
+
+def report(error: BaseException) -> int:
+    failure = classify(error)
+    if output.as_json:
+        fields = {"code": failure.code, "message": failure.message, "hint": failure.hint}
+        output.print_json({"error": fields})
+    else:
+        output.warn("; ".join(filter(None, [failure.message, failure.hint])))
+    return failure.exit_code
+
+
+def classify(error: BaseException) -> Failed:
+    match error:
+        case Failed():
+            return error
+        case KeyboardInterrupt() | typer.Abort():
+            return Interrupted("interrupted")
+        case typer.TyperException():
+            context = getattr(error, "ctx", None)
+            hint = f"see `{context.command_path if context else 'jouet'} --help`"
+            return Usage(error.format_message().removesuffix("."), hint=hint)
+        case gitstate.GitFailed():
+            return Failed(str(error))
+        case gitstate.NewerFormat():
+            return Precondition(str(error), hint="upgrade jouet")
+        case gitstate.GitStateError():
+            return Precondition(str(error))
+        case OSError(errno=number):
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            if number == errno.ENOENT:
+                return NotFound(message)
+            return (Precondition if number in UNWRITABLE else Failed)(message)
+    return Failed(f"this is a bug in jouet: {error!r} at {_location(error)}")
+
+
+def _location(error: BaseException) -> str:
+    import traceback
+
+    frame = traceback.extract_tb(error.__traceback__)[-1]
+    return f"{Path(*Path(frame.filename).parts[-2:])}:{frame.lineno}"

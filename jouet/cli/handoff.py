@@ -1,0 +1,88 @@
+import sys
+from pathlib import Path
+from typing import Annotated, NoReturn
+
+from typer import Option
+
+from jouet.checkout import Checkout
+from jouet.cli import here
+from jouet.cli.output import Table, show, warn
+from jouet.errors import Usage
+from jouet.handoff import markdown, store
+from jouet.handoff.write import MAX_NOTE, Request, hand_off
+from jouet.text import ago, count, printable, shorten
+
+
+def handoff(
+    output: Annotated[
+        str | None,
+        Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Write here instead of into the repository: markdown, .json, or - to only print.",
+        ),
+    ] = None,
+    note: Annotated[
+        str | None,
+        Option(metavar="TEXT", help="Your own account of the work; - reads standard input."),
+    ] = None,
+    with_changes: Annotated[
+        bool, Option("--with-changes", help="Also save staged, unstaged and untracked work.")
+    ] = False,
+    no_pr: Annotated[bool, Option("--no-pr", help="Don't ask GitHub about the branch.")] = False,
+    session: Annotated[
+        str | None, Option(metavar="ID", help="The agent session that is handing off.")
+    ] = None,
+    list_all: Annotated[bool, Option("--list", help="List the repository's handoffs.")] = False,
+    forget: Annotated[
+        str | None, Option(metavar="ID", help="Delete a handoff and the changes that it saved.")
+    ] = None,
+) -> None:
+    """Record this checkout for the next session, which reads it with `jouet pickup`."""
+    writing = output is not None or note is not None or with_changes
+    if list_all + (forget is not None) + writing > 1:
+        raise Usage("--list and --forget each stand alone")
+    checkout = here.checkout()
+    if list_all:
+        show_list(checkout)
+    if forget is not None:
+        id = store.forget(checkout, forget)
+        show({"forgotten": id}, f"Forgot handoff {id}.")
+    if note == "-":
+        with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace") as piped:
+            note = piped.read(MAX_NOTE + 1)
+
+    file = Path(output) if output not in (None, "-") else None
+    request = Request(note=note, with_changes=with_changes, pr=not no_pr, session=session)
+    written = hand_off(checkout, request, file=file, store_it=output is None)
+    warn(*written.warnings)
+    if written.path is None:
+        show(written, markdown.facts(written.handoff, all_in="the same command with --json"))
+    show(
+        written,
+        markdown.facts(written.handoff, all_in=markdown.json_command(written.handoff, file)),
+        f"\nSaved as {written.handoff.id} in {printable(written.path)}",
+        f"Removed {count(len(written.expired), 'old handoff')}." if written.expired else "",
+    )
+
+
+def show_list(checkout: Checkout) -> NoReturn:
+    handoffs, damaged = store.newest_first(checkout)
+    warn(*damaged)
+    rows = [
+        (
+            handoff.id,
+            ago((checkout.now() - handoff.written_at).total_seconds()),
+            handoff.title,
+            handoff.worktree,
+            handoff.changes and count(handoff.changes.paths, "saved file"),
+            handoff.note and shorten(" ".join(handoff.note.split()), 60),
+        )
+        for handoff in handoffs
+    ]
+    columns = ("ID", "Written", "Branch", "Worktree", "Changes", "Note")
+    show(
+        {"handoffs": handoffs, "damaged": damaged},
+        Table(columns, rows, "No handoffs yet; `jouet handoff` writes one."),
+    )

@@ -1,0 +1,98 @@
+"""Everything that a command prints: one JSON document, or text that suits a terminal or a pipe."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any, NamedTuple, NoReturn
+
+import typer
+
+from jouet.text import printable
+
+STYLES = {r"(?m)^#+ .*": "bold", r"\*\*[^*\n]+\*\*": "bold", r"`[^`\n]+`": "cyan"}
+
+as_json = False
+
+
+class Table(NamedTuple):
+    columns: Sequence[str]
+    rows: Sequence[Sequence[object]]
+    when_empty: str = ""
+
+
+def group() -> typer.Typer:
+    """A Typer with plain help, which costs no import of rich."""
+    return typer.Typer(add_completion=False, rich_markup_mode=None)
+
+
+def choose_format(args: Sequence[str]) -> None:
+    global as_json
+    as_json = "--json" in takewhile(lambda arg: arg != "--", args)
+
+
+def show(data: object, *parts: str | Table, exit_code: int = 0) -> NoReturn:
+    """End the command with `data` under `--json`, and with `parts` otherwise."""
+    if as_json:
+        print_json(data)
+    else:
+        for part in filter(None, parts):
+            _print_table(part) if isinstance(part, Table) else _print_text(part)
+    sys.stdout.flush()
+    raise typer.Exit(exit_code)
+
+
+def warn(*lines: str) -> None:
+    for line in lines:
+        typer.echo(f"jouet: {printable(line)}", err=True)
+
+
+def print_json(data: object) -> None:
+    import json
+
+    import msgspec
+
+    document = _without_empty(msgspec.to_builtins(data, enc_hook=str))
+    sys.stdout.write(json.dumps(document, indent=2 if sys.stdout.isatty() else None) + "\n")
+
+
+def _without_empty(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_without_empty(item) for item in value]
+    if isinstance(value, dict):
+        fields = ((key, _without_empty(item)) for key, item in value.items())
+        return {key: item for key, item in fields if item or type(item) in (int, float)}
+    return value
+
+
+def _print_text(text: str) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.write(text + "\n")
+        return
+    from rich.console import Console
+    from rich.text import Text
+
+    styled = Text(text)
+    for pattern, style in STYLES.items():
+        styled.highlight_regex(pattern, style)
+    Console().print(styled, soft_wrap=True)
+
+
+def _print_table(table: Table) -> None:
+    rows = [["" if cell is None else printable(str(cell)) for cell in row] for row in table.rows]
+    if not rows:
+        if table.when_empty:
+            _print_text(table.when_empty)
+    elif not sys.stdout.isatty():
+        sys.stdout.writelines("\t".join(row).rstrip("\t") + "\n" for row in rows)
+    else:
+        import rich.table
+        from rich.console import Console
+        from rich.text import Text
+
+        columns = (rich.table.Column(name, overflow="fold") for name in table.columns)
+        drawn = rich.table.Table(*columns, box=None, pad_edge=False, header_style="bold cyan")
+        for row in rows:
+            drawn.add_row(*map(Text, row))
+        Console().print(drawn)

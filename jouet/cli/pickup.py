@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from jouet.cli import here
+from jouet.cli.output import show, warn
+from jouet.errors import Usage
+from jouet.handoff import markdown
+from jouet.handoff.pickup import pick_up
+
+
+def pickup(
+    file: Annotated[
+        Path | None, Argument(metavar="[FILE]", help="A file that `jouet handoff -o` wrote.")
+    ] = None,
+    source: Annotated[
+        str | None,
+        Option("--from", metavar="ID|BRANCH|PATH", help="Another handoff of this repository."),
+    ] = None,
+    restore: Annotated[
+        bool, Option("--restore", help="Bring the changes that it saved into this worktree.")
+    ] = False,
+) -> None:
+    """Print the last handoff and what has drifted since. Exits 1 if anything has."""
+    if file and source:
+        raise Usage("give FILE or --from, not both")
+    checkout = here.checkout()
+    report = pick_up(checkout, file=file, source=source, restore=restore)
+    warn(*report.warnings)
+    text = markdown.pickup(report, checkout.now(), markdown.json_command(report.handoff, file))
+    show(report, text, exit_code=0 if report.accurate else 1)

@@ -1,0 +1,114 @@
+"""What differs between a handoff and the checkout now. Each comparison is one row of a table."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from gitstate import Repository
+from jouet.handoff.record import Drift, Facts, Handoff, Head, Uncommitted
+from jouet.text import code, count, literal, some
+
+
+class Now(NamedTuple):
+    facts: Facts
+    repository: Repository
+
+
+def worktree(then: Handoff, now: Now) -> Iterator[Drift]:
+    if then.worktree != now.facts.worktree:
+        was, here = literal(then.worktree), literal(now.facts.worktree)
+        yield Drift("worktree", f"written in {was}, read in {here}")
+
+
+def branch(then: Handoff, now: Now) -> Iterator[Drift]:
+    if then.branch != now.facts.branch:
+        was, here = (literal(facts.branch or "a detached HEAD") for facts in (then, now.facts))
+        yield Drift("branch", f"was on {was}, now on {here}")
+
+
+def head(then: Handoff, now: Now) -> Iterator[Drift]:
+    old, new = then.head, now.facts.head
+    if old and new and old.commit != new.commit:
+        yield Drift("head", _how_head_moved(now.repository, old, new))
+    elif old and not new:
+        yield Drift("head", f"was at {old.commit[:12]}, now has no commits")
+    elif new and not old:
+        yield Drift("head", f"had no commits, now at {new.commit[:12]}")
+
+
+def operation(then: Handoff, now: Now) -> Iterator[Drift]:
+    if then.operation != now.facts.operation:
+        if then.operation:
+            yield Drift("operation", f"the {literal(then.operation)} is no longer in progress")
+        if now.facts.operation:
+            yield Drift("operation", f"{now.facts.operation} in progress since the handoff")
+
+
+def upstream(then: Handoff, now: Now) -> Iterator[Drift]:
+    old, new = then.upstream, now.facts.upstream
+    if not (old and new and old.name == new.name):
+        if old or new:
+            was, tracks = (literal(side.name) if side else "nothing" for side in (old, new))
+            yield Drift("upstream", f"tracked {was}, now tracks {tracks}")
+    elif old.commit and not new.commit:
+        yield Drift("upstream", f"{literal(new.name)} is gone")
+    elif old.commit != new.commit:
+        standing = f"{new.ahead or 0} ahead, {new.behind or 0} behind"
+        yield Drift("behind", f"{literal(new.name)} moved: now {standing}")
+
+
+def uncommitted(then: Handoff, now: Now) -> Iterator[Drift]:
+    old, new = ({file.path: file for file in facts.uncommitted} for facts in (then, now.facts))
+    for path in sorted(old.keys() | new.keys()):
+        if how := _how_file_changed(old.get(path), new.get(path)):
+            yield Drift("uncommitted", f"{literal(path)} {how}")
+
+
+def untracked(then: Handoff, now: Now) -> Iterator[Drift]:
+    old, new = set(then.untracked), set(now.facts.untracked)
+    for paths, how in ((new - old, "appeared"), (old - new, "went away")):
+        if paths:
+            names = some([literal(path) for path in sorted(paths)])
+            yield Drift("untracked", f"{count(len(paths), 'untracked file')} {how}: {names}")
+
+
+def processes(then: Handoff, now: Now) -> Iterator[Drift]:
+    for process in then.processes:
+        from jouet.handoff.processes import still_runs
+
+        if not still_runs(process):
+            yield Drift("process_exited", f"{process.pid} {code(process.command)} has exited")
+
+
+COMPARISONS = (worktree, branch, head, operation, upstream, uncommitted, untracked, processes)
+
+
+def since(then: Handoff, now: Now) -> tuple[Drift, ...]:
+    return tuple(drift for compare in COMPARISONS for drift in compare(then, now))
+
+
+def _how_head_moved(repository: Repository, old: Head, new: Head) -> str:
+    was, at = old.commit[:12], new.commit[:12]
+    span = f"{old.commit}...{new.commit}"
+    done = repository.attempt("rev-list", "--left-right", "--count", span, "--")
+    if done.returncode:
+        return f"was at {was}, which this repository doesn't have; now at {at}"
+    lost, gained = map(int, done.stdout.split())
+    if not lost:
+        return f"{count(gained, 'new commit')} since the handoff ({was}..{at})"
+    if not gained:
+        return f"moved back {count(lost, 'commit')}, from {was} to {at}"
+    return f"rewritten: {count(lost, 'commit')} gone and {gained} new ({was}...{at})"
+
+
+def _how_file_changed(old: Uncommitted | None, new: Uncommitted | None) -> str | None:
+    if old == new:
+        return None
+    if new is None:
+        return "no longer has changes"
+    if old is None:
+        return f"now has changes ({code(new.code)})"
+    if old.code != new.code:
+        return f"was {code(old.code)}, now {code(new.code)}"
+    return f"has different {'unstaged' if old.unstaged != new.unstaged else 'staged'} changes"

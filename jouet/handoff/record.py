@@ -1,0 +1,121 @@
+"""A handoff, as it is stored and as `--json` prints it, and what a pickup makes of one."""
+
+from __future__ import annotations
+
+from datetime import datetime
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from jouet.redact import redact_json
+
+FORMAT = 1
+
+Moment = Annotated[datetime, Meta(tz=True)]
+# A handoff may come from anywhere, and these go into git's arguments.
+ObjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}([0-9a-f]{24})?\Z")]
+ShortId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{4,64}\Z")]
+
+
+class Record(Struct, frozen=True, omit_defaults=True):
+    """A field that can be null, false or empty needs a default, because JSON leaves it out."""
+
+
+class Head(Record, frozen=True):
+    commit: ObjectId
+    subject: str = ""
+
+
+class Upstream(Record, frozen=True):
+    name: str
+    commit: ObjectId | None = None
+    """None when the upstream branch is gone."""
+    ahead: int | None = None
+    behind: int | None = None
+
+
+class Uncommitted(Record, frozen=True):
+    path: str
+    code: str
+    renamed_from: str | None = None
+    staged: str | None = None
+    """A digest of what the index holds, as `unstaged` is of the working file."""
+    unstaged: str | None = None
+
+
+class Process(Record, frozen=True):
+    pid: Annotated[int, Meta(gt=0, lt=2**31)]
+    started_after_boot: float
+    """Tells it from a later process with the same PID, however the clock is set meanwhile."""
+    command: str
+    attach: str
+
+
+class SavedChanges(Record, frozen=True):
+    snapshot: ShortId
+    paths: int
+    expires: Moment
+
+
+class Facts(Record, frozen=True, kw_only=True):
+    """What git says of a worktree."""
+
+    worktree: str
+    branch: str | None = None
+    upstream: Upstream | None = None
+    head: Head | None = None
+    operation: str | None = None
+    returns_to: str | None = None
+    """The branch that a rebase or bisect has left for the moment."""
+    uncommitted: tuple[Uncommitted, ...] = ()
+    untracked: tuple[str, ...] = ()
+
+    @property
+    def home_branch(self) -> str | None:
+        return self.branch or self.returns_to
+
+    @property
+    def title(self) -> str:
+        return self.home_branch or "detached HEAD"
+
+
+class Handoff(Facts, frozen=True, kw_only=True):
+    format: int
+    id: ShortId
+    written_at: Moment
+    session: str | None = None
+    note: str | None = None
+    processes: tuple[Process, ...] = ()
+    changes: SavedChanges | None = None
+    not_gathered: tuple[str, ...] = ()
+
+
+class Drift(Record, frozen=True):
+    code: str
+    message: str
+
+
+class Restored(Record, frozen=True):
+    written: tuple[str, ...] = ()
+    merged: tuple[str, ...] = ()
+    unchanged: tuple[str, ...] = ()
+
+
+class Pickup(Record, frozen=True, kw_only=True):
+    path: str | None = None
+    handoff: Handoff
+    fallback: str | None = None
+    """Why this handoff was chosen, when the worktree has none of its own."""
+    restored: Restored | None = None
+    drift: tuple[Drift, ...] = ()
+    accurate: bool = False
+    warnings: tuple[str, ...] = ()
+
+
+R = TypeVar("R", bound=Record)
+
+
+def redacted(record: R) -> R:
+    """`record` as it would be stored. Facts are compared in this form, or a secret would drift."""
+    return msgspec.convert(redact_json(msgspec.to_builtins(record)), type(record))

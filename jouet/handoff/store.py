@@ -1,0 +1,118 @@
+"""The repository's handoffs in `refs/jouet/handoffs`, and each worktree's latest as a file."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import gitstate
+from jouet.checkout import Checkout
+from jouet.errors import Failed, NotFound, Usage
+from jouet.handoff import file
+from jouet.handoff.record import FORMAT, Handoff
+from jouet.places import Worktree
+from jouet.redact import redact
+from jouet.settings import HANDOFF_KEEP_DAYS
+from jouet.text import some, unicode
+
+LATEST = "jouet/handoff.md"
+KEPT_PER_BRANCH = 20  # Of the handoffs that hold nothing but facts.
+MIN_PREFIX = 4
+LIST_HINT = "`jouet handoff --list` shows them all"
+
+
+def latest_file(checkout: Checkout) -> Path:
+    return checkout.repository.git_dir / LATEST
+
+
+def lifetime(checkout: Checkout) -> timedelta:
+    return timedelta(days=checkout.caller.settings[HANDOFF_KEEP_DAYS])
+
+
+def add(checkout: Checkout, handoff: Handoff) -> tuple[list[str], list[str]]:
+    """Store it. Returns the ids that retention removed, and a line for each damaged record."""
+    expired: list[str] = []
+    damaged: list[str] = []
+
+    def change(records: gitstate.Records[Handoff]) -> dict[str, Handoff | None]:
+        stored, damaged[:] = _readable(records)
+        expired[:] = _past_retention(stored, handoff.written_at - lifetime(checkout))
+        return {**dict.fromkeys(expired), handoff.id: handoff}
+
+    _collection(checkout).update(change, f"Hand off {handoff.id}")
+    file.write(latest_file(checkout), handoff)
+    checkout.snapshots().expire(handoff.written_at)
+    return expired, damaged
+
+
+def newest_first(checkout: Checkout) -> tuple[list[Handoff], list[str]]:
+    """The handoffs that can be read, and a line for each that can't."""
+    return _readable(_collection(checkout).read())
+
+
+def find(checkout: Checkout, source: str) -> tuple[Handoff, list[str]]:
+    """The handoff with this id, or else the newest of this branch, or else of this worktree."""
+    records = _collection(checkout).read()
+    handoffs, damaged = _readable(records)
+    path = (checkout.caller.cwd / source).resolve()
+    around = Worktree.around(path) if path.is_dir() else None
+    worktree = redact(unicode(around.root if around else path))
+    matches = [handoff for handoff in handoffs if handoff.home_branch == redact(unicode(source))]
+    if source in records or not matches:
+        if id := _expand(records, source):
+            return records[id], damaged
+        matches = [handoff for handoff in handoffs if handoff.worktree == worktree]
+    if not matches:
+        unknown = f"no handoff has the id, branch or worktree {source}"
+        raise NotFound("; ".join([unknown, *damaged]), hint=LIST_HINT)
+    return matches[0], damaged
+
+
+def forget(checkout: Checkout, prefix: str) -> str:
+    """Delete a handoff, damaged or not, with its saved changes and its worktree's copy."""
+    collection = _collection(checkout)
+    records = collection.read()
+    id = _expand(records, prefix)
+    if id is None:
+        raise NotFound(f"no handoff has the id {prefix}", hint=LIST_HINT)
+    collection.update(lambda _: {id: None}, f"Forget {id}")
+    with suppress(gitstate.Damaged, KeyError):
+        if saved := records[id].changes:
+            checkout.snapshots().delete(saved.snapshot)
+    common = checkout.repository.common_dir
+    for copy in (common / LATEST, *common.glob(f"worktrees/*/{LATEST}")):
+        with suppress(Failed):
+            if file.read(copy).id == id:
+                copy.unlink()
+    return id
+
+
+def _collection(checkout: Checkout) -> gitstate.Collection[Handoff]:
+    return checkout.collection("handoffs", Handoff)
+
+
+def _readable(records: gitstate.Records[Handoff]) -> tuple[list[Handoff], list[str]]:
+    found, damaged = records.readable()
+    damaged += [f"record {id} needs a newer jouet" for id in found if found[id].format > FORMAT]
+    known = [handoff for handoff in found.values() if handoff.format <= FORMAT]
+    return sorted(known, key=lambda handoff: handoff.written_at, reverse=True), damaged
+
+
+def _expand(ids: Iterable[str], prefix: str) -> str | None:
+    matches = sorted(id for id in ids if len(prefix) >= MIN_PREFIX and id.startswith(prefix))
+    if len(matches) > 1 and prefix not in matches:
+        raise Usage(f"{prefix} could be {some(matches)}")
+    return matches[0] if matches else None
+
+
+def _past_retention(handoffs: list[Handoff], oldest: datetime) -> Iterator[str]:
+    plain: Counter[tuple[str, str]] = Counter()
+    for handoff in handoffs:
+        place = handoff.worktree, handoff.title
+        only_facts = not (handoff.note or handoff.changes)
+        plain[place] += only_facts
+        if handoff.written_at < oldest or (only_facts and plain[place] >= KEPT_PER_BRANCH):
+            yield handoff.id

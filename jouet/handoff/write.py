@@ -1,0 +1,102 @@
+"""Handing off: gather the facts, save the changes if asked, and keep the result."""
+
+from __future__ import annotations
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import msgspec
+
+import gitstate
+from jouet.checkout import Checkout
+from jouet.errors import Precondition
+from jouet.handoff import file as handoff_file
+from jouet.handoff import gather, store
+from jouet.handoff.record import FORMAT, Handoff, Record, SavedChanges, redacted
+from jouet.settings import SNAPSHOT_MAX_MB
+from jouet.text import unicode
+
+MAX_NOTE = 64_000
+SESSION_VARIABLES = ("JOUET_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID")
+READ_ONLY_HINT = "`jouet handoff -o FILE`, without --with-changes, writes a handoff elsewhere"
+
+
+class Request(Record, frozen=True):
+    note: str | None = None
+    with_changes: bool = False
+    pr: bool = True
+    session: str | None = None
+
+
+class Written(Record, frozen=True, kw_only=True):
+    path: str | None = None
+    handoff: Handoff
+    expired: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+
+def hand_off(
+    checkout: Checkout, request: Request, *, file: Path | None = None, store_it: bool = True
+) -> Written:
+    """Keep a new handoff in the repository, or else in `file`, or else only return it."""
+    if len(request.note or "") > MAX_NOTE:
+        raise Precondition(f"the note is longer than {MAX_NOTE} characters")
+    try:
+        handoff = compose(checkout, request, file)
+        if not store_it:
+            if file:
+                handoff_file.write(file, handoff)
+            return Written(path=unicode(file.absolute()) if file else None, handoff=handoff)
+        expired, damaged = store.add(checkout, handoff)
+    except gitstate.ReadOnly as error:
+        raise Precondition(str(error), hint=READ_ONLY_HINT) from error
+    path = unicode(store.latest_file(checkout))
+    return Written(path=path, handoff=handoff, expired=tuple(expired), warnings=tuple(damaged))
+
+
+def compose(checkout: Checkout, request: Request, file: Path | None = None) -> Handoff:
+    repository, caller = checkout.repository, checkout.caller
+    id = os.urandom(4).hex()
+    with ThreadPoolExecutor() as pool:
+        status = pool.submit(gitstate.read_status, repository)
+        # psutil loads, and looks, while git works.
+        from jouet.handoff.processes import in_background
+
+        processes = in_background(checkout.root, caller.pid)
+        facts = gather.facts(repository, status.result(), leaving_out=file)
+
+    session = request.session or next(filter(None, map(caller.env.get, SESSION_VARIABLES)), None)
+    missing = [] if request.pr else ["PR: skipped with --no-pr"]
+    if session is None:
+        missing.append("session: no session ID")
+    changes, left_out = _save_changes(checkout, id) if request.with_changes else (None, [])
+    handoff = Handoff(
+        **msgspec.structs.asdict(facts),
+        format=FORMAT,
+        id=id,
+        written_at=checkout.now(),
+        session=session and unicode(session),
+        note=request.note and unicode(request.note).strip(),
+        processes=processes,
+        changes=changes,
+        not_gathered=(*missing, *left_out),
+    )
+    return redacted(handoff)
+
+
+def _save_changes(checkout: Checkout, id: str) -> tuple[SavedChanges | None, list[str]]:
+    try:
+        snapshot = checkout.snapshots().save(
+            label=f"handoff {id}",
+            now=checkout.now(),
+            keep_for=store.lifetime(checkout),
+            max_bytes=checkout.caller.settings[SNAPSHOT_MAX_MB] << 20,
+        )
+    except gitstate.TooLarge as error:
+        hint = f"commit or ignore those files, or raise {SNAPSHOT_MAX_MB.variable}"
+        raise Precondition(str(error), hint=hint) from error
+    if snapshot is None:
+        return None, []
+    left_out = [f"changes not saved: {unicode(what)}" for what in snapshot.left_out]
+    return SavedChanges(snapshot.id, len(snapshot.paths), snapshot.expires), left_out

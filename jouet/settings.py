@@ -1,0 +1,109 @@
+"""Every setting, and the order of the places that may set it. `docs/settings.md` lists them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Generic, TypeVar, cast
+
+from jouet.errors import Precondition
+from jouet.files import read_toml
+
+T = TypeVar("T", bool, int, str, list[str])
+
+# Who may set a key. Each level admits the ones before it. A key that runs a command or spends
+# tokens is MACHINE, and one that could weaken a rule or lose data is never REPOSITORY.
+MACHINE, PERSON, REPOSITORY = range(3)
+
+MAX_NUMBER = 1_000_000
+SWITCH = {"1": True, "true": True, "yes": True, "on": True}
+SWITCH |= {"0": False, "false": False, "no": False, "off": False}
+EXPECTED = {
+    bool: "true or false",
+    int: f"a whole number from 1 to {MAX_NUMBER}",
+    str: "text",
+    list: "a list of names",
+}
+
+ALL: dict[str, Setting[Any]] = {}
+
+
+class Setting(Generic[T]):
+    def __init__(self, key: str, default: T, *, open_to: int = PERSON) -> None:
+        self.key = key
+        self.default: T = default
+        self.open_to = open_to
+        self.variable = "JOUET_" + key.removesuffix(".enabled").replace(".", "_").upper()
+        ALL[key] = self
+
+    def accepts(self, value: object) -> bool:
+        if type(value) is not type(self.default):
+            return False
+        if isinstance(value, list):
+            return all(isinstance(item, str) for item in value)
+        return type(value) is not int or 1 <= value <= MAX_NUMBER
+
+    def parse(self, text: str) -> object:
+        """What a variable's text stands for. Text that stands for nothing comes back as it is."""
+        if isinstance(self.default, bool):
+            return SWITCH.get(text.strip().lower(), text)
+        if isinstance(self.default, int):
+            with suppress(ValueError):
+                return int(text)
+        return text.replace(",", " ").split() if isinstance(self.default, list) else text
+
+
+HANDOFF_KEEP_DAYS = Setting("handoff.keep_days", 30)
+SNAPSHOT_MAX_MB = Setting("snapshots.max_mb", 25)
+
+
+class Settings:
+    """The values in force. A source that is wrong is passed over, and named in `errors`."""
+
+    def __init__(self, config: Path, worktree: Path | None, env: Mapping[str, str]) -> None:
+        self.chosen: dict[str, tuple[object, str]] = {}
+        """The value of each key that something sets, and what sets it."""
+        self.errors: list[str] = []
+        self.ignored: list[str] = []
+        """Keys that this version doesn't know, or that their file may not set."""
+        self._read(config / "config.toml", PERSON)
+        self._read(config / "config.local.toml", MACHINE)
+        if worktree:
+            self._read(worktree / ".jouet/config.toml", REPOSITORY)
+        for setting in ALL.values():
+            if text := env.get(setting.variable):
+                self._set(setting, setting.parse(text), setting.variable)
+
+    def __getitem__(self, setting: Setting[T]) -> T:
+        chosen = self.chosen.get(setting.key)
+        return cast(T, chosen[0]) if chosen else setting.default
+
+    def _read(self, path: Path, level: int) -> None:
+        try:
+            document = read_toml(path) if path.exists() else {}
+        except (Precondition, OSError) as error:
+            self.errors.append(str(error))
+            return
+        for key, value in _flatten(document):
+            if key not in ALL:
+                self.ignored.append(f"{path}: there is no setting {key}")
+            elif ALL[key].open_to < level:
+                self.ignored.append(f"{path}: {key} can't be set here; use config.local.toml")
+            else:
+                self._set(ALL[key], value, str(path))
+
+    def _set(self, setting: Setting[Any], value: object, source: str) -> None:
+        if setting.accepts(value):
+            self.chosen[setting.key] = (value, source)
+        else:
+            expected = EXPECTED[type(setting.default)]
+            self.errors.append(f"{source}: {setting.key} must be {expected}, not {value!r}")
+
+
+def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, object]]:
+    for section, table in document.items():
+        if isinstance(table, dict):
+            yield from ((f"{section}.{name}", value) for name, value in table.items())
+        else:
+            yield section, table

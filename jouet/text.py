@@ -1,0 +1,55 @@
+"""Putting other people's text, and our own figures, into lines that people and agents read."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+MARKUP = re.compile(r"[<>`*\[\\&~]|(?<![^\W_])_|^[\s#+=-]|^\d+[.)]\s|\s$")
+UNITS = (("d", 86400), ("h", 3600), ("m", 60))
+
+
+def unicode(name: str | os.PathLike[str]) -> str:
+    r"""A name from the system as JSON can hold it: a byte that isn't UTF-8 becomes `\xff`."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
+def printable(text: str) -> str:
+    """One line, with terminal escapes and other invisible characters spelled out."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
+
+
+def code(text: str) -> str:
+    """A markdown code span that `text` can't close."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " if text.startswith("`") or text.endswith("`") else ""
+    return f"{fence}{pad}{printable(text)}{pad}{fence}"
+
+
+def literal(text: str) -> str:
+    """`text` as markdown that means only itself: bare where it can be, or else as code."""
+    return code(text) if MARKUP.search(text) or not text.isprintable() else text
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    return f"{number} {noun if number == 1 else plural or noun + 's'}"
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few of `names`, and how many more there are."""
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def ago(seconds: float) -> str:
+    for unit, length in UNITS:
+        if seconds >= length:
+            return f"{int(seconds // length)}{unit} ago"
+    return "just now"
