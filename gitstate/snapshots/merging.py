@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import hashlib
+from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
 from gitstate.repository import Repository
+
+RECEIPTS = "gitstate-merged"
 
 Value = TypeVar("Value")
 
@@ -24,29 +28,56 @@ def pick(base: Value, ours: Value, theirs: Value) -> Value:
 
 
 class Merger:
+    """Merges a saved change at most once.
+
+    Among repeated lines, git may apply a change again to a text that already has it. So each
+    merge leaves a receipt in the worktree's git dir: a hash of the change and its result.
+    """
+
     def __init__(self, repository: Repository, scratch: Path) -> None:
         self._repository = repository
         self._scratch = scratch
+        self._book = repository.git_dir / RECEIPTS
+        self._receipts = set(self._book.read_bytes().split() if self._book.exists() else ())
+        self._new: list[bytes] = []
+
+    def keep_receipts(self) -> None:
+        """Call once the merges are in place. Failing here is no reason to fail the restore."""
+        if self._new:
+            with suppress(OSError), self._book.open("ab") as book:
+                book.writelines(receipt + b"\n" for receipt in self._new)
 
     def blobs(self, base: str, ours: str, theirs: str) -> str:
         """Merge three blobs into a new one."""
+        if _receipt(base, ours.encode(), theirs.encode()) in self._receipts:
+            return ours
+        merged = self._blobs(base, ours, theirs)
+        self._new.append(_receipt(base, merged.encode(), theirs.encode()))
+        return merged
+
+    def files(self, path: str, base: str, ours: bytes, theirs: bytes) -> bytes:
+        """Merge two working files that grew from the blob `base`."""
+        if _receipt(base, ours, theirs) in self._receipts:
+            return ours
+        merged = self._files(path, base, ours, theirs)
+        self._new.append(_receipt(base, merged, theirs))
+        return merged
+
+    def _blobs(self, base: str, ours: str, theirs: str) -> str:
         try:
             return pick(base, ours, theirs)
         except Clash:
             texts = (self._git("cat-file", "blob", id) for id in (base, ours, theirs))
             return self._store(self._texts(*texts), "--no-filters")
 
-    def files(self, path: str, base: str, ours: bytes, theirs: bytes) -> bytes:
-        """Merge two working files that grew from the blob `base`.
-
-        Raw bytes come first, since a clean filter may drop something. Where they clash, the
-        cause may be only line endings, so we merge what git would store.
-        """
+    def _files(self, path: str, base: str, ours: bytes, theirs: bytes) -> bytes:
+        # Raw bytes come first, since a clean filter may drop something. Where they clash, the
+        # cause may be only line endings, so we merge what git would store.
         try:
             return self._texts(self._smudged(path, base), ours, theirs)
         except Clash:
             our_id, their_id = (self._store(data, f"--path={path}") for data in (ours, theirs))
-            merged = self.blobs(base, our_id, their_id)
+            merged = self._blobs(base, our_id, their_id)
             return ours if merged == our_id else self._smudged(path, merged)
 
     def _texts(self, base: bytes, ours: bytes, theirs: bytes) -> bytes:
@@ -71,3 +102,8 @@ class Merger:
         if done.returncode:
             raise Clash
         return done.stdout
+
+
+def _receipt(base: str, result: bytes, theirs: bytes) -> bytes:
+    parts = b"".join(hashlib.sha256(part).digest() for part in (base.encode(), result, theirs))
+    return hashlib.sha256(parts).hexdigest().encode()

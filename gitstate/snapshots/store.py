@@ -126,8 +126,10 @@ class Snapshots:
             try:
                 with index_locked(self.repository) as scratch:
                     worktree = Worktree(self.repository)
-                    plan = Plan(manifest.items, worktree, objects, Merger(self.repository, scratch))
+                    merger = Merger(self.repository, scratch)
+                    plan = Plan(manifest.items, worktree, objects, merger)
                     apply(plan, worktree, scratch)
+                    merger.keep_receipts()
             except (OSError, ValueError) as error:
                 raise GitStateError(f"nothing was restored: {error}") from error
         return plan.outcome()

@@ -34,6 +34,11 @@ class Worktree:
         return self._listing("ls-files", "-zv", "--stage")
 
     def committed(self, path: str) -> Version | None:
+        if not (change := self.changes.get(path)):
+            return self.staged(path).version
+        # Status doesn't give HEAD's version of a conflict, and may not of an intent to add.
+        if not change.stages and change.code[1] not in "AD":
+            return change.head
         if path not in self._head:
             return None
         mode, _, id = self._head[path][0].split()

@@ -192,6 +192,27 @@ def test_other_changes_are_merged(repo, committed):
     assert snapshots(target).restore(saved.id).unchanged == ("poem",)
 
 
+def test_a_change_among_repeated_lines_is_merged_only_once(repo):
+    chance = random.Random(1)
+    texts = {f"file-{n}": chance.choices(["a\n", "b\n", "c\n"], k=14) for n in range(40)}
+
+    def edited(lines):
+        lines = list(lines)
+        for at in chance.sample(range(12), 2):
+            lines[at : at + 1] = chance.choices(["a\n", "b\n"], k=chance.randrange(3))
+        return "".join(lines)
+
+    repo.commit({name: "".join(lines) for name, lines in texts.items()})
+    target = repo.add_worktree("target")
+    target.commit({name: edited(lines) for name, lines in texts.items()})
+    repo.write({name: edited(lines) for name, lines in texts.items()})
+    repo.git("add", ".")
+    clashing = refused(target, save(repo))
+    saved = save(repo, only=lambda path: path not in clashing)
+    assert snapshots(target).restore(saved.id).merged
+    assert snapshots(target).restore(saved.id).unchanged == saved.paths
+
+
 @pytest.mark.parametrize("ending", ["\n", "\r\n"])
 def test_autocrlf_neither_corrupts_nor_conflicts(repo, ending):
     repo.git("config", "core.autocrlf", "true")
