@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from gitstate.merge import Conflict, KeptBoth
     from gitstate.records import Records
     from gitstate.repository import Repository
-    from gitstate.snapshots import RestoreConflict, Restored, Snapshot, Snapshots
+    from gitstate.snapshots import Listing, RestoreConflict, Restored, Snapshot, Snapshots
     from gitstate.status import Change, Status, read_status
 
 __all__ = [
@@ -35,6 +35,7 @@ __all__ = [
     "GitFailed",
     "GitStateError",
     "KeptBoth",
+    "Listing",
     "Locked",
     "NewerFormat",
     "NotARepository",
@@ -56,7 +57,7 @@ _MODULES = {
     "merge": ("Conflict", "KeptBoth"),
     "records": ("Records",),
     "repository": ("Repository",),
-    "snapshots": ("RestoreConflict", "Restored", "Snapshot", "Snapshots"),
+    "snapshots": ("Listing", "RestoreConflict", "Restored", "Snapshot", "Snapshots"),
     "status": ("Change", "Status", "read_status"),
 }
 

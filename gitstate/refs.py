@@ -75,8 +75,8 @@ class Writer:
             )
             if done.returncode == 0:
                 return True
-            if read(self.repository, ref) != old:
-                return False
+            if (now := read(self.repository, ref)) != old:
+                return now == new  # git may have been killed just after it moved the ref.
             if not re.search(rb"File exists|cannot lock references|data is locked", done.stderr):
                 raise GitFailed(complaint(done))
             if last_try:

@@ -1,12 +1,19 @@
 """The `jouet` command."""
 
+import gc
 import sys
+
+# Imports make many objects and no garbage, so looking for some as often as usual only costs time.
+OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def main() -> int:
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     from jouet.cli.app import run
 
-    return run(sys.argv[1:])
+    code = run(sys.argv[1:])
+    gc.freeze()  # Spares the collection at exit.
+    return code
 
 
 if __name__ == "__main__":

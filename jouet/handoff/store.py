@@ -44,7 +44,8 @@ def add(checkout: Checkout, handoff: Handoff) -> tuple[list[str], list[str]]:
 
     _collection(checkout).update(change, f"Hand off {handoff.id}")
     file.write(latest_file(checkout), handoff)
-    checkout.snapshots().expire(handoff.written_at)
+    if expired:
+        checkout.snapshots().expire(handoff.written_at)
     return expired, damaged
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 from pathlib import Path
 
 import msgspec
@@ -60,7 +61,8 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
     id = os.urandom(4).hex()
     with ThreadPoolExecutor() as pool:
         status = pool.submit(gitstate.read_status, repository)
-        # psutil loads, and looks, while git works.
+        # The slow imports, and the look at processes, fit into the time that git takes.
+        import_module("gitstate.collection")
         from jouet.handoff.processes import in_background
 
         processes = in_background(checkout.root, caller.pid)
@@ -98,5 +100,6 @@ def _save_changes(checkout: Checkout, id: str) -> tuple[SavedChanges | None, lis
         raise Precondition(str(error), hint=hint) from error
     if snapshot is None:
         return None, []
+    checkout.snapshots().expire(checkout.now())
     left_out = [f"changes not saved: {unicode(what)}" for what in snapshot.left_out]
     return SavedChanges(snapshot.id, len(snapshot.paths), snapshot.expires), left_out

@@ -78,12 +78,12 @@ def test_uncommitted_files(repo, jouet, drift):
 
 
 def test_untracked_files(repo, jouet, drift):
-    repo.write({"notes/a.txt": ""})
+    repo.write({"new/a.txt": ""})
     jouet("handoff")
-    (repo / "notes/a.txt").rename(repo / "notes/b.txt")
+    (repo / "new/a.txt").rename(repo / "new/b.txt")
 
     assert drift() == {
-        "untracked": "1 untracked file appeared: notes/b.txt 1 untracked file went away: notes/a.txt"
+        "untracked": "1 untracked file appeared: new/b.txt 1 untracked file went away: new/a.txt"
     }
 
 

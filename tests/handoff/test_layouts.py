@@ -107,9 +107,10 @@ def test_in_each_layout(repo, jouet, request, layout):
     checkout = LAYOUTS[layout](repo)
     checkout.write({"src/staged": "s", "src/intended": "i", "src/new/untracked": "u"})
     checkout.write({"README.md": "hello\n"})
+    if layout != "sparse index":  # There, git 2.39 corrupts its own index in `git mv`.
+        checkout.git("mv", "src/app.py", "src/main.py", code=None)
     checkout.git("add", "src/staged")
     checkout.git("add", "--intent-to-add", "src/intended")
-    checkout.git("mv", "src/app.py", "src/main.py", code=None)
 
     assert "operation" not in check_against_git(checkout, jouet)
 
