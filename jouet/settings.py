@@ -55,6 +55,11 @@ class Setting(Generic[T]):
 
 
 HANDOFF_KEEP_DAYS = Setting("handoff.keep_days", 30)
+HOOKS = Setting("hooks.enabled", True)
+HOOKS_BUDGET_MS = Setting("hooks.budget_ms", 500)
+HOOKS_LEDGER = Setting("hooks.ledger", True)
+HOOKS_WORKER = Setting("hooks.worker", True)
+RULES_DISABLED = Setting("rules.disabled", list[str]())
 SNAPSHOT_MAX_MB = Setting("snapshots.max_mb", 25)
 
 

@@ -17,6 +17,14 @@ from jouet.cli import failures, output
 COMMANDS = {
     "handoff": "Record this checkout for the next session.",
     "pickup": "Print the last handoff and what has drifted since.",
+    "setup": "Install jouet's hooks in your agents.",
+    "doctor": "Check the hooks, rules and settings.",
+    "rule": "List, write, test and trust rules.",
+    "explain": "Show what jouet makes of a shell command.",
+    "ledger": "Show the shapes of the commands that agents ran.",
+    "snapshots": "List and restore saved uncommitted work.",
+    "agent-help": "Print the guide for agents.",
+    "hook": "Answer an agent's hook.",
     "settings": "Show each setting and where its value comes from.",
 }
 

@@ -96,3 +96,10 @@ def _print_table(table: Table) -> None:
         for row in rows:
             drawn.add_row(*map(Text, row))
         Console().print(drawn)
+
+
+def confirm(question: str, *, yes: bool) -> bool:
+    """Ask at a terminal. Anywhere else, only `--yes` is a yes."""
+    if yes or as_json or not sys.stdin.isatty():
+        return yes
+    return typer.confirm(question, err=True)
