@@ -1,0 +1,90 @@
+"""The history of the config folder: every change to a rule, routine or setting is a commit.
+
+The git dir lives in the data folder and nothing points to it, so the config folder may belong to a
+dotfiles repository as well. Only `writer` imports pygit2.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jouet.caller import Caller
+from jouet.config_repo import tracked
+from jouet.config_repo.tracked import Recorded
+from jouet.errors import Precondition
+
+if TYPE_CHECKING:
+    from jouet.config_repo.writer import Writer
+
+PATIENCE_SECONDS = 30.0
+POLL_SECONDS = 0.005
+
+
+class Busy(Precondition):
+    """Another process is writing."""
+
+
+def login(caller: Caller) -> str:
+    """Who makes a change that names no author."""
+    return caller.env.get("USER") or caller.env.get("LOGNAME") or caller.places.home.name or "user"
+
+
+class ConfigRepo:
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self.folder = caller.places.config
+        self.git_dir = caller.places.data / "config.git"
+        self._stamp = self.git_dir / tracked.STAMP
+
+    def record_hand_edits(self) -> Recorded:
+        """Commit what was edited by hand. This never waits, and only stats files if none was."""
+        if not self._is_stamped(tracked.scan(self.folder)):
+            with suppress(Busy), self.writing(patience=0) as writer:
+                return writer.recorded
+        return Recorded()
+
+    @contextmanager
+    def writing(self, patience: float = PATIENCE_SECONDS) -> Iterator[Writer]:
+        """Wait for other writers and commit hand edits. Check what a change needs inside this."""
+        with locked(self.git_dir.with_suffix(".flock"), patience):
+            import pygit2
+
+            from jouet.config_repo.writer import Writer
+
+            try:
+                writer = Writer(self.folder, self.git_dir, login(self.caller), self.caller.clock)
+                writer.catch_up()
+                yield writer
+            except pygit2.GitError as error:
+                hint = "move it aside to start a new history from the files as they are"
+                raise Precondition(f"{self.git_dir} can't be used: {error}", hint=hint) from error
+
+    def _is_stamped(self, listing: tracked.Listing) -> bool:
+        try:
+            stamp, stamped_at = self._stamp.read_bytes(), self._stamp.stat().st_mtime_ns
+        except FileNotFoundError:
+            return not listing and not self.git_dir.exists()
+        # A file written in the same clock tick as the stamp could change again unnoticed.
+        settled = all(found.st_ctime_ns < stamped_at for found in listing.values() if found)
+        return settled and stamp == tracked.fingerprint(listing)
+
+
+@contextmanager
+def locked(path: Path, patience: float) -> Iterator[None]:
+    """The kernel frees this lock when its holder dies."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    deadline = time.monotonic() + patience
+    with path.open("a") as lock:
+        while True:
+            with suppress(BlockingIOError):
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            if time.monotonic() >= deadline:
+                raise Busy(f"another jouet has held {path} for {patience:.0f} s")
+            time.sleep(POLL_SECONDS)
+        yield

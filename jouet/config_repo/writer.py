@@ -1,0 +1,151 @@
+"""Making and reading commits. Trees are built from the files' bytes, which leaves no say to the
+user's gitignore, line-end settings or filters.
+"""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+import pygit2
+from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag, SortMode
+
+from jouet import files
+from jouet.config_repo import tracked
+from jouet.config_repo.tracked import Recorded
+from jouet.errors import Precondition
+from jouet.redact import redact
+from jouet.text import printable
+
+BRANCH = "refs/heads/main"
+BY_HAND = "Edited by hand"
+
+
+class Revision(NamedTuple):
+    id: str
+    at: int
+    author: str
+    why: str
+    by_hand: bool
+    files: dict[str, tuple[bytes | None, bytes | None]]
+    """Each changed file before and after."""
+
+
+class Writer:
+    """The right to change the config folder and its branch, which one process holds at a time."""
+
+    def __init__(self, folder: Path, git_dir: Path, login: str, clock: Callable[[], float]) -> None:
+        self.folder = folder
+        self.git_dir = git_dir
+        self.login = login
+        self.clock = clock
+        self.git = _open(git_dir)
+        self.recorded = Recorded()
+        self._intent = git_dir / "jouet-intent"
+
+    def catch_up(self) -> None:
+        listing = tracked.scan(self.folder)
+        tree, left_out = self._tree(listing, {})
+        # A writer that was killed after it wrote its files still gets its own commit.
+        with suppress(FileNotFoundError, KeyError, ValueError):
+            intended = self.git[self._intent.read_text()].peel(pygit2.Commit)
+            if intended.tree_id == tree and intended.parent_ids == self._parents():
+                self._move(intended.id)
+        self._intent.unlink(missing_ok=True)
+        if commit := self._commit(tree, self.login, BY_HAND):
+            self._move(commit)
+        (self.git_dir / tracked.STAMP).write_bytes(tracked.fingerprint(listing))
+        self.recorded = Recorded(str(commit) if commit else None, left_out)
+
+    def change(self, contents: Mapping[str, bytes], *, who: str, what: str, why: str) -> Recorded:
+        """Write files, in the order given and by their paths in the folder, as one commit."""
+        listing = tracked.scan(self.folder) | dict.fromkeys(contents)
+        tree, left_out = self._tree(listing, contents)
+        if commit := self._commit(tree, who, f"{printable(what)}\n\n{why}"):
+            files.replace(self._intent, str(commit).encode())
+        for path, content in contents.items():
+            files.replace(self.folder / path, content)
+        self.catch_up()
+        return Recorded(str(commit) if commit else None, left_out)
+
+    def history(self) -> Iterator[Revision]:
+        """Oldest first. A merge is left out, since the commits that it joins tell its changes."""
+        order = SortMode.TOPOLOGICAL | SortMode.TIME | SortMode.REVERSE
+        for head in self._parents():
+            for commit in self.git.walk(head, order):
+                if len(commit.parents) < 2:
+                    yield self._revision(commit)
+
+    def _revision(self, commit: pygit2.Commit) -> Revision:
+        def content(side: pygit2.DiffFile) -> bytes | None:
+            return self.git[side.id].read_raw() if side.mode else None
+
+        diff = commit.tree.diff_to_tree(*(parent.tree for parent in commit.parents), swap=True)
+        changed = {d.new_file.path: (content(d.old_file), content(d.new_file)) for d in diff.deltas}
+        what, _, why = commit.message.strip().partition("\n\n")
+        author = commit.author
+        return Revision(str(commit.id), author.time, author.name, why, what == BY_HAND, changed)
+
+    def _tree(
+        self, listing: tracked.Listing, contents: Mapping[str, bytes]
+    ) -> tuple[pygit2.Oid, tuple[str, ...]]:
+        index, left_out = pygit2.Index(), []
+        for head in self._parents():
+            index.read_tree(self.git[head].peel(pygit2.Tree))
+        committed = {entry.path: entry.id for entry in index}
+        for path in committed.keys() - listing.keys():
+            if not any(listing.get(str(folder), True) is None for folder in Path(path).parents):
+                index.remove(path)
+        for path in listing:
+            try:
+                content = contents[path] if path in contents else tracked.read(self.folder / path)
+                if pygit2.hash(content) != committed.get(path):
+                    tracked.admit(path, content)
+                    blob = self.git.create_blob(content)
+                    index.add(pygit2.IndexEntry(path, blob, FileMode.BLOB))
+            except tracked.Unfit as reason:
+                left_out.append(f"{self.folder / path} is not committed: {reason}")
+        return index.write_tree(self.git), tuple(left_out)
+
+    def _commit(self, tree: pygit2.Oid, who: str, message: str) -> pygit2.Oid | None:
+        """A commit that no ref names yet, or None if the tree is the one that we have."""
+        parents = self._parents()
+        had = (
+            self.git[parents[0]].peel(pygit2.Tree).id if parents else self.git.TreeBuilder().write()
+        )
+        if tree == had:
+            return None
+        name = printable(redact(who)).replace("<", "(").replace(">", ")")
+        name = name if any(map(str.isalnum, name)) else self.login
+        author = pygit2.Signature(name, "jouet@localhost", int(self.clock()), 0)
+        text = "\n".join(map(printable, redact(message).strip().splitlines())) + "\n"
+        return self.git.create_commit(None, author, author, text, tree, parents)
+
+    def _parents(self) -> list[pygit2.Oid]:
+        head = self.git.references.get(BRANCH)
+        return [head.peel(pygit2.Commit).id] if head else []
+
+    def _move(self, commit: pygit2.Oid) -> None:
+        # Every writer holds our flock, so a lock on the ref is one that a killed writer left.
+        (self.git_dir / f"{BRANCH}.lock").unlink(missing_ok=True)
+        with self.git.transaction() as transaction:
+            transaction.lock_ref(BRANCH)
+            if self.git[commit].peel(pygit2.Commit).parent_ids != self._parents():
+                raise Precondition(f"something else moved {BRANCH} in {self.git_dir}")
+            transaction.set_target(BRANCH, commit)
+
+
+def _open(git_dir: Path) -> pygit2.Repository:
+    for level in (ConfigLevel.SYSTEM, ConfigLevel.XDG, ConfigLevel.GLOBAL):
+        pygit2.settings.search_path[level] = ""
+    pygit2.option(Option.ENABLE_FSYNC_GITDIR, True)
+    if not git_dir.exists():
+        # It is made aside, so that a kill leaves no half of a repository.
+        draft = git_dir.with_suffix(".new")
+        shutil.rmtree(draft, ignore_errors=True)
+        pygit2.init_repository(draft, bare=True, initial_head=BRANCH)
+        draft.rename(git_dir)
+    return pygit2.Repository(str(git_dir), RepositoryOpenFlag.NO_SEARCH)
