@@ -1,0 +1,63 @@
+"""Claude Code's payloads and replies."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jouet.agents import claude_style
+from jouet.agents.events import Event, Kind, Outcome, Reply, Tool
+from jouet.agents.payload import event_names, field, kind_of, milliseconds, read_call, text
+
+WARNS_BEFORE_A_CALL = True
+
+EVENTS = event_names(__file__)
+TOOLS: dict[str, Tool] = {
+    "Bash": "shell",
+    "Read": "read",
+    "Write": "edit",
+    "Edit": "edit",
+    "MultiEdit": "edit",
+    "NotebookEdit": "edit",
+}
+
+
+def read(event: str, payload: dict[str, Any]) -> Event | None:
+    kind = kind_of(event, EVENTS)
+    # Cursor runs Claude Code's hooks as well as its own, which have judged the call already.
+    if kind is None or "cursor_version" in payload:
+        return None
+    found = claude_style.read_event(kind, payload)
+    # The end of a background task arrives as a prompt, though nobody typed it.
+    if found.prompt and found.prompt.startswith("<task-notification>"):
+        return None
+    if kind not in claude_style.TOOL_KINDS:
+        return found
+    call = read_call(payload, TOOLS, "mcp__")
+    if kind == "pre-tool" or call.tool != "shell":
+        return found._replace(call=call)
+    return found._replace(call=call, outcomes=(_outcome(kind, call.id, payload),))
+
+
+def answer(kind: Kind, reply: Reply) -> dict[str, Any] | None:
+    return claude_style.answer(kind, reply, EVENTS)
+
+
+def _outcome(kind: Kind, call_id: str | None, payload: dict[str, Any]) -> Outcome:
+    arguments, response = payload.get("tool_input"), payload.get("tool_response")
+    # A command that outlasts its timeout is moved to the background too.
+    if text(response, "backgroundTaskId") or field(arguments, "run_in_background", bool):
+        return Outcome(call_id)
+    if field(payload, "is_interrupt", bool) or field(response, "interrupted", bool):
+        exit_code = None
+    elif kind == "tool-failure":
+        exit_code = _failed_with(text(payload, "error") or "")
+    else:
+        # A status that Claude Code finds harmless, such as grep's 1, comes without its number.
+        exit_code = None if text(response, "returnCodeInterpretation") else 0
+    return Outcome(call_id, exit_code, milliseconds(payload, "duration_ms"))
+
+
+def _failed_with(error: str) -> int | None:
+    """Only the first line is Claude Code's own. The rest is the command's output."""
+    label, _, number = error.partition("\n")[0].rpartition(" ")
+    return int(number) if label == "Exit code" and number.isdecimal() else None
