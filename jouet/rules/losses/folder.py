@@ -1,0 +1,49 @@
+"""Where a command runs, found without running anything."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from jouet.caller import Caller
+from jouet.places import Worktree
+from jouet.shell.model import Command
+
+EXPANDING = frozenset("$`{")
+
+
+def is_expansion(word: str) -> bool:
+    """Whether the shell would replace `word` with something that we can't know."""
+    return word.startswith("~") or not EXPANDING.isdisjoint(word)
+
+
+def follow(folder: Path | None, step: str, caller: Caller) -> Path | None:
+    """Where `cd step` leads from `folder`. None stands for a place that we can't know."""
+    first, slash, rest = step.partition("/")
+    if first in ("~", "$HOME", "${HOME}"):
+        step = f"{caller.places.home}{slash}{rest}"
+    if is_expansion(step) or not (folder or os.path.isabs(step)):
+        return None
+    return Path(os.path.realpath(os.path.join(folder or "", step)))
+
+
+def folder_of(command: Command | None, caller: Caller) -> Path | None:
+    if command is None:
+        return caller.cwd
+    folder = None if command.directory is None else follow(caller.cwd, command.directory, caller)
+    if command.program == "git":
+        for name, value in command.options:
+            if name in ("-C", "--work-tree") and value:
+                folder = follow(folder, value, caller)
+    return folder
+
+
+def linked_worktrees(worktree: Worktree) -> list[Path]:
+    """The repository's worktrees that still exist, other than its main one."""
+    roots = []
+    for pointer in worktree.common_dir.glob("worktrees/*/gitdir"):
+        with suppress(OSError):
+            dot_git = pointer.parent / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n"))
+            roots.append(dot_git.resolve(strict=True).parent)
+    return roots

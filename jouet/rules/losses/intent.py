@@ -1,0 +1,195 @@
+"""What a git command sets out to overwrite or delete, read from its words alone."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from jouet.rules.losses.folder import is_expansion
+from jouet.shell import reread
+from jouet.shell.model import Command
+
+EVERYTHING = (":/",)
+PATTERN_CHARACTERS = frozenset("*?[:\\")
+SHORTEST_ABBREVIATION = len("--ha")
+VALUE_FLAGS = {
+    "checkout": ("-b", "-B", "--orphan", "--conflict", "--pathspec-from-file"),
+    "switch": ("-c", "-C", "--create", "--force-create", "--orphan", "--conflict"),
+    "restore": ("-s", "--source", "--conflict", "--pathspec-from-file"),
+    "clean": ("-e", "--exclude"),
+}
+
+
+class Intent(NamedTuple):
+    action: Literal["overwrite", "delete", "clean", "remove-worktree"]
+    paths: tuple[str, ...] = EVERYTHING
+    """Pathspecs, or the name of the worktree."""
+    files: bool = True
+    index: bool = True
+    source: str | None = None
+    """The revision that overwrites them. None is the index."""
+    overlay: bool = False
+    """Paths that the source lacks are left alone."""
+    otherwise: Intent | None = None
+    """What the command means if `source` turns out to be no revision."""
+    options: tuple[str, ...] = ()
+    """For `git clean`, the flags that choose what goes."""
+
+    def may_touch(self, folder: Path | None) -> bool:
+        """False if it only writes working files, and none of those that it names exists."""
+        if self.index or self.action != "overwrite" or folder is None:
+            return True
+        return any(
+            not PATTERN_CHARACTERS.isdisjoint(path) or os.path.lexists(folder / path)
+            for path in self.paths
+        )
+
+    def among(self, edited: Sequence[str], untracked: Sequence[str]) -> list[str]:
+        """What it would destroy in an example's checkout, where nothing is staged."""
+        if self.action == "remove-worktree":
+            return [*edited, *untracked]
+        specs = [os.path.normpath(spec) for spec in self.paths]
+        exposed = untracked if self.action == "clean" else edited if self.files else ()
+        return [
+            path
+            for path in exposed
+            if any(s in (".", ":") or fnmatchcase(f"{path}/", f"{s}/*") for s in specs)
+        ]
+
+
+class Words:
+    """A git command's flags and arguments."""
+
+    def __init__(self, command: Command, subcommand: str) -> None:
+        command = reread(command, VALUE_FLAGS.get(subcommand, ()))
+        self.flags = command.flags
+        self.args = (*command.subcommands[1:], *command.args)
+        self.separated = "--" in command.argv
+        after = command.argv[command.argv.index("--") + 1 :] if self.separated else ()
+        args = [arg for arg in self.args if arg != "--"]
+        self.before, self.after = tuple(args[: len(args) - len(after)]), after
+        self.open_ended = "xargs" in command.wrappers or self.has("--pathspec-from-file")
+
+    def values(self, *names: str) -> list[str]:
+        """git takes any unambiguous start of a long flag."""
+        return [
+            value or ""
+            for flag, value in self.flags
+            if flag in names
+            or (len(flag) >= SHORTEST_ABBREVIATION and any(n.startswith(flag) for n in names))
+        ]
+
+    def has(self, *names: str) -> bool:
+        return bool(self.values(*names))
+
+    def paths(self, skip: int = 0) -> tuple[str, ...]:
+        """A path that we can't read could be any."""
+        paths = (*self.before[skip:], *self.after)
+        return EVERYTHING if self.open_ended or any(map(is_expansion, paths)) else paths
+
+
+def intent_of(command: Command) -> Intent | None:
+    if command.program != "git" or not command.subcommands:
+        return None
+    subcommand = command.subcommands[0]
+    if subcommand not in READERS:
+        return None
+    words = Words(command, subcommand)
+    if words.has("-h", "--help", "-p", "--patch", "-n", "--dry-run"):
+        return None
+    intent = READERS[subcommand](words)
+    return intent if intent and intent.paths else None
+
+
+def _everything_from(words: Words) -> Intent:
+    return Intent("overwrite", source=words.before[-1] if words.before else "HEAD")
+
+
+def _reset(words: Words) -> Intent | None:
+    if words.has("--hard"):
+        return _everything_from(words)
+    if words.has("--soft", "--keep", "--merge"):
+        return None
+    from_head = Intent("overwrite", words.paths() or EVERYTHING, files=False, source="HEAD")
+    if not words.before:
+        return from_head
+    paths = words.paths(skip=1) or EVERYTHING
+    return from_head._replace(paths=paths, source=words.before[0], otherwise=from_head)
+
+
+def _checkout(words: Words) -> Intent | None:
+    forced = words.has("-f", "--force")
+    if words.has("-b", "-B", "--orphan", "--detach", "-t", "--track"):
+        return _everything_from(words) if forced else None
+    from_index = Intent("overwrite", words.paths(), index=False)
+    if not words.before:
+        return from_index if from_index.paths or not forced else _everything_from(words)
+    otherwise = None if words.separated else from_index
+    if paths := words.paths(skip=1):
+        overlay = not words.has("--no-overlay")
+        return Intent("overwrite", paths, source=words.before[0], overlay=overlay, otherwise=otherwise)
+    if forced:
+        return _everything_from(words)._replace(otherwise=otherwise)
+    # One word is a branch or a path. As a branch, it names no file and so touches none.
+    return otherwise
+
+
+def _switch(words: Words) -> Intent | None:
+    return _everything_from(words) if words.has("-f", "--force", "--discard-changes") else None
+
+
+def _restore(words: Words) -> Intent:
+    index = words.has("-S", "--staged")
+    sources = words.values("-s", "--source")
+    return Intent(
+        "overwrite",
+        words.paths(),
+        files=words.has("-W", "--worktree") or not index,
+        index=index,
+        source=sources[-1] if sources else "HEAD" if index else None,
+        overlay=words.has("--overlay"),
+    )
+
+
+def _clean(words: Words) -> Intent:
+    options = [flag for flag in ("-d", "-x", "-X") if words.has(flag)]
+    options += ["-f" for _ in words.values("-f", "--force")]
+    options += [f"--exclude={pattern}" for pattern in words.values("-e", "--exclude")]
+    paths = words.paths() or (".",)
+    return Intent("clean", paths, options=(*options, *["-d"] * bool(words.paths())))
+
+
+def _rm(words: Words) -> Intent | None:
+    forced = words.has("-f", "--force")
+    return Intent("delete", words.paths(), files=not words.has("--cached")) if forced else None
+
+
+def _worktree(words: Words) -> Intent | None:
+    removes = words.before[:1] == ("remove",) and words.has("-f", "--force")
+    return Intent("remove-worktree", words.paths(skip=1)) if removes else None
+
+
+def _read_tree(words: Words) -> Intent | None:
+    return _everything_from(words) if words.has("--reset") and words.has("-u") else None
+
+
+def _checkout_index(words: Words) -> Intent | None:
+    if not words.has("-f", "--force") or words.has("--prefix", "--temp"):
+        return None
+    return Intent("overwrite", (".",) if words.has("-a", "--all") else words.paths(), index=False)
+
+
+READERS: dict[str, Callable[[Words], Intent | None]] = {
+    "reset": _reset,
+    "checkout": _checkout,
+    "switch": _switch,
+    "restore": _restore,
+    "clean": _clean,
+    "rm": _rm,
+    "worktree": _worktree,
+    "read-tree": _read_tree,
+    "checkout-index": _checkout_index,
+}

@@ -1,0 +1,82 @@
+"""The `jouet` table of a rule's script. `docs/scripts.md` describes it, and it is a promise."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from jouet.rules.script.child import off_the_clock
+from jouet.rules.script.facts import Given, Real
+from jouet.rules.script.sandbox import Sandbox
+from jouet.rules.verdict import Case
+from jouet.shell.checks import check_kind
+from jouet.shell.model import Command, Flag
+
+UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
+PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|[smhd]|\Z)"
+MAX_DURATION_LENGTH = 64
+AS_THEY_ARE = (
+    *("program", "argv", "subcommands", "args", "wrappers", "piped_to", "assignments"),
+    *("pipefail", "in_loop", "background", "shape"),
+)
+
+
+class Api:
+    def __init__(self, sandbox: Sandbox, case: Case, given: Mapping[str, Any] | None) -> None:
+        self._sandbox = sandbox
+        self._command: Command | None = None
+        self._answers: dict[object, object] = {}
+        commands = case.line.commands if case.line else ()
+        self._positions = {id(command): n for n, command in enumerate(commands, 1)}
+
+        call = case.call
+        sandbox.provide(
+            "call", {"tool": call.tool, "name": call.name, "text": call.command, "paths": call.paths}
+        )
+        sandbox.provide("commands", [self._describe(command) for command in commands])
+        sandbox.offer("seconds", seconds)
+        facts = Real(case) if given is None else Given(given)
+        for question in (
+            *(facts.worktrees, facts.branch, facts.uncommitted, facts.untracked),
+            *(facts.discards, facts.save_snapshot),
+        ):
+            sandbox.offer(question.__name__, self._asked_once(question))
+
+    def turn_to(self, command: Command | None) -> None:
+        self._command = command
+        self._answers.clear()
+        self._sandbox.provide("command", command and self._describe(command))
+
+    def _asked_once(self, question: Callable[[Command | None], object]) -> Callable[[], object]:
+        def ask(*_: object) -> object:
+            if question not in self._answers:
+                with off_the_clock():
+                    self._answers[question] = question(self._command)
+            return self._answers[question]
+
+        return ask
+
+    def _describe(self, command: Command) -> dict[str, object]:
+        return {field: getattr(command, field) for field in AS_THEY_ARE} | {
+            "flags": _by_name(command.flags),
+            "options": _by_name(command.options),
+            "redirects": [{"operator": r.operator, "target": r.target} for r in command.redirects],
+            "check": check_kind(command),
+            "position": self._positions.get(id(command)),
+        }
+
+
+def seconds(text: object = None) -> float | None:
+    """The length of a duration as `sleep` and `timeout` write it, or in parts such as `1h30m`."""
+    if not isinstance(text, str) or len(text) > MAX_DURATION_LENGTH:
+        return None
+    if not re.fullmatch(f"(?:{PART})+", text):
+        return None
+    total: float = sum(float(number) * UNITS[unit] for number, unit in re.findall(PART, text))
+    # Lua prints a float as `90.0`, and has no integer past 64 bits.
+    return int(total) if total.is_integer() and total < 2**63 else total
+
+
+def _by_name(flags: Iterable[Flag]) -> dict[str, str | bool]:
+    return {name: True if value is None else value for name, value in flags}

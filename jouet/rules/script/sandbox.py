@@ -1,0 +1,107 @@
+"""Lua 5.4 with budgets of instructions and memory. `child` adds the budget of time."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+MAX_SOURCE = 256_000
+MAX_INSTRUCTIONS = 2_000_000
+MAX_MEMORY_MB = 16
+
+
+class Fault(Exception):
+    """A script didn't load, failed, or passed a limit."""
+
+    def __init__(self, message: str, missing: str | None = None) -> None:
+        super().__init__(message)
+        self.missing = missing
+        """The `jouet.` name that it read and that doesn't exist."""
+
+
+class Sandbox:
+    """One script, whose only way out is what is put in its `jouet` table."""
+
+    def __init__(self, source: str, name: str) -> None:
+        from lupa.lua54 import LuaRuntime
+
+        code = _encode(source.removeprefix("\ufeff"))
+        if len(code) > MAX_SOURCE:
+            raise Fault(f"{name} is longer than {MAX_SOURCE:,} bytes")
+        self._lua: Any = LuaRuntime(
+            encoding=None,
+            register_eval=False,
+            register_builtins=False,
+            unpack_returned_tuples=True,
+            attribute_filter=_no_attributes,
+            max_memory=0,
+        )
+        self._inside = self._lua.execute(_prelude(), MAX_INSTRUCTIONS)
+        if problem := self._inside[b"load"](code, _encode(name)):
+            raise Fault(_decode(problem))
+
+    def provide(self, name: str, value: object) -> None:
+        """Make plain data readable as `jouet.<name>`."""
+        self._inside[b"provide"](name.encode(), self._to_lua(value))
+
+    def offer(self, name: str, function: Callable[..., object]) -> None:
+        """Make `jouet.<name>` call `function`, whose exceptions become Lua errors."""
+
+        def host(*args: object) -> tuple[bool, object]:
+            # Running out of memory while Python builds a value would unwind through Python.
+            self._lua.set_max_memory(0)
+            try:
+                return True, self._to_lua(function(*map(_from_lua, args)))
+            except Exception as error:
+                return False, _encode(str(error))
+            finally:
+                self._lua.set_max_memory(MAX_MEMORY_MB << 20)
+
+        self._inside[b"offer"](name.encode(), host)
+
+    def run(self) -> object:
+        """What the script returns. Its globals and its budgets carry over to the next run."""
+        run = self._inside[b"run"]
+        self._lua.set_max_memory(MAX_MEMORY_MB << 20)
+        try:
+            ok, result, missing = run()
+        finally:
+            self._lua.set_max_memory(0)
+        if ok:
+            return _from_lua(result)
+        if result == b"not enough memory":
+            raise Fault(f"it used more than {MAX_MEMORY_MB} MB")
+        raise Fault(_decode(result), missing and _decode(missing))
+
+    def _to_lua(self, value: object) -> object:
+        if isinstance(value, str):
+            return _encode(value)
+        if isinstance(value, list | tuple):
+            return self._lua.table_from([self._to_lua(item) for item in value])
+        if isinstance(value, Mapping):
+            return self._lua.table_from({_encode(k): self._to_lua(v) for k, v in value.items()})
+        return value
+
+
+@cache
+def _prelude() -> bytes:
+    with open(os.path.join(os.path.dirname(__file__), "sandbox.lua"), "rb") as file:
+        return file.read()
+
+
+def _no_attributes(owner: object, name: object, is_setting: bool) -> str:
+    raise AttributeError("a script can't reach into Python")
+
+
+def _from_lua(value: object) -> object:
+    return _decode(value) if isinstance(value, bytes) else value
+
+
+def _encode(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _decode(data: bytes) -> str:
+    return data.decode(errors="replace")
