@@ -1,0 +1,138 @@
+"""The rules in force, stored so that a hook builds only the few that a call could match.
+
+It is valid for as long as the files that it came from, and the code that read them, are unchanged.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+from binascii import crc32
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from jouet import files
+from jouet.caller import Caller
+from jouet.rules.rule import Match, Rule
+from jouet.shell.model import Line
+
+# A file's times move in ticks, so a second edit this soon after the first may leave them as is.
+SETTLING_SECONDS = 0.05
+ANY_PROGRAM = ""
+
+Stat = tuple[str, int, int, int, int]
+"""A path, with its change time, modification time, size and inode."""
+Index = dict[str, list[tuple[str, int]]]
+"""For each program, the position of each rule about it, after a word that the rule requires."""
+
+
+def user_folder(caller: Caller) -> Path:
+    return caller.places.config / "rules"
+
+
+def repository_folder(caller: Caller) -> Path | None:
+    return caller.worktree.root / ".jouet/rules" if caller.worktree else None
+
+
+def trust_folder(caller: Caller) -> Path:
+    return caller.places.state / "trust"
+
+
+def _stats(folder: str | Path) -> list[Stat]:
+    try:
+        with os.scandir(folder) as entries:
+            paths = [entry.path for entry in entries if entry.name != "__pycache__"]
+    except OSError:
+        return []
+    return [_stat(path) for path in paths]
+
+
+def _stat(path: str) -> Stat:
+    try:
+        stat = os.stat(path)
+    except OSError:
+        return path, 0, 0, 0, 0
+    return path, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_ino
+
+
+def _installed_code() -> int:
+    package = os.path.dirname(os.path.dirname(__file__))
+    stats = [_stats(f"{package}/{part}") for part in ("rules", "rules/builtin", "shell")]
+    return crc32(ascii((sys.hexversion, stats)).encode())
+
+
+CODE = _installed_code()
+
+
+class Cache:
+    """Make it before reading the rules, so that an edit during the reading outdates the result."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self.stats = _stats(user_folder(caller))
+        name = "user"
+        folder = repository_folder(caller)
+        if folder and caller.worktree and (theirs := _stats(folder)):
+            name = f"{crc32(os.fsencode(folder)):08x}"
+            self.stats += [*theirs, _stat(str(trust_folder(caller)))]
+            self.stats.append((str(caller.worktree.common_dir), 0, 0, 0, 0))
+        self.path = f"{caller.places.cache}/rules/{name}"
+        # Version 2 is the last that writes equal values as equal bytes.
+        self.key = marshal.dumps((CODE, self.stats), 2)
+
+    def candidates(self, line: Line | None) -> list[Rule] | None:
+        """The rules that could match, without their examples. None if the cache is of no use."""
+        try:
+            with open(self.path, "rb", buffering=0) as file:
+                data = memoryview(file.read())
+        except OSError:
+            return None
+        start = 4 + len(self.key)
+        if data[4:start].tobytes() != self.key or data[:4] != _checksum(data[start:]):
+            return None
+        index, packed = marshal.loads(data[start:])
+        return [_unpack(packed[place]) for place in sorted(set(_look_up(index, line)))]
+
+    def store(self, rules: Sequence[Rule]) -> None:
+        now = self.caller.clock()
+        if any(abs(now - stat[1] / 1e9) < SETTLING_SECONDS for stat in self.stats):
+            return
+        index: Index = {}
+        for place, rule in enumerate(rules):
+            for program, word in _requirements(rule):
+                index.setdefault(program, []).append((word, place))
+        body = marshal.dumps((index, [_pack(rule) for rule in rules]))
+        with suppress(OSError):
+            files.replace(Path(self.path), _checksum(body) + self.key + body)
+
+
+def _requirements(rule: Rule) -> Iterator[tuple[str, str]]:
+    for match in rule.match or (Match(),):
+        for phrase in match.command or match.with_ or (ANY_PROGRAM,):
+            program, _, subcommands = phrase.partition(" ")
+            yield program, subcommands.rpartition(" ")[2]
+
+
+def _look_up(index: Index, line: Line | None) -> Iterator[int]:
+    yield from (place for _, place in index.get(ANY_PROGRAM, ()))
+    for command in line.commands if line else ():
+        words = {"", *command.argv, *command.subcommands}
+        yield from (place for word, place in index.get(command.program, ()) if word in words)
+        for wrapper in command.wrappers:
+            yield from (place for _, place in index.get(wrapper.partition(" ")[0], ()))
+
+
+def _pack(rule: Rule) -> bytes:
+    fields = tuple(rule._replace(match=(), examples=()))
+    return marshal.dumps((fields, [tuple(match) for match in rule.match]))
+
+
+def _unpack(data: bytes) -> Rule:
+    fields, matches = marshal.loads(data)
+    return Rule._make(fields)._replace(match=tuple(map(Match._make, matches)))
+
+
+def _checksum(data: bytes | memoryview) -> bytes:
+    return crc32(data).to_bytes(4)

@@ -1,0 +1,60 @@
+"""Running a rule's own examples, which is what earns it the right to deny."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple, cast, get_args
+
+from jouet import shell
+from jouet.agents.events import Call, Tool
+from jouet.caller import Caller
+from jouet.rules import trust
+from jouet.rules.judge import judge
+from jouet.rules.rule import Example, Rule
+from jouet.rules.verdict import Case
+
+# Examples happen in no real folder, so that they give the same result wherever they are run.
+NOWHERE = Path("/example")
+
+
+class Result(NamedTuple):
+    example: Example
+    fired: bool
+    fault: str | None = None
+
+    @property
+    def passed(self) -> bool:
+        return self.fault is None and self.fired == self.example.fires
+
+
+def check(rule: Rule, caller: Caller) -> list[Result]:
+    if rule.script is not None and not trust.holds(caller, rule):
+        fault = "its script is not trusted; read it, then run `jouet rule trust`"
+        return [Result(example, False, fault) for example in rule.examples]
+    nowhere = Caller(NOWHERE, caller.env, caller.pid, caller.clock)
+    return [_run(rule, example, nowhere) for example in rule.examples]
+
+
+def shortfall(results: Sequence[Result]) -> str | None:
+    """Why a rule with these results can only warn, if that is so."""
+    for example, _, fault in (result for result in results if not result.passed):
+        outcome = "doesn't fire" if example.fires else "fires"
+        return f"its example `{example}` " + (f"fails: {fault}" if fault else outcome)
+    if {result.example.fires for result in results} != {True, False}:
+        return "it needs examples of both kinds, `fires` and `quiet`"
+    return None
+
+
+def _run(rule: Rule, example: Example, caller: Caller) -> Result:
+    line = None if example.command is None else shell.parse(example.command)
+    call = Call(_tool(example), example.tool, command=example.command, paths=example.paths)
+    verdict = judge(Case(caller, call, line), [rule], given=example.given or {})
+    fired = any(not firing.overridden for firing in verdict.firings)
+    return Result(example, fired, next(iter(verdict.faults), None))
+
+
+def _tool(example: Example) -> Tool:
+    if example.tool in get_args(Tool):
+        return cast(Tool, example.tool)
+    return "other" if example.command is None else "shell"

@@ -1,0 +1,183 @@
+"""Whether a call meets a rule's `match`, and which of its commands do."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+
+from jouet import shell
+from jouet.rules.rule import Match
+from jouet.rules.verdict import Case
+from jouet.shell.model import Command, Flag
+
+TEXT_BUDGET_SECONDS = 0.05
+MAX_TEXT = 1 << 17
+
+
+def choose(matches: Sequence[Match], case: Case) -> list[Command] | None:
+    """None if the call doesn't match. A call without commands can, and then the list is empty."""
+    commands = case.line.commands if case.line else ()
+    if not matches:
+        return list(commands)
+    found = [chosen for match in matches if (chosen := _choose(match, case, commands)) is not None]
+    if not found:
+        return None
+    merged = {place: command for chosen in found for place, command in chosen.items()}
+    return [merged[place] for place in sorted(merged)]
+
+
+def _choose(match: Match, case: Case, commands: Sequence[Command]) -> dict[int, Command] | None:
+    call = case.call
+    if match.tool and not _any_glob(match.tool, (call.tool, call.name)):
+        return None
+    on_commands = bool(match.command or match.check or match.with_) or _reads_words(match)
+    if match.paths and call.tool == "shell":
+        # Any word could be a path, so a rule about files has to ask for shell calls.
+        if not (on_commands or match.tool):
+            return None
+        on_commands = True
+    elif match.paths and not _touches(match.paths, call.paths, case):
+        return None
+    chosen = dict(enumerate(commands))
+    if on_commands and not (chosen := _among(match, commands, case)):
+        return None
+    if not match.text:
+        return chosen
+    if call.command is None or not _search(match.text, [call.command]):
+        return None
+    if on_commands or not commands:
+        return chosen
+    holders = _search(match.text, [_own_text(command) for command in commands])
+    return {place: commands[place] for place in holders or [0]}
+
+
+def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, Command]:
+    partners = {
+        place
+        for place, command in enumerate(commands if match.with_ else ())
+        if any(
+            _after(name, command) is not None or name in command.wrappers for name in match.with_
+        )
+    }
+    chosen = {}
+    for place, command in enumerate(commands):
+        if match.with_ and partners <= {place}:
+            continue
+        if match.value_flags:
+            command = shell.reread(command, match.value_flags)
+        if any(_meets(match, phrase, command, case) for phrase in match.command or ("",)):
+            chosen[place] = command
+    return chosen
+
+
+def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
+    args = _after(phrase, command)
+    if args is None:
+        # A wrapper's own flags are peeled off with it, so only its name can be matched.
+        if phrase not in command.wrappers or _reads_words(match):
+            return False
+        args = command.argv
+    if match.flags and not _has_flag(match.flags, phrase, command):
+        return False
+    if _has_flag(match.unless_flags, phrase, command):
+        return False
+    if match.exact_flags is not None and not _exactly(match.exact_flags, command.flags):
+        return False
+    if (match.args and not _any_glob(match.args, args)) or _any_glob(match.unless_args, args):
+        return False
+    if match.check:
+        from jouet.shell.checks import check_kind
+
+        if check_kind(command) not in match.check:
+            return False
+    if not match.paths:
+        return True
+    words = (*args, *(each.target for each in command.redirects if each.body is None))
+    return _touches(match.paths, words, case, command.directory or "")
+
+
+def _reads_words(match: Match) -> bool:
+    lists = (match.flags, match.unless_flags, match.args, match.unless_args)
+    return any(lists) or match.exact_flags is not None
+
+
+def _after(phrase: str, command: Command) -> tuple[str, ...] | None:
+    """The operands that follow `phrase`. An unknown program's subcommands are among its args."""
+    if not phrase:
+        return command.args
+    named = tuple(phrase.split())
+    words = (command.program, *command.subcommands, *command.args)
+    return words[len(named) :] if words[: len(named)] == named else None
+
+
+def _has_flag(patterns: Sequence[str], phrase: str, command: Command) -> bool:
+    for pattern in patterns:
+        # A bare letter means one thing in `git -C dir switch` and another in `git switch -C`.
+        ambiguous = len(pattern) == 2 and " " in phrase
+        flags = command.flags if ambiguous else command.flags + command.options
+        if any(_is(pattern, flag) for flag in flags):
+            return True
+    return False
+
+
+def _exactly(patterns: Sequence[str], flags: Sequence[Flag]) -> bool:
+    all_there = all(any(_is(pattern, flag) for flag in flags) for pattern in patterns)
+    return all_there and all(any(_is(pattern, flag) for pattern in patterns) for flag in flags)
+
+
+def _is(pattern: str, flag: Flag) -> bool:
+    name, equals, value = pattern.partition("=")
+    return name == flag.name and (not equals or _glob(value, flag.value or ""))
+
+
+def _touches(patterns: Sequence[str], paths: Iterable[str], case: Case, folder: str = "") -> bool:
+    caller = case.caller
+    root = caller.worktree.root if caller.worktree else caller.cwd
+
+    def at_home(path: str) -> str:
+        return f"{caller.places.home}{path[1:]}" if path.startswith("~/") else path
+
+    globs = {at_home(pattern).removeprefix("./") for pattern in patterns}
+    globs |= {glob.replace("**/", "") for glob in globs}
+    for path in paths:
+        absolute = os.path.normpath(os.path.join(caller.cwd, at_home(folder), at_home(path)))
+        if _any_glob(globs, (absolute, absolute.removeprefix(f"{root}/"), os.path.basename(path))):
+            return True
+    return False
+
+
+def _any_glob(patterns: Iterable[str], words: Sequence[str]) -> bool:
+    return any(_glob(pattern, word) for pattern in patterns for word in words)
+
+
+def _glob(pattern: str, word: str) -> bool:
+    # Most patterns are a word or a prefix, and compiling one costs more than the rest of a verdict.
+    stem = pattern.rstrip("*")
+    if "*" in stem or "?" in stem or "[" in stem:
+        return fnmatchcase(word, pattern)
+    return word == stem if stem == pattern else word.startswith(stem)
+
+
+def _own_text(command: Command) -> str:
+    return " ".join((*command.argv, *(each.body or each.target for each in command.redirects)))
+
+
+def _search(patterns: Sequence[str], texts: Sequence[str]) -> list[int]:
+    """Which of `texts` hold a pattern. `re` has no time limit, but it does yield to a signal."""
+    import signal
+
+    def give_up(*_: object) -> None:
+        raise TimeoutError(f"`text` took more than {TEXT_BUDGET_SECONDS * 1000:.0f} ms")
+
+    if any(len(text) > MAX_TEXT for text in texts):
+        raise ValueError(f"`text` reads no command longer than {MAX_TEXT >> 10} KiB")
+    # This timer counts processor time, so a busy machine can't make a sound pattern fail.
+    handler = signal.signal(signal.SIGVTALRM, give_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, TEXT_BUDGET_SECONDS)
+    try:
+        return [at for at, text in enumerate(texts) if any(re.search(p, text) for p in patterns)]
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, handler)

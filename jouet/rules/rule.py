@@ -1,0 +1,74 @@
+"""A rule, once its file has been read and found sound. `docs/rules.md` explains each field."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+from jouet.rules.verdict import Mode
+
+Source = Literal["built-in", "user", "repository"]
+
+
+class Match(NamedTuple):
+    """Every condition that is set must hold. Any one entry of a condition is enough for it."""
+
+    command: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    unless_flags: tuple[str, ...] = ()
+    exact_flags: tuple[str, ...] | None = None
+    """All of these and no others, so that an empty one means no flags at all."""
+    value_flags: tuple[str, ...] = ()
+    args: tuple[str, ...] = ()
+    unless_args: tuple[str, ...] = ()
+    check: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    with_: tuple[str, ...] = ()
+    tool: tuple[str, ...] = ()
+    paths: tuple[str, ...] = ()
+
+
+class Example(NamedTuple):
+    fires: bool
+    command: str | None = None
+    tool: str = "shell"
+    paths: tuple[str, ...] = ()
+    given: Mapping[str, Any] | None = None
+    """The facts that a script sees in place of a real checkout."""
+
+    def __str__(self) -> str:
+        return self.command or " ".join((self.tool, *self.paths))
+
+
+class Rule(NamedTuple):
+    name: str
+    why: str = ""
+    mode: Mode = "warn"
+    message: str = ""
+    suggest: str = ""
+    author: str = ""
+    created: str = ""
+    match: tuple[Match, ...] = ()
+    """Any one of them is enough."""
+    script: str | None = None
+    """Lua source, whether it was written inline or in a file of its own."""
+    examples: tuple[Example, ...] = ()
+    source: Source = "user"
+    path: str = ""
+    line: int = 1
+    enforced: Mode = "warn"
+    """A deny is enforced only once its examples are known to pass."""
+    digest: str = ""
+    """For a repository's rule, the hash of its file and of that file's scripts."""
+    script_file: str | None = None
+
+
+class Problem(NamedTuple):
+    path: str
+    line: int
+    message: str
+    name: str | None = None
+
+    def __str__(self) -> str:
+        rule = f"rule {self.name}: " if self.name else ""
+        return f"{self.path}:{self.line}: {rule}{self.message}"

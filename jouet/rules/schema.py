@@ -1,0 +1,152 @@
+"""What a `[[rule]]` table may hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator
+from datetime import date
+from typing import Any
+
+from jouet.rules.rule import Example, Match, Rule
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
+PROSE = ("why", "message", "suggest", "author")
+RULE_KEYS = ("name", "mode", *PROSE, "created", "match", "script", "examples")
+MATCH_KEYS = tuple(field.rstrip("_") for field in Match._fields)
+FLAG_KEYS = ("flags", "unless_flags", "exact_flags", "value_flags")
+EXAMPLE_KEYS = ("command", "tool", "paths", "given")
+
+Table = dict[str, Any]
+
+
+class Invalid(Exception):
+    def __init__(self, key: str, message: str) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+def rule(table: Table) -> Rule:
+    """Its `script` is still as it was written, which may be a file's name."""
+    only(table, RULE_KEYS)
+    name = _string(table, "name")
+    if not NAME.fullmatch(name):
+        raise Invalid("name", "needs a `name` of up to 64 letters, digits, dots and dashes")
+    _choice("mode", mode := _string(table, "mode") or "warn", ("warn", "deny"))
+    why, message, suggest, author = (" ".join(_string(table, key).split()) for key in PROSE)
+    script = _string(table, "script") or None
+    match = tuple(map(_match, _list(table, "match")))
+    if not match and not script:
+        raise Invalid("match", "needs a `match` or a `script`")
+    if not (message or why or script):
+        raise Invalid("message", "needs a `message`")
+    created = table.get("created")
+    return Rule(
+        name,
+        why,
+        "deny" if mode == "deny" else "warn",
+        message,
+        suggest,
+        author,
+        created.isoformat() if isinstance(created, date) else _string(table, "created"),
+        match,
+        script,
+        tuple(_examples(table.get("examples", {}))),
+    )
+
+
+def only(table: Table, keys: Collection[str]) -> None:
+    for key in table:
+        if key not in keys:
+            raise Invalid(key, f"unknown key `{key}`; {_suggestion(key, keys)}")
+
+
+def _match(table: object) -> Match:
+    if not isinstance(table, dict):
+        raise Invalid("match", "`match` must be a table, or a list of tables")
+    only(table, MATCH_KEYS)
+    table = dict(table)
+    if isinstance(table.get("exact_flags"), bool) and table.pop("exact_flags"):
+        table["exact_flags"] = table.pop("flags", [])
+    fields = {key: _strings(table, key) for key in table}
+    for key, values in fields.items():
+        for value in values:
+            _check_entry(key, value)
+    match = Match(
+        **{key: values for key, values in fields.items() if key not in ("command", "with")},
+        command=tuple(map(_phrase, fields.get("command", ()))),
+        with_=tuple(map(_phrase, fields.get("with", ()))),
+    )
+    if match._replace(value_flags=()) == Match():
+        raise Invalid("match", "`match` has no condition, so it would fire on every call")
+    return match
+
+
+def _check_entry(key: str, value: str) -> None:
+    if key in FLAG_KEYS and (not value.startswith("-") or " " in value.partition("=")[0]):
+        raise Invalid(key, f"`{key}` takes flags such as -f or --force, one each, not `{value}`")
+    if key in ("command", "with") and any(word.startswith("-") for word in value.split()):
+        raise Invalid(key, f"`{key}` takes a program and subcommands, without flags: `{value}`")
+    if key == "check":
+        _choice(key, value, ("test", "lint", "build"))
+    if key == "text":
+        try:
+            re.compile(value)
+        except (re.error, OverflowError, RecursionError) as error:
+            raise Invalid(key, f"`text` is not a regular expression: {error}") from error
+
+
+def _phrase(text: str) -> str:
+    program, *words = text.split()
+    return " ".join((program.rpartition("/")[2] or program, *words))
+
+
+def _examples(table: object) -> Iterator[Example]:
+    if not isinstance(table, dict):
+        raise Invalid("examples", "`examples` must be a table with `fires` and `quiet`")
+    only(table, ("fires", "quiet"))
+    for kind in ("fires", "quiet"):
+        for entry in _list(table, kind):
+            yield _example(kind, {"command": entry} if isinstance(entry, str) else entry)
+
+
+def _example(kind: str, table: object) -> Example:
+    if not isinstance(table, dict) or not table.keys() - {"given"}:
+        raise Invalid(kind, "an example is a command, or a table with `command`, `tool` or `paths`")
+    only(table, EXAMPLE_KEYS)
+    given = table.get("given", {})
+    if not isinstance(given, dict):
+        raise Invalid("given", "`given` must be a table")
+    command = _string(table, "command") or None
+    tool = _string(table, "tool") or ("shell" if "command" in table else "edit")
+    return Example(kind == "fires", command, tool, _strings(table, "paths"), given)
+
+
+def _list(table: Table, key: str) -> list[Any]:
+    value = table.get(key, [])
+    return value if isinstance(value, list) else [value]
+
+
+def _strings(table: Table, key: str) -> tuple[str, ...]:
+    values = tuple(_list(table, key))
+    if not all(isinstance(value, str) and value.strip() for value in values):
+        raise Invalid(key, f"`{key}` must be text or a list of texts, none of them blank")
+    return values
+
+
+def _string(table: Table, key: str) -> str:
+    value = table.get(key, "")
+    if not isinstance(value, str):
+        raise Invalid(key, f"`{key}` must be text")
+    return value
+
+
+def _choice(key: str, value: str, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise Invalid(key, f"`{key}` can't be `{value}`; {_suggestion(value, choices)}")
+
+
+def _suggestion(word: str, choices: Collection[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(word, choices, n=1)
+    return f"did you mean `{close[0]}`?" if close else f"use one of {', '.join(choices)}"

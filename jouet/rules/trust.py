@@ -1,0 +1,56 @@
+"""Which of a repository's rule files the user has agreed to run.
+
+Each agreement is one file in the state folder, named for the repository and for the hash of the
+content, so there is no list to lock or to damage, and all worktrees of a repository share them.
+"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from jouet import files
+from jouet.caller import Caller
+from jouet.errors import Precondition
+from jouet.rules.cache import repository_folder, trust_folder
+from jouet.rules.reading import read_folder
+from jouet.rules.rule import Rule
+
+
+def holds(caller: Caller, rule: Rule) -> bool:
+    if rule.source != "repository":
+        return True
+    return caller.worktree is not None and os.path.exists(_agreement(caller, rule.digest))
+
+
+def trust(caller: Caller, shown: Sequence[Rule] | None = None) -> list[Rule]:
+    """Trust the rules that the user was shown, or else all. Returns those that were not before."""
+    repository = _repository(caller)
+    if shown is None:
+        folder = repository_folder(caller)
+        shown = read_folder(folder, "repository")[0] if folder else []
+    new = [rule for rule in shown if not holds(caller, rule)]
+    for digest in {rule.digest for rule in new}:
+        files.replace(_agreement(caller, digest), repository + b"\n")
+    return new
+
+
+def untrust(caller: Caller) -> bool:
+    """Withdraw trust from every version of this repository's rules. False if there was none."""
+    agreements = list(trust_folder(caller).glob(_agreement(caller, "*").name))
+    for path in agreements:
+        path.unlink(missing_ok=True)
+    return bool(agreements)
+
+
+def _agreement(caller: Caller, digest: str) -> Path:
+    from hashlib import sha256
+
+    return trust_folder(caller) / f"{sha256(_repository(caller)).hexdigest()[:32]}-{digest}"
+
+
+def _repository(caller: Caller) -> bytes:
+    if caller.worktree is None:
+        raise Precondition(f"{caller.cwd} is not in a git repository")
+    return os.fsencode(caller.worktree.common_dir.resolve())
