@@ -63,7 +63,7 @@ _PASSWORD_FLAGS = {
 _ARGUMENTS = r"(?:[ \t]++(?:\\\n|[^\s;&|]{1,300}+)){0,30}?[ \t]++"
 
 _NAME = (
-    r"(?:(?i:pass(?:word|wd|phrase)|secret(?:_key_base)?|token|credentials?"
+    r"(?:(?i:pass(?:word|wd|phrase)|secret(?:_key_base)?|token|credentials?|requirepass|masterauth"
     r"|(?:api|access|secret|private|account|signing|encryption|master|license)[_-]?key)"
     r"|_(?:KEY|PASS|PWD|AUTH|auth)|(?:GH|HUB|LAB|OPS)_PAT|(?<=[?&])(?:key|sig|X-Amz-Signature))"
 )

@@ -53,9 +53,11 @@ def handoff(
         with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace") as piped:
             note = piped.read(MAX_NOTE + 1)
 
+    if output is not None and (not output or output.endswith("/")):
+        raise Usage("-o takes a file's name, or -")
     file = Path(output) if output not in (None, "-") else None
     request = Request(note=note, with_changes=with_changes, pr=not no_pr, session=session)
-    written = hand_off(checkout, request, file=file, store_it=output is None)
+    written = hand_off(checkout, request, file=file, as_latest=output is None)
     warn(*written.warnings)
     if written.path is None:
         show(written, markdown.facts(written.handoff, all_in="the same command with --json"))

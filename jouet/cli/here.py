@@ -9,7 +9,10 @@ from jouet.errors import Precondition
 
 
 def caller() -> Caller:
-    found = Caller.this_process()
+    try:
+        found = Caller.this_process()
+    except FileNotFoundError:
+        raise Precondition("the current folder has been removed") from None
     if found.settings.errors:
         raise Precondition("; ".join(found.settings.errors))
     warn(*found.settings.ignored)

@@ -36,9 +36,19 @@ def write(path: Path, handoff: Handoff) -> None:
     files.replace(path, f"{text}\n".encode())
 
 
+def check_replaceable(path: Path) -> None:
+    """A new handoff may take the place of an old one, but never of somebody's work."""
+    if path.is_file() and path.stat().st_size:
+        try:
+            read(path)
+        except Precondition:
+            hint = "choose another name, or remove it first"
+            raise Precondition(f"{path} exists and is not a handoff", hint=hint) from None
+
+
 def read(path: Path) -> Handoff:
     if not path.exists():
-        raise NotFound(f"there is no handoff at {path}")
+        raise NotFound(f"there is no file {path}", hint="`--from` takes an id, branch or worktree")
     if path.is_dir():
         raise Precondition(f"{path} is a folder", hint="`--from PATH` reads a worktree's handoff")
     text = files.read_text(path, MAX_BYTES, errors="replace")

@@ -33,9 +33,13 @@ REFS_UNDER_REFTABLE = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
 LEFT_BRANCH = ("rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
 
 
-def facts(repository: Repository, status: Status, leaving_out: Path | None = None) -> Facts:
+def path_in(repository: Repository, file: Path | None) -> str | None:
+    return os.path.relpath(file.resolve(), repository.root) if file else None
+
+
+def facts(repository: Repository, status: Status, leaving_out: str | None = None) -> Facts:
     """`leaving_out` is a handoff's own file, which would otherwise be its first drift."""
-    own = os.path.relpath(leaving_out.resolve(), repository.root) if leaving_out else None
+    changes = (change for change in status.changes if change.path != leaving_out)
     return Facts(
         worktree=unicode(repository.root),
         branch=status.branch and unicode(status.branch),
@@ -43,8 +47,8 @@ def facts(repository: Repository, status: Status, leaving_out: Path | None = Non
         head=_head(repository, status.head) if status.head else None,
         operation=_operation(repository),
         returns_to=None if status.branch else _returns_to(repository),
-        uncommitted=tuple(_uncommitted(repository, c) for c in status.changes if c.path != own),
-        untracked=tuple(unicode(path) for path in status.untracked if path != own),
+        uncommitted=tuple(_uncommitted(repository, change) for change in changes),
+        untracked=tuple(unicode(path) for path in status.untracked if path != leaving_out),
     )
 
 

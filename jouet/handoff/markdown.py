@@ -107,6 +107,8 @@ def pickup(report: Pickup, now: datetime, all_in: str) -> str:
         blocks += [f"## Drift since {when}", "\n".join(f"- {entry}" for entry in entries)]
     else:
         blocks.append(f"Nothing has drifted since {when}.")
+    if report.see_also:
+        blocks += ["## See also", "\n".join(f"- {line}" for line in report.see_also)]
     return "\n\n".join(blocks)
 
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import msgspec
@@ -12,7 +14,7 @@ from jouet.errors import NotFound, Precondition
 from jouet.handoff import drift, gather, store
 from jouet.handoff import file as handoff_file
 from jouet.handoff.record import Facts, Handoff, Pickup, Restored, redacted
-from jouet.text import literal, unicode
+from jouet.text import count, literal, unicode
 
 
 def pick_up(
@@ -23,44 +25,99 @@ def pick_up(
     restore: bool = False,
 ) -> Pickup:
     """Without `restore` this writes nothing, so it works in a read-only git dir."""
-    facts = _facts_now(checkout, file)
-    chosen = _choose(checkout, facts, file, source)
+    with ThreadPoolExecutor() as pool:
+        gathering = pool.submit(_facts_now, checkout, file)
+        shelf = _stored(checkout) if file is None and source is None else None
+        facts = gathering.result()
+    chosen = _choose(checkout, facts, *shelf) if shelf else _named(checkout, file, source)
     restored = None
     if restore:
-        restored = _restore(checkout, chosen.handoff)
+        if shelf:
+            _check_branch(chosen.handoff, facts)
+        restored = _restore(checkout, chosen)
         facts = _facts_now(checkout, file)
     drifted = drift.since(chosen.handoff, drift.Now(facts, checkout.repository))
     return msgspec.structs.replace(chosen, restored=restored, drift=drifted, accurate=not drifted)
 
 
 def _facts_now(checkout: Checkout, file: Path | None) -> Facts:
-    status = gitstate.read_status(checkout.repository)
-    return redacted(gather.facts(checkout.repository, status, leaving_out=file))
+    repository = checkout.repository
+    status = gitstate.read_status(repository)
+    return redacted(gather.facts(repository, status, gather.path_in(repository, file)))
 
 
-def _choose(checkout: Checkout, here: Facts, file: Path | None, source: str | None) -> Pickup:
-    if source is not None:
-        handoff, damaged = store.find(checkout, source)
-        return Pickup(handoff=handoff, warnings=tuple(damaged))
-    path = file or store.latest_file(checkout)
-    if file or path.exists():
-        return Pickup(path=unicode(path.absolute()), handoff=handoff_file.read(path))
-
-    handoffs, damaged = store.newest_first(checkout)
-    for handoff in handoffs:
-        same_place = here.home_branch or handoff.worktree == here.worktree
-        if handoff.home_branch == here.home_branch and same_place:
-            fallback = (
-                f"This worktree has no handoff; this is the newest for {literal(here.title)}."
-            )
-            return Pickup(handoff=handoff, fallback=fallback, warnings=tuple(damaged))
-    hint = "`jouet handoff --list` shows the others" if handoffs else "`jouet handoff` writes one"
-    raise NotFound("; ".join(["this worktree has no handoff", *damaged]), hint=hint)
+def _stored(checkout: Checkout) -> tuple[list[Handoff], list[str]]:
+    """The worktree's own file is still worth reading when the collection can't be."""
+    try:
+        return store.newest_first(checkout)
+    except (gitstate.Damaged, gitstate.NewerFormat) as error:
+        if not store.latest_file(checkout).exists():
+            raise
+        return [], [str(error)]
 
 
-def _restore(checkout: Checkout, handoff: Handoff) -> Restored:
+def _named(checkout: Checkout, file: Path | None, source: str | None) -> Pickup:
+    if file:
+        return Pickup(path=unicode(file.absolute()), handoff=handoff_file.read(file))
+    handoff, damaged = store.find(checkout, source or "")
+    return Pickup(handoff=handoff, warnings=tuple(damaged))
+
+
+def _choose(checkout: Checkout, here: Facts, stored: list[Handoff], damaged: list[str]) -> Pickup:
+    """The worktree's own latest, or else the newest for its branch."""
+    related = [handoff for handoff in stored if _same_work(handoff, here)]
+    path, own = store.latest_file(checkout), None
+    if path.exists():
+        try:
+            own = handoff_file.read(path)
+        except Precondition as error:
+            if not related:
+                raise
+            damaged = [*damaged, error.message]
+    if not (own or related):
+        hint = "`jouet handoff --list` shows the others" if stored else "`jouet handoff` writes one"
+        raise NotFound("; ".join(["this worktree has no handoff", *damaged]), hint=hint)
+    fallback = f"This worktree has no handoff; this is the newest for {literal(here.title)}."
+    handoff = own or related[0]
+    return Pickup(
+        path=unicode(path) if own else None,
+        handoff=handoff,
+        fallback=None if own else fallback,
+        see_also=tuple(_worth_knowing(handoff, related, here)),
+        warnings=tuple(damaged),
+    )
+
+
+def _same_work(handoff: Handoff, here: Facts) -> bool:
+    same_place = here.home_branch is not None or handoff.worktree == here.worktree
+    return handoff.home_branch == here.home_branch and same_place
+
+
+def _worth_knowing(chosen: Handoff, related: list[Handoff], here: Facts) -> Iterator[str]:
+    newest = related[0] if related else chosen
+    if newest.id != chosen.id and (
+        newest.written_at > chosen.written_at or not _same_work(chosen, here)
+    ):
+        yield f"`jouet pickup --from {newest.id}` reads the newest for {literal(here.title)}"
+    saver = next((handoff for handoff in related if handoff.changes), chosen)
+    has_that_work = (saver.uncommitted, saver.untracked) == (here.uncommitted, here.untracked)
+    if saver.changes and saver.id != chosen.id and not has_that_work:
+        saved = f"{count(saver.changes.paths, 'file')} saved on {saver.written_at:%Y-%m-%d}"
+        yield f"`jouet pickup --from {saver.id} --restore` brings back {saved}"
+
+
+def _check_branch(handoff: Handoff, here: Facts) -> None:
+    if handoff.changes and handoff.home_branch != here.home_branch:
+        raise Precondition(
+            f"handoff {handoff.id} saved its changes on {handoff.title}, and this is {here.title}",
+            hint=f"add `--from {handoff.id}` to restore them here all the same",
+        )
+
+
+def _restore(checkout: Checkout, chosen: Pickup) -> Restored:
+    handoff = chosen.handoff
     if handoff.changes is None:
-        hint = "`jouet handoff --list` shows which did; `--with-changes` saves them"
+        hint = "; ".join(chosen.see_also) or "`jouet handoff --list` shows which did"
         raise NotFound(f"handoff {handoff.id} saved no changes", hint=hint)
     try:
         done = checkout.snapshots().restore(handoff.changes.snapshot)

@@ -39,11 +39,10 @@ def add(checkout: Checkout, handoff: Handoff) -> tuple[list[str], list[str]]:
 
     def change(records: gitstate.Records[Handoff]) -> dict[str, Handoff | None]:
         stored, damaged[:] = _readable(records)
-        expired[:] = _past_retention(stored, handoff.written_at - lifetime(checkout))
+        expired[:] = _past_retention(stored, handoff.written_at, lifetime(checkout))
         return {**dict.fromkeys(expired), handoff.id: handoff}
 
     _collection(checkout).update(change, f"Hand off {handoff.id}")
-    file.write(latest_file(checkout), handoff)
     if expired:
         checkout.snapshots().expire(handoff.written_at)
     return expired, damaged
@@ -109,11 +108,13 @@ def _expand(ids: Iterable[str], prefix: str) -> str | None:
     return matches[0] if matches else None
 
 
-def _past_retention(handoffs: list[Handoff], oldest: datetime) -> Iterator[str]:
+def _past_retention(handoffs: list[Handoff], now: datetime, life: timedelta) -> Iterator[str]:
     plain: Counter[tuple[str, str]] = Counter()
     for handoff in handoffs:
         place = handoff.worktree, handoff.title
         only_facts = not (handoff.note or handoff.changes)
         plain[place] += only_facts
-        if handoff.written_at < oldest or (only_facts and plain[place] >= KEPT_PER_BRANCH):
+        promised = handoff.changes is not None and handoff.changes.expires > now
+        too_old = now - handoff.written_at > life and not promised
+        if too_old or (only_facts and plain[place] >= KEPT_PER_BRANCH):
             yield handoff.id

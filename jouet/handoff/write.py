@@ -38,27 +38,32 @@ class Written(Record, frozen=True, kw_only=True):
 
 
 def hand_off(
-    checkout: Checkout, request: Request, *, file: Path | None = None, store_it: bool = True
+    checkout: Checkout, request: Request, *, file: Path | None = None, as_latest: bool = True
 ) -> Written:
-    """Keep a new handoff in the repository, or else in `file`, or else only return it."""
+    """Make a handoff this worktree's latest, or else write it to `file`, or else only return it.
+
+    One that saves changes is always stored too, so that they can't be lost with a file.
+    """
     if len(request.note or "") > MAX_NOTE:
         raise Precondition(f"the note is longer than {MAX_NOTE} characters")
+    if file:
+        handoff_file.check_replaceable(file)
     try:
         handoff = compose(checkout, request, file)
-        if not store_it:
-            if file:
-                handoff_file.write(file, handoff)
-            return Written(path=unicode(file.absolute()) if file else None, handoff=handoff)
-        expired, damaged = store.add(checkout, handoff)
+        stored = as_latest or handoff.changes
+        expired, damaged = store.add(checkout, handoff) if stored else ([], [])
     except gitstate.ReadOnly as error:
         raise Precondition(str(error), hint=READ_ONLY_HINT) from error
-    path = unicode(store.latest_file(checkout))
-    return Written(path=path, handoff=handoff, expired=tuple(expired), warnings=tuple(damaged))
+    path = store.latest_file(checkout) if as_latest else file
+    if path:
+        handoff_file.write(path, handoff)
+    shown = unicode(path.absolute()) if path else None
+    return Written(path=shown, handoff=handoff, expired=tuple(expired), warnings=tuple(damaged))
 
 
 def compose(checkout: Checkout, request: Request, file: Path | None = None) -> Handoff:
     repository, caller = checkout.repository, checkout.caller
-    id = os.urandom(4).hex()
+    id, own_file = os.urandom(4).hex(), gather.path_in(repository, file)
     with ThreadPoolExecutor() as pool:
         status = pool.submit(gitstate.read_status, repository)
         # The slow imports, and the look at processes, fit into the time that git takes.
@@ -66,13 +71,15 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
         from jouet.handoff.processes import in_background
 
         processes = in_background(checkout.root, caller.pid)
-        facts = gather.facts(repository, status.result(), leaving_out=file)
+        facts = gather.facts(repository, status.result(), leaving_out=own_file)
 
     session = request.session or next(filter(None, map(caller.env.get, SESSION_VARIABLES)), None)
     missing = [] if request.pr else ["PR: skipped with --no-pr"]
     if session is None:
         missing.append("session: no session ID")
-    changes, left_out = _save_changes(checkout, id) if request.with_changes else (None, [])
+    changes, left_out = (
+        _save_changes(checkout, id, own_file) if request.with_changes else (None, [])
+    )
     handoff = Handoff(
         **msgspec.structs.asdict(facts),
         format=FORMAT,
@@ -87,10 +94,13 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
     return redacted(handoff)
 
 
-def _save_changes(checkout: Checkout, id: str) -> tuple[SavedChanges | None, list[str]]:
+def _save_changes(
+    checkout: Checkout, id: str, own_file: str | None
+) -> tuple[SavedChanges | None, list[str]]:
     try:
         snapshot = checkout.snapshots().save(
             label=f"handoff {id}",
+            only=lambda path: path != own_file,
             now=checkout.now(),
             keep_for=store.lifetime(checkout),
             max_bytes=checkout.caller.settings[SNAPSHOT_MAX_MB] << 20,

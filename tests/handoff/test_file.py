@@ -102,3 +102,18 @@ def test_the_session_comes_from_the_flag_then_the_environment(jouet):
     assert jouet("handoff", "--json", env=env).json["handoff"]["session"] == "ours"
     assert jouet("handoff", "--json", "--session", "s", env=env).json["handoff"]["session"] == "s"
     assert "no session ID" in jouet("handoff").out
+
+
+def test_a_file_that_is_no_handoff_is_never_overwritten(repo, jouet):
+    assert "exists and is not a handoff" in jouet("handoff", "-o", "README.md", code=4).err
+    assert (repo / "README.md").read_text() == "hello\n"
+
+
+def test_a_damaged_latest_file_gives_way_to_the_stored_record(repo, jouet):
+    jouet("handoff", "--note", "the plan")
+    (repo.git_dir / "jouet/handoff.md").write_text("junk")
+
+    picked = jouet("pickup")
+
+    assert "> the plan" in picked.out
+    assert "is not a handoff" in picked.err

@@ -70,3 +70,39 @@ def test_a_nested_repository_is_reported_as_not_saved(repo, jouet):
     repo.clone("repo/vendor")
 
     assert "changes not saved: vendor" in jouet("handoff", "--with-changes").out
+
+
+def test_changes_outlive_the_file_that_named_them(repo, jouet):
+    repo.write({"new.txt": "work"})
+    jouet("handoff", "-o", "handoff.md", "--with-changes")
+    printed = jouet("handoff", "-o", "handoff.md", "--with-changes").out
+    repo.git("clean", "--force")
+
+    jouet(*printed.split(": `jouet ")[1].split("`")[0].split())
+
+    assert repo.git("status", "--short") == "?? new.txt"
+
+
+def test_a_later_handoff_does_not_hide_saved_work(repo, jouet):
+    repo.write({"new.txt": "work"})
+    saver = jouet("handoff", "--with-changes", "--json").json["handoff"]["id"]
+    jouet("handoff")
+    assert "See also" not in jouet("pickup").out
+    repo.git("clean", "--force")
+
+    assert f"--from {saver} --restore" in jouet("pickup", code=1).out
+    assert f"--from {saver} --restore" in jouet("pickup", "--restore", code=3).err
+
+
+def test_one_branchs_work_is_not_restored_onto_another_by_accident(repo, jouet):
+    repo.write({"new.txt": "work"})
+    jouet("handoff", "--with-changes")
+    repo.git("clean", "--force")
+    other = repo.add_worktree("other")
+    theirs = jouet("handoff", "--json", cwd=other).json["handoff"]["id"]
+    repo.remove_worktree(other)
+    repo.git("switch", "other")
+
+    assert f"--from {theirs}" in jouet("pickup", code=1).out
+    assert "saved its changes on main" in jouet("pickup", "--restore", code=4).err
+    assert not (repo / "new.txt").exists()

@@ -103,3 +103,13 @@ def test_a_read_only_git_dir_names_the_way_round(repo, jouet, tmp_path):
 def test_outside_a_repository(jouet, home):
     assert "is not in a git repository" in jouet("handoff", cwd=home, code=4).err
     assert "is not in a git repository" in jouet("pickup", cwd=home, code=4).err
+
+
+def test_saved_changes_are_kept_as_long_as_was_promised(repo, jouet):
+    repo.write({"new.txt": "work"})
+    env = {"JOUET_HANDOFF_KEEP_DAYS": "365"}
+    id = jouet("handoff", "--with-changes", "--json", env=env).json["handoff"]["id"]
+
+    hand_off_at(repo, time.time() + 40 * DAY)
+
+    assert id in ids(jouet)
