@@ -9,6 +9,10 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 def main() -> int:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        from jouet.hook import client
+
+        client.main(sys.argv[2:])
     from jouet.cli.app import run
 
     code = run(sys.argv[1:])

@@ -39,3 +39,15 @@ class TimedOut(Failed):
 class Interrupted(Failed):
     code = "interrupted"
     exit_code = 130
+
+
+def describe(error: BaseException) -> str:
+    """An unexpected exception and where it was raised, on one line."""
+    trace = error.__traceback__
+    while trace and trace.tb_next:
+        trace = trace.tb_next
+    text = f"{type(error).__name__}: {error}"
+    if trace is None:
+        return text
+    file = "/".join(trace.tb_frame.f_code.co_filename.split("/")[-2:])
+    return f"{text} (at {file}:{trace.tb_lineno})"

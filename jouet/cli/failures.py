@@ -3,15 +3,22 @@
 from __future__ import annotations
 
 import errno
-from pathlib import Path
 
 import typer
 
 import gitstate
 from jouet.cli import output
-from jouet.errors import Failed, Interrupted, NotFound, Precondition, Usage
+from jouet.errors import Failed, Interrupted, NotFound, Precondition, Usage, describe
 
-UNWRITABLE = (errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
+UNUSABLE = (
+    errno.EISDIR,
+    errno.ENOTDIR,
+    errno.EROFS,
+    errno.EACCES,
+    errno.EPERM,
+    errno.ENOSPC,
+    errno.EDQUOT,
+)
 
 
 def report(error: BaseException) -> int:
@@ -44,12 +51,5 @@ def classify(error: BaseException) -> Failed:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             if number == errno.ENOENT:
                 return NotFound(message)
-            return (Precondition if number in UNWRITABLE else Failed)(message)
-    return Failed(f"this is a bug in jouet: {error!r} at {_location(error)}")
-
-
-def _location(error: BaseException) -> str:
-    import traceback
-
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    return f"{Path(*Path(frame.filename).parts[-2:])}:{frame.lineno}"
+            return (Precondition if number in UNUSABLE else Failed)(message)
+    return Failed(f"this is a bug in jouet: {describe(error)}")

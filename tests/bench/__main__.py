@@ -8,6 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
+from jouet.hook.install import stop_workers
 from tests.support.sandbox import sealed_environment
 
 modules = [module.name for module in pkgutil.iter_modules([str(Path(__file__).parent)])]
@@ -20,4 +21,5 @@ for name in sys.argv[1:] or [m.removeprefix("bench_") for m in modules if m.star
             for figure in import_module(f"tests.bench.bench_{name}").measure(Path(folder)):
                 print(figure, flush=True)
                 missed |= figure.value > figure.target
+        stop_workers(env)
 sys.exit(missed)

@@ -13,6 +13,7 @@ PROJECT = Path(__file__).parents[2]
 REAL_HOME = Path(pwd.getpwuid(os.getuid()).pw_dir)
 BIN = Path(sys.executable).parent
 GIT_BIN = Path(shutil.which("git")).parent
+NODE = shutil.which("node")
 
 GIT_CONFIG = """\
 [user]

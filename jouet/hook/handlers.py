@@ -1,0 +1,44 @@
+"""What each kind of event sets off. One handler's fault doesn't stop the next."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from jouet import ledger
+from jouet.agents.events import Kind, Outcome, Reply
+from jouet.hook import guard
+from jouet.hook.visit import Visit
+
+
+def primer(visit: Visit) -> Reply | None:
+    if visit.event.source == "resume":  # The model still has it.
+        return None
+    return Reply(context=Path(__file__).with_name("primer.md").read_text("utf-8").strip())
+
+
+def check_configuration(visit: Visit) -> None:
+    from jouet.config_repo import ConfigRepo
+
+    for error in visit.caller.settings.errors:
+        visit.fault(error)
+    ConfigRepo(visit.caller).record_hand_edits()
+
+
+def outcomes(visit: Visit) -> None:
+    call, ended = visit.event.call, visit.event.outcomes
+    if call and call.tool == "shell" and not any(o.call_id == call.id for o in ended):
+        ended += (Outcome(call.id),)
+    for outcome in ended:
+        visit.record(ledger.result(outcome.call_id or visit.call_key, outcome))
+
+
+HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
+    "session-start": (primer, check_configuration),
+    "prompt": (outcomes,),
+    "pre-tool": (guard.before,),
+    "post-tool": (guard.after, outcomes),
+    "tool-failure": (guard.after, outcomes),
+    "stop": (outcomes,),
+    "session-end": (outcomes, guard.drop_old_warnings),
+}

@@ -1,0 +1,78 @@
+"""One hook call from payload to answer. Any fault is logged, and lets the agent go on."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from jouet import agents, hooklog, ledger
+from jouet.agents.events import Reply
+from jouet.caller import Caller
+from jouet.hook.client import MAX_PAYLOAD, Request, Response
+from jouet.hook.handlers import HANDLERS
+from jouet.hook.visit import Visit
+from jouet.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
+
+TOOL_KINDS = ("pre-tool", "post-tool", "tool-failure")
+OTHER_BUDGETS = 10  # Times the tool hooks' budget.
+
+
+def respond(request: Request) -> Response:
+    started = time.monotonic()
+    args, payload, cwd, env, pid = request
+    caller = Caller(Path(cwd), env, pid)
+    agent, name, *_ = (*args, "", "")
+    try:
+        if agent not in agents.NAMES:
+            raise ValueError(f"the agent must be one of {', '.join(agents.NAMES)}")
+        dialect = agents.dialect(agent)
+        event = dialect.read(name, _decode(payload))
+        if event and event.cwd:
+            caller = Caller(Path(os.path.realpath(Path(cwd, event.cwd))), env, pid)
+        if not caller.settings[HOOKS]:
+            return "", [], [], False
+        if event is None:
+            return "", [], [], caller.settings[HOOKS_WORKER]
+    except Exception as error:
+        hooklog.fault(caller, agent, name, error)
+        return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
+
+    visit = Visit(caller, agent, event)
+    answer = dialect.answer(event.kind, _ask_handlers(visit))
+    with suppress(OSError):
+        hooklog.fired(caller.places, agent)
+    _note_if_slow(visit, round((time.monotonic() - started) * 1000))
+    output = "" if answer is None else json.dumps(answer) + "\n"
+    return output, visit.appends(), visit.removals, caller.settings[HOOKS_WORKER]
+
+
+def _decode(payload: bytes) -> dict[str, object]:
+    if len(payload) > MAX_PAYLOAD:
+        raise ValueError(f"the payload is larger than {MAX_PAYLOAD >> 20} MiB")
+    document = json.loads(payload.decode("utf-8-sig", errors="replace"))
+    if not isinstance(document, dict):
+        raise ValueError("the payload is not a JSON object")
+    return document
+
+
+def _ask_handlers(visit: Visit) -> Reply:
+    replies = []
+    for handler in HANDLERS.get(visit.event.kind, ()):
+        try:
+            replies.append(handler(visit) or Reply())
+        except Exception as error:
+            visit.fault(error)
+    return Reply(
+        deny="\n".join(reply.deny for reply in replies if reply.deny) or None,
+        context="\n\n".join(reply.context for reply in replies if reply.context) or None,
+    )
+
+
+def _note_if_slow(visit: Visit, took_ms: int) -> None:
+    kind = visit.event.kind
+    budget = visit.caller.settings[HOOKS_BUDGET_MS] * (1 if kind in TOOL_KINDS else OTHER_BUDGETS)
+    if took_ms > budget:
+        visit.record(ledger.slow_hook(kind, took_ms, budget))

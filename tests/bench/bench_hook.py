@@ -1,0 +1,78 @@
+import itertools
+import json
+import os
+import shlex
+import sys
+
+from jouet import ledger
+from jouet.hook import install
+from jouet.places import Places
+from tests.bench.timing import Figure, command, ratio
+from tests.support.hooks import Session, listening_worker
+from tests.support.repos import Repo
+from tests.support.sandbox import NODE, PROJECT
+
+PEER = PROJECT / ".tools/npm/node_modules/.bin/cc-safety-net"
+PROGRAMS = ("git", "npm", "cargo", "go", "docker", "make", "gh", "kubectl", "uv", "rg")
+COMMANDS = (
+    "git status --short",
+    "ls -la src && cat README.md",
+    "rg -n 'fn main' src | head -20",
+    "git add src/app.py && git commit -m \"$(cat <<'EOF'\nFix the parser\nEOF\n)\"",
+    "for f in src/*.py; do wc -l $f; done",
+    "git push --force origin main",
+    "gh pr view 12 --json state,title",
+)
+RULE = """\
+[[rule]]
+name = "rule-{n}"
+why = "For the benchmark."
+mode = "deny"
+message = "Not that flag."
+match = {{ command = "{program}", flags = ["--flag-{n}"] }}
+examples = {{ fires = ["{program} --flag-{n}"], quiet = ["{program} --help"] }}
+"""
+
+
+def over_payloads(argv, session):
+    calls = (session.call(text) | {"hook_event_name": "PreToolUse"} for text in COMMANDS)
+    runs = [command(*argv, cwd=session.cwd, stdin=session.payload(**c).encode()) for c in calls]
+    turns = itertools.cycle(runs)
+    return lambda: next(turns)()
+
+
+def fill_ledger(places, entries):
+    journal = ledger.journal(places)
+    line = json.dumps(next(journal.newest_first())).encode() + b"\n"
+    for _ in range(entries // 1000):
+        with open(journal.prepare([])[0], "ab") as segment:
+            segment.write(line * 1000)
+
+
+def measure(folder):
+    session = Session(Repo.init(folder / "repo"))
+    places = Places.of(os.environ)
+    (places.config / "rules").mkdir(parents=True)
+    for n in range(100):
+        rule = RULE.format(n=n, program=PROGRAMS[n % len(PROGRAMS)])
+        (places.config / f"rules/rule-{n}.toml").write_text(rule)
+    assert session.before("uv --flag-98")["permissionDecision"] == "deny"
+    worker = listening_worker()
+
+    # Agents run a hook through a shell, so both sides of each ratio do.
+    installed = install.command("claude", "pre-tool")
+    hook = over_payloads(("sh", "-c", installed), session)
+    alone = over_payloads(("sh", "-c", f"JOUET_HOOKS_WORKER=0 {installed}"), session)
+    python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)
+    yield ratio("tool hook / python -c pass", hook, python, target=1.3, rounds=140)
+
+    fill_ledger(places, 1_000_000)
+    fresh = over_payloads(("sh", "-c", f"XDG_STATE_HOME={folder}/fresh {installed}"), session)
+    yield ratio("tool hook, a million entries / none", hook, fresh, target=1.05, rounds=140)
+    yield Figure("worker, resident memory", worker.memory_info().rss / 2**20, 80, " MB")
+
+    peer = over_payloads(
+        ("sh", "-c", shlex.join([NODE, str(PEER), "hook", "--claude-code"])), session
+    )
+    yield ratio("tool hook / cc-safety-net", hook, peer, target=0.25, rounds=42)
+    yield ratio("tool hook without the worker / cc-safety-net", alone, peer, target=1, rounds=42)

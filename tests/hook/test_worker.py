@@ -1,0 +1,143 @@
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+from jouet.hook import client, install
+from tests.support.hooks import NO_WORKER, Session, eventually, listening_worker, workers
+from tests.support.sandbox import PROJECT, run
+
+PUSH = "git push --force"
+
+
+@pytest.fixture
+def session(repo):
+    return Session(repo)
+
+
+def denied(session):
+    return session.before(PUSH).get("permissionDecision") == "deny"
+
+
+def recorded(jouet):
+    entries = jouet("ledger", "--json", "--limit", "0").json["entries"]
+    return sum(entry["kind"] == "call" for entry in entries)
+
+
+def test_the_worker_answers_with_the_callers_own_settings(repo, session):
+    session.before("ls")
+    listening_worker()
+    argv = (sys.executable, "-X", "importtime", "-EPS", client.__file__, "claude", "pre-tool")
+    payload = session.payload(**session.call(PUSH))
+
+    served = run(*argv, cwd=repo, stdin=payload)
+
+    assert "force-push" in served.out
+    assert "jouet" not in served.err  # The client imported none of it.
+    assert run(*argv, cwd=repo, stdin=payload, env={"JOUET_RULES_DISABLED": "force-push"}).out == ""
+    assert denied(session)
+
+
+def test_fifty_hooks_at_once_leave_one_worker(repo, session, jouet):
+    command = install.command("claude", "pre-tool")
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    hooks = [subprocess.Popen(command, shell=True, cwd=repo, **pipes) for _ in range(50)]
+    for hook in hooks:
+        hook.stdin.write(session.payload(**session.call(PUSH)))
+    for hook in hooks:
+        hook.stdin.close()
+
+    for hook in hooks:
+        with hook:
+            assert "force-push" in hook.stdout.read()
+    listening_worker()
+    assert len(workers()) == 1
+    assert recorded(jouet) == 50
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGSTOP])
+def test_a_killed_or_stopped_worker_is_replaced_and_costs_no_verdict(session, jouet, how):
+    assert denied(session)
+    first = listening_worker()
+    first.send_signal(how)
+    eventually(lambda: not workers() or first.status() == "stopped")
+
+    assert denied(session)
+
+    assert recorded(jouet) == 2
+    eventually(lambda: [worker.pid != first.pid for worker in workers()] == [True])
+
+
+@pytest.mark.parametrize("sent", [b"", b"!", b"!\xa9\x04"], ids=["silent", "greets", "half"])
+def test_a_worker_that_dies_in_the_middle_of_a_call_costs_no_verdict(session, jouet, sent):
+    os.mkdir(client.folder(os.environ), 0o700)
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(client.address(os.environ))
+        listener.listen()
+
+        def die():
+            with listener.accept()[0] as connection:
+                client.receive(connection)
+                connection.sendall(sent)
+
+        dying = threading.Thread(target=die)
+        dying.start()
+        assert denied(session)
+        dying.join()
+
+    assert recorded(jouet) == 1
+
+
+def test_an_outdated_worker_steps_down(session, jouet, tmp_path):
+    install_dir = tmp_path / "install"
+    shutil.copytree(PROJECT / "jouet", install_dir / "jouet")
+    run(sys.executable, "-m", "venv", "--without-pip", install_dir / "venv", cwd=tmp_path)
+    (site,) = install_dir.glob("venv/lib/*/site-packages")
+    (site / "copy.pth").write_text("\n".join([str(install_dir), *sys.path]))
+    argv = (install_dir / "venv/bin/python", "-EPS", install_dir / "jouet/hook/client.py")
+
+    def answer():
+        payload = session.payload(**session.call(PUSH))
+        return run(*argv, "claude", "pre-tool", cwd=session.cwd, stdin=payload).out
+
+    assert "denied this" in answer()
+    old = listening_worker()
+    guard = install_dir / "jouet/hook/guard.py"
+    guard.write_text(guard.read_text().replace("denied this", "now says no"))
+
+    assert "now says no" in answer()
+    assert recorded(jouet) == 2
+    eventually(lambda: old.pid not in [worker.pid for worker in workers()])
+
+
+def test_switching_the_worker_off_ends_it(session):
+    session.before("ls")
+    listening_worker()
+    session.env = NO_WORKER
+
+    assert denied(session)
+    eventually(lambda: not workers())
+
+
+def test_uninstalling_leaves_no_worker(session, jouet):
+    jouet("setup", "claude", "--yes")
+    session.before("ls")
+    listening_worker()
+
+    jouet("setup", "--uninstall", "--yes")
+
+    assert workers() == []
+
+
+def test_a_folder_that_others_can_reach_is_not_used(session):
+    folder = Path(client.folder(os.environ))
+    folder.mkdir(mode=0o755)
+
+    assert denied(session)
+    assert list(folder.iterdir()) == []
