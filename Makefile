@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
+AGENTS := $(addprefix .tools/npm/node_modules/.bin/,claude codex gemini)
 
-.PHONY: run test lint bench
+.PHONY: run test test-agents lint bench
 
 run: $(VENV)  ## Hand this clone off and pick it up again.
 	$(BIN)/jouet handoff --no-pr
@@ -10,6 +11,12 @@ run: $(VENV)  ## Hand this clone off and pick it up again.
 
 test: $(VENV)
 	$(BIN)/pytest -q -n auto
+
+# Codex's sandbox lets commands write all of /tmp, so the throwaway homes go elsewhere.
+test-agents: $(VENV)  ## The real agent CLIs against a scripted model. Needs Linux and npm.
+	ls $(AGENTS) >/dev/null 2>&1 || npm install --prefix .tools/npm \
+		@anthropic-ai/claude-code @openai/codex @google/gemini-cli
+	TMPDIR=/var/tmp $(BIN)/pytest -q tests/rig
 
 lint: $(VENV)
 	$(BIN)/ruff check .

@@ -14,8 +14,9 @@ LABELS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 def exit_code(response: object) -> int | None:
     content = text(response, "llmContent") or ""
     content = content.removeprefix("<untrusted_context>\n").removesuffix("\n</untrusted_context>")
+    error = field(response, "error", dict)
     # A command that was cancelled, or moved to the background, is described in other words.
-    if not content.startswith("Output: ") or field(response, "error", dict):
+    if not content.startswith("Output: ") or error:
         return None
     content, shown = content.removeprefix("Output: "), _shown(response).rstrip()
     status = _status(content.removeprefix(shown))

@@ -1,0 +1,64 @@
+"""`agent` is each real CLI in turn, living in the test's home and working in its repository."""
+
+import json
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+from tests.rig.agents import AGENTS
+from tests.support.repos import Repo
+from tests.support.sandbox import BIN, GIT_BIN, PROJECT, run
+
+CLIS = PROJECT / ".tools/npm/node_modules/.bin"
+NODE = shutil.which("node")  # Found before a test's environment is sealed.
+
+
+@dataclass
+class Played:
+    """What came of one script."""
+
+    session: str
+    results: list[str]  # What the model got back from each call, in order.
+    seen: str  # All the text that reached the model.
+
+
+@dataclass
+class RealAgent:
+    name: str
+    home: Path
+    repo: Repo
+    scratch: Path
+
+    def play(self, *steps, writable=()):
+        """Run one session. A step is a shell command, or any step that docs/agents.md lists.
+
+        `writable` names folders that Codex's sandbox is to let commands write.
+        """
+        script, out = self.scratch / "script.json", self.scratch / "played"
+        steps = [{"shell": step} if isinstance(step, str) else step for step in steps]
+        script.write_text(json.dumps([{"prompt": "Get to work."}, *steps]))
+        options = [f"--bin={CLIS / self.name}", f"--home={self.home}", f"--cwd={self.repo.path}"]
+        options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
+        if self.name == "codex":
+            options += [f"--agent-arg=--add-dir={folder}" for folder in writable]
+        path = os.pathsep.join([os.environ["PATH"], os.path.dirname(NODE)])
+        rig = (sys.executable, "-m", "tests.rig.drive_agent", self.name, *options)
+        done = run(*rig, cwd=PROJECT, env={"PATH": path}, code=None)
+        assert done.code == 0, done.err or (out / "stderr").read_text()
+
+        result = json.loads((out / "result.json").read_text())
+        assert not any(prompt["unplayed_steps"] for prompt in result["prompts"])
+        with (out / "seen.jsonl").open() as pieces:
+            seen = "\n".join(json.loads(piece)["text"] for piece in pieces)
+        return Played(result["session_id"], [call["result"] for call in result["calls"]], seen)
+
+
+@pytest.fixture(params=AGENTS)
+def agent(request, home, repo, tmp_path):
+    assert NODE and (CLIS / request.param).exists(), "`make test-agents` installs the agents"
+    (home / f".{request.param}").mkdir()
+    return RealAgent(request.param, home, repo, tmp_path)
