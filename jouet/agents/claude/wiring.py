@@ -1,0 +1,31 @@
+"""Claude Code keeps hooks among its other settings, and gives each project a private file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from jouet.agents.wiring import Json, Wiring
+
+
+class Claude(Wiring):
+    name = "claude"
+    title = "Claude Code"
+    programs = ("claude",)
+    file_name = "settings.json"
+    private_file_name = "settings.local.json"
+    switch = '"disableAllHooks": true'
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.env.get("CLAUDE_CONFIG_DIR") or super().folder).absolute()
+
+    def switches(self, project: Path | None) -> list[Path]:
+        if not project:
+            return [self.file()]
+        return [self.file(project), self.file(project).with_name(self.file_name), self.file()]
+
+    def switched_off(self, settings: Json) -> bool | None:
+        return settings.get("disableAllHooks")
+
+
+WIRING = Claude

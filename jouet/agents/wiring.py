@@ -1,0 +1,155 @@
+"""Where an agent keeps its hooks, and how it writes one down. Nothing here changes a file."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple, Protocol, cast
+
+from jouet.agents import NAMES
+from jouet.agents.events import Kind
+from jouet.places import Places
+
+Json = dict[str, Any]
+Env = Mapping[str, str]
+Tables = dict[tuple[str, ...], Json | None]
+"""Edits to a TOML file: the new content of each table, or None to remove it."""
+
+# Any install's command, whether it runs the client or the command line.
+OURS = re.compile(rf"""\bjouet(?:['"]? hook|/hook/client\.py['"]?) (?:{"|".join(NAMES)}) \w""")
+
+
+class Hook(NamedTuple):
+    """One row of an agent's `hooks.json`."""
+
+    event: str
+    kind: Kind
+    timeout: int
+    matcher: str | None = None
+
+
+class Handler(NamedTuple):
+    """One hook in a settings file, ours or not."""
+
+    event: str
+    at: tuple[str | int, ...]
+    """The keys and indexes that lead to it."""
+    fields: Json
+    matcher: object = None
+
+    @property
+    def command(self) -> str:
+        return str(self.fields.get("command", ""))
+
+    @property
+    def ours(self) -> bool:
+        return OURS.search(self.command) is not None
+
+
+class Trust(Protocol):
+    """An agent's TOML record of the hooks and projects that its user has reviewed."""
+
+    path: Path
+
+    def granted(self, config: Json, file: Path, handlers: list[Handler]) -> Tables:
+        """What is still needed for `handlers` to be trusted."""
+
+    def carried(self, config: Json, file: Path, old: list[Handler], new: list[Handler]) -> Tables:
+        """What keeps the record true when our hooks in `file` come, go or change."""
+
+    def project(self, root: Path) -> tuple[tuple[str, ...], Json]:
+        """The table that trusts a project, and its content."""
+
+    def disabled(self, config: Json, file: Path, handlers: list[Handler]) -> list[Handler]:
+        """Those of `handlers` that the user has switched off."""
+
+
+class Wiring:
+    """The layout that Claude Code began: each event has groups, and each group has handlers."""
+
+    name: str
+    title: str
+    programs: tuple[str, ...]
+    file_name: str
+    private_file_name: str | None = None
+    """A project's file that stays out of version control, if the agent reads one."""
+    allows_comments = False
+    switch = ""
+    """The setting that switches all hooks off, as the user would write it."""
+    required: ClassVar[Json] = {}
+    """Top-level fields without which the agent ignores the file."""
+
+    def __init__(self, env: Env) -> None:
+        self.env = env
+        self.home = Places.of(env).home
+
+    @property
+    def folder(self) -> Path:
+        return self.home / f".{self.name}"
+
+    @property
+    def trust(self) -> Trust | None:
+        return None
+
+    def found(self) -> bool:
+        path = self.env.get("PATH", "")
+        return self.folder.is_dir() or any(shutil.which(name, path=path) for name in self.programs)
+
+    def file(self, project: Path | None = None) -> Path:
+        if project:
+            return project / f".{self.name}" / (self.private_file_name or self.file_name)
+        return self.folder / self.file_name
+
+    def hooks(self) -> list[Hook]:
+        rows = json.loads((Path(__file__).parent / self.name / "hooks.json").read_bytes())
+        return [Hook(event, **row) for event, row in rows.items()]
+
+    def entry(self, hook: Hook, command: str) -> Json:
+        """What goes in the list of `hook.event`."""
+        handler = {"type": "command", "command": command, "timeout": hook.timeout}
+        return ({"matcher": hook.matcher} if hook.matcher else {}) | {"hooks": [handler]}
+
+    def handlers(self, settings: Json) -> list[Handler]:
+        events = settings.get("hooks")
+        return [
+            handler
+            for event, entries in (events.items() if isinstance(events, dict) else ())
+            for index, entry in objects(entries)
+            for handler in self.unpack(event, index, entry)
+        ]
+
+    def unpack(self, event: str, index: int, entry: Json) -> Iterator[Handler]:
+        for place, fields in objects(entry.get("hooks")):
+            at = ("hooks", event, index, "hooks", place)
+            yield Handler(event, at, fields, entry.get("matcher"))
+
+    def switches(self, project: Path | None) -> list[Path]:
+        """The files that can switch hooks off, the one that has the last word first."""
+        return [self.file(project), self.file()] if project else [self.file()]
+
+    def switched_off(self, settings: Json) -> bool | None:
+        """What one of those files says about all hooks, if anything."""
+        return None
+
+    def disabled(self, settings: Json, handlers: list[Handler]) -> list[Handler]:
+        """Those of `handlers` that one of those files switches off by name."""
+        return []
+
+
+def objects(items: object) -> list[tuple[int, Json]]:
+    listed = items if isinstance(items, list) else []
+    return [(index, item) for index, item in enumerate(listed) if isinstance(item, dict)]
+
+
+def dig(data: Any, *keys: str) -> Any:
+    for key in keys:
+        data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def wiring(name: str, env: Env) -> Wiring:
+    return cast(Wiring, import_module(f"jouet.agents.{name}.wiring").WIRING(env))

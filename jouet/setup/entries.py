@@ -1,0 +1,107 @@
+"""Our entries in one agent's settings file: putting them in, and taking them out."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from jouet.agents.wiring import Handler, Json, Wiring, dig
+from jouet.errors import Precondition
+from jouet.setup.footprint import Marks
+from jouet.setup.jsontext import BLANK, JsonText, Keys
+
+Wanted = dict[str, Json]
+"""The entry that each event should have."""
+
+
+class Entries:
+    def __init__(self, agent: Wiring, path: Path, text: str, marks: Marks) -> None:
+        self.agent = agent
+        self.path = path
+        self.original = text
+        self.marks = marks
+        source = text if text.strip(BLANK) else "{}\n"
+        self.json = JsonText(source, path, comments=agent.allows_comments)
+
+    def handlers(self) -> list[Handler]:
+        return self.agent.handlers(self.json.data)
+
+    def ours(self) -> list[Handler]:
+        return [handler for handler in self.handlers() if handler.ours]
+
+    def install(self, wanted: Wanted) -> str:
+        """The text with one entry of ours for each event, where an older one was if possible."""
+        if not self.ours():
+            self._forget()
+            self.marks.blank = None if self.original.strip(BLANK) else self.original
+        for name, value in self.agent.required.items():
+            if name not in self.json.data:
+                self._append((), value, name)
+                self.marks.added.append(name)
+        for event, entry in wanted.items():
+            self._place(event, entry)
+        for handler in reversed(self.ours()):
+            if handler.event not in wanted:
+                self._remove(handler.at)
+        return self.json.text
+
+    def uninstall(self) -> str:
+        if not self.ours():
+            return self.original
+        for handler in reversed(self.ours()):
+            self._remove(handler.at)
+        # Hooks that someone has added since may need the fields that we added.
+        if not self.handlers():
+            for name in set(self.marks.added) & set(self.json.data):
+                self._remove((name,))
+        blank = self.marks.blank
+        self._forget()
+        return blank if blank is not None and self.json.text.strip() == "{}" else self.json.text
+
+    def _forget(self) -> None:
+        self.marks.blank, self.marks.added, self.marks.padding = None, [], {}
+
+    def _place(self, event: str, entry: Json) -> None:
+        self._expect(("hooks",), dict, "an object")
+        self._expect(("hooks", event), list, "a list")
+        mine = [handler for handler in self.ours() if handler.event == event]
+        (fresh,) = self.agent.unpack(event, 0, entry)
+        kept = next((handler for handler in mine if handler.matcher == fresh.matcher), None)
+        if kept:
+            if kept.fields != fresh.fields:
+                self.json.put(kept.at, fresh.fields)
+        elif "hooks" not in self.json.data:
+            self._append((), {event: [entry]}, "hooks")
+        elif event not in self.json.data["hooks"]:
+            self._append(("hooks",), [entry], event)
+        else:
+            self._append(("hooks", event), entry)
+        for handler in reversed(mine):
+            if handler is not kept:
+                self._remove(handler.at)
+
+    def _expect(self, keys: tuple[str, ...], kind: type, described: str) -> None:
+        parent = dig(self.json.data, *keys[:-1]) or {}
+        if not isinstance(parent.get(keys[-1], kind()), kind):
+            line = JsonText(self.original, self.path, comments=self.json.comments).line(keys)
+            raise Precondition(f"{self.path}:{line}: {'.'.join(keys)} must be {described}")
+
+    def _append(self, keys: Keys, value: object, name: str | None = None) -> None:
+        if not self.json.get(keys):
+            self.marks.padding[_name(keys)] = self.json.padding(keys)
+        self.json.append(keys, value, name)
+
+    def _remove(self, keys: Keys) -> None:
+        """Remove an item, and then each container that was there only to hold it."""
+        self.json.remove(keys)
+        box = keys[:-1]
+        if self.json.get(box):
+            return
+        if _name(box) in self.marks.padding:
+            self.json.pad(box, self.marks.padding[_name(box)])
+        elif box and self.json.is_bare(box):
+            in_group = len(box) > 1 and isinstance(box[-2], int)
+            self._remove(box[:-1] if in_group else box)
+
+
+def _name(keys: Keys) -> str:
+    return "/".join(map(str, keys))

@@ -1,0 +1,64 @@
+"""What setup had to create, which is how uninstalling tells that from what was there already.
+
+It holds paths, key names and whitespace, and nothing of a settings file's content.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from jouet import files
+from jouet.places import Places
+
+
+class Marks(msgspec.Struct, omit_defaults=True):
+    """What we know about one file."""
+
+    created: bool = False
+    blank: str | None = None
+    """All that it held, if that was only whitespace."""
+    added: list[str] = []
+    """Fields and tables that we added, and that don't show by themselves that they are ours."""
+    padding: dict[str, str] = {}
+    """The whitespace in each container that was empty before we filled it."""
+
+
+class Footprint(msgspec.Struct, omit_defaults=True):
+    files: dict[str, Marks] = {}
+    folders: set[str] = set()
+
+    @classmethod
+    def load(cls, places: Places) -> Footprint:
+        try:
+            return msgspec.json.decode(_path(places).read_bytes(), type=cls)
+        except (OSError, ValueError):
+            return cls()  # Uninstalling still finds our hooks, and may leave a `{}` behind.
+
+    def save(self, places: Places) -> None:
+        path = _path(places)
+        self.files = {name: marks for name, marks in self.files.items() if marks != Marks()}
+        if self.files:
+            self.make_room(path)
+            files.replace(path, msgspec.json.encode(self))
+        elif path.exists():
+            self.remove(path)
+
+    def make_room(self, path: Path) -> None:
+        self.folders |= {str(folder) for folder in path.parents if not folder.exists()}
+
+    def remove(self, path: Path) -> None:
+        """Delete a file, and the folders that we made for it unless they hold something else."""
+        path.unlink()
+        with suppress(OSError):
+            for folder in path.parents:
+                if str(folder) not in self.folders:
+                    return
+                folder.rmdir()
+                self.folders.remove(str(folder))
+
+
+def _path(places: Places) -> Path:
+    return places.state.resolve() / "setup.json"

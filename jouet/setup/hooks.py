@@ -1,0 +1,140 @@
+"""Planning the hooks of each agent, for the user or for one project."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from jouet.agents import NAMES
+from jouet.agents.events import Kind
+from jouet.agents.wiring import Wiring, wiring
+from jouet.caller import Caller
+from jouet.errors import NotFound, Precondition, Usage
+from jouet.places import Worktree
+from jouet.setup import trust
+from jouet.setup.entries import Entries, Wanted
+from jouet.setup.plan import Plan
+from jouet.text import count
+
+Command = Callable[[str, Kind], str]
+"""The command line of a hook, for an agent's name and a kind of event."""
+
+
+def portable(agent: str, kind: Kind) -> str:
+    """A command that names no path of this machine, and is harmless on one without jouet."""
+    return f"jouet hook {agent} {kind} 2>/dev/null || true"
+
+
+def plan_install(caller: Caller, names: Sequence[str], command: Command, *, project: bool) -> Plan:
+    plan, worktree = Plan(caller.places), _scope(caller, project)
+    agents = [agent for agent in _agents(caller, names) if names or agent.found()]
+    if not agents:
+        raise NotFound("found no agent", hint=f"name one: `jouet setup {'|'.join(NAMES)}`")
+    for agent in agents:
+        if worktree and read(plan, agent, None).ours():
+            plan.notes.append(
+                f"{agent.title}: your own hooks already cover this project; to move them here,"
+                f" run `jouet setup --uninstall {agent.name}` first"
+            )
+            _remove_private(plan, agent, worktree)
+            continue
+        if not worktree and caller.worktree:
+            _make_way(plan, agent, caller.worktree)
+        _install(plan, agent, worktree, command)
+    return plan
+
+
+def plan_uninstall(caller: Caller, names: Sequence[str], *, project: bool) -> Plan:
+    plan, worktree = Plan(caller.places), _scope(caller, project)
+    for agent in _agents(caller, names):
+        _uninstall(plan, agent, worktree)
+    return plan
+
+
+def read(plan: Plan, agent: Wiring, root: Path | None) -> Entries:
+    path = agent.file(root)
+    return Entries(agent, path, plan.read(path), plan.marks(path))
+
+
+def wanted(agent: Wiring, root: Path | None, command: Command) -> Wanted:
+    if root and not agent.private_file_name:
+        command = portable
+    return {hook.event: agent.entry(hook, command(agent.name, hook.kind)) for hook in agent.hooks()}
+
+
+def is_project(agent: Wiring, root: Path) -> bool:
+    """In a repository at the home folder, the project's settings are the user's own."""
+    return agent.file(root).resolve() != agent.file().resolve()
+
+
+def _agents(caller: Caller, names: Sequence[str]) -> list[Wiring]:
+    if unknown := [name for name in names if name not in NAMES]:
+        raise Usage(f"there is no agent {unknown[0]!r}", hint=f"choose from {', '.join(NAMES)}")
+    return [wiring(name, caller.env) for name in NAMES if name in names or not names]
+
+
+def _scope(caller: Caller, project: bool) -> Worktree | None:
+    if not project:
+        return None
+    if not caller.worktree:
+        raise Precondition("--project needs a git repository, and this folder is in none")
+    if caller.worktree.root.resolve() == caller.places.home.resolve():
+        raise Precondition("this repository is your home folder", hint="leave out --project")
+    return caller.worktree
+
+
+def _install(plan: Plan, agent: Wiring, worktree: Worktree | None, command: Command) -> None:
+    root = worktree.root if worktree else None
+    entries = read(plan, agent, root)
+    before, verb = entries.handlers(), "update" if entries.ours() else "add"
+    text = entries.install(wanted(agent, root, command))
+    plan.write(agent.name, entries.path, text, f"{verb} {count(len(entries.ours()), 'hook')}")
+    if worktree:
+        _exclude(plan, agent, worktree, wanted=True)
+    trust.carry(plan, entries, before)
+    trust.ask(plan, entries, root)
+
+
+def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None) -> None:
+    root = worktree.root if worktree else None
+    entries = read(plan, agent, root)
+    before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
+    plan.write(agent.name, entries.path, entries.uninstall(), summary)
+    trust.carry(plan, entries, before)
+    if worktree:
+        _exclude(plan, agent, worktree, wanted=False)
+        trust.withdraw(plan, agent, worktree.root)
+
+
+def _make_way(plan: Plan, agent: Wiring, worktree: Worktree) -> None:
+    """The user's hooks cover every project. A team's file is still not ours to empty."""
+    try:
+        doubled = is_project(agent, worktree.root) and read(plan, agent, worktree.root).ours()
+    except Precondition:
+        return  # The agent can't read it either, so no hook in it fires.
+    if doubled and not _remove_private(plan, agent, worktree):
+        plan.notes.append(
+            f"{agent.title}: {agent.file(worktree.root)} has jouet's hooks too; to remove them,"
+            f" run `jouet setup --project --uninstall {agent.name}`"
+        )
+
+
+def _remove_private(plan: Plan, agent: Wiring, worktree: Worktree) -> bool:
+    if agent.private_file_name:
+        _uninstall(plan, agent, worktree)
+    return bool(agent.private_file_name)
+
+
+def _exclude(plan: Plan, agent: Wiring, worktree: Worktree, *, wanted: bool) -> None:
+    """Have git ignore a private file, since the agent does so only if it made the file itself."""
+    if not agent.private_file_name:
+        return
+    path = worktree.common_dir / "info/exclude"
+    name = agent.file(worktree.root).relative_to(worktree.root)
+    # Worktrees share this file, so each has lines of its own.
+    lines = f"# Added by `jouet setup --project` for {worktree.git_dir.name}\n/{name}\n"
+    text = plan.read(path)
+    if not wanted:
+        plan.write(agent.name, path, text.replace(lines, ""), f"stop ignoring {name}")
+    elif lines not in text:
+        plan.write(agent.name, path, lines + text, f"ignore {name}")

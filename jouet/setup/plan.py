@@ -1,0 +1,107 @@
+"""File changes that are drawn up first, so that they can be shown, agreed to and then applied."""
+
+from __future__ import annotations
+
+import codecs
+import copy
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from jouet import files
+from jouet.errors import Precondition
+from jouet.places import Places
+from jouet.setup.footprint import Footprint, Marks
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    agent: str
+    path: Path
+    old: bytes | None
+    """None is no file, here and in `new`."""
+    new: bytes | None
+    summary: str
+    marks: Marks
+    question: str | None = None
+    """Set if the change needs a yes of its own. No later change to its file builds on it."""
+
+    @property
+    def action(self) -> str:
+        return "create" if self.old is None else "remove" if self.new is None else "edit"
+
+
+class Plan:
+    """Reads give each file as it will be once the changes so far have been made."""
+
+    def __init__(self, places: Places) -> None:
+        self.places = places
+        self.changes: list[Change] = []
+        self.notes: list[str] = []
+        self._bytes: dict[Path, bytes | None] = {}
+        self._marks = Footprint.load(places).files
+
+    def read(self, path: Path) -> str:
+        """The text without its BOM, line ends untouched. A missing file is empty."""
+        data = self._current(path) or b""
+        try:
+            return data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = data.count(b"\n", 0, error.start) + 1
+            raise Precondition(f"{path}:{line}: not UTF-8 text", hint="save it as UTF-8") from error
+
+    def marks(self, path: Path) -> Marks:
+        return self._marks.setdefault(str(_real(path)), Marks())
+
+    def write(
+        self, agent: str, path: Path, text: str, summary: str, question: str | None = None
+    ) -> None:
+        """A file that we created goes when `text` is empty."""
+        if text == self.read(path):
+            return
+        old, marks = self._current(path), self.marks(path)
+        bom = codecs.BOM_UTF8 if old and old.startswith(codecs.BOM_UTF8) else b""
+        new = None if marks.created and not text else bom + text.encode()
+        marks.created = new is not None and (marks.created or old is None)
+        self._bytes[_real(path)] = new
+        self.changes.append(Change(agent, path, old, new, summary, copy.deepcopy(marks), question))
+
+    def apply(self, changes: Sequence[Change]) -> None:
+        """Make the changes that were agreed to, or none if a file is no longer as it was read."""
+        for change in {_real(change.path): change for change in reversed(changes)}.values():
+            if _load(change.path) != change.old:
+                problem = f"{change.path} has changed since it was read, so nothing was written"
+                raise Precondition(problem, hint="run this again")
+        footprint = Footprint.load(self.places)
+        # The footprint goes first, so that a disk which can't take it stops us before any change.
+        for change in changes:
+            footprint.make_room(_real(change.path))
+            footprint.files.setdefault(str(_real(change.path)), change.marks)
+        footprint.save(self.places)
+        try:
+            for change in changes:
+                path = _real(change.path)
+                footprint.remove(path) if change.new is None else files.replace(path, change.new)
+                footprint.files[str(path)] = change.marks
+        finally:
+            footprint.save(self.places)
+
+    def _current(self, path: Path) -> bytes | None:
+        if _real(path) not in self._bytes:
+            self._bytes[_real(path)] = _load(path)
+        return self._bytes[_real(path)]
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _load(path: Path) -> bytes | None:
+    if not path.exists():
+        return None
+    if not path.is_file():
+        raise Precondition(f"{path} is not a file")
+    if path.stat().st_size > files.MAX_TYPED_BYTES:
+        raise Precondition(f"{path} is larger than {files.MAX_TYPED_BYTES >> 10} KiB")
+    return path.read_bytes()
