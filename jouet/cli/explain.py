@@ -1,0 +1,107 @@
+import json
+import shlex
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option
+
+from jouet.cli import here
+from jouet.cli.output import show, warn
+from jouet.errors import NotFound, Usage
+from jouet.rules import explanation, library
+from jouet.rules.explanation import Explanation
+from jouet.text import count, printable
+
+
+def explain(
+    command: Annotated[
+        str | None, Argument(metavar="[COMMAND]", help="A command line, as one quoted argument.")
+    ] = None,
+    batch: Annotated[
+        Path | None,
+        Option(
+            metavar="FILE",
+            help='Read lines of {"command": …} and print a line of JSON for each. - is stdin.',
+        ),
+    ] = None,
+) -> None:
+    """Show a command's shape, what it would run and which rules would fire. Changes nothing."""
+    if (command is None) == (batch is None):
+        raise Usage("give either COMMAND or --batch FILE")
+    caller = here.caller()
+    found = library.load(caller, write_cache=False)
+    warn(*map(str, found.problems))
+    if found.untrusted:
+        waiting = count(len(found.untrusted), "untrusted rule")
+        warn(f"left out {waiting} of this repository; see `jouet rule trust`")
+    ask = partial(explanation.explain, rules=found.rules, caller=caller)
+    if batch is None:
+        answer = ask(command or "")
+        warn(*answer.verdict.faults)
+        show(_document(answer), _text(answer))
+    if str(batch) == "-":
+        raise Exit(_answer_each(sys.stdin.buffer, ask))
+    if not batch.exists():
+        raise NotFound(f"there is no file {batch}")
+    with batch.open("rb") as lines:
+        raise Exit(_answer_each(lines, ask))
+
+
+def _answer_each(lines: Iterable[bytes], ask: Callable[[str], Explanation]) -> int:
+    exit_code = 0
+    for number, line in enumerate(lines, 1):
+        if line.isspace():
+            continue
+        try:
+            document = _document(ask(_command(line)))
+        except Usage as error:
+            document = {"error": {"code": error.code, "message": f"line {number}: {error}"}}
+            exit_code = 1
+        sys.stdout.write(json.dumps(document) + "\n")
+        sys.stdout.flush()
+    return exit_code
+
+
+def _command(line: bytes) -> str:
+    try:
+        request = json.loads(line)
+    except (ValueError, RecursionError) as error:
+        raise Usage(f"not valid JSON: {getattr(error, 'msg', error)}") from error
+    command = request.get("command") if isinstance(request, dict) else None
+    if not isinstance(command, str):
+        raise Usage('expected {"command": TEXT}')
+    return command
+
+
+def _document(answer: Explanation) -> dict[str, object]:
+    line, verdict = answer
+    return _filled(
+        shape=line.shape,
+        commands=[_filled(program=each.program, argv=each.argv) for each in line.commands],
+        rules=[_filled(**firing._asdict()) for firing in verdict.firings],
+        unparsed=line.unparsed,
+        faults=verdict.faults,
+    )
+
+
+def _filled(**fields: object) -> dict[str, object]:
+    return {key: value for key, value in fields.items() if value}
+
+
+def _text(answer: Explanation) -> str:
+    line, verdict = answer
+    rows = [f"shape: {line.shape}"]
+    if line.unparsed:
+        rows.append(f"unparsed: {line.unparsed}")
+    for command in line.commands:
+        through = f" (through {', '.join(command.wrappers)})" if command.wrappers else ""
+        rows.append(f"runs: {shlex.join(command.argv)}{through}")
+    for firing in verdict.firings:
+        overridden = " (overridden)" if firing.overridden else ""
+        rows.append(f"{firing.mode} {firing.name}{overridden}: {firing.message}")
+    if not verdict.firings:
+        rows.append("no rule fires")
+    return "\n".join(map(printable, rows))
