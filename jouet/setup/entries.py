@@ -32,6 +32,7 @@ class Entries:
         """The text with one entry of ours for each event, where an older one was if possible."""
         if not self.ours():
             self._forget()
+            self.marks.shared = bool(self.handlers())
             self.marks.blank = None if self.original.strip(BLANK) else self.original
         for name, value in self.agent.required.items():
             if name not in self.json.data:
@@ -50,7 +51,7 @@ class Entries:
         for handler in reversed(self.ours()):
             self._remove(handler.at)
         # Hooks that someone has added since may need the fields that we added.
-        if not self.handlers():
+        if self.marks.shared or not self.handlers():
             for name in set(self.marks.added) & set(self.json.data):
                 self._remove((name,))
         blank = self.marks.blank
@@ -58,7 +59,8 @@ class Entries:
         return blank if blank is not None and self.json.text.strip() == "{}" else self.json.text
 
     def _forget(self) -> None:
-        self.marks.blank, self.marks.added, self.marks.padding = None, [], {}
+        self.marks.blank, self.marks.shared = None, False
+        self.marks.added, self.marks.padding = [], {}
 
     def _place(self, event: str, entry: Json) -> None:
         self._expect(("hooks",), dict, "an object")

@@ -22,6 +22,8 @@ class Marks(msgspec.Struct, omit_defaults=True):
     """All that it held, if that was only whitespace."""
     added: list[str] = []
     """Fields and tables that we added, and that don't show by themselves that they are ours."""
+    shared: bool = False
+    """Whether it had other hooks before ours."""
     padding: dict[str, str] = {}
     """The whitespace in each container that was empty before we filled it."""
 

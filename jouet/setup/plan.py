@@ -69,6 +69,8 @@ class Plan:
 
     def apply(self, changes: Sequence[Change]) -> None:
         """Make the changes that were agreed to, or none if a file is no longer as it was read."""
+        if not changes:
+            return
         for change in {_real(change.path): change for change in reversed(changes)}.values():
             if _load(change.path) != change.old:
                 problem = f"{change.path} has changed since it was read, so nothing was written"

@@ -83,11 +83,13 @@ def _restructured(text: str, keys: tuple[str, ...], table: Json | None) -> str:
     # An emptied table stays if it has comments, which may be about the table after it.
     if not table and "#" not in tomlkit.item(target).as_string():
         del parent[keys[-1]]
+        if isinstance(parent, InlineTable) and not parent:
+            chain[-3][keys[-2]] = tomlkit.inline_table()  # Or its separators would stay as spaces.
     return document.as_string()
 
 
 def _leaves(table: Json, above: tuple[str, ...] = ()) -> dict[tuple[str, ...], str]:
-    found = {}
+    found: dict[tuple[str, ...], str] = {}
     for key, value in table.items():
         at = (*above, key)
         found |= _leaves(value, at) if isinstance(value, dict) else {at: repr(value)}

@@ -1,0 +1,40 @@
+from dataclasses import asdict
+
+from jouet.caller import Caller
+from jouet.cli.output import Table, show
+from jouet.hook import install
+from jouet.setup.checkup import Problem
+from jouet.setup.doctor import Agent, examine
+from jouet.text import ago, code, count, printable
+
+
+def doctor() -> None:
+    """Check the hooks, rules and settings. Exits 1 if something needs attention."""
+    # Settings that are wrong are something to report here, not a reason to stop.
+    caller = Caller.this_process()
+    report, now = examine(caller, install.command), caller.clock()
+    agents = [(agent.name, _state(agent), _fired(agent, now)) for agent in report.agents]
+    faults = [(ago(now - at), *rest) for at, *rest in report.faults]
+    show(
+        asdict(report) | {"faults": [fault._asdict() for fault in report.faults]},
+        Table(("Agent", "Hooks", "Last fired"), agents),
+        "\n".join(map(_line, report.problems)) or "Nothing needs attention.",
+        Table(("When", "Agent", "Event", "Fault"), faults),
+        f"and {count(report.more_faults, 'earlier fault')}" if report.more_faults else "",
+        exit_code=1 if report.problems else 0,
+    )
+
+
+def _state(agent: Agent) -> str:
+    return "installed" if agent.installed else "not installed" if agent.found else "agent not found"
+
+
+def _fired(agent: Agent, now: float) -> str:
+    if agent.last_fired is None:
+        return "never fired" if agent.installed else ""
+    return f"fired {ago(now - agent.last_fired)}"
+
+
+def _line(problem: Problem) -> str:
+    about = f"{problem.agent}: " if problem.agent else ""
+    return f"{about}{printable(problem.message)}: {code(problem.fix)}"

@@ -1,0 +1,143 @@
+"""What keeps our hooks from running in one agent."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from jouet.agents.wiring import Handler, Json, Wiring, dig
+from jouet.caller import Caller
+from jouet.errors import Precondition
+from jouet.setup import hooks, tomltext
+from jouet.setup.entries import Entries
+from jouet.setup.footprint import Marks
+from jouet.setup.plan import Plan
+from jouet.text import count, some
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    code: str
+    message: str
+    fix: str
+    """A command to run."""
+    agent: str | None = None
+
+
+class Checkup:
+    """One agent, as it would run in the caller's folder. A scope is a project's root, or None."""
+
+    def __init__(self, caller: Caller, agent: Wiring, command: hooks.Command) -> None:
+        self.agent = agent
+        self.command = command
+        self.plan = Plan(caller.places)
+        root = caller.worktree.root if caller.worktree else None
+        self.root = root if root and hooks.is_project(agent, root) else None
+        self.installs: dict[Path | None, Entries] = {}
+        self.reading = agent.file()
+
+    def problems(self) -> Iterator[Problem]:
+        try:
+            yield from self._problems()
+        except (Precondition, OSError) as error:
+            yield self._problem("unreadable", str(error), editing(self.reading))
+
+    def _problems(self) -> Iterator[Problem]:
+        for scope in dict.fromkeys([None, self.root]):
+            self.reading = self.agent.file(scope)
+            if (entries := hooks.read(self.plan, self.agent, scope)).ours():
+                self.installs[scope] = entries
+        # A team's hooks for an agent that this user doesn't have are nobody's problem.
+        if not self.agent.found():
+            return
+        if not self.installs:
+            yield self._problem("not_installed", "the hooks are not installed", self._setup(None))
+            return
+        if len(self.installs) > 1:
+            fix = f"{self._setup(self.root)} --uninstall"
+            yield self._problem("doubled", "both your hooks and this project's are installed", fix)
+        for scope, entries in self.installs.items():
+            yield from self._current(scope, entries)
+            yield from self._trusted(scope, entries)
+        yield from self._switched_on()
+
+    def _current(self, scope: Path | None, entries: Entries) -> Iterator[Problem]:
+        self.reading = entries.path
+        wanted = hooks.wanted(self.agent, scope, self.command)
+        if gone := next(filter(None, map(self._missing, entries.ours())), None):
+            message = f"the hooks run {gone}, which can't be found"
+            here = shlex.quote(str(Path(self._program()).parent))
+            fix = f'export PATH={here}:"$PATH"' if gone == "jouet" else self._setup(scope)
+            yield self._problem("missing_install", message, fix)
+        elif self._copy(entries.path).install(wanted) != entries.original:
+            message = "the hooks are incomplete, or from another install of jouet"
+            yield self._problem("outdated", message, self._setup(scope))
+
+    def _trusted(self, scope: Path | None, entries: Entries) -> Iterator[Problem]:
+        if not (record := self.agent.trust):
+            return
+        config = self._settings(record.path)
+        if waiting := record.granted(config, entries.path, entries.ours()):
+            message = f"{count(len(waiting), 'hook')} not trusted, and so not run"
+            yield self._problem("untrusted", message, self._setup(scope))
+        if off := record.disabled(config, entries.path, entries.ours()):
+            yield self._disabled(record.path, off)
+        if scope:
+            table, trusted = record.project(scope)
+            if any(dig(config, *table, key) != value for key, value in trusted.items()):
+                fix = editing(record.path) if dig(config, *table) else self._setup(scope)
+                yield self._problem("untrusted_project", "this project is not trusted", fix)
+
+    def _switched_on(self) -> Iterator[Problem]:
+        ours = [handler for entries in self.installs.values() for handler in entries.ours()]
+        decided = False
+        for path in self.agent.switches(self.root):
+            settings = self._settings(path)
+            off = self.agent.switched_off(settings)
+            if off and not decided:
+                message = f"{path} switches all hooks off with {self.agent.switch}"
+                yield self._problem("switched_off", message, editing(path))
+            decided |= off is not None
+            if named := self.agent.disabled(settings, ours):
+                yield self._disabled(path, named)
+
+    def _missing(self, handler: Handler) -> str | None:
+        try:
+            program, *words = shlex.split(handler.command)
+        except ValueError:
+            return None  # It is reported as outdated.
+        if not shutil.which(program, path=self.agent.env.get("PATH", "")):
+            return program
+        scripts = (word for word in words if word.endswith(".py"))
+        return next((script for script in scripts if not os.path.exists(script)), None)
+
+    def _program(self) -> str:
+        return shlex.split(self.command(self.agent.name, "stop"))[0]
+
+    def _copy(self, path: Path) -> Entries:
+        self.reading = path
+        return Entries(self.agent, path, self.plan.read(path), Marks())
+
+    def _settings(self, path: Path) -> Json:
+        self.reading = path
+        if path.suffix == ".toml":
+            return tomltext.parse(self.plan.read(path), path)
+        return dict(self._copy(path).json.data)
+
+    def _disabled(self, path: Path, handlers: list[Handler]) -> Problem:
+        events = some([handler.event for handler in handlers])
+        return self._problem("switched_off", f"{path} switches off {events}", editing(path))
+
+    def _setup(self, scope: Path | None) -> str:
+        return f"jouet setup {self.agent.name}{' --project' if scope else ''}"
+
+    def _problem(self, code: str, message: str, fix: str) -> Problem:
+        return Problem(code, message, fix, self.agent.name)
+
+
+def editing(path: str | Path) -> str:
+    return f"$EDITOR {shlex.quote(str(path))}"

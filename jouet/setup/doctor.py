@@ -1,0 +1,81 @@
+"""Whether jouet is really at work in each agent, and what to do where it isn't."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from jouet import hooklog
+from jouet.agents import NAMES
+from jouet.agents.wiring import wiring
+from jouet.caller import Caller
+from jouet.rules import library
+from jouet.settings import HOOKS
+from jouet.setup import hooks
+from jouet.setup.checkup import Checkup, Problem, editing
+from jouet.text import count, some
+
+RECENT_SECONDS = 24 * 3600
+FAULTS_SHOWN = 10
+
+
+@dataclass(frozen=True, slots=True)
+class Agent:
+    name: str
+    found: bool
+    installed: bool
+    files: list[Path]
+    last_fired: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    agents: list[Agent]
+    problems: list[Problem]
+    faults: list[hooklog.Fault]
+    """The newest of the recent ones."""
+    more_faults: int
+
+
+def examine(caller: Caller, command: hooks.Command) -> Report:
+    agents: list[Agent] = []
+    problems: list[Problem] = []
+    for name in NAMES:
+        check = Checkup(caller, wiring(name, caller.env), command)
+        problems += check.problems()
+        files = [entries.path for entries in check.installs.values()]
+        fired = hooklog.last_fired(caller.places, name)
+        agents.append(Agent(name, check.agent.found(), bool(files), files, fired))
+    problems += [*_settings(caller), *_rules(caller)]
+    since = caller.clock() - RECENT_SECONDS
+    recent = [fault for fault in hooklog.faults(caller.places) if fault.at >= since]
+    if recent:
+        log = shlex.quote(str(caller.places.state / "faults"))
+        message = f"{count(len(recent), 'hook fault')} in the last day; once dealt with, clear them"
+        problems.append(Problem("faults", message, f"rm -r {log}"))
+    return Report(agents, problems, recent[-FAULTS_SHOWN:], len(recent[:-FAULTS_SHOWN]))
+
+
+def _settings(caller: Caller) -> Iterator[Problem]:
+    settings = caller.settings
+    for message in (*settings.errors, *settings.ignored):
+        source = message.split(": ")[0].split(" is ")[0]
+        yield Problem("settings", message, _change(source))
+    if not settings[HOOKS]:
+        source = settings.chosen[HOOKS.key][1]
+        yield Problem("switched_off", f"{source} switches jouet's hooks off", _change(source))
+
+
+def _rules(caller: Caller) -> Iterator[Problem]:
+    rules = library.load(caller, write_cache=False)
+    for problem in rules.problems:
+        yield Problem("broken_rule", str(problem), editing(problem.path))
+    if names := [rule.name for rule in rules.untrusted]:
+        message = f"this repository's rules don't run until you trust them: {some(names)}"
+        yield Problem("untrusted_rules", message, "jouet rule trust")
+
+
+def _change(source: str) -> str:
+    return f"unset {source}" if source.startswith("JOUET_") else editing(source)
