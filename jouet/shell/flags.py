@@ -1,0 +1,149 @@
+"""Reads a command's words as its program does, and makes its shape on the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+from jouet.shell import programs, shapes
+from jouet.shell.model import Command, Flag
+from jouet.shell.shapes import ARG, ARGS
+
+MAX_CLUSTER = 5
+"""More letters than this after one dash may be a value, so a shape shows only the first."""
+
+
+class Reading:
+    """A cursor over a command's words. Wrappers stop it early, at the command they run."""
+
+    def __init__(self, argv: Sequence[str], value_flags: Iterable[str] = ()) -> None:
+        self.argv = argv
+        self.at = 1
+        self.program = argv[0].rstrip("/").rpartition("/")[2] or argv[0]
+        self.usage = programs.usage(self.program)
+        self.subcommands: list[str] = []
+        self.options: list[Flag] = []
+        self.flags: list[Flag] = []
+        self.args: list[str] = []
+        self._value_flags = frozenset(value_flags)
+        self._flags_ended = False
+        self._shown = [shapes.program(self.program)]
+        self._last_arg = 0
+
+    @property
+    def shape(self) -> str:
+        return " ".join(self._shown)
+
+    def to_end(self) -> Reading:
+        while self.to_argument():
+            self.take_argument()
+        return self
+
+    def to_argument(self) -> bool:
+        """Read flags and subcommands, and say whether an argument follows them."""
+        while self.at < len(self.argv):
+            word = self.argv[self.at]
+            if self._flags_ended or not self._is_flag(word):
+                if self.args or word not in self.usage.subcommands:
+                    return True
+                self._subcommand(word)
+            elif word == "--":
+                self._flags_ended = True
+                self._shown.append(word)
+            elif word[0] == "+":
+                self._shown.append(ARG)
+                self.flags.append(Flag(word))
+            elif word[1:].isdigit() and word not in self.usage.flags:
+                self._shown.append(shapes.COUNT)
+                self.flags.append(Flag(word))
+            elif word[1] == "-" or "words" in self.usage.traits:
+                self._long(word)
+            else:
+                self._cluster(word)
+            self.at += 1
+        return False
+
+    def take_argument(self) -> None:
+        self.args.append(self.argv[self.at])
+        self.at += 1
+        if "ordered" in self.usage.traits:
+            self._flags_ended = True
+        if self._last_arg == len(self._shown):
+            self._shown[-1] = ARGS
+        else:
+            self._shown.append(ARG)
+            self._last_arg = len(self._shown)
+
+    def _is_flag(self, word: str) -> bool:
+        traits = self.usage.traits
+        if word[:1] == "+":
+            return "toolchain" in traits and self.at == 1
+        if len(word) < 2 or word[0] != "-" or word.startswith("---"):
+            return False
+        if "listed" in traits:
+            return word in self.usage.flags or all(f"-{c}" in self.usage.flags for c in word[1:])
+        return True
+
+    def _subcommand(self, word: str) -> None:
+        if not self.subcommands:
+            self.options, self.flags = self.flags, []
+        self.subcommands.append(word)
+        self._shown.append(word)
+        self.usage = programs.subcommand_usage((self.program, *self.subcommands))
+
+    def _takes_value(self, name: str) -> bool:
+        return name in self.usage.takes_value or name in self._value_flags
+
+    def _next_word(self) -> str | None:
+        if self.at + 1 == len(self.argv):
+            return None
+        self.at += 1
+        return self.argv[self.at]
+
+    def _long(self, word: str) -> None:
+        name, equals, attached = word.partition("=")
+        name = self.usage.full_name(name)
+        value = attached if equals else None
+        if self._takes_value(name):
+            value = attached if equals else self._next_word()
+            shown = name if value is None else f"{name} {ARG}"
+        else:
+            shown = f"{name}={ARG}" if equals else name
+        self.flags.append(Flag(name, value))
+        self._shown.append(shown if name in self.usage.flags or shapes.is_flag_name(name) else ARG)
+
+    def _cluster(self, word: str) -> None:
+        letters, tail = "", ""
+        for index, letter in enumerate(word[1:], start=2):
+            name, rest = f"-{letter}", word[index : index + 1]
+            if not (letter.isascii() and letter.isalnum()):
+                tail = ARG
+                break
+            letters += letter
+            if self._takes_value(name):
+                value = word[index:] or self._next_word()
+                self.flags.append(Flag(name, value))
+                tail = "" if value is None else f" {ARG}"
+                break
+            if rest == "=" or (rest and name in self.usage.may_take_value):
+                self.flags.append(Flag(name, word[index:].removeprefix("=")))
+                tail = ARG
+                break
+            self.flags.append(Flag(name))
+        # Without a program's table, nothing tells the cluster `-pxy` from `-p` with a value.
+        limit = 1 if "unknown" in self.usage.traits else MAX_CLUSTER
+        digits = any(c.isdigit() and f"-{c}" not in self.usage.flags for c in letters)
+        if len(letters) > limit or digits:
+            letters, tail = letters[0].strip("0123456789"), ARG
+        self._shown.append(f"-{letters}{tail}" if letters else ARG)
+
+
+def reread(command: Command, value_flags: Iterable[str]) -> Command:
+    """The same command, knowing that these flags too take a value."""
+    reading = Reading(command.argv, value_flags).to_end()
+    return command._replace(
+        subcommands=tuple(reading.subcommands),
+        options=tuple(reading.options),
+        flags=tuple(reading.flags),
+        args=tuple(reading.args),
+        shape=reading.shape,
+    )

@@ -1,0 +1,65 @@
+"""Parses a line within stated limits, and never raises."""
+
+from __future__ import annotations
+
+import re
+
+from jouet.shell import shapes, treesitter
+from jouet.shell.context import Place, Shell
+from jouet.shell.mask import Mask
+from jouet.shell.model import Line
+from jouet.shell.syntax import Misread, Script, Unreadable
+from jouet.shell.walk import Walk
+
+MAX_LENGTH = 256_000
+MAX_TOKENS = 5_000
+"""Words and operators. Quoted text and a heredoc's body count as one word, however long."""
+MAX_SCRIPTS = 200
+"""Texts that are parsed by themselves: backticks, `sh -c`, `eval`, heredocs that expand."""
+
+_TOKEN = re.compile(rb"[^\s;&|<>()]+|[;&|<>()]")
+
+
+def parse(text: str) -> Line:
+    """The commands that a shell would run for this text, or why that can't be said."""
+    budget = _Budget()
+    walk = Walk(budget.read)
+    try:
+        shape = walk.script(budget.read(text, False), Place({}), Shell())
+    except Unreadable as error:
+        return Line(text, shapes.UNPARSED, (), str(error))
+    except Exception as error:  # A fault in reading a command must never stop the command.
+        return Line(text, shapes.UNPARSED, (), f"internal error: {type(error).__name__}")
+    return Line(text, shape, walk.commands())
+
+
+class _Budget:
+    """The limits hold for a line and the scripts inside it together."""
+
+    def __init__(self) -> None:
+        self.length = self.tokens = self.scripts = 0
+
+    def read(self, text: str, heredoc_body: bool) -> Script:
+        self.length += len(text)
+        self.scripts += 1
+        if self.length > MAX_LENGTH:
+            raise Unreadable(f"longer than {MAX_LENGTH:,} characters")
+        if self.scripts > MAX_SCRIPTS:
+            raise Unreadable(f"more than {MAX_SCRIPTS} scripts inside it")
+        mask = Mask(text, heredoc_body=heredoc_body)
+        self.tokens += len(_TOKEN.findall(mask.shown))
+        if self.tokens > MAX_TOKENS:
+            raise Unreadable(f"more than {MAX_TOKENS:,} words and operators")
+        try:
+            return treesitter.read(mask)
+        except Misread:
+            return _second_opinion(Mask(text, heredoc_body=heredoc_body))
+
+
+def _second_opinion(mask: Mask) -> Script:
+    from jouet.shell import fallback
+
+    try:
+        return fallback.read(mask)
+    except Misread:
+        raise Unreadable("not valid shell syntax") from None
