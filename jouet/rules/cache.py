@@ -12,6 +12,7 @@ from binascii import crc32
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from jouet import files
 from jouet.caller import Caller
@@ -125,7 +126,7 @@ def _look_up(index: Index, line: Line | None) -> Iterator[int]:
 
 
 def _pack(rule: Rule) -> bytes:
-    fields = tuple(rule._replace(match=(), examples=()))
+    fields: tuple[Any, ...] = tuple(rule._replace(match=(), examples=()))
     return marshal.dumps((fields, [tuple(match) for match in rule.match]))
 
 

@@ -46,7 +46,7 @@ def _candidates(case: Case) -> Sequence[Rule]:
         return cached
     from jouet.rules import library
 
-    return library.load(case.caller, write_cache=case.live).rules
+    return library.in_force(case.caller, write_cache=case.live)
 
 
 def _fire(rule: Rule, case: Case, commands: list[Command], given: Given) -> Firing | None:

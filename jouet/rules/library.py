@@ -26,10 +26,20 @@ class Library(NamedTuple):
 
 def load(caller: Caller, *, write_cache: bool = True) -> Library:
     """Read every source afresh."""
+    return _load(caller, Cache(caller), repository_folder(caller), write_cache)
+
+
+def in_force(caller: Caller, *, write_cache: bool) -> tuple[Rule, ...]:
+    """For a hook, which a repository that was never trusted must not even be able to slow down."""
     cache = Cache(caller)
+    folder = repository_folder(caller) if trust.agreements(caller) else None
+    return _load(caller, cache, folder, write_cache).rules
+
+
+def _load(caller: Caller, cache: Cache, repository: Path | None, write_cache: bool) -> Library:
     owners: dict[str, Rule] = {}
     usable, untrusted, problems = [], [], []
-    for rules, unreadable in _sources(caller):
+    for rules, unreadable in _sources(caller, repository):
         problems += unreadable
         for rule in rules:
             vetted, complaint = None, None
@@ -55,11 +65,11 @@ def load(caller: Caller, *, write_cache: bool = True) -> Library:
     )
 
 
-def _sources(caller: Caller) -> Iterator[Reading]:
+def _sources(caller: Caller, repository: Path | None) -> Iterator[Reading]:
     yield read_folder(BUILT_IN, "built-in")
     yield read_folder(user_folder(caller), "user")
-    if folder := repository_folder(caller):
-        yield read_folder(folder, "repository")
+    if repository:
+        yield read_folder(repository, "repository")
 
 
 def _vet(rule: Rule, caller: Caller) -> tuple[Rule | None, str | None]:

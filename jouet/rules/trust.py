@@ -38,10 +38,17 @@ def trust(caller: Caller, shown: Sequence[Rule] | None = None) -> list[Rule]:
 
 def untrust(caller: Caller) -> bool:
     """Withdraw trust from every version of this repository's rules. False if there was none."""
-    agreements = list(trust_folder(caller).glob(_agreement(caller, "*").name))
-    for path in agreements:
+    _repository(caller)  # Outside one, that is an error and not merely nothing to do.
+    withdrawn = agreements(caller)
+    for path in withdrawn:
         path.unlink(missing_ok=True)
-    return bool(agreements)
+    return bool(withdrawn)
+
+
+def agreements(caller: Caller) -> list[Path]:
+    if caller.worktree is None or not os.path.isdir(trust_folder(caller)):
+        return []
+    return list(trust_folder(caller).glob(_agreement(caller, "*").name))
 
 
 def _agreement(caller: Caller, digest: str) -> Path:
