@@ -20,6 +20,7 @@ VALUE_FLAGS = {
     "switch": ("-c", "-C", "--create", "--force-create", "--orphan", "--conflict"),
     "restore": ("-s", "--source", "--conflict", "--pathspec-from-file"),
     "clean": ("-e", "--exclude"),
+    "stash": ("-m", "--message"),
 }
 
 
@@ -35,6 +36,8 @@ class Intent(NamedTuple):
     """Paths that the source lacks are left alone."""
     otherwise: Intent | None = None
     """What the command means if `source` turns out to be no revision."""
+    unless_revision: str | None = None
+    """A word that makes the command a plain change of branch, if it names one."""
     options: tuple[str, ...] = ()
     """For `git clean`, the flags that choose what goes."""
 
@@ -130,11 +133,12 @@ def _checkout(words: Words) -> Intent | None:
     otherwise = None if words.separated else from_index
     if paths := words.paths(skip=1):
         overlay = not words.has("--no-overlay")
-        return Intent("overwrite", paths, source=words.before[0], overlay=overlay, otherwise=otherwise)
+        return Intent(
+            "overwrite", paths, source=words.before[0], overlay=overlay, otherwise=otherwise
+        )
     if forced:
         return _everything_from(words)._replace(otherwise=otherwise)
-    # One word is a branch or a path. As a branch, it names no file and so touches none.
-    return otherwise
+    return otherwise and otherwise._replace(unless_revision=words.before[0])
 
 
 def _switch(words: Words) -> Intent | None:
@@ -158,8 +162,10 @@ def _clean(words: Words) -> Intent:
     options = [flag for flag in ("-d", "-x", "-X") if words.has(flag)]
     options += ["-f" for _ in words.values("-f", "--force")]
     options += [f"--exclude={pattern}" for pattern in words.values("-e", "--exclude")]
-    paths = words.paths() or (".",)
-    return Intent("clean", paths, options=(*options, *["-d"] * bool(words.paths())))
+    if words.paths():
+        # To git, naming a path implies `-d`.
+        options.append("-d")
+    return Intent("clean", words.paths() or (".",), options=tuple(options))
 
 
 def _rm(words: Words) -> Intent | None:

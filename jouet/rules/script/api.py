@@ -32,7 +32,8 @@ class Api:
 
         call = case.call
         sandbox.provide(
-            "call", {"tool": call.tool, "name": call.name, "text": call.command, "paths": call.paths}
+            "call",
+            {"tool": call.tool, "name": call.name, "text": call.command, "paths": call.paths},
         )
         sandbox.provide("commands", [self._describe(command) for command in commands])
         sandbox.offer("seconds", seconds)

@@ -1,0 +1,65 @@
+from dataclasses import asdict, replace
+from typing import Annotated
+
+from typer import Argument, Context
+
+from jouet import snapshots
+from jouet.cli import here, output
+from jouet.cli.output import Table, show, warn
+from jouet.text import ago, count, printable, some, unicode
+
+app = output.group()
+
+Id = Annotated[str, Argument(metavar="ID", help="As `jouet snapshots` lists it.")]
+
+
+@app.callback(invoke_without_command=True)
+def listing(context: Context) -> None:
+    """List this repository's saved uncommitted work, newest first."""
+    if context.invoked_subcommand:
+        return
+    checkout = here.checkout()
+    found = checkout.snapshots().list()
+    warn(*found.damaged.values())
+    saved = [
+        replace(
+            one,
+            branch=one.branch and unicode(one.branch),
+            paths=tuple(map(unicode, one.paths)),
+            left_out=tuple(map(unicode, one.left_out)),
+        )
+        for one in found
+    ]
+    rows = [
+        (
+            one.id,
+            ago((checkout.now() - one.created).total_seconds()),
+            one.branch,
+            one.label,
+            some(one.paths, 3),
+            f"until {one.expires.astimezone():%Y-%m-%d}",
+        )
+        for one in saved
+    ]
+    table = Table(("id", "saved", "branch", "why", "files", "kept"), rows, "No snapshots.")
+    show({"snapshots": saved, "damaged": found.damaged}, table)
+
+
+@app.command()
+def restore(id: Id) -> None:
+    """Bring saved work into this worktree, or change nothing if other work is in the way."""
+    done = snapshots.restore(here.checkout(), id)
+    groups = {"Restored": done.written, "Merged": done.merged, "Already had": done.unchanged}
+    lines = (
+        printable(f"{verb} {count(len(paths), 'file')}: {some(paths)}")
+        for verb, paths in groups.items()
+        if paths
+    )
+    show({"id": id, **asdict(done)}, *lines)
+
+
+@app.command()
+def drop(id: Id) -> None:
+    """Delete a snapshot."""
+    snapshots.drop(here.checkout(), id)
+    show({"dropped": id}, f"Dropped {id}.")

@@ -1,0 +1,45 @@
+import os
+from datetime import timedelta
+
+import pytest
+
+from jouet import snapshots
+from jouet.caller import Caller
+from jouet.checkout import Checkout
+
+
+@pytest.fixture
+def discarded(repo):
+    """The id of a snapshot of work that `git reset --hard` then destroyed."""
+    repo.write({"README.md": "mine\n"})
+    checkout = Checkout.of(Caller(repo.path, dict(os.environ), os.getpid()))
+    snapshot = snapshots.save(checkout, label="before git reset", keep_for=timedelta(days=1))
+    repo.git("reset", "--hard")
+    return snapshot.id
+
+
+def test_discarded_work_is_listed_restored_and_dropped(repo, jouet, discarded):
+    assert f"{discarded}\tjust now\tmain\tbefore git reset\tREADME.md" in jouet("snapshots").out
+    assert jouet("snapshots", "--json").json["snapshots"][0]["paths"] == ["README.md"]
+
+    assert jouet("snapshots", "restore", discarded).out == "Restored 1 file: README.md\n"
+    assert (repo / "README.md").read_text() == "mine\n"
+    assert jouet("snapshots", "restore", discarded, "--json").json["unchanged"] == ["README.md"]
+
+    jouet("snapshots", "drop", discarded)
+    assert jouet("snapshots").out == "No snapshots.\n"
+
+
+def test_a_restore_never_overwrites_newer_work(repo, jouet, discarded):
+    repo.write({"README.md": "newer\n"})
+
+    refused = jouet("snapshots", "restore", discarded, code=4)
+
+    assert "README.md" in refused.err
+    assert "new worktree at" in refused.err
+    assert (repo / "README.md").read_text() == "newer\n"
+
+
+@pytest.mark.parametrize("action", ["restore", "drop"])
+def test_an_unknown_id_is_not_found(jouet, action):
+    assert "no snapshot ../heads/main" in jouet("snapshots", action, "../heads/main", code=3).err
