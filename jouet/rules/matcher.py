@@ -117,12 +117,23 @@ def _has_flag(patterns: Sequence[str], phrase: str, command: Command) -> bool:
         # A bare letter means one thing in `git -C dir switch` and another in `git switch -C`.
         ambiguous = len(pattern) == 2 and " " in phrase
         flags = command.flags if ambiguous else command.flags + command.options
-        if any(_is(pattern, flag) for flag in flags):
+        if all(any(_is(part, flag) for flag in flags) for part in _parts(pattern, flags)):
+            return True
+        # An unknown program's `-auto-approve` has been read as letters, so look for the word.
+        if pattern[1:2] != "-" and "-" in pattern[2:] and pattern in command.argv:
             return True
     return False
 
 
+def _parts(pattern: str, flags: Sequence[Flag]) -> list[str]:
+    """`-rf` stands for both its letters, unless the program has it as one flag, like `-delete`."""
+    if pattern[1:].isalpha() and all(flag.name != pattern for flag in flags):
+        return [f"-{letter}" for letter in pattern[1:]]
+    return [pattern]
+
+
 def _exactly(patterns: Sequence[str], flags: Sequence[Flag]) -> bool:
+    patterns = [part for pattern in patterns for part in _parts(pattern, flags)]
     all_there = all(any(_is(pattern, flag) for flag in flags) for pattern in patterns)
     return all_there and all(any(_is(pattern, flag) for pattern in patterns) for flag in flags)
 

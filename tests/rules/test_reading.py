@@ -1,6 +1,8 @@
 import os
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from jouet.rules.reading import read_file
 from tests.rules.asking import DEPLOY, write_rule
@@ -99,3 +101,14 @@ def test_a_pipe_is_never_opened(tmp_path):
     os.mkfifo(tmp_path / "pipe.toml")
 
     assert "there is no file" in read_file(tmp_path / "pipe.toml", "user")[1][0].message
+
+
+SCRAPS = st.sampled_from([*"[]{}=.,'\"#\\\n\0 1", '"""', "[[rule]]", "match", "true", "é"])
+
+
+@given(st.integers(0, len(DEPLOY)), st.integers(0, 12), st.lists(SCRAPS, max_size=4))
+def test_no_slip_of_the_keyboard_costs_the_next_rule(at, deleted, typed):
+    mangled = DEPLOY[:at] + "".join(typed) + DEPLOY[at + deleted :]
+    path = write_rule(mangled + "\n" + DEPLOY.replace('"deploy"', '"later"'))
+
+    assert read_file(path, "user")[0][-1].name == "later"
