@@ -83,7 +83,10 @@ class Writer:
         def content(side: pygit2.DiffFile) -> bytes | None:
             return self.git[side.id].read_raw() if side.mode else None
 
-        diff = commit.tree.diff_to_tree(*(parent.tree for parent in commit.parents), swap=True)
+        if commit.parents:
+            diff = commit.parents[0].tree.diff_to_tree(commit.tree)
+        else:
+            diff = commit.tree.diff_to_tree(swap=True)
         changed = {d.new_file.path: (content(d.old_file), content(d.new_file)) for d in diff.deltas}
         what, _, why = commit.message.strip().partition("\n\n")
         author = commit.author

@@ -1,0 +1,114 @@
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from jouet import files
+from jouet.cli import here
+from jouet.cli.output import Table, show, warn
+from jouet.errors import Usage
+from jouet.text import count, printable
+
+Name = Annotated[str, Argument(metavar="NAME")]
+Author = Annotated[str, Option(help="Who makes the change; by default, your login.")]
+Why = Annotated[str, Option(help="The reason, for the rule log.")]
+Words = list[str] | None
+
+
+def new(
+    name: Name,
+    command: Annotated[Words, Option(help="A program and its subcommands.")] = None,
+    flags: Annotated[Words, Option("--flags", "--flag", help="Has one of these flags.")] = None,
+    unless_flags: Annotated[
+        Words, Option("--unless-flags", "--unless-flag", help="Has none of these flags.")
+    ] = None,
+    exact_flags: Annotated[Words, Option(help="Has all of these flags and no others.")] = None,
+    value_flags: Annotated[Words, Option(help="Flags that take a value.")] = None,
+    args: Annotated[Words, Option("--args", "--arg", help="An argument fits this glob.")] = None,
+    unless_args: Annotated[
+        Words, Option("--unless-args", "--unless-arg", help="No argument fits this glob.")
+    ] = None,
+    check: Annotated[Words, Option(help="Is a test, lint or build.")] = None,
+    text: Annotated[Words, Option(help="The line holds this regular expression.")] = None,
+    with_: Annotated[Words, Option("--with", help="The line also runs this command.")] = None,
+    tool: Annotated[Words, Option(help="shell, read, edit, mcp, or a tool's name.")] = None,
+    paths: Annotated[Words, Option("--paths", "--path", help="A path fits this glob.")] = None,
+    script: Annotated[str, Option(help="A .lua file to copy, or Lua itself.")] = "",
+    message: Annotated[str, Option(help="What the agent is told.")] = "",
+    suggest: Annotated[str, Option(help="What it should do instead.")] = "",
+    fires: Annotated[Words, Option(help="A command that it must fire on.")] = None,
+    quiet: Annotated[Words, Option(help="A command that it must leave alone.")] = None,
+    why: Why = "",
+    author: Author = "",
+    file: Annotated[
+        str | None, Option(metavar="FILE|-", help="Take the whole rule from a TOML file.")
+    ] = None,
+) -> None:
+    """Write a rule, in warn mode. Repeat an option to give several; give none for a template."""
+    from jouet.rules import authoring
+
+    match = _given(
+        command=command,
+        flags=flags,
+        unless_flags=unless_flags,
+        exact_flags=exact_flags,
+        value_flags=value_flags,
+        args=args,
+        unless_args=unless_args,
+        check=check,
+        text=text,
+        tool=tool,
+        paths=paths,
+        **{"with": with_},
+    )
+    examples = _given(fires=fires, quiet=quiet)
+    fields = _given(message=message, suggest=suggest, script=script, match=match, examples=examples)
+    if file and fields:
+        raise Usage("--file holds the whole rule; only --author and --why go with it")
+    caller = here.caller()
+    if file:
+        source = _piped() if file == "-" else files.read_text(Path(file))
+    else:
+        source = authoring.draft({"name": name, "why": why} | fields)
+    beside = (caller.cwd / file).parent if file else caller.cwd
+    written = authoring.create(caller, name, source, beside=beside, author=author, why=why)
+    warn(*written.warnings)
+    next_step = f"`jouet rule test {name} --replay` tries it"
+    show(written, f"Wrote {printable(written.path)}, in warn mode; {next_step}.")
+
+
+def promote(name: Name, why: Why = "", author: Author = "") -> None:
+    """Make one of your rules deny. It needs passing examples of both kinds."""
+    from jouet.rules import authoring
+
+    written = authoring.promote(here.caller(), name, author=author, why=why)
+    warn(*written.warnings)
+    show(written, f"{name} denies.")
+
+
+def gap(text: Annotated[str | None, Argument(metavar="[TEXT]")] = None) -> None:
+    """Note something that no rule can express. Without TEXT, list what has been noted."""
+    from jouet.rules import gaps
+
+    if text is not None:
+        noted = gaps.wish(here.caller(), text)
+        show(noted, f"Noted, {count(noted.count, 'time')} so far.")
+    known = gaps.read(here.caller())
+    rows = [(each.count, each.kind, each.text, ", ".join(each.rules)) for each in known.gaps]
+    dropped = f"{count(known.dropped, 'rarer gap')} made room for these." if known.dropped else ""
+    show(known, Table(("times", "kind", "gap", "rules"), rows, "No gaps are noted."), dropped)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {key: value for key, value in options.items() if value}
+
+
+def _piped() -> str:
+    content = sys.stdin.buffer.read(files.MAX_TYPED_BYTES + 1)
+    if len(content) > files.MAX_TYPED_BYTES:
+        raise Usage(f"a rule file holds at most {files.MAX_TYPED_BYTES >> 10} KiB")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise Usage("the rule on standard input is not UTF-8 text") from error

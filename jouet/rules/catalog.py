@@ -1,0 +1,108 @@
+"""Every rule that jouet can see, in force or not, with its standing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Any, Literal, NamedTuple
+
+from jouet.caller import Caller
+from jouet.errors import NotFound, Precondition
+from jouet.rules import library
+from jouet.rules.cache import user_folder
+from jouet.rules.rule import Example, Problem, Rule, Source
+from jouet.rules.verdict import Mode
+
+Status = Literal["active", "disabled", "untrusted", "broken"]
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    name: str | None
+    source: Source
+    status: Status
+    mode: Mode | None
+    """The mode in force, for an active rule."""
+    note: str
+    """Why it doesn't do what its file says."""
+    why: str
+    path: str
+    line: int
+
+
+class Listed(NamedTuple):
+    summary: Summary
+    rule: Rule | None
+    """None if it doesn't load."""
+
+
+def everything(caller: Caller) -> list[Listed]:
+    found = library.load(caller)
+    demoted = {p.name: p for p in found.problems if p.message.startswith("only warns")}
+    listed = [
+        _loaded(rule, "active", demoted[rule.name].message if rule.name in demoted else "")
+        for rule in found.rules
+    ]
+    listed += (_loaded(r, "disabled", "rules.disabled names it") for r in found.disabled)
+    listed += (_loaded(r, "untrusted", "`jouet rule trust` lets it run") for r in found.untrusted)
+    return listed + [_broken(caller, p) for p in found.problems if demoted.get(p.name) is not p]
+
+
+def named(caller: Caller, name: str) -> list[Listed]:
+    """The rule that owns the name comes first, and then any that lost it."""
+    listed = everything(caller)
+    if matches := [each for each in listed if each.summary.name == name]:
+        return matches
+    # A file may be too broken to tell its rule's name, and is then known by its own.
+    if matches := [e for e in listed if not e.rule and e.summary.path.endswith(f"/{name}.toml")]:
+        return matches
+    close = get_close_matches(name, [each.rule.name for each in listed if each.rule], n=1)
+    hint = f"did you mean {close[0]}?" if close else "`jouet rule list` shows them"
+    raise NotFound(f"there is no rule named {name}", hint=hint)
+
+
+def find(caller: Caller, name: str) -> tuple[Summary, Rule]:
+    summary, rule = named(caller, name)[0]
+    if rule is None:
+        raise Precondition(f"{summary.path}:{summary.line}: {summary.note}")
+    return summary, rule
+
+
+def definition(rule: Rule) -> dict[str, Any]:
+    """What the rule's file says, under the file's own keys."""
+    matches = [
+        {key.rstrip("_"): value for key, value in match._asdict().items() if value}
+        | ({"exact_flags": True} if match.exact_flags == () else {})
+        for match in rule.match
+    ]
+    return {
+        **{key: getattr(rule, key) for key in ("message", "suggest", "author", "created")},
+        "match": matches,
+        "script": rule.script,
+        "examples": {
+            "fires": [_written(example) for example in rule.examples if example.fires],
+            "quiet": [_written(example) for example in rule.examples if not example.fires],
+        },
+    }
+
+
+def _written(example: Example) -> object:
+    if example.command and not (example.given or example.paths):
+        return example.command
+    return {key: value for key, value in example._asdict().items() if value and key != "fires"}
+
+
+def _loaded(rule: Rule, status: Status, note: str) -> Listed:
+    mode = rule.enforced if status == "active" else None
+    summary = Summary(rule.name, rule.source, status, mode, note, rule.why, rule.path, rule.line)
+    return Listed(summary, rule)
+
+
+def _broken(caller: Caller, problem: Problem) -> Listed:
+    path, line, message, name = problem
+    folders: dict[str, Source] = {
+        str(library.BUILT_IN): "built-in",
+        str(user_folder(caller)): "user",
+    }
+    source = folders.get(path) or folders.get(path.rpartition("/")[0], "repository")
+    return Listed(Summary(name, source, "broken", None, message, "", path, line), None)

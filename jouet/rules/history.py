@@ -1,0 +1,124 @@
+"""The rule log: the config repository's commits, told rule by rule."""
+
+from __future__ import annotations
+
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import PurePosixPath
+from typing import Any, Literal, NamedTuple
+
+from jouet.caller import Caller
+from jouet.config_repo import ConfigRepo
+from jouet.config_repo.writer import Revision
+from jouet.errors import NotFound
+
+Action = Literal["created", "promoted", "edited", "removed"]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    rule: str
+    action: Action
+    at: datetime
+    who: str
+    why: str
+    by_hand: bool
+    commit: str
+
+
+@dataclass(frozen=True, slots=True)
+class Log:
+    changes: list[Change]
+    """Newest first."""
+    warnings: tuple[str, ...]
+
+
+class Version(NamedTuple):
+    table: dict[str, Any]
+    script: bytes | None
+    readable: bool
+
+
+def log(caller: Caller, name: str | None = None) -> Log:
+    with ConfigRepo(caller).writing() as writer:
+        revisions = list(writer.history())
+    changes = [change for change in _changes(revisions) if name in (None, change.rule)]
+    if name and not changes:
+        hint = "; ".join(writer.recorded.left_out) or "only your own rules have one"
+        raise NotFound(f"no rule named {name} has a history", hint=hint)
+    return Log(changes[::-1], writer.recorded.left_out)
+
+
+def _changes(revisions: Iterable[Revision]) -> Iterator[Change]:
+    folder = Folder()
+    for revision in revisions:
+        touched = folder.touched_by(revision)
+        before = folder.versions(touched)
+        folder.apply(revision)
+        after = folder.versions(touched)
+        at = datetime.fromtimestamp(revision.at, UTC)
+        for name in sorted(before.keys() | after.keys(), reverse=True):
+            if action := _action(before.get(name), after.get(name)):
+                why = revision.why
+                if action == "created" and not why:
+                    why = str(after[name].table.get("why", ""))
+                yield Change(name, action, at, revision.author, why, revision.by_hand, revision.id)
+
+
+def _action(before: Version | None, after: Version | None) -> Action | None:
+    if before is None or after is None:
+        return "removed" if before else "created"
+    if before.table.get("mode") != "deny" and after.table.get("mode") == "deny":
+        return "promoted"
+    return "edited" if before != after else None
+
+
+class Folder:
+    """The rules folder as of one revision. Each step reads only the files that it changed."""
+
+    def __init__(self) -> None:
+        self.contents: dict[str, bytes | None] = {}
+        self.tables: dict[str, list[dict[str, Any]]] = {}
+        self.unreadable: set[str] = set()
+        self.script_users: dict[str, set[str]] = {}
+
+    def touched_by(self, revision: Revision) -> set[str]:
+        users = (self.script_users.get(path, ()) for path in revision.files)
+        return set(filter(_is_rule_file, revision.files)).union(*users)
+
+    def apply(self, revision: Revision) -> None:
+        for path, (_, content) in revision.files.items():
+            self.contents[path] = content
+            if _is_rule_file(path):
+                self._read(path, content or b"")
+
+    def versions(self, paths: Iterable[str]) -> dict[str, Version]:
+        return {
+            table["name"]: Version(
+                table, self.contents.get(_script(table)), path not in self.unreadable
+            )
+            for path in sorted(paths)
+            for table in self.tables.get(path, ())
+        }
+
+    def _read(self, path: str, content: bytes) -> None:
+        try:
+            tables = tomllib.loads(content.decode("utf-8-sig")).get("rule", [])
+            self.tables[path] = [table for table in tables if isinstance(table.get("name"), str)]
+        except (ValueError, TypeError, AttributeError, RecursionError):
+            # A slip of the hand is an edit to the file's rules, and does not remove them.
+            self.unreadable.add(path)
+            return
+        self.unreadable.discard(path)
+        for table in self.tables[path]:
+            self.script_users.setdefault(_script(table), set()).add(path)
+
+
+def _is_rule_file(path: str) -> bool:
+    return PurePosixPath(path).parent.as_posix() == "rules" and path.endswith(".toml")
+
+
+def _script(table: dict[str, Any]) -> str:
+    return f"rules/{table.get('script')}"
