@@ -9,19 +9,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from jouet.rules.losses.folder import is_expansion
-from jouet.shell import reread
 from jouet.shell.model import Command
 
 EVERYTHING = (":/",)
 PATTERN_CHARACTERS = frozenset("*?[:\\")
-SHORTEST_ABBREVIATION = len("--ha")
-VALUE_FLAGS = {
-    "checkout": ("-b", "-B", "--orphan", "--conflict", "--pathspec-from-file"),
-    "switch": ("-c", "-C", "--create", "--force-create", "--orphan", "--conflict"),
-    "restore": ("-s", "--source", "--conflict", "--pathspec-from-file"),
-    "clean": ("-e", "--exclude"),
-    "stash": ("-m", "--message"),
-}
 
 
 class Intent(NamedTuple):
@@ -29,7 +20,8 @@ class Intent(NamedTuple):
     paths: tuple[str, ...] = EVERYTHING
     """Pathspecs, or the name of the worktree."""
     files: bool = True
-    index: bool = True
+    staged: bool = True
+    """Whether it writes the working files, and whether the index."""
     source: str | None = None
     """The revision that overwrites them. None is the index."""
     overlay: bool = False
@@ -43,7 +35,7 @@ class Intent(NamedTuple):
 
     def may_touch(self, folder: Path | None) -> bool:
         """False if it only writes working files, and none of those that it names exists."""
-        if self.index or self.action != "overwrite" or folder is None:
+        if self.staged or self.action != "overwrite" or folder is None:
             return True
         return any(
             not PATTERN_CHARACTERS.isdisjoint(path) or os.path.lexists(folder / path)
@@ -66,8 +58,7 @@ class Intent(NamedTuple):
 class Words:
     """A git command's flags and arguments."""
 
-    def __init__(self, command: Command, subcommand: str) -> None:
-        command = reread(command, VALUE_FLAGS.get(subcommand, ()))
+    def __init__(self, command: Command) -> None:
         self.flags = command.flags
         self.args = (*command.subcommands[1:], *command.args)
         self.separated = "--" in command.argv
@@ -77,13 +68,7 @@ class Words:
         self.open_ended = "xargs" in command.wrappers or self.has("--pathspec-from-file")
 
     def values(self, *names: str) -> list[str]:
-        """git takes any unambiguous start of a long flag."""
-        return [
-            value or ""
-            for flag, value in self.flags
-            if flag in names
-            or (len(flag) >= SHORTEST_ABBREVIATION and any(n.startswith(flag) for n in names))
-        ]
+        return [value or "" for flag, value in self.flags if flag in names]
 
     def has(self, *names: str) -> bool:
         return bool(self.values(*names))
@@ -100,7 +85,7 @@ def intent_of(command: Command) -> Intent | None:
     subcommand = command.subcommands[0]
     if subcommand not in READERS:
         return None
-    words = Words(command, subcommand)
+    words = Words(command)
     if words.has("-h", "--help", "-p", "--patch", "-n", "--dry-run"):
         return None
     intent = READERS[subcommand](words)
@@ -127,7 +112,7 @@ def _checkout(words: Words) -> Intent | None:
     forced = words.has("-f", "--force")
     if words.has("-b", "-B", "--orphan", "--detach", "-t", "--track"):
         return _everything_from(words) if forced else None
-    from_index = Intent("overwrite", words.paths(), index=False)
+    from_index = Intent("overwrite", words.paths(), staged=False)
     if not words.before:
         return from_index if from_index.paths or not forced else _everything_from(words)
     otherwise = None if words.separated else from_index
@@ -146,14 +131,14 @@ def _switch(words: Words) -> Intent | None:
 
 
 def _restore(words: Words) -> Intent:
-    index = words.has("-S", "--staged")
+    staged = words.has("-S", "--staged")
     sources = words.values("-s", "--source")
     return Intent(
         "overwrite",
         words.paths(),
-        files=words.has("-W", "--worktree") or not index,
-        index=index,
-        source=sources[-1] if sources else "HEAD" if index else None,
+        files=words.has("-W", "--worktree") or not staged,
+        staged=staged,
+        source=sources[-1] if sources else "HEAD" if staged else None,
         overlay=words.has("--overlay"),
     )
 
@@ -185,7 +170,7 @@ def _read_tree(words: Words) -> Intent | None:
 def _checkout_index(words: Words) -> Intent | None:
     if not words.has("-f", "--force") or words.has("--prefix", "--temp"):
         return None
-    return Intent("overwrite", (".",) if words.has("-a", "--all") else words.paths(), index=False)
+    return Intent("overwrite", (".",) if words.has("-a", "--all") else words.paths(), staged=False)
 
 
 READERS: dict[str, Callable[[Words], Intent | None]] = {

@@ -29,7 +29,7 @@ class Survey:
         self.commands = commands
         self._works: dict[Path, Work | None] = {}
         self._lost: dict[tuple[Intent, Path], set[str]] = {}
-        self._after_stash = set(self._stashed())
+        self._after_stash = dict(self._stashed())
 
     def work(self, root: Path) -> Work | None:
         if root not in self._works:
@@ -55,7 +55,8 @@ class Survey:
                 self._lost[intent, place] = work.lost_to(intent, place)
             paths = self._lost[intent, place]
             if id(command) in self._after_stash:
-                paths = paths.difference(work.edited, work.staged)
+                untracked = work.status.untracked if self._after_stash[id(command)] else ()
+                paths = paths.difference(work.edited, work.staged, untracked)
             if paths:
                 yield Loss(work, paths)
 
@@ -70,16 +71,17 @@ class Survey:
         # git also takes the last parts of a worktree's path for its name.
         return [root for root in linked if root == named or str(root).endswith(f"/{name}")]
 
-    def _stashed(self) -> Iterator[int]:
-        """The commands that run where a plain `git stash` has just put the tracked work away."""
-        stashed_in = None
+    def _stashed(self) -> Iterator[tuple[int, bool]]:
+        """The commands that follow a whole `git stash`, and whether it took untracked files."""
+        stashed_in, with_untracked = None, False
         for command in self.commands:
             if command.program == "git" and command.subcommands[:1] == ("stash",):
-                words = Words(command, "stash")
+                words = Words(command)
                 is_whole = words.args in ((), ("push",)) and not words.has("--staged", "-S", "-p")
                 is_sure = is_whole and command.owns_success
                 stashed_in = folder_of(command, self.caller) if is_sure else None
+                with_untracked = words.has("-u", "--include-untracked", "-a", "--all")
             elif stashed_in and stashed_in == folder_of(command, self.caller):
                 intent = intent_of(command)
                 if intent and intent.action != "remove-worktree":
-                    yield id(command)
+                    yield id(command), with_untracked

@@ -50,7 +50,7 @@ class Work:
             case "overwrite":
                 return self._overwritten(intent, folder)
             case "delete":
-                return self._at_stake(intent) & self._tracked(folder, intent.paths)
+                return self._named_work(intent, folder)
             case "clean":
                 return set(self._cleaned(intent, folder))
             case "remove-worktree":
@@ -58,9 +58,15 @@ class Work:
 
     def _at_stake(self, intent: Intent) -> set[str]:
         staged = {path for path, has_copy in self.staged.items() if intent.files or not has_copy}
-        return (self.edited if intent.files else set()) | (staged if intent.index else set())
+        return (self.edited if intent.files else set()) | (staged if intent.staged else set())
+
+    def _named_work(self, intent: Intent, folder: Path) -> set[str]:
+        stake = self._at_stake(intent)
+        return stake and stake & self._tracked(folder, intent.paths)
 
     def _overwritten(self, intent: Intent, folder: Path) -> set[str]:
+        if not (intent.files and intent.source) and not self._at_stake(intent):
+            return set()
         if intent.unless_revision and self._tree(intent.unless_revision):
             return set()
         tree = intent.source and self._tree(intent.source)
@@ -69,7 +75,7 @@ class Work:
             if other and self._tracked(folder, other.paths):
                 return self._overwritten(other, folder)
             # A source that we can't find may be an expansion, or be fetched earlier on the line.
-            return self._at_stake(intent) & self._tracked(folder, intent.paths)
+            return self._named_work(intent, folder)
 
         def differing(*options: str) -> set[str]:
             arguments = ("diff-index", "-z", "--name-only", *options, tree, "--", *intent.paths)
@@ -77,7 +83,7 @@ class Work:
 
         kept = ("--diff-filter=a",) if intent.overlay else ()
         stake = self._at_stake(intent)
-        lost = stake & differing("--cached", *kept) if stake and intent.index else set()
+        lost = stake & differing("--cached", *kept) if stake and intent.staged else set()
         if intent.files:
             lost |= self.edited & differing(*kept) if self.edited else set()
             lost.update(self._in_the_way(differing("--cached", "--diff-filter=D")))

@@ -28,7 +28,8 @@ class Api:
         self._command: Command | None = None
         self._answers: dict[object, object] = {}
         commands = case.line.commands if case.line else ()
-        self._positions = {id(command): n for n, command in enumerate(commands, 1)}
+        # A matcher may read a command's flags again, and its copy keeps the same `argv`.
+        self._positions = {id(command.argv): n for n, command in enumerate(commands, 1)}
 
         call = case.call
         sandbox.provide(
@@ -64,7 +65,7 @@ class Api:
             "options": _by_name(command.options),
             "redirects": [{"operator": r.operator, "target": r.target} for r in command.redirects],
             "check": check_kind(command),
-            "position": self._positions.get(id(command)),
+            "position": self._positions.get(id(command.argv)),
         }
 
 

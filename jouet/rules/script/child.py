@@ -36,7 +36,7 @@ class Allowance:
         return min(MOST_SECONDS, max(LEAST_SECONDS, self.processor / 4))
 
 
-def in_child(work: Callable[[], object], allowance: Allowance) -> Any:
+def in_child(work: Callable[[], Any], allowance: Allowance) -> Any:
     """The plain data that `work` returns. Raises `Fault` if it runs out of time."""
     seconds, started = allowance.share(), time.monotonic()
     reader, writer = os.pipe()
@@ -75,7 +75,7 @@ def off_the_clock() -> Iterator[None]:
         signal.setitimer(signal.ITIMER_PROF, left)
 
 
-def _serve(work: Callable[[], object], seconds: float, wall: float, pipe: int) -> NoReturn:
+def _serve(work: Callable[[], Any], seconds: float, wall: float, pipe: int) -> NoReturn:
     try:
         timers = {signal.SIGPROF, signal.SIGALRM}
         for timer in timers:

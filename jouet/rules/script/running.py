@@ -16,6 +16,7 @@ MAX_MESSAGE = 2000
 MAX_FAULT = 300
 NOT_LUAU = "scripts are Lua 5.4, which lacks Luau's types, `continue`, `+=` and backtick strings"
 NOT_LUAU_LIBRARY = "scripts are Lua 5.4, which needs `ipairs` in a loop and lacks Luau's library"
+LUAU_HABITS = ("'for iterator'", "'split'", "field 'find'")
 
 Outcome = tuple[int | None, str | None, str | None, str | None]
 """An `Answer` that can cross a pipe: which command fired, the message, the fault, and `missing`."""
@@ -62,14 +63,14 @@ def run(
         try:
             return _first_firing(sandbox, api, subjects)
         except Exception as error:
-            return None, None, _explain(error, name), getattr(error, "missing", None)
+            return None, None, _explain(error), getattr(error, "missing", None)
 
     try:
         sandbox = Sandbox(source, name)
         api = Api(sandbox, case, given)
         outcome = attempt() if trusted else in_child(attempt, allowance or Allowance())
     except Exception as error:
-        return Answer(fault=_explain(error, name))
+        return Answer(fault=_explain(error))
     index, message, fault, missing = outcome
     if index is None:
         return Answer(fault=fault, missing=missing)
@@ -91,9 +92,9 @@ def _first_firing(sandbox: Sandbox, api: Api, subjects: Sequence[Command | None]
     return None, None, None, None
 
 
-def _explain(error: Exception, name: str) -> str:
+def _explain(error: Exception) -> str:
     line = _one_line(error)
-    is_luau = name.endswith(".luau") and "attempt to call" in line
+    is_luau = any(habit in line for habit in LUAU_HABITS)
     return f"{line}; {NOT_LUAU_LIBRARY}" if is_luau else line
 
 
