@@ -12,7 +12,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
 from jouet.agents import NAMES
 from jouet.agents.events import Kind
-from jouet.places import Places
+from jouet.places import Places, Worktree
 
 Json = dict[str, Any]
 Env = Mapping[str, str]
@@ -98,6 +98,10 @@ class Wiring:
     def found(self) -> bool:
         path = self.env.get("PATH", "")
         return self.folder.is_dir() or any(shutil.which(name, path=path) for name in self.programs)
+
+    def project(self, worktree: Worktree) -> Path:
+        """The folder whose hooks the agent runs when it works in `worktree`."""
+        return worktree.root
 
     def file(self, project: Path | None = None) -> Path:
         if project:

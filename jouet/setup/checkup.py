@@ -34,8 +34,9 @@ class Checkup:
     def __init__(self, caller: Caller, agent: Wiring, command: hooks.Command) -> None:
         self.agent = agent
         self.command = command
+        self.worktree = caller.worktree
         self.plan = Plan(caller.places)
-        root = caller.worktree.root if caller.worktree else None
+        root = agent.project(caller.worktree) if caller.worktree else None
         self.root = root if root and hooks.is_project(agent, root) else None
         self.installs: dict[Path | None, Entries] = {}
         self.reading = agent.file()
@@ -60,6 +61,10 @@ class Checkup:
         if len(self.installs) > 1:
             fix = f"{self._setup(self.root)} --uninstall"
             yield self._problem("doubled", "both your hooks and this project's are installed", fix)
+        elif None not in self.installs and self.worktree:
+            if folder := hooks.lacking_folder(self.agent, self.worktree):
+                message = "the project's hooks don't run in this worktree"
+                yield self._problem("not_installed", message, f"mkdir {shlex.quote(str(folder))}")
         for scope, entries in self.installs.items():
             yield from self._current(scope, entries)
             yield from self._trusted(scope, entries)

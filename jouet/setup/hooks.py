@@ -67,6 +67,12 @@ def is_project(agent: Wiring, root: Path) -> bool:
     return agent.file(root).resolve() != agent.file().resolve()
 
 
+def lacking_folder(agent: Wiring, worktree: Worktree) -> Path | None:
+    """An agent that takes hooks from the main worktree does so only where its folder exists."""
+    folder = agent.file(worktree.root).parent
+    return None if agent.project(worktree) == worktree.root or folder.is_dir() else folder
+
+
 def _agents(caller: Caller, names: Sequence[str]) -> list[Wiring]:
     if unknown := [name for name in names if name not in NAMES]:
         raise Usage(f"there is no agent {unknown[0]!r}", hint=f"choose from {', '.join(NAMES)}")
@@ -84,37 +90,40 @@ def _scope(caller: Caller, project: bool) -> Worktree | None:
 
 
 def _install(plan: Plan, agent: Wiring, worktree: Worktree | None, command: Command) -> None:
-    root = worktree.root if worktree else None
+    root = agent.project(worktree) if worktree else None
     entries = read(plan, agent, root)
     before, verb = entries.handlers(), "update" if entries.ours() else "add"
     text = entries.install(wanted(agent, root, command))
     plan.write(agent.name, entries.path, text, f"{verb} {count(len(entries.ours()), 'hook')}")
     if worktree:
         _exclude(plan, agent, worktree, wanted=True)
+        if folder := lacking_folder(agent, worktree):
+            plan.notes.append(f"{agent.title}: no hook runs in this worktree until {folder} exists")
     trust.carry(plan, entries, before)
     trust.ask(plan, entries, root)
 
 
 def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None) -> None:
-    root = worktree.root if worktree else None
+    root = agent.project(worktree) if worktree else None
     entries = read(plan, agent, root)
     before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
     plan.write(agent.name, entries.path, entries.uninstall(), summary)
     trust.carry(plan, entries, before)
     if worktree:
         _exclude(plan, agent, worktree, wanted=False)
-        trust.withdraw(plan, agent, worktree.root)
+        trust.withdraw(plan, agent, agent.project(worktree))
 
 
 def _make_way(plan: Plan, agent: Wiring, worktree: Worktree) -> None:
     """The user's hooks cover every project. A team's file is still not ours to empty."""
+    root = agent.project(worktree)
     try:
-        doubled = is_project(agent, worktree.root) and read(plan, agent, worktree.root).ours()
+        doubled = is_project(agent, root) and read(plan, agent, root).ours()
     except Precondition:
         return  # The agent can't read it either, so no hook in it fires.
     if doubled and not _remove_private(plan, agent, worktree):
         plan.notes.append(
-            f"{agent.title}: {agent.file(worktree.root)} has jouet's hooks too; to remove them,"
+            f"{agent.title}: {agent.file(root)} has jouet's hooks too; to remove them,"
             f" run `jouet setup --project --uninstall {agent.name}`"
         )
 

@@ -83,3 +83,12 @@ def test_everything_else_that_is_wrong_is_listed_at_once(home, repo, jouet):
     }
     shown = jouet("doctor", code=1).out
     assert "it broke" in shown and "long ago" not in shown
+
+
+def test_codex_takes_a_linked_worktrees_hooks_from_the_main_one(repo, jouet):
+    linked = repo.add_worktree("feature")
+
+    jouet("setup", "codex", "--project", "--yes", cwd=linked)
+
+    assert commands(repo.path / ".codex/hooks.json", "Stop")
+    assert problems(jouet, cwd=linked) == {"not_installed": f"mkdir {linked.path}/.codex"}

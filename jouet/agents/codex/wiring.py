@@ -6,6 +6,7 @@ from pathlib import Path
 
 from jouet.agents.codex.trust import CodexTrust
 from jouet.agents.wiring import Json, Wiring, dig
+from jouet.places import Worktree
 
 
 class Codex(Wiring):
@@ -24,6 +25,11 @@ class Codex(Wiring):
     @property
     def trust(self) -> CodexTrust:
         return CodexTrust(self.folder / "config.toml")
+
+    def project(self, worktree: Worktree) -> Path:
+        # A linked worktree gets its hooks and its trust from the main one.
+        main = worktree.common_dir
+        return main.parent if main.name == ".git" else worktree.root
 
     def switches(self, project: Path | None) -> list[Path]:
         return [file.with_name("config.toml") for file in super().switches(project)]
