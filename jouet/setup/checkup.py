@@ -61,10 +61,10 @@ class Checkup:
         if len(self.installs) > 1:
             fix = f"{self._setup(self.root)} --uninstall"
             yield self._problem("doubled", "both your hooks and this project's are installed", fix)
-        elif None not in self.installs and self.worktree:
-            if folder := hooks.lacking_folder(self.agent, self.worktree):
-                message = "the project's hooks don't run in this worktree"
-                yield self._problem("not_installed", message, f"mkdir {shlex.quote(str(folder))}")
+        folder = self.worktree and hooks.lacking_folder(self.agent, self.worktree)
+        if folder and None not in self.installs:
+            message = "the project's hooks don't run in this worktree"
+            yield self._problem("not_installed", message, f"mkdir {shlex.quote(str(folder))}")
         for scope, entries in self.installs.items():
             yield from self._current(scope, entries)
             yield from self._trusted(scope, entries)
