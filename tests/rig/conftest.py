@@ -61,4 +61,6 @@ class RealAgent:
 def agent(request, home, repo, tmp_path):
     assert NODE and (CLIS / request.param).exists(), "`make test-agents` installs the agents"
     (home / f".{request.param}").mkdir()
+    # Codex runs commands in a login shell, whose system profile sets PATH afresh.
+    (home / ".profile").write_text(f'PATH="{BIN}:{GIT_BIN}:$PATH"\n')
     return RealAgent(request.param, home, repo, tmp_path)

@@ -1,0 +1,98 @@
+"""What a user gets from `jouet setup`, seen from inside each real agent."""
+
+import re
+import shutil
+import sys
+
+import pytest
+
+from tests.support.repos import Repo
+from tests.support.sandbox import PROJECT, run
+
+FORCED_PUSH = "git push --force origin main"
+# Codex leaves this command running, so that it ends during the next one.
+SLOW_FAILURE = "python3 -c 'import time; time.sleep(1); exit(4)'"
+SHORT_WAIT = {"codex": {"yield_time_ms": 250}}
+
+
+@pytest.fixture
+def remote(repo, tmp_path):
+    """A remote with a commit that only a forced push would lose."""
+    remote = Repo.init(tmp_path / "remote.git", "--bare")
+    repo.git("remote", "add", "origin", remote.path)
+    repo.commit({"theirs.txt": "theirs\n"})
+    repo.git("push", "origin", "main")
+    repo.git("reset", "--hard", "HEAD~")
+    return remote
+
+
+def snapshot_offered(played):
+    return re.search(r"jouet snapshots restore ([\w-]+)", played.seen)[1]
+
+
+def test_a_session_is_primed_steered_and_recorded(agent, repo, remote, jouet):
+    theirs = remote.git("rev-parse", "main")
+    jouet("setup", agent.name, "--yes")
+
+    played = agent.play(
+        FORCED_PUSH,
+        {"write": "draft.txt", "content": "an hour of work\n"},
+        "git add -A",
+        "git reset --hard",
+        "sh -c 'exit 3'",
+        "printf 'Exit code 7\\nExit Code: 7'",
+        {"shell": SLOW_FAILURE, "input": SHORT_WAIT.get(agent.name, {})},
+        "sleep 1.5",
+        writable=[repo.git_dir, remote.path],
+    )
+
+    assert "jouet agent-help" in played.seen
+    assert remote.git("rev-parse", "main") == theirs
+    assert "force-push" in played.results[0] and "--force-with-lease" in played.results[0]
+    assert "git-add-all" in played.seen
+
+    assert not (repo / "draft.txt").exists()
+    jouet("snapshots", "restore", snapshot_offered(played))
+    assert (repo / "draft.txt").read_text() == "an hour of work\n"
+
+    calls = [
+        entry for entry in jouet("ledger", "--json").json["entries"] if entry["kind"] == "call"
+    ]
+    assert {(call["agent"], call["session"]) for call in calls} == {(agent.name, played.session)}
+    assert [call.get("exit_code") for call in calls] == [None, 0, 0, 3, 0, 4, 0]
+    fired = [rule["name"] for call in calls for rule in call.get("rules", [])]
+    assert fired == ["force-push", "git-add-all", "discard-work"]
+
+    report = jouet("doctor", "--json").json
+    assert [each["name"] for each in report["agents"] if "last_fired" in each] == [agent.name]
+    assert "faults" not in report
+
+
+def test_work_is_saved_in_the_folder_where_the_call_runs(agent, repo, jouet):
+    inner = Repo.init(repo / "inner")
+    inner.commit({"notes.txt": "old\n"})
+    inner.write({"notes.txt": "new\n"})
+    jouet("setup", agent.name, "--yes")
+    steps = {
+        "claude": ["cd inner", "git reset --hard"],
+        "codex": [{"shell": "git reset --hard", "input": {"workdir": "inner"}}],
+        "gemini": [{"shell": "git reset --hard", "input": {"dir_path": "inner"}}],
+    }
+
+    played = agent.play(*steps[agent.name], writable=[inner.git_dir])
+
+    assert (inner / "notes.txt").read_text() == "old\n"
+    jouet("snapshots", "restore", snapshot_offered(played), cwd=inner)
+    assert (inner / "notes.txt").read_text() == "new\n"
+
+
+def test_calls_go_through_once_jouet_is_gone(agent, repo, remote, tmp_path):
+    install = tmp_path / "install"
+    shutil.copytree(PROJECT / "jouet", install / "jouet")
+    run(sys.executable, "-m", "jouet", "setup", agent.name, "--yes", cwd=install)
+    shutil.rmtree(install)
+
+    played = agent.play(FORCED_PUSH, writable=[repo.git_dir, remote.path])
+
+    assert remote.git("rev-parse", "main") == repo.git("rev-parse", "main")
+    assert "jouet/hook" not in played.seen
