@@ -50,7 +50,7 @@ def _tokens(mask: Mask, nodes: list[Any]) -> list[Token]:
         elif node.kind == "compound":
             compound = _compound(mask, node.list)
             compound.redirections = _redirections(mask, node.redirects)
-            tokens.append(compound)
+            tokens += ["!", compound] if node.pos[0] in mask.negated else [compound]
         elif node.kind == "function":
             body = _tokens(mask, [node.body])
             tokens.append(syntax.compound("function", [f"{ARG}()", *body], []))

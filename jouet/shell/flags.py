@@ -10,6 +10,8 @@ from jouet.shell.shapes import ARG, ARGS
 
 MAX_CLUSTER = 5
 """More letters than this after one dash may be a value, so a shape shows only the first."""
+MAX_LETTERS = 64
+"""Past this many, the rest of a cluster is read as a value."""
 
 
 class Reading:
@@ -80,7 +82,8 @@ class Reading:
         if len(word) < 2 or word[0] != "-" or word.startswith("---"):
             return False
         if "listed" in traits:
-            return word in self.usage.flags or all(f"-{c}" in self.usage.flags for c in word[1:])
+            names = [] if "words" in traits else [f"-{letter}" for letter in word[1:]]
+            return word in self.usage.flags or self.usage.flags.issuperset(names or [word])
         return True
 
     def _subcommand(self, word: str) -> None:
@@ -124,7 +127,8 @@ class Reading:
                 self.flags.append(Flag(name, value))
                 tail = "" if value is None else f" {ARG}"
                 break
-            if rest == "=" or (rest and name in self.usage.may_take_value):
+            attaches = name in self.usage.may_take_value or index > MAX_LETTERS
+            if rest == "=" or (rest and attaches):
                 self.flags.append(Flag(name, word[index:].removeprefix("=")))
                 tail = ARG
                 break

@@ -8,12 +8,10 @@ from jouet.shell import shapes, treesitter
 from jouet.shell.context import Place, Shell
 from jouet.shell.mask import Mask
 from jouet.shell.model import Line
-from jouet.shell.syntax import Misread, Script, Unreadable
+from jouet.shell.syntax import MAX_TOKENS, Invalid, Misread, Script, TooMany, Unreadable
 from jouet.shell.walk import Walk
 
 MAX_LENGTH = 256_000
-MAX_TOKENS = 5_000
-"""Words and operators. Quoted text and a heredoc's body count as one word, however long."""
 MAX_SCRIPTS = 200
 """Texts that are parsed by themselves: backticks, `sh -c`, `eval`, heredocs that expand."""
 
@@ -49,7 +47,7 @@ class _Budget:
         mask = Mask(text, heredoc_body=heredoc_body)
         self.tokens += len(_TOKEN.findall(mask.shown))
         if self.tokens > MAX_TOKENS:
-            raise Unreadable(f"more than {MAX_TOKENS:,} words and operators")
+            raise TooMany
         try:
             return treesitter.read(mask)
         except Misread:
@@ -62,4 +60,4 @@ def _second_opinion(mask: Mask) -> Script:
     try:
         return fallback.read(mask)
     except Misread:
-        raise Unreadable("not valid shell syntax") from None
+        raise Invalid("not valid shell syntax") from None

@@ -11,7 +11,7 @@ import re
 from functools import cache
 
 from jouet.shell.quoting import unquote
-from jouet.shell.syntax import MAX_DEPTH, Heredoc, TooDeep, Unreadable
+from jouet.shell.syntax import MAX_DEPTH, MAX_TOKENS, Heredoc, Invalid, TooDeep, TooMany
 
 _SHOWN = b" \t\n;&|<>(){}!-_"
 _DOTTED = bytes(c if bytes([c]).isalnum() or c in _SHOWN else ord(".") for c in range(256))
@@ -20,9 +20,11 @@ _BREAKS = b" \t\n;&|<>()"
 _EXPANSION = r"\\.|`(?:[^`\\]|\\.)*+`?|\$\$|\$\(\(?|\$\{"
 _QUOTE = r"""\$'(?:[^'\\]|\\.)*+'?|'[^']*+'?|\""""
 _DELIMITER = r"""(?:[^\s;&|<>()'"\\]|\\.|'[^']*+'|"[^"]*+")++"""
+_COMPOUND = r"(?:\{|for|while|until|if|case)\s"
 _CODE = (
-    rf"{_EXPANSION}|{_QUOTE}|<<<|<<-?[ \t]*+{_DELIMITER}|<>|;;?&|\(\(|\[\[(?=\s)|[\n#(){{}}!|]"
-    r"|case(?=\s)|esac\b|time(?:[ \t]+-p)?(?=[ \t]*\(|[ \t]+(?:[{!]|\[\[|for|while|until|if|case)\s)"
+    rf"{_EXPANSION}|{_QUOTE}|<<<|<<-?[ \t]*+{_DELIMITER}|<>|;;?&|\(\(|\[\[(?=\s)"
+    rf"|![ \t]++(?={_COMPOUND})|[\n#(){{}}!|]|case(?=\s)|esac\b"
+    rf"|time(?:[ \t]+-p)?(?=[ \t]*\(|[ \t]+(?:!\s|\[\[|{_COMPOUND}))"
 )
 # What is special inside each kind of text, named by what ends it. Nothing ends a heredoc's body.
 _INSIDE = {
@@ -48,7 +50,9 @@ class Mask:
         self.expansions: dict[int, int] = {}
         self.backticks: list[int] = []
         self.heredocs: dict[int, Heredoc] = {}
+        self.negated: set[int] = set()
         self._awaited: list[Heredoc] = []
+        self._tokens = 0
         if heredoc_body:
             self._hide(0, 0, "", 0)
         else:
@@ -63,6 +67,9 @@ class Mask:
         search = _pattern(_CODE).search
         while match := search(text, at):
             token, (start, at) = match[0], match.span()
+            self._tokens += 1
+            if self._tokens > MAX_TOKENS:
+                raise TooMany
             begins_word = start != word_end and (not start or shown[start - 1] in _BREAKS)
             if token == "|":
                 piped = True
@@ -78,6 +85,9 @@ class Mask:
                 if begins_word:
                     at = _line_end(text, at)
                     self._fill(start, at, b" ")
+                    if piped and self._ends_command(start, word_end):
+                        shown[start] = ord(";")
+                    piped = piped and shown[start] != ord(";")
             elif token in "{}!":
                 if not begins_word or text[at : at + 1] not in " \t\n;&|<>()\\":
                     self._fill(start, at)
@@ -87,21 +97,24 @@ class Mask:
             elif token == ")":
                 if depth and not cases:
                     return at
-            elif token in ("case", "esac", "[[") or token.startswith("time"):
+            elif token in ("case", "esac", "[[") or token.startswith(("time", "!")):
                 if not (begins_word and self._starts_command(start)):
                     continue
                 if token == "[[":
                     at = self._hide(start, at, "]]", depth)
-                elif token.startswith("time"):
-                    self._fill(start, at, b" ")
-                else:
+                elif token in ("case", "esac"):
                     cases = max(0, cases + (1 if token == "case" else -1))
+                else:
+                    # After `time` or `!`, tree-sitter takes a reserved word for a program.
+                    self._fill(start, at, b" ")
+                    if token[0] == "!":
+                        self.negated.add(at)
             elif token[0] in "<;":
                 self._operator(token, start, at)
             else:
                 at = word_end = self._quoted(token, start, at, depth)
         if depth:
-            raise Unreadable("a bracket is never closed")
+            raise Invalid("a bracket is never closed")
         return len(text)
 
     def _operator(self, token: str, start: int, end: int) -> None:
@@ -139,7 +152,7 @@ class Mask:
             level += 1 if bracket[0] == "(" else -1
             if not level:
                 return self.text.startswith(")", bracket.end())
-        raise Unreadable("a bracket is never closed")
+        raise Invalid("a bracket is never closed")
 
     def _quoted(self, token: str, start: int, end: int, depth: int) -> int:
         """Mask the quotation or expansion that `token` is or opens, and return its end."""
@@ -159,7 +172,7 @@ class Mask:
             self._fill(start, end)
             opening = token.removeprefix("$")
             if opening[0] in "'`" and (len(opening) < 2 or opening[-1] != opening[0]):
-                raise Unreadable("a quote is never closed")
+                raise Invalid("a quote is never closed")
             if token[0] != "`":
                 return end
             self.backticks.append(start)
@@ -184,7 +197,7 @@ class Mask:
                 at = self._quoted(token, match.start(), at, depth + 1)
             start = at
         if closer:
-            raise Unreadable(f"a closing {closer} is missing")
+            raise Invalid(f"a closing {closer} is missing")
         self._fill(start, len(self.text))
         return len(self.text)
 

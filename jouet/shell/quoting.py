@@ -29,13 +29,14 @@ def unquote(text: str, at: int, end: int, expansions: Mapping[int, int]) -> str:
             at += 1
         elif in_double:
             pieces.append(char)
-        elif char == "'":
-            quoted = text[at:end].partition("'")[0]
-            pieces.append(quoted)
-            at += len(quoted) + 1
-        elif char + following == "$'" and (string := re.match(_C_STRING, text[at + 1 : end])):
+        elif char == "'" and (close := text.find("'", at, end)) >= 0:
+            pieces.append(text[at:close])
+            at = close + 1
+        elif char + following == "$'" and (
+            string := re.compile(_C_STRING).match(text, at + 1, end)
+        ):
             pieces.append(re.sub(_C_ESCAPE, _c_escape, string[0]).partition("\0")[0])
-            at += string.end() + 2
+            at = string.end() + 1
         elif char + following != '$"':
             pieces.append(char)
     pieces.append(text[at:end])

@@ -4,10 +4,21 @@ from __future__ import annotations
 
 MAX_DEPTH = 32
 """How deeply quotes, brackets, compound commands and wrappers may nest."""
+MAX_TOKENS = 5_000
+"""Words and operators. Quoted text and a heredoc's body count as one word, however long."""
 
 
 class Unreadable(Exception):
     """Says why a line can't be read. It never quotes the line, since the reason may be stored."""
+
+
+class Invalid(Unreadable):
+    """A shell would reject it too."""
+
+
+class TooMany(Unreadable):
+    def __init__(self) -> None:
+        super().__init__(f"more than {MAX_TOKENS:,} words and operators")
 
 
 class TooDeep(Unreadable):
@@ -78,6 +89,8 @@ def script(tokens: list[Token]) -> Script:
             if not current.stages:
                 pipelines.append(current)
             current.stages.append(token)
+        elif token not in OPERATORS:
+            raise Misread
         elif token == "!":
             current.negated = not current.negated
         elif token not in ("|", "|&") and current.stages:

@@ -92,6 +92,7 @@ class _Reader:
                 else:
                     last.redirections += command.redirections
             elif kind in _COMPOUNDS:
+                tokens += ["!"] if node.start_byte in self.mask.negated else []
                 tokens.append(self.compound(node, depth + 1))
             elif node.is_named:
                 raise Misread

@@ -10,7 +10,7 @@ from jouet.shell.credit import FAILURE, NONE, SUCCESS
 from jouet.shell.flags import Reading
 from jouet.shell.model import Command, Redirect
 from jouet.shell.quoting import unescape
-from jouet.shell.syntax import Compound, Pipeline, Script, Simple, Word
+from jouet.shell.syntax import Compound, Invalid, Pipeline, Script, Simple, Word
 
 
 class Walk:
@@ -47,6 +47,13 @@ class Walk:
             before = pipeline.joint
             shape += "; " if before == ";" else f" {before} "
         return shape.rstrip("; ")
+
+    def _inner(self, text: str, heredoc_body: bool) -> Script:
+        """A shell parses this text only when it gets there, and goes on if it is invalid."""
+        try:
+            return self._read(text, heredoc_body)
+        except Invalid:
+            return []
 
     def _pipeline(self, pipeline: Pipeline, place: Place, shell: Shell) -> str:
         stages = pipeline.stages
@@ -92,11 +99,11 @@ class Walk:
     def _substitutions(self, words: list[Word], place: Place, shell: Shell) -> None:
         for word in words:
             for inner in word.substitutions:
-                script = self._read(inner, False) if isinstance(inner, str) else inner
+                script = self._inner(inner, False) if isinstance(inner, str) else inner
                 self.script(script, place.deeper(NONE)._replace(redirects=()), shell.fork())
 
     def _heredoc_substitutions(self, body: str, place: Place, shell: Shell) -> None:
-        for pipeline in self._read(body, True):
+        for pipeline in self._inner(body, True):
             self._substitutions(pipeline.stages[0].words, place, shell)
 
     def _compound(self, compound: Compound, place: Place, shell: Shell) -> str:
@@ -141,7 +148,7 @@ class Walk:
         inside, inner = place.inside(wrapped), shell.inside(wrapped)
         if wrapped.script is None:
             return f"{own.shape} {self._run(wrapped.argv, inside, inner)}"
-        self.script(self._read(wrapped.script, False), inside, inner)
+        self.script(self._inner(wrapped.script, False), inside, inner)
         if inner.stops_early:
             self._credit &= SUCCESS
         if len(self._commands) == count:

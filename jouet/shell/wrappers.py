@@ -15,8 +15,13 @@ TRANSPARENT = frozenset({"env", "nohup", "nice", "time", "command", "builtin", "
 """Their status is the command's. The others can also fail by themselves, as `timeout` does."""
 
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
-_CHDIR = {"env": ("-C", "--chdir"), "sudo": ("-D", "--chdir"), "mise": ("-C", "--cd")}
-_CHDIR |= {"uv": ("--directory",), "pnpm": ("-C", "--dir")}
+_CHDIR = {
+    "env": ("-C", "--chdir"),
+    "sudo": ("-D", "--chdir"),
+    "mise": ("-C", "--cd"),
+    "pnpm": ("-C", "--dir"),
+    "uv": ("--directory",),
+}
 
 
 class Wrapped:
@@ -72,7 +77,9 @@ def _env(own: Reading, stdin: str | None) -> Wrapped | None:
         return _with_assignments(own)
     import shlex
 
-    return Wrapped(own, script=f"env {split} {shlex.join(own.argv[own.at :])}")
+    # Whatever follows the string belongs to the command in it, flags included.
+    end = next(at for at, word in enumerate(own.argv) if at and word.endswith(split)) + 1
+    return Wrapped(own, script=f"env {split} {shlex.join(own.argv[end:])}")
 
 
 def _after_one_argument(own: Reading, stdin: str | None) -> Wrapped | None:
