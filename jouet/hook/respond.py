@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import json
+import marshal
 import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from jouet import agents, hooklog, ledger
-from jouet.agents.events import Reply
+from jouet.agents.events import Call, Event, Reply
 from jouet.caller import Caller
 from jouet.hook.client import MAX_PAYLOAD, Request, Response
 from jouet.hook.handlers import HANDLERS
@@ -18,6 +20,7 @@ from jouet.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
 
 TOOL_KINDS = ("pre-tool", "post-tool", "tool-failure")
 OTHER_BUDGETS = 10  # Times the tool hooks' budget.
+REHEARSED = b'{"command": "cd x && git add -A $(ls) >log; make test 2>&1 | tail -n 5"}'
 
 
 def respond(request: Request) -> Response:
@@ -28,8 +31,7 @@ def respond(request: Request) -> Response:
     try:
         if agent not in agents.NAMES:
             raise ValueError(f"the agent must be one of {', '.join(agents.NAMES)}")
-        dialect = agents.dialect(agent)
-        event = dialect.read(name, _decode(payload))
+        event = agents.dialect(agent).read(name, _decode(payload))
         if event and event.cwd:
             caller = Caller(Path(os.path.realpath(Path(cwd, event.cwd))), env, pid)
         if not caller.settings[HOOKS]:
@@ -40,8 +42,19 @@ def respond(request: Request) -> Response:
         hooklog.fault(caller, agent, name, error)
         return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
 
-    visit = Visit(caller, agent, event)
-    answer = dialect.answer(event.kind, _ask_handlers(visit))
+    return _respond_to(Visit(caller, agent, event), started)
+
+
+def rehearse(home: str) -> None:
+    """Answer a made-up call in an empty home of its own, for the sake of the memory it touches."""
+    caller = Caller(Path(os.path.realpath(home)), {"HOME": home}, os.getpid())
+    event = Event("pre-tool", call=Call("shell", **_decode(REHEARSED)))
+    marshal.dumps(_respond_to(Visit(caller, agents.NAMES[0], event), time.monotonic()))
+
+
+def _respond_to(visit: Visit, started: float) -> Response:
+    caller, agent = visit.caller, visit.agent
+    answer = agents.dialect(agent).answer(visit.event.kind, _ask_handlers(visit))
     with suppress(OSError):
         hooklog.fired(caller.places, agent)
     _note_if_slow(visit, round((time.monotonic() - started) * 1000))
@@ -49,7 +62,7 @@ def respond(request: Request) -> Response:
     return output, visit.appends(), visit.removals, caller.settings[HOOKS_WORKER]
 
 
-def _decode(payload: bytes) -> dict[str, object]:
+def _decode(payload: bytes) -> dict[str, Any]:
     if len(payload) > MAX_PAYLOAD:
         raise ValueError(f"the payload is larger than {MAX_PAYLOAD >> 20} MiB")
     document = json.loads(payload.decode("utf-8-sig", errors="replace"))

@@ -1,6 +1,7 @@
-"""A process that has the hooks' code loaded, and forks for each call.
+"""A process that has the hooks' code loaded, and forks a child for each call.
 
-It holds no user state, so killing it changes nothing but speed.
+It holds no user state, so killing it changes nothing but speed. A fresh child spends several
+times as long on page faults as on its call, so each is forked ahead, and rehearses while it waits.
 """
 
 from __future__ import annotations
@@ -12,24 +13,28 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from importlib import import_module
+from select import select
+from typing import NoReturn
 
-from jouet import agents, shell
+from jouet import agents
 from jouet.hook import client
-from jouet.hook.respond import respond
+from jouet.hook.respond import rehearse, respond
 
 IDLE_SECONDS = 600
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
 BACKLOG = 128
-# What a tool call may need, beyond what `respond` always imports.
-PRELOADED = ("tomllib", "jouet.rules.judge", "jouet.rules.script", "lupa.lua54")
+# What a tool call may need, beyond what a rehearsal imports.
+PRELOADED = ("tomllib", "jouet.rules.library", "jouet.rules.losses.rescue", "signal")
 
 
 def serve(address: str) -> None:
     os.chdir("/")
     os.closerange(3, 1024)  # A pipe left open here would keep the agent waiting for its hook.
-    loaded = _warm_up()
+    stage = f"{address}.stage"
+    loaded = _warm_up(stage)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with socket.socket(socket.AF_UNIX) as listener:
@@ -37,35 +42,45 @@ def serve(address: str) -> None:
             os.unlink(address)
         listener.bind(address)
         listener.listen(BACKLOG)
-        listener.settimeout(LOOK_SECONDS)
         try:
-            last_call = time.monotonic()
-            while time.monotonic() - last_call < IDLE_SECONDS and _owns(address):
-                with suppress(TimeoutError), listener.accept()[0] as connection:
-                    last_call = time.monotonic()
-                    if _versions(list(loaded)) != loaded:
+            while True:
+                to_child, to_parent = socket.socketpair()
+                if os.fork() == 0:
+                    to_child.close()
+                    _child(listener, to_parent, stage, loaded)
+                to_parent.close()
+                with to_child:
+                    if not _takes_a_call(to_child, address):
                         return
-                    if os.fork() == 0:
-                        _answer(listener, connection)
         finally:
             if _owns(address):
                 os.unlink(address)
 
 
-def _warm_up() -> dict[str, int]:
+def _warm_up(stage: str) -> dict[str, int]:
     """Load the code, and return the version of each file of it."""
     for module in PRELOADED:
         import_module(module)
     for agent in agents.NAMES:
         agents.dialect(agent)
-    shell.parse("cd x && sudo git commit -m 'a' 2>&1 | tail -n 5")
+    for _ in range(8):  # Enough for Python to tune its bytecode, which no child then has to.
+        rehearse(stage)
     gc.freeze()  # A collection in a child would otherwise copy every page.
     ours = (module for name, module in sys.modules.items() if name.startswith("jouet"))
-    return _versions([module.__file__ for module in ours if module.__file__])
+    return _versions(module.__file__ for module in ours if module.__file__)
 
 
-def _versions(paths: list[str]) -> dict[str, int]:
+def _versions(paths: Iterable[str]) -> dict[str, int]:
     return {path: os.stat(path).st_mtime_ns for path in paths}
+
+
+def _takes_a_call(child: socket.socket, address: str) -> bool:
+    """Wait for the child. False if it stays idle, finds itself outdated or dies."""
+    deadline = time.monotonic() + IDLE_SECONDS
+    while time.monotonic() < deadline and _owns(address):
+        if select([child], [], [], LOOK_SECONDS)[0]:
+            return bool(child.recv(1))
+    return False
 
 
 def _owns(address: str) -> bool:
@@ -73,27 +88,39 @@ def _owns(address: str) -> bool:
     return os.path.exists(address) and os.fstat(0).st_nlink > 0
 
 
-def _answer(listener: socket.socket, connection: socket.socket) -> None:
-    """In the child: become the caller, answer, and exit."""
+def _child(
+    listener: socket.socket, parent: socket.socket, stage: str, loaded: dict[str, int]
+) -> NoReturn:
     try:
-        worker = os.getppid()
-        listener.close()
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        connection.settimeout(client.ANSWER_SECONDS)
-        request: client.Request = marshal.loads(client.receive(connection))
-        connection.sendall(b"!")  # This fails if the client has given up on us.
-        os.chdir(request[2])
-        os.environ.clear()
-        os.environ.update(request[3])
-        response = respond(request)
-        connection.sendall(marshal.dumps(response))
-        connection.close()
-        if not response[3] and worker == os.getppid() != 1:
-            os.kill(worker, signal.SIGTERM)
+        if not select([listener], [], [], 0)[0]:
+            rehearse(stage)
+            _versions(loaded)
+        parent_has_left = parent in select([listener, parent], [], [])[0]
+        if not parent_has_left and _versions(loaded) == loaded:
+            connection, _ = listener.accept()
+            listener.close()
+            parent.sendall(b"!")
+            _answer(connection)
     finally:
         os._exit(0)
+
+
+def _answer(connection: socket.socket) -> None:
+    worker = os.getppid()
+    connection.settimeout(client.ANSWER_SECONDS)
+    request: client.Request = marshal.loads(client.receive(connection))
+    connection.sendall(b"!")  # This fails if the client has given up on us.
+    os.chdir(request[2])
+    os.environ.clear()
+    os.environ.update(request[3])
+    response = respond(request)
+    connection.sendall(marshal.dumps(response))
+    connection.close()
+    if not response[3] and worker == os.getpgid(0) == os.getppid():
+        os.kill(worker, signal.SIGTERM)
 
 
 if __name__ == "__main__":

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import fcntl
 import os
 import signal
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from jouet.hook import client
+from jouet.locks import take
 
 MODULE = "jouet.hook.worker"
 MAX_ADDRESS = 103  # The longest path of a socket on macOS.
@@ -26,7 +25,7 @@ def start(env: dict[str, str]) -> None:
     if len(os.fsencode(address)) > MAX_ADDRESS or not client.is_private(client.folder(env)):
         return
     with open(f"{address}.lock", "a+") as lock:
-        if not _take(lock.fileno()):
+        if not take(lock.fileno()):
             listening = os.path.exists(address)
             if not (listening and _is_suspended(lock.name) and _end(lock.name, lock.fileno())):
                 return
@@ -48,23 +47,18 @@ def start(env: dict[str, str]) -> None:
 
 def stop_all(env: dict[str, str]) -> None:
     """End this user's workers, of every install."""
+    import shutil
+
     folder = client.folder(env)
     if os.path.exists(folder) and client.is_private(folder):
         for path in Path(folder).glob("*.lock"):
             with path.open() as lock:
-                if not _take(lock.fileno()):
+                if not take(lock.fileno()):
                     _end(lock.name, lock.fileno())
                 # A worker that we can't see, in a container, leaves when its socket does.
                 path.with_suffix("").unlink(missing_ok=True)
                 path.unlink(missing_ok=True)
-
-
-def _take(lock: int) -> bool:
-    try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
+                shutil.rmtree(path.with_suffix(".stage"), ignore_errors=True)
 
 
 def _holder(lock_path: str) -> tuple[int, str] | None:
@@ -84,15 +78,10 @@ def _is_suspended(lock_path: str) -> bool:
 
 
 def _end(lock_path: str, lock: int) -> bool:
-    """Kill the worker and take over its lock."""
+    """Kill the worker, with its children, and take over its lock."""
     holder = _holder(lock_path)
     if holder is None:
         return False
     with suppress(ProcessLookupError):
-        os.kill(holder[0], signal.SIGKILL)
-    deadline = time.monotonic() + EXIT_SECONDS
-    while not _take(lock):
-        if time.monotonic() > deadline:
-            return False
-        time.sleep(0.005)
-    return True
+        os.killpg(holder[0], signal.SIGKILL)
+    return take(lock, EXIT_SECONDS)
