@@ -6,27 +6,20 @@ dotfiles repository as well. Only `writer` imports pygit2.
 
 from __future__ import annotations
 
-import fcntl
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jouet.caller import Caller
 from jouet.config_repo import tracked
 from jouet.config_repo.tracked import Recorded
 from jouet.errors import Precondition
+from jouet.locks import Busy, locked
 
 if TYPE_CHECKING:
     from jouet.config_repo.writer import Writer
 
 PATIENCE_SECONDS = 30.0
-POLL_SECONDS = 0.005
-
-
-class Busy(Precondition):
-    """Another process is writing."""
 
 
 def login(caller: Caller) -> str:
@@ -72,19 +65,3 @@ class ConfigRepo:
         # A file written in the same clock tick as the stamp could change again unnoticed.
         settled = all(found.st_ctime_ns < stamped_at for found in listing.values() if found)
         return settled and stamp == tracked.fingerprint(listing)
-
-
-@contextmanager
-def locked(path: Path, patience: float) -> Iterator[None]:
-    """The kernel frees this lock when its holder dies."""
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    deadline = time.monotonic() + patience
-    with path.open("a") as lock:
-        while True:
-            with suppress(BlockingIOError):
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            if time.monotonic() >= deadline:
-                raise Busy(f"another jouet has held {path} for {patience:.0f} s")
-            time.sleep(POLL_SECONDS)
-        yield

@@ -9,11 +9,12 @@ from pathlib import Path
 import msgspec
 
 import gitstate
+from jouet import snapshots
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
 from jouet.handoff import drift, gather, store
 from jouet.handoff import file as handoff_file
-from jouet.handoff.record import Facts, Handoff, Pickup, Restored, redacted
+from jouet.handoff.record import Facts, Handoff, Pickup, redacted
 from jouet.text import count, literal, unicode
 
 
@@ -114,20 +115,9 @@ def _check_branch(handoff: Handoff, here: Facts) -> None:
         )
 
 
-def _restore(checkout: Checkout, chosen: Pickup) -> Restored:
+def _restore(checkout: Checkout, chosen: Pickup) -> snapshots.Restored:
     handoff = chosen.handoff
     if handoff.changes is None:
         hint = "; ".join(chosen.see_also) or "`jouet handoff --list` shows which did"
         raise NotFound(f"handoff {handoff.id} saved no changes", hint=hint)
-    try:
-        done = checkout.snapshots().restore(handoff.changes.snapshot)
-    except KeyError:
-        gone = "have expired, were forgotten, or are in another clone"
-        raise NotFound(f"the changes of handoff {handoff.id} {gone}") from None
-    except gitstate.RestoreConflict as error:
-        start = f" at {handoff.head.commit[:12]}" if handoff.head else ""
-        hint = f"nothing was changed; they restore cleanly in a new worktree{start}"
-        raise Precondition(str(error), hint=hint) from error
-    return Restored(
-        *(tuple(map(unicode, paths)) for paths in (done.written, done.merged, done.unchanged))
-    )
+    return snapshots.restore(checkout, handoff.changes.snapshot)

@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from jouet.redact import redact_json
+from jouet.snapshots import Restored
 
 FORMAT = 1
 
@@ -94,12 +95,6 @@ class Handoff(Facts, frozen=True, kw_only=True):
 class Drift(Record, frozen=True):
     code: str
     message: str
-
-
-class Restored(Record, frozen=True):
-    written: tuple[str, ...] = ()
-    merged: tuple[str, ...] = ()
-    unchanged: tuple[str, ...] = ()
 
 
 class Pickup(Record, frozen=True, kw_only=True):

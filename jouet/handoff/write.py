@@ -10,12 +10,12 @@ from pathlib import Path
 import msgspec
 
 import gitstate
+from jouet import snapshots
 from jouet.checkout import Checkout
 from jouet.errors import Precondition
 from jouet.handoff import file as handoff_file
 from jouet.handoff import gather, store
 from jouet.handoff.record import FORMAT, Handoff, Record, SavedChanges, redacted
-from jouet.settings import SNAPSHOT_MAX_MB
 from jouet.text import unicode
 
 MAX_NOTE = 64_000
@@ -97,19 +97,13 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
 def _save_changes(
     checkout: Checkout, id: str, own_file: str | None
 ) -> tuple[SavedChanges | None, list[str]]:
-    try:
-        snapshot = checkout.snapshots().save(
-            label=f"handoff {id}",
-            only=lambda path: path != own_file,
-            now=checkout.now(),
-            keep_for=store.lifetime(checkout),
-            max_bytes=checkout.caller.settings[SNAPSHOT_MAX_MB] << 20,
-        )
-    except gitstate.TooLarge as error:
-        hint = f"commit or ignore those files, or raise {SNAPSHOT_MAX_MB.variable}"
-        raise Precondition(str(error), hint=hint) from error
+    snapshot = snapshots.save(
+        checkout,
+        label=f"handoff {id}",
+        keep_for=store.lifetime(checkout),
+        only=lambda path: path != own_file,
+    )
     if snapshot is None:
         return None, []
-    checkout.snapshots().expire(checkout.now())
     left_out = [f"changes not saved: {unicode(what)}" for what in snapshot.left_out]
     return SavedChanges(snapshot.id, len(snapshot.paths), snapshot.expires), left_out

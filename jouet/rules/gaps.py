@@ -10,8 +10,8 @@ import msgspec
 
 from jouet import files
 from jouet.caller import Caller
-from jouet.config_repo import locked
 from jouet.errors import Failed, Precondition, Usage
+from jouet.locks import locked
 from jouet.redact import redact
 from jouet.text import printable, shorten
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jouet.rules import matcher
 from jouet.rules.cache import Cache
@@ -12,6 +11,9 @@ from jouet.rules.rule import Rule
 from jouet.rules.verdict import Case, Firing, Verdict
 from jouet.settings import RULES_DISABLED
 from jouet.shell.model import Command
+
+if TYPE_CHECKING:
+    from jouet.rules.script import Allowance, Answer
 
 OVERRIDE = "JOUET_ALLOW"
 
@@ -22,9 +24,39 @@ class ScriptFault(Exception):
     pass
 
 
+class Scripts:
+    """The scripts of one call, which share one allowance of time. Lua loads for the first."""
+
+    def __init__(self, case: Case, given: Given) -> None:
+        self.case, self.given = case, given
+        self.allowance: Allowance | None = None
+
+    def run(self, rule: Rule, source: str, commands: list[Command]) -> Answer:
+        from jouet.rules import script
+
+        self.allowance = self.allowance or script.Allowance()
+        answer = script.run(
+            source,
+            name=rule.name,
+            case=self.case,
+            commands=commands,
+            trusted=rule.source == "built-in",
+            given=self.given,
+            allowance=self.allowance,
+        )
+        if answer.missing and self.case.live:
+            from jouet.rules import gaps
+
+            gaps.record(self.case.caller, rule.name, answer.missing)
+        if answer.fault:
+            raise ScriptFault(answer.fault)
+        return answer
+
+
 def judge(case: Case, rules: Iterable[Rule] | None = None, given: Given = None) -> Verdict:
     """Apply `rules`, or else those in force. With `given`, scripts see it and not the checkout."""
     firings, faults = [], []
+    scripts = Scripts(case, given)
     for rule in _candidates(case) if rules is None else rules:
         try:
             commands = matcher.choose(rule.match, case)
@@ -33,7 +65,7 @@ def judge(case: Case, rules: Iterable[Rule] | None = None, given: Given = None) 
             # Settings are read this late because nearly every call matches no rule.
             if rules is None and rule.name in case.caller.settings[RULES_DISABLED]:
                 continue
-            if firing := _fire(rule, case, commands, given):
+            if firing := _fire(rule, commands, scripts):
                 firings.append(firing)
         except Exception as error:  # A rule that breaks must not silence the others.
             faults.append(f"{rule.path}:{rule.line}: rule {rule.name}: {error}")
@@ -49,15 +81,15 @@ def _candidates(case: Case) -> Sequence[Rule]:
     return library.in_force(case.caller, write_cache=case.live)
 
 
-def _fire(rule: Rule, case: Case, commands: list[Command], given: Given) -> Firing | None:
+def _fire(rule: Rule, commands: list[Command], scripts: Scripts) -> Firing | None:
     bound: list[Command] = []
     excused: list[Command] = []
     for command in commands:
         (excused if _overrides(command, rule) else bound).append(command)
     # An override covers only its own command, so the others are asked about first.
-    if (bound or not excused) and (message := _message(rule, case, bound, given)):
+    if (bound or not excused) and (message := _message(rule, bound, scripts)):
         return Firing(rule.name, rule.enforced, message)
-    if excused and (message := _message(rule, case, excused, given)):
+    if excused and (message := _message(rule, excused, scripts)):
         return Firing(rule.name, rule.enforced, message, overridden=True)
     return None
 
@@ -67,23 +99,11 @@ def _overrides(command: Command, rule: Rule) -> bool:
     return rule.enforced == "deny" and rule.name in names
 
 
-def _message(rule: Rule, case: Case, commands: list[Command], given: Given) -> str | None:
+def _message(rule: Rule, commands: list[Command], scripts: Scripts) -> str | None:
     """What the rule says of these commands, unless its script lets them pass."""
     message = rule.message or rule.why or f"The rule {rule.name} fired."
     if rule.script is not None:
-        from jouet.rules import script
-
-        trusted = rule.source == "built-in"
-        answer = script.run(
-            rule.script, name=rule.name, case=case, commands=commands, trusted=trusted, given=given
-        )
-        if answer.missing and case.live:
-            from jouet.rules import gaps
-
-            with suppress(OSError):
-                gaps.record(case.caller, rule.name, answer.missing)
-        if answer.fault:
-            raise ScriptFault(answer.fault)
+        answer = scripts.run(rule, rule.script, commands)
         if not answer.fired:
             return None
         message = " ".join((answer.message or message).split())
