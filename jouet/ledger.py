@@ -116,7 +116,8 @@ def calls(places: Places) -> Iterator[Entry]:
 
 def _join(call: dict[str, Any], result: dict[str, Any]) -> Entry:
     code = result.get("exit_code")
-    between_hooks = max(0, round((result["at"] - call["at"]) * 1000)) if result else None
+    # A call without a status may have been left running, so the hooks didn't time it.
+    between_hooks = None if code is None else max(0, round((result["at"] - call["at"]) * 1000))
     return Entry(
         at=float(call["at"]),
         agent=call["agent"],

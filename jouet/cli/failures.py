@@ -43,6 +43,8 @@ def classify(error: BaseException) -> Failed:
             return Usage(error.format_message().removesuffix("."), hint=hint)
         case gitstate.GitFailed():
             return Failed(str(error))
+        case gitstate.ReadOnly():
+            return Precondition(str(error), hint=SANDBOX_HINT)
         case gitstate.NewerFormat():
             return Precondition(str(error), hint="upgrade jouet")
         case gitstate.GitStateError():
@@ -51,5 +53,7 @@ def classify(error: BaseException) -> Failed:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             if number == errno.ENOENT:
                 return NotFound(message)
+            if number == errno.EROFS:
+                return Precondition(message, hint=SANDBOX_HINT)
             return (Precondition if number in UNUSABLE else Failed)(message)
     return Failed(f"this is a bug in jouet: {describe(error)}")

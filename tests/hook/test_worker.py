@@ -68,9 +68,10 @@ def test_a_killed_or_stopped_worker_is_replaced_and_costs_no_verdict(session, jo
     first.send_signal(how)
     eventually(lambda: not workers() or first.status() == "stopped")
 
+    assert denied(session)  # The child that was forked ahead may still take this one.
     assert denied(session)
 
-    assert recorded(jouet) == 2
+    assert recorded(jouet) == 3
     eventually(lambda: [worker.pid != first.pid for worker in workers()] == [True])
 
 
