@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 AGENTS := $(addprefix .tools/npm/node_modules/.bin/,claude codex gemini)
+PEER := .tools/npm/node_modules/.bin/cc-safety-net
 
 .PHONY: run test test-agents lint bench
 
@@ -24,8 +25,11 @@ lint: $(VENV)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)  ## `make bench ONLY=handoff` runs one.
+bench: $(VENV) $(PEER)  ## `make bench ONLY=handoff` runs one.
 	$(BIN)/python -m tests.bench $(ONLY)
+
+$(PEER):
+	npm install --prefix .tools/npm cc-safety-net
 
 $(VENV): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

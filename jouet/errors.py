@@ -1,5 +1,7 @@
 """An error says what happened and what to do, and its class decides the exit code."""
 
+SANDBOX_HINT = "in a sandbox, ask the user to approve running this outside it"
+
 
 class Failed(Exception):
     code = "failed"

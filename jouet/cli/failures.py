@@ -8,17 +8,9 @@ import typer
 
 import gitstate
 from jouet.cli import output
-from jouet.errors import Failed, Interrupted, NotFound, Precondition, Usage, describe
+from jouet.errors import SANDBOX_HINT, Failed, Interrupted, NotFound, Precondition, Usage, describe
 
-UNUSABLE = (
-    errno.EISDIR,
-    errno.ENOTDIR,
-    errno.EROFS,
-    errno.EACCES,
-    errno.EPERM,
-    errno.ENOSPC,
-    errno.EDQUOT,
-)
+UNUSABLE = (errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
 
 
 def report(error: BaseException) -> int:

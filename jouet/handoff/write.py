@@ -12,7 +12,7 @@ import msgspec
 import gitstate
 from jouet import snapshots
 from jouet.checkout import Checkout
-from jouet.errors import Precondition
+from jouet.errors import SANDBOX_HINT, Precondition
 from jouet.handoff import file as handoff_file
 from jouet.handoff import gather, store
 from jouet.handoff.record import FORMAT, Handoff, Record, SavedChanges, redacted
@@ -53,7 +53,7 @@ def hand_off(
         stored = as_latest or handoff.changes
         expired, damaged = store.add(checkout, handoff) if stored else ([], [])
     except gitstate.ReadOnly as error:
-        raise Precondition(str(error), hint=READ_ONLY_HINT) from error
+        raise Precondition(str(error), hint=f"{READ_ONLY_HINT}; {SANDBOX_HINT}") from error
     path = store.latest_file(checkout) if as_latest else file
     if path:
         handoff_file.write(path, handoff)

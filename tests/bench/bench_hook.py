@@ -69,7 +69,12 @@ def measure(folder):
     fill_ledger(places, 1_000_000)
     fresh = over_payloads(("sh", "-c", f"XDG_STATE_HOME={folder}/fresh {installed}"), session)
     yield ratio("tool hook, a million entries / none", hook, fresh, target=1.05, rounds=140)
-    yield Figure("worker, resident memory", worker.memory_info().rss / 2**20, 80, " MB")
+    yield Figure(
+        "worker and its waiting child, resident memory",
+        sum(p.memory_info().rss for p in (worker, *worker.children())) / 2**20,
+        80,
+        " MB",
+    )
 
     peer = over_payloads(
         ("sh", "-c", shlex.join([NODE, str(PEER), "hook", "--claude-code"])), session
