@@ -54,11 +54,18 @@ class Setting(Generic[T]):
         return text.replace(",", " ").split() if isinstance(self.default, list) else text
 
 
+ENTIRE = Setting("entire.enabled", True)
+ENTIRE_TIMEOUT_MS = Setting("entire.timeout_ms", 5000)
+# It says where the token goes.
+GITHUB_API_URL = Setting("github.api_url", "", open_to=MACHINE)
+GITHUB_TIMEOUT_MS = Setting("github.timeout_ms", 10_000)
+HANDOFF_AUTO = Setting("handoff.auto", True)
 HANDOFF_KEEP_DAYS = Setting("handoff.keep_days", 30)
 HOOKS = Setting("hooks.enabled", True)
 HOOKS_BUDGET_MS = Setting("hooks.budget_ms", 500)
 HOOKS_LEDGER = Setting("hooks.ledger", True)
 HOOKS_WORKER = Setting("hooks.worker", True)
+PITCHFORK_TIMEOUT_MS = Setting("pitchfork.timeout_ms", 2000)
 RULES_DISABLED = Setting("rules.disabled", list[str]())
 SNAPSHOT_MAX_MB = Setting("snapshots.max_mb", 25)
 

@@ -17,6 +17,9 @@ from jouet.cli import failures, output
 COMMANDS = {
     "handoff": "Record this checkout for the next session.",
     "pickup": "Print the last handoff and what has drifted since.",
+    "pr": "Show what a pull request needs.",
+    "job": "Run commands that outlive the session.",
+    "wait": "Wait for a job, process, port, URL, CI run or daemon.",
     "setup": "Install jouet's hooks in your agents.",
     "doctor": "Check the hooks, rules and settings.",
     "rule": "List, write, test and trust rules.",
@@ -24,6 +27,7 @@ COMMANDS = {
     "ledger": "Show the shapes of the commands that agents ran.",
     "snapshots": "List and restore saved uncommitted work.",
     "agent-help": "Print the guide for agents.",
+    "skill": "Print the skill that teaches an agent to hand off.",
     "hook": "Answer an agent's hook.",
     "settings": "Show each setting and where its value comes from.",
 }

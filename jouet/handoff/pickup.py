@@ -14,7 +14,8 @@ from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
 from jouet.handoff import drift, gather, store
 from jouet.handoff import file as handoff_file
-from jouet.handoff.record import Facts, Handoff, Pickup, redacted
+from jouet.handoff.record import Facts, Handoff, Pickup
+from jouet.records import redacted
 from jouet.text import count, literal, unicode
 
 

@@ -2,25 +2,18 @@
 
 from __future__ import annotations
 
-from datetime import datetime
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta
 
-from jouet.redact import redact_json
+from jouet.records import Moment, Record
 from jouet.snapshots import Restored
 
 FORMAT = 1
 
-Moment = Annotated[datetime, Meta(tz=True)]
 # A handoff may come from anywhere, and these go into git's arguments.
 ObjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}([0-9a-f]{24})?\Z")]
 ShortId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{4,64}\Z")]
-
-
-class Record(Struct, frozen=True, omit_defaults=True):
-    """A field that can be null, false or empty needs a default, because JSON leaves it out."""
 
 
 class Head(Record, frozen=True):
@@ -108,11 +101,3 @@ class Pickup(Record, frozen=True, kw_only=True):
     drift: tuple[Drift, ...] = ()
     accurate: bool = False
     warnings: tuple[str, ...] = ()
-
-
-R = TypeVar("R", bound=Record)
-
-
-def redacted(record: R) -> R:
-    """`record` as it would be stored. Facts are compared in this form, or a secret would drift."""
-    return msgspec.convert(redact_json(msgspec.to_builtins(record)), type(record))

@@ -15,7 +15,8 @@ from jouet.checkout import Checkout
 from jouet.errors import SANDBOX_HINT, Precondition
 from jouet.handoff import file as handoff_file
 from jouet.handoff import gather, store
-from jouet.handoff.record import FORMAT, Handoff, Record, SavedChanges, redacted
+from jouet.handoff.record import FORMAT, Handoff, SavedChanges
+from jouet.records import Record, redacted
 from jouet.text import unicode
 
 MAX_NOTE = 64_000
