@@ -1,0 +1,35 @@
+"""A pull request as jouet stores and prints it. Its text is redacted and printable."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from jouet.records import Record
+
+State = Literal["open", "closed", "merged"]
+
+
+class Attention(Record, frozen=True):
+    """Something that stands between a pull request and its merge. `message` is plain text."""
+
+    code: str
+    message: str
+
+
+class PullRequest(Record, frozen=True):
+    """`head` is a commit. `notes` say what GitHub withheld, and which lists were cut."""
+
+    repository: str
+    number: int
+    state: State
+    url: str
+    title: str = ""
+    head: str = ""
+    branch: str = ""
+    base: str = ""
+    attention: tuple[Attention, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    @property
+    def name(self) -> str:
+        return f"{self.repository}#{self.number}"
