@@ -1,0 +1,57 @@
+"""The daemons that pitchfork runs for a worktree."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from jouet.records import Record
+from jouet.redact import redact
+from jouet.settings import PITCHFORK_TIMEOUT_MS
+
+if TYPE_CHECKING:
+    from jouet.checkout import Checkout
+
+LIST = ("pitchfork", "list", "--project", "--json")
+CONFIGS = (
+    "pitchfork.toml",
+    "pitchfork.local.toml",
+    ".config/pitchfork.toml",
+    ".config/pitchfork.local.toml",
+)
+
+
+class Daemon(Record, frozen=True):
+    id: str
+    status: str
+    """pitchfork's own word, which a later version may add to."""
+    pid: int | None = None
+    error: str | None = None
+    port: int | None = None
+
+
+class Row(Record, frozen=True):
+    id: str
+    status: str
+    namespace: str | None = None
+    pid: int | None = None
+    error: str | None = None
+    active_port: int | None = None
+
+
+def of_worktree(checkout: Checkout) -> list[Daemon] | None:
+    """None if pitchfork isn't installed. Raises `tools.NoAnswer` if it can't be asked."""
+    from jouet import tools
+
+    caller = checkout.caller
+    if not tools.installed(LIST[0], caller.env):
+        return None
+    # Listing can start pitchfork's supervisor, which a project without pitchfork has no use for.
+    if not any((checkout.root / name).exists() for name in CONFIGS):
+        return []
+    seconds = caller.settings[PITCHFORK_TIMEOUT_MS] / 1000
+    rows = tools.ask_json(LIST, list[Row], cwd=checkout.root, env=caller.env, seconds=seconds)
+    return [
+        Daemon(row.id, row.status, row.pid, row.error and redact(row.error), row.active_port)
+        for row in rows
+        if (row.namespace or row.id.partition("/")[0]) != "global"
+    ]
