@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
-from jouet.hook import guard
+from jouet.hook import checks, guard
 from jouet.hook.visit import Visit
 
 
@@ -36,9 +36,15 @@ def outcomes(visit: Visit) -> None:
 HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "session-start": (primer, check_configuration),
     "prompt": (outcomes,),
-    "pre-tool": (guard.before,),
-    "post-tool": (guard.after, outcomes),
-    "tool-failure": (guard.after, outcomes),
-    "stop": (outcomes,),
-    "session-end": (outcomes, guard.drop_old_warnings),
+    "pre-tool": (checks.judge_then_begin,),
+    "post-tool": (guard.after, outcomes, checks.end),
+    "tool-failure": (guard.after, outcomes, checks.end),
+    "stop": (outcomes, checks.end, checks.flush),
+    "session-end": (
+        outcomes,
+        checks.end,
+        checks.flush,
+        checks.drop_unfinished,
+        guard.drop_old_warnings,
+    ),
 }

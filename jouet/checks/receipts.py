@@ -1,0 +1,81 @@
+"""Reading the recorded check runs, and storing them in `refs/jouet/receipts`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime, timedelta
+from typing import TYPE_CHECKING, Any, get_args
+
+import msgspec
+
+from jouet.checks import inbox
+from jouet.checks.record import Check
+from jouet.shell.checks import Kind
+
+if TYPE_CHECKING:
+    import gitstate
+    from jouet.checkout import Checkout
+
+TYPE = "check"
+KEEP_FOR = timedelta(days=30)
+KEPT = 200
+
+Receipt = dict[str, Any]
+"""Receipts of other types share the ref, so its records are taken as they come."""
+
+
+def latest(checkout: Checkout, session: str | None) -> list[Check]:
+    """The last run of each kind in this worktree: that session's, or with None anyone's."""
+    here, whose = inbox.tag(checkout.root), inbox.tag(session)
+    found: dict[str, Check] = {}
+    for name in inbox.newest_first(checkout.repository.common_dir):
+        wanted = name.worktree == here and (session is None or name.session == whose)
+        if wanted and name.kind not in found and (check := _read(checkout, name)):
+            found[name.kind] = check
+    return [found[kind] for kind in get_args(Kind) if kind in found]
+
+
+def flush(checkout: Checkout) -> None:
+    """Store the runs of all the repository's worktrees that aren't in the ref yet."""
+    common_dir = checkout.repository.common_dir
+    new = inbox.names(common_dir / inbox.NEW)
+    if not new:
+        return
+    checks = {name: check for name in new if (check := _read(checkout, name))}
+
+    def change(records: gitstate.Records[Receipt]) -> dict[str, Receipt | None]:
+        stored = _checks_in(records)
+        changes: dict[str, Receipt | None] = {}
+        for name, check in checks.items():
+            id = f"{TYPE}-{name.run}"
+            if id not in records or (id in stored and name.final == "1"):
+                stored[id] = check
+                changes[id] = {"type": TYPE, **msgspec.to_builtins(check)}
+        return changes | dict.fromkeys(_past_retention(stored, checkout.now()))
+
+    checkout.collection("receipts", Receipt).update(change, "Record checks")
+    inbox.mark_stored(common_dir, new)
+
+
+def _read(checkout: Checkout, name: inbox.Name) -> Check | None:
+    try:
+        return msgspec.json.decode(inbox.read(checkout.repository.common_dir, name), type=Check)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return None
+
+
+def _checks_in(records: gitstate.Records[Receipt]) -> dict[str, Check]:
+    """Whatever is damaged or of another type is not ours to touch."""
+    checks = {}
+    for id, receipt in records.readable()[0].items():
+        if receipt.get("type") == TYPE:
+            with suppress(msgspec.ValidationError):
+                checks[id] = msgspec.convert(receipt, Check)
+    return checks
+
+
+def _past_retention(checks: dict[str, Check], now: datetime) -> Iterator[str]:
+    for rank, id in enumerate(sorted(checks, key=lambda id: checks[id].at, reverse=True)):
+        if rank >= KEPT or now - checks[id].at > KEEP_FOR:
+            yield id

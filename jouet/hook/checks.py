@@ -1,0 +1,76 @@
+"""Recording test, lint and build runs. For any other call, this imports nothing more."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from zlib import crc32
+
+from jouet.agents.events import Reply
+from jouet.hook import guard
+from jouet.hook.visit import Visit
+
+WAITING_SECONDS = 86400
+
+
+def judge_then_begin(visit: Visit) -> Reply | None:
+    """A call that the rules deny is no run, so they come first."""
+    reply = guard.before(visit)
+    if not (reply and reply.deny):
+        try:
+            _begin(visit)
+        except Exception as error:  # The rules' warning must still reach the model.
+            visit.fault(error)
+    return reply
+
+
+def _begin(visit: Visit) -> None:
+    if visit.line is None:
+        return
+    from jouet.shell.checks import check_kind
+
+    if any(map(check_kind, visit.line.commands)):
+        from jouet.checks import runs
+
+        waiting = _waiting(visit, visit.call_key)
+        runs.begin(visit.caller, visit.line, visit.event.session, waiting, visit.fault)
+
+
+def end(visit: Visit) -> None:
+    """Finish this call's checks, and those of earlier calls whose status has only now come."""
+    call = visit.event.call
+    own = visit.call_key if call and call.tool == "shell" else None
+    ended = {o.call_id or own: o.exit_code for o in visit.event.outcomes}
+    for key, exit_code in ({own: None} | ended).items():
+        if key and os.path.exists(waiting := _waiting(visit, key)):
+            from jouet.checks import runs
+
+            runs.end(visit.caller, waiting, exit_code, visit.fault, late=key != own)
+
+
+def flush(visit: Visit) -> None:
+    from jouet.checks import inbox
+
+    worktree = visit.caller.worktree
+    if worktree and inbox.names(worktree.common_dir / inbox.NEW):
+        from jouet.checkout import Checkout
+        from jouet.checks import receipts
+
+        receipts.flush(Checkout.of(visit.caller))
+
+
+def drop_unfinished(visit: Visit) -> None:
+    """A call that the user refused never ends."""
+    for waiting in _folder(visit).glob("*"):
+        if visit.caller.clock() - waiting.stat().st_mtime > WAITING_SECONDS:
+            waiting.unlink(missing_ok=True)
+
+
+def _folder(visit: Visit) -> Path:
+    """Not in a git dir, since a call may end in another repository than it began in."""
+    return visit.caller.places.state / "checks"
+
+
+def _waiting(visit: Visit, key: str) -> Path:
+    session, call = (crc32(ascii(part).encode()) for part in (visit.event.session, key))
+    return _folder(visit) / f"{session:08x}{call:08x}"
