@@ -1,0 +1,153 @@
+"""What a command line says about each check in it, before it runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from jouet.caller import Caller
+from jouet.checks.spelling import spell
+from jouet.redact import redact
+from jouet.rules.losses.folder import follow
+from jouet.shell.checks import check_kind
+from jouet.shell.model import Command, Line
+from jouet.shell.wrappers import SHELLS
+from jouet.text import shorten
+
+MAX_COMMAND = 500
+CHECKS_PER_LINE = 20
+
+WRAPPER_STATUSES = range(124, 128)
+"""What `timeout`, `env` and their like exit with when they stop a command or can't start it."""
+
+# They change no file's content, unless their output is redirected.
+READERS = frozenset(
+    """cd pushd popd export unset set source . echo printf true false : exit test [ sleep date pwd
+    which ls cat head tail grep egrep rg wc cut tr jq column diff tee""".split()
+)
+GIT_READERS = frozenset({"status", "diff", "log", "show", "rev-parse", "add", "commit", "push"})
+FOLDER_FLAGS = {
+    **dict.fromkeys(("make", "gmake", "ninja", "go"), ("-C", "--directory")),
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), ("-C", "--prefix", "--dir", "--cwd")),
+    "mise": ("-C", "--cd"),
+}
+
+
+class Planned(NamedTuple):
+    kind: str
+    command: str
+    folder: str
+    """Where to type `command`."""
+    target: str | None
+    """The folder that it checks. None if only the shell knows."""
+    owns_success: bool
+    owns_failure: bool
+    """Also where only a wrapper could have failed in its place."""
+    wrapped: bool
+    hidden_by: str
+    """Why a status that it doesn't own says nothing of it."""
+    background: bool
+    led: bool
+    followed: bool
+    """Whether commands that may change files come before it, and after it."""
+
+    def result(self, exit_code: int | None) -> tuple[str, str | None]:
+        """With the reason, if it is unknown."""
+        if self.background:
+            return "unknown", "it ran in the background"
+        if exit_code is None:
+            return "unknown", "the agent reported no exit status"
+        if self.target is None:
+            return "unknown", "it ran in a folder that the command doesn't spell out"
+        if not (self.owns_failure if exit_code else self.owns_success):
+            return "unknown", self.hidden_by
+        if self.wrapped and exit_code in WRAPPER_STATUSES:
+            return "unknown", f"exit {exit_code} may be its wrapper's, such as a timeout"
+        return "failed" if exit_code else "passed", None
+
+
+def checks_in(line: Line, caller: Caller) -> Iterator[Planned]:
+    commands = line.commands
+    kinds = {at: kind for at, command in enumerate(commands) if (kind := check_kind(command))}
+    writers = [at for at, command in enumerate(commands) if at not in kinds and _writes(command)]
+    for at, kind in list(kinds.items())[-CHECKS_PER_LINE:]:
+        check = commands[at]
+        text, finds_its_folder = spell(check, line)
+        folder = _folder(check, commands[:at], caller)
+        target = _target(check, folder, caller)
+        yield Planned(
+            kind,
+            command=shorten(redact(text), MAX_COMMAND),
+            folder=str(caller.cwd if finds_its_folder or folder is None else folder),
+            target=str(target) if target else None,
+            owns_success=check.owns_success,
+            owns_failure=check.owns_failure or _alone_can_fail(check, line, caller),
+            wrapped=bool(check.wrappers) and not check.owns_failure,
+            hidden_by=(
+                f"a pipe to {shorten(redact(check.piped_to[-1]), 40)} hid its exit status"
+                if check.piped_to
+                else "the line's exit status may be another command's"
+            ),
+            background=check.background,
+            led=any(writer < at or check.in_loop for writer in writers),
+            followed=any(writer > at or check.in_loop for writer in writers),
+        )
+
+
+def _writes(command: Command) -> bool:
+    for operator, target, _ in command.redirects:
+        if ">" in operator and not operator.endswith("&") and not target.startswith("/dev/"):
+            return True
+    if command.program == "git":
+        return GIT_READERS.isdisjoint(command.subcommands[:1])
+    if command.program in ("sed", "sort"):
+        return any(flag.name.startswith(("-i", "--in-place", "-o")) for flag in command.flags)
+    return command.program not in READERS
+
+
+def _folder(check: Command, earlier: Sequence[Command], caller: Caller) -> Path | None:
+    if check.directory is not None:
+        return follow(caller.cwd, check.directory, caller)
+    # The parser knows no home folder, so it gives up on a leading `cd ~/project`.
+    moves = [command for command in earlier if command.program in ("cd", "pushd", "popd")]
+    if len(moves) == 1 and moves[0] is earlier[0] and len(moves[0].args) == 1:
+        step = moves[0].args[0]
+        return follow(None, step, caller) if step.startswith(("~", "$")) else None
+    return None
+
+
+def _target(check: Command, folder: Path | None, caller: Caller) -> Path | None:
+    for name, value in check.options + check.flags:
+        if value and name in FOLDER_FLAGS.get(check.program, ()):
+            folder = follow(folder, value, caller)
+    return folder
+
+
+def _alone_can_fail(check: Command, line: Line, caller: Caller) -> bool:
+    """Whether the line ends with the check, and only a sure `cd` or `export` could skip it."""
+    if check is not line.commands[-1] or not check.owns_success:
+        return False
+    if not {"eval", *SHELLS}.isdisjoint(check.wrappers):
+        return False
+    if any(command.program in ("set", "exit", "return") for command in line.commands):
+        return False
+    shape = line.shape
+    if subshell := re.fullmatch(r"\( ([^()]*) \)", shape):
+        shape = subshell[1]
+    *steps, last = shape.rpartition("; ")[2].split(" && ")
+    if re.search("[|(){}]", " ".join([*steps, last])):
+        return False
+    leading = line.commands[-1 - len(steps) : -1]
+    if steps != [command.shape for command in leading]:
+        return False
+    for command in leading:
+        if command.program == "cd" and len(command.args) == 1:
+            start = follow(caller.cwd, command.directory or "$PWD", caller)
+            folder = follow(start, command.args[0], caller)
+            if not (folder and folder.is_dir()):
+                return False
+        elif command.program != "export":
+            return False
+    return True
