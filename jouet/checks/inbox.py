@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -61,8 +61,8 @@ def names(folder: Path) -> list[Name]:
     return [Name(*fields) for fields in parts if len(fields) == len(Name._fields)]
 
 
-def newest_first(common_dir: Path) -> Iterator[Name]:
-    return reversed(sorted(names(common_dir / NEW) + names(common_dir / STORED)))
+def newest_first(common_dir: Path) -> list[Name]:
+    return sorted(names(common_dir / NEW) + names(common_dir / STORED), reverse=True)
 
 
 def read(common_dir: Path, name: Name) -> bytes:

@@ -24,8 +24,9 @@ WRAPPER_STATUSES = range(124, 128)
 
 # They change no file's content, unless their output is redirected.
 READERS = frozenset(
-    """cd pushd popd export unset set source . echo printf true false : exit test [ sleep date pwd
-    which ls cat head tail grep egrep rg wc cut tr jq column diff tee""".split()
+    {"cd", "pushd", "popd", "export", "unset", "set", "source", ".", "exit", "true", "false", ":"}
+    | {"echo", "printf", "test", "[", "sleep", "date", "pwd", "which", "ls", "cat", "head", "tail"}
+    | {"grep", "egrep", "rg", "wc", "cut", "tr", "jq", "column", "diff", "tee"}
 )
 GIT_READERS = frozenset({"status", "diff", "log", "show", "rev-parse", "add", "commit", "push"})
 FOLDER_FLAGS = {
@@ -77,6 +78,9 @@ def checks_in(line: Line, caller: Caller) -> Iterator[Planned]:
         text, finds_its_folder = spell(check, line)
         folder = _folder(check, commands[:at], caller)
         target = _target(check, folder, caller)
+        followed = any(writer > at or check.in_loop for writer in writers)
+        # An earlier check may fix files too, which only a second look would have shown.
+        leaders = [*writers, *kinds] if followed else writers
         yield Planned(
             kind,
             command=shorten(redact(text), MAX_COMMAND),
@@ -91,8 +95,8 @@ def checks_in(line: Line, caller: Caller) -> Iterator[Planned]:
                 else "the line's exit status may be another command's"
             ),
             background=check.background,
-            led=any(writer < at or check.in_loop for writer in writers),
-            followed=any(writer > at or check.in_loop for writer in writers),
+            led=any(leader < at or check.in_loop for leader in leaders),
+            followed=followed,
         )
 
 

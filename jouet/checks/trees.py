@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import select
 import signal
 import time
@@ -15,10 +16,9 @@ from typing import NamedTuple, NoReturn
 from jouet.errors import Failed
 
 # An untracked file that appears or changes during a run is the run's output, unless it is source.
-SOURCE_SUFFIXES = tuple(
-    f".{suffix}"
-    for suffix in """py pyi js jsx mjs cjs ts tsx vue svelte go rs c h cc cpp hpp m swift java kt
-        scala cs rb php ex exs erl hs ml lua dart zig sh sql proto tf toml yaml yml ini cfg""".split()
+SOURCE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|[ch](pp)?|cc|m|swift|java|kt|scala|cs|rb|php|exs?|erl"
+    r"|hs|ml|lua|dart|zig|sh|sql|proto|tf|toml|ya?ml|ini|cfg)$"
 )
 OUTPUT_FOLDERS = frozenset(
     {"build", "dist", "out", "target", "coverage", "htmlcov", "node_modules"}
@@ -86,4 +86,4 @@ def _report(root: Path, env: Mapping[str, str], pipe: int) -> NoReturn:
 
 def _could_be_output(path: str) -> bool:
     *folders, name = path.split("/")
-    return not name.endswith(SOURCE_SUFFIXES) or not OUTPUT_FOLDERS.isdisjoint(folders)
+    return not SOURCE.search(name) or not OUTPUT_FOLDERS.isdisjoint(folders)
