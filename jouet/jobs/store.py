@@ -86,7 +86,7 @@ def supervised(folder: Path) -> bool:
     return False
 
 
-def record_end(folder: Path, state: State, exit_code: int, at: float, unlogged: int) -> None:
+def record_end(folder: Path, state: State, exit_code: int | None, at: float, unlogged: int) -> None:
     (folder / RUNNING).rename(folder / f"{state}_{exit_code}_{at:.6f}_{unlogged}")
 
 
@@ -97,7 +97,7 @@ def _ended(job: Job, names: list[str]) -> Job:
                 return msgspec.structs.replace(
                     job,
                     state=state,
-                    exit_code=int(exit_code),
+                    exit_code=int(exit_code) if exit_code.isdecimal() else None,
                     ended_at=datetime.fromtimestamp(float(at), UTC),
                     unlogged_bytes=int(unlogged) or None,
                 )

@@ -23,6 +23,7 @@ def test_every_built_in_rule_passes_examples_of_both_kinds(repo):
         "discard-work": "warn",
         "git-add-all": "warn",
         "git-stash": "warn",
+        "sleep-poll": "warn",
     }
     results = [examples.check(rule, caller(repo)) for rule in found.rules]
     assert [result for each in results for result in each if not result.passed] == []

@@ -1,0 +1,105 @@
+from typing import Annotated
+
+from typer import Argument, Option
+
+from jouet.cli import here, output
+from jouet.cli.job import Which, show_with_log
+from jouet.cli.output import show
+from jouet.errors import Usage
+from jouet.jobs import network, store, waits
+from jouet.jobs.polling import Patience
+from jouet.rules.script.api import seconds
+from jouet.text import count, printable, some
+
+DEFAULT_TIMEOUT = "10m"
+LONGEST_TIMEOUT = "30d"
+FAILURE_LINES = 20
+MAX_PID = 2**31 - 1
+
+app = output.group()
+app.info.help = "Wait for a job, process, port, URL, CI run or daemon. Exits 124 on a timeout."
+
+Timeout = Annotated[
+    str, Option("--timeout", metavar="DURATION", help="Seconds, or such as 5m. 0 looks once.")
+]
+
+
+def patience(timeout: str) -> Patience:
+    length = seconds(timeout)
+    if length is None or length > (seconds(LONGEST_TIMEOUT) or 0):
+        expected = f"seconds or a duration such as 5m, up to {LONGEST_TIMEOUT}"
+        raise Usage(f"--timeout takes {expected}, not {timeout!r}")
+    return Patience(length)
+
+
+@app.command()
+def job(which: Which, timeout: Timeout = DEFAULT_TIMEOUT) -> None:
+    """Wait for a job to end. Exits 1 unless it exited 0."""
+    checkout = here.checkout()
+    limit = patience(timeout)
+    ended = waits.ended(checkout, store.find(checkout, which), limit)
+    result = f"Job {ended.label}: {ended.summary}."
+    if ended.state == "exited" and ended.exit_code == 0:
+        show({"job": ended}, result)
+    show_with_log(checkout, ended, FAILURE_LINES, result, exit_code=1)
+
+
+@app.command()
+def pid(
+    pid: Annotated[int, Argument(metavar="PID", min=1, max=MAX_PID)],
+    timeout: Timeout = DEFAULT_TIMEOUT,
+) -> None:
+    """Wait for a process to exit."""
+    seen = waits.exited(pid, patience(timeout))
+    text = f"Process {pid} has exited." if seen else f"No process {pid} is visible here."
+    show({"pid": pid, "seen": seen}, text)
+
+
+@app.command()
+def port(
+    address: Annotated[str, Argument(metavar="[HOST:]PORT")], timeout: Timeout = DEFAULT_TIMEOUT
+) -> None:
+    """Wait for a TCP port to accept a connection."""
+    host, number = network.listening(address, patience(timeout))
+    show({"host": host, "port": number}, printable(f"Port {number} of {host} is open."))
+
+
+@app.command()
+def http(url: Annotated[str, Argument(metavar="URL")], timeout: Timeout = DEFAULT_TIMEOUT) -> None:
+    """Wait for a URL to answer with a status below 400."""
+    shown, status = network.serving(url, patience(timeout))
+    show({"url": shown, "status": status}, printable(f"{shown} answered {status}."))
+
+
+@app.command()
+def ci(
+    pr: Annotated[
+        str | None, Argument(metavar="[PR]", help="By default, this branch's, or else HEAD.")
+    ] = None,
+    timeout: Timeout = DEFAULT_TIMEOUT,
+) -> None:
+    """Wait for the checks on GitHub. Exits 1 as soon as one fails."""
+    from jouet.jobs.ci import settled
+
+    checks = settled(here.checkout(), pr, patience(timeout))
+    groups = {"failing": checks.failing, "required but never started": checks.missing}
+    if checks.failing:
+        groups = {"failing": checks.failing, "still pending": checks.pending + checks.missing}
+    faults = [f"{len(names)} {what}: {some(names, 20)}" for what, names in groups.items() if names]
+    result = "; ".join([*faults, f"{count(len(checks.passed), 'check')} passed"])
+    output.warn(*checks.notes)
+    show(
+        {"checks": checks}, printable(f"{checks.commit[:12]}: {result}"), exit_code=int(any(faults))
+    )
+
+
+@app.command()
+def daemon(
+    which: Annotated[str, Argument(metavar="ID|NAME")], timeout: Timeout = DEFAULT_TIMEOUT
+) -> None:
+    """Wait for a pitchfork daemon to stop. Exits 1 unless it stopped cleanly."""
+    ended = waits.stopped(here.checkout(), which, patience(timeout))
+    text = f"Daemon {ended.id}: {ended.status}" + (f" ({ended.error})" if ended.error else "")
+    clean = ended.status in waits.CLEAN_ENDS
+    advice = "" if clean else f"; see `pitchfork logs {ended.id} -n 50`"
+    show({"daemon": ended}, printable(f"{text}{advice}."), exit_code=0 if clean else 1)
