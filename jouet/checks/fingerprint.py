@@ -11,7 +11,7 @@ import os
 import re
 import stat
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -34,32 +34,34 @@ class Tree:
     def __init__(self, repository: Repository, status: Status | None = None) -> None:
         self.repository = repository
         self.status = status or read_status(repository, renames=False)
-        self._index = repository.git("ls-files", "--stage", "-z").split(b"\0")[:-1]
+        self._index = repository.git("ls-files", "--stage", "-z")
         self._versions = self._unstaged()
 
     def digest(self, leaving_out: Iterable[str] = ()) -> str:
+        """The listing is spliced, never split, since it may have a great many entries."""
         versions = {**self._versions, **dict.fromkeys(leaving_out)}
-        return hashlib.sha256(b"\0".join(self._index_with(versions))).hexdigest()[:LENGTH]
-
-    def _index_with(self, versions: Mapping[str, str | None]) -> list[bytes]:
-        """Only the changed paths are looked at, since the index may have a great many."""
-        entries: list[bytes] = []
-        done = 0
+        digest, index, done = hashlib.sha256(), memoryview(self._index), 0
         for path in sorted(versions, key=os.fsencode):
             start, end = self._span(path)
-            entries += self._index[done:start]
+            digest.update(index[done:start])
             if version := versions[path]:
-                entries.append(os.fsencode(f"{version} 0\t{path}"))
+                digest.update(os.fsencode(f"{version} 0\t{path}\0"))
             done = end
-        return entries + self._index[done:]
+        digest.update(index[done:])
+        return digest.hexdigest()[:LENGTH]
 
     def _span(self, path: str) -> tuple[int, int]:
-        """Where the path's entries are, or would be. A conflict has several."""
+        """Where in the listing the path's entries are, or would be. A conflict has several."""
         name = os.fsencode(path)
-        start = end = bisect_left(self._index, name, key=_path_of)
-        while end < len(self._index) and _path_of(self._index[end]) == name:
-            end += 1
+        start = end = bisect_left(range(len(self._index)), name, key=self._path_at)
+        while end < len(self._index) and self._path_at(end) == name:
+            end = self._index.index(b"\0", end) + 1
         return start, end
+
+    def _path_at(self, offset: int) -> bytes:
+        """Of the entry that this byte of the listing belongs to."""
+        tab = self._index.index(b"\t", self._index.rfind(b"\0", 0, offset) + 1)
+        return self._index[tab + 1 : self._index.index(b"\0", tab)]
 
     def _unstaged(self) -> dict[str, str | None]:
         """The mode and id of each path that differs from the index, or None if it is gone."""
@@ -94,7 +96,7 @@ class Tree:
 
     def _mode(self, path: str, info: os.stat_result) -> str:
         start, end = self._span(path)
-        was_executable = end > start and self._index[start].startswith(EXECUTABLE.encode())
+        was_executable = end > start and self._index.startswith(EXECUTABLE.encode(), start)
         executable = bool(info.st_mode & stat.S_IXUSR)
         if executable != was_executable and not self._trusts_modes:
             executable = was_executable
@@ -125,10 +127,6 @@ class Tree:
         status = read_status(inner, renames=False)
         dirt = f"+{of(inner, status)}" if status.changes or status.untracked else ""
         return f"{SUBMODULE} {status.head}{dirt}"
-
-
-def _path_of(entry: bytes) -> bytes:
-    return entry.partition(b"\t")[2]
 
 
 def _quoted(path: str) -> bytes:
