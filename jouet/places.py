@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+LATEST_HANDOFF = "jouet/handoff.md"  # In a worktree's own git dir.
+
 
 class Places(NamedTuple):
     """The home folder, and jouet's own folder in each XDG base directory."""

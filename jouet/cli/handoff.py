@@ -9,7 +9,8 @@ from jouet.cli import here
 from jouet.cli.output import Table, show, warn
 from jouet.errors import Usage
 from jouet.handoff import markdown, store
-from jouet.handoff.write import MAX_NOTE, Request, hand_off
+from jouet.handoff.compose import Request
+from jouet.handoff.write import MAX_NOTE, hand_off
 from jouet.text import ago, count, printable, shorten
 
 

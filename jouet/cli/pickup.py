@@ -8,6 +8,7 @@ from jouet.cli.output import show, warn
 from jouet.errors import Usage
 from jouet.handoff import markdown
 from jouet.handoff.pickup import pick_up
+from jouet.handoff.report import render
 
 
 def pickup(
@@ -28,5 +29,5 @@ def pickup(
     checkout = here.checkout()
     report = pick_up(checkout, file=file, source=source, restore=restore)
     warn(*report.warnings)
-    text = markdown.pickup(report, checkout.now(), markdown.json_command(report.handoff, file))
+    text = render(report, checkout.now(), markdown.json_command(report.handoff, file))
     show(report, text, exit_code=0 if report.accurate else 1)

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitstate import Repository
-from jouet.handoff.record import Drift, Facts, Handoff, Head, Uncommitted
+from jouet.handoff.markdown import job_state
+from jouet.handoff.record import DaemonNow, Drift, Facts, Handoff, Head, JobNow, Uncommitted
 from jouet.text import code, count, literal, some
 
 
 class Now(NamedTuple):
     facts: Facts
     repository: Repository
+    jobs: Sequence[JobNow]
+    daemons: Sequence[DaemonNow]
 
 
 def worktree(then: Handoff, now: Now) -> Iterator[Drift]:
@@ -77,11 +80,46 @@ def processes(then: Handoff, now: Now) -> Iterator[Drift]:
     for process in then.processes:
         from jouet.handoff.processes import still_runs
 
-        if not still_runs(process):
+        if still_runs(process) is False:
             yield Drift("process_exited", f"{process.pid} {code(process.command)} has exited")
 
 
-COMPARISONS = (worktree, branch, head, operation, upstream, uncommitted, untracked, processes)
+def jobs(then: Handoff, now: Now) -> Iterator[Drift]:
+    for job, state in zip(then.jobs, now.jobs, strict=True):
+        if state.then == "running" != state.now:
+            yield Drift("job_ended", f"job {literal(job.label)} {job_state(state)}")
+
+
+def daemons(then: Handoff, now: Now) -> Iterator[Drift]:
+    for old, new in zip(then.daemons, now.daemons, strict=True):
+        why = f": {literal(new.error)}" if new.error else ""
+        if new.now == "unknown":
+            yield Drift("daemons_unknown", f"pitchfork could not be asked{why}")
+            return
+        if old.status != "running" or (new.now, new.pid) == ("running", old.pid):
+            continue
+        name = f"daemon {literal(old.id)}"
+        if new.now == "gone":
+            yield Drift("daemon_gone", f"pitchfork no longer knows {name}")
+        elif new.now in ("running", "waiting", "starting"):
+            yield Drift("daemon_restarted", f"{name} was PID {old.pid}, now {new.pid or new.now}")
+        else:
+            how = "daemon_failed" if new.now in ("failed", "errored") else "daemon_stopped"
+            yield Drift(how, f"{name} was running, now {literal(new.now)}{why}")
+
+
+COMPARISONS = (
+    worktree,
+    branch,
+    head,
+    operation,
+    upstream,
+    uncommitted,
+    untracked,
+    processes,
+    jobs,
+    daemons,
+)
 
 
 def since(then: Handoff, now: Now) -> tuple[Drift, ...]:

@@ -1,4 +1,4 @@
-"""A handoff and a pickup as people and agents read them. Each section is one row of a table."""
+"""A handoff as people and agents read it. Each section is one row of a table."""
 
 from __future__ import annotations
 
@@ -8,10 +8,22 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet.handoff.record import Handoff, Pickup
-from jouet.text import ago, code, count, literal, printable, some
+from jouet.handoff.record import Handoff, JobNow, LastCheck
+from jouet.text import code, count, literal, printable, shorten
 
 MAX_ENTRIES = 50
+TREES = {
+    "same": "it ran on this very tree",
+    "changed": "the tree has changed since",
+    "unknown": "the tree it ran on is unknown",
+}
+JOB_STATES = {
+    "running": "is still running",
+    "exited": "exited {exit_code}",
+    "stopped": "was stopped",
+    "lost": "was killed, status unknown",
+    "gone": "is gone",
+}
 
 
 class Section(NamedTuple):
@@ -46,6 +58,18 @@ def head(handoff: Handoff) -> Iterator[Section]:
         yield Section("In progress", literal(handoff.operation) + of)
 
 
+def pull_request(handoff: Handoff) -> Iterator[Section]:
+    if pr := handoff.pr:
+        text = f"{literal(pr.name)} ({pr.state}) {literal(pr.url)}: {literal(pr.title)}"
+        needs = [f"{code(need.code)}: {literal(need.message)}" for need in pr.attention]
+        yield Section("PR", text, [*needs, *map(literal, pr.notes)])
+
+
+def checks(handoff: Handoff) -> Iterator[Section]:
+    if handoff.checks:
+        yield Section("Last checks", entries=list(map(check, handoff.checks)))
+
+
 def files(handoff: Handoff) -> Iterator[Section]:
     changed = [
         f"{code(file.code)} {literal(file.path)}"
@@ -67,49 +91,86 @@ def processes(handoff: Handoff) -> Iterator[Section]:
     yield from listing("Background processes", entries)
 
 
+def jobs(handoff: Handoff) -> Iterator[Section]:
+    entries = [
+        f"{literal(job.label)} {job.summary} {code(job.command)}: "
+        f"read with {command_line('jouet', 'job', 'logs', job.id)}"
+        for job in handoff.jobs
+    ]
+    yield from listing("Jobs", entries)
+
+
+def daemons(handoff: Handoff) -> Iterator[Section]:
+    entries = [
+        f"{literal(daemon.id)} {literal(daemon.status)}"
+        + (f" on port {daemon.port}" if daemon.port else "")
+        + (f" ({literal(daemon.error)})" if daemon.error else "")
+        + f": read with {command_line('pitchfork', 'logs', daemon.id, '-n', '50')}"
+        + (f", wait with {command_line('jouet', 'wait', 'daemon', daemon.id)}")
+        * (daemon.status == "running")
+        for daemon in handoff.daemons
+    ]
+    yield from listing("pitchfork daemons", entries)
+
+
+def carried(handoff: Handoff) -> Iterator[Section]:
+    if origin := handoff.carried_from:
+        parts = {"note": handoff.note, "PR": handoff.pr, "saved changes": handoff.changes}
+        what = ", ".join(name for name, part in parts.items() if part)
+        when = f"{timestamp(origin.written_at)} on {literal(origin.branch or 'a detached HEAD')}"
+        yield Section("Carried over", f"{what}, as of handoff {origin.id} ({when})")
+
+
 def not_gathered(handoff: Handoff) -> Iterator[Section]:
     if handoff.not_gathered:
         yield Section("Could not be gathered", entries=list(map(literal, handoff.not_gathered)))
 
 
-SECTIONS = (branch, head, files, processes, not_gathered)
+SECTIONS = (
+    branch,
+    head,
+    pull_request,
+    checks,
+    files,
+    processes,
+    jobs,
+    daemons,
+    carried,
+    not_gathered,
+)
 
 
 def facts(handoff: Handoff, all_in: str) -> str:
     """`all_in` says where to find the entries that a long list leaves out."""
+    written = "Written automatically" if handoff.automatic else "Written"
     lines = [
         f"# Handoff: {literal(handoff.title)}\n",
-        f"Written {_timestamp(handoff.written_at)} in {code(handoff.worktree)}.\n",
+        f"{written} {timestamp(handoff.written_at)} in {code(handoff.worktree)}.\n",
     ]
     for label, text, entries in (section for row in SECTIONS for section in row(handoff)):
         lines.append(f"- **{label}:** {text}".rstrip())
-        lines += [f"  - {entry}" for entry in _cut(entries, all_in)]
+        lines += [f"  - {entry}" for entry in cut(entries, all_in)]
     if handoff.note:
         lines.append("\n## Note (the writer's own account, not checked)\n")
         lines += [_quoted(line) for line in handoff.note.splitlines()]
     return "\n".join(lines)
 
 
-def pickup(report: Pickup, now: datetime, all_in: str) -> str:
-    blocks = [printable(report.fallback)] if report.fallback else []
-    blocks.append(facts(report.handoff, all_in))
-    if restored := report.restored:
-        said = [f"{count(len(restored.written) + len(restored.merged), 'file')} restored."]
-        if restored.merged:
-            said.append(f"Merged with changes here: {some(list(map(literal, restored.merged)))}.")
-        if restored.unchanged:
-            said.append(f"{len(restored.unchanged)} already had the saved changes.")
-        blocks += ["## Restored", " ".join(said)]
-    written = report.handoff.written_at
-    when = f"{_timestamp(written)} ({ago((now - written).total_seconds())})"
-    if report.drift:
-        entries = _cut([f"`{drift.code}`: {drift.message}" for drift in report.drift], all_in)
-        blocks += [f"## Drift since {when}", "\n".join(f"- {entry}" for entry in entries)]
+def check(run: LastCheck, most: int | None = None) -> str:
+    if run.result == "unknown":
+        result = f"ran, result unknown ({literal(run.why_unknown or 'not reported')})"
     else:
-        blocks.append(f"Nothing has drifted since {when}.")
-    if report.see_also:
-        blocks += ["## See also", "\n".join(f"- {line}" for line in report.see_also)]
-    return "\n\n".join(blocks)
+        result = f"{run.result} (exit {run.exit_code})"
+    command = shorten(run.command, most) if most else run.command
+    return f"{run.kind} {result}: {code(command)}; {TREES[run.tree]}"
+
+
+def job_state(job: JobNow) -> str:
+    return JOB_STATES.get(job.now, job.now).format(exit_code=job.exit_code)
+
+
+def command_line(*words: str) -> str:
+    return code(shlex.join(words))
 
 
 def json_command(handoff: Handoff, file: Path | None) -> str:
@@ -117,7 +178,7 @@ def json_command(handoff: Handoff, file: Path | None) -> str:
     return code(f"jouet pickup {which} --json")
 
 
-def _cut(entries: Sequence[str], all_in: str) -> Sequence[str]:
+def cut(entries: Sequence[str], all_in: str) -> Sequence[str]:
     if len(entries) <= MAX_ENTRIES:
         return entries
     return [*entries[:MAX_ENTRIES], f"… and {len(entries) - MAX_ENTRIES} more; all in {all_in}"]
@@ -129,5 +190,5 @@ def _quoted(line: str) -> str:
     return f"> {text}".rstrip()
 
 
-def _timestamp(moment: datetime) -> str:
+def timestamp(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"

@@ -12,10 +12,12 @@ import gitstate
 from jouet import snapshots
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
-from jouet.handoff import drift, gather, store
+from jouet.handoff import activity, drift, entire, gather, store
 from jouet.handoff import file as handoff_file
+from jouet.handoff.compose import session_of
 from jouet.handoff.record import Facts, Handoff, Pickup
 from jouet.records import redacted
+from jouet.settings import ENTIRE
 from jouet.text import count, literal, unicode
 
 
@@ -25,27 +27,54 @@ def pick_up(
     file: Path | None = None,
     source: str | None = None,
     restore: bool = False,
+    ask_entire: bool = True,
 ) -> Pickup:
     """Without `restore` this writes nothing, so it works in a read-only git dir."""
+    repository, caller = checkout.repository, checkout.caller
+    own_file = gather.path_in(repository, file)
     with ThreadPoolExecutor() as pool:
-        gathering = pool.submit(_facts_now, checkout, file)
+        asking_git = pool.submit(_look, checkout, own_file)
+        wanted = ask_entire and caller.settings[ENTIRE]
+        asking_entire = pool.submit(entire.History, checkout) if wanted else None
         shelf = _stored(checkout) if file is None and source is None else None
-        facts = gathering.result()
-    chosen = _choose(checkout, facts, *shelf) if shelf else _named(checkout, file, source)
-    restored = None
-    if restore:
-        if shelf:
-            _check_branch(chosen.handoff, facts)
-        restored = _restore(checkout, chosen)
-        facts = _facts_now(checkout, file)
-    drifted = drift.since(chosen.handoff, drift.Now(facts, checkout.repository))
-    return msgspec.structs.replace(chosen, restored=restored, drift=drifted, accurate=not drifted)
+        status, facts = asking_git.result()
+        chosen = _choose(checkout, facts, *shelf) if shelf else _named(checkout, file, source)
+        handoff, restored = chosen.handoff, None
+        if restore:
+            if shelf:
+                _check_branch(handoff, facts)
+            restored = _restore(checkout, chosen)
+            status, facts = _look(checkout, own_file)
+        jobs, daemons = (
+            activity.jobs_now(checkout, handoff),
+            activity.daemons_now(checkout, handoff),
+        )
+        drifted = drift.since(handoff, drift.Now(facts, repository, jobs, daemons))
+        return msgspec.structs.replace(
+            chosen,
+            restored=restored,
+            drift=drifted,
+            checks=activity.against_the_tree(handoff.checks, checkout, status, own_file),
+            jobs=jobs,
+            daemons=daemons,
+            entire=asking_entire
+            and asking_entire.result().report(handoff.written_at, session_of(caller)),
+            accurate=not drifted,
+            warnings=(*chosen.warnings, *_unseen(handoff)),
+        )
 
 
-def _facts_now(checkout: Checkout, file: Path | None) -> Facts:
-    repository = checkout.repository
-    status = gitstate.read_status(repository)
-    return redacted(gather.facts(repository, status, gather.path_in(repository, file)))
+def _look(checkout: Checkout, own_file: str | None) -> tuple[gitstate.Status, Facts]:
+    status = gitstate.read_status(checkout.repository)
+    return status, redacted(gather.facts(checkout.repository, status, own_file))
+
+
+def _unseen(handoff: Handoff) -> Iterator[str]:
+    if handoff.processes:
+        from jouet.handoff.processes import still_runs
+
+        if any(still_runs(process) is None for process in handoff.processes):
+            yield "the recorded processes can't be seen from this sandbox, so they were not checked"
 
 
 def _stored(checkout: Checkout) -> tuple[list[Handoff], list[str]]:
@@ -67,7 +96,7 @@ def _named(checkout: Checkout, file: Path | None, source: str | None) -> Pickup:
 
 def _choose(checkout: Checkout, here: Facts, stored: list[Handoff], damaged: list[str]) -> Pickup:
     """The worktree's own latest, or else the newest for its branch."""
-    related = [handoff for handoff in stored if _same_work(handoff, here)]
+    related = [handoff for handoff in stored if handoff.same_work(here)]
     path, own = store.latest_file(checkout), None
     if path.exists():
         try:
@@ -90,20 +119,15 @@ def _choose(checkout: Checkout, here: Facts, stored: list[Handoff], damaged: lis
     )
 
 
-def _same_work(handoff: Handoff, here: Facts) -> bool:
-    same_place = here.home_branch is not None or handoff.worktree == here.worktree
-    return handoff.home_branch == here.home_branch and same_place
-
-
 def _worth_knowing(chosen: Handoff, related: list[Handoff], here: Facts) -> Iterator[str]:
     newest = related[0] if related else chosen
     if newest.id != chosen.id and (
-        newest.written_at > chosen.written_at or not _same_work(chosen, here)
+        newest.written_at > chosen.written_at or not chosen.same_work(here)
     ):
         yield f"`jouet pickup --from {newest.id}` reads the newest for {literal(here.title)}"
     saver = next((handoff for handoff in related if handoff.changes), chosen)
     has_that_work = (saver.uncommitted, saver.untracked) == (here.uncommitted, here.untracked)
-    if saver.changes and saver.id != chosen.id and not has_that_work:
+    if saver.changes and saver.changes != chosen.changes and not has_that_work:
         saved = f"{count(saver.changes.paths, 'file')} saved on {saver.written_at:%Y-%m-%d}"
         yield f"`jouet pickup --from {saver.id} --restore` brings back {saved}"
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import psutil
 
+from jouet.caller import Caller
 from jouet.handoff.record import Process
 from jouet.places import Worktree
 from jouet.redact import redact_argv
@@ -19,23 +20,32 @@ SHELLS = {"sh", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu", "elvi
 GONE = (psutil.Error, OSError)  # Any process may end between two questions about it.
 
 
-def in_background(root: Path, caller_pid: int) -> tuple[Process, ...]:
-    caller = psutil.Process(caller_pid)
-    ancestors = {process.pid for process in caller.parents()}
+def in_background(root: Path, caller: Caller, listed_apart: set[int]) -> tuple[Process, ...]:
+    """`listed_apart` are the processes of jobs and daemons, whose descendants are theirs too."""
+    asker = psutil.Process(caller.pid)
+    ancestors = {process.pid for process in asker.parents()}
     found: dict[int, tuple[int, Process]] = {}
-    for pid in set(psutil.pids()) - ancestors - {caller_pid}:
+    for pid in set(psutil.pids()) - ancestors - {caller.pid, os.getpid()}:
         with suppress(*GONE):
+            if not f"{_folder(pid)}/".startswith(f"{root}/"):
+                continue
             process = psutil.Process(pid)
             if (
                 _works_in(process, root)
-                and not _runs_with(process, caller, ancestors)
+                and not _descends_from(process, listed_apart)
+                and not _runs_with(process, asker, ancestors)
                 and not _at_a_terminal(process)
+                and not _serves_a_program(process, ancestors)
+                and not _is_an_agent(process, caller)
             ):
                 found[pid] = process.ppid(), _describe(process)
     return tuple(process for _, (parent, process) in sorted(found.items()) if parent not in found)
 
 
-def still_runs(recorded: Process) -> bool:
+def still_runs(recorded: Process) -> bool | None:
+    """None if it can't be seen from here."""
+    if recorded.namespace not in (None, _namespace()):
+        return None
     try:
         process = psutil.Process(recorded.pid)
         same = _started_after_boot(process) == recorded.started_after_boot
@@ -44,12 +54,45 @@ def still_runs(recorded: Process) -> bool:
         return False
 
 
+def _folder(pid: int) -> str:
+    """This is asked of every process, and psutil would take ten times as long."""
+    return os.readlink(f"/proc/{pid}/cwd") if psutil.LINUX else psutil.Process(pid).cwd()
+
+
+def _namespace() -> int | None:
+    return os.stat("/proc/self/ns/pid").st_ino if psutil.LINUX else None
+
+
+def _descends_from(process: psutil.Process, roots: set[int]) -> bool:
+    family = {process.pid, os.getsid(process.pid), *(p.pid for p in process.parents())}
+    return not roots.isdisjoint(family)
+
+
+def _serves_a_program(process: psutil.Process, ancestors: set[int]) -> bool:
+    """An MCP server, a language server or a hook talks to its parent on both standard streams."""
+    if not psutil.LINUX:
+        return process.ppid() in ancestors - {1}
+    streams = (os.readlink(f"/proc/{process.pid}/fd/{number}") for number in (0, 1))
+    with suppress(FileNotFoundError):
+        return all(stream.startswith(("pipe:", "socket:")) for stream in streams)
+    return False
+
+
+def _is_an_agent(process: psutil.Process, caller: Caller) -> bool:
+    from jouet.agents import NAMES
+    from jouet.agents.wiring import wiring
+
+    words = [os.path.basename(word) for word in process.cmdline()]
+    if words[:1] == ["node"]:
+        words = [word for word in words[1:] if not word.startswith("-")]
+    return any(word in wiring(name, caller.env).programs for word in words[:1] for name in NAMES)
+
+
 def _works_in(process: psutil.Process, root: Path) -> bool:
-    folder = process.cwd()
-    if not f"{folder}/".startswith(f"{root}/") or process.uids().real != os.getuid():
+    if process.uids().real != os.getuid():
         return False
     # A submodule is part of this worktree, but another worktree that lies inside it is not.
-    nearest = Worktree.around(Path(folder))
+    nearest = Worktree.around(Path(process.cwd()))
     return nearest is None or nearest.root == root or nearest.git_dir == nearest.common_dir
 
 
@@ -82,7 +125,7 @@ def _describe(process: psutil.Process) -> Process:
     command = shorten(" ".join(words) or process.name(), MAX_COMMAND)
     log = next((file.path for file in process.open_files() if file.fd == 1), None)
     attach = f"tail -f {shlex.quote(unicode(log))}" if log else f"jouet wait pid {process.pid}"
-    return Process(process.pid, _started_after_boot(process), command, attach)
+    return Process(process.pid, _started_after_boot(process), command, attach, _namespace())
 
 
 def _started_after_boot(process: psutil.Process) -> float:

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from jouet.checks.record import Check
+from jouet.github.pull_request import PullRequest
+from jouet.jobs.daemons import Daemon
+from jouet.jobs.record import Job
 from jouet.records import Moment, Record
 from jouet.snapshots import Restored
 
@@ -44,6 +48,22 @@ class Process(Record, frozen=True):
     """Tells it from a later process with the same PID, however the clock is set meanwhile."""
     command: str
     attach: str
+    namespace: int | None = None
+    """Its PID means nothing to a reader in another PID namespace, such as a sandbox."""
+
+
+Tree = Literal["same", "changed", "unknown"]
+
+
+class LastCheck(Check, frozen=True, kw_only=True):
+    tree: Tree
+    """The tree now, against the one that the check ran on."""
+
+
+class Origin(Record, frozen=True):
+    id: ShortId
+    written_at: Moment
+    branch: str | None = None
 
 
 class SavedChanges(Record, frozen=True):
@@ -73,6 +93,11 @@ class Facts(Record, frozen=True, kw_only=True):
     def title(self) -> str:
         return self.home_branch or "detached HEAD"
 
+    def same_work(self, other: Facts) -> bool:
+        """Whether both are on one branch or, with no branch to go by, in one worktree."""
+        same_place = self.home_branch is not None or self.worktree == other.worktree
+        return self.home_branch == other.home_branch and same_place
+
 
 class Handoff(Facts, frozen=True, kw_only=True):
     format: int
@@ -80,14 +105,62 @@ class Handoff(Facts, frozen=True, kw_only=True):
     written_at: Moment
     session: str | None = None
     note: str | None = None
+    pr: PullRequest | None = None
+    checks: tuple[LastCheck, ...] = ()
     processes: tuple[Process, ...] = ()
+    jobs: tuple[Job, ...] = ()
+    daemons: tuple[Daemon, ...] = ()
     changes: SavedChanges | None = None
+    automatic: bool = False
+    carried_from: Origin | None = None
+    """The handoff from which an automatic one has its `note`, `pr` and `changes`."""
     not_gathered: tuple[str, ...] = ()
 
 
 class Drift(Record, frozen=True):
     code: str
     message: str
+
+
+class JobNow(Record, frozen=True):
+    id: str
+    then: str
+    now: str
+    """A job's state, or `gone`."""
+    exit_code: int | None = None
+
+
+class DaemonNow(Record, frozen=True):
+    id: str
+    then: str
+    now: str
+    """pitchfork's status, or `gone`, or `unknown` when pitchfork could not be asked."""
+    pid: int | None = None
+    error: str | None = None
+
+
+class Checkpoint(Record, frozen=True):
+    date: Moment
+    id: str | None = None
+    message: str = ""
+
+
+class EntireSession(Record, frozen=True, kw_only=True):
+    id: str
+    agent: str | None = None
+    status: str | None = None
+    last_active: Moment
+    checkpoints: int
+    last_checkpoint: Checkpoint
+    files: tuple[str, ...] = ()
+
+
+class Entire(Record, frozen=True):
+    checkpoints: int
+    since_handoff: int
+    sessions: tuple[EntireSession, ...] = ()
+    more_sessions: int | None = None
+    notes: tuple[str, ...] = ()
 
 
 class Pickup(Record, frozen=True, kw_only=True):
@@ -99,5 +172,9 @@ class Pickup(Record, frozen=True, kw_only=True):
     """Other handoffs of this branch that the reader would be sorry to miss."""
     restored: Restored | None = None
     drift: tuple[Drift, ...] = ()
+    checks: tuple[LastCheck, ...] = ()
+    jobs: tuple[JobNow, ...] = ()
+    daemons: tuple[DaemonNow, ...] = ()
+    entire: Entire | None = None
     accurate: bool = False
     warnings: tuple[str, ...] = ()

@@ -13,19 +13,18 @@ from jouet.checkout import Checkout
 from jouet.errors import Failed, NotFound, Usage
 from jouet.handoff import file
 from jouet.handoff.record import FORMAT, Handoff
-from jouet.places import Worktree
+from jouet.places import LATEST_HANDOFF, Worktree
 from jouet.redact import redact
 from jouet.settings import HANDOFF_KEEP_DAYS
 from jouet.text import some, unicode
 
-LATEST = "jouet/handoff.md"
 KEPT_PER_BRANCH = 20  # Of the handoffs that hold nothing but facts.
 MIN_PREFIX = 4
 LIST_HINT = "`jouet handoff --list` shows them all"
 
 
 def latest_file(checkout: Checkout) -> Path:
-    return checkout.repository.git_dir / LATEST
+    return checkout.repository.git_dir / LATEST_HANDOFF
 
 
 def lifetime(checkout: Checkout) -> timedelta:
@@ -78,14 +77,17 @@ def forget(checkout: Checkout, prefix: str) -> str:
     id = _expand(records, prefix)
     if id is None:
         raise NotFound(f"no handoff has the id {prefix}", hint=LIST_HINT)
-    collection.update(lambda _: {id: None}, f"Forget {id}")
-    with suppress(gitstate.Damaged, KeyError):
-        if saved := records[id].changes:
+    stored, _ = records.readable()
+    # Automatic handoffs hold copies of the note.
+    ids = {id, *(h.id for h in stored.values() if h.carried_from and h.carried_from.id == id)}
+    collection.update(lambda _: dict.fromkeys(ids), f"Forget {id}")
+    if id in stored and (saved := stored[id].changes) and not stored[id].automatic:
+        with suppress(KeyError):
             checkout.snapshots().delete(saved.snapshot)
     common = checkout.repository.common_dir
-    for copy in (common / LATEST, *common.glob(f"worktrees/*/{LATEST}")):
+    for copy in (common / LATEST_HANDOFF, *common.glob(f"worktrees/*/{LATEST_HANDOFF}")):
         with suppress(Failed):
-            if file.read(copy).id == id:
+            if file.read(copy).id in ids:
                 copy.unlink()
     return id
 
@@ -112,7 +114,7 @@ def _past_retention(handoffs: list[Handoff], now: datetime, life: timedelta) -> 
     plain: Counter[tuple[str, str]] = Counter()
     for handoff in handoffs:
         place = handoff.worktree, handoff.title
-        only_facts = not (handoff.note or handoff.changes)
+        only_facts = handoff.automatic or not (handoff.note or handoff.changes)
         plain[place] += only_facts
         promised = handoff.changes is not None and handoff.changes.expires > now
         too_old = now - handoff.written_at > life and not promised

@@ -1,34 +1,22 @@
-"""Handing off: gather the facts, save the changes if asked, and keep the result."""
+"""Handing off: compose a handoff, and keep it where the user asked."""
 
 from __future__ import annotations
 
-import os
-from concurrent.futures import ThreadPoolExecutor
-from importlib import import_module
 from pathlib import Path
 
-import msgspec
-
 import gitstate
-from jouet import snapshots
 from jouet.checkout import Checkout
+from jouet.checks import receipts
 from jouet.errors import SANDBOX_HINT, Precondition
 from jouet.handoff import file as handoff_file
-from jouet.handoff import gather, store
-from jouet.handoff.record import FORMAT, Handoff, SavedChanges
-from jouet.records import Record, redacted
+from jouet.handoff import store
+from jouet.handoff.compose import Request, compose
+from jouet.handoff.record import Handoff
+from jouet.records import Record
 from jouet.text import unicode
 
 MAX_NOTE = 64_000
-SESSION_VARIABLES = ("JOUET_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID")
 READ_ONLY_HINT = "`jouet handoff -o FILE`, without --with-changes, writes a handoff elsewhere"
-
-
-class Request(Record, frozen=True):
-    note: str | None = None
-    with_changes: bool = False
-    pr: bool = True
-    session: str | None = None
 
 
 class Written(Record, frozen=True, kw_only=True):
@@ -58,53 +46,10 @@ def hand_off(
     path = store.latest_file(checkout) if as_latest else file
     if path:
         handoff_file.write(path, handoff)
+    if stored:
+        try:
+            receipts.flush(checkout)
+        except gitstate.GitStateError as error:
+            damaged.append(f"check receipts were not stored: {error}")
     shown = unicode(path.absolute()) if path else None
     return Written(path=shown, handoff=handoff, expired=tuple(expired), warnings=tuple(damaged))
-
-
-def compose(checkout: Checkout, request: Request, file: Path | None = None) -> Handoff:
-    repository, caller = checkout.repository, checkout.caller
-    id, own_file = os.urandom(4).hex(), gather.path_in(repository, file)
-    with ThreadPoolExecutor() as pool:
-        status = pool.submit(gitstate.read_status, repository)
-        # The slow imports, and the look at processes, fit into the time that git takes.
-        import_module("gitstate.collection")
-        from jouet.handoff.processes import in_background
-
-        processes = in_background(checkout.root, caller.pid)
-        facts = gather.facts(repository, status.result(), leaving_out=own_file)
-
-    session = request.session or next(filter(None, map(caller.env.get, SESSION_VARIABLES)), None)
-    missing = [] if request.pr else ["PR: skipped with --no-pr"]
-    if session is None:
-        missing.append("session: no session ID")
-    changes, left_out = (
-        _save_changes(checkout, id, own_file) if request.with_changes else (None, [])
-    )
-    handoff = Handoff(
-        **msgspec.structs.asdict(facts),
-        format=FORMAT,
-        id=id,
-        written_at=checkout.now(),
-        session=session and unicode(session),
-        note=request.note and unicode(request.note).strip(),
-        processes=processes,
-        changes=changes,
-        not_gathered=(*missing, *left_out),
-    )
-    return redacted(handoff)
-
-
-def _save_changes(
-    checkout: Checkout, id: str, own_file: str | None
-) -> tuple[SavedChanges | None, list[str]]:
-    snapshot = snapshots.save(
-        checkout,
-        label=f"handoff {id}",
-        keep_for=store.lifetime(checkout),
-        only=lambda path: path != own_file,
-    )
-    if snapshot is None:
-        return None, []
-    left_out = [f"changes not saved: {unicode(what)}" for what in snapshot.left_out]
-    return SavedChanges(snapshot.id, len(snapshot.paths), snapshot.expires), left_out

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
-from jouet.hook import checks, guard
+from jouet.hook import checks, guard, handover
 from jouet.hook.visit import Visit
 
 
@@ -34,15 +34,17 @@ def outcomes(visit: Visit) -> None:
 
 
 HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
-    "session-start": (primer, check_configuration),
+    "session-start": (primer, handover.greet, check_configuration),
     "prompt": (outcomes,),
     "pre-tool": (checks.judge_then_begin,),
     "post-tool": (guard.after, outcomes, checks.end),
     "tool-failure": (guard.after, outcomes, checks.end),
+    "pre-compact": (handover.leave,),
     "stop": (outcomes, checks.end, checks.flush),
     "session-end": (
         outcomes,
         checks.end,
+        handover.leave,
         checks.flush,
         checks.drop_unfinished,
         guard.drop_old_warnings,

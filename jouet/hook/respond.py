@@ -20,7 +20,7 @@ from jouet.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
 
 TOOL_KINDS = ("pre-tool", "post-tool", "tool-failure")
 OTHER_BUDGETS = 10  # Times the tool hooks' budget.
-REHEARSED = b'{"command": "cd x && git add -A $(ls) >log; make test 2>&1 | tail -n 5"}'
+REHEARSED = b'{"command": "cd x && git add -A $(ls) >log; make docs 2>&1 | tail -n 5"}'
 
 
 def respond(request: Request) -> Response:

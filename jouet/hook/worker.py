@@ -27,7 +27,16 @@ IDLE_SECONDS = 600
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
 BACKLOG = 128
 # What a tool call may need, beyond what a rehearsal imports.
-PRELOADED = ("tomllib", "jouet.rules.library", "jouet.rules.losses.rescue", "signal")
+PRELOADED = (
+    "tomllib",
+    "jouet.rules.library",
+    "jouet.rules.losses.rescue",
+    "jouet.rules.script",
+    "lupa.lua54",
+    "jouet.checks.runs",
+    "jouet.checks.fingerprint",
+    "signal",
+)
 
 
 def serve(address: str) -> None:
@@ -113,7 +122,6 @@ def _answer(connection: socket.socket) -> None:
     connection.settimeout(client.ANSWER_SECONDS)
     request: client.Request = marshal.loads(client.receive(connection))
     connection.sendall(b"!")  # This fails if the client has given up on us.
-    os.chdir(request[2])
     os.environ.clear()
     os.environ.update(request[3])
     response = respond(request)

@@ -61,20 +61,21 @@ def stop_all(env: dict[str, str]) -> None:
                 shutil.rmtree(path.with_suffix(".stage"), ignore_errors=True)
 
 
-def _holder(lock_path: str) -> tuple[int, str] | None:
-    """The worker's PID and status, if that PID really is this lock's worker."""
+def _holder(lock_path: str) -> tuple[int, bool] | None:
+    """The PID, if it really is this lock's worker, and whether it or its child is suspended."""
     import psutil
 
     with suppress(psutil.Error, ValueError):
         process = psutil.Process(int(Path(lock_path).read_text()))
         if process.cmdline()[-2:] == [MODULE, lock_path.removesuffix(".lock")]:
-            return process.pid, process.status()
+            stopped = any(p.status() == "stopped" for p in (process, *process.children()))
+            return process.pid, stopped
     return None
 
 
 def _is_suspended(lock_path: str) -> bool:
     holder = _holder(lock_path)
-    return holder is not None and holder[1] == "stopped"
+    return holder is not None and holder[1]
 
 
 def _end(lock_path: str, lock: int) -> bool:

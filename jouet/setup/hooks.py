@@ -14,6 +14,7 @@ from jouet.places import Worktree
 from jouet.setup import trust
 from jouet.setup.entries import Entries, Wanted
 from jouet.setup.plan import Plan
+from jouet.setup.skill import plan_skill
 from jouet.text import count
 
 Command = Callable[[str, Kind], str]
@@ -101,6 +102,7 @@ def _install(plan: Plan, agent: Wiring, worktree: Worktree | None, command: Comm
             plan.notes.append(f"{agent.title}: no hook runs in this worktree until {folder} exists")
     trust.carry(plan, entries, before)
     trust.ask(plan, entries, root)
+    plan_skill(plan, agent, root, wanted=True)
 
 
 def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None) -> None:
@@ -109,6 +111,7 @@ def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None) -> None:
     before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
     plan.write(agent.name, entries.path, entries.uninstall(), summary)
     trust.carry(plan, entries, before)
+    plan_skill(plan, agent, root, wanted=False)
     if worktree:
         _exclude(plan, agent, worktree, wanted=False)
         trust.withdraw(plan, agent, agent.project(worktree))

@@ -1,6 +1,8 @@
+import subprocess
 import time
 
 from tests.bench.timing import command, peak_memory, ratio
+from tests.support.hooks import NO_WORKER, Session
 from tests.support.repos import Repo
 
 FILES = 50_000
@@ -22,3 +24,17 @@ def measure(folder):
     yield ratio("pickup / git status, 50,000 files", pickup, status, target=3)
     yield peak_memory("handoff, peak memory", *HANDOFF, cwd=repo, target=100)
     yield peak_memory("pickup, peak memory", "jouet", "pickup", cwd=repo, target=100)
+
+    Session(repo, env=NO_WORKER | {"JOUET_HOOKS_BUDGET_MS": "5000"}).ran("pytest")
+    handoff = command(*HANDOFF, cwd=repo)
+    yield ratio("handoff after a test run / git status", handoff, status, target=3)
+    yield ratio("pickup after a test run / git status", pickup, status, target=3)
+    others = [subprocess.Popen(["sleep", "300"], cwd=folder) for _ in range(1000)]
+    try:
+        yield ratio(
+            "the same handoff among 1,000 processes / git status", handoff, status, target=3
+        )
+    finally:
+        for process in others:
+            process.kill()
+            process.wait()

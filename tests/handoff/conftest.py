@@ -1,5 +1,7 @@
 import pytest
 
+from tests.support.pitchfork import pitchfork  # noqa: F401
+
 
 @pytest.fixture
 def drift(jouet):

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from tests.support.readonly import read_only
 from tests.support.sandbox import run
 
 SERVER = "import time; print(flush=True, file=__import__('sys').stderr); time.sleep(60)"
@@ -15,9 +16,10 @@ SERVER = "import time; print(flush=True, file=__import__('sys').stderr); time.sl
 def start(repo):
     started = []
 
-    def start(*args, cwd=repo, script=SERVER, **options):
+    def start(*args, cwd=repo, script=SERVER, argv0=sys.executable, **options):
         process = subprocess.Popen(
-            [sys.executable, "-c", script, *args],
+            [argv0, "-c", script, *args],
+            executable=sys.executable,
             cwd=cwd,
             start_new_session=True,
             stderr=subprocess.PIPE,
@@ -88,6 +90,23 @@ def test_what_runs_in_a_terminals_foreground_is_not_listed(jouet, start):
     assert listed(jouet) == {}
     os.close(ours)
     os.close(theirs)
+
+
+def test_an_agent_and_its_servers_are_not_listed(jouet, start):
+    start(stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    start(argv0="/opt/bin/codex")
+
+    assert listed(jouet) == {}
+
+
+def test_processes_that_a_sandbox_hides_have_not_exited(repo, jouet, start):
+    start()
+    jouet("handoff")
+    unshare, *options = read_only(repo.git_dir)
+
+    picked = run(unshare, "--pid", "--fork", "--mount-proc", *options, "jouet", "pickup", cwd=repo)
+
+    assert "can't be seen from this sandbox" in picked.err
 
 
 def test_credentials_in_arguments_are_never_stored(repo, jouet, start):

@@ -1,0 +1,46 @@
+"""The handoff that a hook writes, so that there is one even when nobody remembered to."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from jouet.checkout import Checkout
+from jouet.errors import Failed
+from jouet.handoff import file, store
+from jouet.handoff.compose import Request, compose
+from jouet.handoff.record import Facts, Handoff, Origin
+
+OBSERVED = (*Facts.__struct_fields__, "processes", "checks", "jobs", "daemons")
+
+
+def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
+    """Uses no network. None if the worktree's latest handoff already says the same."""
+    new = compose(checkout, Request(session=session, automatic=True))
+    path, own = store.latest_file(checkout), None
+    with suppress(Failed):
+        own = file.read(path)
+    related = [old for old in store.newest_first(checkout)[0] if old.same_work(new)]
+    earlier = [*filter(None, [own]), *related[:1]]
+    if earlier:
+        new = _carry(max(earlier, key=lambda old: old.written_at), new, checkout)
+    if own and all(getattr(own, name) == getattr(new, name) for name in (*OBSERVED, "note")):
+        return None
+    store.add(checkout, new)
+    file.write(path, new)
+    return new
+
+
+def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
+    """What only a deliberate handoff has, and a hook must therefore not push out of sight."""
+    origin = old.carried_from or Origin(old.id, old.written_at, old.home_branch)
+    if new.written_at - origin.written_at > store.lifetime(checkout):
+        return new
+    same_branch = origin.branch == new.home_branch
+    carried = {
+        "note": old.note,
+        "pr": old.pr if same_branch else None,
+        "changes": old.changes if same_branch and (new.uncommitted or new.untracked) else None,
+    }
+    return replace(new, carried_from=origin, **carried) if any(carried.values()) else new

@@ -1,0 +1,52 @@
+"""The few lines about the last handoff that a session is given as it starts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+
+from jouet.handoff import markdown
+from jouet.handoff.record import Pickup
+from jouet.text import ago, code, literal, printable, shorten
+
+# Together these keep it under about 700 tokens.
+MAX_NOTE = 600
+MAX_LINE = 200
+MAX_JOBS = 2
+MAX_DRIFT = 4
+
+
+def briefing(report: Pickup, now: datetime) -> str:
+    handoff = report.handoff
+    age = ago((now - handoff.written_at).total_seconds())
+    lines = [f"jouet: the last handoff here was {age}, on {literal(shorten(handoff.title, 80))}."]
+    if handoff.note:
+        origin = handoff.carried_from
+        when = f", from {ago((now - origin.written_at).total_seconds())}" if origin else ""
+        if origin and origin.branch and origin.branch != handoff.home_branch:
+            when += f" on {literal(shorten(origin.branch, 80))}"
+        note = shorten(printable(" ".join(handoff.note.split())), MAX_NOTE)
+        lines.append(f"- Its writer's note (not checked{when}): {note}")
+    lines += [f"- {shorten(line, MAX_LINE)}" for line in _findings(report)]
+    return "\n".join([*lines, "`jouet pickup` prints all of it."])
+
+
+def _findings(report: Pickup) -> Iterator[str]:
+    handoff = report.handoff
+    yield from (f"Last {markdown.check(check, most=80)}" for check in report.checks)
+    jobs = [
+        f"Job {literal(job.label)} {markdown.job_state(now)}: {code(shorten(job.command, 80))}"
+        for job, now in zip(handoff.jobs, report.jobs, strict=True)
+    ]
+    yield from _first(jobs[::-1], MAX_JOBS, "earlier jobs")
+    if handoff.pr and handoff.pr.attention:
+        codes = ", ".join(code(attention.code) for attention in handoff.pr.attention)
+        yield f"PR {literal(handoff.pr.name)} had {codes}"
+    drift = [f"Drift, `{drift.code}`: {drift.message}" for drift in report.drift]
+    yield from _first(drift, MAX_DRIFT, "drifts") if drift else ["Nothing has drifted since."]
+    yield from report.see_also
+
+
+def _first(lines: Sequence[str], most: int, noun: str) -> Sequence[str]:
+    left_out = [f"({len(lines) - most} more {noun})"] if len(lines) > most else []
+    return [*lines[:most], *left_out]

@@ -1,0 +1,121 @@
+"""Earlier sessions on this branch, as Entire knows them. It is asked afresh, and only to read."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from typing import Any
+
+from jouet import tools
+from jouet.checkout import Checkout
+from jouet.handoff.record import Checkpoint, Entire, EntireSession
+from jouet.records import Moment, Record, redacted
+from jouet.redact import redact
+from jouet.settings import ENTIRE_TIMEOUT_MS
+from jouet.text import shorten
+
+MAX_SESSIONS = 3
+MAX_MESSAGE = 100
+
+
+class CheckpointRow(Record, frozen=True):
+    date: Moment
+    checkpoint_id: str | None = None
+    session_id: str | None = None
+    agent: str | None = None
+    message: str | None = None
+
+
+class SessionRow(Record, frozen=True):
+    session_id: str
+    agent: str | None = None
+    status: str | None = None
+    last_active: Moment | None = None
+    files_touched: tuple[str, ...] | None = None
+
+
+class History:
+    """What Entire said, gathered before the handoff that it will be set against is known."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._seconds = checkout.caller.settings[ENTIRE_TIMEOUT_MS] / 1000
+        self._notes: list[str] = []
+        self._checkpoints: Sequence[CheckpointRow] = ()
+        self._sessions: Sequence[SessionRow] = ()
+        self._in_use = self._ask()
+
+    def report(self, since: datetime, but_session: str | None) -> Entire | None:
+        if not self._in_use:
+            return None
+        earlier = [
+            row for row in self._checkpoints if not but_session or row.session_id != but_session
+        ]
+        by_session: dict[str, list[CheckpointRow]] = defaultdict(list)
+        for row in sorted(earlier, key=lambda row: row.date, reverse=True):
+            if row.session_id:
+                by_session[row.session_id].append(row)
+        known = {row.session_id: row for row in self._sessions}
+        sessions = [
+            _session(known.get(id, SessionRow(id)), rows) for id, rows in by_session.items()
+        ]
+        found = Entire(
+            checkpoints=len(earlier),
+            since_handoff=sum(row.date > since for row in earlier),
+            sessions=tuple(sessions[:MAX_SESSIONS]),
+            more_sessions=len(sessions[MAX_SESSIONS:]) or None,
+            notes=tuple(sorted(self._notes)),
+        )
+        return redacted(found)
+
+    def _ask(self) -> bool:
+        """False where the repository doesn't use Entire, or the user isn't signed in."""
+        if not tools.installed("entire", self._checkout.caller.env):
+            self._notes.append("this repository has .entire/, but entire is not on PATH")
+            return (self._checkout.root / ".entire/settings.json").exists()
+        try:
+            # `entire status` exits 0 whatever it finds.
+            if not re.search(r"(?im)^\W*enabled\b", self._text("status")):
+                return False
+            with ThreadPoolExecutor() as pool:
+                checkpoints = pool.submit(self._rows, "checkpoint", list[CheckpointRow] | None)
+                sessions = pool.submit(self._rows, "session", list[SessionRow] | None)
+                if re.search(r"(?i)not logged in", self._text("auth", "status")):
+                    return False
+            self._checkpoints, self._sessions = checkpoints.result(), sessions.result()
+        except tools.Refused:
+            return False
+        except tools.NoAnswer as error:
+            self._notes.append(error.message)
+        return True
+
+    def _text(self, *args: str) -> str:
+        root, env = self._checkout.root, self._checkout.caller.env
+        said = tools.ask(("entire", *args), cwd=root, env=env, seconds=self._seconds)
+        return said.decode(errors="replace")
+
+    def _rows(self, subject: str, answer: Any) -> Any:
+        root, env = self._checkout.root, self._checkout.caller.env
+        argv = ("entire", subject, "list", "--json")
+        try:
+            return tools.ask_json(argv, answer, cwd=root, env=env, seconds=self._seconds) or ()
+        except tools.NoAnswer as error:
+            self._notes.append(error.message)
+            return ()
+
+
+def _session(session: SessionRow, newest_first: list[CheckpointRow]) -> EntireSession:
+    last = newest_first[0]
+    message = shorten(redact(last.message or "").strip().partition("\n")[0], MAX_MESSAGE)
+    return EntireSession(
+        id=session.session_id,
+        agent=session.agent or last.agent,
+        status=session.status,
+        last_active=session.last_active or last.date,
+        checkpoints=len(newest_first),
+        last_checkpoint=Checkpoint(last.date, last.checkpoint_id, message),
+        files=session.files_touched or (),
+    )

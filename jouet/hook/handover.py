@@ -1,0 +1,30 @@
+"""The handoff that a session leaves without being asked, and what the next one hears of it."""
+
+from __future__ import annotations
+
+from jouet.agents.events import Reply
+from jouet.hook.visit import Visit
+from jouet.places import LATEST_HANDOFF
+from jouet.settings import HANDOFF_AUTO
+
+
+def leave(visit: Visit) -> None:
+    caller = visit.caller
+    # A broken settings file may be the one that says how long handoffs are kept, or to write none.
+    if caller.worktree and caller.settings[HANDOFF_AUTO] and not caller.settings.errors:
+        from jouet.checkout import Checkout
+        from jouet.handoff.automatic import hand_off_unasked
+
+        hand_off_unasked(Checkout.of(caller), visit.event.session)
+
+
+def greet(visit: Visit) -> Reply | None:
+    worktree = visit.caller.worktree
+    if not (worktree and (worktree.git_dir / LATEST_HANDOFF).exists()):
+        return None
+    from jouet.checkout import Checkout
+    from jouet.handoff.briefing import briefing
+    from jouet.handoff.pickup import pick_up
+
+    checkout = Checkout.of(visit.caller)
+    return Reply(context=briefing(pick_up(checkout, ask_entire=False), checkout.now()))

@@ -1,0 +1,128 @@
+"""Checks, jobs and daemons, as a handoff records them and a pickup finds them."""
+
+import shutil
+
+import pytest
+
+from tests.support.hooks import NO_WORKER, Session
+from tests.support.pitchfork import daemon
+
+QUICK = {"JOUET_PITCHFORK_TIMEOUT_MS": "300"}
+
+
+@pytest.fixture
+def job(jouet):
+    jouet("job", "start", "--name", "serve", "--", "sh", "-c", "sleep 60 & wait")
+    yield jouet("handoff", "--json").json["handoff"]["jobs"][0]
+    jouet("job", "stop", "serve", code=None)
+
+
+def test_the_last_checks_say_whether_they_describe_this_tree(repo, jouet):
+    session = Session(repo, "mine", NO_WORKER)
+    session.ran("pytest", exit_code=1)
+    session.ran("ruff check . | tail")
+    Session(repo, "theirs", NO_WORKER).ran("cargo build")
+
+    printed = jouet("handoff", "--session", "mine").out
+
+    assert "test failed (exit 1): `pytest`; it ran on this very tree" in printed
+    assert "lint ran, result unknown" in printed
+    assert "cargo" not in printed
+    repo.commit({"src/app.py": "print(2)\n"})
+    picked = jouet("pickup", "--json", code=1).json
+    assert [check["tree"] for check in picked["handoff"]["checks"]] == ["same", "same"]
+    assert [check["tree"] for check in picked["checks"]] == ["changed", "changed"]
+    assert "`pytest`; the tree has changed since" in jouet("pickup", code=1).out
+    assert "pytest" in repo.git("log", "-p", "refs/jouet/receipts")
+
+
+def test_a_running_job_is_listed_once(jouet, job):
+    picked = jouet("pickup", "--json").json
+
+    assert "processes" not in picked["handoff"]
+    assert picked["jobs"] == [{"id": job["id"], "then": "running", "now": "running"}]
+    assert f"read with `jouet job logs {job['id']}`" in jouet("pickup").out
+
+
+def test_a_job_that_was_stopped_or_is_gone(repo, jouet, drift, job):
+    jouet("job", "stop", "serve")
+    assert drift() == {"job_ended": f"job {job['id']} (serve) was stopped"}
+    assert f"## Jobs now\n\n- {job['id']} was stopped" in jouet("pickup", code=1).out
+
+    shutil.rmtree(repo.git_dir / "jouet/jobs")
+    assert drift()["job_ended"].endswith("is gone")
+
+
+def test_a_job_that_exited(jouet, drift, tmp_path):
+    go = tmp_path / "go"
+    jouet(
+        "job",
+        "start",
+        "--name",
+        "j",
+        "--",
+        "sh",
+        "-c",
+        f"until [ -e {go} ]; do sleep .1; done; exit 3",
+    )
+    jouet("handoff")
+    go.touch()
+    jouet("wait", "job", "j", code=1)
+
+    assert drift()["job_ended"].endswith("exited 3")
+    jouet("handoff")
+    assert drift() == {}
+
+
+def test_daemons_worth_knowing_are_recorded(jouet, drift, pitchfork):
+    pitchfork.lists(
+        daemon("repo/api", pid=4242, active_port=3000),
+        daemon("repo/db", "errored", error="no disk"),
+        daemon("repo/old", "stopped"),
+        daemon("global/other", pid=7),
+    )
+
+    printed = jouet("handoff").out
+
+    assert printed.split("**pitchfork daemons (2):**\n")[1].splitlines()[:2] == [
+        "  - repo/api running on port 3000: read with `pitchfork logs repo/api -n 50`,"
+        " wait with `jouet wait daemon repo/api`",
+        "  - repo/db errored (no disk): read with `pitchfork logs repo/db -n 50`",
+    ]
+    assert drift() == {}
+
+
+@pytest.mark.parametrize(
+    ("rows", "code", "now"),
+    [
+        ([daemon("repo/api", "stopped")], "daemon_stopped", {"now": "stopped"}),
+        ([daemon("repo/api", "failed")], "daemon_failed", {"now": "failed"}),
+        (
+            [daemon("repo/api", "errored", error="x")],
+            "daemon_failed",
+            {"now": "errored", "error": "x"},
+        ),
+        ([daemon("repo/api", pid=2)], "daemon_restarted", {"now": "running", "pid": 2}),
+        ([], "daemon_gone", {"now": "gone"}),
+    ],
+)
+def test_a_daemon_drifts(jouet, drift, pitchfork, rows, code, now):
+    pitchfork.lists(daemon("repo/api", pid=4242))
+    jouet("handoff")
+    pitchfork.lists(*rows)
+
+    assert list(drift()) == [code]
+    daemons = jouet("pickup", "--json", code=1).json["daemons"]
+    assert daemons == [{"id": "repo/api", "then": "running", **now}]
+    assert "## pitchfork daemons now" in jouet("pickup", code=1).out
+
+
+@pytest.mark.parametrize("fault", ["hangs", "fails", "uninstall", "garbles"])
+def test_a_pitchfork_that_cannot_be_asked(jouet, drift, pitchfork, fault):
+    pitchfork.lists(daemon("repo/api", pid=4242))
+    jouet("handoff")
+    pitchfork.prints("<html>") if fault == "garbles" else getattr(pitchfork, fault)()
+
+    assert list(drift(env=QUICK)) == ["daemons_unknown"]
+    missing = jouet("handoff", "--json", env=QUICK).json["handoff"]["not_gathered"]
+    assert len([line for line in missing if line.startswith("daemons: ")]) == 1

@@ -1,0 +1,101 @@
+import pytest
+
+from tests.support.hooks import NO_WORKER, Session
+
+
+@pytest.fixture
+def session(repo):
+    return Session(repo, env=dict(NO_WORKER))
+
+
+@pytest.fixture
+def stored(jouet):
+    return lambda: jouet("handoff", "--list", "--json").json.get("handoffs", [])
+
+
+def briefing(session):
+    return session.hook("session-start", source="startup")["additionalContext"]
+
+
+@pytest.mark.parametrize("moment", ["pre-compact", "session-end"])
+def test_the_next_session_hears_what_the_last_one_left(repo, session, moment):
+    assert "last handoff here" not in briefing(session)
+    session.ran("pytest -x", exit_code=1)
+    session.hook(moment)
+
+    told = briefing(session)
+    assert "the last handoff here was just now, on main" in told
+    assert "Last test failed (exit 1): `pytest -x`; it ran on this very tree" in told
+    assert "Nothing has drifted since." in told
+
+    repo.write({"src/app.py": "fixed\n"})
+    told = briefing(session)
+    assert "`pytest -x`; the tree has changed since" in told
+    assert "Drift, `uncommitted`: src/app.py now has changes" in told
+
+
+def test_an_unchanged_checkout_adds_no_record(repo, jouet, session, stored):
+    session.ran("pytest")
+    jouet("handoff", "--note", "the plan")
+    session.hook("session-end")
+    Session(repo, "another", NO_WORKER).hook("session-end")
+
+    assert len(stored()) == 1
+
+
+def test_a_written_note_and_saved_work_are_never_displaced(repo, jouet, session):
+    repo.write({"new.txt": "work"})
+    written = jouet("handoff", "--note", "the plan", "--with-changes", "--json").json["handoff"]
+    for step in range(2):
+        repo.write({"README.md": f"step {step}"})
+        session.hook("session-end")
+
+    latest = jouet("pickup", "--json").json["handoff"]
+    assert latest["automatic"]
+    assert latest["carried_from"]["id"] == written["id"]
+    assert "the plan" in briefing(session)
+    assert "**Carried over:** note, saved changes, as of handoff" in jouet("pickup").out
+    repo.git("clean", "--force")
+    jouet("pickup", "--restore")
+    assert (repo / "new.txt").read_text() == "work"
+
+
+def test_a_note_follows_its_branch_into_a_new_worktree(repo, jouet):
+    old = repo.add_worktree("feature")
+    jouet("handoff", "--note", "the plan", cwd=old)
+    repo.remove_worktree(old)
+    session = Session(repo.add_worktree("feature", at="new"), env=NO_WORKER)
+
+    session.hook("session-end")
+
+    assert "the plan" in briefing(session)
+
+
+def test_forgetting_a_note_forgets_its_copies(repo, jouet, session, stored):
+    id = jouet("handoff", "--note", "the plan", "--json").json["handoff"]["id"]
+    repo.write({"new.txt": ""})
+    session.hook("session-end")
+
+    jouet("handoff", "--forget", id)
+
+    assert stored() == []
+
+
+def test_the_briefing_is_short_and_says_what_it_left_out(repo, jouet, session):
+    repo.commit({f"file{n}": "" for n in range(30)})
+    jouet("handoff", "--note", "word " * 5000)
+    repo.write({f"file{n}": "edited" for n in range(30)})
+
+    told = briefing(session).split("jouet: the last handoff")[1]
+
+    assert len(told) < 1200
+    assert "(26 more drifts)" in told
+
+
+def test_it_can_be_turned_off_and_needs_a_repository(home, jouet, session, stored):
+    session.env["JOUET_HANDOFF_AUTO"] = "0"
+    session.hook("session-end")
+    Session(home, env=NO_WORKER).hook("session-end")
+
+    assert stored() == []
+    assert "faults" not in jouet("doctor", "--json", code=None).json
