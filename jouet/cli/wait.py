@@ -87,7 +87,6 @@ def ci(
         groups = {"failing": checks.failing, "still pending": checks.pending + checks.missing}
     faults = [f"{len(names)} {what}: {some(names, 20)}" for what, names in groups.items() if names]
     result = "; ".join([*faults, f"{count(len(checks.passed), 'check')} passed"])
-    output.warn(*checks.notes)
     show(
         {"checks": checks}, printable(f"{checks.commit[:12]}: {result}"), exit_code=int(any(faults))
     )

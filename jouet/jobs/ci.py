@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from jouet.checkout import Checkout
-from jouet.errors import NotFound, Remote
+from jouet.errors import NotFound
 from jouet.github import ci
+from jouet.github.faults import Garbled, Transient
 from jouet.jobs.polling import Patience
 from jouet.text import some
 
@@ -20,10 +21,11 @@ def settled(checkout: Checkout, which: str | None, patience: Patience) -> ci.Che
     while True:
         try:
             checks = ci.checks(checkout, which)
-        except Remote as fault:
-            if (faults := faults + 1) == FAULTS_IN_A_ROW:
+        except (Transient, Garbled) as fault:
+            wait = fault.wait if isinstance(fault, Transient) else 0
+            if (faults := faults + 1) == FAULTS_IN_A_ROW or wait > max(patience.left, 0):
                 raise
-            patience.pause(fault.message, *FAULT_PAUSES)
+            patience.pause(fault.message, *(max(pause, wait) for pause in FAULT_PAUSES))
             continue
         faults = 0
         if checks.pending or checks.commit != commit:
