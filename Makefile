@@ -3,14 +3,16 @@ BIN := .venv/bin
 VENV := .venv/.installed
 AGENTS := $(addprefix .tools/npm/node_modules/.bin/,claude codex gemini)
 PEER := .tools/npm/node_modules/.bin/cc-safety-net
+GITHUB_SCHEMA := .tools/npm/node_modules/@octokit/graphql-schema/schema.json
 
-.PHONY: run test test-agents lint bench
+.PHONY: run test github-schema test-agents lint bench
 
 run: $(VENV)  ## Hand this clone off and pick it up again.
 	$(BIN)/jouet handoff --no-pr
 	$(BIN)/jouet pickup
 
 test: $(VENV)
+	-@$(MAKE) --silent github-schema
 	$(BIN)/pytest -q -n auto
 
 # Codex's sandbox lets commands write all of /tmp, so the throwaway homes go elsewhere.
@@ -27,6 +29,10 @@ lint: $(VENV)
 
 bench: $(VENV) $(PEER)  ## `make bench ONLY=handoff` runs one.
 	$(BIN)/python -m tests.bench $(ONLY)
+
+# The GitHub tests are skipped without it.
+github-schema:
+	test -f $(GITHUB_SCHEMA) || npm install --prefix .tools/npm @octokit/graphql-schema@16
 
 $(PEER):
 	npm install --prefix .tools/npm cc-safety-net

@@ -1,19 +1,56 @@
-"""The checks of a commit."""
+"""The checks of a pull request's head, or of the pushed HEAD commit."""
 
 from __future__ import annotations
 
 from jouet.checkout import Checkout
-from jouet.records import Record
+from jouet.errors import Precondition, Remote
+from jouet.github import queries, rollup
+from jouet.github.answers import ById, ByName, Node
+from jouet.github.lookup import Found, Lookup, repository
+from jouet.github.rollup import Checked, Checks, Commit
+
+__all__ = ["Checks", "checks"]
 
 
-class Checks(Record, frozen=True):
-    commit: str
-    passed: tuple[str, ...] = ()
-    failing: tuple[str, ...] = ()
-    pending: tuple[str, ...] = ()
-    missing: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
+class WithCommit(Node):
+    object: Commit | None
 
 
 def checks(checkout: Checkout, which: str | None) -> Checks:
-    raise NotImplementedError
+    """All of the checks or an error, since some of them could pass for a green run."""
+    lookup = Lookup(checkout)
+    if which:
+        result, whole = _of_pull_request(lookup, lookup.find(which))
+    else:
+        branch = lookup.remotes.current_branch()
+        head = checkout.repository.git("rev-parse", "--verify", "HEAD").decode().strip()
+        found = lookup.of_branch(branch)
+        # A branch that has moved on since its pull request ended is no longer described by it.
+        if found and (found.pull_request.state == "open" or found.pull_request.head == head):
+            result, whole = _of_pull_request(lookup, found)
+        else:
+            result, whole = _of_commit(lookup, branch, head)
+    if not whole:
+        raise Remote("; ".join(["can't read all of the checks", *lookup.client.notes]))
+    return result
+
+
+def _of_pull_request(lookup: Lookup, found: Found) -> tuple[Checks, bool]:
+    answer = lookup.client.ask(found.host, queries.CHECKS, ById[Checked], id=found.id)
+    node = answer.data.node
+    if node is None:
+        lookup.client.note(*answer.problems)
+        return Checks(found.pull_request.head), False
+    base = node.base_ref if found.pull_request.state == "open" else None
+    return rollup.read(lookup.client, found.host, node.head, base, answer.problems)
+
+
+def _of_commit(lookup: Lookup, branch: str | None, oid: str) -> tuple[Checks, bool]:
+    project = lookup.remotes.push_target(branch)
+    answer = lookup.client.ask(
+        project.host, queries.COMMIT_CHECKS, ByName[WithCommit], oid=oid, **project.variables
+    )
+    commit = repository(project, answer).object
+    if commit is None:
+        raise Precondition(f"{project} doesn't have commit {oid[:12]}", hint="push it first")
+    return rollup.read(lookup.client, project.host, commit, None, answer.problems)

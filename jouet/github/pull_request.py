@@ -17,7 +17,7 @@ class Attention(Record, frozen=True):
 
 
 class PullRequest(Record, frozen=True):
-    """`head` is a commit. `notes` say what GitHub withheld, and which lists were cut."""
+    """`head` is a commit, `pending` names checks, and `notes` say what was withheld or cut."""
 
     repository: str
     number: int
@@ -28,6 +28,7 @@ class PullRequest(Record, frozen=True):
     branch: str = ""
     base: str = ""
     attention: tuple[Attention, ...] = ()
+    pending: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
 
     @property
