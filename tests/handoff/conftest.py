@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.github import github  # noqa: F401
 from tests.support.pitchfork import pitchfork  # noqa: F401
 
 

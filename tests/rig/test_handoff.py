@@ -5,6 +5,7 @@ import sys
 
 SERVER = """
 import json, sys
+open(sys.argv[1], "w").close()
 for line in sys.stdin:
     request = json.loads(line)
     if "id" in request:
@@ -12,7 +13,6 @@ for line in sys.stdin:
         if request["method"] == "initialize":
             version, info = request["params"]["protocolVersion"], {"name": "idle", "version": "1"}
             result = {"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": info}
-            open(sys.argv[1], "w").close()
         print(json.dumps({"jsonrpc": "2.0", "id": request["id"], "result": result}), flush=True)
 """
 
@@ -57,11 +57,12 @@ def test_an_untouched_checkout_shows_no_drift(agent, jouet):
     started = add_mcp_server(agent)
     jouet("setup", agent.name, "--yes")
 
-    agent.play("sleep 1", "ls")
+    first = agent.play("sleep 1", "jouet handoff --no-pr -o -")
     handoff = jouet("pickup", "--json").json["handoff"]
     second = agent.play({"say": "Hello."})
 
     assert started.exists()
+    assert "# Handoff" in first.results[1] and "Background processes" not in first.results[1]
     assert handoff["automatic"]
     assert "processes" not in handoff
     assert "Nothing has drifted since." in second.seen
