@@ -57,9 +57,7 @@ def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, C
     partners = {
         place
         for place, command in enumerate(commands if match.with_ else ())
-        if any(
-            _after(name, command) is not None or name in command.wrappers for name in match.with_
-        )
+        if any(_after(*_unwrap(name, command)) is not None for name in match.with_)
     }
     chosen = {}
     for place, command in enumerate(commands):
@@ -73,12 +71,10 @@ def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, C
 
 
 def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
+    phrase, command = _unwrap(phrase, command)
     args = _after(phrase, command)
     if args is None:
-        # A wrapper's own flags are peeled off with it, so only its name can be matched.
-        if phrase not in command.wrappers or _reads_words(match):
-            return False
-        args = command.argv
+        return False
     if match.flags and not _has_flag(match.flags, phrase, command):
         return False
     if _has_flag(match.unless_flags, phrase, command):
@@ -101,6 +97,22 @@ def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
 def _reads_words(match: Match) -> bool:
     lists = (match.flags, match.unless_flags, match.args, match.unless_args)
     return any(lists) or match.exact_flags is not None
+
+
+def _unwrap(phrase: str, command: Command) -> tuple[str, Command]:
+    """The phrase without the wrappers that it starts with, and the command as that sees it."""
+    for launcher in command.launchers:
+        if _after(phrase, command) is not None:
+            break
+        named, size = tuple(phrase.split()), len(launcher.words)
+        if named == launcher.words[: len(named)]:
+            return "", command._replace(options=(), flags=launcher.flags, args=command.argv)
+        if named[:size] == launcher.words:
+            phrase = " ".join((os.path.basename(named[size]) or named[size], *named[size + 1 :]))
+            # A wrapper's letters stay out, since `sudo -i rm` is not `rm -i`.
+            long = tuple(flag for flag in launcher.flags if flag.name.startswith("--"))
+            command = command._replace(options=command.options + long)
+    return phrase, command
 
 
 def _after(phrase: str, command: Command) -> tuple[str, ...] | None:
@@ -127,7 +139,7 @@ def _has_flag(patterns: Sequence[str], phrase: str, command: Command) -> bool:
 
 def _parts(pattern: str, flags: Sequence[Flag]) -> list[str]:
     """`-rf` stands for both its letters, unless the program has it as one flag, like `-delete`."""
-    if pattern[1:].isalpha() and all(flag.name != pattern for flag in flags):
+    if pattern[1:].isalpha() and not any(_is(pattern, flag) for flag in flags):
         return [f"-{letter}" for letter in pattern[1:]]
     return [pattern]
 
@@ -140,7 +152,9 @@ def _exactly(patterns: Sequence[str], flags: Sequence[Flag]) -> bool:
 
 def _is(pattern: str, flag: Flag) -> bool:
     name, equals, value = pattern.partition("=")
-    return name == flag.name and (not equals or _glob(value, flag.value or ""))
+    # Go's programs take one dash or two, and no other gives `-name` and `--name` two meanings.
+    alike = name.lstrip("-") == flag.name.lstrip("-")
+    return alike and (not equals or _glob(value, flag.value or ""))
 
 
 def _touches(patterns: Sequence[str], paths: Iterable[str], case: Case, folder: str = "") -> bool:

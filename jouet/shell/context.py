@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from jouet.shell import credit, programs
-from jouet.shell.model import Command, Redirect
+from jouet.shell.model import Command, Launcher, Redirect
 from jouet.shell.syntax import MAX_DEPTH, TooDeep
 from jouet.shell.wrappers import SHELLS, TRANSPARENT, Wrapped
 
@@ -18,7 +18,9 @@ class Place(NamedTuple):
     assignments: Mapping[str, str]
     credit: int = credit.BOTH
     depth: int = 0
-    wrappers: tuple[str, ...] = ()
+    launchers: tuple[Launcher, ...] = ()
+    expanded: frozenset[tuple[str, ...]] = frozenset()
+    """The commands that an outer shell has run for substitutions in this script's text."""
     redirects: tuple[Redirect, ...] = ()
     in_loop: bool = False
     background: bool = False
@@ -59,7 +61,7 @@ class Place(NamedTuple):
             # The shell has read it, so a shell in that script does not read it again.
             redirects = tuple(r for r in redirects if "<" not in r.operator)
         place = self.deeper(share).setting(wrapped.assignments)
-        return place._replace(wrappers=(*self.wrappers, name), redirects=redirects)
+        return place._replace(launchers=(*self.launchers, wrapped.launcher), redirects=redirects)
 
 
 class Shell:

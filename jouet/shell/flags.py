@@ -17,7 +17,9 @@ MAX_LETTERS = 64
 class Reading:
     """A cursor over a command's words. Wrappers stop it early, at the command they run."""
 
-    def __init__(self, argv: Sequence[str], value_flags: Iterable[str] = ()) -> None:
+    def __init__(
+        self, argv: Sequence[str], value_flags: Iterable[str] = (), *, is_file: bool = False
+    ) -> None:
         self.argv = argv
         self.at = 1
         self.program = argv[0].rstrip("/").rpartition("/")[2] or argv[0]
@@ -28,7 +30,7 @@ class Reading:
         self.args: list[str] = []
         self._value_flags = frozenset(value_flags)
         self._flags_ended = False
-        self._shown = [shapes.program(self.program)]
+        self._shown = [ARG if is_file else shapes.program(self.program)]
         self._last_arg = 0
 
     @property
@@ -57,7 +59,7 @@ class Reading:
             elif word[1:].isdigit() and word not in self.usage.flags:
                 self._shown.append(shapes.COUNT)
                 self.flags.append(Flag(word))
-            elif word[1] == "-" or "words" in self.usage.traits:
+            elif self._is_long(word):
                 self._long(word)
             else:
                 self._cluster(word)
@@ -86,6 +88,13 @@ class Reading:
             return word in self.usage.flags or self.usage.flags.issuperset(names or [word])
         return True
 
+    def _is_long(self, word: str) -> bool:
+        traits = self.usage.traits
+        if word[1] == "-" or "words" in traits:
+            return True
+        # Only the bare word will do, since `-pmysecret` is a letter and its value.
+        return "unknown" in traits and word[1:] in shapes.SECRETS
+
     def _subcommand(self, word: str) -> None:
         if not self.subcommands:
             self.options, self.flags = self.flags, []
@@ -94,7 +103,13 @@ class Reading:
         self.usage = programs.subcommand_usage((self.program, *self.subcommands))
 
     def _takes_value(self, name: str) -> bool:
-        return name in self.usage.takes_value or name in self._value_flags
+        names = [name]
+        if "words" in self.usage.traits and name.startswith("--"):
+            names.append(name[1:])
+        return any(each in self.usage.takes_value or each in self._value_flags for each in names)
+
+    def _is_secret(self, name: str) -> bool:
+        return name not in self.usage.flags and shapes.names_secret(name)
 
     def _next_word(self) -> str | None:
         if self.at + 1 == len(self.argv):
@@ -106,7 +121,7 @@ class Reading:
         name, equals, attached = word.partition("=")
         name = self.usage.full_name(name)
         value = attached if equals else None
-        if self._takes_value(name):
+        if self._takes_value(name) or (not equals and self._is_secret(name)):
             value = attached if equals else self._next_word()
             shown = name if value is None else f"{name} {ARG}"
         else:
@@ -143,7 +158,7 @@ class Reading:
 
 def reread(command: Command, value_flags: Iterable[str]) -> Command:
     """The same command, knowing that these flags too take a value."""
-    reading = Reading(command.argv, value_flags).to_end()
+    reading = Reading(command.argv, value_flags, is_file=command.shape.startswith(ARG)).to_end()
     return command._replace(
         subcommands=tuple(reading.subcommands),
         options=tuple(reading.options),

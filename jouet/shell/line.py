@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
-from jouet.shell import shapes, treesitter
+from jouet.shell import credit, shapes, treesitter
 from jouet.shell.context import Place, Shell
-from jouet.shell.mask import Mask
+from jouet.shell.mask import TOKEN, Mask
 from jouet.shell.model import Line
 from jouet.shell.syntax import MAX_TOKENS, Invalid, Misread, Script, TooMany, Unreadable
 from jouet.shell.walk import Walk
@@ -15,15 +13,18 @@ MAX_LENGTH = 256_000
 MAX_SCRIPTS = 200
 """Texts that are parsed by themselves: backticks, `sh -c`, `eval`, heredocs that expand."""
 
-_TOKEN = re.compile(rb"[^\s;&|<>()]+|[;&|<>()]")
-
 
 def parse(text: str) -> Line:
     """The commands that a shell would run for this text, or why that can't be said."""
     budget = _Budget()
     walk = Walk(budget.read)
     try:
-        shape = walk.script(budget.read(text, False), Place({}), Shell())
+        try:
+            script = budget.read(text, False)
+        except Invalid as error:
+            walk.script(error.readable, Place({}, credit.NONE), Shell())
+            return Line(text, shapes.UNPARSED, walk.commands(), str(error))
+        shape = walk.script(script, Place({}), Shell())
     except Unreadable as error:
         return Line(text, shapes.UNPARSED, (), str(error))
     except Exception as error:  # A fault in reading a command must never stop the command.
@@ -45,19 +46,27 @@ class _Budget:
         if self.scripts > MAX_SCRIPTS:
             raise Unreadable(f"more than {MAX_SCRIPTS} scripts inside it")
         mask = Mask(text, heredoc_body=heredoc_body)
-        self.tokens += len(_TOKEN.findall(mask.shown))
+        self.tokens += len(TOKEN.findall(mask.shown))
         if self.tokens > MAX_TOKENS:
             raise TooMany
+        if mask.unclosed:
+            raise _invalid(mask.unclosed, text, heredoc_body)
         try:
             return treesitter.read(mask)
         except Misread:
-            return _second_opinion(Mask(text, heredoc_body=heredoc_body))
+            return _second_opinion(text, heredoc_body)
 
 
-def _second_opinion(mask: Mask) -> Script:
+def _second_opinion(text: str, heredoc_body: bool) -> Script:
     from jouet.shell import fallback
 
     try:
-        return fallback.read(mask)
+        return fallback.read(Mask(text, heredoc_body=heredoc_body))
     except Misread:
-        raise Invalid("not valid shell syntax") from None
+        raise _invalid("not valid shell syntax", text, heredoc_body) from None
+
+
+def _invalid(reason: str, text: str, heredoc_body: bool) -> Invalid:
+    from jouet.shell import salvage
+
+    return Invalid(reason, [] if heredoc_body else salvage.read(text))

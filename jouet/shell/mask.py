@@ -13,6 +13,8 @@ from functools import cache
 from jouet.shell.quoting import unquote
 from jouet.shell.syntax import MAX_DEPTH, MAX_TOKENS, Heredoc, Invalid, TooDeep, TooMany
 
+TOKEN = re.compile(rb"[^\s;&|<>()]+|[;&|<>()]")
+
 _SHOWN = b" \t\n;&|<>(){}!-_"
 _DOTTED = bytes(c if bytes([c]).isalnum() or c in _SHOWN else ord(".") for c in range(256))
 _BREAKS = b" \t\n;&|<>()"
@@ -51,12 +53,18 @@ class Mask:
         self.backticks: list[int] = []
         self.heredocs: dict[int, Heredoc] = {}
         self.negated: set[int] = set()
+        self.unclosed: str | None = None
         self._awaited: list[Heredoc] = []
-        self._tokens = 0
+        self._tokens = self._reached = 0
         if heredoc_body:
             self._hide(0, 0, "", 0)
-        else:
+            return
+        try:
             self._code(0, 0)
+        except Invalid as error:
+            # The mask is sound up to here, and an open bracket stands for the rest.
+            self.unclosed = str(error)
+            self.shown[self._reached :] = b"("
 
     def _code(self, at: int, depth: int) -> int:
         """Mask commands, up to the bracket that closes them if they are nested."""
@@ -68,6 +76,8 @@ class Mask:
         while match := search(text, at):
             token, (start, at) = match[0], match.span()
             self._tokens += 1
+            if not depth:
+                self._reached = start
             if self._tokens > MAX_TOKENS:
                 raise TooMany
             begins_word = start != word_end and (not start or shown[start - 1] in _BREAKS)

@@ -21,6 +21,14 @@ class Redirect(NamedTuple):
     """A heredoc's text."""
 
 
+class Launcher(NamedTuple):
+    """A wrapper's own part of a command."""
+
+    words: tuple[str, ...]
+    """Its program and subcommands: `("uv", "run")`."""
+    flags: tuple[Flag, ...] = ()
+
+
 class Command(NamedTuple):
     """A simple command that the line would run, with its wrappers peeled off."""
 
@@ -51,6 +59,8 @@ class Command(NamedTuple):
     """If the line exits 0, this command must have run and exited 0."""
     owns_failure: bool
     """If the line fails, its status must be this command's."""
+    launchers: tuple[Launcher, ...] = ()
+    """One for each of `wrappers`."""
 
 
 class Line(NamedTuple):
@@ -59,4 +69,4 @@ class Line(NamedTuple):
     commands: tuple[Command, ...]
     """In the order written, including those in substitutions, `sh -c` and a shell's heredoc."""
     unparsed: str | None = None
-    """Why the line could not be read, if it could not."""
+    """Why the line could not be read, if it could not. Some commands may still have been."""

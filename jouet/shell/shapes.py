@@ -16,6 +16,9 @@ MAX_DIGITS = 4
 
 _PROGRAM = re.compile(r"[A-Za-z_0-9][A-Za-z_0-9.+-]*|[.:\[]")
 _FLAG = re.compile(r"--?[a-zA-Z][a-z0-9]*+(?:[-.][a-z0-9]++|[A-Z][a-z]++)*+")
+SECRETS = ("password", "passwd", "passphrase", "secret", "token", "key", "credentials")
+_SECRET_WORDS = ("pass", "pwd", "auth", "credential")
+_SWITCHES = ("no", "ask", "show", "skip", "use", "with")
 
 
 def program(name: str) -> str:
@@ -24,6 +27,12 @@ def program(name: str) -> str:
 
 def is_flag_name(name: str) -> bool:
     return _FLAG.fullmatch(name) is not None and _is_modest(name)
+
+
+def names_secret(flag: str) -> bool:
+    """`--api-key` and `--pass` do. `--no-password`, `--password-stdin` and `--bypass` don't."""
+    words = flag.lower().lstrip("-").replace("_", "-").split("-")
+    return words[0] not in _SWITCHES and (words[-1].endswith(SECRETS) or words[-1] in _SECRET_WORDS)
 
 
 def redirect(operator: str, target: str) -> str:

@@ -13,7 +13,11 @@ class Unreadable(Exception):
 
 
 class Invalid(Unreadable):
-    """A shell would reject it too."""
+    """bash would reject it too, though perhaps only after running some of it."""
+
+    def __init__(self, reason: str, readable: Script | None = None) -> None:
+        super().__init__(reason)
+        self.readable = readable or []
 
 
 class TooMany(Unreadable):

@@ -48,7 +48,17 @@ def _language() -> Language:
 def read(mask: Mask) -> Script:
     from tree_sitter import Parser
 
-    root = Parser(_language()).parse(bytes(mask.shown) + b"\n").root_node
+    return _script(mask, Parser(_language()).parse(bytes(mask.shown) + b"\n").root_node)
+
+
+def read_span(mask: Mask, start: int, end: int) -> Script:
+    from tree_sitter import Parser, Range
+
+    parser = Parser(_language(), included_ranges=[Range((0, start), (0, end), start, end)])
+    return _script(mask, parser.parse(mask.shown).root_node)
+
+
+def _script(mask: Mask, root: Node) -> Script:
     if root.has_error:
         raise Misread
     return _Reader(mask).script([root], 0)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
 from jouet.shell import credit, shapes, wrappers
 from jouet.shell.context import Place, Shell
 from jouet.shell.credit import FAILURE, NONE, SUCCESS
 from jouet.shell.flags import Reading
-from jouet.shell.model import Command, Redirect
+from jouet.shell.model import Command, Launcher, Redirect
 from jouet.shell.quoting import unescape
 from jouet.shell.syntax import Compound, Invalid, Pipeline, Script, Simple, Word
 
@@ -52,8 +52,10 @@ class Walk:
         """A shell parses this text only when it gets there, and goes on if it is invalid."""
         try:
             return self._read(text, heredoc_body)
-        except Invalid:
-            return []
+        except Invalid as error:
+            if error.readable:
+                self._credit = NONE
+            return error.readable
 
     def _pipeline(self, pipeline: Pipeline, place: Place, shell: Shell) -> str:
         stages = pipeline.stages
@@ -75,7 +77,7 @@ class Walk:
 
     def _stage(self, stage: Simple | Compound, place: Place, shell: Shell) -> tuple[str, int]:
         """Its shape, and where its own commands start: after those in its substitutions."""
-        redirects = []
+        redirects, start = [], len(self._commands)
         self._substitutions(stage.words, place, shell)
         for redirection in stage.redirections:
             self._substitutions([redirection.target], place, shell)
@@ -90,6 +92,9 @@ class Walk:
         if redirects:
             place = place._replace(redirects=(*place.redirects, *redirects))
         if isinstance(stage, Simple):
+            if first > start:
+                expanded = {command.argv for command in self._commands[start:]}
+                place = place._replace(expanded=place.expanded | expanded)
             shape = self._simple(stage.words, place, shell)
         else:
             shape = self._compound(stage, place, shell)
@@ -97,10 +102,13 @@ class Walk:
         return " ".join([shape, *shown]).lstrip(), first
 
     def _substitutions(self, words: list[Word], place: Place, shell: Shell) -> None:
+        start = len(self._commands)
         for word in words:
             for inner in word.substitutions:
                 script = self._inner(inner, False) if isinstance(inner, str) else inner
                 self.script(script, place.deeper(NONE)._replace(redirects=()), shell.fork())
+        # In `sh -c "$(x)"` the inner shell gets x's output, though the word still spells `$(x)`.
+        self._commands[start:] = [c for c in self._commands[start:] if c.argv not in place.expanded]
 
     def _heredoc_substitutions(self, body: str, place: Place, shell: Shell) -> None:
         for pipeline in self._inner(body, True):
@@ -136,23 +144,23 @@ class Walk:
                 return f"(( {shapes.ARG} ))" if word.written[0] == "(" else f"[[ {shapes.ARG} ]]"
             else:
                 argv = [word.text for word in words[at:]]
-                return self._run(argv, place.setting(assignments), shell)
+                return self._run(Reading(argv), place.setting(assignments), shell)
         return shapes.ASSIGNMENT if words else ""
 
-    def _run(self, argv: Sequence[str], place: Place, shell: Shell) -> str:
-        reading = Reading(argv)
+    def _run(self, reading: Reading, place: Place, shell: Shell) -> str:
         wrapped = wrappers.peel(reading, place.stdin)
         if wrapped is None:
             return self._record(reading, place, shell)
         own, count = wrapped.own, len(self._commands)
         inside, inner = place.inside(wrapped), shell.inside(wrapped)
         if wrapped.script is None:
-            return f"{own.shape} {self._run(wrapped.argv, inside, inner)}"
+            command = Reading(wrapped.argv, is_file=wrapped.runs_file)
+            return f"{own.shape} {self._run(command, inside, inner)}"
         self.script(self._inner(wrapped.script, False), inside, inner)
         if inner.stops_early:
             self._credit &= SUCCESS
         if len(self._commands) == count:
-            self._record(Reading(argv), place, shell)
+            self._record(Reading(reading.argv), place, shell)
         return own.to_end().shape
 
     def _record(self, reading: Reading, place: Place, shell: Shell) -> str:
@@ -170,7 +178,8 @@ class Walk:
             flags=tuple(reading.flags),
             args=tuple(reading.args),
             shape=reading.shape,
-            wrappers=place.wrappers,
+            wrappers=tuple(launcher.words[0] for launcher in place.launchers),
+            launchers=place.launchers,
             assignments=place.assignments,
             redirects=place.redirects,
             directory=shell.directory,
@@ -186,6 +195,8 @@ class Walk:
         if shell.stops_early:
             self._credit &= SUCCESS
         for action in actions:
-            through_find = place.deeper(NONE)._replace(wrappers=(*place.wrappers, "find"))
-            self._run(action, through_find, shell.fork())
+            launchers = (*place.launchers, Launcher(("find",), command.flags))
+            self._run(
+                Reading(action), place.deeper(NONE)._replace(launchers=launchers), shell.fork()
+            )
         return command.shape

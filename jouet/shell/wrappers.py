@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from jouet.shell import programs
 from jouet.shell.flags import Reading
+from jouet.shell.model import Launcher
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(?:\[[^\]]*+\])?\+?=")
 SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
@@ -14,6 +15,8 @@ SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
 TRANSPARENT = frozenset({"env", "nohup", "nice", "time", "command", "builtin", "exec", "stdbuf"})
 """Their status is the command's. The others can also fail by themselves, as `timeout` does."""
 
+_RUNNERS = ("uv", "uvx", "pipx", "poetry", "pipenv", "pdm", "bundle", "mise")
+_NODE_RUNNERS = ("npx", "bunx", "npm", "pnpm", "yarn")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _CHDIR = {
     "env": ("-C", "--chdir"),
@@ -36,6 +39,22 @@ class Wrapped:
     @property
     def directory(self) -> str | None:
         return _value(self.own, *_CHDIR.get(self.own.program, ()))
+
+    @property
+    def launcher(self) -> Launcher:
+        own = self.own
+        return Launcher((own.program, *own.subcommands), (*own.options, *own.flags))
+
+    @property
+    def runs_file(self) -> bool:
+        """A runner takes a tool's name or a script's path in the same place."""
+        if self.own.program not in (*_RUNNERS, *_NODE_RUNNERS):
+            return False
+        operand = self.argv[0]
+        if programs.usage(operand.rpartition("/")[2]) is not programs.UNKNOWN:
+            return False
+        is_path = "." in operand or ("/" in operand and operand[0] != "@")
+        return is_path or self.has("--script", "--gui-script")
 
     def has(self, *flags: str) -> bool:
         return _has(self.own, *flags)

@@ -18,6 +18,26 @@ MATCHERS = [
     ('command = ["npm", "./bin/yarn"]', ["npm ci", "yarn"], ["pnpm i"]),
     ('command = "sudo"', ["sudo ls"], ["ls sudo"]),
     (
+        'command = "npx prisma"',
+        ["npx prisma db push", "sudo npx -y prisma@5"],
+        ["prisma db push", "npx tsc prisma", "bunx prisma"],
+    ),
+    ('command = "uv run"', ["uv run pytest", "uv -q run a.py"], ["uv sync", "uv tool run ruff"]),
+    ('command = "uv run", flags = "--with"', ["uv run --with a b"], ["uv run b --with a"]),
+    ('command = "uv run", args = "*.py"', ["uv run a.py"], ["uv run pytest"]),
+    (
+        'command = "sudo rm", flags = "-r", unless_flags = "-i"',
+        ["sudo -i rm -r x", "sudo env A=1 rm -r x"],
+        ["rm -r x", "sudo rm -ri x"],
+    ),
+    ('command = "make", with = "npx prisma"', ["npx prisma; make"], ["npx tsc; make"]),
+    (
+        'command = "terraform apply", flags = ["-auto-approve", "--destroy", "-var=env=prod"]',
+        [f"terraform apply {x}" for x in ("--auto-approve", "-destroy", "--var env=prod")],
+        ["terraform apply", "terraform apply --var -destroy"],
+    ),
+    ('command = "git push", flags = "-f"', ["git push -f\nif"], ["echo 'git push -f'\nif"]),
+    (
         'command = "rm", flags = ["-r", "--recursive"], unless_flags = "-i"',
         ["rm -fr x", "rm x --recursive"],
         ["rm -ri x", "rm -- -r", "rm x; ls -r"],

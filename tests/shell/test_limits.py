@@ -38,12 +38,50 @@ def test_no_input_crashes_the_reader(cases=3000):
         ("eval " * 40 + "a", "nested more than 32 deep"),
         ("echo " + "`a` " * 300, "more than 200 scripts inside it"),
         ("echo 'a", "a quote is never closed"),
-        ("if a; then", "not valid shell syntax"),
+        ("if", "not valid shell syntax"),
     ],
     ids=range(8),
 )
 def test_an_unreadable_line_says_why(text, reason):
     assert parse(text) == (text, "<unparsed>", (), reason)
+
+
+@pytest.mark.parametrize(
+    ("text", "programs"),
+    [
+        ("git push -f\nif", "git"),
+        ("for f in *.go(N); do echo $f; done; git push -f", "echo git"),
+        ("ls *.go(N) && git push -f", "git"),
+        ("a |\n b $(c)\necho 'x\ngit push -f", "a c b"),
+        ("echo 'a; git push -f' \"\nb\" # ; c\nfi", "echo"),
+        ("cat <<E; a\ngit push -f\nE\nfi", "cat a"),
+        ("cat <<E; echo $(\ngit push -f\nE", "cat"),
+        ("sh <<E\ngit push -f\nE\nfi", "git"),
+    ],
+)
+def test_a_syntax_error_hides_no_command_that_can_be_read(text, programs):
+    line = parse(text)
+
+    assert (line.shape, bool(line.unparsed)) == ("<unparsed>", True)
+    assert [command.program for command in line.commands] == programs.split()
+    assert not any(command.owns_success or command.owns_failure for command in line.commands)
+
+
+def test_an_invalid_inner_script_gives_its_commands_without_credit():
+    (git,) = parse("bash -c 'git push -f\nif'").commands
+    assert (git.program, git.owns_success, git.owns_failure) == ("git", False, False)
+
+
+def test_a_folder_is_unknown_after_a_cd_that_an_error_puts_in_doubt():
+    commands = parse("cd a; b; if c *.go(N); then cd d; fi; e").commands
+    assert (commands[1].directory, commands[-1].directory) == ("a", None)
+
+
+@pytest.mark.parametrize(
+    "text", ['sh -c "$(x)"', "sh -c '$(x)'", 'eval "a `x`"', "sh <<E\na $(x)\nE"]
+)
+def test_a_substitution_in_an_inner_script_is_listed_once(text):
+    assert [command.program for command in parse(text).commands].count("x") == 1
 
 
 def test_a_large_heredoc_is_read():

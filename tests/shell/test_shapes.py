@@ -30,6 +30,7 @@ def test_shapes(text, shape):
     [
         "mysql -p@",
         "docker login -p@",
+        "tool -p@secret -p@-key",
         "tool --flag=@ -x=@ -- --@",
         "echo ---@--- --@ -@",
         "@=@ env @=@ tool; @=@; export @=@",
@@ -38,6 +39,8 @@ def test_shapes(text, shape):
         "$@; ${@}x; $(echo @) @; /@/tool",
         "git @; gh pr @; npm run @; make @",
         "git commit -m --@ -S@",
+        "tool --password --@ --api-key --@ -token --@",
+        "uv run @.py; poetry run bin/@; npx ./@.js; uv run --script @",
         "go test -run -@ -x=@",
         "for @ in @; do :; done; case @ in @) ;; esac; @() { :; }",
         "[[ -n @ ]]; ((@)); [ x = -@ ]",
@@ -58,6 +61,13 @@ def test_a_replayed_shape_has_the_same_programs_and_subcommands(text):
 
     line = parse(text)
     assert calls(parse(replayable(line.shape))) == calls(line)
+
+
+@pytest.mark.parametrize(
+    "text", ["uv run pytest", "python -m http.server", "tool --no-password --force"]
+)
+def test_a_name_that_is_no_value_stays(text):
+    assert parse(text).shape == text
 
 
 def test_a_value_is_replayed_as_a_word():
