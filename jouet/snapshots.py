@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
+from pathlib import Path
 
 import gitstate
 from jouet.checkout import Checkout
@@ -17,6 +18,9 @@ from jouet.text import unicode
 
 class TooLarge(Precondition):
     """The work is past the size that the settings allow a snapshot."""
+
+    excess: tuple[str, ...] = ()
+    """The paths without which the rest would fit, largest first."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,8 @@ def save(
 
     A snapshot of the same label and content that is newer than `reuse_within` is returned instead.
     """
+    from gitstate.snapshots import Oversized
+
     store = checkout.snapshots()
     try:
         snapshot = store.save(
@@ -49,9 +55,11 @@ def save(
             only=only,
             also=also,
         )
-    except gitstate.TooLarge as error:
+    except Oversized as error:
         hint = f"commit or ignore those files, or raise {SNAPSHOT_MAX_MB.variable}"
-        raise TooLarge(str(error), hint=hint) from error
+        refusal = TooLarge(str(error), hint=hint)
+        refusal.excess = error.excess
+        raise refusal from error
     if snapshot:
         # The work is saved by now, and a failure to tidy up must not be taken to mean otherwise.
         with suppress(gitstate.GitStateError, KeyError):
@@ -70,10 +78,25 @@ def restore(checkout: Checkout, id: str) -> Restored:
         raise _unknown(id) from None
     except gitstate.RestoreConflict as error:
         start = f" at {head[:12]}" if (head := store.get(id).head) else ""
-        hint = f"the changes restore cleanly in a new worktree{start}"
+        hint = (
+            f"`jouet snapshots restore {id} --to saved-{id}` writes the files into a new folder; "
+            f"what was staged comes back too in a new worktree{start}"
+        )
         raise Precondition(str(error), hint=hint) from error
     groups = (done.written, done.merged, done.unchanged)
     return Restored(*(tuple(map(unicode, paths)) for paths in groups))
+
+
+def export(checkout: Checkout, id: str, folder: Path) -> Restored:
+    """Write the saved working files into a new or empty folder, whatever the worktree holds."""
+    try:
+        written = checkout.snapshots().export(id, checkout.caller.cwd / folder)
+    except KeyError:
+        raise _unknown(id) from None
+    except OSError as error:
+        message = f"can't write the files into {unicode(folder)}: {error.strerror}"
+        raise Precondition(message, hint="give `--to` a new or empty folder") from error
+    return Restored(tuple(map(unicode, written)), (), ())
 
 
 def drop(checkout: Checkout, id: str) -> None:

@@ -63,7 +63,7 @@ def apply(plan: Plan, worktree: Worktree, scratch: Path) -> None:
             if file:
                 new[path] = _temporary_name(worktree, path)
                 undo.callback(new[path].unlink, missing_ok=True)
-                _write(new[path], file)
+                write(new[path], file)
         if edited := [p for p in plan.files if _mark(worktree.look(p)) != _mark(plan.seen[p])]:
             raise RestoreConflict(edited)
         # In this order, a folder that gives way to a file takes its contents with it.
@@ -95,7 +95,7 @@ def _temporary_name(worktree: Worktree, path: str) -> Path:
     return worktree.root.joinpath(*folders[-1:], TEMPORARY + secrets.token_hex(8))
 
 
-def _write(path: Path, file: File) -> None:
+def write(path: Path, file: File) -> None:
     if file.mode == SYMLINK:
         path.symlink_to(os.fsdecode(file.data))
     else:
@@ -139,7 +139,7 @@ def _new_index(repository: Repository, changes: Mapping[str, Staged], scratch: P
         stand_ins = scratch / "worktree"
         for path, mode in intents.items():
             (stand_ins / path).parent.mkdir(parents=True, exist_ok=True)
-            _write(stand_ins / path, File(mode, mode & 0o777 | 0o600, b"-"))
+            write(stand_ins / path, File(mode, mode & 0o777 | 0o600, b"-"))
         env |= {"GIT_DIR": str(repository.git_dir), "GIT_WORK_TREE": str(stand_ins)}
         replace(repository, worktree=stand_ins, env=env).git(
             *(*UNWATCHED, "--literal-pathspecs", "add", "--intent-to-add", "--force", "--sparse"),

@@ -14,6 +14,14 @@ from gitstate.status import Version
 LARGEST_NAMED = 5
 
 
+class Oversized(TooLarge):
+    """The rest would fit without the paths in `excess`, which has the largest first."""
+
+    def __init__(self, message: str, excess: Iterable[str]) -> None:
+        super().__init__(message)
+        self.excess = tuple(excess)
+
+
 def choose(
     worktree: Worktree, wanted: Callable[[str], bool], also: Iterable[str]
 ) -> tuple[list[str], list[str]]:
@@ -68,10 +76,23 @@ def check_size(worktree: Worktree, paths: list[str], max_bytes: int) -> None:
         sizes[path] = max(staged, on_disk) if alike else staged + on_disk
     if sizes.total() > max_bytes:
         largest = ", ".join(f"{p!r} ({size:,})" for p, size in sizes.most_common(LARGEST_NAMED))
-        raise TooLarge(
+        raise Oversized(
             f"the changes take {sizes.total():,} bytes, past the limit of {max_bytes:,}; "
-            f"the largest are {largest}"
+            f"the largest are {largest}",
+            _excess(worktree, sizes, max_bytes),
         )
+
+
+def _excess(worktree: Worktree, sizes: Counter[str], room: int) -> list[str]:
+    """Small files get room first, and ignored ones only what the others leave."""
+    work = {*worktree.changes, *worktree.status.untracked}
+    excess = []
+    for path in sorted(sizes, key=lambda path: (path not in work, sizes[path])):
+        if sizes[path] <= room:
+            room -= sizes[path]
+        else:
+            excess.append(path)
+    return sorted(excess, key=lambda path: -sizes[path])
 
 
 def capture(worktree: Worktree, objects: Objects, path: str) -> Item:

@@ -57,7 +57,11 @@ class Plan:
         self._cleaned = worktree.cleaned(self.seen.keys() - refused)
         for item in items:
             try:
-                if item.path not in refused:
+                if item.path in refused:
+                    continue
+                if item.file and self._is_only_deleted(item):
+                    self._plan_revival(item, item.file)
+                else:
                     self._plan_index(item)
                     self._plan_file(item)
             except Clash:
@@ -70,6 +74,21 @@ class Plan:
         changed = self.index.keys() | self.files.keys()
         groups = (changed - self._merged, changed & self._merged, self.seen.keys() - changed)
         return Restored(*(tuple(sorted(group)) for group in groups))
+
+    def _is_only_deleted(self, item: Item) -> bool:
+        """A deletion that isn't committed holds no content, so undoing it loses none."""
+        worktree, path = self._worktree, item.path
+        return (
+            item.base is not None
+            and not (self.seen[path] or worktree.is_sparse(path))
+            and worktree.committed(path) == item.base
+            and worktree.staged(path) in (Staged(), Staged(item.base), item.staged)
+        )
+
+    def _plan_revival(self, item: Item, file: Version) -> None:
+        self.files[item.path] = self._file(item, file.mode, self._objects.blob(file.id))
+        if self._worktree.staged(item.path) != item.staged:
+            self.index[item.path] = item.staged
 
     def _plan_index(self, item: Item) -> None:
         ours = self._worktree.staged(item.path)

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import errno
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 from gitstate import refs
 from gitstate.errors import Damaged, GitStateError, NewerFormat
 from gitstate.objects import FILE, Entry, Objects
 from gitstate.repository import Repository
-from gitstate.snapshots.apply import apply, index_locked
+from gitstate.snapshots.apply import apply, index_locked, write
 from gitstate.snapshots.capture import capture, check_size, choose
 from gitstate.snapshots.manifest import Manifest, decode, encode
 from gitstate.snapshots.merging import Merger
-from gitstate.snapshots.plan import Plan, Restored
+from gitstate.snapshots.plan import File, Plan, Restored
 from gitstate.snapshots.worktree import Worktree
 
 MAX_BYTES = 25_000_000
@@ -133,6 +136,22 @@ class Snapshots:
             except (OSError, ValueError) as error:
                 raise GitStateError(f"nothing was restored: {error}") from error
         return plan.outcome()
+
+    def export(self, id: str, folder: Path) -> tuple[str, ...]:
+        """Write the saved working files into a new or empty folder, and return their paths."""
+        written = []
+        with Objects(self.repository) as objects:
+            items = _load(objects, id, self._commit(id)).items
+            if folder.is_dir() and any(folder.iterdir()):
+                raise FileExistsError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), str(folder))
+            folder.mkdir(parents=True, exist_ok=True)
+            for item in items:
+                if item.file:
+                    file = File(item.file.mode, item.permissions, objects.blob(item.file.id))
+                    (folder / item.path).parent.mkdir(parents=True, exist_ok=True)
+                    write(folder / item.path, file)
+                    written.append(item.path)
+        return tuple(written)
 
     def delete(self, id: str) -> None:
         with refs.writing(self.repository) as writer:

@@ -1,7 +1,8 @@
 from dataclasses import asdict, replace
+from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Context
+from typer import Argument, Context, Option
 
 from jouet import snapshots
 from jouet.cli import here, output
@@ -11,6 +12,9 @@ from jouet.text import ago, count, printable, some, unicode
 app = output.group()
 
 Id = Annotated[str, Argument(metavar="ID", help="As `jouet snapshots` lists it.")]
+To = Annotated[
+    Path | None, Option(metavar="DIR", help="Write the files into this new or empty folder.")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -46,16 +50,17 @@ def listing(context: Context) -> None:
 
 
 @app.command()
-def restore(id: Id) -> None:
+def restore(id: Id, to: To = None) -> None:
     """Bring saved work into this worktree, or change nothing if other work is in the way."""
-    done = snapshots.restore(here.checkout(), id)
+    checkout = here.checkout()
+    done = snapshots.export(checkout, id, to) if to else snapshots.restore(checkout, id)
     groups = {"Restored": done.written, "Merged": done.merged, "Already had": done.unchanged}
-    lines = (
+    lines = [
         printable(f"{verb} {count(len(paths), 'file')}: {some(paths)}")
         for verb, paths in groups.items()
         if paths
-    )
-    show({"id": id, **asdict(done)}, *lines)
+    ]
+    show({"id": id, **asdict(done)}, *(lines or ["The snapshot holds no files."]))
 
 
 @app.command()

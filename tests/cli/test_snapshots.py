@@ -39,6 +39,28 @@ def test_a_restore_never_overwrites_newer_work(repo, jouet, discarded):
     assert "new worktree at" in refused.err
     assert (repo / "README.md").read_text() == "newer\n"
 
+    jouet(*refused.err.split("`")[1].split()[1:])
+
+    assert (repo / f"saved-{discarded}/README.md").read_text() == "mine\n"
+    assert (repo / "README.md").read_text() == "newer\n"
+
+
+@pytest.mark.parametrize("taken", [".", "README.md"])
+def test_files_are_only_written_into_a_new_or_empty_folder(repo, jouet, discarded, taken):
+    assert "new or empty" in jouet("snapshots", "restore", discarded, "--to", taken, code=4).err
+    assert repo.git("status", "--porcelain") == ""
+
+
+def test_a_deletion_gives_way_until_it_is_committed(repo, jouet, discarded):
+    repo.git("rm", "README.md")
+    jouet("snapshots", "restore", discarded)
+    assert (repo / "README.md").read_text() == "mine\n"
+    assert repo.git("diff", "--cached") == ""
+
+    repo.git("rm", "-f", "README.md")
+    repo.git("commit", "-m", "Remove")
+    jouet("snapshots", "restore", discarded, code=4)
+
 
 @pytest.mark.parametrize("action", ["restore", "drop"])
 def test_an_unknown_id_is_not_found(jouet, action):

@@ -91,8 +91,18 @@ def busy(repo):
         *("git rm -f edited staged", "git rm -rf src", "git rm --cached -f both staged"),
         *("git rm edited", "git read-tree --reset -u HEAD", "git checkout-index -f edited"),
         *("cd nowhere && git reset --hard", "git restore ../outside"),
-        "git rm -q --cached intended -f; git stash && git reset --hard",
         "git rm -q --cached intended -f; git stash -u && git clean -fdx",
+        *("git restore --staged staged && git restore staged", "git reset && git restore src"),
+        *("git reset HEAD staged && git checkout -- staged", "git add -A && git reset --hard"),
+        *("git reset staged && git restore edited", "git add -f debug.log; git reset --hard"),
+        *("git rm --cached added && git clean -f", "git reset && git clean -fd"),
+        *("git reset && git checkout . && git clean -fd", "git add loose && git rm -f loose"),
+        *("git mv edited moved && git rm -f moved", "git add -u && git reset --hard"),
+        "git add loose && git commit --no-such-flag; git reset --hard",
+        "git reset && git stash && git clean -fd",
+        *("cd nowhere; git reset --hard", "cd nowhere; git restore edited"),
+        *("cd src; cd nowhere; git clean -f", "mkdir made && cd made && git reset --hard"),
+        "git -C nowhere reset --hard",
     ],
 )
 def test_the_loss_foreseen_is_what_git_destroys(busy, text):
@@ -106,6 +116,19 @@ def test_the_loss_foreseen_is_what_git_destroys(busy, text):
 
     assert foreseen == {path for _, path in before - work_in(busy)}
     assert saved(busy) == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["git reset && git checkout .", "git rm --cached intended -f; git stash && git reset --hard"],
+)
+def test_a_file_that_may_still_be_tracked_is_saved_to_be_safe(busy, text):
+    before = work_in(busy)
+
+    warning(busy, text)
+    run("sh", "-c", text, cwd=busy)
+
+    assert {*saved(busy)[0].paths} == {"intended", *(path for _, path in before - work_in(busy))}
 
 
 def test_one_snapshot_brings_back_all_that_a_line_destroys(busy):
@@ -180,7 +203,69 @@ def test_work_that_is_too_large_is_still_warned_of(repo):
     os.environ["JOUET_SNAPSHOTS_MAX_MB"] = "1"
     repo.write({"README.md": "x" * 2_000_000})
 
-    assert "Nothing was saved: the changes take" in warning(repo, "git reset --hard")
+    assert "Nothing was saved: README.md would take" in warning(repo, "git reset --hard")
+
+
+def test_the_largest_files_are_left_out_until_the_rest_fits(repo):
+    os.environ["JOUET_SNAPSHOTS_MAX_MB"] = "1"
+    repo.commit({".gitignore": ".env\nlog\ndeps/\n"})
+    sizes = {"huge": 2_000_000, "big": 700_000, "fair": 600_000, "log": 500_000, ".env": 9}
+    repo.write({name: "x" * size for name, size in sizes.items()})
+    repo.write({f"deps/{n}": "" for n in range(1001)})
+
+    message = warning(repo, "git clean -fdx")
+
+    assert "huge, big, log would take" in message
+    assert "too many ignored files are in deps" in message
+    assert [one.paths for one in saved(repo)] == [(".env", "fair")]
+
+
+@pytest.mark.parametrize("first", ["git reset --hard", "git stash", "git restore .gitignore"])
+def test_a_file_that_the_line_stops_ignoring_is_saved(repo, first):
+    repo.commit({".gitignore": "*.log\n"})
+    repo.write({".gitignore": "*.log\n.env\n", ".env": "mine\n"})
+    text = f"{first} && git clean -fd"
+
+    message = warning(repo, text)
+    run("sh", "-c", text, cwd=repo)
+    assert not (repo / ".env").exists()
+    snapshots.restore(Checkout.of(caller(repo)), id_in(message))
+
+    assert (repo / ".env").read_text() == "mine\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "lost"),
+    [
+        ("git add -A && git commit -m x", set()),
+        ("git add . && git commit -m x", set()),
+        ("git commit -am x", {"new"}),
+        ("git add new && git commit -m x", {"README.md"}),
+        ("git add -A && git reset new && git commit -m x", {"new"}),
+        ("F=new; git add $F && git commit -m x", {"README.md"}),
+    ],
+)
+def test_what_the_line_commits_first_is_safe(repo, first, lost):
+    repo.write({"README.md": "my work in README.md\n", "new": "my work in new\n"})
+    text, before = f"{first} && git reset --hard && git clean -f", work_in(repo)
+
+    assert bool(warning(repo, text)) == bool(lost)
+    run("sh", "-c", text, cwd=repo)
+
+    assert {path for _, path in before - work_in(repo)} == lost
+    assert lost <= {path for one in saved(repo) for path in one.paths}
+
+
+def test_a_folder_that_cannot_be_read_may_be_another_worktree(repo):
+    feature = repo.add_worktree("feature")
+    feature.write({"README.md": "mine\n"})
+    text = 'W=../feature; git -C "$W" reset --hard'
+
+    message = warning(repo, text)
+    run("sh", "-c", text, cwd=repo)
+
+    assert f"`cd {feature.path} && jouet snapshots" in message
+    assert snapshots.restore(Checkout.of(caller(feature)), id_in(message)).written == ("README.md",)
 
 
 def test_a_git_dir_that_cannot_be_written_is_still_warned_of(repo):
@@ -197,7 +282,7 @@ def test_build_output_and_nested_repositories_do_not_cost_the_rest_its_copy(repo
 
     message = warning(repo, "git clean -ffdx")
 
-    assert "1 ignored file would make" in message
+    assert "build/out would take" in message
     assert "can't hold nested" in message
     assert [one.paths for one in saved(repo)] == [("notes.txt",)]
 

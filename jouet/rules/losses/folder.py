@@ -11,6 +11,8 @@ from jouet.places import Worktree
 from jouet.shell.model import Command
 
 EXPANDING = frozenset("$`{")
+MAX_SUSPECTS = 8
+"""Each worktree costs several git processes, while the agent waits."""
 
 
 def is_expansion(word: str) -> bool:
@@ -28,10 +30,19 @@ def follow(folder: Path | None, step: str, caller: Caller) -> Path | None:
     return Path(os.path.realpath(os.path.join(folder or "", step)))
 
 
+def is_missing(command: Command, caller: Caller) -> bool:
+    """Whether the `cd`s before `command` lead to no folder."""
+    folder = command.directory and follow(caller.cwd, command.directory, caller)
+    return bool(folder and not os.path.isdir(folder))
+
+
 def folder_of(command: Command | None, caller: Caller) -> Path | None:
     if command is None:
         return caller.cwd
     folder = None if command.directory is None else follow(caller.cwd, command.directory, caller)
+    if folder and not os.path.isdir(folder):
+        # A shell whose `cd` fails stays where it was.
+        folder = caller.cwd
     if command.program == "git":
         for name, value in command.options:
             if name in ("-C", "--work-tree") and value:
@@ -47,3 +58,11 @@ def linked_worktrees(worktree: Worktree) -> list[Path]:
             dot_git = pointer.parent / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n"))
             roots.append(dot_git.resolve(strict=True).parent)
     return roots
+
+
+def suspects(worktree: Worktree) -> list[Path]:
+    """Where a folder that we can't know may be: here, the main worktree, then the newest others."""
+    main = [worktree.common_dir.parent] if worktree.common_dir.name == ".git" else []
+    linked = sorted(linked_worktrees(worktree), key=lambda r: -(r / ".git").stat().st_mtime)
+    roots = dict.fromkeys(root.resolve() for root in (worktree.root, *main, *linked))
+    return list(roots)[:MAX_SUSPECTS]

@@ -12,13 +12,15 @@ from jouet import snapshots
 from jouet.errors import Failed
 from jouet.rules.losses.survey import Survey
 from jouet.rules.losses.work import Work
-from jouet.text import count, shorten, some, unicode
+from jouet.settings import SNAPSHOT_MAX_MB
+from jouet.text import shorten, some, unicode
 
 KEEP_FOR = timedelta(days=14)
 REUSE_WITHIN = timedelta(minutes=10)
 MAX_IGNORED_FILES = 1000
 """More than this is a folder of dependencies or build output, and would hold the call up."""
 MAX_REASON = 300
+MAX_NAME = 100
 
 
 class Rescue(NamedTuple):
@@ -54,27 +56,41 @@ def rescue(survey: Survey) -> Rescue:
 
 
 def _save(work: Work, paths: set[str], label: str, unsaved: list[str]) -> gitstate.Snapshot | None:
-    """Ignored files are the first to be given up, so that they never cost the rest its copy."""
+    """What is too much to keep is left out, so that it never costs the rest its copy."""
+    ignored = paths.difference(work.status.untracked, (c.path for c in work.status.changes))
 
-    def save(also: set[str]) -> gitstate.Snapshot | None:
+    def save(kept: set[str]) -> gitstate.Snapshot | None:
         return snapshots.save(
             work.checkout,
             label=label,
             keep_for=KEEP_FOR,
             reuse_within=REUSE_WITHIN,
-            only=paths.__contains__,
-            also=[path.removesuffix("/") for path in also],
+            only=kept.__contains__,
+            also=[path.removesuffix("/") for path in ignored & kept],
         )
 
-    ignored = paths.difference(work.status.untracked, (c.path for c in work.status.changes))
-    if len(ignored) <= MAX_IGNORED_FILES:
-        try:
-            return save(ignored)
-        except snapshots.TooLarge:
-            if not ignored:
-                raise
-    unsaved.append(f"{count(len(ignored), 'ignored file')} would make the snapshot too large")
-    return save(set())
+    if crowded := _crowded(ignored):
+        unsaved.append(f"too many ignored files are in {some([*map(unicode, crowded)])}")
+        paths = paths.difference(*crowded.values())
+    try:
+        return save(paths)
+    except snapshots.TooLarge as error:
+        names = some([shorten(unicode(path), MAX_NAME) for path in error.excess])
+        unsaved.append(f"{names} would take the snapshot past {SNAPSHOT_MAX_MB.variable}")
+        return save(paths.difference(error.excess))
+
+
+def _crowded(ignored: set[str]) -> dict[str, list[str]]:
+    """The fullest folders, with their files, without which the ignored files are few enough."""
+    folders = defaultdict(list)
+    for path in sorted(ignored):
+        folders[path.partition("/")[0] if "/" in path else "."].append(path)
+    crowded, left = {}, len(ignored)
+    for folder, files in sorted(folders.items(), key=lambda entry: -len(entry[1])):
+        if left > MAX_IGNORED_FILES:
+            crowded[folder] = files
+            left -= len(files)
+    return crowded
 
 
 def _restore_command(work: Work, snapshot: gitstate.Snapshot, is_removed: bool) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +11,9 @@ import gitstate
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.places import Worktree
-from jouet.rules.losses.folder import folder_of, follow, linked_worktrees
-from jouet.rules.losses.intent import EVERYTHING, Intent, Words, intent_of
+from jouet.rules.losses.earlier import FOLLOWED, Earlier
+from jouet.rules.losses.folder import folder_of, follow, is_missing, linked_worktrees, suspects
+from jouet.rules.losses.intent import EVERYTHING, Intent, intent_of
 from jouet.rules.losses.work import Work
 from jouet.shell.model import Command
 
@@ -28,8 +30,6 @@ class Survey:
         self.caller = caller
         self.commands = commands
         self._works: dict[Path, Work | None] = {}
-        self._lost: dict[tuple[Intent, Path], set[str]] = {}
-        self._after_stash = dict(self._stashed())
 
     def work(self, root: Path) -> Work | None:
         if root not in self._works:
@@ -40,48 +40,59 @@ class Survey:
                 self._works[root] = None
         return self._works[root]
 
-    def losses(self, command: Command) -> Iterator[Loss]:
-        if not (intent := intent_of(command)):
-            return
-        folder = folder_of(command, self.caller)
-        if folder is None and intent.action != "remove-worktree":
-            # After a `cd` that we can't follow, any path of this worktree may be the one meant.
-            intent = intent._replace(paths=EVERYTHING)
-        for place in self._places(intent, folder):
-            worktree = Worktree.around(place) if place.is_dir() else None
-            if not worktree or not (work := self.work(worktree.root)):
-                continue
-            if (intent, place) not in self._lost:
-                self._lost[intent, place] = work.lost_to(intent, place)
-            paths = self._lost[intent, place]
-            if id(command) in self._after_stash:
-                untracked = work.status.untracked if self._after_stash[id(command)] else ()
-                paths = paths.difference(work.edited, work.staged, untracked)
-            if paths:
-                yield Loss(work, paths)
+    def losses(self, command: Command) -> list[Loss]:
+        """`command` is one of the line's own."""
+        return self._losses.get(id(command), [])
 
-    def _places(self, intent: Intent, folder: Path | None) -> list[Path]:
+    @cached_property
+    def _losses(self) -> dict[int, list[Loss]]:
+        found: dict[int, list[Loss]] = {}
+        earlier: dict[Work, Earlier] = {}
+        last = max((n for n, c in enumerate(self.commands) if intent_of(c)), default=-1)
+        for n, command in enumerate(self._located(self.commands[: last + 1])):
+            intent = command and intent_of(command)
+            if not command or not (intent or FOLLOWED.intersection(command.subcommands[:1])):
+                continue
+            folder = folder_of(command, self.caller)
+            removes = intent and intent.action == "remove-worktree"
+            if intent and folder is None and not removes:
+                # After a `cd` that we can't follow, any path may be the one meant.
+                intent = intent._replace(paths=EVERYTHING)
+            for place in self._places(intent, folder):
+                worktree = Worktree.around(place) if place.is_dir() else None
+                if not worktree or not (work := self.work(worktree.root)):
+                    continue
+                before = earlier[work] = earlier.get(work) or Earlier(work)
+                if intent and (paths := before.lost_to(intent, place)):
+                    found.setdefault(id(self.commands[n]), []).append(Loss(work, paths))
+                if n < last and not removes:
+                    before.note(command, place, is_exact=folder is not None)
+        return found
+
+    def _located(self, commands: Sequence[Command]) -> Iterator[Command | None]:
+        """Each git command where it runs if a `cd` fails. None for the others, and if it won't."""
+        reached: str | None = "."
+        may_go_on = False
+        for command in commands:
+            # A folder that the line makes lies in the worktree that its `cd` starts from.
+            may_go_on |= command.program == "mkdir"
+            may_go_on |= command.program in ("cd", "pushd") and not command.owns_success
+            if not is_missing(command, self.caller):
+                reached = command.directory
+                yield command if command.program == "git" else None
+            elif may_go_on and command.program == "git":
+                # It may run elsewhere after all, so we can't rely on it to keep anything.
+                yield command._replace(directory=reached, owns_success=False)
+            else:
+                yield None
+
+    def _places(self, intent: Intent | None, folder: Path | None) -> list[Path]:
         here = Worktree.around(folder or self.caller.cwd)
-        if intent.action != "remove-worktree":
-            return [folder] if folder else [here.root] if here else []
+        if not intent or intent.action != "remove-worktree":
+            return [folder] if folder else suspects(here) if here else []
         linked = linked_worktrees(here) if here else []
         name = intent.paths[0]
         if intent.paths == EVERYTHING or not (named := follow(folder, name, self.caller)):
             return linked
         # git also takes the last parts of a worktree's path for its name.
         return [root for root in linked if root == named or str(root).endswith(f"/{name}")]
-
-    def _stashed(self) -> Iterator[tuple[int, bool]]:
-        """The commands that follow a whole `git stash`, and whether it took untracked files."""
-        stashed_in, with_untracked = None, False
-        for command in self.commands:
-            if command.program == "git" and command.subcommands[:1] == ("stash",):
-                words = Words(command)
-                is_whole = words.args in ((), ("push",)) and not words.has("--staged", "-S", "-p")
-                is_sure = is_whole and command.owns_success
-                stashed_in = folder_of(command, self.caller) if is_sure else None
-                with_untracked = words.has("-u", "--include-untracked", "-a", "--all")
-            elif stashed_in and stashed_in == folder_of(command, self.caller):
-                intent = intent_of(command)
-                if intent and intent.action != "remove-worktree":
-                    yield id(command), with_untracked

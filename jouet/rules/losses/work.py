@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path, PurePosixPath
 
 import gitstate
@@ -17,12 +17,16 @@ from jouet.rules.losses.intent import EVERYTHING, Intent
 
 NEW_CONTENT = "AMT"
 WOULD_REMOVE = b"Would remove "
+IGNORE_FILES = ":(top,glob)**/.gitignore"
 
 
 class Work:
     def __init__(self, checkout: Checkout) -> None:
         self.checkout = checkout
         self.root = checkout.root
+        # A line may repeat itself. Callers must not change the sets that these two return.
+        self.lost_to = cache(self._lost_to)
+        self.named = cache(self._named)
 
     @cached_property
     def status(self) -> gitstate.Status:
@@ -45,7 +49,31 @@ class Work:
             if change.submodule is None and not change.stages and change.code[0] in NEW_CONTENT
         }
 
-    def lost_to(self, intent: Intent, folder: Path) -> set[str]:
+    @cached_property
+    def tracked(self) -> set[str]:
+        return {*self.edited, *self.staged}
+
+    @cached_property
+    def paths(self) -> set[str]:
+        return {*self.tracked, *self.status.untracked}
+
+    @cached_property
+    def new(self) -> set[str]:
+        """Tracked files that HEAD lacks."""
+        return {change.path for change in self.status.changes if "A" in change.code}
+
+    def ignores_differ_in(self, revision: str) -> bool:
+        question = ("diff-index", "-z", "--name-only", "--cached")
+        tree = self.tree(revision)
+        return bool(tree and self._names(self.root, *question, tree, "--", IGNORE_FILES))
+
+    def _named(self, folder: Path, paths: tuple[str, ...], ignored: bool = False) -> set[str]:
+        """The work that `paths` match, tracked or not."""
+        others = ("--others",) if ignored else ("--others", "--exclude-standard")
+        untracked = self._names(folder, "ls-files", "-z", "--full-name", *others, "--", *paths)
+        return {*untracked, *(self.tracked & self._in_index(folder, paths))}
+
+    def _lost_to(self, intent: Intent, folder: Path) -> set[str]:
         match intent.action:
             case "overwrite":
                 return self._overwritten(intent, folder)
@@ -54,7 +82,7 @@ class Work:
             case "clean":
                 return set(self._cleaned(intent, folder))
             case "remove-worktree":
-                return {*self.edited, *self.staged, *self.status.untracked}
+                return self.paths
 
     def _at_stake(self, intent: Intent) -> set[str]:
         staged = {path for path, has_copy in self.staged.items() if intent.files or not has_copy}
@@ -62,17 +90,17 @@ class Work:
 
     def _named_work(self, intent: Intent, folder: Path) -> set[str]:
         stake = self._at_stake(intent)
-        return stake and stake & self._tracked(folder, intent.paths)
+        return stake and stake & self._in_index(folder, intent.paths)
 
     def _overwritten(self, intent: Intent, folder: Path) -> set[str]:
         if not (intent.files and intent.source) and not self._at_stake(intent):
             return set()
-        if intent.unless_revision and self._tree(intent.unless_revision):
+        if intent.unless_revision and self.tree(intent.unless_revision):
             return set()
-        tree = intent.source and self._tree(intent.source)
+        tree = intent.source and self.tree(intent.source)
         if not tree:
             other = intent.otherwise
-            if other and self._tracked(folder, other.paths):
+            if other and self._in_index(folder, other.paths):
                 return self._overwritten(other, folder)
             # A source that we can't find may be an expansion, or be fetched earlier on the line.
             return self._named_work(intent, folder)
@@ -96,7 +124,7 @@ class Work:
             found.update(self._files(self.root / path))
             above = map(str, PurePosixPath(path).parents)
             found.update(parent for parent in above if os.path.isfile(self.root / parent))
-        return iter(found and found - self._tracked(self.root, EVERYTHING))
+        return iter(found and found - self._in_index(self.root, EVERYTHING))
 
     def _cleaned(self, intent: Intent, folder: Path) -> Iterator[str]:
         if "-f" not in intent.options:
@@ -133,10 +161,10 @@ class Work:
         ids = self.checkout.repository.git("hash-object", "--", *conflicts).decode().split()
         return {path for path, _ in set(zip(conflicts, ids, strict=True)) - merged}
 
-    def _tracked(self, folder: Path, paths: Iterable[str]) -> set[str]:
+    def _in_index(self, folder: Path, paths: Iterable[str]) -> set[str]:
         return set(self._names(folder, "ls-files", "-z", "--full-name", "--", *paths))
 
-    def _tree(self, revision: str) -> str:
+    def tree(self, revision: str) -> str:
         question = ("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{tree}}")
         return self._ask(self.root, *question).decode().strip()
 
