@@ -13,7 +13,7 @@ from jouet.checkout import Checkout
 from jouet.rules import script
 from jouet.rules.losses.survey import Survey
 from jouet.rules.verdict import Case
-from jouet.shell import parse
+from jouet.shell import parse, reread
 from tests.support.sandbox import PROJECT, run
 
 SOURCE = (PROJECT / "jouet/rules/builtin/discard-work.lua").read_text()
@@ -285,6 +285,15 @@ def test_build_output_and_nested_repositories_do_not_cost_the_rest_its_copy(repo
     assert "build/out would take" in message
     assert "can't hold nested" in message
     assert [one.paths for one in saved(repo)] == [("notes.txt",)]
+
+
+def test_a_command_that_a_rule_reads_its_own_way_loses_the_same(repo):
+    repo.write({"README.md": "edited\n"})
+    commands = parse("git reset --hard").commands
+
+    [loss] = Survey(caller(repo), commands).losses(reread(commands[0], ("--reason",)))
+
+    assert loss.paths == {"README.md"}
 
 
 def test_an_example_runs_no_git(repo):

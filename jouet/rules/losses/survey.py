@@ -41,12 +41,15 @@ class Survey:
         return self._works[root]
 
     def losses(self, command: Command) -> list[Loss]:
-        """`command` is one of the line's own."""
-        return self._losses.get(id(command), [])
+        """`command` is one of the line's own, or a copy that a rule's matcher has read again."""
+        if id(command) in self._losses:
+            return self._losses[id(command)]
+        same = (c for c in self.commands if c.argv == command.argv)
+        return [loss for original in same for loss in self._losses[id(original)]]
 
     @cached_property
     def _losses(self) -> dict[int, list[Loss]]:
-        found: dict[int, list[Loss]] = {}
+        found: dict[int, list[Loss]] = {id(command): [] for command in self.commands}
         earlier: dict[Work, Earlier] = {}
         last = max((n for n, c in enumerate(self.commands) if intent_of(c)), default=-1)
         for n, command in enumerate(self._located(self.commands[: last + 1])):
@@ -64,7 +67,7 @@ class Survey:
                     continue
                 before = earlier[work] = earlier.get(work) or Earlier(work)
                 if intent and (paths := before.lost_to(intent, place)):
-                    found.setdefault(id(self.commands[n]), []).append(Loss(work, paths))
+                    found[id(self.commands[n])].append(Loss(work, paths))
                 if n < last and not removes:
                     before.note(command, place, is_exact=folder is not None)
         return found
