@@ -68,6 +68,9 @@ HOOKS_WORKER = Setting("hooks.worker", True)
 PITCHFORK_TIMEOUT_MS = Setting("pitchfork.timeout_ms", 2000)
 RULES_DISABLED = Setting("rules.disabled", list[str]())
 SNAPSHOT_MAX_MB = Setting("snapshots.max_mb", 25)
+SYNC_BACKGROUND = Setting("sync.background", False, open_to=MACHINE)
+SYNC_EVERY_MINUTES = Setting("sync.every_minutes", 5)
+SYNC_TIMEOUT_MS = Setting("sync.timeout_ms", 30_000)
 
 
 class Settings:

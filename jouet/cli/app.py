@@ -20,6 +20,8 @@ COMMANDS = {
     "pr": "Show what a pull request needs.",
     "job": "Run commands that outlive the session.",
     "wait": "Wait for a job, process, port, URL, CI run or daemon.",
+    "sync": "Carry rules and state through a git remote.",
+    "state": "See, back up and erase what is stored.",
     "setup": "Install jouet's hooks in your agents.",
     "doctor": "Check the hooks, rules and settings.",
     "rule": "List, write, test and trust rules.",

@@ -5,10 +5,10 @@ from typer import Argument, Option
 from jouet.cli import here, output
 from jouet.cli.job import Which, show_with_log
 from jouet.cli.output import show
+from jouet.durations import seconds
 from jouet.errors import Usage
 from jouet.jobs import network, store, waits
 from jouet.jobs.polling import Patience
-from jouet.rules.script.api import seconds
 from jouet.text import count, printable, some
 
 DEFAULT_TIMEOUT = "10m"

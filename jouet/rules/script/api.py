@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from jouet.durations import seconds
 from jouet.rules.script.child import off_the_clock
 from jouet.rules.script.facts import Given, Real
 from jouet.rules.script.sandbox import Sandbox
@@ -13,9 +13,6 @@ from jouet.rules.verdict import Case
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command, Flag
 
-UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
-PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|[smhd]|\Z)"
-MAX_DURATION_LENGTH = 64
 AS_THEY_ARE = (
     *("program", "argv", "subcommands", "args", "wrappers", "piped_to", "assignments"),
     *("pipefail", "in_loop", "background", "shape"),
@@ -67,17 +64,6 @@ class Api:
             "check": check_kind(command),
             "position": self._positions.get(id(command.argv)),
         }
-
-
-def seconds(text: object = None) -> float | None:
-    """The length of a duration as `sleep` and `timeout` write it, or in parts such as `1h30m`."""
-    if not isinstance(text, str) or len(text) > MAX_DURATION_LENGTH:
-        return None
-    if not re.fullmatch(f"(?:{PART})+", text):
-        return None
-    total: float = sum(float(number) * UNITS[unit] for number, unit in re.findall(PART, text))
-    # Lua prints a float as `90.0`, and has no integer past 64 bits.
-    return int(total) if total.is_integer() and total < 2**63 else total
 
 
 def _by_name(flags: Iterable[Flag]) -> dict[str, str | bool]:

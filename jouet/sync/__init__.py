@@ -1,0 +1,1 @@
+"""Carrying a person's rules, and a repository's state, through any git remote."""
