@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
-from jouet.hook import checks, guard, handover
+from jouet.hook import checks, guard, handover, syncing
 from jouet.hook.visit import Visit
 
 
@@ -34,7 +34,7 @@ def outcomes(visit: Visit) -> None:
 
 
 HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
-    "session-start": (primer, handover.greet, check_configuration),
+    "session-start": (primer, handover.greet, check_configuration, syncing.start),
     "prompt": (outcomes,),
     "pre-tool": (checks.judge_then_begin,),
     "post-tool": (guard.after, outcomes, checks.end),
@@ -48,5 +48,6 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         checks.flush,
         checks.drop_unfinished,
         guard.drop_old_warnings,
+        syncing.start,
     ),
 }

@@ -1,0 +1,13 @@
+"""Background sync as a session starts and ends. While that is off, this imports nothing more."""
+
+from __future__ import annotations
+
+from jouet.hook.visit import Visit
+from jouet.settings import SYNC_BACKGROUND
+
+
+def start(visit: Visit) -> None:
+    if visit.caller.settings[SYNC_BACKGROUND]:
+        from jouet.sync import background
+
+        background.start(visit.caller)

@@ -1,0 +1,132 @@
+"""Sync in a detached process. A hook imports this, so it loads little until a sync is due."""
+
+from __future__ import annotations
+
+import os
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from jouet.caller import Caller
+from jouet.locks import locked, take
+from jouet.settings import SYNC_BACKGROUND, SYNC_EVERY_MINUTES
+from jouet.sync import OPT_IN
+
+MODULE = "jouet.sync.background"
+PATIENCE_SECONDS = 600  # For the sync that is running.
+
+
+class LastFailure(NamedTuple):
+    at: float
+    message: str
+
+
+def start(caller: Caller, *, now: bool = False) -> bool:
+    """Start a sync if one is due, and return at once. `now` is for a repository that opted in."""
+    if now:
+        due = _opted_in(caller) is not None
+    else:
+        due = caller.settings[SYNC_BACKGROUND] and _take_turn(caller) and _is_set_up(caller)
+    if due:
+        os.posix_spawn(
+            sys.executable,
+            [sys.executable, "-EP", "-m", MODULE, caller.cwd],
+            caller.env,
+            file_actions=[
+                (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0),
+                (os.POSIX_SPAWN_DUP2, 0, 1),
+                (os.POSIX_SPAWN_DUP2, 0, 2),
+            ],
+            setsid=True,
+        )
+    return due
+
+
+def last_failure(caller: Caller) -> LastFailure | None:
+    """Of the background syncs from here, unless a sync has gone well since."""
+    path = _file(caller, "failure")
+    try:
+        return LastFailure(path.stat().st_mtime, path.read_text("utf-8", "replace"))
+    except FileNotFoundError:
+        return None
+
+
+def forget_failure(caller: Caller) -> None:
+    with suppress(OSError):
+        _file(caller, "failure").unlink()
+
+
+def _opted_in(caller: Caller) -> Path | None:
+    worktree = caller.worktree
+    return worktree.common_dir if worktree and (worktree.common_dir / OPT_IN).exists() else None
+
+
+def _is_set_up(caller: Caller) -> bool:
+    if _opted_in(caller):
+        return True
+    from jouet.sync import personal
+
+    return personal.url(caller) is not None
+
+
+def _file(caller: Caller, kind: str) -> Path:
+    """Each repository that opted in has its own turn. Everywhere else shares that of the rules."""
+    common_dir = _opted_in(caller)
+    return (common_dir / "jouet" if common_dir else caller.places.state) / f"sync.{kind}"
+
+
+def _take_turn(caller: Caller) -> bool:
+    """The turn is spent before the sync starts, so one that fails is not tried again sooner."""
+    path = _file(caller, "turn")
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    with path.open("a+") as stamp:
+        if not take(stamp.fileno()):
+            return False
+        now, last = caller.clock(), 0.0
+        stamp.seek(0)
+        with suppress(ValueError):
+            last = float(stamp.read())
+        due = now - last >= caller.settings[SYNC_EVERY_MINUTES] * 60
+        if due or now < last:  # After the clock was set back, the wait starts over.
+            stamp.truncate(0)
+            stamp.write(repr(now))
+        return due
+
+
+def _run(caller: Caller) -> None:
+    with _file(caller, "waiting").open("a") as waiting:
+        if not take(waiting.fileno()):  # The one that waits will carry our changes too.
+            return
+        with locked(caller.places.state / "sync.flock", PATIENCE_SECONDS):
+            waiting.close()
+            from jouet.sync import run
+
+            if problems := run.sync(caller, prompts=False).problems:
+                _note_failure(caller, "; ".join(problems))
+
+
+def _note_failure(caller: Caller, message: str) -> None:
+    from jouet import files, hooklog
+    from jouet.redact import redact
+
+    hooklog.fault(caller, "jouet", "background-sync", message)
+    files.replace(_file(caller, "failure"), redact(message).encode(errors="backslashreplace"))
+
+
+def _main(folder: str) -> None:
+    from gitstate import GitStateError
+    from jouet.errors import Failed, describe
+
+    os.closerange(3, 1024)  # A pipe left open here would keep an agent, or git, waiting.
+    caller = Caller(Path(folder), dict(os.environ), os.getpid())
+    try:
+        _run(caller)
+    except (Failed, GitStateError) as error:
+        _note_failure(caller, str(error))
+    except Exception as error:
+        _note_failure(caller, describe(error))
+
+
+if __name__ == "__main__":
+    _main(sys.argv[1])

@@ -1,0 +1,47 @@
+"""Where a repository has agreed to send its state. Without this file, none of it leaves."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import msgspec
+
+from jouet import files
+from jouet.errors import Precondition
+from jouet.records import Record
+from jouet.sync import OPT_IN
+
+# One part of a ref's name, in lower case because a remote's file system may ignore case.
+ID = r"\A(?!.*\.lock\Z)(?=.{1,100}\Z)[a-z0-9]+(?:[._-][a-z0-9]+)*\Z"
+
+
+class OptIn(Record, frozen=True):
+    id: Annotated[str, msgspec.Meta(pattern=ID)] | None = None
+    """The repository's name in the personal repository. None if its state doesn't go there."""
+    remotes: dict[str, tuple[str, ...]] = {}
+    """The collections that go to each of the repository's own remotes."""
+
+
+def read(common_dir: Path) -> OptIn:
+    path = common_dir / OPT_IN
+    try:
+        return msgspec.json.decode(files.read_text(path), type=OptIn)
+    except FileNotFoundError:
+        return OptIn()
+    except msgspec.DecodeError as error:
+        hint = "run `jouet sync disable`, then `jouet sync enable`"
+        raise Precondition(f"{path} is damaged: {error}", hint=hint) from error
+
+
+def write(common_dir: Path, choice: OptIn) -> None:
+    files.replace(common_dir / OPT_IN, msgspec.json.format(msgspec.json.encode(choice)) + b"\n")
+
+
+def remove(common_dir: Path) -> bool:
+    """False if the repository had not opted in."""
+    try:
+        (common_dir / OPT_IN).unlink()
+    except FileNotFoundError:
+        return False
+    return True

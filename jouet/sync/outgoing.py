@@ -1,0 +1,87 @@
+"""Which snapshots may leave: those that a stored handoff names, unless they hold a secret."""
+
+from __future__ import annotations
+
+import os
+from contextlib import suppress
+from functools import cached_property
+
+import msgspec
+
+import gitstate
+from jouet import files
+from jouet.checkout import NAMESPACE, Checkout
+from jouet.records import Moment, Record
+from jouet.redact import holds_secret, redact
+from jouet.text import some, unicode
+
+
+class Findings(Record, frozen=True):
+    """What took reading objects to learn. A snapshot that stays is asked about at every sync."""
+
+    handoffs: str = ""
+    """The commit from which `named` was read."""
+    named: dict[str, Moment] = {}
+    """When each snapshot that a handoff names expires."""
+    secrets: dict[str, list[str]] = {}
+    """The files that hold one, by snapshot. That a snapshot is clean is never remembered."""
+
+
+class Outgoing:
+    def __init__(self, checkout: Checkout) -> None:
+        self.checkout = checkout
+        self.withheld: dict[str, str] = {}
+        """Why each snapshot that a handoff asked for was kept back."""
+        self._cache = checkout.caller.places.cache / "sync" / self._key()
+
+    def allows(self, id: str) -> bool:
+        known = self._findings
+        if id not in known.named or known.named[id] <= self.checkout.now():
+            return False
+        if id not in known.secrets:
+            try:
+                contents = self.checkout.snapshots().contents(id)
+                paths = {p for p, data in contents if holds_secret(data.decode(errors="replace"))}
+            except KeyError:  # It was dropped meanwhile.
+                return False
+            except (gitstate.Damaged, gitstate.NewerFormat) as error:
+                self.withheld[id] = f"snapshot {id} can't be searched for secrets: {error}"
+                return False
+            if not paths:
+                return True
+            known.secrets[id] = sorted(redact(unicode(path)) for path in paths)
+            self._remember(known)
+        self.withheld[id] = f"snapshot {id} holds a secret in {some(known.secrets[id])}"
+        return False
+
+    def _key(self) -> str:
+        from zlib import crc32
+
+        return f"{crc32(os.fsencode(self.checkout.repository.common_dir)):08x}.json"
+
+    @cached_property
+    def _findings(self) -> Findings:
+        ref = f"{NAMESPACE}/handoffs"
+        commit = self.checkout.repository.attempt("rev-parse", "-q", "--verify", ref).stdout
+        known = Findings()
+        with suppress(OSError, ValueError):
+            known = msgspec.json.decode(self._cache.read_bytes(), type=Findings)
+        if known.handoffs != commit.decode():
+            named = self._named()
+            secrets = {id: paths for id, paths in known.secrets.items() if id in named}
+            known = Findings(commit.decode(), named, secrets)
+            self._remember(known)
+        return known
+
+    def _named(self) -> dict[str, Moment]:
+        from jouet.handoff import store
+
+        try:
+            handoffs, _ = store.newest_first(self.checkout)
+        except (gitstate.Damaged, gitstate.NewerFormat):  # The sync of the handoffs reports it.
+            return {}
+        return {one.changes.snapshot: one.changes.expires for one in handoffs if one.changes}
+
+    def _remember(self, known: Findings) -> None:
+        with suppress(OSError):
+            files.replace(self._cache, msgspec.json.encode(known))
