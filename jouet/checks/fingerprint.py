@@ -25,9 +25,9 @@ MAX_TOTAL_BYTES = 256 << 20
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 
 
-def of(repository: Repository, status: Status | None = None, leaving_out: str | None = None) -> str:
-    """`status` is one that the caller has just read. `leaving_out` is a path to ignore."""
-    return Tree(repository, status).digest([leaving_out] if leaving_out else [])
+def of(repository: Repository, status: Status | None = None) -> str:
+    """`status` is one that the caller has just read."""
+    return Tree(repository, status).digest()
 
 
 class Tree:

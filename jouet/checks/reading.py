@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,15 +10,17 @@ from typing import NamedTuple
 
 from jouet.caller import Caller
 from jouet.checks.spelling import spell
+from jouet.places import Worktree
 from jouet.redact import redact
 from jouet.rules.losses.folder import follow
-from jouet.shell.checks import check_kind
+from jouet.shell.checks import always_succeeds, check_kind
 from jouet.shell.model import Command, Line
 from jouet.shell.wrappers import SHELLS
 from jouet.text import shorten
 
 MAX_COMMAND = 500
 CHECKS_PER_LINE = 20
+ARGUMENTS_FOLLOWED = 20
 
 WRAPPER_STATUSES = range(124, 128)
 """What `timeout`, `env` and their like exit with when they stop a command or can't start it."""
@@ -86,18 +89,22 @@ def checks_in(line: Line, caller: Caller) -> Iterator[Planned]:
             command=shorten(redact(text), MAX_COMMAND),
             folder=str(caller.cwd if finds_its_folder or folder is None else folder),
             target=str(target) if target else None,
-            owns_success=check.owns_success,
+            owns_success=check.owns_success and not always_succeeds(check),
             owns_failure=check.owns_failure or _alone_can_fail(check, line, caller),
             wrapped=bool(check.wrappers) and not check.owns_failure,
-            hidden_by=(
-                f"a pipe to {shorten(redact(check.piped_to[-1]), 40)} hid its exit status"
-                if check.piped_to
-                else "the line's exit status may be another command's"
-            ),
+            hidden_by=_hidden_by(check),
             background=check.background,
             led=any(leader < at or check.in_loop for leader in leaders),
             followed=followed,
         )
+
+
+def _hidden_by(check: Command) -> str:
+    if check.piped_to:
+        return f"a pipe to {shorten(redact(check.piped_to[-1]), 40)} hid its exit status"
+    if always_succeeds(check):
+        return "a flag makes it exit 0 whatever it finds"
+    return "the line's exit status may be another command's"
 
 
 def _writes(command: Command) -> bool:
@@ -126,6 +133,14 @@ def _target(check: Command, folder: Path | None, caller: Caller) -> Path | None:
     for name, value in check.options + check.flags:
         if value and name in FOLDER_FLAGS.get(check.program, ()):
             folder = follow(folder, value, caller)
+    # `pytest ../other` and `--manifest-path ../other/Cargo.toml` check another worktree.
+    home = folder and Worktree.around(folder)
+    manifests = (flag.value or "" for flag in check.flags if flag.name == "--manifest-path")
+    for word in (*manifests, *check.args[:ARGUMENTS_FOLLOWED]):
+        if folder and word.startswith(("../", "/")):
+            other = Worktree.around(Path(os.path.normpath(folder / word)))
+            if other and other != home:
+                return other.root
     return folder
 
 

@@ -25,14 +25,27 @@ def checks(checkout: Checkout, which: str | None) -> Checks:
         branch = lookup.remotes.current_branch()
         head = checkout.repository.git("rev-parse", "--verify", "HEAD").decode().strip()
         found = lookup.of_branch(branch)
+        is_open = found and found.pull_request.state == "open"
+        if found and is_open and (pushed := _pushed_beyond(checkout, found.pull_request.head)):
+            return Checks(pushed)
         # A branch that has moved on since its pull request ended is no longer described by it.
-        if found and (found.pull_request.state == "open" or found.pull_request.head == head):
+        if found and (is_open or found.pull_request.head == head):
             result, whole = _of_pull_request(lookup, found)
         else:
             result, whole = _of_commit(lookup, branch, head)
     if not whole:
         raise Remote("; ".join(["can't read all of the checks", *lookup.client.notes]))
     return result
+
+
+def _pushed_beyond(checkout: Checkout, known: str) -> str | None:
+    """For a moment after a push, GitHub still shows the previous commit and its checks."""
+    git = checkout.repository.attempt
+    pushed = git("rev-parse", "--verify", "--quiet", "@{push}").stdout.decode().strip()
+    is_newer = pushed not in ("", known)
+    if is_newer and not git("merge-base", "--is-ancestor", "--", known, pushed).returncode:
+        return pushed
+    return None
 
 
 def _of_pull_request(lookup: Lookup, found: Found) -> tuple[Checks, bool]:

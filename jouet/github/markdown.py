@@ -14,6 +14,8 @@ def status(pr: PullRequest) -> str:
     lines += [f"- `{item.code}`: {literal(item.message)}" for item in pr.attention]
     if pr.pending:
         lines.append(f"- {count(len(pr.pending), 'check')} pending: {literal(some(pr.pending))}")
+    if pr.awaits_review:
+        lines.append("- a review is required")
     lines += _notes(pr.notes)
     return "\n".join(lines if lines[1:] else [*lines, "Nothing needs attention."])
 

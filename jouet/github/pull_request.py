@@ -29,6 +29,7 @@ class PullRequest(Record, frozen=True):
     base: str = ""
     attention: tuple[Attention, ...] = ()
     pending: tuple[str, ...] = ()
+    awaits_review: bool = False
     notes: tuple[str, ...] = ()
 
     @property

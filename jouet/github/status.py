@@ -84,5 +84,6 @@ def _status(client: Client, found: Found) -> PullRequest:
         pr,
         attention=attention.needed(standing),
         pending=checks.pending,
+        awaits_review=node.review_decision == "REVIEW_REQUIRED",
         notes=tuple(client.notes),
     )

@@ -2,43 +2,60 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+
+from msgspec.structs import replace
 
 import gitstate
 from jouet.caller import Caller
 from jouet.checkout import Checkout
-from jouet.checks import fingerprint
+from jouet.checks import fingerprint, receipts
 from jouet.checks.record import Check
-from jouet.handoff.record import DaemonNow, Handoff, JobNow, LastCheck, Tree
+from jouet.handoff.record import DaemonNow, Handoff, JobNow, LastCheck
 from jouet.jobs import daemons as pitchfork
 from jouet.jobs import store as jobs
 from jouet.jobs.daemons import Daemon
 from jouet.places import Worktree
+from jouet.text import code, literal, shorten
 from jouet.tools import NoAnswer
 
 WORTH_RECORDING = ("running", "waiting", "starting", "stopping", "failed", "errored")
 
 
 def against_the_tree(
-    checks: Sequence[Check], checkout: Checkout, status: gitstate.Status, leaving_out: str | None
+    checks: Sequence[Check], checkout: Checkout, status: gitstate.Status, own_file: str | None
 ) -> tuple[LastCheck, ...]:
-    """Each check, with whether it still describes this tree."""
-    now = None
+    """Each check, with whether it still describes this tree, the handoff's own file aside."""
+    now = with_file = None
     if any(check.fingerprint for check in checks):
-        now = fingerprint.of(checkout.repository, status, leaving_out)
+        tree = fingerprint.Tree(checkout.repository, status)
+        with_file = tree.digest()
+        now = tree.digest([own_file]) if own_file else with_file
 
-    def tree(check: Check) -> Tree:
-        if not (now and check.fingerprint):
-            return "unknown"
-        return "same" if check.fingerprint == now else "changed"
+    def judged(check: Check) -> LastCheck:
+        fields = {name: getattr(check, name) for name in Check.__struct_fields__}
+        if check.fingerprint is None:
+            return LastCheck(**fields, tree="unknown")
+        if check.fingerprint not in (now, with_file):
+            return LastCheck(**fields, tree="changed")
+        return replace(LastCheck(**fields, tree="same"), fingerprint=now)
 
-    return tuple(LastCheck(**_fields(check), tree=tree(check)) for check in checks)
+    return tuple(map(judged, checks))
 
 
-def _fields(check: Check) -> dict[str, Any]:
-    return {name: getattr(check, name) for name in Check.__struct_fields__}
+def checks_now(checkout: Checkout, then: Handoff) -> list[Check]:
+    """The last of each kind. A run that the handoff missed may say the opposite of one it has."""
+    runs = sorted([*receipts.latest(checkout, None), *then.checks], key=lambda run: run.at)
+    last: dict[str, Check] = {run.kind: run for run in runs}
+    return [last[kind] for kind in ("test", "lint", "build") if kind in last]
+
+
+def jobs_since(checkout: Checkout, then: Handoff) -> Iterator[str]:
+    for job in jobs.of_worktree(checkout):
+        if job.started_at > then.written_at:
+            command = code(shorten(job.command, 80))
+            yield f"Job {literal(job.label)} began after the handoff ({job.summary}): {command}"
 
 
 def daemons(checkout: Checkout) -> list[Daemon]:

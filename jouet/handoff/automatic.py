@@ -21,10 +21,16 @@ def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
     path, own = store.latest_file(checkout), None
     with suppress(Failed):
         own = file.read(path)
-    related = [old for old in store.newest_first(checkout)[0] if old.same_work(new)]
-    earlier = [*filter(None, [own]), *related[:1]]
-    if earlier:
-        new = _carry(max(earlier, key=lambda old: old.written_at), new, checkout)
+    related = [
+        old
+        for old in store.newest_first(checkout)[0]
+        if old.same_work(new) and _origin(old).branch == new.home_branch
+    ]
+    # Another branch's note is better than none, but never takes the place of this branch's.
+    for old in filter(None, [*related[:1], own]):
+        new = new if new.carried_from else _carry(old, new, checkout)
+    if own and any(line.startswith("daemons:") for line in new.not_gathered):
+        new = replace(new, daemons=own.daemons)
     if own and all(getattr(own, name) == getattr(new, name) for name in (*OBSERVED, "note")):
         return None
     store.add(checkout, new)
@@ -32,9 +38,13 @@ def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
     return new
 
 
+def _origin(handoff: Handoff) -> Origin:
+    return handoff.carried_from or Origin(handoff.id, handoff.written_at, handoff.home_branch)
+
+
 def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
     """What only a deliberate handoff has, and a hook must therefore not push out of sight."""
-    origin = old.carried_from or Origin(old.id, old.written_at, old.home_branch)
+    origin = _origin(old)
     if new.written_at - origin.written_at > store.lifetime(checkout):
         return new
     same_branch = origin.branch == new.home_branch

@@ -6,14 +6,15 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 
 from jouet.handoff import markdown
-from jouet.handoff.record import Pickup
-from jouet.text import ago, code, literal, printable, shorten
+from jouet.handoff.record import JobNow, Pickup
+from jouet.text import ago, code, literal, printable, shorten, some
 
-# Together these keep it under about 700 tokens.
+# Together these keep it under about 900 tokens.
 MAX_NOTE = 600
 MAX_LINE = 200
 MAX_JOBS = 2
 MAX_DRIFT = 4
+MAX_POINTERS = 3
 
 
 def briefing(report: Pickup, now: datetime) -> str:
@@ -34,17 +35,24 @@ def briefing(report: Pickup, now: datetime) -> str:
 def _findings(report: Pickup) -> Iterator[str]:
     handoff = report.handoff
     yield from (f"Last {markdown.check(check, most=80)}" for check in report.checks)
+    newest_first = list(zip(handoff.jobs, report.jobs, strict=True))[::-1]
     jobs = [
         f"Job {literal(job.label)} {markdown.job_state(now)}: {code(shorten(job.command, 80))}"
-        for job, now in zip(handoff.jobs, report.jobs, strict=True)
+        for job, now in sorted(newest_first, key=lambda pair: _urgency(pair[1]))
     ]
-    yield from _first(jobs[::-1], MAX_JOBS, "earlier jobs")
+    yield from _first(jobs, MAX_JOBS, "jobs")
+    if failed := [literal(d.id) for d in report.daemons if d.now in ("failed", "errored")]:
+        yield f"Failed daemons: {some(failed)}"
     if handoff.pr and handoff.pr.attention:
         codes = ", ".join(code(attention.code) for attention in handoff.pr.attention)
         yield f"PR {literal(handoff.pr.name)} had {codes}"
     drift = [f"Drift, `{drift.code}`: {drift.message}" for drift in report.drift]
     yield from _first(drift, MAX_DRIFT, "drifts") if drift else ["Nothing has drifted since."]
-    yield from report.see_also
+    yield from _first(report.see_also, MAX_POINTERS, "pointers")
+
+
+def _urgency(job: JobNow) -> tuple[bool, bool]:
+    return job.now != "running", job.exit_code == 0
 
 
 def _first(lines: Sequence[str], most: int, noun: str) -> Sequence[str]:

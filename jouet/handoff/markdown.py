@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jouet.handoff.record import Handoff, JobNow, LastCheck
-from jouet.text import code, count, literal, printable, shorten
+from jouet.text import code, count, literal, printable, shorten, some
 
 MAX_ENTRIES = 50
 TREES = {
@@ -62,6 +62,8 @@ def pull_request(handoff: Handoff) -> Iterator[Section]:
     if pr := handoff.pr:
         text = f"{literal(pr.name)} ({pr.state}) {literal(pr.url)}: {literal(pr.title)}"
         needs = [f"{code(need.code)}: {literal(need.message)}" for need in pr.attention]
+        needs += [f"still running: {literal(some(pr.pending))}"] * bool(pr.pending)
+        needs += ["a review is required"] * pr.awaits_review
         yield Section("PR", text, [*needs, *map(literal, pr.notes)])
 
 

@@ -49,12 +49,14 @@ def pick_up(
             activity.jobs_now(checkout, handoff),
             activity.daemons_now(checkout, handoff),
         )
+        checks = activity.checks_now(checkout, handoff)
         drifted = drift.since(handoff, drift.Now(facts, repository, jobs, daemons))
         return msgspec.structs.replace(
             chosen,
+            see_also=(*chosen.see_also, *activity.jobs_since(checkout, handoff)),
             restored=restored,
             drift=drifted,
-            checks=activity.against_the_tree(handoff.checks, checkout, status, own_file),
+            checks=activity.against_the_tree(checks, checkout, status, own_file),
             jobs=jobs,
             daemons=daemons,
             entire=asking_entire
@@ -125,6 +127,9 @@ def _worth_knowing(chosen: Handoff, related: list[Handoff], here: Facts) -> Iter
         newest.written_at > chosen.written_at or not chosen.same_work(here)
     ):
         yield f"`jouet pickup --from {newest.id}` reads the newest for {literal(here.title)}"
+    writer = next((handoff for handoff in related if handoff.note), chosen)
+    if writer.note and not chosen.note:
+        yield f"`jouet pickup --from {writer.id}` has a note from {writer.written_at:%Y-%m-%d}"
     saver = next((handoff for handoff in related if handoff.changes), chosen)
     has_that_work = (saver.uncommitted, saver.untracked) == (here.uncommitted, here.untracked)
     if saver.changes and saver.changes != chosen.changes and not has_that_work:

@@ -169,7 +169,7 @@ class Pickup(Record, frozen=True, kw_only=True):
     fallback: str | None = None
     """Why this handoff was chosen, when the worktree has none of its own."""
     see_also: tuple[str, ...] = ()
-    """Other handoffs of this branch that the reader would be sorry to miss."""
+    """Other handoffs of this branch, and later jobs, that the reader would be sorry to miss."""
     restored: Restored | None = None
     drift: tuple[Drift, ...] = ()
     checks: tuple[LastCheck, ...] = ()

@@ -49,11 +49,33 @@ _BY_FLAG: dict[tuple[str, str], Kind] = {
 }
 _NOT_RUNS = frozenset(
     {"--help", "-help", "-h", "--version", "-version", "-V", "--list", "-list", "--listTests"}
-    | {"--collect-only", "--co", "--dry-run"}
+    | {"--collect-only", "--co", "--dry-run", "--fixtures", "--markers", "--setup-plan", "--init"}
+    | {"--showConfig", "--print-config", "--show-settings", "--show-files"}
 )
+# With one of these, a test command only compiles.
+_SKIPS_TESTS = re.compile(r"--no-run|-DskipTests(=true)?|-Dmaven\.test\.skip(=true)?")
+_IGNORE_FAILURE = {"make": "-i", "gmake": "-i"}
+
+
+def always_succeeds(command: Command) -> bool:
+    """Whether it was told to exit 0 whatever it finds."""
+    telling = {
+        "--exit-zero",
+        "--ignore-errors",
+        "--fail-never",
+        _IGNORE_FAILURE.get(command.program),
+    }
+    return any(flag.name in telling for flag in command.options + command.flags)
 
 
 def check_kind(command: Command) -> Kind | None:
+    kind = _kind(command)
+    if kind == "test" and any(map(_SKIPS_TESTS.fullmatch, command.argv)):
+        return "build"
+    return None if command.program == "ninja" and "-t" in command.argv else kind
+
+
+def _kind(command: Command) -> Kind | None:
     flags = {flag.name for flag in command.options + command.flags}
     if flags & _NOT_RUNS or command.args[:1] in (("help",), ("version",), ("list",)):
         return None

@@ -52,7 +52,7 @@ class Place(NamedTuple):
         name = wrapped.own.program
         if name in TRANSPARENT or name in SHELLS or name == "eval" or programs.is_python(name):
             share = credit.BOTH
-        elif name == "xargs" or (name == "sudo" and wrapped.has("-b", "--background")):
+        elif name in ("xargs", "jouet") or (name == "sudo" and wrapped.has("-b", "--background")):
             share = credit.NONE
         else:
             share = credit.SUCCESS

@@ -166,6 +166,7 @@ _PEELERS: dict[str, Peeler] = {
     "command": _unless("-v", "-V"),
     "time": _with_assignments,
     "env": _env,
+    "jouet job start": _rest,
     "eval": _eval,
     "python": _python,
 }

@@ -69,7 +69,8 @@ def test_ignored_files_a_path_left_out_and_untrusted_modes_dont_count(repo):
 
     repo.write({"README.md": "hello\n"})
 
-    assert of(repo) != clean == of(repo, leaving_out="handoff.md")
+    assert of(repo) != clean
+    assert fingerprint.Tree(gitstate.Repository.find(repo)).digest(["handoff.md"]) == clean
 
 
 def test_a_conflict_counts_as_the_file_on_disk(repo):

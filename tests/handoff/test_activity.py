@@ -31,9 +31,51 @@ def test_the_last_checks_say_whether_they_describe_this_tree(repo, jouet):
     repo.commit({"src/app.py": "print(2)\n"})
     picked = jouet("pickup", "--json", code=1).json
     assert [check["tree"] for check in picked["handoff"]["checks"]] == ["same", "same"]
-    assert [check["tree"] for check in picked["checks"]] == ["changed", "changed"]
+    assert [check["tree"] for check in picked["checks"]] == ["changed"] * 3
     assert "`pytest`; the tree has changed since" in jouet("pickup", code=1).out
     assert "pytest" in repo.git("log", "-p", "refs/jouet/receipts")
+
+
+def test_what_happened_after_the_handoff_is_not_hidden_by_it(repo, jouet):
+    session = Session(repo, env=NO_WORKER)
+    session.ran("pytest")
+    jouet("handoff")
+    session.ran("pytest", exit_code=1)
+    jouet("job", "start", "--name", "late", "--", "true")
+
+    picked = jouet("pickup").out
+
+    assert "test failed" in picked and "test passed" not in picked
+    assert "(late) began after the handoff" in picked
+
+
+def test_the_handoffs_own_file_does_not_change_the_tree(repo, jouet):
+    jouet("handoff", "-o", "H.md")
+    Session(repo, env=NO_WORKER).ran("pytest")
+
+    assert "this very tree" in jouet("handoff", "-o", "H.md").out
+    assert "this very tree" in jouet("pickup", "H.md").out
+
+
+@pytest.mark.parametrize(
+    ("command", "recorded"),
+    [
+        ("cargo test --no-run", [("build", "passed")]),
+        ("make -i test", [("test", "unknown")]),
+        ("ruff check --exit-zero", [("lint", "unknown")]),
+        ("jouet job start -- pytest", [("test", "unknown")]),
+        ("pytest --fixtures", []),
+        ("pytest ../other/src", []),
+        ("cargo test --manifest-path ../other/Cargo.toml", []),
+    ],
+)
+def test_exit_0_is_not_always_a_passed_test_of_this_tree(repo, jouet, command, recorded):
+    repo.add_worktree("other")
+    Session(repo, env=NO_WORKER).ran(command)
+
+    checks = jouet("handoff", "--json").json["handoff"].get("checks", [])
+
+    assert [(check["kind"], check["result"]) for check in checks] == recorded
 
 
 def test_a_running_job_is_listed_once(jouet, job):

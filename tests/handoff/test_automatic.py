@@ -71,6 +71,39 @@ def test_a_note_follows_its_branch_into_a_new_worktree(repo, jouet):
     assert "the plan" in briefing(session)
 
 
+def test_a_branchs_own_note_comes_before_another_branchs(repo, jouet, session):
+    jouet("handoff", "--note", "for main")
+    repo.git("switch", "-c", "fix")
+    jouet("handoff", "--note", "for fix")
+    repo.git("switch", "main")
+    session.hook("session-end")
+    assert "for main" in briefing(session)
+
+    repo.git("switch", "-c", "third")
+    session.hook("session-end")
+    assert "from just now on main): for main" in briefing(session)
+
+
+def test_a_plain_handoff_points_to_the_last_note(jouet, session):
+    id = jouet("handoff", "--note", "the plan", "--json").json["handoff"]["id"]
+    jouet("handoff")
+
+    assert f"--from {id}` has a note" in briefing(session)
+
+
+def test_a_running_job_is_named_before_those_that_ended_well(jouet, session):
+    jouet("job", "start", "--name", "dev", "--", "sleep", "60")
+    for name in "ab":
+        jouet("job", "start", "--name", name, "--", "true")
+        jouet("wait", "job", name)
+    session.hook("session-end")
+
+    told = briefing(session)
+
+    jouet("job", "stop", "dev")
+    assert "(dev) is still running" in told
+
+
 def test_forgetting_a_note_forgets_its_copies(repo, jouet, session, stored):
     id = jouet("handoff", "--note", "the plan", "--json").json["handoff"]["id"]
     repo.write({"new.txt": ""})

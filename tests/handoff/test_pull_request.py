@@ -75,3 +75,11 @@ def test_with_a_failing_github(jouet, github, feature):
     github.script += [Reply(502)] * 3
 
     assert "502" in why_not(jouet)
+
+
+def test_a_pull_request_that_waits_is_not_called_fine(repo, jouet, github):
+    repo.git("switch", "-c", "feature")
+    github.pull_request("feature", checks={"unit": "QUEUED"}, reviewDecision="REVIEW_REQUIRED")
+
+    assert "  - still running: unit\n  - a review is required" in jouet("handoff").out
+    assert "a review is required" in jouet("pr", "status").out

@@ -100,3 +100,13 @@ def test_a_lasting_fault_ends_the_wait(github, waiter, reply, requests):
     with pytest.raises(Remote):
         waiter.wait()
     assert len(github.requests) == requests
+
+
+def test_the_previous_commits_checks_do_not_pass_for_a_fresh_push(repo, jouet, github):
+    repo.git("switch", "-c", "fresh")
+    github.pull_request("fresh", head=repo.commit(), checks={"unit": "SUCCESS"})
+    pushed = repo.commit()
+    repo.git("update-ref", "refs/remotes/origin/fresh", pushed)
+    repo.git("branch", "--set-upstream-to=origin/fresh")
+
+    assert pushed[:12] in jouet("wait", "ci", "--timeout", "1", code=124).err

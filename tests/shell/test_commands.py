@@ -33,6 +33,7 @@ def argvs(text):
         "uv run --with x git push -f",
         "uvx --from x git push -f",
         "npx -y git@2 push -f",
+        "jouet job start --name x -- git push -f",
         "poetry run bundle exec pnpm exec git push -f",
         "python3.12 -u -m git push -f",
         "sh -c 'git push -f'",
