@@ -17,12 +17,14 @@ from gitstate.errors import (
     NotARepository,
     ReadOnly,
     TooLarge,
+    Unreachable,
 )
 
 if TYPE_CHECKING:
     from gitstate.collection import Collection, Revision
     from gitstate.merge import Conflict, KeptBoth
     from gitstate.records import Records
+    from gitstate.remote import Remote
     from gitstate.repository import Repository
     from gitstate.snapshots import Listing, RestoreConflict, Restored, Snapshot, Snapshots
     from gitstate.status import Change, Status, read_status
@@ -41,6 +43,7 @@ __all__ = [
     "NotARepository",
     "ReadOnly",
     "Records",
+    "Remote",
     "Repository",
     "RestoreConflict",
     "Restored",
@@ -49,6 +52,7 @@ __all__ = [
     "Snapshots",
     "Status",
     "TooLarge",
+    "Unreachable",
     "read_status",
 ]
 
@@ -56,6 +60,7 @@ _MODULES = {
     "collection": ("Collection", "Revision"),
     "merge": ("Conflict", "KeptBoth"),
     "records": ("Records",),
+    "remote": ("Remote",),
     "repository": ("Repository",),
     "snapshots": ("Listing", "RestoreConflict", "Restored", "Snapshot", "Snapshots"),
     "status": ("Change", "Status", "read_status"),

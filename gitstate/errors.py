@@ -31,3 +31,7 @@ class Damaged(GitStateError):
 
 class TooLarge(GitStateError):
     """The data is past a stated limit."""
+
+
+class Unreachable(GitStateError):
+    """A remote failed, refused or did not answer in time. The text holds no credentials."""

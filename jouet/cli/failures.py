@@ -8,7 +8,16 @@ import typer
 
 import gitstate
 from jouet.cli import output
-from jouet.errors import SANDBOX_HINT, Failed, Interrupted, NotFound, Precondition, Usage, describe
+from jouet.errors import (
+    SANDBOX_HINT,
+    Failed,
+    Interrupted,
+    NotFound,
+    Precondition,
+    Remote,
+    Usage,
+    describe,
+)
 
 UNUSABLE = (errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
 
@@ -35,6 +44,8 @@ def classify(error: BaseException) -> Failed:
             return Usage(error.format_message().removesuffix("."), hint=hint)
         case gitstate.GitFailed():
             return Failed(str(error))
+        case gitstate.Unreachable():
+            return Remote(str(error))
         case gitstate.ReadOnly():
             return Precondition(str(error), hint=SANDBOX_HINT)
         case gitstate.NewerFormat():

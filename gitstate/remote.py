@@ -1,0 +1,166 @@
+"""A remote, reached through the user's own git and credentials."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+
+from gitstate import exchange
+from gitstate.errors import Damaged, GitStateError, Unreachable
+from gitstate.refs import QUIETLY
+from gitstate.repository import Completed, Repository, complaint
+
+TIMEOUT_SECONDS = 30.0
+# We fetch and push under this name. It has the remote's address, and none of the refspecs,
+# mirroring, pruning or filters that were set up for the project's own branches.
+ALIAS = "gitstate-remote"
+ADDRESS = ("url", "pushurl", "proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs")
+FETCH = (
+    *("--quiet", "--no-tags", "--no-prune", "--no-write-fetch-head", "--no-auto-gc"),
+    *("--no-recurse-submodules", "--no-write-commit-graph", "--stdin"),
+)
+PUSH = ("--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
+OVERTAKEN = re.compile(
+    r"\[rejected\]|cannot lock ref|failed to (update ref|lock|delete)|incorrect old value"
+    r"|reference (already exists|does not exist)|but expected"
+)
+GONE = re.compile(rb"couldn't find remote ref|not our ref")
+UNSOUND = re.compile(rb"fsck error|error: object [0-9a-f]+: ")
+USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
+QUERY = re.compile(r"(://[^\s?]*)\?[^\s']*")
+
+
+class Remote:
+    """A URL, a path, or the name of one of the repository's remotes.
+
+    Each exchange ends within `timeout` seconds. Unless `prompts`, nothing can ask the user.
+    """
+
+    def __init__(
+        self,
+        repository: Repository,
+        url_or_name: str,
+        *,
+        timeout: float = TIMEOUT_SECONDS,
+        prompts: bool = False,
+    ) -> None:
+        self.name = without_credentials(url_or_name)
+        """Fit to show."""
+        if not url_or_name.isprintable() or re.match(r"-|ext::|\s*$", url_or_name, re.IGNORECASE):
+            raise GitStateError(f"{self.name!r} is not the URL or name of a git remote")
+        self.repository = repository
+        self.timeout = timeout
+        self.prompts = prompts
+        self.default_branch: str | None = None
+        """The branch that the remote's HEAD named at the last `refs()`, such as `main`."""
+        self._given = url_or_name
+
+    def refs(self) -> dict[str, str]:
+        """The object that each ref names there now."""
+        done = self._check(self._run("ls-remote", "--symref", "--", self._given))
+        listing, self.default_branch = {}, None
+        for line in os.fsdecode(done.stdout).split("\n"):
+            value, _, ref = line.partition("\t")
+            if value.startswith("ref: "):
+                if ref == "HEAD":
+                    self.default_branch = value.removeprefix("ref: refs/heads/")
+            elif ref.startswith("refs/") and not ref.endswith("^{}"):
+                listing[ref] = value
+        ours = self.repository.object_format
+        theirs = "sha256" if any(len(id) == 64 for id in listing.values()) else "sha1"
+        if listing and theirs != ours:
+            raise self._other_format()
+        return listing
+
+    def fetch(self, refs: Iterable[str], have: Iterable[str] = (), *, fsck: bool = True) -> bool:
+        """Get the objects of these remote refs, and move no ref. False if one has gone.
+
+        Only the commits in `have` are offered as common ground. Ours are dated 1970, so git
+        would give up among the project's before it came to them. Objects that `git fsck` would
+        reject are kept out, and raise `Damaged`.
+        """
+        wanted = "".join(f"{ref}\n" for ref in refs)
+        if not wanted:
+            return True
+        tips = [f"--negotiation-tip={commit}" for commit in have]
+        settings = [
+            *self._address,
+            ("fetch.fsckObjects", str(fsck)),
+            ("fetch.negotiationAlgorithm", "consecutive" if tips else "noop"),
+            ("fetch.bundleURI", ""),
+        ]
+        done = self._run("fetch", *FETCH, *tips, ALIAS, settings=settings, stdin=wanted)
+        if done.returncode and GONE.search(done.stderr):
+            return False
+        if done.returncode and UNSOUND.search(done.stderr):
+            raise Damaged(without_credentials(complaint(done)))
+        self._check(done)
+        return True
+
+    def push(self, updates: Mapping[str, str | None]) -> bool:
+        """Advance each remote ref to a commit, or delete it. False if someone else was first.
+
+        Each ref moves or stays by itself.
+        """
+        return self._push(updates, leases={})
+
+    def _push(self, updates: Mapping[str, str | None], leases: Mapping[str, str]) -> bool:
+        if not updates:
+            return True
+        forced = [f"--force-with-lease={ref}:{commit}" for ref, commit in leases.items()]
+        specs = [f"{commit or ''}:{ref}" for ref, commit in updates.items()]
+        settings = [*self._address, ("push.negotiate", "false"), ("push.useForceIfIncludes", "no")]
+        done = self._run("push", *PUSH, *forced, ALIAS, *specs, settings=settings)
+        rows = (line.split("\t") for line in os.fsdecode(done.stdout).split("\n"))
+        refusals = [row[-1] for row in rows if row[0] == "!"]
+        if refusals and all(OVERTAKEN.search(refusal) for refusal in refusals):
+            return False
+        self._check(done, *dict.fromkeys(refusals))
+        return True
+
+    @cached_property
+    def _address(self) -> list[tuple[str, str]]:
+        listed = self.repository.attempt("config", "-z", "--get-regexp", r"^remote\.").stdout
+        rows = (row.partition("\n") for row in os.fsdecode(listed).split("\0"))
+        names = {f"remote.{self._given}.{key}": f"remote.{ALIAS}.{key}" for key in ADDRESS}
+        found = [(names[name], value) for name, _, value in rows if name in names]
+        return found or [(f"remote.{ALIAS}.url", self._given)]
+
+    def _run(
+        self, *args: str, settings: Iterable[tuple[str, str]] = (), stdin: str = ""
+    ) -> Completed:
+        done = exchange.run(
+            self.repository,
+            (*QUIETLY, "-c", "protocol.ext.allow=never", *args),
+            settings,
+            os.fsencode(stdin),
+            timeout=self.timeout,
+            prompts=self.prompts,
+        )
+        if done is None:
+            raise Unreachable(f"{self.name} did not answer within {self.timeout:g} s")
+        return done
+
+    def _check(self, done: Completed, *reasons: str) -> Completed:
+        if not done.returncode:
+            return done
+        if re.search(rb"hash algorithm|mismatched algorithms", done.stderr):
+            raise self._other_format()
+        said = " ".join([*reasons, complaint(done).replace(ALIAS, self.name)])
+        printable = "".join(filter(str.isprintable, without_credentials(said)))
+        raise Unreachable(f"can't sync with {self.name}: {printable}")
+
+    def _other_format(self) -> GitStateError:
+        ours, theirs = "SHA-1", "SHA-256"
+        if self.repository.object_format == "sha256":
+            ours, theirs = theirs, ours
+        return GitStateError(
+            f"this repository names objects by {ours} and {self.name} by {theirs}, "
+            "and git can't exchange between the two"
+        )
+
+
+def without_credentials(text: str) -> str:
+    return QUERY.sub(r"\1", USER_INFO.sub("", text))
