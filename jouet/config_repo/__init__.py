@@ -1,11 +1,12 @@
 """The history of the config folder: every change to a rule, routine or setting is a commit.
 
 The git dir lives in the data folder and nothing points to it, so the config folder may belong to a
-dotfiles repository as well. Only `writer` imports pygit2.
+dotfiles repository as well. pygit2 loads only once something is written.
 """
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -27,6 +28,11 @@ def login(caller: Caller) -> str:
     return caller.env.get("USER") or caller.env.get("LOGNAME") or caller.places.home.name or "user"
 
 
+def machine(caller: Caller) -> str:
+    """The name that this machine's changes carry in the history."""
+    return (caller.env.get("HOSTNAME") or os.uname().nodename).partition(".")[0]
+
+
 class ConfigRepo:
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
@@ -41,6 +47,18 @@ class ConfigRepo:
                 return writer.recorded
         return Recorded()
 
+    def mark(self) -> str | None:
+        """A value that changes with any file or commit, or None while something is unrecorded."""
+        from hashlib import sha256
+
+        listing = tracked.scan(self.folder)
+        with suppress(FileNotFoundError):
+            if self._is_stamped(listing) and not (self.git_dir / tracked.JOURNAL).exists():
+                head = self.git_dir / tracked.BRANCH
+                at = head.read_bytes() if listing or head.exists() else b""
+                return sha256(at + tracked.fingerprint(listing)).hexdigest()
+        return None
+
     @contextmanager
     def writing(self, patience: float = PATIENCE_SECONDS) -> Iterator[Writer]:
         """Wait for other writers and commit hand edits. Check what a change needs inside this."""
@@ -50,7 +68,8 @@ class ConfigRepo:
             from jouet.config_repo.writer import Writer
 
             try:
-                writer = Writer(self.folder, self.git_dir, login(self.caller), self.caller.clock)
+                who, where = login(self.caller), machine(self.caller)
+                writer = Writer(self.folder, self.git_dir, who, where, self.caller.clock)
                 writer.catch_up()
                 yield writer
             except pygit2.GitError as error:

@@ -15,6 +15,8 @@ DROPPINGS = ("~", "#", ".swp", ".swo", ".bak", ".orig", ".rej", ".tmp")
 MAX_FILE_BYTES = files.MAX_TYPED_BYTES
 MAX_FILES = 5000
 STAMP = "jouet-stamp"  # In the git dir: the fingerprint of the files as they were last recorded.
+JOURNAL = "jouet-arrival"  # In the git dir, for as long as a sync has files left to write.
+BRANCH = "refs/heads/main"
 
 Listing = dict[str, os.stat_result | None]
 """Each tracked path, with None for one that is there but out of reach, such as a dead symlink."""
@@ -70,6 +72,12 @@ def scan(folder: Path) -> Listing:
         if len(listing) + len(waiting) > MAX_FILES:
             raise Precondition(f"{folder} holds more than {MAX_FILES} rule and routine files")
     return listing
+
+
+def covers(path: str) -> bool:
+    """Whether a path in a commit is one that `scan` could find."""
+    top, *rest = path.split("/")
+    return top in TRACKED and all(map(_is_tracked, rest))
 
 
 def _is_tracked(name: str) -> bool:

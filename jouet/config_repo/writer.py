@@ -4,8 +4,9 @@ user's gitignore, line-end settings or filters.
 
 from __future__ import annotations
 
+import re
 import shutil
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,20 +15,21 @@ import pygit2
 from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag, SortMode
 
 from jouet import files
-from jouet.config_repo import tracked
-from jouet.config_repo.tracked import Recorded
+from jouet.config_repo import tracked, trees
+from jouet.config_repo.tracked import BRANCH, Recorded
 from jouet.errors import Precondition
 from jouet.redact import redact
 from jouet.text import printable
 
-BRANCH = "refs/heads/main"
 BY_HAND = "Edited by hand"
+SYNCED = "Merge what the machines share"
 
 
 class Revision(NamedTuple):
     id: str
     at: int
     author: str
+    machine: str
     why: str
     by_hand: bool
     files: dict[str, tuple[bytes | None, bytes | None]]
@@ -37,16 +39,23 @@ class Revision(NamedTuple):
 class Writer:
     """The right to change the config folder and its branch, which one process holds at a time."""
 
-    def __init__(self, folder: Path, git_dir: Path, login: str, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, folder: Path, git_dir: Path, login: str, machine: str, clock: Callable[[], float]
+    ) -> None:
         self.folder = folder
         self.git_dir = git_dir
         self.login = login
+        self.machine = re.sub(r"[^A-Za-z0-9_-]", "", machine) or "localhost"
         self.clock = clock
         self.git = _open(git_dir)
         self.recorded = Recorded()
         self._intent = git_dir / "jouet-intent"
 
     def catch_up(self) -> None:
+        if (self.git_dir / tracked.JOURNAL).exists():
+            from jouet.config_repo import arrival
+
+            arrival.finish(self)
         listing = tracked.scan(self.folder)
         tree, left_out = self._tree(listing, {})
         # A writer that was killed after it wrote its files still gets its own commit.
@@ -76,21 +85,50 @@ class Writer:
         order = SortMode.TOPOLOGICAL | SortMode.TIME | SortMode.REVERSE
         for head in self._parents():
             for commit in self.git.walk(head, order):
-                if len(commit.parents) < 2:
+                if len(commit.parents) < 2 and commit.raw_message.strip() != SYNCED.encode():
                     yield self._revision(commit)
+
+    @property
+    def head(self) -> str | None:
+        return next(map(str, self._parents()), None)
+
+    def commit(
+        self, tree: pygit2.Oid, parents: Sequence[str], who: str, message: str
+    ) -> pygit2.Oid:
+        """A commit that no ref names yet."""
+        name = printable(redact(who)).replace("<", "(").replace(">", ")")
+        name = name if any(map(str.isalnum, name)) else self.login
+        author = pygit2.Signature(name, f"jouet@{self.machine}", int(self.clock()), 0)
+        text = "\n".join(map(printable, redact(message).strip().splitlines())) + "\n"
+        return self.git.create_commit(None, author, author, text, tree, list(parents))
+
+    def point(self, ref: str, commit: pygit2.Oid | str) -> None:
+        # Every writer holds our flock, so a lock on the ref is one that a killed writer left.
+        (self.git_dir / f"{ref}.lock").unlink(missing_ok=True)
+        with self.git.transaction() as transaction:
+            transaction.lock_ref(ref)
+            transaction.set_target(ref, self.git[commit].id)
 
     def _revision(self, commit: pygit2.Commit) -> Revision:
         def content(side: pygit2.DiffFile) -> bytes | None:
-            return self.git[side.id].read_raw() if side.mode else None
+            fit = side.mode and not trees.oddity(self.git, trees.Entry(str(side.id), side.mode))
+            return self.git[side.id].read_raw() if fit else None
 
         if commit.parents:
             diff = commit.parents[0].tree.diff_to_tree(commit.tree)
         else:
             diff = commit.tree.diff_to_tree(swap=True)
-        changed = {d.new_file.path: (content(d.old_file), content(d.new_file)) for d in diff.deltas}
+        changed = {
+            path: (content(delta.old_file), content(delta.new_file))
+            for delta in diff.deltas
+            if tracked.covers(path := delta.new_file.raw_path.decode(errors="replace"))
+        }
         what, _, why = commit.message.strip().partition("\n\n")
         author = commit.author
-        return Revision(str(commit.id), author.time, author.name, why, what == BY_HAND, changed)
+        user, _, host = author.email.partition("@")
+        where = host if user == "jouet" and host != "localhost" else ""
+        by_hand = what == BY_HAND
+        return Revision(str(commit.id), author.time, author.name, where, why, by_hand, changed)
 
     def _tree(
         self, listing: tracked.Listing, contents: Mapping[str, bytes]
@@ -119,26 +157,16 @@ class Writer:
         had = (
             self.git[parents[0]].peel(pygit2.Tree).id if parents else self.git.TreeBuilder().write()
         )
-        if tree == had:
-            return None
-        name = printable(redact(who)).replace("<", "(").replace(">", ")")
-        name = name if any(map(str.isalnum, name)) else self.login
-        author = pygit2.Signature(name, "jouet@localhost", int(self.clock()), 0)
-        text = "\n".join(map(printable, redact(message).strip().splitlines())) + "\n"
-        return self.git.create_commit(None, author, author, text, tree, parents)
+        return None if tree == had else self.commit(tree, list(map(str, parents)), who, message)
 
     def _parents(self) -> list[pygit2.Oid]:
         head = self.git.references.get(BRANCH)
         return [head.peel(pygit2.Commit).id] if head else []
 
     def _move(self, commit: pygit2.Oid) -> None:
-        # Every writer holds our flock, so a lock on the ref is one that a killed writer left.
-        (self.git_dir / f"{BRANCH}.lock").unlink(missing_ok=True)
-        with self.git.transaction() as transaction:
-            transaction.lock_ref(BRANCH)
-            if self.git[commit].peel(pygit2.Commit).parent_ids != self._parents():
-                raise Precondition(f"something else moved {BRANCH} in {self.git_dir}")
-            transaction.set_target(BRANCH, commit)
+        if self.git[commit].peel(pygit2.Commit).parent_ids != self._parents():
+            raise Precondition(f"something else moved {BRANCH} in {self.git_dir}")
+        self.point(BRANCH, commit)
 
 
 def _open(git_dir: Path) -> pygit2.Repository:

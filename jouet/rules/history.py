@@ -26,6 +26,7 @@ class Change:
     why: str
     by_hand: bool
     commit: str
+    machine: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +56,10 @@ def _changes(revisions: Iterable[Revision]) -> Iterator[Change]:
     folder = Folder()
     for revision in revisions:
         touched = folder.touched_by(revision)
+        # Machines' commits interleave, so the last one read need not be this one's parent.
+        folder.apply({path: old for path, (old, _) in revision.files.items()})
         before = folder.versions(touched)
-        folder.apply(revision)
+        folder.apply({path: new for path, (_, new) in revision.files.items()})
         after = folder.versions(touched)
         at = datetime.fromtimestamp(revision.at, UTC)
         for name in sorted(before.keys() | after.keys(), reverse=True):
@@ -64,7 +67,8 @@ def _changes(revisions: Iterable[Revision]) -> Iterator[Change]:
                 why = revision.why
                 if action == "created" and not why:
                     why = str(after[name].table.get("why", ""))
-                yield Change(name, action, at, revision.author, why, revision.by_hand, revision.id)
+                who, by_hand = revision.author, revision.by_hand
+                yield Change(name, action, at, who, why, by_hand, revision.id, revision.machine)
 
 
 def _action(before: Version | None, after: Version | None) -> Action | None:
@@ -88,11 +92,11 @@ class Folder:
         users = (self.script_users.get(path, ()) for path in revision.files)
         return set(filter(_is_rule_file, revision.files)).union(*users)
 
-    def apply(self, revision: Revision) -> None:
-        for path, (_, content) in revision.files.items():
-            self.contents[path] = content
-            if _is_rule_file(path):
+    def apply(self, contents: dict[str, bytes | None]) -> None:
+        for path, content in contents.items():
+            if _is_rule_file(path) and content != self.contents.get(path):
                 self._read(path, content or b"")
+            self.contents[path] = content
 
     def versions(self, paths: Iterable[str]) -> dict[str, Version]:
         return {
