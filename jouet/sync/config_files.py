@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import codecs
 import tomllib
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -59,12 +58,12 @@ def merge(
         old, mine, other = (trees.content(git, blob) or b"" for blob in (base, ours, theirs))
         if b"\0" in old + mine + other:
             return None
-        for text in _merges(git, path, _text(old), _text(mine), _text(other)):
+        text = _merge_text(git, path, _text(old), _text(mine), _text(other))
+        if text is not None:
             content = text.replace("\n", "\r\n" if b"\r\n" in mine else "\n").encode()
             content = codecs.BOM_UTF8 * mine.startswith(codecs.BOM_UTF8) + content
-            if not flaw(path, content):
-                tracked.admit(path, content)
-                return str(git.create_blob(content))
+            tracked.admit(path, content)
+            return None if flaw(path, content) else str(git.create_blob(content))
     return None
 
 
@@ -79,15 +78,15 @@ def by_lines(git: pygit2.Repository, base: bytes, ours: bytes, theirs: bytes) ->
     return (bool(merged.automergeable), merged.contents or "") if merged else (False, "")
 
 
-def _merges(git: pygit2.Repository, path: str, base: str, ours: str, theirs: str) -> Iterator[str]:
+def _merge_text(git: pygit2.Repository, path: str, base: str, ours: str, theirs: str) -> str | None:
     def lines(*versions: str) -> str | None:
         clean, text = by_lines(git, *(version.encode() for version in versions))
         return text if clean else None
 
-    if (text := lines(base, ours, theirs)) is not None:
-        yield text
     if path.endswith(".toml"):
-        yield toml_merge.merge(base, ours, theirs, lines)
+        with suppress(toml_merge.Shapeless):
+            return toml_merge.merge(base, ours, theirs, lines)
+    return lines(base, ours, theirs)
 
 
 def _text(content: bytes) -> str:

@@ -1,5 +1,6 @@
-"""Merging TOML by rule name, table and key, for edits too close together to merge by lines.
+"""Merging TOML by rule name, table and key.
 
+Lines are a poor guide: rules look so alike that a clean merge can put an edit in the wrong one.
 A file is cut into nested pieces of its own text, so comments and layout come through as written.
 """
 
@@ -21,7 +22,11 @@ GROWING_LISTS = ("disabled", "fires", "quiet")
 
 
 class Clash(Exception):
-    """Both sides changed the same thing, or one is not TOML."""
+    """Both sides changed the same thing."""
+
+
+class Shapeless(Exception):
+    """The text is not TOML, or its rules can't be told apart by name."""
 
 
 class Key(NamedTuple):
@@ -38,23 +43,33 @@ class Statement(NamedTuple):
 
 
 def merge(base: str, ours: str, theirs: str, by_lines: ByLines) -> str:
-    return _join(_merge(Key("file"), _cut(base), _cut(ours), _cut(theirs), by_lines))
+    old = _cut(base)
+    mine, other = (_under_old_names(old, _cut(text)) for text in (ours, theirs))
+    return _join(_merge(Key("file"), old, mine, other, by_lines))
+
+
+def _under_old_names(base: dict[Key, Piece], side: dict[Key, Piece]) -> dict[Key, Piece]:
+    """A rule that changed only its name is still the rule that the other side may have edited."""
+
+    def nameless(key: Key, piece: Piece) -> str:
+        return re.sub(rf"(?m)^\s*name\s*=\s*.{re.escape(key.name)}.", "", _join(piece)).strip()
+
+    gone = {nameless(k, base[k]): k for k in base if k.kind == "rule" and k not in side}
+    return {k if k in base else gone.pop(nameless(k, p), k): p for k, p in side.items()}
 
 
 def _merge(
     key: Key, base: Piece | None, ours: Piece | None, theirs: Piece | None, by_lines: ByLines
 ) -> Piece | None:
-    if theirs in (base, ours):
+    was, mine, other = (_join(piece) for piece in (base, ours, theirs))
+    if other in (was, mine):
         return ours
-    if ours == base:
+    if mine == was:
         return theirs
     if isinstance(ours, dict) and isinstance(theirs, dict) and (base or key.kind != "rule"):
         old = base if isinstance(base, dict) else {}
-        return {
-            k: _merge(k, old.get(k), ours.get(k), theirs.get(k), by_lines) or ""
-            for k in _order(ours, theirs)
-        }
-    was, mine, other = (_join(piece) for piece in (base, ours, theirs))
+        order = _order(theirs, ours) if list(ours) == list(old) else _order(ours, theirs)
+        return {k: _merge(k, old.get(k), ours.get(k), theirs.get(k), by_lines) or "" for k in order}
     # Blank lines shift when a neighbour comes or goes, which is no edit of this piece.
     if other.strip() in (was.strip(), mine.strip()):
         return ours
@@ -117,7 +132,7 @@ def _cut(text: str) -> dict[Key, Piece]:
         if header == "[[rule]]":
             name = next((str(each.data["name"]) for each in table if "name" in each.data), "")
             if Key("rule", name) in file:
-                raise Clash
+                raise Shapeless
             file[Key("rule", name)] = rule = dict[Key, Piece]()
         elif not header.lstrip("[").startswith("rule."):
             rule = None
@@ -162,7 +177,7 @@ def _complete(first: str, rest: Iterator[str]) -> tuple[str, dict[str, Any]]:
                     break
             else:
                 break
-    raise Clash
+    raise Shapeless
 
 
 def _key(text: str) -> str:
