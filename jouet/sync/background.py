@@ -11,7 +11,7 @@ from typing import NamedTuple
 from jouet.caller import Caller
 from jouet.locks import locked, take
 from jouet.settings import SYNC_BACKGROUND, SYNC_EVERY_MINUTES
-from jouet.sync import OPT_IN
+from jouet.sync import opted_in_dir
 
 MODULE = "jouet.sync.background"
 PATIENCE_SECONDS = 600  # For the sync that is running.
@@ -25,7 +25,7 @@ class LastFailure(NamedTuple):
 def start(caller: Caller, *, now: bool = False) -> bool:
     """Start a sync if one is due, and return at once. `now` is for a repository that opted in."""
     if now:
-        due = _opted_in(caller) is not None
+        due = opted_in_dir(caller) is not None
     else:
         due = caller.settings[SYNC_BACKGROUND] and _take_turn(caller) and _is_set_up(caller)
     if due:
@@ -57,13 +57,8 @@ def forget_failure(caller: Caller) -> None:
         _file(caller, "failure").unlink()
 
 
-def _opted_in(caller: Caller) -> Path | None:
-    worktree = caller.worktree
-    return worktree.common_dir if worktree and (worktree.common_dir / OPT_IN).exists() else None
-
-
 def _is_set_up(caller: Caller) -> bool:
-    if _opted_in(caller):
+    if opted_in_dir(caller):
         return True
     from jouet.sync import personal
 
@@ -72,7 +67,7 @@ def _is_set_up(caller: Caller) -> bool:
 
 def _file(caller: Caller, kind: str) -> Path:
     """Each repository that opted in has its own turn. Everywhere else shares that of the rules."""
-    common_dir = _opted_in(caller)
+    common_dir = opted_in_dir(caller)
     return (common_dir / "jouet" if common_dir else caller.places.state) / f"sync.{kind}"
 
 

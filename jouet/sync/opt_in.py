@@ -19,7 +19,7 @@ ID = r"\A(?!.*\.lock\Z)(?=.{1,100}\Z)[a-z0-9]+(?:[._-][a-z0-9]+)*\Z"
 class OptIn(Record, frozen=True):
     id: Annotated[str, msgspec.Meta(pattern=ID)] | None = None
     """The repository's name in the personal repository. None if its state doesn't go there."""
-    remotes: dict[str, tuple[str, ...]] = {}
+    remotes: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     """The collections that go to each of the repository's own remotes."""
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from functools import cached_property
+from zlib import crc32
 
 import msgspec
 
@@ -21,9 +22,9 @@ class Findings(Record, frozen=True):
 
     handoffs: str = ""
     """The commit from which `named` was read."""
-    named: dict[str, Moment] = {}
+    named: dict[str, Moment] = msgspec.field(default_factory=dict)
     """When each snapshot that a handoff names expires."""
-    secrets: dict[str, list[str]] = {}
+    secrets: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """The files that hold one, by snapshot. That a snapshot is clean is never remembered."""
 
 
@@ -32,7 +33,8 @@ class Outgoing:
         self.checkout = checkout
         self.withheld: dict[str, str] = {}
         """Why each snapshot that a handoff asked for was kept back."""
-        self._cache = checkout.caller.places.cache / "sync" / self._key()
+        key = crc32(os.fsencode(checkout.repository.common_dir))
+        self._cache = checkout.caller.places.cache / f"sync/{key:08x}.json"
 
     def allows(self, id: str) -> bool:
         known = self._findings
@@ -53,11 +55,6 @@ class Outgoing:
             self._remember(known)
         self.withheld[id] = f"snapshot {id} holds a secret in {some(known.secrets[id])}"
         return False
-
-    def _key(self) -> str:
-        from zlib import crc32
-
-        return f"{crc32(os.fsencode(self.checkout.repository.common_dir)):08x}.json"
 
     @cached_property
     def _findings(self) -> Findings:

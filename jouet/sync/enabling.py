@@ -1,0 +1,82 @@
+"""Opting a repository in, and saying what then travels where."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+import gitstate
+from gitstate.remote import without_credentials
+from jouet.caller import Caller
+from jouet.checkout import NAMESPACE, Checkout
+from jouet.errors import NotFound, Precondition, Usage
+from jouet.records import Record
+from jouet.redact import redact
+from jouet.sync import identity, opt_in, personal
+from jouet.sync.repository import PERSONAL, personal_namespace
+from jouet.text import some, unicode
+
+SHARED_UNASKED = "notes"
+COLLECTIONS = ("handoffs", "notes", "receipts", "wind")
+
+
+class Route(Record, frozen=True):
+    remote: str
+    url: str | None
+    """None when the remote is no longer configured."""
+    namespace: str
+    id: str | None = None
+    collections: tuple[str, ...] = ()
+    """Empty for all of them."""
+
+
+def to_personal(checkout: Checkout, id: str | None = None) -> None:
+    """The id is worked out once and kept, so that renaming a remote doesn't strand the state."""
+    if id is not None and not re.match(opt_in.ID, id):
+        hint = "use up to 100 of a-z and 0-9, in words joined by . _ or -"
+        raise Usage(f"{id!r} can't be a repository's id", hint=hint)
+    if personal.url(checkout.caller) is None:
+        hint = "run `jouet sync init URL`, or share with a team by `--remote NAME`"
+        raise Precondition("there is no personal repository yet", hint=hint)
+    common_dir = checkout.repository.common_dir
+    choice = opt_in.read(common_dir)
+    opt_in.write(common_dir, replace(choice, id=id or choice.id or identity.of(checkout)))
+
+
+def to_remote(checkout: Checkout, name: str, more: Sequence[str] = ()) -> None:
+    """`more` replaces what an earlier call asked for."""
+    repository = checkout.repository
+    if name not in (names := identity.remote_names(repository)):
+        hint = f"it has {some(names)}" if names else "add it with `git remote add`"
+        raise NotFound(f"this repository has no remote named {_shown(name)}", hint=hint)
+    known = sorted({*COLLECTIONS, *gitstate.collections(repository, NAMESPACE)})
+    if unknown := [collection for collection in more if collection not in known]:
+        raise Usage(f"there is no collection {some(unknown)}", hint=f"use {', '.join(known)}")
+    choice = opt_in.read(repository.common_dir)
+    remotes = choice.remotes | {name: tuple(sorted({SHARED_UNASKED, *more}))}
+    opt_in.write(repository.common_dir, replace(choice, remotes=remotes))
+
+
+def personal_url(caller: Caller) -> str | None:
+    url = personal.url(caller)
+    return url and _shown(url)
+
+
+def routes(checkout: Checkout) -> list[Route]:
+    choice = opt_in.read(checkout.repository.common_dir)
+    found = []
+    if choice.id:
+        url = personal_url(checkout.caller)
+        found.append(Route(PERSONAL, url, personal_namespace(choice.id), id=choice.id))
+    for name, collections in choice.remotes.items():
+        said = checkout.repository.attempt("remote", "get-url", "--push", "--", name).stdout
+        url = _shown(os.fsdecode(said).strip()) or None
+        found.append(Route(f"remote {name}", url, NAMESPACE, collections=collections))
+    return found
+
+
+def _shown(url: str) -> str:
+    return redact(without_credentials(unicode(url)))

@@ -1,0 +1,34 @@
+from tests.bench.timing import command, ratio
+from tests.support.repos import Repo
+
+NAME = "idle sync / (git ls-remote + jouet --version)"
+
+
+def measure(folder):
+    remote = Repo.init(folder / "personal.git", "--bare").path
+    repo = Repo.init(folder / "project")
+    repo.commit({"app.py": "print(1)\n"})
+
+    def jouet(*args):
+        return command("jouet", *args, cwd=repo)
+
+    listing, version = command("git", "ls-remote", remote, cwd=repo), jouet("--version")
+
+    def baseline():
+        listing()
+        version()
+
+    rules = folder / "home/.config/jouet/rules"
+    rules.mkdir(parents=True)
+    for n in range(20):
+        (rules / f"rule-{n}.toml").write_text(
+            f'[[rule]]\nname = "rule-{n}"\nwhy = "A test."\nmessage = "No."\n'
+            f'[[rule.match]]\ncommand = "tool{n}"\n'
+        )
+    jouet("sync", "init", remote)()
+    yield ratio(f"{NAME}, rules", jouet("sync"), baseline, target=1.5)
+
+    jouet("sync", "enable")()
+    repo.write({"app.py": "print(2)\n"})
+    jouet("handoff", "--no-pr", "--with-changes")()
+    yield ratio(f"{NAME}, and state", jouet("sync"), baseline, target=1.5)
