@@ -1,4 +1,4 @@
-"""JSON records in git refs, with transactions, history, merging and snapshots of dirty work.
+"""JSON records in git refs, with transactions, history, merging, sync and snapshots of dirty work.
 
 `docs/gitstate.md` is the manual, and `__all__` is the whole API. This package imports nothing
 of jouet, and never touches a terminal. Names load on first use, so a program that only finds a
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from gitstate.repository import Repository
     from gitstate.snapshots import Listing, RestoreConflict, Restored, Snapshot, Snapshots
     from gitstate.status import Change, Status, read_status
+    from gitstate.transport.report import Moved, SyncReport
+    from gitstate.transport.run import collections, publish_compaction, sync
 
 __all__ = [
     "Change",
@@ -39,6 +41,7 @@ __all__ = [
     "KeptBoth",
     "Listing",
     "Locked",
+    "Moved",
     "NewerFormat",
     "NotARepository",
     "ReadOnly",
@@ -51,9 +54,13 @@ __all__ = [
     "Snapshot",
     "Snapshots",
     "Status",
+    "SyncReport",
     "TooLarge",
     "Unreachable",
+    "collections",
+    "publish_compaction",
     "read_status",
+    "sync",
 ]
 
 _MODULES = {
@@ -64,6 +71,8 @@ _MODULES = {
     "repository": ("Repository",),
     "snapshots": ("Listing", "RestoreConflict", "Restored", "Snapshot", "Snapshots"),
     "status": ("Change", "Status", "read_status"),
+    "transport.report": ("Moved", "SyncReport"),
+    "transport.run": ("collections", "publish_compaction", "sync"),
 }
 
 if not TYPE_CHECKING:

@@ -18,6 +18,9 @@ from gitstate.repository import Repository
 # Our own writers take turns, so only a program that moves the ref without the lock costs a try.
 TRIES = 50
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+BOOKKEEPING = "Sync"
+
+Step = Callable[[Objects, str | None], str | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,6 +96,15 @@ class Collection(Generic[T]):
         self._advance(step)
         return kept
 
+    def compact(self) -> Records[T]:
+        """Start a new history from the current records. `publish_compaction` tells a remote."""
+
+        def step(objects: Objects, tip: str | None) -> str | None:
+            tree = Table.at(objects, tip, self.ref).tree
+            return objects.add_commit(tree, (), "Compact") if tree else None
+
+        return self._advance(step)
+
     def history(self, id: str | None = None) -> Iterator[Revision]:
         """The commits, newest first: all of them, or those that changed one record."""
         tip = self.read().commit
@@ -104,7 +116,8 @@ class Collection(Generic[T]):
                 table = Table(objects, commit.tree, self.ref)
                 parents = [Table.at(objects, parent) for parent in commit.parents or [None]]
                 changed = set.intersection(*(set(table.changes_since(p)) for p in parents))
-                if id is None or id in changed:
+                listed = id in changed if id else changed or commit.message != BOOKKEEPING
+                if listed:
                     yield Revision(name, commit.message, tuple(sorted(changed)))
 
     def _commit_named(self, name: str) -> str:
@@ -113,14 +126,20 @@ class Collection(Generic[T]):
             raise Damaged(f"{name} names nothing in this repository")
         return id
 
-    def _advance(self, step: Callable[[Objects, str | None], str | None]) -> Records[T]:
-        with refs.writing(self.repository) as writer:
-            for _ in range(TRIES):
-                with Objects(self.repository) as objects:
-                    old = refs.read(self.repository, self.ref)
-                    new = step(objects, old)
-                    if new != old:
-                        objects.flush()
-                    if new == old or writer.swap(self.ref, old, new):
-                        return Records(new, Table.at(objects, new, self.ref), self._codec)
-        raise Locked(f"another program keeps moving {self.ref}")
+    def _advance(self, step: Step) -> Records[T]:
+        tip = advance(self.repository, self.ref, step)
+        return Records(tip, Table.at(Objects(self.repository), tip, self.ref), self._codec)
+
+
+def advance(repository: Repository, ref: str, step: Step) -> str | None:
+    """Move `ref` to the commit that `step` makes of its tip, and return that commit."""
+    with refs.writing(repository) as writer:
+        for _ in range(TRIES):
+            with Objects(repository) as objects:
+                old = refs.read(repository, ref)
+                new = step(objects, old)
+                if new != old:
+                    objects.flush()
+                if new == old or writer.swap(ref, old, new):
+                    return new
+    raise Locked(f"another program keeps moving {ref}")

@@ -66,7 +66,7 @@ def run(
 
 def _configured(env: Mapping[str, str], settings: Iterable[tuple[str, str]]) -> dict[str, str]:
     """Settings go in the environment, where `ps` doesn't show a URL's password."""
-    added = {}
+    added: dict[str, str] = {}
     for n, (key, value) in enumerate(settings, start=int(env.get("GIT_CONFIG_COUNT") or 0)):
         added |= {f"GIT_CONFIG_KEY_{n}": key, f"GIT_CONFIG_VALUE_{n}": value}
         added["GIT_CONFIG_COUNT"] = str(n + 1)

@@ -29,32 +29,36 @@ class Table:
     def __init__(self, objects: Objects, tree: str | None = None, name: str = "") -> None:
         self.objects = objects
         self.tree = tree
-        self._root = objects.tree(tree) if tree else {}
+        self.root = objects.tree(tree) if tree else {}
         if tree:
             self._check_format(name or f"tree {tree}")
-        self._shards = objects.tree(self._root["records"].id) if "records" in self._root else {}
+        self.shard_entries = objects.tree(self.root["records"].id) if "records" in self.root else {}
         self._loaded: dict[str, dict[str, Entry]] = {}
 
     @classmethod
     def at(cls, objects: Objects, commit: str | None, name: str = "") -> Table:
         return cls(objects, objects.commit(commit).tree if commit else None, name)
 
+    @property
+    def records_tree(self) -> str | None:
+        return self.root["records"].id if "records" in self.root else None
+
     def blob(self, id: str) -> str | None:
-        entry = self._shard(shard_of(id)).get(id + SUFFIX)
+        entry = self.shard(shard_of(id)).get(id + SUFFIX)
         return entry.id if entry else None
 
     def shards(self) -> Iterable[str]:
-        return self._shards
+        return self.shard_entries
 
     def ids(self, shard: str) -> Iterator[str]:
-        return (name.removesuffix(SUFFIX) for name in self._shard(shard))
+        return (name.removesuffix(SUFFIX) for name in self.shard(shard))
 
     def changes_since(self, base: Table) -> dict[str, str | None]:
         """The blob of each record that differs from `base`, or None for one that is gone."""
         changes = {}
-        for shard in sorted(self._shards.keys() | base._shards.keys()):
-            if self._shards.get(shard) != base._shards.get(shard):
-                now, then = self._shard(shard), base._shard(shard)
+        for shard in sorted(self.shard_entries.keys() | base.shard_entries.keys()):
+            if self.shard_entries.get(shard) != base.shard_entries.get(shard):
+                now, then = self.shard(shard), base.shard(shard)
                 for name in sorted({name for name, _ in now.items() ^ then.items()}):
                     changes[name.removesuffix(SUFFIX)] = now[name].id if name in now else None
         return changes
@@ -67,11 +71,14 @@ class Table:
         if not by_shard:
             return self
         shards = {
-            shard: self._folder(self._shard(shard) | entries) for shard, entries in by_shard.items()
+            shard: self._folder(self.shard(shard) | entries) for shard, entries in by_shard.items()
         }
+        return self.with_root({"records": self._folder(self.shard_entries | shards)})
+
+    def with_root(self, entries: Mapping[str, Entry | None]) -> Table:
+        """With these entries at the top of the tree. Even an empty table then has a tree."""
         version = Entry(FILE, self.objects.add_blob(b"%d\n" % FORMAT))
-        records = self._folder(self._shards | shards)
-        root = self._folder(self._root | {"format": version, "records": records})
+        root = self._folder({**self.root, "format": version, **entries})
         assert root
         return Table(self.objects, root.id)
 
@@ -79,14 +86,14 @@ class Table:
         present = {name: entry for name, entry in entries.items() if entry}
         return Entry(FOLDER, self.objects.add_tree(present)) if present else None
 
-    def _shard(self, shard: str) -> dict[str, Entry]:
+    def shard(self, shard: str) -> dict[str, Entry]:
         if shard not in self._loaded:
-            entry = self._shards.get(shard)
+            entry = self.shard_entries.get(shard)
             self._loaded[shard] = self.objects.tree(entry.id) if entry else {}
         return self._loaded[shard]
 
     def _check_format(self, name: str) -> None:
-        entry = self._root.get("format")
+        entry = self.root.get("format")
         version = self.objects.blob(entry.id).strip() if entry else b""
         if not re.fullmatch(rb"\d{1,9}", version):
             raise Damaged(f"{name} is not a collection: it has no format version")

@@ -6,7 +6,7 @@ import io
 import struct
 import weakref
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Self, TypeVar
 
@@ -51,7 +51,7 @@ class Objects:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
         self._format = get_object_format(repository.object_format)
-        self._store = DiskObjectStore(repository.common_dir / "objects", object_format=self._format)
+        self._store = DiskObjectStore(repository.objects_dir, object_format=self._format)
         self._pending: dict[str, raw.ShaFile] = {}
         # dulwich's packs are in reference cycles, so they would stay open until the collector ran.
         weakref.finalize(self, self._store.close)
@@ -80,6 +80,16 @@ class Objects:
         parents = tuple(parent.decode() for parent in commit.parents)
         message = commit.message.decode(errors="replace").removesuffix("\n")
         return Commit(commit.tree.decode(), parents, commit.commit_time, message)
+
+    def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        """Of blobs that may be too large to load. A missing one has size 0."""
+        sizes = dict.fromkeys(ids, 0)
+        if stored := [id for id in sizes if id not in self._pending]:
+            asked = "".join(f"{id}\n" for id in stored).encode()
+            answers = self._repository.git("cat-file", "--batch-check", "--buffer", stdin=asked)
+            for id, *_, size in map(str.split, answers.decode().splitlines()):
+                sizes[id] = int(size) if size.isdigit() else 0
+        return sizes | {id: self._pending[id].raw_length() for id in sizes if id in self._pending}
 
     def add_blob(self, data: bytes) -> str:
         return self._add(raw.Blob.from_string(data))

@@ -104,7 +104,13 @@ class Writer:
 @contextmanager
 def writing(repository: Repository) -> Iterator[Writer]:
     """Wait for the other writers. The kernel frees the lock of one that dies. Not re-entrant."""
-    path = repository.common_dir / WRITERS_LOCK
+    with locked(repository, WRITERS_LOCK) as lock:
+        yield Writer(repository, lock)
+
+
+@contextmanager
+def locked(repository: Repository, name: str) -> Iterator[int]:
+    path = repository.common_dir / name
     try:
         lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
     except OSError as error:
@@ -117,7 +123,7 @@ def writing(repository: Repository) -> Iterator[Writer]:
             if time.monotonic() > deadline:
                 raise Locked(f"another writer has held {path} for {PATIENCE_SECONDS:.0f} s")
             time.sleep(POLL_SECONDS)
-        yield Writer(repository, lock)
+        yield lock
     finally:
         os.close(lock)
 

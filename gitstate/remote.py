@@ -26,7 +26,7 @@ OVERTAKEN = re.compile(
     r"\[rejected\]|cannot lock ref|failed to (update ref|lock|delete)|incorrect old value"
     r"|reference (already exists|does not exist)|but expected"
 )
-GONE = re.compile(rb"couldn't find remote ref|not our ref")
+GONE = re.compile(rb"couldn't find remote ref|not our ref|unadvertised object")
 UNSOUND = re.compile(rb"fsck error|error: object [0-9a-f]+: ")
 USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 QUERY = re.compile(r"(://[^\s?]*)\?[^\s']*")
@@ -75,7 +75,7 @@ class Remote:
         return listing
 
     def fetch(self, refs: Iterable[str], have: Iterable[str] = (), *, fsck: bool = True) -> bool:
-        """Get the objects of these remote refs, and move no ref. False if one has gone.
+        """Get the objects of these remote refs or commits, and move no ref. False if one has gone.
 
         Only the commits in `have` are offered as common ground. Ours are dated 1970, so git
         would give up among the project's before it came to them. Objects that `git fsck` would
@@ -99,17 +99,17 @@ class Remote:
         self._check(done)
         return True
 
-    def push(self, updates: Mapping[str, str | None]) -> bool:
+    def push(
+        self, updates: Mapping[str, str | None], *, leases: Mapping[str, str] | None = None
+    ) -> bool:
         """Advance each remote ref to a commit, or delete it. False if someone else was first.
 
-        Each ref moves or stays by itself.
+        Each ref moves or stays by itself. Only a ref in `leases` is forced, and only from the
+        commit that is named there.
         """
-        return self._push(updates, leases={})
-
-    def _push(self, updates: Mapping[str, str | None], leases: Mapping[str, str]) -> bool:
         if not updates:
             return True
-        forced = [f"--force-with-lease={ref}:{commit}" for ref, commit in leases.items()]
+        forced = [f"--force-with-lease={ref}:{commit}" for ref, commit in (leases or {}).items()]
         specs = [f"{commit or ''}:{ref}" for ref, commit in updates.items()]
         settings = [*self._address, ("push.negotiate", "false"), ("push.useForceIfIncludes", "no")]
         done = self._run("push", *PUSH, *forced, ALIAS, *specs, settings=settings)

@@ -75,6 +75,10 @@ class Repository:
             raise NotARepository(f"{self.git_dir} has no working tree here")
         return self.worktree
 
+    @property
+    def objects_dir(self) -> Path:
+        return Path(self.env.get("GIT_OBJECT_DIRECTORY", self.common_dir / "objects"))
+
     def git(self, *args: str, stdin: bytes = b"") -> bytes:
         """Run git and return its output, or raise `GitFailed`."""
         done = self.attempt(*args, stdin=stdin)

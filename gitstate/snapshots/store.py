@@ -100,14 +100,14 @@ class Snapshots:
 
     def get(self, id: str) -> Snapshot:
         with Objects(self.repository) as objects:
-            return _describe(id, _load(objects, id, self._commit(id)))
+            return _describe(id, load(objects, id, self._commit(id)))
 
     def list(self) -> Listing:
         found, damaged = [], {}
         with Objects(self.repository) as objects:
             for id, commit in refs.under(self.repository, self.namespace).items():
                 try:
-                    found.append(_describe(id, _load(objects, id, commit)))
+                    found.append(_describe(id, load(objects, id, commit)))
                 except (Damaged, NewerFormat) as error:
                     damaged[id] = str(error)
         return Listing(tuple(sorted(found, key=lambda one: one.created, reverse=True)), damaged)
@@ -115,14 +115,14 @@ class Snapshots:
     def contents(self, id: str) -> Iterator[tuple[str, bytes]]:
         """Every stored version of every path, so a path may come more than once."""
         with Objects(self.repository) as objects:
-            for item in _load(objects, id, self._commit(id)).items:
+            for item in load(objects, id, self._commit(id)).items:
                 for blob in sorted(item.blobs()):
                     yield item.path, objects.blob(blob)
 
     def restore(self, id: str) -> Restored:
         """Bring the work into this worktree, or raise `RestoreConflict` and change nothing."""
         with Objects(self.repository) as objects:
-            manifest = _load(objects, id, self._commit(id))
+            manifest = load(objects, id, self._commit(id))
             # The index must never come to name a blob that is missing.
             for blob in _blobs(manifest):
                 objects.blob(blob)
@@ -141,7 +141,7 @@ class Snapshots:
         """Write the saved working files into a new or empty folder, and return their paths."""
         written = []
         with Objects(self.repository) as objects:
-            items = _load(objects, id, self._commit(id)).items
+            items = load(objects, id, self._commit(id)).items
             if folder.is_dir() and any(folder.iterdir()):
                 raise FileExistsError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), str(folder))
             folder.mkdir(parents=True, exist_ok=True)
@@ -178,7 +178,8 @@ def _blobs(manifest: Manifest) -> dict[str, Entry]:
     return {id: Entry(FILE, id) for item in manifest.items for id in item.blobs()}
 
 
-def _load(objects: Objects, id: str, commit_id: str) -> Manifest:
+def load(objects: Objects, id: str, commit_id: str) -> Manifest:
+    """Read and check a snapshot, which may have come from anyone."""
     try:
         commit = objects.commit(commit_id)
         tree = objects.tree(commit.tree)

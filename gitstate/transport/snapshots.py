@@ -1,0 +1,107 @@
+"""Snapshots never change, so they only arrive, leave, or are deleted.
+
+A deletion is a record in a collection of its own. Absence from the remote means nothing.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterable
+
+from gitstate import refs
+from gitstate.collection import Collection
+from gitstate.errors import Damaged, NewerFormat
+from gitstate.objects import Objects
+from gitstate.snapshots.store import ID_LENGTH, load
+from gitstate.transport.report import Tally
+from gitstate.transport.route import DELETED, HELD, SNAPSHOTS, Survey, below
+
+MAX_BYTES = 100_000_000
+
+
+class SnapshotExchange:
+    """One round's work, in the order of the methods."""
+
+    def __init__(self, survey: Survey, tally: Tally, *, dry_run: bool) -> None:
+        self._route, self._tally, self._dry_run = survey.route, tally, dry_run
+        self._repository = survey.route.remote.repository
+        self._ours, self._theirs = below(survey.ours, SNAPSHOTS), below(survey.theirs, SNAPSHOTS)
+        self._held = below(survey.ours, HELD)
+        self._deleted = Collection(self._repository, f"{self._route.here}/{DELETED}", bool)
+        self._dead = self._held.keys() - self._ours.keys()
+
+    def note_deletions(self) -> None:
+        """Record the shared snapshots that have been deleted here, or have expired."""
+        if self._dead and not self._dry_run:
+            self._deleted.update(lambda _: dict.fromkeys(self._dead, True), "Delete snapshots")
+
+    def any_deleted(self) -> bool:
+        return self._deleted.read().commit is not None
+
+    def apply_deletions(self, just_heard: Container[str]) -> None:
+        deleted = self._deleted.read()
+        self._dead |= {id for id in self._ours | self._theirs if id in deleted or id in just_heard}
+        for id in self._dead & self._ours.keys():
+            self._swap(f"{SNAPSHOTS}/{id}", self._ours.pop(id), None)
+            self._tally.pulled.add(id)
+        for id in self._dead & self._held.keys():
+            self._swap(f"{HELD}/{id}", self._held.pop(id), None)
+
+    def arrivals(self) -> dict[str, str]:
+        """The commits to fetch, by id."""
+        new = {}
+        for id, commit in self._theirs.items():
+            if id != commit[:ID_LENGTH] or self._ours.get(id, commit) != commit:
+                self._tally.refused.add(f"snapshot {id!r} is not the one that its id names")
+            elif id not in self._ours and id not in self._dead:
+                new[id] = commit
+        return new
+
+    def receive(self, fetched: dict[str, str]) -> None:
+        for id, commit in fetched.items():
+            if self._is_sound(id, commit):
+                self._swap(f"{SNAPSHOTS}/{id}", None, commit)
+                self._ours[id] = commit
+                self._tally.pulled.add(id)
+        self._hold(self._ours.keys() & self._theirs.keys())
+
+    def departures(self) -> dict[str, str | None]:
+        """What to push, by remote ref."""
+        may_push = self._route.may_push_snapshot
+        assert may_push
+        leaving = {
+            id: commit
+            for id, commit in self._ours.items()
+            if id not in self._theirs and may_push(id) and self._is_sound(id, commit)
+        }
+        self._hold(leaving)
+        updates = leaving | dict.fromkeys(self._dead & self._theirs.keys())
+        self._tally.pushed.update(updates)
+        return {f"{self._route.there}/{SNAPSHOTS}/{id}": to for id, to in updates.items()}
+
+    def _is_sound(self, id: str, commit: str) -> bool:
+        try:
+            with Objects(self._repository) as objects:
+                try:
+                    entries = objects.tree(objects.commit(commit).tree).values()
+                except Damaged as error:
+                    raise Damaged(f"snapshot {id}: {error}") from error
+                if sum(objects.sizes(entry.id for entry in entries).values()) > MAX_BYTES:
+                    raise Damaged(f"snapshot {id} is larger than {MAX_BYTES // 10**6} MB")
+                load(objects, id, commit)
+        except (Damaged, NewerFormat) as error:
+            self._tally.refused.add(str(error))
+            return False
+        return True
+
+    def _hold(self, ids: Iterable[str]) -> None:
+        if (new := set(ids) - self._held.keys()) and not self._dry_run:
+            with Objects(self._repository) as objects:
+                mark = objects.add_commit(objects.add_tree({}), (), "Shared snapshot")
+                objects.flush()
+            for id in new:
+                self._swap(f"{HELD}/{id}", None, mark)
+
+    def _swap(self, name: str, old: str | None, new: str | None) -> None:
+        if not self._dry_run:
+            with refs.writing(self._repository) as writer:
+                writer.swap(f"{self._route.here}/{name}", old, new)
