@@ -10,6 +10,10 @@ OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def main() -> int:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        if sys.argv[2:3] == ["git"]:
+            from jouet.hook import git
+
+            git.main(sys.argv[3:])
         from jouet.hook import client
 
         client.main(sys.argv[2:])

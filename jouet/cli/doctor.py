@@ -5,6 +5,7 @@ from jouet.cli.output import Table, show
 from jouet.hook import install
 from jouet.setup.checkup import Problem
 from jouet.setup.doctor import Agent, examine
+from jouet.setup.git_hooks import Status
 from jouet.text import ago, code, count, printable
 
 
@@ -12,12 +13,13 @@ def doctor() -> None:
     """Check the hooks, rules and settings. Exits 1 if something needs attention."""
     # Settings that are wrong are something to report here, not a reason to stop.
     caller = Caller.this_process()
-    report, now = examine(caller, install.command), caller.clock()
+    report, now = examine(caller, install.command, install.git_command), caller.clock()
     agents = [(agent.name, _state(agent), _fired(agent, now)) for agent in report.agents]
     faults = [(ago(now - at), *rest) for at, *rest in report.faults]
     show(
         asdict(report) | {"faults": [fault._asdict() for fault in report.faults]},
         Table(("Agent", "Hooks", "Last fired"), agents),
+        _git(report.git_hooks),
         "\n".join(map(_line, report.problems)) or "Nothing needs attention.",
         Table(("When", "Agent", "Event", "Fault"), faults),
         f"and {count(report.more_faults, 'earlier fault')}" if report.more_faults else "",
@@ -27,6 +29,13 @@ def doctor() -> None:
 
 def _state(agent: Agent) -> str:
     return "installed" if agent.installed else "not installed" if agent.found else "agent not found"
+
+
+def _git(status: Status | None) -> str:
+    if status is None:
+        return ""
+    optional = "not installed; `jouet setup --git` adds them"
+    return f"Git hooks: {'installed' if status.installed else optional}."
 
 
 def _fired(agent: Agent, now: float) -> str:

@@ -2,19 +2,25 @@ from typing import Annotated
 
 from typer import Argument
 
-from jouet.hook import client
+from jouet.hook import client, git
 
 
 def hook(
-    agent: Annotated[str, Argument(help="claude, codex, gemini or cursor.")],
+    agent: Annotated[str, Argument(help="claude, codex, gemini, cursor or git.")],
     event: Annotated[
         str,
         Argument(
             help="session-start, prompt, pre-tool, post-tool, tool-failure, pre-compact, stop, "
-            "session-end, or the agent's own name for one."
+            "session-end, or the agent's own name for one. For git: post-checkout, post-commit, "
+            "post-merge, post-rewrite or pre-push."
         ),
     ],
+    args: Annotated[
+        list[str] | None, Argument(metavar="[ARGS]...", help="What git passed to its hook.")
+    ] = None,
 ) -> None:
-    """Answer an agent's hook, whose payload is on standard input. It always exits 0."""
+    """Answer a hook of an agent or of git, with its standard input. It always exits 0."""
     # `__main__` goes straight to the client. This is here for help and completion.
+    if agent == "git":
+        git.main([event, *(args or [])])
     client.main([agent, event])

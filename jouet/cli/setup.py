@@ -5,8 +5,9 @@ from typer import Argument, Option, echo
 
 from jouet.caller import Caller
 from jouet.cli import output
-from jouet.errors import Precondition
+from jouet.errors import Precondition, Usage
 from jouet.hook import install
+from jouet.setup import git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.setup.plan import Change
 from jouet.text import printable, unicode
@@ -18,13 +19,20 @@ def setup(
         Argument(metavar="[AGENT]...", help="claude, codex, gemini or cursor. Default: all found."),
     ] = None,
     project: Annotated[bool, Option("--project", help="For this repository only.")] = False,
+    git: Annotated[bool, Option("--git", help="This repository's git hooks instead.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the changes and make none.")] = False,
     uninstall: Annotated[bool, Option("--uninstall", help="Take the hooks out.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Answer yes to every question.")] = False,
 ) -> None:
-    """Install jouet's hooks in your agents."""
+    """Install jouet's hooks in your agents, or in git."""
     caller = Caller.this_process()
-    if uninstall:
+    if git and (agents or project):
+        raise Usage("--git takes no agent and no --project", hint="run setup once for each")
+    if git and uninstall:
+        plan = git_hooks.plan_uninstall(caller, everywhere=True)
+    elif git:
+        plan = git_hooks.plan_install(caller, install.git_command)
+    elif uninstall:
         plan = plan_uninstall(caller, agents or [], project=project)
     else:
         plan = plan_install(caller, agents or [], install.command, project=project)
@@ -35,9 +43,10 @@ def setup(
         _end(plan.changes, plan.notes, "Nothing was changed.", applied=False)
     agreed = _agree(plan.changes, yes=yes)
     plan.apply(agreed)
-    if uninstall and not dry_run:
+    if uninstall and not (dry_run or git):
         install.stop_workers(caller.env)
-    done = "Removed." if uninstall else "Done. Restart your agents, then run `jouet doctor`."
+    installed = "Done." if git else "Done. Restart your agents, then run `jouet doctor`."
+    done = "Removed." if uninstall else installed
     _end(agreed, plan.notes, done if agreed else "Nothing to change.", applied=bool(agreed))
 
 

@@ -13,7 +13,7 @@ from jouet.agents.wiring import wiring
 from jouet.caller import Caller
 from jouet.rules import library
 from jouet.settings import HOOKS
-from jouet.setup import hooks
+from jouet.setup import git_hooks, hooks
 from jouet.setup.checkup import Checkup, Problem, editing
 from jouet.text import count, some
 
@@ -37,9 +37,11 @@ class Report:
     faults: list[hooklog.Fault]
     """The newest of the recent ones."""
     more_faults: int
+    git_hooks: git_hooks.Status | None
+    """None outside a repository."""
 
 
-def examine(caller: Caller, command: hooks.Command) -> Report:
+def examine(caller: Caller, command: hooks.Command, git_command: git_hooks.Command) -> Report:
     agents: list[Agent] = []
     problems: list[Problem] = []
     for name in NAMES:
@@ -48,14 +50,15 @@ def examine(caller: Caller, command: hooks.Command) -> Report:
         files = [entries.path for entries in check.installs.values()]
         fired = hooklog.last_fired(caller.places, name)
         agents.append(Agent(name, check.agent.found(), bool(files), files, fired))
-    problems += [*_settings(caller), *_rules(caller)]
+    git, git_problems = git_hooks.examine(caller, git_command)
+    problems += [*git_problems, *_settings(caller), *_rules(caller)]
     since = caller.clock() - RECENT_SECONDS
     recent = [fault for fault in hooklog.faults(caller.places) if fault.at >= since]
     if recent:
         log = shlex.quote(str(caller.places.state / "faults"))
         message = f"{count(len(recent), 'hook fault')} in the last day; once dealt with, clear them"
         problems.append(Problem("faults", message, f"rm -r {log}"))
-    return Report(agents, problems, recent[-FAULTS_SHOWN:], len(recent[:-FAULTS_SHOWN]))
+    return Report(agents, problems, recent[-FAULTS_SHOWN:], len(recent[:-FAULTS_SHOWN]), git)
 
 
 def _settings(caller: Caller) -> Iterator[Problem]:

@@ -26,10 +26,26 @@ class Change:
     marks: Marks
     question: str | None = None
     """Set if the change needs a yes of its own. No later change to its file builds on it."""
+    executable: bool = False
 
     @property
     def action(self) -> str:
         return "create" if self.old is None else "remove" if self.new is None else "edit"
+
+    @property
+    def target(self) -> Path:
+        return _real(self.path)
+
+    def is_stale(self) -> bool:
+        return _load(self.path) != self.old
+
+    def make(self, footprint: Footprint) -> None:
+        if self.new is None:
+            footprint.remove(self.target)
+            return
+        files.replace(self.target, self.new)
+        if self.executable:
+            self.target.chmod(self.target.stat().st_mode | 0o111)
 
 
 class Plan:
@@ -55,7 +71,14 @@ class Plan:
         return self._marks.setdefault(str(_real(path)), Marks())
 
     def write(
-        self, agent: str, path: Path, text: str, summary: str, question: str | None = None
+        self,
+        agent: str,
+        path: Path,
+        text: str,
+        summary: str,
+        question: str | None = None,
+        *,
+        executable: bool = False,
     ) -> None:
         """A file that we created goes when `text` is empty."""
         if text == self.read(path):
@@ -65,27 +88,27 @@ class Plan:
         new = None if marks.created and not text else bom + text.encode()
         marks.created = new is not None and (marks.created or old is None)
         self._bytes[_real(path)] = new
-        self.changes.append(Change(agent, path, old, new, summary, copy.deepcopy(marks), question))
+        marks = copy.deepcopy(marks)
+        self.changes.append(Change(agent, path, old, new, summary, marks, question, executable))
 
     def apply(self, changes: Sequence[Change]) -> None:
         """Make the changes that were agreed to, or none if a file is no longer as it was read."""
         if not changes:
             return
-        for change in {_real(change.path): change for change in reversed(changes)}.values():
-            if _load(change.path) != change.old:
+        for change in {change.target: change for change in reversed(changes)}.values():
+            if change.is_stale():
                 problem = f"{change.path} has changed since it was read, so nothing was written"
                 raise Precondition(problem, hint="run this again")
         footprint = Footprint.load(self.places)
         # The footprint goes first, so that a disk which can't take it stops us before any change.
         for change in changes:
-            footprint.make_room(_real(change.path))
-            footprint.files.setdefault(str(_real(change.path)), change.marks)
+            footprint.make_room(change.target)
+            footprint.files.setdefault(str(change.target), change.marks)
         footprint.save(self.places)
         try:
             for change in changes:
-                path = _real(change.path)
-                footprint.remove(path) if change.new is None else files.replace(path, change.new)
-                footprint.files[str(path)] = change.marks
+                change.make(footprint)
+                footprint.files[str(change.target)] = change.marks
         finally:
             footprint.save(self.places)
 

@@ -1,0 +1,58 @@
+"""Git's hooks. Each enters by `git.sh`, which runs this module only if there may be work."""
+
+import os
+import sys
+
+SCRIPT = os.path.join(os.path.dirname(__file__), "git.sh")
+HOOKS = ("post-checkout", "post-commit", "post-merge", "post-rewrite", "pre-push")
+NOTICE_SECONDS = 2  # The longest that a checkout waits for its line.
+
+
+def argv(hook: str) -> list[str]:
+    return ["/bin/sh", SCRIPT, sys.executable, hook]
+
+
+def main(args: list[str]) -> None:
+    """`jouet hook git HOOK [ARGS]`. Even when misused it exits 0, or a push would fail."""
+    if not args or args[0] not in HOOKS:
+        sys.stderr.write(f"jouet: name one of git's hooks: {', '.join(HOOKS)}\n")
+        sys.exit(0)
+    os.execv("/bin/sh", [*argv(args[0]), *args[1:]])
+
+
+def answer(hook: str) -> None:
+    if hook == "post-checkout":
+        import signal
+
+        signal.alarm(NOTICE_SECONDS)
+    else:
+        # Whoever ran git may be waiting for a pipe that it handed down to close.
+        os.closerange(3, os.sysconf("SC_OPEN_MAX"))
+        os.setsid()
+
+    from jouet import hooklog
+    from jouet.caller import Caller
+    from jouet.settings import HOOKS as ENABLED
+
+    caller = Caller.this_process()
+    try:
+        if not (caller.worktree and caller.settings[ENABLED]):
+            return
+        if hook == "post-checkout":
+            from jouet.hook.notice import notice
+
+            sys.stdout.write(notice(caller))
+        elif hook == "pre-push":
+            from jouet.sync import background
+
+            background.start(caller, now=True)
+        else:
+            from jouet.hook import upkeep
+
+            upkeep.run(caller, caller.worktree.common_dir, hook)
+    except Exception as error:
+        hooklog.fault(caller, "git", hook, error)
+
+
+if __name__ == "__main__":
+    answer(sys.argv[1])

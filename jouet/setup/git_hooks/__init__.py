@@ -1,0 +1,10 @@
+"""Putting jouet among a repository's git hooks, and taking it out again.
+
+`site` finds where git looks for hooks. `scripts` adds to the hooks there and `aside` makes room
+where it can't. With lefthook or pre-commit, `managers` edits their settings through `yamltext`.
+"""
+
+from jouet.setup.git_hooks.planning import Status, examine, plan_install, plan_uninstall
+from jouet.setup.git_hooks.scripts import Command
+
+__all__ = ["Command", "Status", "examine", "plan_install", "plan_uninstall"]
