@@ -1,0 +1,54 @@
+"""Removing every trace of jouet from one repository."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from jouet.checkout import NAMESPACE, Checkout
+from jouet.errors import Precondition
+from jouet.jobs import store as jobs
+from jouet.setup import git_hooks, hooks
+from jouet.setup.plan import Plan
+from jouet.text import some
+
+IN_A_GIT_DIR = ("jouet", "gitstate.flock", "gitstate-merged")
+
+
+@dataclass(frozen=True, slots=True)
+class Traces:
+    checkout: Checkout
+    refs: list[str]
+    paths: list[Path]
+    plans: list[Plan]
+
+    @classmethod
+    def find(cls, checkout: Checkout) -> Traces:
+        if running := [job.label for job in jobs.of_repository(checkout) if job.state == "running"]:
+            raise Precondition(f"jobs are running: {some(running)}", hint="`jouet job stop` them")
+        caller, common = checkout.caller, checkout.repository.common_dir
+        refs = checkout.repository.git("for-each-ref", "--format=%(refname)", f"{NAMESPACE}/")
+        git_dirs = [common, *common.glob("worktrees/*")]
+        paths = [git_dir / name for git_dir in git_dirs for name in IN_A_GIT_DIR]
+        plans = [git_hooks.plan_uninstall(caller)] if caller.worktree else []
+        if caller.worktree and caller.worktree.root.resolve() != caller.places.home.resolve():
+            plans.append(hooks.plan_uninstall(caller, [], project=True))
+        return cls(checkout, os.fsdecode(refs).split(), list(filter(Path.exists, paths)), plans)
+
+    @property
+    def edited(self) -> list[Path]:
+        return [change.path for plan in self.plans for change in plan.changes]
+
+    def remove(self) -> None:
+        for plan in self.plans:
+            plan.apply(plan.changes)
+        repository = self.checkout.repository
+        deletions = os.fsencode("".join(f"delete {ref}\n" for ref in self.refs))
+        unhooked = ("-c", f"core.hooksPath={os.devnull}")
+        repository.git(*unhooked, "update-ref", "--no-deref", "--stdin", stdin=deletions)
+        for path in self.paths:
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+        # git leaves the folders of deleted refs behind.
+        shutil.rmtree(repository.common_dir / NAMESPACE, ignore_errors=True)

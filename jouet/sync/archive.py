@@ -1,0 +1,124 @@
+"""A repository's state as one JSON document, for a backup or a move."""
+
+from __future__ import annotations
+
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import gitstate
+from jouet import files
+from jouet.checkout import NAMESPACE, Checkout
+from jouet.errors import Precondition
+from jouet.records import Record
+from jouet.redact import redact_json
+
+FORMAT = 1
+MAX_BYTES = 512 << 20
+SNAPSHOTS = f"{NAMESPACE}/snapshots"
+
+
+class Archive(Record, frozen=True):
+    jouet_state: int
+    """The format's version."""
+    collections: dict[str, dict[str, Any]] = msgspec.field(default_factory=dict)
+    snapshots: bytes = b""
+    """A git bundle."""
+
+
+class Imported(Record, frozen=True):
+    added: int
+    unchanged: int
+    snapshots: int
+    differing: tuple[str, ...]
+    """Records that are here in another version, which stays unless `replace` was asked for."""
+
+
+def export(checkout: Checkout, *, with_changes: bool) -> tuple[Archive, list[str]]:
+    """Current records, without their history. Also a line for each thing that is left out."""
+    collections, left_out = {}, []
+    for name in gitstate.collections(checkout.repository, NAMESPACE):
+        try:
+            records, damaged = checkout.collection(name, object).read().readable()
+        except (gitstate.Damaged, gitstate.NewerFormat) as error:
+            left_out.append(str(error))
+            continue
+        collections[name] = dict(sorted(records.items()))
+        left_out += [f"{name}: {line}" for line in damaged]
+    bundle = b""
+    if refs := [f"{SNAPSHOTS}/{snapshot.id}" for snapshot in checkout.snapshots().list()]:
+        if with_changes:
+            bundle = checkout.repository.git("bundle", "create", "--quiet", "-", *refs)
+        else:
+            left_out.append("saved changes are left out; --with-changes adds them, unredacted")
+    return Archive(FORMAT, collections, bundle), left_out
+
+
+def encode(archive: Archive) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(archive), indent=1) + b"\n"
+
+
+def write(archive: Archive, path: Path) -> None:
+    if path.is_file() and path.stat().st_size:
+        read(path)  # Only an earlier export may be replaced.
+    files.replace(path, encode(archive))
+
+
+def read(path: Path) -> Archive:
+    try:
+        archive = msgspec.json.decode(files.read_text(path, MAX_BYTES), type=Archive)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Precondition(f"{path} is not an export of jouet's state: {error}") from error
+    if archive.jouet_state > FORMAT:
+        raise Precondition(f"{path} has format {archive.jouet_state}", hint="upgrade jouet")
+    return archive
+
+
+def load(checkout: Checkout, archive: Archive, *, replace: bool) -> Imported:
+    """Add what the archive has and this repository lacks. Nothing here is deleted."""
+    added, unchanged, differing = 0, 0, []
+    for name, incoming in archive.collections.items():
+        new, changed = _merge_in(checkout, name, redact_json(incoming), replace)
+        added += len(new)
+        unchanged += len(incoming) - len(new) - len(changed)
+        differing += [f"{name}/{id}" for id in changed]
+    return Imported(added, unchanged, _unbundle(checkout, archive.snapshots), tuple(differing))
+
+
+def _merge_in(
+    checkout: Checkout, name: str, incoming: dict[str, Any], replace: bool
+) -> tuple[list[str], list[str]]:
+    new: list[str] = []
+    changed: list[str] = []
+
+    def change(records: gitstate.Records[object]) -> dict[str, object]:
+        here, _ = records.readable()
+        new[:] = [id for id in incoming if id not in here]
+        changed[:] = [id for id in incoming if id in here and here[id] != incoming[id]]
+        return {id: incoming[id] for id in (*new, *(changed if replace else ()))}
+
+    try:
+        if "/" in name or name in ("snapshots", "sync"):
+            raise ValueError("that is not the name of a collection")
+        checkout.collection(name, object).update(change, "Import")
+    except ValueError as error:
+        raise Precondition(f"can't import {name}: {error}") from error
+    return new, changed
+
+
+def _unbundle(checkout: Checkout, bundle: bytes) -> int:
+    if not bundle:
+        return 0
+    before = len(checkout.snapshots().list())
+    with tempfile.NamedTemporaryFile(suffix=".bundle") as file:
+        file.write(bundle)
+        file.flush()
+        checkout.repository.git(
+            *("-c", f"core.hooksPath={os.devnull}", "fetch", "--quiet", "--no-tags", "--no-prune"),
+            *("--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"),
+            *(file.name, f"{SNAPSHOTS}/*:{SNAPSHOTS}/*"),
+        )
+    return len(checkout.snapshots().list()) - before
