@@ -31,7 +31,12 @@ def measure(folder):
     command("jouet", "setup", "--git", "--yes", cwd=hooked)()
     yield added("git hooks on a commit / python -c pass", hooked, plain)
 
+    team = Repo.init(folder / "team")
+    team.git("config", "core.hooksPath", ".githooks")
+    command("jouet", "setup", "--git", "--yes", cwd=team)()
+    yield added("committed git hooks on a commit / python -c pass", team, plain)
+
     hooked.write({"draft.txt": "unsaved\n"})
     command("jouet", "handoff", "--no-pr", "--with-changes", cwd=hooked)()
-    yield added("the same, with upkeep to do / python -c pass", hooked, plain)
+    yield added("git hooks with upkeep to do / python -c pass", hooked, plain)
     time.sleep(2)  # The last upkeep must end before its repository is removed.

@@ -158,3 +158,16 @@ def test_the_hooks_are_harmless_once_jouet_is_gone(repo, tmp_path):
 
 def test_an_unknown_hook_is_named_and_fails_nothing(jouet):
     assert "post-checkout" in jouet("hook", "git", "pre-lunch").err
+
+
+def test_a_handoff_travels_with_a_push(repo, jouet, tmp_path):
+    origin, personal = (Repo.init(tmp_path / name, "--bare") for name in ("origin", "personal"))
+    repo.git("remote", "add", "origin", origin.path)
+    jouet("sync", "init", personal.path)
+    jouet("sync", "enable")
+    jouet("handoff", "--no-pr")
+    install(repo)
+
+    repo.git("push", "origin", "main")
+
+    eventually(lambda: "handoffs" in personal.git("for-each-ref"))
