@@ -39,10 +39,12 @@ def log(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
             change.action + " by hand" * change.by_hand,
             change.who,
             " ".join(change.why.split()),
+            change.machine,
         )
         for change in found.changes
     ]
-    show(found, Table(("when", "rule", "change", "who", "why"), rows, "No rule has changed yet."))
+    columns = ("when", "rule", "change", "who", "why", "machine")
+    show(found, Table(columns, rows, "No rule has changed yet."))
 
 
 def details(summary: catalog.Summary, rule: Rule) -> dict[str, Any]:
