@@ -31,7 +31,7 @@ def start(caller: Caller, *, now: bool = False) -> bool:
     if due:
         os.posix_spawn(
             sys.executable,
-            [sys.executable, "-EP", "-m", MODULE, caller.cwd],
+            [sys.executable, "-EP", "-m", MODULE, str(caller.cwd)],
             caller.env,
             file_actions=[
                 (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0),

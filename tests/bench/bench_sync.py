@@ -26,9 +26,9 @@ def measure(folder):
             f'[[rule.match]]\ncommand = "tool{n}"\n'
         )
     jouet("sync", "init", remote)()
-    yield ratio(f"{NAME}, rules", jouet("sync"), baseline, target=1.5)
+    yield ratio(f"{NAME}, rules", jouet("sync"), baseline, target=1.5, rounds=41)
 
     jouet("sync", "enable")()
     repo.write({"app.py": "print(2)\n"})
     jouet("handoff", "--no-pr", "--with-changes")()
-    yield ratio(f"{NAME}, and state", jouet("sync"), baseline, target=1.5)
+    yield ratio(f"{NAME}, and state", jouet("sync"), baseline, target=1.5, rounds=41)

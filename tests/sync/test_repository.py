@@ -110,6 +110,7 @@ def test_only_a_handoffs_snapshot_travels_and_never_with_a_secret(laptop, deskto
     laptop.hand_off({"deploy.env": f"GITHUB_TOKEN={TOKEN}\n"})
 
     first = laptop.jouet("sync", code=1).out
+    laptop.jouet("sync", code=1)  # A first sync gives the handoffs a new history to read.
     laptop.env["PYTHONPROFILEIMPORTTIME"] = "1"
     idle = laptop.jouet("sync", code=1)
 

@@ -23,7 +23,7 @@ With = Annotated[
     Option("--with", metavar="COLLECTION...", help="Also share handoffs, receipts or wind there."),
 ]
 # An option can't take a varying number of words, so those after the first arrive as arguments.
-Further = Annotated[list[str] | None, Argument(hidden=True, metavar="")]
+Further = Annotated[list[str] | None, Argument(hidden=True, metavar="COLLECTION")]
 Id = Annotated[
     str | None, Option("--id", metavar="ID", help="Its name in the personal repository.")
 ]
