@@ -28,6 +28,8 @@ OVERTAKEN = re.compile(
 )
 GONE = re.compile(rb"couldn't find remote ref|not our ref|unadvertised object")
 UNSOUND = re.compile(rb"fsck error|error: object [0-9a-f]+: ")
+# The last is how an older git stumbles over an empty remote's id of another length.
+OTHER_HASH = re.compile(rb"hash algorithm|mismatched algorithms|unexpected capabilities\^")
 USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 QUERY = re.compile(r"(://[^\s?]*)\?[^\s']*")
 
@@ -146,7 +148,7 @@ class Remote:
     def _check(self, done: Completed, *reasons: str) -> Completed:
         if not done.returncode:
             return done
-        if re.search(rb"hash algorithm|mismatched algorithms", done.stderr):
+        if OTHER_HASH.search(done.stderr):
             raise self._other_format()
         said = " ".join([*reasons, complaint(done).replace(ALIAS, self.name)])
         printable = "".join(filter(str.isprintable, without_credentials(said)))
