@@ -1,0 +1,1 @@
+"""Learning from what went wrong in sessions."""
