@@ -1,7 +1,5 @@
 """The commands that opt a repository in and out."""
 
-from __future__ import annotations
-
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
@@ -55,7 +53,7 @@ def disable() -> None:
     show({"disabled": was_on}, said if was_on else "Sync was not enabled in this repository.")
 
 
-def describe(route: Route) -> str:
+def describe(route: "Route") -> str:
     what = ", ".join(route.collections) or "handoffs, notes and all other state"
     if not route.collections or "handoffs" in route.collections:
         what += ", with the uncommitted work that a handoff saves,"

@@ -1,7 +1,5 @@
 """The commands that talk to remotes."""
 
-from __future__ import annotations
-
 import sys
 from collections.abc import Iterator, Sequence
 from typing import Annotated, NoReturn
