@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
@@ -75,7 +75,8 @@ class Merger(Generic[T]):
                 # A deletion sorts first: it stands, and the edit is kept beside it.
                 stays, displaced[id] = sorted([our_blob or "", their_blob or ""])
                 settled[id] = stays or None
-        merged, kept = taken | settled, []
+        outdated = (*_outdated_copies(base, ours, theirs), *_outdated_copies(base, theirs, ours))
+        merged, kept = taken | settled | dict.fromkeys(outdated), []
         for id, blob in displaced.items():
             suffix = f"~{blob[:8]}"
             other_id = id + suffix
@@ -94,3 +95,12 @@ class Merger(Generic[T]):
         except Damaged:
             return None
         return self.resolve(Conflict(id, *versions))
+
+
+def _outdated_copies(base: Table, one: Table, other: Table) -> Iterator[str]:
+    """Versions that a conflict set aside on one side, while the other replaced or deleted them."""
+    for copy, blob in one.changes_since(base).items():
+        if blob and copy.endswith(suffix := f"~{blob[:8]}") and not other.blob(copy):
+            id = copy.removesuffix(suffix)
+            if base.blob(id) == blob != other.blob(id):
+                yield copy

@@ -22,6 +22,7 @@ from gitstate.transport.track import Outcome, Track
 
 SYNC_LOCK = "gitstate-sync.flock"
 ROUNDS = 40
+STUCK_ROUNDS = 5  # Lost in a row while nothing moved there, so not to a rival.
 LONGEST_PAUSE_SECONDS = 5.0
 
 
@@ -39,7 +40,7 @@ class Rounds:
     fetched: dict[str, str] = field(default_factory=dict)
 
     def run(self, listing: Mapping[str, str]) -> SyncReport:
-        remote = self.route.remote
+        remote, stuck = self.route.remote, 0
         with nullcontext() if self.dry_run else refs.locked(remote.repository, SYNC_LOCK):
             for lost in range(1, ROUNDS + 1):
                 started = time.monotonic()
@@ -50,11 +51,17 @@ class Rounds:
                     # A round's own length is the measure of how far apart rivals must spread.
                     spread = (time.monotonic() - started) * 2**lost
                     time.sleep(random.uniform(0, min(spread, LONGEST_PAUSE_SECONDS)))
-                    listing = remote.refs()
+                    before, listing = listing, remote.refs()
+                    stuck = stuck + 1 if listing == before else 0
+                    if stuck == STUCK_ROUNDS:
+                        raise Unreachable(
+                            f"{remote.name} can't update its refs; "
+                            f"look for a stale .lock file under {self.route.there} there"
+                        ) from None
                 else:
                     moved = {name: tally.moved() for name, tally in sorted(self.tallies.items())}
                     return SyncReport({name: one for name, one in moved.items() if one != Moved()})
-        raise Unreachable(f"{remote.name} changed or stayed locked through {ROUNDS} tries to push")
+        raise Unreachable(f"{remote.name} kept changing through {ROUNDS} tries to push")
 
     def _round(self, survey: Survey, cleanup: ExitStack) -> None:
         names = self._unsettled(survey)

@@ -76,6 +76,12 @@ class Model:
                 records[id] = max(new - {None})
             else:
                 records[id], conflicts[id] = sorted(new, key=lambda v: (v is not None, blob_id(v)))
+        for one, other in ((ours, theirs), (theirs, ours)):
+            for id, value in base.items():
+                copy = f"{id}~{blob_id(value)[:8]}"
+                set_aside = one.get(copy) == value != base.get(copy)
+                if set_aside and copy not in other and other.get(id) != value:
+                    records[copy] = None
         for id, value in conflicts.items():
             copy = f"{id}~{blob_id(value)[:8]}"
             while records.get(copy) not in (None, value):

@@ -75,6 +75,13 @@ def test_a_remote_that_declines_says_why_and_gets_it_all_later(laptop, hub):
     assert as_git_reads(hub) == {"a": "1"}
 
 
+def test_a_lock_left_on_the_remote_is_reported_and_not_waited_out(laptop, hub, monkeypatch):
+    monkeypatch.setattr("gitstate.transport.rounds.LONGEST_PAUSE_SECONDS", 0)
+    hub.write({f"{REF}.lock": ""})
+    with pytest.raises(gitstate.Unreachable, match=r"stale \.lock file under refs/app"):
+        laptop.put(a="1").sync()
+
+
 def test_different_hash_functions_are_named(laptop, hub, tmp_path):
     modern = Replica(Repo.init(tmp_path / "modern", "--object-format=sha256"), hub).put(a="1")
     for _ in ("empty", "filled"):

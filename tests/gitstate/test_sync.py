@@ -221,3 +221,12 @@ def test_deleted_and_expired_snapshots_go_everywhere_and_stay_gone(laptop, deskt
 
     assert laptop.saved == desktop.saved == server.saved == {"kept"}
     assert "regretted" not in reachable(hub)
+
+
+def test_a_deleted_version_does_not_return_as_the_copy_from_a_conflict(laptop, desktop, server):
+    sync_all(laptop.put(a="old"), desktop)
+    sync_all(laptop.put(a="regretted"), server)
+    desktop.put(a=None).sync()
+    sync_all(server.put(a=None), laptop)
+
+    assert laptop.records == server.records == {}

@@ -1,0 +1,86 @@
+"""Five replicas do things at random, and an oracle that knows nothing of merging judges them.
+
+Every write has a value of its own. A value is superseded once a replica that could see it
+overwrites or deletes it. All the others must be everywhere in the end, and no superseded one.
+"""
+
+import os
+import random
+import subprocess
+from contextlib import contextmanager, suppress
+from unittest import mock
+
+import pytest
+
+from tests.gitstate.replicas import replicas, sync_all
+from tests.gitstate.stories import as_git_reads
+
+SEEDS = os.environ.get("SIMULATION_SEEDS", "1").split()
+STEPS = 1000
+WEIGHTS = {"edit": 56, "delete": 20, "sync": 9, "kill": 10, "compact": 3, "publish": 2}
+GITS_IN_A_SYNC = 20
+
+
+class Killed(BaseException):
+    pass
+
+
+@contextmanager
+def killed_after(gits):
+    """Only git changes what is stored, so dying between two of them covers every step."""
+    start = subprocess.Popen
+
+    def counted(*args, **options):
+        nonlocal gits
+        if (gits := gits - 1) < 0:
+            raise Killed
+        return start(*args, **options)
+
+    with mock.patch("subprocess.Popen", counted), suppress(Killed):
+        yield
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_edit_is_lost_and_nothing_deleted_comes_back(seed, tmp_path, hub):
+    chance = random.Random(seed)
+    everyone = replicas(tmp_path, hub, 5)
+    written, superseded = set(), set()
+    superseded_by = {replica: set() for replica in everyone}
+
+    def write(replica, value):
+        def change(records):
+            held = sorted(records)
+            fresh = not held or (value and chance.random() < 0.4)
+            id = f"r{chance.randrange(40)}" if fresh else chance.choice(held)
+            if id in records:
+                superseded_by[replica].add(records[id])
+            return {id: value}
+
+        replica.notes.update(change, "Write")
+        superseded.update(superseded_by[replica])
+        written.update([value] if value else [])
+
+    for step in range(STEPS):
+        replica = chance.choice(everyone)
+        match chance.choices(list(WEIGHTS), list(WEIGHTS.values()))[0]:
+            case "edit":
+                write(replica, f"value {step}")
+            case "delete":
+                write(replica, None)
+            case "sync":
+                assert replica.sync(snapshots=None).refused == []
+                assert superseded_by[replica].isdisjoint(replica.records.values())
+            case "kill":
+                with killed_after(chance.randrange(1, GITS_IN_A_SYNC)):
+                    replica.publish() if chance.random() < 0.2 else replica.sync(snapshots=None)
+            case "compact":
+                replica.notes.compact()
+            case "publish":
+                replica.publish()
+    sync_all(*everyone, *everyone)
+
+    agreed = as_git_reads(hub)
+    assert sorted(agreed.values()) == sorted(written - superseded)
+    for replica in everyone:
+        assert replica.records == agreed
+        replica.repo.fsck()
