@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import typer
 
 from jouet.text import printable
 
 STYLES = {r"(?m)^#+ .*": "bold", r"\*\*[^*\n]+\*\*": "bold", r"`[^`\n]+`": "cyan"}
+
+T = TypeVar("T")
 
 as_json = False
 
@@ -46,6 +48,22 @@ def show(data: object, *parts: str | Table, exit_code: int = 0) -> NoReturn:
 def warn(*lines: str) -> None:
     for line in lines:
         typer.echo(f"jouet: {printable(line)}", err=True)
+
+
+def progress(items: Iterable[T], total: int, label: str = "Reading sessions") -> Iterator[T]:
+    """`items`, with a bar on standard error while they come, if that is a terminal."""
+    if not total or not sys.stderr.isatty():
+        yield from items
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    # Refreshing by itself takes a thread, and a process that has one can't safely fork.
+    with Progress(console=Console(stderr=True), transient=True, auto_refresh=False) as bar:
+        task = bar.add_task(label, total=total)
+        for done, item in enumerate(items, 1):
+            bar.update(task, completed=done, refresh=done % (1 + total // 100) == 0)
+            yield item
 
 
 def print_json(data: object) -> None:

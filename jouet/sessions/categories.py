@@ -1,0 +1,128 @@
+"""What a tool call was for. A line of several commands is named after the weightiest."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from jouet.sessions.commands import parsed
+from jouet.sessions.session import Use
+from jouet.shell.checks import check_kind
+from jouet.shell.model import Command
+
+LABELS = {
+    "ci_polling": "CI polling",
+    "process_polling": "process polling",
+    "pr_status": "PR status",
+    "edits": "edits",
+    "build_test_lint": "build/test/lint",
+    "reads": "reads",
+    "git": "git",
+    "web": "web",
+    "subagents": "subagents",
+    "replies": "replies",
+    "other": "other",
+}
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(name.strip() for name in text.split(","))
+
+
+CI = _names("""gh pr checks, gh run list, gh run view, gh run watch, glab ci status, glab ci view,
+    jouet wait ci""")
+PR = _names("gh pr view, gh pr status, gh pr list, glab mr view, glab mr list, jouet pr")
+WATCHERS = _names("ps, pgrep, pidof, lsof, jobs, watch, docker ps, jouet wait, jouet job ls")
+FORMATTERS = _names("""gofmt, gofumpt, goimports, go fmt, cargo fmt, rustfmt, ruff format, black,
+    isort, prettier, biome format, clang-format, shfmt, golangci-lint fmt""")
+BUILDERS = _names("""make, just, task, mise run, npm run, cmake, gcc, g++, cc, clang, javac, rustc,
+    go mod, go get, go generate, go install, go tool, go run, cargo run, npm install, npm ci,
+    pnpm install, yarn install, bun install, uv sync, uv lock, uv add, pip install""")
+WRITERS = _names("apply_patch, patch, cp, mv, rm, rmdir, mkdir, touch, chmod, ln")
+READERS = _names("""cat, sed, nl, head, tail, less, bat, grep, egrep, rg, ag, find, fd, ls, tree,
+    wc, awk, jq, yq, diff, stat, file, du, pwd, which, man, strings, xxd, od, go doc, go list,
+    go env, git grep, git ls-files""")
+FETCHERS = _names("curl, wget, http, xh, gh api, gh search, gh issue, gh release")
+VERSION_CONTROL = _names("git, gh, glab, jj, hg")
+AGENTS = _names("claude, codex, gemini, cursor-agent")
+
+CI_API = re.compile(r"check-runs|check-suites|actions/(runs|jobs)|statusCheckRollup")
+PR_API = re.compile(r"/pulls\b|pullRequest")
+
+
+def _among(command: Command, names: frozenset[str]) -> bool:
+    words = (command.program, *command.subcommands, *command.args[:2])
+    return any(" ".join(words[:length]) in names for length in (1, 2, 3))
+
+
+def _has(command: Command, *flags: str) -> bool:
+    return any(flag.name in flags for flag in command.flags)
+
+
+def _asks_github(command: Command, about: re.Pattern[str]) -> bool:
+    return command.argv[:2] == ("gh", "api") and any(map(about.search, command.argv))
+
+
+def checks(command: Command) -> bool:
+    return check_kind(command) is not None
+
+
+def polls_ci(command: Command) -> bool:
+    asks = _among(command, CI) or _asks_github(command, CI_API)
+    return asks and not _has(command, "--log", "--log-failed")
+
+
+def asks_about_pr(command: Command) -> bool:
+    return _among(command, PR) or _asks_github(command, PR_API)
+
+
+def builds(command: Command) -> bool:
+    return _among(command, BUILDERS) or _among(command, FORMATTERS)
+
+
+def polls_process(command: Command) -> bool:
+    return command.program == "sleep" or _among(command, WATCHERS)
+
+
+def writes(command: Command) -> bool:
+    if command.program in ("sed", "perl"):
+        return _has(command, "-i", "--in-place")
+    targets = (r.target for r in command.redirects if r.operator in (">", ">>"))
+    return command.program in ("cat", "echo", "printf") and any(
+        not target.startswith("/dev/") for target in targets
+    )
+
+
+def _is(names: frozenset[str]) -> Callable[[Command], bool]:
+    return lambda command: _among(command, names)
+
+
+# The first row that fits any command of a line names the line.
+BY_COMMAND: tuple[tuple[str, Callable[[Command], bool]], ...] = (
+    ("build_test_lint", checks),
+    ("ci_polling", polls_ci),
+    ("pr_status", asks_about_pr),
+    ("subagents", _is(AGENTS)),
+    ("edits", writes),
+    ("build_test_lint", builds),
+    ("process_polling", polls_process),
+    ("web", _is(FETCHERS)),
+    ("git", _is(VERSION_CONTROL)),
+    ("edits", _is(WRITERS)),
+    ("reads", _is(READERS)),
+)
+BY_PURPOSE = {"search": "reads", "web": "web", "subagent": "subagents", "wait": "process_polling"}
+
+
+def of(use: Use) -> str:
+    call = use.call
+    if call.tool == "shell":
+        return of_line(call.command or "")
+    if call.tool in ("read", "edit"):
+        return call.tool + "s"
+    return BY_PURPOSE.get(call.purpose or "", "other")
+
+
+def of_line(text: str) -> str:
+    commands = parsed(text).commands
+    return next((name for name, fits in BY_COMMAND if any(map(fits, commands))), "other")
