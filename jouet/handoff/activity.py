@@ -68,8 +68,9 @@ def daemons(checkout: Checkout) -> list[Daemon]:
 
 def jobs_now(checkout: Checkout, then: Handoff) -> tuple[JobNow, ...]:
     known = {job.id: job for job in jobs.of_repository(checkout)} if then.jobs else {}
+    absent = "elsewhere" if then.from_elsewhere else "gone"
     return tuple(
-        JobNow(job.id, job.state, *((now.state, now.exit_code) if now else ("gone", None)))
+        JobNow(job.id, job.state, *((now.state, now.exit_code) if now else (absent, None)))
         for job in then.jobs
         for now in [known.get(job.id)]
     )
@@ -79,6 +80,8 @@ def daemons_now(checkout: Checkout, then: Handoff) -> tuple[DaemonNow, ...]:
     if not then.daemons:
         return ()
     try:
+        if then.from_elsewhere:
+            raise NoAnswer("the daemons are on another machine")
         known = {daemon.id: daemon for daemon in _daemons_of(checkout, then)}
     except NoAnswer as error:
         return tuple(

@@ -19,7 +19,7 @@ from jouet.checks import receipts
 from jouet.errors import Failed, describe
 from jouet.github.pull_request import PullRequest
 from jouet.handoff import activity, gather, store
-from jouet.handoff.record import FORMAT, Handoff, SavedChanges
+from jouet.handoff.record import FORMAT, Handoff, SavedChanges, this_machine
 from jouet.jobs import store as jobs
 from jouet.records import Record, redacted
 from jouet.text import unicode
@@ -86,6 +86,7 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
         format=FORMAT,
         id=id,
         written_at=checkout.now(),
+        machine=this_machine(),
         session=session and unicode(session),
         note=request.note and unicode(request.note).strip(),
         pr=pr,

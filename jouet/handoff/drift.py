@@ -77,7 +77,7 @@ def untracked(then: Handoff, now: Now) -> Iterator[Drift]:
 
 
 def processes(then: Handoff, now: Now) -> Iterator[Drift]:
-    for process in then.processes:
+    for process in () if then.from_elsewhere else then.processes:
         from jouet.handoff.processes import still_runs
 
         if still_runs(process) is False:
@@ -86,7 +86,7 @@ def processes(then: Handoff, now: Now) -> Iterator[Drift]:
 
 def jobs(then: Handoff, now: Now) -> Iterator[Drift]:
     for job, state in zip(then.jobs, now.jobs, strict=True):
-        if state.then == "running" != state.now:
+        if state.then == "running" and state.now not in ("running", "elsewhere"):
             yield Drift("job_ended", f"job {literal(job.label)} {job_state(state)}")
 
 

@@ -23,6 +23,7 @@ JOB_STATES = {
     "stopped": "was stopped",
     "lost": "was killed, status unknown",
     "gone": "is gone",
+    "elsewhere": "is on another machine",
 }
 
 
@@ -145,9 +146,10 @@ SECTIONS = (
 def facts(handoff: Handoff, all_in: str) -> str:
     """`all_in` says where to find the entries that a long list leaves out."""
     written = "Written automatically" if handoff.automatic else "Written"
+    host = f" on {literal(handoff.machine or '')}" if handoff.from_elsewhere else ""
     lines = [
         f"# Handoff: {literal(handoff.title)}\n",
-        f"{written} {timestamp(handoff.written_at)} in {code(handoff.worktree)}.\n",
+        f"{written} {timestamp(handoff.written_at)} in {code(handoff.worktree)}{host}.\n",
     ]
     for label, text, entries in (section for row in SECTIONS for section in row(handoff)):
         lines.append(f"- **{label}:** {text}".rstrip())

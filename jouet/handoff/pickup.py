@@ -62,7 +62,7 @@ def pick_up(
             entire=asking_entire
             and asking_entire.result().report(handoff.written_at, session_of(caller)),
             accurate=not drifted,
-            warnings=(*chosen.warnings, *_unseen(handoff)),
+            warnings=(*chosen.warnings, *_unseen(checkout, handoff)),
         )
 
 
@@ -71,8 +71,15 @@ def _look(checkout: Checkout, own_file: str | None) -> tuple[gitstate.Status, Fa
     return status, redacted(gather.facts(checkout.repository, status, own_file))
 
 
-def _unseen(handoff: Handoff) -> Iterator[str]:
-    if handoff.processes:
+def _unseen(checkout: Checkout, handoff: Handoff) -> Iterator[str]:
+    if handoff.changes:
+        try:
+            checkout.snapshots().get(handoff.changes.snapshot)
+        except (KeyError, gitstate.GitStateError):
+            yield "its saved changes aren't here: expired, forgotten, or not synced by its writer"
+    if handoff.processes and handoff.from_elsewhere:
+        yield "the recorded processes are on another machine, so they were not checked"
+    elif handoff.processes:
         from jouet.handoff.processes import still_runs
 
         if any(still_runs(process) is None for process in handoff.processes):

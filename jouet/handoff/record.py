@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from typing import Annotated, Literal
 
 from msgspec import Meta
@@ -103,6 +104,8 @@ class Handoff(Facts, frozen=True, kw_only=True):
     format: int
     id: ShortId
     written_at: Moment
+    machine: str | None = None
+    """The host's name. Another machine's processes, jobs and daemons can't be checked here."""
     session: str | None = None
     note: str | None = None
     pr: PullRequest | None = None
@@ -116,6 +119,14 @@ class Handoff(Facts, frozen=True, kw_only=True):
     """The handoff from which an automatic one has its `note`, `pr` and `changes`."""
     not_gathered: tuple[str, ...] = ()
 
+    @property
+    def from_elsewhere(self) -> bool:
+        return self.machine not in (None, this_machine())
+
+
+def this_machine() -> str:
+    return os.uname().nodename
+
 
 class Drift(Record, frozen=True):
     code: str
@@ -126,7 +137,7 @@ class JobNow(Record, frozen=True):
     id: str
     then: str
     now: str
-    """A job's state, or `gone`."""
+    """A job's state, or `gone`, or `elsewhere` for one on another machine."""
     exit_code: int | None = None
 
 

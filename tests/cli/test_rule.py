@@ -48,7 +48,7 @@ def test_a_rule_warns_until_it_is_promoted_and_the_log_says_who_and_why(jouet):
     shown = jouet("rule", "show", "no-publish", "--json").json
     assert shown["mode"] == "deny"
     assert shown["match"] == [{"command": ["npm publish"], "unless_flags": ["--dry-run"]}]
-    promoted, created = (line.split("\t")[1:] for line in jouet("rule", "log").out.splitlines())
+    promoted, created = (line.split("\t")[1:5] for line in jouet("rule", "log").out.splitlines())
     assert created == ["no-publish", "created", "agent", "A bad release"]
     assert promoted[:3] == ["no-publish", "promoted", "me"]
     assert TOKEN not in promoted[3]

@@ -1,5 +1,6 @@
 """Checks, jobs and daemons, as a handoff records them and a pickup finds them."""
 
+import json
 import shutil
 
 import pytest
@@ -168,3 +169,19 @@ def test_a_pitchfork_that_cannot_be_asked(jouet, drift, pitchfork, fault):
     assert list(drift(env=QUICK)) == ["daemons_unknown"]
     missing = jouet("handoff", "--json", env=QUICK).json["handoff"]["not_gathered"]
     assert len([line for line in missing if line.startswith("daemons: ")]) == 1
+
+
+def test_what_runs_on_another_machine_has_not_ended(jouet, job, tmp_path):
+    handoff = jouet("handoff", "-o", "-", "--json").json["handoff"]
+    process = {"pid": 2**30, "started_after_boot": 1, "command": "serve", "attach": ""}
+    changes = {"snapshot": "0123456789ab", "paths": 1, "expires": "2999-01-01T00:00:00Z"}
+    handoff |= {"machine": "far-away", "processes": [process], "changes": changes}
+    handoff["jobs"][0]["id"] = "far"
+    (tmp_path / "h.json").write_text(json.dumps(handoff))
+
+    picked = jouet("pickup", tmp_path / "h.json")
+
+    assert "` on far-away." in picked.out
+    assert "- far is on another machine" in picked.out
+    assert "processes are on another machine" in picked.err
+    assert "saved changes aren't here" in picked.err
