@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic
 
@@ -61,6 +61,7 @@ class Merger(Generic[T]):
         return state
 
     def merge(self, base: Table, ours: Table, theirs: Table) -> tuple[Table, list[KeptBoth]]:
+        ours, theirs = _without_outdated(ours, base, theirs), _without_outdated(theirs, base, ours)
         taken: dict[str, str | None] = {}
         settled: dict[str, str | None] = {}
         displaced: dict[str, str] = {}
@@ -75,8 +76,7 @@ class Merger(Generic[T]):
                 # A deletion sorts first: it stands, and the edit is kept beside it.
                 stays, displaced[id] = sorted([our_blob or "", their_blob or ""])
                 settled[id] = stays or None
-        outdated = (*_outdated_copies(base, ours, theirs), *_outdated_copies(base, theirs, ours))
-        merged, kept = taken | settled | dict.fromkeys(outdated), []
+        merged, kept = taken | settled, []
         for id, blob in displaced.items():
             suffix = f"~{blob[:8]}"
             other_id = id + suffix
@@ -97,10 +97,12 @@ class Merger(Generic[T]):
         return self.resolve(Conflict(id, *versions))
 
 
-def _outdated_copies(base: Table, one: Table, other: Table) -> Iterator[str]:
-    """Versions that a conflict set aside on one side, while the other replaced or deleted them."""
-    for copy, blob in one.changes_since(base).items():
-        if blob and copy.endswith(suffix := f"~{blob[:8]}") and not other.blob(copy):
+def _without_outdated(side: Table, base: Table, other: Table) -> Table:
+    """Drop the versions that a conflict set aside while the other side replaced or deleted them."""
+    outdated = {}
+    for copy, blob in side.changes_since(base).items():
+        if blob and copy.endswith(suffix := f"~{blob[:8]}"):
             id = copy.removesuffix(suffix)
-            if base.blob(id) == blob != other.blob(id):
-                yield copy
+            if base.blob(id) == blob and blob not in (other.blob(id), other.blob(copy)):
+                outdated[copy] = base.blob(copy)
+    return side.with_changes(outdated)

@@ -23,6 +23,16 @@ def blob_id(value):
     return hashlib.sha1(f"blob {len(text)}\0{text}".encode()).hexdigest()
 
 
+def current(side, base, other):
+    """Without the kept copies of versions that the other side has done away with."""
+    side = dict(side)
+    for id, value in base.items():
+        copy = f"{id}~{blob_id(value)[:8]}"
+        if side.get(copy) == value and value not in (other.get(id), other.get(copy)):
+            side[copy] = base.get(copy)
+    return without_deleted(side)
+
+
 def largest(conflict):
     return {conflict.id: max(conflict.ours or 0, conflict.theirs or 0)}
 
@@ -67,6 +77,7 @@ class Model:
         return records
 
     def combine(self, base, ours, theirs):
+        ours, theirs = current(ours, base, theirs), current(theirs, base, ours)
         records, conflicts = {}, {}
         for id in {*ours, *theirs}:
             new = {ours.get(id), theirs.get(id)} - {base.get(id)}
@@ -76,12 +87,6 @@ class Model:
                 records[id] = max(new - {None})
             else:
                 records[id], conflicts[id] = sorted(new, key=lambda v: (v is not None, blob_id(v)))
-        for one, other in ((ours, theirs), (theirs, ours)):
-            for id, value in base.items():
-                copy = f"{id}~{blob_id(value)[:8]}"
-                set_aside = one.get(copy) == value != base.get(copy)
-                if set_aside and copy not in other and other.get(id) != value:
-                    records[copy] = None
         for id, value in conflicts.items():
             copy = f"{id}~{blob_id(value)[:8]}"
             while records.get(copy) not in (None, value):

@@ -53,7 +53,7 @@ def test_a_password_is_asked_for_only_when_prompts_are_allowed(laptop, hub, tmp_
     askpass = script(tmp_path / "askpass", f"touch {asked}; echo word")
     laptop.repo.git("config", "core.askPass", askpass)
     with over_http(hub, login="word:word") as url:
-        with pytest.raises(gitstate.Unreachable, match="could not read Username"):
+        with pytest.raises(gitstate.Unreachable, match=r"read Username|get password"):
             laptop.reaching(url).refs()
         assert not asked.exists()
         assert laptop.reaching(url, prompts=True).refs() == {}

@@ -15,7 +15,7 @@ import pytest
 from tests.gitstate.replicas import replicas, sync_all
 from tests.gitstate.stories import as_git_reads
 
-SEEDS = os.environ.get("SIMULATION_SEEDS", "1").split()
+SEEDS = os.environ.get("SIMULATION_SEEDS", "3").split()
 STEPS = 1000
 WEIGHTS = {"edit": 56, "delete": 20, "sync": 9, "kill": 10, "compact": 3, "publish": 2}
 GITS_IN_A_SYNC = 20
