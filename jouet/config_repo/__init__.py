@@ -49,14 +49,12 @@ class ConfigRepo:
 
     def mark(self) -> str | None:
         """A value that changes with any file or commit, or None while something is unrecorded."""
-        from hashlib import sha256
-
         listing = tracked.scan(self.folder)
         with suppress(FileNotFoundError):
             if self._is_stamped(listing) and not (self.git_dir / tracked.JOURNAL).exists():
                 head = self.git_dir / tracked.BRANCH
                 at = head.read_bytes() if listing or head.exists() else b""
-                return sha256(at + tracked.fingerprint(listing)).hexdigest()
+                return (at + tracked.fingerprint(listing)).hex()
         return None
 
     @contextmanager

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-from jouet import tools
+from jouet import ssh
 from jouet.checkout import Checkout
 from jouet.errors import Precondition
 from jouet.github import hosts
 from jouet.github.hosts import Host
 
-SSH_SECONDS = 1.0
 OWNER_AND_NAME = r"(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)"
 _HOST = r"(?:[^/]*@)?(?P<host>\w[\w.-]*)"
 _PATH = rf"{OWNER_AND_NAME}(?:\.git)?/?"
@@ -74,21 +72,8 @@ class Remotes:
             return None
         host = self.hosts.get(match["host"].lower())
         if not host and "ssh" in match.groupdict().get("scheme", "ssh"):
-            host = self.hosts.get(self._ssh_host_name(match["host"]))
+            host = self.hosts.get(ssh.host_behind(match["host"], self.checkout.caller))
         return Project(host, match["owner"], match["name"]) if host else None
-
-    def _ssh_host_name(self, alias: str) -> str:
-        caller = self.checkout.caller
-        config = Path(caller.env.get("HOME", "/"), ".ssh/config")
-        if not config.is_file():
-            return alias
-        argv = ["ssh", "-G", "-F", str(config), alias]
-        try:
-            said = tools.ask(argv, cwd=caller.cwd, env=caller.env, seconds=SSH_SECONDS)
-        except tools.NoAnswer:
-            return alias
-        match = re.search(r"(?m)^hostname (\S+)", said.decode(errors="replace"))
-        return match[1].lower() if match else alias
 
     def require(self) -> None:
         if not self.fetched:

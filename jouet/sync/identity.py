@@ -11,7 +11,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 import gitstate
-from jouet import tools
+from jouet import ssh
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import Precondition
@@ -19,7 +19,6 @@ from jouet.redact import redact
 
 READABLE_LENGTH = 80
 DIGEST_LENGTH = 8
-SSH_SECONDS = 1.0
 
 _HOST = r"(?:[^/]*@)?(?P<host>\[[^\]/]+\]|\w[\w.-]*)"
 URL = rf"(?:\w+::)?(?!file:)(?P<scheme>[a-z+]+)://{_HOST}(?::\d*)?(?P<path>/[^?#]*).*"
@@ -76,20 +75,9 @@ def _address(url: str, caller: Caller) -> str | None:
         return None
     host = parts["host"]
     if "ssh" in (parts["scheme"] or "ssh"):
-        host = _behind_ssh_alias(host, caller)
+        host = ssh.host_behind(host, caller)
     steps = [step for step in unquote(parts["path"]).split("/") if step not in ("", ".", "~")]
     return _plain("/".join([re.sub(SIDE_DOOR, "", host.lower()), *steps]).lower())
-
-
-def _behind_ssh_alias(alias: str, caller: Caller) -> str:
-    config = caller.places.home / ".ssh/config"
-    if config.is_file():
-        argv = ["ssh", "-G", "-F", str(config), alias]
-        with suppress(tools.NoAnswer):
-            said = tools.ask(argv, cwd=caller.cwd, env=caller.env, seconds=SSH_SECONDS)
-            if found := re.search(rb"(?m)^hostname (\S+)", said):
-                return os.fsdecode(found[1])
-    return alias
 
 
 def _path(url: str, repository: gitstate.Repository, caller: Caller) -> Path:
