@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import lru_cache
 
-from jouet.sessions.commands import parsed
+from jouet.sessions.commands import parsed, skimmed
 from jouet.sessions.session import Use
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command
@@ -52,7 +53,7 @@ PR_API = re.compile(r"/pulls\b|pullRequest")
 
 def _among(command: Command, names: frozenset[str]) -> bool:
     words = (command.program, *command.subcommands, *command.args[:2])
-    return any(" ".join(words[:length]) in names for length in (1, 2, 3))
+    return words[0] in names or " ".join(words[:2]) in names or " ".join(words[:3]) in names
 
 
 def _has(command: Command, *flags: str) -> bool:
@@ -111,7 +112,20 @@ BY_COMMAND: tuple[tuple[str, Callable[[Command], bool]], ...] = (
     ("edits", _is(WRITERS)),
     ("reads", _is(READERS)),
 )
+NAMES = (*(name for name, _ in BY_COMMAND), "other")
+NO_FIT = len(BY_COMMAND)
+
 BY_PURPOSE = {"search": "reads", "web": "web", "subagent": "subagents", "wait": "process_polling"}
+ASKS_USER = re.compile(r"ask_?(user|question)|user_?input|plan_?mode", re.I)
+PLANS = re.compile(r"todo|update_?plan|task_?(create|update|list|get)", re.I)
+
+# What follows one of these names doesn't change what it is for, unless it makes it write.
+SETTLED = READERS | WRITERS | FETCHERS | {"sleep", "echo", "printf"}
+INCIDENTAL = _names("""cd, export, set, true, false, sort, uniq, cut, tr, tee, test, [, [[, for,
+    done, fi, }, exit, date, basename, dirname, read, _""")
+PLAIN_WORDS = re.compile(r"(?: +-{0,2}[a-z][a-z:-]*+(?!\S)){0,2}")
+WRITING = re.compile(r" -i| --in-place| >>? ?+(?!/dev/|&)")
+NEEDS_PARSING = re.compile(r"gh api|--log")
 
 
 def of(use: Use) -> str:
@@ -119,10 +133,50 @@ def of(use: Use) -> str:
     if call.tool == "shell":
         return of_line(call.command or "")
     if call.tool in ("read", "edit"):
-        return call.tool + "s"
-    return BY_PURPOSE.get(call.purpose or "", "other")
+        return "reads" if call.tool == "read" else "edits"
+    return _of_tool(call.name, call.purpose)
+
+
+@lru_cache(1024)
+def _of_tool(name: str, purpose: str | None) -> str:
+    if purpose == "wait" and "agent" in name.lower():
+        return "subagents"
+    if purpose in BY_PURPOSE:
+        return BY_PURPOSE[purpose]
+    return "replies" if ASKS_USER.search(name) or PLANS.search(name) else "other"
 
 
 def of_line(text: str) -> str:
-    commands = parsed(text).commands
-    return next((name for name, fits in BY_COMMAND if any(map(fits, commands))), "other")
+    """The first words of its commands nearly always tell, and the rest of the lines are parsed."""
+    rows = [
+        _row_of_gist(_gist(program, rest))
+        for program, rest in skimmed(text)
+        if program not in INCIDENTAL
+    ]
+    if 0 not in rows and (None in rows or ("gh " in text and NEEDS_PARSING.search(text))):
+        return of_commands(parsed(text).commands)
+    return NAMES[min((row for row in rows if row is not None), default=NO_FIT)]
+
+
+def of_commands(commands: Sequence[Command]) -> str:
+    return NAMES[_row(commands)]
+
+
+def _row(commands: Sequence[Command]) -> int:
+    fitting = (row for row, (_, fits) in enumerate(BY_COMMAND) if any(map(fits, commands)))
+    return next(fitting, NO_FIT)
+
+
+def _gist(program: str, rest: str) -> str:
+    if program in SETTLED:
+        writing = program in ("sed", "cat", "echo", "printf") and WRITING.search(rest)
+        return f"{program}{writing[0]} _" if writing else program
+    words = PLAIN_WORDS.match(rest)
+    return program + words[0] if words else program
+
+
+@lru_cache(4096)
+def _row_of_gist(gist: str) -> int | None:
+    """None if only the whole command can tell, as with a wrapper."""
+    row = _row(parsed(gist).commands)
+    return None if row == NO_FIT and gist not in SETTLED else row

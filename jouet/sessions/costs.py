@@ -1,25 +1,26 @@
 """Where one session's tokens and time went.
 
 A model request is paid for once, so its tokens are shared equally among the calls that it made,
-and a request that made none is a reply. Each second is shared among the calls then running.
+and a request that made none is a reply.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
 from jouet.agents.transcript import Request
-from jouet.sessions import categories, patterns
+from jouet.sessions import categories, patterns, timeshare
 from jouet.sessions.session import Session, Use
 
 
 class Charge(Struct, array_like=True, gc=False):
     """One call's share, or a whole reply."""
 
-    category: str
+    category: str | None
+    """None for a pattern's claim on tokens that other charges have put in their categories."""
     tokens: int
     seconds: float = 0
     calls: int = 0
@@ -58,16 +59,18 @@ def total(charges: Iterable[Charge]) -> Costs:
     spent = {name: Category(name) for name in categories.LABELS}
     habits = {name: Pattern(name, known.advice) for name, known in patterns.PATTERNS.items()}
     for charge in charges:
-        category = spent[charge.category]
-        category.tokens += charge.tokens
-        category.seconds += charge.seconds
-        category.calls += charge.calls
+        if charge.category:
+            category = spent[charge.category]
+            category.tokens += charge.tokens
+            category.seconds += charge.seconds
+            category.calls += charge.calls
         if charge.pattern:
             habit = habits[charge.pattern]
-            habit.count += 1
+            habit.count += charge.calls
             habit.tokens += charge.tokens
             habit.seconds += charge.seconds
-            habit.lines.append(charge.line)
+            if charge.line:
+                habit.lines.append(charge.line)
     for category in spent.values():
         category.seconds = round(category.seconds, 3)
     for habit in habits.values():
@@ -81,8 +84,8 @@ def total(charges: Iterable[Charge]) -> Costs:
 def attribute(session: Session) -> Iterator[tuple[Request | Use, list[Charge]]]:
     """Each request with its charges, and then each call whose request isn't recorded."""
     calls = [patterns.Seen(use, categories.of(use)) for use in session.uses]
-    habits = patterns.find(calls)
-    seconds = _share_time(session.uses)
+    habits = patterns.find(calls, session)
+    seconds = timeshare.of(session)
     made: defaultdict[str | None, list[Charge]] = defaultdict(list)
     requests = {request.id for request in session.requests}
     unclaimed = []
@@ -98,9 +101,7 @@ def attribute(session: Session) -> Iterator[tuple[Request | Use, list[Charge]]]:
         for charge in charges:
             charge.tokens = share
         charges[0].tokens += rest
+        if excess := patterns.excess_context(request):
+            charges.append(Charge(None, excess, 0, 1, "large_context", request.line))
         yield request, charges
     yield from unclaimed
-
-
-def _share_time(uses: Sequence[Use]) -> list[float]:
-    return [use.seconds or 0 for use in uses]
