@@ -14,7 +14,7 @@ from jouet.setup import git_hooks, hooks
 from jouet.setup.plan import Plan
 from jouet.text import some
 
-IN_A_GIT_DIR = ("jouet", "gitstate.flock", "gitstate-merged")
+IN_A_GIT_DIR = ("jouet", "gitstate.flock", "gitstate-sync.flock", "gitstate-merged")
 
 
 @dataclass(frozen=True, slots=True)
