@@ -1,15 +1,25 @@
 """One package for each agent. Nothing outside this one asks which agent it is dealing with.
 
-Each has `dialect`, which reads its payloads and writes its replies, and `wiring`, which knows
-its settings files. `events` is the form that they all translate to.
+Each has `dialect`, which reads its payloads and writes its replies, `wiring`, which knows its
+settings files, and `transcript`, which reads its past sessions. `events` and `transcript` here are
+the forms that they all translate to.
 """
 
 from __future__ import annotations
 
+import os
+from functools import cache
 from importlib import import_module
-from typing import Any, Protocol, cast
+from typing import TYPE_CHECKING, Any, Protocol, cast
 
 from jouet.agents.events import Event, Kind, Reply
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable, Iterator, Mapping
+    from pathlib import Path
+
+    from jouet.agents.lines import Lines
+    from jouet.agents.transcript import Header, Step
 
 NAMES = ("claude", "codex", "gemini", "cursor")
 
@@ -27,3 +37,25 @@ class Dialect(Protocol):
 
 def dialect(name: str) -> Dialect:
     return cast(Dialect, import_module(f"jouet.agents.{name}.dialect"))
+
+
+class Reader(Protocol):
+    def files(self, env: Mapping[str, str]) -> Iterable[Path]:
+        """Every file that may be one of this agent's transcripts."""
+
+    def header(self, lines: Lines) -> Header | None:
+        """Reads only the first records. None if they are not in this agent's format."""
+
+    def steps(self, lines: Lines, header: Header) -> Iterator[Step]:
+        """What happened. It holds little in memory, however long the transcript is."""
+
+
+@cache
+def readers() -> dict[str, Reader]:
+    """The `transcript` module of each package here, by the package's name."""
+    here = os.path.dirname(__file__)
+    return {
+        name: cast(Reader, import_module(f"jouet.agents.{name}.transcript"))
+        for name in sorted(os.listdir(here))
+        if os.path.exists(os.path.join(here, name, "transcript.py"))
+    }

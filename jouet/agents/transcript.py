@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -13,6 +14,8 @@ from jouet.agents.events import Tool
 
 Ending = Literal["ok", "failed", "refused", "denied", "cancelled", "unknown"]
 """`refused` is the user's no, and `denied` a hook's, a setting's or a sandbox's."""
+
+Purpose = Literal["search", "web", "subagent", "wait"]
 
 
 class Tokens(Struct, frozen=True, gc=False):
@@ -93,9 +96,11 @@ class ToolCall(Step, gc=False):
     cwd: str | None = None
     subject: str | None = None
     """What another tool was asked about: a pattern, a URL, a subagent's task."""
-    purpose: Literal["search", "web", "subagent", "wait"] | None = None
+    purpose: Purpose | None = None
     """For a tool of the kind `other`. `wait` polls a command or subagent that is still running."""
     subagent: bool = False
+    shortened: bool = False
+    """The command is only its first words, because the session was too large to keep it whole."""
 
 
 class Result(Step, gc=False):
@@ -111,3 +116,10 @@ class Result(Step, gc=False):
     seconds: float | None = None
     own_output: bool = True
     """False where the agent may have combined or rewritten the outputs of several commands."""
+
+
+def epoch(timestamp: str | None) -> float | None:
+    try:
+        return datetime.fromisoformat(timestamp).timestamp() if timestamp else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,101 @@
+"""How a Codex call ended, from the text that the model was given or from an event."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec import DecodeError, Struct
+from msgspec.json import Decoder
+
+from jouet.agents.codex.records import Payload
+from jouet.agents.transcript import Ending, Result
+
+# Only what comes before "Output:" is Codex's own. A command could print these lines too.
+STATUS = re.compile(
+    r"(?m)^(?:Chunk ID: \w+\n)?(?:Exit code: (?P<old>-?\d{1,10})\n)?"
+    r"Wall time:? (?P<seconds>\d{1,9}(?:\.\d+)?) seconds\n"
+    r"(?:Process exited with code (?P<code>-?\d{1,10})\n"
+    r"|Process running with session ID (?P<process>\d+)\n)?"
+    r"(?:(?:Original token count|Total output lines): \d+\n)*Output:\n?"
+)
+WORDS: dict[Ending, re.Pattern[str]] = {
+    "refused": re.compile(r"rejected by user"),
+    "denied": re.compile(
+        r"blocked by PreToolUse hook|SandboxDenied|Sandbox\(Denied|failed in sandbox"
+        r"|blocked by policy|Rejected\(|^patch rejected|^approval policy is"
+    ),
+    "cancelled": re.compile(r"^(?:Wall time: .*\n)?aborted(?: by user|$)"),
+    "failed": re.compile(r"^(?:[\w/]+ ){0,2}failed\b|^unsupported (?:custom tool )?call|^error:"),
+}
+OPENING = 2000
+"""How far into an output Codex's own words can be."""
+
+
+class Metadata(Struct):
+    exit_code: int
+    duration_seconds: float | None = None
+
+
+class Wrapped(Struct):
+    output: str
+    metadata: Metadata
+
+
+WRAPPED = Decoder(Wrapped)
+
+
+def from_text(result: Result, *, shell: bool) -> str | None:
+    """Fill in the result from its output. Returns the id of a process that is still running."""
+    text = result.output
+    if text.startswith(("Command: ", "Chunk ID: ", "Exit code: ", "Wall time")) and (
+        status := STATUS.search(text)
+    ):
+        result.output, result.seconds = text[status.end() :], float(status["seconds"])
+        if code := status["code"] or status["old"]:
+            _exited(result, int(code))
+        elif shell:
+            result.ending = "unknown"
+        return status["process"]
+    if wrapped := _unwrapped(text):
+        result.output, result.seconds = wrapped.output, wrapped.metadata.duration_seconds
+        _exited(result, wrapped.metadata.exit_code)
+        return None
+    result.ending = in_words(text) or ("unknown" if shell else "ok")
+    if result.ending == "refused":
+        result.output = ""
+    return None
+
+
+def in_words(text: str) -> Ending | None:
+    first = "\n".join(text[:OPENING].split("\n", 2)[: 2 if text.startswith("Wall time") else 1])
+    if first.startswith(("{", "[")):
+        return None
+    return next((ending for ending, words in WORDS.items() if words.search(first)), None)
+
+
+def from_event(event: Payload, call: str, line: int, at: float | None) -> Result:
+    result = Result(line, at, call, "ok", output=event.aggregated_output or "")
+    if event.duration:
+        result.seconds = event.duration.secs + event.duration.nanos / 1e9
+    if event.status == "declined":
+        result.ending, result.output = "refused", ""
+    elif event.exit_code is not None:
+        _exited(result, event.exit_code)
+    elif event.status == "failed":
+        result.ending = "failed"
+    return result
+
+
+def _exited(result: Result, code: int) -> None:
+    # Codex writes -1 for a command that never gave a status.
+    if code == -1:
+        result.ending = "unknown"
+    else:
+        result.ending, result.exit_code = "failed" if code else "ok", code
+
+
+def _unwrapped(text: str) -> Wrapped | None:
+    try:
+        return WRAPPED.decode(text) if text.startswith("{") else None
+    except (DecodeError, RecursionError):
+        return None

@@ -1,0 +1,115 @@
+"""The parts of a Codex rollout that jouet reads. The decoder skips all the rest."""
+
+from __future__ import annotations
+
+from msgspec import Raw, Struct
+from msgspec.json import Decoder
+
+# These hold nothing that a step needs, and are not counted as unknown.
+BOOKKEEPING = frozenset({"token_usage_record", "world_state"})
+
+
+class Part(Struct, gc=False):
+    type: str
+    text: str = ""
+
+
+class Usage(Struct, frozen=True, gc=False):
+    """The input includes what was cached, and the output includes the reasoning."""
+
+    input_tokens: int = 0
+    cached_input_tokens: int | None = None
+    cache_write_input_tokens: int = 0
+    output_tokens: int = 0
+
+
+class Counts(Struct, gc=False):
+    total_token_usage: Usage | None = None
+    last_token_usage: Usage | None = None
+
+
+class Spawn(Struct, gc=False):
+    parent_thread_id: str | None = None
+
+
+class Subagent(Struct, gc=False):
+    thread_spawn: Spawn | None = None
+
+
+class Source(Struct, gc=False):
+    subagent: Subagent | str | None = None
+
+
+class Duration(Struct, gc=False):
+    secs: int = 0
+    nanos: int = 0
+
+
+class Unread(Struct, gc=False):
+    """An object that stands where other records have text."""
+
+
+class Arguments(Struct, gc=False):
+    cmd: str | None = None
+    command: str | list[str] | None = None
+    workdir: str | None = None
+    session_id: int | str | None = None
+    input: str | None = None
+    path: str | None = None
+    file_path: str | None = None
+    pattern: str | None = None
+    query: str | None = None
+    url: str | None = None
+    message: str | None = None
+
+
+class Payload(Struct, gc=False):
+    """The fields of every kind of payload, and of the items that events carry."""
+
+    type: str = ""
+    id: str | None = None
+    cwd: str | None = None
+    model: str | None = None
+    source: Source | str | None = None
+    forked_from_id: str | None = None
+    parent_thread_id: str | None = None
+    turn_id: str | None = None
+    reason: str | Unread | None = None
+    info: Counts | None = None
+    role: str | None = None
+    content: list[Part] | str | None = None
+    message: str | Unread | None = None
+    call_id: str | None = None
+    name: str = ""
+    namespace: str | None = None
+    arguments: str | Unread | None = None
+    input: str | None = None
+    action: Arguments | None = None
+    output: list[Part] | str | Unread | None = None
+    item: Payload | None = None
+    command: list[str] | str | None = None
+    status: str | Unread | None = None
+    exit_code: int | None = None
+    duration: Duration | None = None
+    aggregated_output: str | None = None
+    changes: dict[str, Raw] | None = None
+    server: str | None = None
+    tool: str | None = None
+    started_at_ms: int | None = None
+    completed_at_ms: int | None = None
+
+
+class Record(Struct, gc=False):
+    type: str
+    timestamp: str | None = None
+    payload: Payload | None = None
+
+
+def text_of(content: object) -> str:
+    if isinstance(content, list):
+        return "\n".join([part.text for part in content])
+    return content if isinstance(content, str) else ""
+
+
+RECORD = Decoder(Record)
+ARGUMENTS = Decoder(Arguments)

@@ -1,0 +1,156 @@
+"""The transcripts on this machine, and the ways to choose among them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from stat import S_ISREG
+
+from msgspec import Struct
+
+from jouet import agents, durations
+from jouet.agents.lines import Lines
+from jouet.agents.transcript import Header, epoch
+from jouet.caller import Caller
+from jouet.errors import NotFound, Precondition, Usage
+from jouet.sessions.reading import identify
+from jouet.text import some
+
+MOST_CHOSEN = 8
+SESSION_VARIABLES = (
+    "JOUET_SESSION_ID",
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+)
+
+
+class Listed(Struct, frozen=True):
+    path: Path
+    header: Header
+    modified: float
+    size: int
+
+
+def find(
+    caller: Caller,
+    *,
+    since: float | str | None = None,
+    project: Path | None = None,
+    harness: str | None = None,
+    subagents: bool = False,
+) -> list[Listed]:
+    """The most recently written first. `since` is a moment, or what `moment` reads."""
+    found = _newest_first(caller, since, project, harness)
+    return [each for each in found if subagents or not each.header.parent]
+
+
+def choose(
+    caller: Caller,
+    session: str | None = None,
+    *,
+    last: bool = False,
+    since: float | str | None = None,
+    project: Path | None = None,
+    harness: str | None = None,
+    most: int | None = MOST_CHOSEN,
+) -> list[Listed]:
+    """The session named, the last one, or the `most` latest since a moment. Never none."""
+    if [session is not None, last, since is not None].count(True) != 1:
+        raise Usage(
+            "give one of SESSION, --last and --since TIME", hint="`jouet sessions` lists sessions"
+        )
+    if session is not None:
+        return [_named(caller, session, project, harness)]
+    found = _newest_first(caller, since, project, harness)
+    sessions = (each for each in found if not each.header.parent)
+    chosen = _last(caller, sessions) if last else list(islice(sessions, most))
+    if not chosen:
+        raise NotFound("no session matches", hint="`jouet sessions` lists them all")
+    return chosen
+
+
+def moment(text: str, now: float) -> float:
+    """A length of time before `now`, a date, or an RFC 3339 time. Without a zone it is local."""
+    # A bare number could be seconds, days or a year.
+    length = durations.seconds(text) if text[-1:].isalpha() else None
+    at = epoch(text.upper()) if length is None else now - length
+    if at is None:
+        raise Usage(f"`{text}` is not a time", hint="give one such as 12h, 7d or 2026-01-31")
+    return at
+
+
+def _newest_first(
+    caller: Caller, since: float | str | None, project: Path | None, harness: str | None
+) -> Iterator[Listed]:
+    """A file is opened only when its turn comes."""
+    earliest = moment(since, caller.clock()) if isinstance(since, str) else since
+    files = [
+        (stat, path, reader)
+        for reader in _readers(harness)
+        for path in reader.files(caller.env)
+        if (stat := _stat(path)) and (earliest is None or stat.st_mtime >= earliest)
+    ]
+    folders = _spellings(caller.cwd / project) if project else ()
+    for stat, path, reader in sorted(files, key=lambda file: (-file[0].st_mtime, str(file[1]))):
+        try:
+            header = reader.header(Lines(path))
+        except Precondition:
+            continue
+        if header and (not project or f"{header.cwd}/".startswith(folders)):
+            yield Listed(path, header, stat.st_mtime, stat.st_size)
+
+
+def _readers(harness: str | None) -> list[agents.Reader]:
+    readers = agents.readers()
+    if harness in (None, "all"):
+        return list(readers.values())
+    if harness not in readers:
+        raise Usage(f"`{harness}` is not a harness", hint=f"give {', '.join(readers)} or all")
+    return [readers[harness]]
+
+
+def _stat(path: Path) -> os.stat_result | None:
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat if S_ISREG(stat.st_mode) else None
+
+
+def _spellings(folder: Path) -> tuple[str, ...]:
+    """An agent may have recorded the folder with its links followed, or without."""
+    return tuple(os.path.join(spell(folder), "") for spell in (os.path.abspath, os.path.realpath))
+
+
+def _last(caller: Caller, sessions: Iterator[Listed]) -> list[Listed]:
+    inside = set(filter(None, map(caller.env.get, SESSION_VARIABLES)))
+    newest: list[Listed] = []
+    for each in sessions:
+        if not inside or each.header.id in inside:
+            return [each]
+        newest = newest or [each]
+    return newest
+
+
+def _named(caller: Caller, name: str, project: Path | None, harness: str | None) -> Listed:
+    if not name:
+        raise Usage("SESSION is empty")
+    path = caller.cwd / name
+    if os.sep in name or name.endswith((".jsonl", ".json", ".zst")) or os.path.isfile(path):
+        _, header = identify(path)
+        stat = path.stat()
+        return Listed(path, header, stat.st_mtime, stat.st_size)
+    begun: dict[str, Listed] = {}
+    for each in _newest_first(caller, None, project, harness):
+        if each.header.id == name:
+            return each
+        if each.header.id.startswith(name):
+            begun.setdefault(each.header.id, each)
+    if len(begun) > 1:
+        raise Usage(f"`{name}` begins {len(begun)} sessions' ids: {some(list(begun))}")
+    if not begun:
+        raise NotFound(f"no session's id begins with `{name}`", hint="`jouet sessions` lists them")
+    return begun.popitem()[1]
