@@ -1,7 +1,7 @@
 """The shape of every command that an agent ran, and how it ended.
 
 A call is one line, written before it runs, and its result another. Reading joins them, so no
-hook has to look anything up.
+hook has to look anything up. It also merges in the calls that were `imported` from transcripts.
 """
 
 from __future__ import annotations
@@ -46,6 +46,7 @@ class Entry(NamedTuple):
     duration_ms: int | None
     rules: tuple[Fired, ...]
     commands: tuple[Ran, ...]
+    imported: bool = False
 
     @property
     def denied(self) -> bool:
@@ -95,19 +96,30 @@ def slow_hook(event: str, duration_ms: int, budget_ms: int) -> Fields:
 
 
 def entries(places: Places) -> Iterator[Entry | SlowHook]:
-    """Newest first, reading no further than is asked for. A line that makes no sense is skipped."""
+    """Newest first, reading no further than is asked for."""
+    from heapq import merge
+
+    from jouet.ledger import imported
+
+    live = (entry for _, entry in from_hooks(places))
+    past = (_join(*pair)._replace(imported=True) for pair in imported.newest_first(places))
+    return merge(live, past, key=lambda entry: entry.at, reverse=True)
+
+
+def from_hooks(places: Places) -> Iterator[tuple[str, Entry | SlowHook]]:
+    """Newest first, each call after its key. A line that makes no sense is skipped."""
     results: dict[tuple[str | None, str], dict[str, Any]] = {}
     for line in journal(places).newest_first():
         with suppress(KeyError, TypeError, ValueError):
             if line["kind"] == "slow-hook":
-                yield SlowHook(*(line[field] for field in SlowHook._fields))
+                yield "", SlowHook(float(line["at"]), *(line[f] for f in SlowHook._fields[1:]))
                 continue
             key = line.get("session"), line["call"]
             if line["kind"] == "result":
                 # An agent may learn the status of a call only after it has reported its end.
                 results[key] = results.get(key, {}) | line
             elif line["kind"] == "call":
-                yield _join(line, results.pop(key, {}))
+                yield line["call"], _join(line, results.pop(key, {}))
 
 
 def calls(places: Places) -> Iterator[Entry]:

@@ -1,0 +1,91 @@
+"""The calls that were read from transcripts.
+
+They arrive in any order and more than once, so they are kept apart from the hooks' journal, in a
+table whose key is the call. There they take no room from newer calls, and are read in time order.
+"""
+
+from __future__ import annotations
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jouet.errors import Precondition
+from jouet.places import Places
+
+PATIENCE_SECONDS = 60
+
+TABLE = """CREATE TABLE IF NOT EXISTS calls (
+    key BLOB PRIMARY KEY, at REAL NOT NULL, call TEXT NOT NULL, exit_code INT, duration_ms INT
+)"""
+INDEX = "CREATE INDEX IF NOT EXISTS by_time ON calls (at)"
+ADD = "INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?)"
+SETTLE = "UPDATE calls SET exit_code = ?, duration_ms = ? WHERE key = ? AND exit_code IS NULL"
+NEWEST_FIRST = "SELECT at, call, exit_code, duration_ms FROM calls ORDER BY at DESC, rowid DESC"
+
+
+class Row(NamedTuple):
+    key: bytes
+    at: float
+    call: str
+    """The fields of a call's line in the journal, as `encode` gives them."""
+    exit_code: int | None
+    duration_ms: int | None
+
+
+def path(places: Places) -> Path:
+    return places.state / "ledger" / "imported.sqlite"
+
+
+def encode(call: Mapping[str, object]) -> str:
+    fields = {key: value for key, value in call.items() if value not in (None, [])}
+    return json.dumps(fields, separators=(",", ":"))
+
+
+def add(places: Places, rows: Iterable[Row]) -> int:
+    """Store all or none, and count the new ones. A known call may gain the status it lacked."""
+    path(places).parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    added = 0
+    with _opened(places) as database, database:
+        database.execute("BEGIN IMMEDIATE")
+        database.execute(TABLE)
+        database.execute(INDEX)
+        for row in rows:
+            if database.execute(ADD, row).rowcount:
+                added += 1
+            elif row.exit_code is not None:
+                database.execute(SETTLE, (row.exit_code, row.duration_ms, row.key))
+    return added
+
+
+def begun(places: Places) -> bool:
+    """Whether any import has run to its end."""
+    if not path(places).exists():
+        return False
+    with _opened(places) as database:
+        return database.execute("SELECT 1 FROM sqlite_master").fetchone() is not None
+
+
+def newest_first(places: Places) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each call and its result, with the fields that they would have in the journal."""
+    if not begun(places):
+        return
+    with _opened(places) as database:
+        for at, call, exit_code, duration_ms in database.execute(NEWEST_FIRST):
+            result = {"at": at, "exit_code": exit_code, "duration_ms": duration_ms}
+            yield {**json.loads(call), "at": at}, result
+
+
+@contextmanager
+def _opened(places: Places) -> Iterator[sqlite3.Connection]:
+    try:
+        with closing(sqlite3.connect(path(places), PATIENCE_SECONDS)) as database:
+            yield database
+    except sqlite3.OperationalError as error:
+        raise Precondition(f"{path(places)}: {error}") from error
+    except sqlite3.DatabaseError as error:
+        hint = "move it away, then run `jouet wind import`"
+        raise Precondition(f"{path(places)} is damaged: {error}", hint=hint) from error
