@@ -3,6 +3,7 @@ BIN := .venv/bin
 VENV := .venv/.installed
 AGENTS := $(addprefix .tools/npm/node_modules/.bin/,claude codex gemini)
 PEER := .tools/npm/node_modules/.bin/cc-safety-net
+CCUSAGE := .tools/npm/node_modules/.bin/ccusage
 GITHUB_SCHEMA := .tools/npm/node_modules/@octokit/graphql-schema/schema.json
 
 .PHONY: run test github-schema test-agents lint bench
@@ -27,8 +28,9 @@ lint: $(VENV)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV) $(PEER)  ## `make bench ONLY=handoff` runs one.
-	$(BIN)/python -m tests.bench $(ONLY)
+# CORPUS is a folder laid out as a home, with transcripts in .claude and .codex.
+bench: $(VENV) $(PEER) $(CCUSAGE)  ## `make bench ONLY=handoff` runs one.
+	CORPUS="$(CORPUS)" $(BIN)/python -m tests.bench $(ONLY)
 
 # The GitHub tests are skipped without it.
 github-schema:
@@ -36,6 +38,9 @@ github-schema:
 
 $(PEER):
 	npm install --prefix .tools/npm cc-safety-net
+
+$(CCUSAGE):
+	npm install --prefix .tools/npm ccusage@20.0.24
 
 $(VENV): pyproject.toml
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv

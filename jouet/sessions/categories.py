@@ -61,7 +61,8 @@ def _has(command: Command, *flags: str) -> bool:
 
 
 def _asks_github(command: Command, about: re.Pattern[str]) -> bool:
-    return command.argv[:2] == ("gh", "api") and any(map(about.search, command.argv))
+    asks = command.argv[:2] == ("gh", "api") and not {"POST", "PATCH", "PUT"} & set(command.argv)
+    return asks and any(map(about.search, command.argv))
 
 
 def checks(command: Command) -> bool:
@@ -125,7 +126,7 @@ INCIDENTAL = _names("""cd, export, set, true, false, sort, uniq, cut, tr, tee, t
     done, fi, }, exit, date, basename, dirname, read, _""")
 PLAIN_WORDS = re.compile(r"(?: +-{0,2}[a-z][a-z:-]*+(?!\S)){0,2}")
 WRITING = re.compile(r" -i| --in-place| >>? ?+(?!/dev/|&)")
-NEEDS_PARSING = re.compile(r"gh api|--log")
+NEED_PARSING = ("gh api", " --log", " -exec ")
 
 
 def of(use: Use) -> str:
@@ -153,7 +154,7 @@ def of_line(text: str) -> str:
         for program, rest in skimmed(text)
         if program not in INCIDENTAL
     ]
-    if 0 not in rows and (None in rows or ("gh " in text and NEEDS_PARSING.search(text))):
+    if 0 not in rows and (None in rows or any(map(text.__contains__, NEED_PARSING))):
         return of_commands(parsed(text).commands)
     return NAMES[min((row for row in rows if row is not None), default=NO_FIT)]
 

@@ -85,7 +85,7 @@ def attribute(session: Session) -> Iterator[tuple[Request | Use, list[Charge]]]:
     """Each request with its charges, and then each call whose request isn't recorded."""
     calls = [patterns.Seen(use, categories.of(use)) for use in session.uses]
     habits = patterns.find(calls, session)
-    seconds = timeshare.of(session)
+    seconds = timeshare.of(session, [call.category for call in calls])
     made: defaultdict[str | None, list[Charge]] = defaultdict(list)
     requests = {request.id for request in session.requests}
     unclaimed = []

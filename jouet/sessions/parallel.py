@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import signal
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -28,18 +29,31 @@ def each(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answ
         yield from map(work, items)
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import active_children
 
+    others = set(active_children())
     try:
         pool = ProcessPoolExecutor(workers, initializer=_end_on_interrupt)
     except (OSError, NotImplementedError):  # A sandbox may forbid the semaphores of a pool.
         yield from map(work, items)
         return
+    size = 1 + len(items) // (workers * BATCHES_PER_CORE)
     try:
-        yield from pool.map(work, items, chunksize=1 + len(items) // (workers * BATCHES_PER_CORE))
+        starts = range(0, len(items), size)
+        batches = deque(pool.submit(_batch, work, items[at : at + size]) for at in starts)
+        while batches:
+            yield from batches.popleft().result()
     except BrokenProcessPool:
         raise Failed("a process that was reading transcripts was killed") from None
     finally:
-        pool.shutdown(cancel_futures=True)
+        # Shutting down alone would wait for every batch that is left.
+        for worker in set(active_children()) - others:
+            worker.terminate()
+        pool.shutdown()
+
+
+def _batch(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer]:
+    return [work(item) for item in items]
 
 
 def _end_on_interrupt() -> None:

@@ -13,6 +13,10 @@ from jouet.sessions.session import Session, Use
 
 LARGE_CONTEXT = 200_000
 CUT = re.compile(r"\|&? *(?:head|tail|grep|rg)\b")
+CHANGES = re.compile(
+    r"sed -i|perl -\w*i|cat ?>|<<|fmt -|ruff format|mod tidy| install\b"
+    r"|git (?:push|pull|checkout|switch|stash|merge|rebase|reset|restore|apply)"
+)
 POLLING = ("ci_polling", "process_polling", "pr_status")
 
 
@@ -150,14 +154,15 @@ def _stretches(calls: Sequence[Seen], session: Session) -> Iterator[Stretch]:
     turn = 0
     for place, seen in enumerate(calls):
         before, turn = turn, bisect_right(breaks, seen.use.call.line)
-        edited = seen.category == "edits" and _took_effect(seen.use)
-        if stretch and (edited or turn != before):
+        if stretch and (turn != before or _changes_files(seen)):
             yield stretch
             stretch = []
-        if not edited:
-            stretch.append((place, seen))
+        stretch.append((place, seen))
     yield stretch
 
 
-def _took_effect(use: Use) -> bool:
-    return use.result is None or use.result.ending in ("ok", "unknown")
+def _changes_files(seen: Seen) -> bool:
+    use = seen.use
+    if seen.category == "edits":
+        return use.result is None or use.result.ending in ("ok", "unknown")
+    return seen.category != "reads" and bool(CHANGES.search(use.call.command or ""))

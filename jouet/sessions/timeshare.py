@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from bisect import bisect_right
+from collections.abc import Sequence
 
 from jouet.sessions.categories import ASKS_USER
 from jouet.sessions.session import Session, Use
 
-LONGEST_FILE_CALL = 5
-"""Seconds. A tool that reads or edits takes longer only while the user is asked to allow it."""
+# The time from a call to its result includes any wait for the user's permission, which no agent
+# records. So a call that the agent didn't time counts for no more than its kind plausibly takes.
+PLAUSIBLE_SECONDS = {"reads": 5, "edits": 5, "git": 30, "web": 60, "pr_status": 60}
+LONGEST_COMMAND = 600
 
 
-def of(session: Session) -> list[float]:
+def of(session: Session, categories: Sequence[str]) -> list[float]:
     """Calls that overlap share those seconds, and a wait yields them to what it waits for."""
     seconds = [0.0] * len(session.uses)
     pauses = _pauses(session)
     edges = []
     for place, use in enumerate(session.uses):
-        length = _length(use) if session.header.parent or not use.call.subagent else 0
+        length = (
+            _length(use, categories[place]) if session.header.parent or not use.call.subagent else 0
+        )
         start = use.call.at
         if start is None:
             seconds[place] = length
@@ -44,15 +49,18 @@ def of(session: Session) -> list[float]:
     return seconds
 
 
-def _length(use: Use) -> float:
+def _length(use: Use, category: str) -> float:
     call = use.call
     if use.result is None or use.result.ending in ("refused", "denied"):
         return 0
     if call.tool == "other" and ASKS_USER.search(call.name):
         return 0
     seconds = use.seconds or 0
-    on_files = call.tool in ("read", "edit") or call.purpose == "search"
-    return min(seconds, LONGEST_FILE_CALL) if on_files else seconds
+    if use.result.seconds is not None or call.purpose in ("wait", "subagent"):
+        return seconds
+    if "sleep " in (call.command or ""):
+        return min(seconds, LONGEST_COMMAND)
+    return min(seconds, PLAUSIBLE_SECONDS.get(category, LONGEST_COMMAND))
 
 
 def _pauses(session: Session) -> list[float]:
