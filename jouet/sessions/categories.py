@@ -123,7 +123,7 @@ PLANS = re.compile(r"todo|update_?plan|task_?(create|update|list|get)", re.I)
 # What follows one of these names doesn't change what it is for, unless it makes it write.
 SETTLED = READERS | WRITERS | FETCHERS | {"sleep", "echo", "printf"}
 INCIDENTAL = _names("""cd, export, set, true, false, sort, uniq, cut, tr, tee, test, [, [[, for,
-    done, fi, }, exit, date, basename, dirname, read, _""")
+    done, fi, }, exit, date, basename, dirname, read, mktemp, base64, _""")
 PLAIN_WORDS = re.compile(r"(?: +-{0,2}[a-z][a-z:-]*+(?!\S)){0,2}")
 WRITING = re.compile(r" -i| --in-place| >>? ?+(?!/dev/|&)")
 NEED_PARSING = ("gh api", " --log", " -exec ")
@@ -152,7 +152,7 @@ def of_line(text: str) -> str:
     rows = [
         _row_of_gist(_gist(program, rest))
         for program, rest in skimmed(text)
-        if program not in INCIDENTAL
+        if program and program not in INCIDENTAL
     ]
     if 0 not in rows and (None in rows or any(map(text.__contains__, NEED_PARSING))):
         return of_commands(parsed(text).commands)

@@ -15,8 +15,10 @@ LONGEST_REMEMBERED = 4096
 HEREDOC = re.compile(r"""(?<!<)<<-? ?['"\\]?(\w+)['"]?(.*)(?:\n(?!\t*\1$).*)*+(?:\n.*)?""", re.M)
 QUOTED = re.compile(r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?|\\.|\#(?<!\S\#)[^\n]*+""", re.S)
 SIMPLE_COMMAND = re.compile(
-    r"(?:(?:do|then|else|elif|if|while|until|!|\{|\w++=[^\s|&;()]*+) ++)*+"
-    r"([^\s|&;()`]++)((?:[^|&;()`\n>]++|>&?)*+)"
+    r"""(?=.) [\s|&;()`]*+
+    (?: (?: (?:do|then|else|elif|if|while|until|!|\{) (?!\S) | \w++=[^\s|&;()`]*+ ) [ \t]*+ )*+
+    ( [^\s|&;()`]*+ ) ( (?: [^|&;()`\n>]++ | >&? )*+ )""",
+    re.X,
 )
 
 _remembered = lru_cache(REMEMBERED_LINES)(shell.parse)
@@ -29,7 +31,7 @@ def parsed(text: str) -> Line:
 def skimmed(text: str) -> list[tuple[str, str]]:
     """Each simple command's first word and the rest, with `_` for whatever is quoted.
 
-    This is thirty times as fast as parsing. It is fit for statistics, and never for a verdict.
+    A bare assignment has no first word. This is fit for statistics, and never for a verdict.
     """
     if "<<" in text:
         text = HEREDOC.sub(r"\2", text)

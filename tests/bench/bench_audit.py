@@ -6,10 +6,12 @@ import shutil
 import sys
 from pathlib import Path
 
+import psutil
+
 from tests.bench.timing import command, peak_memory, ratio
 from tests.support.sandbox import NODE, PROJECT
 
-CORPUS = os.environ.get("CORPUS")
+CORPUS = psutil.Process().environ().get("CORPUS")  # As it was before the environment was sealed.
 CCUSAGE = PROJECT / ".tools/npm/node_modules/.bin/ccusage"
 HISTORY_BYTES = 500_000_000
 TRANSCRIPT_BYTES = 400_000_000
@@ -23,11 +25,8 @@ def variant(data, number):
     """The same records as another session's: no id, time or command line is in two copies."""
     mark = b"%04x" % number
     data = IDS.sub(lambda found: (found[1] or b"") + mark, data)
-    return COMMANDS.sub(rb"\g<0>cd copy%s; " % mark, earlier(data, number))
-
-
-def earlier(data, number):
-    return YEARS.sub(lambda found: b"%s%d" % (found[1], int(found[2]) - number % 50), data)
+    data = YEARS.sub(lambda found: b"%s%d" % (found[1], int(found[2]) - number % 50), data)
+    return COMMANDS.sub(rb"\g<0>cd copy%s; " % mark, data)
 
 
 def copies(sources, size):
@@ -49,7 +48,7 @@ def write(path, data):
 def fill(home, corpus):
     for source, number, data in copies(sorted(corpus.rglob("*.jsonl")), HISTORY_BYTES):
         name = os.fsdecode(variant(os.fsencode(source.relative_to(corpus)), number))
-        write(home / name, data)
+        write(home / name.replace("/projects/", f"/projects/{number}"), data)
 
 
 def measure(folder):
