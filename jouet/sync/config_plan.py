@@ -17,6 +17,8 @@ from jouet.config_repo.writer import Writer
 from jouet.errors import Precondition
 from jouet.sync import config_files
 
+LOSS_FROM = 3  # When this many synced files are all gone at once, the folder was lost.
+
 
 class Planner:
     def __init__(self, writer: Writer, tip: str | None, holds: Mapping[str, Hold]) -> None:
@@ -32,6 +34,8 @@ class Planner:
         self.theirs, strays = trees.read(git, tip)
         self.their_folders = {folder for path in self.theirs for folder in _above(path)}
         self.refusals = dict.fromkeys(strays, "its path leaves the config folder")
+        all_gone = len(self.fork) >= LOSS_FROM and self.fork.keys().isdisjoint(self.ours)
+        self.lost = all_gone or not os.path.lexists(self.folder)
 
     def plan(self) -> Plan:
         for path in sorted({*self.ours, *self.theirs, *self.earlier}):
@@ -53,7 +57,7 @@ class Planner:
     def _decide(self, path: str) -> None:
         entry = self.theirs.get(path)
         base, ours, theirs = self.fork.get(path), self.ours.get(path), entry.id if entry else None
-        if not os.path.lexists(self.folder):
+        if self.lost:
             base = None  # Losing the whole folder is no wish to empty every other machine's.
         elif earlier := self.earlier.get(path):
             if base == earlier.theirs:

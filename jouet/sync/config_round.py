@@ -24,6 +24,7 @@ class Round(NamedTuple):
     """How things stand once `to_push` is on the remote."""
     head: str | None
     """Our commit, unless a hand edit has already come after the merge."""
+    removed: set[str]
 
 
 def merge(
@@ -48,7 +49,9 @@ def merge(
         withheld = tuple(map(printable, writer.recorded.left_out))
         after = Standing(to_push or tip, plan.holds, None, refused, withheld)
         head = None if writer.recorded.commit else writer.head
-        return Round(plan.incoming, tuple(sorted(plan.outgoing)), to_push, after, head)
+        moved = (*plan.incoming, *plan.outgoing)
+        removed = {path for path in moved if path in plan.moves and not plan.moves[path].merged}
+        return Round(plan.incoming, tuple(sorted(plan.outgoing)), to_push, after, head, removed)
 
 
 def settle(config: ConfigRepo, done: Round) -> None:

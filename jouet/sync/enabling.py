@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections.abc import Sequence
 
@@ -16,7 +15,7 @@ from jouet.errors import NotFound, Precondition, Usage
 from jouet.records import Record
 from jouet.redact import redact
 from jouet.sync import identity, opt_in, personal
-from jouet.sync.repository import PERSONAL, personal_namespace
+from jouet.sync.repository import PERSONAL, personal_namespace, push_url
 from jouet.text import some, unicode
 
 SHARED_UNASKED = "notes"
@@ -56,8 +55,22 @@ def to_remote(checkout: Checkout, name: str, more: Sequence[str] = ()) -> None:
     if unknown := [collection for collection in more if collection not in known]:
         raise Usage(f"there is no collection {some(unknown)}", hint=f"use {', '.join(known)}")
     choice = opt_in.read(repository.common_dir)
+    urls = choice.urls | {name: push_url(repository, name)}
     remotes = choice.remotes | {name: tuple(sorted({SHARED_UNASKED, *more}))}
-    opt_in.write(repository.common_dir, replace(choice, remotes=remotes))
+    opt_in.write(repository.common_dir, replace(choice, remotes=remotes, urls=urls))
+
+
+def is_the_project(caller: Caller, url: str) -> bool:
+    """Whether `url` is a remote of the repository that the caller is in: an easy wrong paste."""
+    if caller.worktree is None:
+        return False
+    repository = Checkout.of(caller).repository
+    theirs = (push_url(repository, name) for name in identity.remote_names(repository))
+    spellings = (
+        without_credentials(personal.absolute(caller, one)).rstrip("/").removesuffix(".git")
+        for one in (url, *filter(None, theirs))
+    )
+    return next(spellings) in set(spellings)
 
 
 def personal_url(caller: Caller) -> str | None:
@@ -72,8 +85,7 @@ def routes(checkout: Checkout) -> list[Route]:
         url = personal_url(checkout.caller)
         found.append(Route(PERSONAL, url, personal_namespace(choice.id), id=choice.id))
     for name, collections in choice.remotes.items():
-        said = checkout.repository.attempt("remote", "get-url", "--push", "--", name).stdout
-        url = _shown(os.fsdecode(said).strip()) or None
+        url = _shown(push_url(checkout.repository, name)) or None
         found.append(Route(f"remote {name}", url, NAMESPACE, collections=collections))
     return found
 

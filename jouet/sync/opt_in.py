@@ -21,6 +21,8 @@ class OptIn(Record, frozen=True):
     """The repository's name in the personal repository. None if its state doesn't go there."""
     remotes: dict[str, tuple[str, ...]] = msgspec.field(default_factory=dict)
     """The collections that go to each of the repository's own remotes."""
+    urls: dict[str, str] = msgspec.field(default_factory=dict)
+    """Where each of those pointed. The yes was for that address, and not for its name."""
 
 
 def read(common_dir: Path) -> OptIn:

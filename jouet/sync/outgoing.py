@@ -43,7 +43,7 @@ class Outgoing:
         if id not in known.secrets:
             try:
                 contents = self.checkout.snapshots().contents(id)
-                paths = {p for p, data in contents if holds_secret(data.decode(errors="replace"))}
+                paths = {p for p, data in contents if _holds_secret(data)}
             except KeyError:  # It was dropped meanwhile.
                 return False
             except (gitstate.Damaged, gitstate.NewerFormat) as error:
@@ -82,3 +82,8 @@ class Outgoing:
     def _remember(self, known: Findings) -> None:
         with suppress(OSError):
             files.replace(self._cache, msgspec.json.encode(known))
+
+
+def _holds_secret(data: bytes) -> bool:
+    """Without its zero bytes, a secret in UTF-16 reads as any other."""
+    return holds_secret(data.replace(b"\0", b"").decode(errors="replace"))

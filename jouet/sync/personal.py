@@ -33,6 +33,8 @@ class ConfigReport(Record, frozen=True):
     withheld: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
     """What is wrong with the rules and settings that arrived."""
+    removed: tuple[str, ...] = ()
+    """Those of `pulled` and `pushed` whose change is their removal."""
 
 
 def url(caller: Caller) -> str | None:
@@ -43,14 +45,17 @@ def url(caller: Caller) -> str | None:
         return None
 
 
-def join(caller: Caller, url: str, *, prompts: bool) -> ConfigReport:
-    """Merge with the repository at `url`, and remember it if that works."""
+def absolute(caller: Caller, url: str) -> str:
     if not url.strip() or url.startswith("-") or not url.isprintable():
         raise errors.Usage("that is not the URL or path of a git repository")
     if url.startswith("~/"):
-        url = str(caller.places.home / url[2:])
-    elif not NOT_A_PATH.match(url):
-        url = str((caller.cwd / url).resolve())
+        return str(caller.places.home / url[2:])
+    return url if NOT_A_PATH.match(url) else str((caller.cwd / url).resolve())
+
+
+def join(caller: Caller, url: str, *, prompts: bool) -> ConfigReport:
+    """Merge with the repository at `url`, and remember it if that works."""
+    url = absolute(caller, url)
     there = _remote(caller, url, prompts)
     report = exchange(caller, there, there.refs())
     file = caller.places.data / URL_FILE
@@ -81,6 +86,7 @@ def exchange(
     from jouet.sync import config_round
 
     pulled: set[str] = set()
+    removed: set[str] = set()
     listed_after: Standing | None = None
     for attempt in range(MAX_ATTEMPTS):
         branch = _branch(remote)
@@ -90,11 +96,13 @@ def exchange(
             remote.fetch([branch], have=[standing.seen] if standing.seen else [], fsck=False)
         if done := config_round.merge(config, tip, listed_after, dry_run=dry_run):
             pulled.update(done.pulled)
+            removed |= done.removed
             if not done.to_push or remote.push({branch: done.to_push}):
                 if not dry_run:
                     config_round.settle(config, done)
                 warnings = () if dry_run else config_round.warnings(caller, pulled)
                 moved = {"pulled": tuple(sorted(pulled)), "pushed": done.pushed}
+                moved["removed"] = tuple(sorted(removed))
                 return replace(_report(done.standing), **moved, warnings=warnings)
             time.sleep(random.uniform(0, min(MAX_PAUSE_SECONDS, 0.02 * 2**attempt)))
         listed_after = standing = Standing.read(config.git_dir)

@@ -6,7 +6,9 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 import gitstate
+from gitstate.remote import without_credentials
 from jouet.checkout import NAMESPACE, Checkout
+from jouet.errors import Precondition
 from jouet.settings import SYNC_TIMEOUT_MS
 from jouet.sync import opt_in, personal
 from jouet.sync.outgoing import Outgoing
@@ -36,6 +38,12 @@ def personal_namespace(id: str) -> str:
     return f"{NAMESPACE}/repos/{id}"
 
 
+def push_url(repository: gitstate.Repository, name: str) -> str:
+    """Without its credentials. Empty if there is no such remote."""
+    said = repository.attempt("remote", "get-url", "--push", "--", name).stdout
+    return without_credentials(said.decode(errors="backslashreplace").strip())
+
+
 def targets(checkout: Checkout, *, prompts: bool) -> list[Target]:
     """Empty unless the repository has opted in. This asks no remote anything."""
     choice = opt_in.read(checkout.repository.common_dir)
@@ -48,6 +56,9 @@ def targets(checkout: Checkout, *, prompts: bool) -> list[Target]:
     if choice.id and (url := personal.url(checkout.caller)):
         found.append(Target(PERSONAL, remote(url), personal_namespace(choice.id)))
     for name, collections in choice.remotes.items():
+        if push_url(checkout.repository, name) not in ("", choice.urls.get(name)):
+            hint = f"if its state may go there, run `jouet sync enable --remote {name}` again"
+            raise Precondition(f"remote {name} points somewhere new", hint=hint)
         found.append(Target(f"remote {name}", remote(name), NAMESPACE, collections))
     return found
 

@@ -84,7 +84,8 @@ def test_rules_and_settings_travel_and_local_settings_stay(tmp_path):
     assert laptop.caller.settings[SYNC_BACKGROUND] is False
 
     (laptop.folder / FILE).unlink()
-    assert laptop.sync(dry_run=True) == laptop.sync() == ConfigReport(pushed=(FILE,))
+    removal = ConfigReport(pushed=(FILE,), removed=(FILE,))
+    assert laptop.sync(dry_run=True) == laptop.sync() == removal
     assert desk.sync(dry_run=True).pulled == (FILE,)
     assert FILE in desk.files
     assert desk.sync() == ConfigReport(pulled=(FILE,))

@@ -10,7 +10,7 @@ from typer import Argument, Context, Option
 from jouet.checkout import Checkout
 from jouet.cli import here, output
 from jouet.cli.sync.enabling import describe
-from jouet.errors import Remote, Usage
+from jouet.errors import Precondition, Remote, Usage
 from jouet.settings import SYNC_BACKGROUND
 from jouet.sync import background, opted_in_dir, personal, run
 from jouet.sync.outcome import Outcome
@@ -28,11 +28,19 @@ def sync(context: Context, dry_run: DryRun = False) -> None:
         raise Usage(f"--dry-run doesn't go with `{context.invoked_subcommand}`")
 
 
-def init(url: Annotated[str, Argument(metavar="URL", help="A private git repository.")]) -> None:
+def init(
+    url: Annotated[str, Argument(metavar="URL", help="A private git repository.")],
+    yes: Annotated[bool, Option("--yes", "-y", help="Even if it is this project's own.")] = False,
+) -> None:
     """Join your personal repository, and merge its rules with those here."""
     from jouet.sync import enabling
 
     caller = here.caller()
+    if enabling.is_the_project(caller, url):
+        risk = "that is this project's own remote, and your rules would go onto its default branch"
+        if not output.confirm(f"{risk.capitalize()}. Go on?", yes=yes):
+            hint = "`jouet sync enable --remote NAME` shares a project's state; `--yes` goes ahead"
+            raise Precondition(risk, hint=hint)
     outcome = Outcome(rules=personal.join(caller, url, prompts=_may_prompt()))
     joined = enabling.personal_url(caller)
     _show(outcome, [f"Rules and settings now sync with {joined}.", STAYS_HERE], url=joined)
@@ -82,7 +90,11 @@ def _movements(outcome: Outcome) -> Iterator[str]:
             yield f"{subject}: {'would ' if outcome.dry_run else ''}{done}{rest}"
 
     if rules := outcome.rules:
-        yield from sentence("Rules and settings", some(rules.pulled), some(rules.pushed))
+        pulled, pushed = (
+            [f"the removal of {path}" if path in rules.removed else path for path in paths]
+            for paths in (rules.pulled, rules.pushed)
+        )
+        yield from sentence("Rules and settings", some(pulled), some(pushed))
     for state in outcome.state:
         for one in state.moved:
             yield from sentence(f"With {state.remote}", one.pulled, one.pushed, f" in {one.name}")
