@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from jouet.sessions.commands import parsed, skimmed
 from jouet.sessions.session import Use
+from jouet.shell import programs
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command
 
@@ -178,6 +179,15 @@ def _gist(program: str, rest: str) -> str:
 
 @lru_cache(4096)
 def _row_of_gist(gist: str) -> int | None:
-    """None if only the whole command can tell, as with a wrapper."""
-    row = _row(parsed(gist).commands)
-    return None if row == NO_FIT and gist not in SETTLED else row
+    """None if only the whole command can tell, as with a wrapper or a flag before a subcommand."""
+    commands = parsed(gist).commands
+    row = _row(commands)
+    if row != NO_FIT or gist in SETTLED:
+        return row
+    return None if any(map(_may_hide_more, commands)) else row
+
+
+def _may_hide_more(command: Command) -> bool:
+    if programs.is_python(command.program):
+        return "-m" in command.argv
+    return bool(command.wrappers) or programs.usage(command.program) is not programs.UNKNOWN
