@@ -1,16 +1,21 @@
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option, echo
 
 from jouet.caller import Caller
 from jouet.cli import output
-from jouet.errors import Precondition, Usage
+from jouet.errors import Failed, Precondition, Usage
 from jouet.hook import install
 from jouet.setup import git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.setup.plan import Change
-from jouet.text import printable, unicode
+from jouet.text import count, printable, unicode
+
+if TYPE_CHECKING:
+    from jouet.wind.importing import Imported
 
 
 def setup(
@@ -47,7 +52,33 @@ def setup(
         install.stop_workers(caller.env)
     installed = "Done." if git else "Done. Restart your agents, then run `jouet doctor`."
     done = "Removed." if uninstall else installed
-    _end(agreed, plan.notes, done if agreed else "Nothing to change.", applied=bool(agreed))
+    past = None if git or uninstall or dry_run else _offer_import(caller, project=project, yes=yes)
+    text = done if agreed or past else "Nothing to change."
+    _end(agreed, plan.notes, text, applied=bool(agreed), imported=past)
+
+
+def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | None:
+    """The hooks are in by now, so an import that fails doesn't fail the setup."""
+    from jouet.cli.wind.importing import report
+    from jouet.wind import importing
+
+    root = caller.worktree.root if project and caller.worktree else None
+    try:
+        transcripts = importing.worth_offering(caller, root)
+        if not transcripts:
+            return None
+        found = count(len(transcripts), "past transcript")
+        if not output.confirm(f"Add the commands of {found} to the ledger, as shapes?", yes=yes):
+            output.warn(f"`jouet wind import` adds the commands of {found} to the ledger")
+            return None
+        done = importing.run(caller, transcripts, output.progress)
+    except (Failed, OSError) as error:
+        output.warn(f"past sessions were not imported: {error}")
+        return None
+    summary = report(done)
+    if not output.as_json:
+        echo(summary)
+    return done
 
 
 def _agree(changes: Sequence[Change], *, yes: bool) -> list[Change]:
@@ -68,7 +99,14 @@ def _line(change: Change) -> str:
     return printable(f"{change.agent}: {change.action} {unicode(change.path)}: {change.summary}")
 
 
-def _end(changes: Sequence[Change], notes: list[str], text: str, *, applied: bool) -> NoReturn:
+def _end(
+    changes: Sequence[Change],
+    notes: list[str],
+    text: str,
+    *,
+    applied: bool,
+    imported: Imported | None = None,
+) -> NoReturn:
     rows = [
         {
             "agent": one.agent,
@@ -78,4 +116,4 @@ def _end(changes: Sequence[Change], notes: list[str], text: str, *, applied: boo
         }
         for one in changes
     ]
-    output.show({"changes": rows, "notes": notes, "applied": applied}, text)
+    output.show({"changes": rows, "notes": notes, "applied": applied, "imported": imported}, text)

@@ -1,0 +1,147 @@
+"""`jouet wind import`: the shell calls of past sessions into the ledger, once each."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from hashlib import blake2b
+from pathlib import Path
+
+from msgspec import Struct
+
+from jouet import ledger
+from jouet.agents.transcript import Result
+from jouet.caller import Caller
+from jouet.errors import Failed, Precondition
+from jouet.ledger import imported
+from jouet.places import Worktree
+from jouet.sessions import catalog, commands, gathering, parallel, reading
+from jouet.sessions.catalog import Listed
+from jouet.sessions.session import Session, Use
+from jouet.settings import HOOKS_LEDGER
+from jouet.text import unicode
+from jouet.wind.sightings import Sighting, seen_by_hooks
+
+RANDOM_ID = re.compile(r"[A-Za-z0-9]{12}")
+"""Some models number their calls afresh in each session, and such an id has no run like this."""
+
+
+class Found(Struct):
+    calls: list[tuple[Sighting, imported.Row | None]]
+    """A call that is not known to have run has no row."""
+    problem: str | None = None
+
+
+class Imported(Struct):
+    transcripts: int
+    added: int
+    known: int
+    not_run: int
+    problems: list[str]
+
+
+Progress = Callable[[Iterable[Found], int], Iterable[Found]]
+
+
+def worth_offering(caller: Caller, project: Path | None) -> list[Listed]:
+    """The transcripts that a first import would read, or none once there has been one."""
+    if not caller.settings[HOOKS_LEDGER] or imported.begun(caller.places):
+        return []
+    return catalog.find(caller, project=project, subagents=True)
+
+
+def run(caller: Caller, transcripts: Sequence[Listed], progress: Progress) -> Imported:
+    if not caller.settings[HOOKS_LEDGER]:
+        raise Precondition("hooks.ledger is off", hint="`jouet settings` shows what sets it")
+    if not transcripts:
+        return Imported(0, 0, 0, 0, [])
+    # A call that several transcripts hold belongs to the first session that had it.
+    ordered = sorted(transcripts, key=lambda one: (one.header.started or 0, one.modified))
+    answers = parallel.each(partial(_read, caller.places.home), ordered)
+    sightings: dict[bytes, Sighting] = {}
+    rows: dict[bytes, list[imported.Row]] = {}
+    problems: list[str] = []
+    for found in progress(answers, len(ordered)):
+        problems += filter(None, [found.problem])
+        for sighting, row in found.calls:
+            sightings.setdefault(sighting.key, sighting)
+            if row:
+                rows.setdefault(row.key, []).append(row)
+    # The journal is read last, so that it has every call that the transcripts had.
+    hooked = seen_by_hooks(caller.places, sightings.values())
+    fresh = (row for key, copies in rows.items() if key not in hooked for row in copies)
+    added = imported.add(caller.places, fresh)
+    return Imported(len(ordered), added, len(rows) - added, len(sightings) - len(rows), problems)
+
+
+def _read(home: Path, listed: Listed) -> Found:
+    try:
+        session = reading.read(listed.path)
+    except Failed as error:
+        return Found([], error.message)
+    found = Found(list(_calls(session, home, listed.modified)))
+    if gathering.LEFT_OUT in session.passed_over or any(u.call.shortened for u in session.uses):
+        found.problem = f"{unicode(listed.path)} is too large for all its calls to be read"
+    return found
+
+
+def _calls(
+    session: Session, home: Path, modified: float
+) -> Iterator[tuple[Sighting, imported.Row | None]]:
+    header = session.header
+    whose = header.parent or header.id  # As the hooks have it.
+    repositories: dict[str | None, str | None] = {}
+    for use, at in _timed(session, modified):
+        call, result = use.call, use.result
+        if call.tool != "shell" or not call.command or call.shortened:
+            continue
+        line = commands.parsed(call.command)
+        unique = bool(RANDOM_ID.search(call.id))
+        scope = None if unique else call.at or header.id
+        identity = ascii((header.harness, call.id, scope, line.shape))
+        key = blake2b(identity.encode(), digest_size=16).digest()
+        denied = result is not None and result.ending == "denied"
+        sighting = Sighting(key, at, header.harness, whose, call.id, unique, line.shape, denied)
+        if result is None or not _ran(result):
+            yield sighting, None
+            continue
+        cwd = call.cwd or header.cwd
+        if cwd not in repositories:
+            repositories[cwd] = _repository(cwd, header.cwd, home)
+        fields = ledger.call(call.id, None, "shell", line, ())
+        fields |= {"agent": header.harness, "session": whose, "repository": repositories[cwd]}
+        took = None if use.seconds is None else round(use.seconds * 1000)
+        yield sighting, imported.Row(key, at, imported.encode(fields), result.exit_code, took)
+
+
+def _ran(result: Result) -> bool:
+    if result.ending == "cancelled":
+        return result.exit_code is not None  # Without one, it may have been waiting for its turn.
+    return result.ending not in ("refused", "denied")
+
+
+def _timed(session: Session, modified: float) -> Iterator[tuple[Use, float]]:
+    """A call with no time of its own takes its prompt's, and else the session's or the file's."""
+    prompts = [prompt for prompt in reversed(session.prompts) if prompt.at]
+    latest = session.header.started or modified
+    for use in session.uses:
+        while prompts and prompts[-1].line <= use.call.line:
+            latest = prompts.pop().at or latest
+        yield use, round(use.call.at or latest, 3)
+
+
+def _repository(cwd: str | None, started_in: str | None, home: Path) -> str | None:
+    """A folder that is gone is named by the repository around it, or by where the session began."""
+    if not cwd or not os.path.isabs(cwd) or "\0" in cwd:
+        return None
+    folder = Path(os.path.realpath(cwd))
+    worktree, gone = Worktree.around(folder), not os.path.isdir(folder)
+    # A home folder that is kept in git was not the repository of every project under it.
+    if worktree and not (gone and worktree.root == home.resolve()):
+        return ledger.repository_of(worktree)
+    if not gone:
+        return None
+    within = started_in and Path(cwd).is_relative_to(started_in) and not os.path.isdir(started_in)
+    return os.path.realpath(started_in) if started_in and within else str(folder)
