@@ -1,13 +1,17 @@
-"""`jouet rule test`: whether rules load, pass their examples and fire on the ledger."""
+"""`jouet rule test`: whether rules load, pass their examples and fire on past calls."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from jouet.caller import Caller
 from jouet.rules import catalog, examples, replay, trust
 from jouet.rules.replay import Replay
 from jouet.rules.verdict import Case
+
+if TYPE_CHECKING:
+    from jouet.rules.hindsight import Hindsight, Past
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,18 +24,24 @@ class Trial:
     examples: int = 0
     note: str | None = None
     replay: Replay | None = None
+    transcripts: Hindsight | None = None
 
 
-def run(caller: Caller, name: str | None, *, built_in: bool, on_ledger: bool) -> list[Trial]:
+def run(
+    caller: Caller, name: str | None, *, built_in: bool, on_ledger: bool, past: Past | None = None
+) -> list[Trial]:
     """Try the rule of that name, or else all but the built-in ones, unless they are asked for."""
     listed = catalog.named(caller, name) if name else catalog.everything(caller)
     chosen = [each for each in listed if name or built_in or each.summary.source != "built-in"]
     cases = replay.recorded(caller) if on_ledger else None
-    return [_try(caller, each, cases) for each in chosen]
+    return [_try(caller, each, cases, past) for each in chosen]
 
 
 def _try(
-    caller: Caller, listed: catalog.Listed, cases: list[tuple[replay.Seen, Case]] | None
+    caller: Caller,
+    listed: catalog.Listed,
+    cases: list[tuple[replay.Seen, Case]] | None,
+    past: Past | None,
 ) -> Trial:
     summary, rule = listed
     where = summary.name, summary.path, summary.line
@@ -47,4 +57,7 @@ def _try(
         failures.append(f"the replay fails {replayed.fault}")
     elif replayed and not replayed.fired:
         failures.append("it fires on nothing in the ledger")
-    return Trial(*where, not failures, failures, len(results), note, replayed)
+    judged = past and past.judge(rule)
+    if judged and judged.fault:
+        failures.append(f"it fails {judged.fault}")
+    return Trial(*where, not failures, failures, len(results), note, replayed, judged)
