@@ -1,6 +1,6 @@
 """What a transcript says, in terms that belong to no agent.
 
-`line` counts from 1 in the decompressed file. `at` is seconds since the epoch, where it is recorded.
+`line` counts from 1 in the decompressed file. `at` is seconds since the epoch, if it is recorded.
 """
 
 from __future__ import annotations
