@@ -124,8 +124,9 @@ PLANS = re.compile(r"todo|update_?plan|task_?(create|update|list|get)", re.I)
 # What follows one of these names doesn't change what it is for, unless it makes it write.
 SETTLED = READERS | WRITERS | FETCHERS | {"sleep", "echo", "printf"}
 INCIDENTAL = _names("""cd, export, set, true, false, sort, uniq, cut, tr, tee, test, [, [[, for,
-    done, fi, }, exit, date, basename, dirname, read, mktemp, base64, _""")
+    case, esac, done, fi, exit, date, basename, dirname, read, mktemp, base64, _""")
 PLAIN_WORDS = re.compile(r"(?: +-{0,2}[a-z][a-z:-]*+(?!\S)){0,2}")
+NAMES_PROGRAM = re.compile(r"[\w./~$+-]++(?!\S)")
 WRITING = re.compile(r" -i| --in-place| >>? ?+(?!/dev/|&)")
 NEED_PARSING = ("gh api", " --log", " -exec ")
 
@@ -180,6 +181,8 @@ def _gist(program: str, rest: str) -> str:
 @lru_cache(4096)
 def _row_of_gist(gist: str) -> int | None:
     """None if only the whole command can tell, as with a wrapper or a flag before a subcommand."""
+    if not NAMES_PROGRAM.match(gist):
+        return NO_FIT  # Such as a subshell's redirect, which would load the slow second parser.
     commands = parsed(gist).commands
     row = _row(commands)
     if row != NO_FIT or gist in SETTLED:
