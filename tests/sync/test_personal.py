@@ -88,7 +88,7 @@ def test_rules_and_settings_travel_and_local_settings_stay(tmp_path):
     assert laptop.sync(dry_run=True) == laptop.sync() == removal
     assert desk.sync(dry_run=True).pulled == (FILE,)
     assert FILE in desk.files
-    assert desk.sync() == ConfigReport(pulled=(FILE,))
+    assert desk.sync() == ConfigReport(pulled=(FILE,), removed=(FILE,))
     assert FILE not in desk.files
     assert desk.sync() == laptop.sync() == ConfigReport()
     hub.fsck()
