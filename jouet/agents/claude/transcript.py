@@ -61,7 +61,10 @@ def header(lines: Lines) -> Header | None:
 
 def steps(lines: Lines, header: Header) -> Iterator[Step]:
     tools: Recent[str] = Recent()
+    counted = None
     for line, record in lines.records(RECORD):
+        if record.type in BOOKKEEPING:
+            continue
         if record.type == "progress":
             nested = record.data.message if record.data else None
             if not (record.data and isinstance(nested, Record)):
@@ -73,6 +76,11 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
             continue
         kind, message = record.type, record.message
         if kind == "assistant" and message:
+            # Most blocks only repeat the usage of the block before.
+            if message.id and (message.id, message.usage) == counted:
+                message.usage = None
+            else:
+                counted = message.id, message.usage
             yield from _from_model(record, message, line, tools, speaks=not inline)
         elif kind == "user" and message:
             yield from _to_model(record, message, line, tools)
@@ -81,7 +89,7 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
         elif kind == "system":
             if record.subtype == "compact_boundary" and not inline:
                 yield Compaction(line, epoch(record.timestamp))
-        elif kind not in BOOKKEEPING:
+        else:
             lines.passed_over[UNKNOWN] += 1
 
 
@@ -126,10 +134,13 @@ def _from_model(
 
 def _to_model(record: Record, message: Message, line: int, tools: Recent[str]) -> Iterator[Step]:
     at, blocks = epoch(record.timestamp), _blocks(message.content)
+    has_text = False
     for block in blocks:
         if block.type == "tool_result":
             yield calls.result(block, record, tools.get(block.tool_use_id, ""), line, at)
-    if not (record.is_sidechain or record.is_meta or record.is_compact_summary):
+        elif block.text:
+            has_text = True
+    if has_text and not (record.is_sidechain or record.is_meta or record.is_compact_summary):
         yield from _typed(blocks, record.origin, line, at)
 
 
