@@ -71,6 +71,9 @@ SNAPSHOT_MAX_MB = Setting("snapshots.max_mb", 25)
 SYNC_BACKGROUND = Setting("sync.background", False, open_to=MACHINE)
 SYNC_EVERY_MINUTES = Setting("sync.every_minutes", 5)
 SYNC_TIMEOUT_MS = Setting("sync.timeout_ms", 30_000)
+WIND = Setting("wind.enabled", True)
+WIND_AUTO_PROMOTE = Setting("wind.auto_promote", False)
+WIND_PROMOTE_AFTER = Setting("wind.promote_after", 20)
 WIND_GITLEAKS = Setting("wind.gitleaks", "")
 
 

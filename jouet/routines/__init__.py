@@ -1,0 +1,1 @@
+"""Routines: Lua over jouet's primitives, kept and trusted like rules."""
