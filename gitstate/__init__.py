@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from gitstate.snapshots import Listing, RestoreConflict, Restored, Snapshot, Snapshots
     from gitstate.status import Change, Status, read_status
     from gitstate.transport.report import Moved, SyncReport
+    from gitstate.transport.retire import forget_remotes
     from gitstate.transport.run import collections, publish_compaction, sync
 
 __all__ = [
@@ -58,6 +59,7 @@ __all__ = [
     "TooLarge",
     "Unreachable",
     "collections",
+    "forget_remotes",
     "publish_compaction",
     "read_status",
     "sync",
@@ -72,6 +74,7 @@ _MODULES = {
     "snapshots": ("Listing", "RestoreConflict", "Restored", "Snapshot", "Snapshots"),
     "status": ("Change", "Status", "read_status"),
     "transport.report": ("Moved", "SyncReport"),
+    "transport.retire": ("forget_remotes",),
     "transport.run": ("collections", "publish_compaction", "sync"),
 }
 

@@ -61,7 +61,7 @@ class Remote:
 
     def refs(self) -> dict[str, str]:
         """The object that each ref names there now."""
-        done = self._check(self._run("ls-remote", "--symref", "--", self._given))
+        done = self._check(self._run("ls-remote", "--symref", ALIAS, settings=self._address))
         listing, self.default_branch = {}, None
         for line in os.fsdecode(done.stdout).split("\n"):
             value, _, ref = line.partition("\t")
@@ -124,11 +124,16 @@ class Remote:
 
     @cached_property
     def _address(self) -> list[tuple[str, str]]:
+        url, pushurl = f"remote.{ALIAS}.url", f"remote.{ALIAS}.pushurl"
+        if self._given.startswith("/") or ":" in self._given:  # No remote has such a name.
+            return [(url, self._given)]
         listed = self.repository.attempt("config", "-z", "--get-regexp", r"^remote\.").stdout
         rows = (row.partition("\n") for row in os.fsdecode(listed).split("\0"))
         names = {f"remote.{self._given}.{key}": f"remote.{ALIAS}.{key}" for key in ADDRESS}
         found = [(names[name], value) for name, _, value in rows if name in names]
-        return found or [(f"remote.{ALIAS}.url", self._given)]
+        # A push builds on what was listed and fetched, so all three go to one place.
+        first = dict(reversed(found))
+        return list((first | {url: first.get(pushurl) or first.get(url, self._given)}).items())
 
     def _run(
         self, *args: str, settings: Iterable[tuple[str, str]] = (), stdin: str = ""

@@ -13,7 +13,7 @@ from gitstate.errors import Damaged
 from gitstate.layout import Table
 from gitstate.objects import FILE, Entry
 
-STAMP = "clock.json"
+STAMP, PAST = "clock.json", "past.json"
 
 Tick = tuple[int, str]
 """A replica's count of its pushes, and a random tag in case a copy of it counts alike."""

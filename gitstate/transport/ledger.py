@@ -12,17 +12,17 @@ import os
 import secrets
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from gitstate.errors import Damaged
 from gitstate.layout import Table
 from gitstate.merge import Merger
-from gitstate.objects import FILE, FOLDER, Entry
+from gitstate.objects import FILE, FOLDER, Entry, Objects
 from gitstate.repository import Repository
-from gitstate.transport.clocks import NEVER, Clock, Stamp, covers, join, meet
-from gitstate.transport.validate import sift
+from gitstate.transport.clocks import NEVER, Clock, covers, join, meet
+from gitstate.transport.past import Base, newest_within
 
 FOLDER_NAME, FILE_NAME = "sync", "ledger.json"
 
@@ -45,11 +45,6 @@ class Version(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.offered_by and clock.get(self.offered_by) != self.clock[self.offered_by]:
             return False
         return covers(clock, self.clock)
-
-
-class Base(NamedTuple):
-    clock: Clock
-    table: Table
 
 
 class Ledger(msgspec.Struct):
@@ -104,37 +99,36 @@ class Ledger(msgspec.Struct):
         self.clock = {**self.clock, self.replica: (count + 1, secrets.token_hex(4))}
         return self.clock
 
-    def base(self, clock: Clock, merger: Merger[Any]) -> Table:
-        """All that both we and a version with this clock have taken in."""
+    def base(self, clock: Clock, merger: Merger[Any], far: Objects, tip: str | None) -> Table:
+        """All that both we and a version with this clock have taken in. `far` holds `tip`."""
         newest: list[Base] = []
-        for found in self._bases(clock, merger):
+        for found in self._bases(clock, merger.objects, far, tip):
             if not any(covers(one.clock, found.clock) for one in newest):
                 newest = [one for one in newest if not covers(found.clock, one.clock)] + [found]
         if not newest:
             return Table(merger.objects)
         (known, state), *others = newest
         for other in others:
-            older = self.base(meet(known, other.clock), merger)
+            older = self.base(meet(known, other.clock), merger, far, tip)
             state, _ = merger.merge(older, state, other.table)
             known = join(known, other.clock)
         return state
 
-    def _bases(self, clock: Clock, merger: Merger[Any]) -> Iterator[Base]:
+    def _bases(
+        self, clock: Clock, objects: Objects, far: Objects, tip: str | None
+    ) -> Iterator[Base]:
+        shared, near = meet(clock, self.clock), Table(objects)
+        included = [one for one in self.versions if one.is_in(clock)]
+        for version in included:
+            yield Base(version.clock, near := Table(objects, version.tree))
+        if not shared or any(covers(one.clock, shared) for one in included):
+            return
         for version in self.versions:
-            table = Table(merger.objects, version.tree)
-            if version.is_in(clock):
-                yield Base(version.clock, table)
-            elif clock and not version.offered_by:
+            if version not in included and not version.offered_by:
                 # git may have collected a history that its remote no longer has.
                 with suppress(Damaged):
-                    yield from _newest_ancestor(version.commit, table, clock)
-
-
-def _newest_ancestor(commit: str, latest: Table, clock: Clock) -> Iterator[Base]:
-    while parents := latest.objects.commit(commit).parents:
-        commit = parents[0]
-        table = Table.at(latest.objects, commit)
-        if covers(clock, then := Stamp.of(table).clock):
-            sifted = sift(table, latest)
-            yield Base(then, latest.with_changes(sifted.changes | dict.fromkeys(sifted.refused)))
-            return
+                    latest = Table(objects, version.tree)
+                    yield from newest_within(shared, objects, version.commit, latest)
+        if tip:
+            with suppress(Damaged):
+                yield from newest_within(shared, far, tip, near)

@@ -77,6 +77,8 @@ class Rounds:
             with self._refusing(track.name):
                 tip = survey.theirs.get(track.name)
                 taken[track.name] = track, track.take(tip, offer=True, dry_run=self.dry_run)
+                if track.name == DELETED and snapshots and snapshots.note_returns():
+                    taken[track.name] = track, track.take(tip, offer=True)
                 self._count(*taken[track.name])
 
         updates: dict[Remote, dict[str, str | None]] = defaultdict(dict)
@@ -96,7 +98,7 @@ class Rounds:
                 updates[track.via][f"{self.route.there}/{name}"] = outcome.offer
         tips = {f"{self.route.there}/{name}": survey.theirs.get(name, "") for name in taken}
         for via, wanted in updates.items():
-            leases = {ref: tips[ref] for ref in wanted} if self.compact else {}
+            leases = {ref: tips[ref] for ref in wanted if ref in tips} if self.compact else {}
             if not via.push(wanted, leases=leases):
                 raise Overtaken
         for name, (track, outcome) in taken.items():

@@ -26,7 +26,7 @@ class Route:
 
     @property
     def key(self) -> str:
-        return f"{zlib.crc32(os.fsencode(f'{self.remote.name} {self.there}')):08x}"
+        return route_key(self.remote, self.there)
 
     def bookmark(self, name: str) -> str:
         return f"{self.here}/sync/{self.key}/{name}"
@@ -84,6 +84,10 @@ class Survey:
             and theirs.keys() <= below(self.ours, HELD).keys() <= ours.keys()
             and not any(map(may_push, ours.keys() - theirs.keys()))
         )
+
+
+def route_key(remote: Remote, there: str) -> str:
+    return f"{zlib.crc32(os.fsencode(f'{remote.name} {there}')):08x}"
 
 
 def is_collection(name: str) -> bool:

@@ -39,7 +39,7 @@ def sync(
     `snapshots(id)` says whether a snapshot may be pushed; with None, none moves either way.
     `listing` is a recent `remote.refs()`. A dry run fetches objects, and moves no ref.
     """
-    route = _route(remote, here, there, wanted, snapshots and _asking_once(snapshots))
+    route = _route(remote, here, there, wanted, snapshots)
     listing = remote.refs() if listing is None else listing
     survey = Survey.take(route, listing)
     if all(map(survey.is_settled, survey.collections())) and survey.snapshots_are_settled():
@@ -56,15 +56,17 @@ def publish_compaction(
     there: str | None = None,
     *,
     wanted: Callable[[str], bool] = lambda _: True,
+    snapshots: Callable[[str], bool] | None = None,
     resolvers: Mapping[str, Resolver[Any]] = MappingProxyType({}),
 ) -> SyncReport:
     """Sync the wanted collections, and replace their history on both sides with one commit.
 
-    The push is forced, with a lease: whatever arrives meanwhile is merged first.
+    The push is forced, with a lease: whatever arrives meanwhile is merged first. `snapshots` is
+    as for `sync`; without it, a deleted snapshot stays on the remote.
     """
     from gitstate.transport.rounds import Rounds
 
-    route = _route(remote, here, there, wanted, None)
+    route = _route(remote, here, there, wanted, snapshots)
     return Rounds(route, resolvers, compact=True).run(remote.refs())
 
 
@@ -77,7 +79,7 @@ def _route(
 ) -> Route:
     for namespace in (here, there or here):
         refs.own(f"{namespace}/name")
-    return Route(remote, here, there or here, wanted, snapshots)
+    return Route(remote, here, there or here, wanted, snapshots and _asking_once(snapshots))
 
 
 def _asking_once(may_push: Callable[[str], bool]) -> Callable[[str], bool]:

@@ -1,6 +1,7 @@
 """Snapshots never change, so they only arrive, leave, or are deleted.
 
 A deletion is a record in a collection of its own. Absence from the remote means nothing.
+It applies only to a copy that sync has marked as held: the user put any other one here.
 """
 
 from __future__ import annotations
@@ -33,18 +34,31 @@ class SnapshotExchange:
         """Record the shared snapshots that have been deleted here, or have expired."""
         if self._dead and not self._dry_run:
             self._deleted.update(lambda _: dict.fromkeys(self._dead, True), "Delete snapshots")
+            self._release()
 
     def any_deleted(self) -> bool:
         return self._deleted.read().commit is not None
 
+    def note_returns(self) -> bool:
+        """Withdraw the deletion of those that the user has brought back. False if none."""
+        deleted = self._deleted.read()
+        back = [id for id in self._ours.keys() - self._held.keys() if id in deleted]
+        if not back or self._dry_run:
+            return False
+        self._deleted.update(lambda _: dict.fromkeys(back), "Bring back snapshots")
+        return True
+
     def apply_deletions(self, just_heard: Container[str]) -> None:
         deleted = self._deleted.read()
-        self._dead |= {id for id in self._ours | self._theirs if id in deleted or id in just_heard}
+        # A dry run has not stored what it heard, which is a deletion or the withdrawal of one.
+        unstored = just_heard if self._dry_run else ()
+        known = self._ours | self._theirs
+        self._dead |= {id for id in known if (id in deleted) != (id in unstored)}
+        self._dead -= self._ours.keys() - self._held.keys()
         for id in self._dead & self._ours.keys():
             self._swap(f"{SNAPSHOTS}/{id}", self._ours.pop(id), None)
             self._tally.pulled.add(id)
-        for id in self._dead & self._held.keys():
-            self._swap(f"{HELD}/{id}", self._held.pop(id), None)
+        self._release()
 
     def arrivals(self) -> dict[str, str]:
         """The commits to fetch, by id."""
@@ -100,6 +114,10 @@ class SnapshotExchange:
                 objects.flush()
             for id in new:
                 self._swap(f"{HELD}/{id}", None, mark)
+
+    def _release(self) -> None:
+        for id in self._dead & self._held.keys():
+            self._swap(f"{HELD}/{id}", self._held.pop(id), None)
 
     def _swap(self, name: str, old: str | None, new: str | None) -> None:
         if not self._dry_run:

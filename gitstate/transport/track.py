@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +15,7 @@ from gitstate.records import Codec
 from gitstate.remote import Remote
 from gitstate.transport.clocks import Stamp, join
 from gitstate.transport.ledger import Ledger, Version
+from gitstate.transport.past import with_outline
 from gitstate.transport.report import Tally
 from gitstate.transport.route import Bookmark, Route
 from gitstate.transport.validate import check_history, sift, strays
@@ -87,10 +89,16 @@ class Track:
             self.route.remote.repository, objects, Codec(object, None), self.resolve
         )
 
-        base = ledger.base(stamp.clock, merger)
+        base = ledger.base(stamp.clock, merger, far, tip)
         incoming = sift(theirs, base)
-        _copy(incoming.changes, far, objects)
-        agreed = base.with_changes(incoming.changes).with_root({})
+        agreed = base.with_changes(incoming.changes | _erased(base, incoming.refused)).with_root({})
+        if self.quarantined:
+            arrived = agreed.changes_since(ours)
+            _copy(
+                {id: blob for id, blob in arrived.items() if id not in incoming.refused},
+                far,
+                objects,
+            )
         merged, kept = merger.merge(base, ours, agreed)
         assert agreed.tree
         now = Version(key, tip, stamp.clock, stamp.compactions, agreed.tree) if tip else None
@@ -106,7 +114,10 @@ class Track:
         if offer and (changes or rewound or self.compact):
             _copy(changes, objects, far)
             after = agreed.with_changes(changes)
-            outcome.offer = self._offer(ledger, tip, theirs.with_changes(changes), after)
+            table = theirs.with_changes(changes)
+            if rewound or self.compact:
+                table = with_outline(table, (one.commit for one in ledger.seen_on(key)))
+            outcome.offer = self._offer(ledger, tip, table, after)
 
         result = ledger.put_on(merged)
         assert result.tree
@@ -158,6 +169,13 @@ class Track:
 
 def _some(commit: str | None) -> list[str]:
     return [commit] if commit else []
+
+
+def _erased(base: Table, ids: Iterable[str]) -> dict[str, None]:
+    """Those records of which the base has only an outline, so that they can't be kept."""
+    blobs = {id: blob for id in ids if (blob := base.blob(id))}
+    sizes = base.objects.sizes(blobs.values())
+    return {id: None for id, blob in blobs.items() if not sizes[blob]}
 
 
 def _copy(changes: dict[str, str | None], source: Objects, target: Objects) -> None:

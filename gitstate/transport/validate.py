@@ -11,7 +11,7 @@ from gitstate.errors import Damaged
 from gitstate.layout import RECORD_ID, SUFFIX, Table, shard_of
 from gitstate.objects import FILE, FOLDER, Entry, Objects
 from gitstate.records import MAX_RECORD_BYTES
-from gitstate.transport.clocks import STAMP
+from gitstate.transport.clocks import PAST, STAMP
 
 SHARDS = frozenset(f"{n:02x}" for n in range(256))
 
@@ -46,7 +46,7 @@ def sift(table: Table, base: Table) -> Sifted:
 
 
 def strays(table: Table) -> Iterator[str]:
-    for name in table.root.keys() - {"format", "records", STAMP}:
+    for name in table.root.keys() - {"format", "records", STAMP, PAST}:
         yield f"{name!r} is no part of a collection"
 
 

@@ -16,6 +16,7 @@ app = output.group()
 Name = Annotated[str | None, Argument(metavar="[COLLECTION]", help="Such as handoffs.")]
 Yes = Annotated[bool, Option("--yes", "-y", help="Don't ask.")]
 GC = "git deletes the old objects within two weeks, or at once with `git gc --prune=now`."
+LEFT = "A remote that no longer syncs keeps its copy of {}; to erase it, `jouet sync enable` first."
 
 
 @app.callback()
@@ -105,11 +106,17 @@ def compact(yes: Yes = False) -> None:
     targets = repository.targets(checkout, prompts=sys.stdin.isatty())
     where = "".join(f", and by a forced push in {target.label}" for target in targets)
     _agree(f"erase the history of jouet's records here{where}", yes)
-    refused = contents.compact(checkout, targets)
+    result = contents.compact(checkout, targets)
+    refused, left = result.refused, result.left_on_remotes
     warn(*refused)
-    data = {"compacted": contents.names(checkout), "refused": refused}
-    done = "Compacted what could be read." if refused else "Compacted."
-    show(data | {"remotes": [t.label for t in targets]}, done, GC, exit_code=int(bool(refused)))
+    data = {"compacted": contents.names(checkout), "refused": refused, "left_on_remotes": left}
+    show(
+        data | {"remotes": [target.label for target in targets]},
+        "Compacted what could be read." if refused else "Compacted.",
+        LEFT.format(printable(some(left))) if left else "",
+        GC,
+        exit_code=int(bool(refused)),
+    )
 
 
 @app.command()

@@ -11,6 +11,7 @@ from jouet.checkout import NAMESPACE, Checkout
 from jouet.errors import NotFound
 from jouet.records import Record
 from jouet.sync import repository
+from jouet.sync.outgoing import Outgoing
 
 
 class Summary(Record, frozen=True):
@@ -24,6 +25,12 @@ class Change(Record, frozen=True):
     commit: str
     message: str
     changed: tuple[str, ...] = ()
+
+
+class Compacted(Record, frozen=True):
+    refused: tuple[str, ...]
+    left_on_remotes: tuple[str, ...]
+    """The collections that a remote was sent and no longer syncs."""
 
 
 def names(checkout: Checkout, only: str | None = None) -> list[str]:
@@ -58,18 +65,22 @@ def log(checkout: Checkout, only: str | None, limit: int | None) -> tuple[list[C
     return changes, more
 
 
-def compact(checkout: Checkout, targets: list[repository.Target]) -> list[str]:
-    """Leave each collection one commit, here and at each target. Returns what was refused."""
-    refused: list[str] = []
+def compact(checkout: Checkout, targets: list[repository.Target]) -> Compacted:
+    """Leave each collection one commit, here and at each target."""
+    refused, left = [], []
+    for name in names(checkout):
+        in_use = [(target.remote, target.there) for target in targets if target.wanted(name)]
+        try:
+            if gitstate.forget_remotes(checkout.repository, NAMESPACE, name, keep=in_use):
+                left.append(name)
+            if not in_use:
+                checkout.collection(name, object).compact()
+        except (gitstate.Damaged, gitstate.NewerFormat) as error:
+            refused.append(str(error))
     for target in targets:
+        snapshots = Outgoing(checkout).allows if target.wanted("handoffs") else None
         report = gitstate.publish_compaction(
-            target.remote, NAMESPACE, target.there, wanted=target.wanted
+            target.remote, NAMESPACE, target.there, wanted=target.wanted, snapshots=snapshots
         )
         refused += report.refused
-    for name in names(checkout):
-        if not any(target.wanted(name) for target in targets):
-            try:
-                checkout.collection(name, object).compact()
-            except (gitstate.Damaged, gitstate.NewerFormat) as error:
-                refused.append(str(error))
-    return refused
+    return Compacted(tuple(refused), tuple(left))

@@ -29,8 +29,9 @@ class Replica:
         remote = self.reaching(url) if url else self.remote
         return gitstate.sync(remote, APP, **{"snapshots": lambda _: True} | options)
 
-    def publish(self, url=None):
-        return gitstate.publish_compaction(self.reaching(url) if url else self.remote, APP)
+    def publish(self, url=None, **options):
+        remote = self.reaching(url) if url else self.remote
+        return gitstate.publish_compaction(remote, APP, **options)
 
     def save(self, text, days=1):
         self.repo.write({"work.txt": text})

@@ -111,3 +111,16 @@ def test_the_projects_settings_hooks_and_refs_play_no_part(repo, desktop, hub, t
     )
     assert not (repo.git_dir / "FETCH_HEAD").exists()
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_remote_is_read_where_it_is_pushed_to(repo, desktop, hub, tmp_path):
+    upstream = Repo.init(tmp_path / "upstream.git", "--bare")
+    repo.git("remote", "add", "origin", upstream.path)
+    repo.git("remote", "set-url", "--push", "origin", hub.path)
+    project = Replica(repo, "origin")
+
+    sync_all(project.put(a="1"), desktop.put(b="1"))
+    project.put(c="1").sync()
+
+    assert project.records == as_git_reads(hub) == {"a": "1", "b": "1", "c": "1"}
+    assert upstream.git("for-each-ref") == ""

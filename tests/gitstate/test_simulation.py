@@ -12,12 +12,13 @@ from unittest import mock
 
 import pytest
 
-from tests.gitstate.replicas import replicas, sync_all
-from tests.gitstate.stories import as_git_reads
+from tests.gitstate.replicas import empty, replicas, sync_all
+from tests.gitstate.stories import REF, as_git_reads
 
 SEEDS = os.environ.get("SIMULATION_SEEDS", "3").split()
 STEPS = 1000
 WEIGHTS = {"edit": 56, "delete": 20, "sync": 9, "kill": 10, "compact": 3, "publish": 2}
+WEIGHTS |= {"back up": 1, "rewind": 1, "empty": 0.5}
 GITS_IN_A_SYNC = 20
 
 
@@ -44,6 +45,7 @@ def killed_after(gits):
 def test_no_edit_is_lost_and_nothing_deleted_comes_back(seed, tmp_path, hub):
     chance = random.Random(seed)
     everyone = replicas(tmp_path, hub, 5)
+    backups = []
     written, superseded = set(), set()
     superseded_by = {replica: set() for replica in everyone}
 
@@ -77,6 +79,12 @@ def test_no_edit_is_lost_and_nothing_deleted_comes_back(seed, tmp_path, hub):
                 replica.notes.compact()
             case "publish":
                 replica.publish()
+            case "back up":
+                backups += hub.git("for-each-ref", "--format=%(objectname)", REF).split()
+            case "rewind" if backups:
+                hub.git("update-ref", REF, chance.choice(backups))
+            case "empty":
+                empty(hub)
     sync_all(*everyone, *everyone)
 
     agreed = as_git_reads(hub)

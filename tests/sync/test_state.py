@@ -114,3 +114,52 @@ def test_purging_leaves_no_trace(repo, jouet):
     after = {path.relative_to(repo.path) for path in repo.path.rglob("*")}
     assert {path for path in after - before if "objects" not in path.parts} == set()
     assert "no trace" in jouet("state", "purge").out
+
+
+@pytest.fixture
+def personal(jouet, tmp_path):
+    remote = Repo.init(tmp_path / "personal.git", "--bare")
+    jouet("sync", "init", remote.path)
+    jouet("sync", "enable")
+    return remote
+
+
+def test_compacting_erases_a_forgotten_snapshot_on_the_remote(repo, jouet, personal):
+    repo.write({"new.txt": "regretted work"})
+    id = hand_off(jouet, "--with-changes")
+    jouet("sync")
+    assert "regretted work" in everything_in(personal)
+    jouet("handoff", "--forget", id)
+
+    assert "keeps its copy" not in jouet("state", "compact", "--yes").out
+
+    assert "regretted work" not in everything_in(repo) + everything_in(personal)
+
+
+def test_compacting_erases_here_what_a_former_remote_still_has(repo, jouet, personal):
+    id = hand_off(jouet, "--note", "regretted words")
+    jouet("sync")
+    jouet("sync", "disable")
+    jouet("handoff", "--forget", id)
+
+    assert "keeps its copy of handoffs" in jouet("state", "compact", "--yes").out
+
+    assert "regretted words" not in everything_in(repo)
+    jouet("sync", "enable")
+    jouet("sync")
+    assert jouet("state", "show").out == "handoffs\t0\n"
+
+
+def test_an_imported_snapshot_outlasts_its_earlier_deletion(repo, jouet, personal, tmp_path):
+    repo.write({"new.txt": "wanted work"})
+    id = hand_off(jouet, "--with-changes")
+    jouet("sync")
+    jouet("state", "export", tmp_path / "backup.json", "--with-changes")
+    jouet("handoff", "--forget", id)
+    jouet("sync")
+
+    jouet("state", "import", tmp_path / "backup.json")
+    jouet("sync")
+
+    assert jouet("state", "show", "--json").json["snapshots"] == 1
+    assert "wanted work" in everything_in(personal)
