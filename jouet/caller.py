@@ -11,6 +11,13 @@ from pathlib import Path
 from jouet.places import Places, Worktree
 from jouet.settings import Settings
 
+SESSION_VARIABLES = (
+    "JOUET_SESSION_ID",
+    "CLAUDE_CODE_SESSION_ID",
+    "CODEX_SESSION_ID",
+    "CODEX_THREAD_ID",
+)
+
 
 class Caller:
     def __init__(
@@ -24,6 +31,15 @@ class Caller:
     @classmethod
     def this_process(cls) -> Caller:
         return cls(Path.cwd(), dict(os.environ), os.getpid())
+
+    @property
+    def sessions(self) -> list[str]:
+        """The ids of the agent sessions that the environment says we run in, the surest first."""
+        return list(filter(None, map(self.env.get, SESSION_VARIABLES)))
+
+    @property
+    def session(self) -> str | None:
+        return next(iter(self.sessions), None)
 
     @cached_property
     def places(self) -> Places:

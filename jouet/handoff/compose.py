@@ -13,7 +13,6 @@ import msgspec
 
 import gitstate
 from jouet import snapshots
-from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.checks import receipts
 from jouet.errors import Failed, describe
@@ -24,7 +23,6 @@ from jouet.jobs import store as jobs
 from jouet.records import Record, redacted
 from jouet.text import unicode
 
-SESSION_VARIABLES = ("JOUET_SESSION_ID", "CLAUDE_CODE_SESSION_ID", "CODEX_SESSION_ID")
 QUESTIONS_AT_ONCE = 3
 
 T = TypeVar("T")
@@ -42,7 +40,7 @@ class Request(Record, frozen=True):
 def compose(checkout: Checkout, request: Request, file: Path | None = None) -> Handoff:
     repository = checkout.repository
     id, own_file = os.urandom(4).hex(), gather.path_in(repository, file)
-    session = request.session or session_of(checkout.caller)
+    session = request.session or checkout.caller.session
     missing: list[str] = []
 
     def attempt(what: str, question: Callable[[], T]) -> T | None:
@@ -99,10 +97,6 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
         not_gathered=tuple(map(unicode, (*sorted(missing), *left_out))),
     )
     return redacted(handoff)
-
-
-def session_of(caller: Caller) -> str | None:
-    return next(filter(None, map(caller.env.get, SESSION_VARIABLES)), None)
 
 
 def _pull_request(checkout: Checkout, request: Request) -> PullRequest | None:

@@ -14,7 +14,6 @@ from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
 from jouet.handoff import activity, drift, entire, gather, store
 from jouet.handoff import file as handoff_file
-from jouet.handoff.compose import session_of
 from jouet.handoff.record import Facts, Handoff, Pickup
 from jouet.records import redacted
 from jouet.settings import ENTIRE
@@ -60,7 +59,7 @@ def pick_up(
             jobs=jobs,
             daemons=daemons,
             entire=asking_entire
-            and asking_entire.result().report(handoff.written_at, session_of(caller)),
+            and asking_entire.result().report(handoff.written_at, caller.session),
             accurate=not drifted,
             warnings=(*chosen.warnings, *_unseen(checkout, handoff)),
         )

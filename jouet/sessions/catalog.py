@@ -19,12 +19,6 @@ from jouet.sessions.reading import identify
 from jouet.text import some
 
 MOST_CHOSEN = 8
-SESSION_VARIABLES = (
-    "JOUET_SESSION_ID",
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-)
 
 
 class Listed(Struct, frozen=True):
@@ -126,7 +120,7 @@ def _spellings(folder: Path) -> tuple[str, ...]:
 
 
 def _last(caller: Caller, sessions: Iterator[Listed]) -> list[Listed]:
-    inside = set(filter(None, map(caller.env.get, SESSION_VARIABLES)))
+    inside = caller.sessions
     newest: list[Listed] = []
     for each in sessions:
         if not inside or each.header.id in inside:

@@ -6,12 +6,10 @@ import shutil
 import sys
 from pathlib import Path
 
-import psutil
-
+from tests.bench import CORPUS
 from tests.bench.timing import command, peak_memory, ratio
 from tests.support.sandbox import NODE, PROJECT
 
-CORPUS = psutil.Process().environ().get("CORPUS")  # As it was before the environment was sealed.
 CCUSAGE = PROJECT / ".tools/npm/node_modules/.bin/ccusage"
 HISTORY_BYTES = 500_000_000
 TRANSCRIPT_BYTES = 400_000_000
