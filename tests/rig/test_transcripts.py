@@ -6,7 +6,7 @@ from jouet.sessions import catalog
 from jouet.sessions.reading import read
 
 FAILS = "sh -c 'echo bad; exit 3'"
-WARNED = "git add -A; exit 4"
+WARNED = "false && git add -A; exit 4"  # Codex's sandbox would stop a real `git add`.
 FORCED = "git push --force origin main"
 
 
@@ -37,7 +37,10 @@ def test_a_transcript_gives_the_scripted_calls_and_exit_codes(agent, repo, jouet
 
 def test_importing_adds_only_the_session_that_the_hooks_missed(agent, jouet):
     jouet("setup", agent.name, "--yes")
-    agent.play("git status", FORCED, WARNED, {"say": "Done."}, {"prompt": "Again."}, "git status")
+    played = agent.play(
+        "git status", FORCED, WARNED, {"say": "Done."}, {"prompt": "Again."}, "git status"
+    )
+    assert "git-add-all" in played.seen
     hooked = shapes_and_codes()
     (listed,) = catalog.find(Caller.this_process())
     ended = [(use.result.ending, use.result.exit_code) for use in read(listed.path).uses]
