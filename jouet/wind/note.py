@@ -6,11 +6,14 @@ import hashlib
 import json
 from typing import Literal
 
+import msgspec
+
 from jouet.records import Moment, Record
 
 State = Literal["pending", "adopted", "dismissed", "lapsed"]
 
 KEY_LENGTH = 20
+FINALITY: dict[State, int] = {"pending": 0, "lapsed": 1, "adopted": 2, "dismissed": 2}
 
 
 class RuleDraft(Record):
@@ -43,7 +46,7 @@ class Note(Record, kw_only=True):
     state: State = "pending"
     decided: Moment | None = None
     repository: str | None = None
-    """The root of a worktree of the repository that it is about. None if it is user-wide."""
+    """The repository that it is about, as the ledger names it. None if it is user-wide."""
     shapes: tuple[str, ...] = ()
     count: int = 0
     sessions: int = 0
@@ -51,8 +54,20 @@ class Note(Record, kw_only=True):
     task: TaskDraft | None = None
     adopted_as: str | None = None
     """The name of the rule or task that it became."""
+    revision: int = 0
+    """How often it was changed. This orders its versions, which a clock can't be trusted to do."""
 
 
 def key_of(kind: str, *pattern: str) -> str:
     """`pattern` must hold no path of this machine."""
     return hashlib.sha256(json.dumps([kind, *pattern]).encode()).hexdigest()[:KEY_LENGTH]
+
+
+def prevailing(*versions: Note) -> Note:
+    """A decision beats none, and then the later change wins. Every clone picks the same one."""
+
+    def weight(note: Note) -> tuple[object, ...]:
+        decided = note.decided.timestamp() if note.decided else 0
+        return FINALITY[note.state], note.revision, decided, msgspec.json.encode(note)
+
+    return max(versions, key=weight)

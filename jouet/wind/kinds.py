@@ -1,0 +1,71 @@
+"""The kinds of note, in the order that a session hears of them, and what it is told of each."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable
+from typing import NamedTuple
+
+from jouet.text import code, printable, shorten
+from jouet.wind.lines import AUTHOR
+from jouet.wind.note import Note
+
+LONGEST_SENTENCE = 400
+LONGEST_NAME = 64
+TASK_FILES = {"local": "mise.local.toml", "shared": "mise.toml"}
+
+
+class Kind(NamedTuple):
+    letter: str
+    line: Callable[[str, Note], str]
+    adopter: Callable[[str, Note], str] | None
+    """The command that adopts such a note. None where `jouet wind adopt` does."""
+
+
+def _sentence(text: str) -> str:
+    return shorten(printable(text), LONGEST_SENTENCE).removesuffix(".")
+
+
+def _name(text: str) -> str:
+    return shorten(printable(text), LONGEST_NAME)
+
+
+def _rule_adopter(id: str, note: Note) -> str:
+    name = shlex.quote(_name(note.draft.name)) if note.draft else "NAME"
+    return f"jouet rule new {name} --from-note {id}"
+
+
+def _rule_line(id: str, note: Note) -> str:
+    name = f" {code(_name(note.draft.name))}" if note.draft else ""
+    return (
+        f"jouet wind noticed: {_sentence(note.noticed)}. A rule{name} is drafted, in warn mode:"
+        f" read it with `jouet wind show {id}`, adopt it with `{_rule_adopter(id, note)}{AUTHOR}`,"
+        f" or drop it with `jouet wind dismiss {id}`."
+    )
+
+
+def _task_adopter(id: str, note: Note) -> str:
+    return f"jouet task apply {id} --file local|shared" if note.task else "jouet task propose"
+
+
+def _task_line(id: str, note: Note) -> str:
+    if task := note.task:
+        step = (
+            f"At a natural pause, ask the user whether to add it as mise task"
+            f" {code(_name(task.name))}, and to which file; jouet suggests {task.file}"
+            f" ({TASK_FILES[task.file]}): {_sentence(task.why)}. Then run"
+            f" `{_task_adopter(id, note)}`"
+        )
+    else:
+        step = (
+            "A mise task could replace it. At a natural pause, draft one with"
+            " `jouet task propose` and ask the user before adding it"
+        )
+    noticed = _sentence(note.noticed)
+    return f"jouet wind noticed: {noticed}. {step}; `jouet wind dismiss {id}` drops it."
+
+
+KINDS = {
+    "rule": Kind("n", _rule_line, _rule_adopter),
+    "task": Kind("t", _task_line, _task_adopter),
+}
