@@ -34,6 +34,7 @@ class Revision(NamedTuple):
     by_hand: bool
     files: dict[str, tuple[bytes | None, bytes | None]]
     """Each changed file before and after."""
+    what: str = ""
 
 
 class Writer:
@@ -69,14 +70,20 @@ class Writer:
         (self.git_dir / tracked.STAMP).write_bytes(tracked.fingerprint(listing))
         self.recorded = Recorded(str(commit) if commit else None, left_out)
 
-    def change(self, contents: Mapping[str, bytes], *, who: str, what: str, why: str) -> Recorded:
-        """Write files, in the order given and by their paths in the folder, as one commit."""
-        listing = tracked.scan(self.folder) | dict.fromkeys(contents)
-        tree, left_out = self._tree(listing, contents)
+    def change(
+        self, contents: Mapping[str, bytes | None], *, who: str, what: str, why: str
+    ) -> Recorded:
+        """Write files or, for None, remove them, in the order given and as one commit."""
+        written = {path: content for path, content in contents.items() if content is not None}
+        kept = {p: found for p, found in tracked.scan(self.folder).items() if p not in contents}
+        tree, left_out = self._tree(kept | dict.fromkeys(written), written)
         if commit := self._commit(tree, who, f"{printable(what)}\n\n{why}"):
             files.replace(self._intent, str(commit).encode())
         for path, content in contents.items():
-            files.replace(self.folder / path, content)
+            if content is None:
+                (self.folder / path).unlink(missing_ok=True)
+            else:
+                files.replace(self.folder / path, content)
         self.catch_up()
         return Recorded(str(commit) if commit else None, left_out)
 
@@ -128,7 +135,9 @@ class Writer:
         user, _, host = author.email.partition("@")
         where = host if user == "jouet" and host != "localhost" else ""
         by_hand = what == BY_HAND
-        return Revision(str(commit.id), author.time, author.name, where, why, by_hand, changed)
+        return Revision(
+            str(commit.id), author.time, author.name, where, why, by_hand, changed, what
+        )
 
     def _tree(
         self, listing: tracked.Listing, contents: Mapping[str, bytes]

@@ -10,11 +10,13 @@ from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
 from jouet.caller import Caller
-from jouet.config_repo import ConfigRepo
+from jouet.config_repo import PATIENCE_SECONDS, ConfigRepo
 from jouet.config_repo.writer import Revision
 from jouet.errors import NotFound
 
-Action = Literal["created", "promoted", "edited", "removed"]
+Action = Literal["created", "promoted", "edited", "removed", "retired"]
+
+RETIRE = "Retire "  # Starts the subject of the commit that retires a rule, before its name.
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +43,26 @@ class Version(NamedTuple):
     script: bytes | None
     readable: bool
 
+    @property
+    def denies(self) -> bool:
+        return self.table.get("mode") == "deny"
+
+    @property
+    def substance(self) -> tuple[object, ...]:
+        """What decides where the rule fires and what happens then, without its wording."""
+        return self.table.get("match"), self.table.get("script"), self.script, self.denies
+
+
+Versions = dict[str, Version]
+
+
+class Life(NamedTuple):
+    adopted: float
+    changed: float
+    """When it last changed in substance."""
+    demoted: bool
+    """A rule of this name has been set back from deny to warn."""
+
 
 def log(caller: Caller, name: str | None = None) -> Log:
     with ConfigRepo(caller).writing() as writer:
@@ -52,7 +74,24 @@ def log(caller: Caller, name: str | None = None) -> Log:
     return Log(changes[::-1], writer.recorded.left_out)
 
 
-def _changes(revisions: Iterable[Revision]) -> Iterator[Change]:
+def lives(caller: Caller, patience: float = PATIENCE_SECONDS) -> dict[str, Life]:
+    """Of each rule that the user has had. A hand edit dates from when jouet first saw it."""
+    with ConfigRepo(caller).writing(patience) as writer:
+        revisions = list(writer.history())
+    found: dict[str, Life] = {}
+    for revision, before, after in _steps(revisions):
+        for name, new in after.items():
+            old, life = before.get(name), found.get(name)
+            demoted = bool(life and life.demoted) or bool(old and old.denies and not new.denies)
+            if old is None or life is None:
+                found[name] = Life(revision.at, revision.at, demoted)
+            elif old.substance != new.substance:
+                found[name] = Life(life.adopted, revision.at, demoted)
+    return found
+
+
+def _steps(revisions: Iterable[Revision]) -> Iterator[tuple[Revision, Versions, Versions]]:
+    """Each revision, with the rules that it touched as they were before and after."""
     folder = Folder()
     for revision in revisions:
         touched = folder.touched_by(revision)
@@ -60,10 +99,19 @@ def _changes(revisions: Iterable[Revision]) -> Iterator[Change]:
         folder.apply({path: old for path, (old, _) in revision.files.items()})
         before = folder.versions(touched)
         folder.apply({path: new for path, (_, new) in revision.files.items()})
-        after = folder.versions(touched)
+        yield revision, before, folder.versions(touched)
+
+
+def _changes(revisions: Iterable[Revision]) -> Iterator[Change]:
+    for revision, before, after in _steps(revisions):
         at = datetime.fromtimestamp(revision.at, UTC)
-        for name in sorted(before.keys() | after.keys(), reverse=True):
-            if action := _action(before.get(name), after.get(name)):
+        names = sorted(before.keys() | after.keys(), reverse=True)
+        actions = {name: _action(before.get(name), after.get(name)) for name in names}
+        if revision.what.startswith(RETIRE):
+            # The subject names it, since the rule may be one that never could be read.
+            actions = {revision.what.removeprefix(RETIRE): "retired"}
+        for name, action in actions.items():
+            if action:
                 why = revision.why
                 if action == "created" and not why:
                     why = str(after[name].table.get("why", ""))
@@ -74,7 +122,7 @@ def _changes(revisions: Iterable[Revision]) -> Iterator[Change]:
 def _action(before: Version | None, after: Version | None) -> Action | None:
     if before is None or after is None:
         return "removed" if before else "created"
-    if before.table.get("mode") != "deny" and after.table.get("mode") == "deny":
+    if after.denies and not before.denies:
         return "promoted"
     return "edited" if before != after else None
 
@@ -98,7 +146,7 @@ class Folder:
                 self._read(path, content or b"")
             self.contents[path] = content
 
-    def versions(self, paths: Iterable[str]) -> dict[str, Version]:
+    def versions(self, paths: Iterable[str]) -> Versions:
         return {
             table["name"]: Version(
                 table, self.contents.get(_script(table)), path not in self.unreadable

@@ -1,0 +1,105 @@
+"""How often the pattern behind each rule and task occurred, before and after it was adopted."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cache
+from typing import Literal
+
+from jouet import ledger, shell
+from jouet.agents.events import Call
+from jouet.caller import Caller
+from jouet.checkout import Checkout
+from jouet.ledger import Entry
+from jouet.rules import catalog, history
+from jouet.rules.examples import NOWHERE
+from jouet.rules.judge import judge
+from jouet.rules.rule import Rule
+from jouet.rules.verdict import Case
+from jouet.wind import rates, tasks, track_record
+from jouet.wind.rates import Rate
+
+MIN_AGREEMENT = 0.8
+
+Pattern = Callable[[Entry], bool]
+
+
+@dataclass(frozen=True, slots=True)
+class Effect:
+    kind: Literal["rule", "task"]
+    name: str
+    adopted: datetime
+    before: Rate
+    after: Rate
+    verdict: rates.Verdict
+
+
+def measure(caller: Caller, calls: Sequence[Entry] | None = None) -> list[Effect]:
+    """For the user's rules in force, and for the tasks of the repository around the caller."""
+    window = track_record.window(caller) if calls is None else calls
+    calls = [call for call in window if call.tool == "shell" and not call.unparsed]
+    return [*_of_rules(caller, calls), *_of_tasks(caller, calls)]
+
+
+def _of_rules(caller: Caller, calls: Sequence[Entry]) -> Iterator[Effect]:
+    listed = catalog.everything(caller)
+    rules = [rule for s, rule in listed if rule and (s.source, s.status) == ("user", "active")]
+    lives = history.lives(caller) if rules else {}
+    for rule in (rule for rule in rules if rule.name in lives):
+        life, occurs = lives[rule.name], _pattern(caller, rule)
+        before, after = _split(calls, life.adopted, occurs)
+        watched = [call for call in calls if call.at >= life.changed and not call.imported]
+        verdict = rates.compare(before, after) if _agrees(rule, occurs, watched) else "can't tell"
+        adopted = datetime.fromtimestamp(life.adopted, UTC)
+        yield Effect("rule", rule.name, adopted, before, after, verdict)
+
+
+def _of_tasks(caller: Caller, calls: Sequence[Entry]) -> Iterator[Effect]:
+    if caller.worktree is None:
+        return
+    repository = ledger.repository_of(caller.worktree)
+    calls = [call for call in calls if call.repository == repository]
+    for task in tasks.applied(Checkout.of(caller)):
+        before, after = _split(calls, task.applied_at.timestamp(), _typed_out(task.shapes))
+        verdict = rates.compare(before, after)
+        yield Effect("task", task.name, task.applied_at, before, after, verdict)
+
+
+def _split(calls: Sequence[Entry], moment: float, occurs: Pattern) -> tuple[Rate, Rate]:
+    def rate(period: list[Entry]) -> Rate:
+        return Rate.of(sum(map(occurs, period)), len(period), len({c.session for c in period}))
+
+    return rate([c for c in calls if c.at < moment]), rate([c for c in calls if c.at >= moment])
+
+
+def _pattern(caller: Caller, rule: Rule) -> Pattern:
+    """Both periods are replayed, so that one yardstick measures them and a denied call counts."""
+    nowhere = Caller(NOWHERE, caller.env, caller.pid, caller.clock)
+    programs = {phrase.split()[0] for m in rule.match for phrase in m.command or ()}
+    about_any = not rule.match or not all(match.command for match in rule.match)
+    broken = False
+
+    @cache
+    def fires(shape: str) -> bool:
+        nonlocal broken
+        if broken or not (about_any or any(program in shape for program in programs)):
+            return False
+        line = shell.parse(shell.replayable(shape))
+        verdict = judge(Case(nowhere, Call("shell", command=line.text), line), [rule], given={})
+        # A script that loops would otherwise spend its whole budget on every shape.
+        broken = bool(verdict.faults)
+        return bool(verdict.firings)
+
+    return lambda call: fires(call.shape)
+
+
+def _agrees(rule: Rule, occurs: Pattern, calls: Sequence[Entry]) -> bool:
+    """Shapes hold no values, so a rule that reads one may replay unlike how it really fired."""
+    pairs = [(occurs(call), any(f.name == rule.name for f in call.rules)) for call in calls]
+    return sum(map(all, pairs)) >= MIN_AGREEMENT * sum(map(any, pairs))
+
+
+def _typed_out(shapes: Sequence[str]) -> Pattern:
+    return lambda call: call.shape in shapes
