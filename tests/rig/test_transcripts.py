@@ -28,7 +28,7 @@ def test_a_transcript_gives_the_scripted_calls_and_exit_codes(agent, repo, jouet
     ran = [(use.call.command, use.result.exit_code) for use in session.uses if use.call.command]
     assert ran == [("echo 'Exit Code: 7'", 0), (FAILS, 3), ("false", 1), ("git status", 0)]
     assert session.uses[2].call.paths[0].endswith("new.txt")
-    assert session.tokens.output and set(session.passed_over) <= {"unknown"}
+    assert session.tokens.output and not session.passed_over
 
     jouet("wind", "import")
     expected = [("echo <arg>", 0), ("sh -c <arg>", 3), ("false", 1), ("git status", 0)]

@@ -12,7 +12,14 @@ BOOKKEEPING = frozenset(
         "agent-name",
         "agent-setting",
         "ai-title",
+        "api-request",
+        "api-request-blob",
+        "api-request-route",
+        "api-request-shape",
+        "atis-latch",
         "bridge-session",
+        "call-started",
+        "cost-state",
         "custom-title",
         "file-history-snapshot",
         "last-prompt",
@@ -22,6 +29,7 @@ BOOKKEEPING = frozenset(
         "queue-operation",
         "summary",
         "tag",
+        "tools-used",
         "worktree-state",
     }
 )
