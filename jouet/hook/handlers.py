@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
-from jouet.hook import checks, guard, handover, syncing
+from jouet.hook import checks, guard, handover, syncing, winding
 from jouet.hook.visit import Visit
 
 
@@ -34,13 +34,20 @@ def outcomes(visit: Visit) -> None:
 
 
 HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
-    "session-start": (primer, handover.greet, check_configuration, syncing.start),
+    "session-start": (
+        primer,
+        handover.greet,
+        check_configuration,
+        winding.notice,
+        winding.suggest,
+        syncing.start,
+    ),
     "prompt": (outcomes,),
     "pre-tool": (checks.judge_then_begin,),
     "post-tool": (guard.after, outcomes, checks.end),
     "tool-failure": (guard.after, outcomes, checks.end),
     "pre-compact": (handover.leave,),
-    "stop": (outcomes, checks.end, checks.flush),
+    "stop": (outcomes, checks.end, checks.flush, winding.notice),
     "session-end": (
         outcomes,
         checks.end,

@@ -80,7 +80,12 @@ def compact(checkout: Checkout, targets: list[repository.Target]) -> Compacted:
     for target in targets:
         snapshots = Outgoing(checkout).allows if target.wanted("handoffs") else None
         report = gitstate.publish_compaction(
-            target.remote, NAMESPACE, target.there, wanted=target.wanted, snapshots=snapshots
+            target.remote,
+            NAMESPACE,
+            target.there,
+            wanted=target.wanted,
+            snapshots=snapshots,
+            resolvers=repository.RESOLVERS,
         )
         refused += report.refused
     return Compacted(tuple(refused), tuple(left))

@@ -12,8 +12,11 @@ from jouet.errors import Precondition
 from jouet.settings import SYNC_TIMEOUT_MS
 from jouet.sync import opt_in, personal
 from jouet.sync.outgoing import Outgoing
+from jouet.wind import shared
+from jouet.wind.notebook import Notebook
 
 PERSONAL = "the personal repository"
+RESOLVERS = {shared.COLLECTION: shared.resolve}
 
 
 class Target(NamedTuple):
@@ -77,7 +80,10 @@ def exchange(
         there=target.there,
         wanted=target.wanted,
         snapshots=outgoing.allows if target.wanted("handoffs") else None,
+        resolvers=RESOLVERS,
         listing=listing,
         dry_run=dry_run,
     )
+    if shared.COLLECTION in report.collections and not dry_run:
+        Notebook(checkout.caller).refresh()
     return Exchange(report, tuple(outgoing.withheld.values()))

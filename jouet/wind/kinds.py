@@ -18,8 +18,8 @@ TASK_FILES = {"local": "mise.local.toml", "shared": "mise.toml"}
 class Kind(NamedTuple):
     letter: str
     line: Callable[[str, Note], str]
-    adopter: Callable[[str, Note], str] | None
-    """The command that adopts such a note. None where `jouet wind adopt` does."""
+    adopter: Callable[[str, Note], str]
+    """The command that adopts such a note."""
 
 
 def _sentence(text: str) -> str:

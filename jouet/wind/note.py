@@ -16,13 +16,13 @@ KEY_LENGTH = 20
 FINALITY: dict[State, int] = {"pending": 0, "lapsed": 1, "adopted": 2, "dismissed": 2}
 
 
-class RuleDraft(Record):
+class RuleDraft(Record, frozen=True):
     name: str
     toml: str
     lua: str | None = None
 
 
-class TaskDraft(Record):
+class TaskDraft(Record, frozen=True):
     name: str
     run: str
     file: Literal["local", "shared"]
@@ -35,7 +35,7 @@ class TaskDraft(Record):
     evidence: tuple[str, ...] = ()
 
 
-class Note(Record, kw_only=True):
+class Note(Record, frozen=True, kw_only=True):
     key: str
     """From `key_of`, so that the same pattern has the same key in every clone."""
     kind: str

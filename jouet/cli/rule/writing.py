@@ -44,6 +44,9 @@ def new(
     file: Annotated[
         str | None, Option(metavar="FILE|-", help="Take the whole rule from a TOML file.")
     ] = None,
+    from_note: Annotated[
+        str | None, Option(metavar="ID", help="Adopt the rule that a wind note drafted.")
+    ] = None,
 ) -> None:
     """Write a rule, in warn mode. Repeat an option to give several; give none for a template."""
     from jouet.rules import authoring
@@ -66,13 +69,20 @@ def new(
     fields = _given(message=message, suggest=suggest, script=script, match=match, examples=examples)
     if file and fields:
         raise Usage("--file holds the whole rule; only --author and --why go with it")
+    if from_note is not None and (file or fields):
+        raise Usage("--from-note holds the whole rule; only --author and --why go with it")
     caller = here.caller()
-    if file:
-        source = _piped() if file == "-" else files.read_text(Path(file))
+    if from_note is not None:
+        from jouet.wind.decisions import adopt_rule
+
+        written = adopt_rule(caller, from_note, name, author=author, why=why)
     else:
-        source = authoring.draft({"name": name, "why": why} | fields)
-    beside = (caller.cwd / file).parent if file else caller.cwd
-    written = authoring.create(caller, name, source, beside=beside, author=author, why=why)
+        if file:
+            source = _piped() if file == "-" else files.read_text(Path(file))
+        else:
+            source = authoring.draft({"name": name, "why": why} | fields)
+        beside = (caller.cwd / file).parent if file else caller.cwd
+        written = authoring.create(caller, name, source, beside=beside, author=author, why=why)
     warn(*written.warnings)
     next_step = f"`jouet rule test {name} --replay` tries it"
     show(written, f"Wrote {printable(written.path)}, in warn mode; {next_step}.")

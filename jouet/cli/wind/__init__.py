@@ -1,9 +1,13 @@
 """`jouet wind`. Each subcommand imports the feature that it needs when it runs."""
 
 from jouet.cli import output
-from jouet.cli.wind import digest, importing
+from jouet.cli.wind import digest, effect, importing, notes
 
 app = output.group()
-app.info.help = "Digest past sessions, and learn from them."
+app.callback(invoke_without_command=True)(notes.wind)
+app.command("show")(notes.show)
+app.command("adopt")(notes.adopt)
+app.command("dismiss")(notes.dismiss)
+app.command("effect")(effect.effect)
 app.command("digest")(digest.digest)
 app.command("import")(importing.import_sessions)

@@ -1,0 +1,95 @@
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Context, Option
+
+from jouet.cli import here, output
+from jouet.cli.output import Table, warn
+from jouet.text import count, printable
+
+if TYPE_CHECKING:
+    from jouet.wind.note import Note
+
+Id = Annotated[str, Argument(metavar="ID")]
+NEXT_STEP = "`jouet wind show ID` prints a note, and how to adopt it."
+
+
+def wind(
+    context: Context,
+    everything: Annotated[
+        bool, Option("--all", help="Also decided and lapsed notes, and other repositories'.")
+    ] = False,
+) -> None:
+    """Read what is new in the ledger, and list the notes that are pending."""
+    if context.invoked_subcommand:
+        return
+    from jouet.wind import winding
+    from jouet.wind.notebook import Notebook
+
+    caller = here.caller()
+    promoted = winding.wind(caller).promoted
+    notebook = Notebook(caller)
+    notes = {
+        notebook.id_of(note): note
+        for note in notebook.all(everywhere=everything)
+        if everything or note.state == "pending"
+    }
+    warn(*notebook.damaged())
+    rows = [(id, note.state, note.noticed, note.repository) for id, note in notes.items()]
+    output.show(
+        {"notes": [_document(id, note) for id, note in notes.items()], "promoted": promoted},
+        *(f"Promoted {name}, which now denies." for name in promoted),
+        Table(("id", "state", "noticed", "repository"), rows, "No notes are pending."),
+        NEXT_STEP if notes else "",
+    )
+
+
+def show(id: Id) -> None:
+    """Print a note: what was noticed, and the draft."""
+    from jouet.wind.notebook import Notebook
+
+    note = Notebook(here.caller()).get(id)
+    output.show(_document(id, note), "\n".join(map(printable, _description(id, note))))
+
+
+def adopt(id: Id) -> None:
+    """Mark a note as done. For a rule or a task, name the command that adopts it."""
+    from jouet.wind import decisions
+    from jouet.wind.notebook import Notebook
+
+    output.show(_document(id, decisions.adopt(Notebook(here.caller()), id)), f"Adopted {id}.")
+
+
+def dismiss(id: Id) -> None:
+    """Drop a note. Its pattern is never suggested again."""
+    from jouet.wind import decisions
+    from jouet.wind.notebook import Notebook
+
+    output.show(_document(id, decisions.dismiss(Notebook(here.caller()), id)), f"Dismissed {id}.")
+
+
+def _document(id: str, note: Note) -> dict[str, Any]:
+    from msgspec.structs import asdict
+
+    return {"id": id, **asdict(note)}
+
+
+def _description(id: str, note: Note) -> Iterator[str]:
+    from jouet.wind.kinds import KINDS, TASK_FILES
+
+    state = f"adopted as {note.adopted_as}" if note.adopted_as else note.state
+    yield f"{id} ({note.kind}, {state}): {note.noticed}"
+    seen = f"{count(note.count, 'time')} in {count(note.sessions, 'session')}"
+    place = f", in {note.repository}" if note.repository else ""
+    yield f"Noted on {note.created.astimezone():%Y-%m-%d}, after {seen}{place}."
+    if draft := note.draft:
+        for suffix, text in (("toml", draft.toml), ("lua", draft.lua)):
+            if text:
+                yield from ("", f"# {draft.name}.{suffix}", *text.rstrip().split("\n"))
+    if task := note.task:
+        yield from ("", f"Task {task.name}: {task.run}", *task.evidence)
+        yield f"jouet suggests {task.file} ({TASK_FILES[task.file]}): {task.why}"
+    if note.state != "adopted":
+        yield from ("", f"To adopt it: `{KINDS[note.kind].adopter(id, note)}`")

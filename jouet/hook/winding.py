@@ -1,0 +1,27 @@
+"""Self-winding as a session starts and as a turn ends."""
+
+from __future__ import annotations
+
+from jouet.agents.events import Reply
+from jouet.hook.visit import Visit
+from jouet.settings import WIND
+
+
+def notice(visit: Visit) -> None:
+    if _is_on(visit):
+        from jouet.wind.unasked import wind_if_due
+
+        wind_if_due(visit.caller)
+
+
+def suggest(visit: Visit) -> Reply | None:
+    if not _is_on(visit) or visit.event.source == "resume":  # The model still has its lines.
+        return None
+    from jouet.wind import lines
+
+    return Reply(context="\n".join(lines.tell(visit.caller, visit.event.session)) or None)
+
+
+def _is_on(visit: Visit) -> bool:
+    # A broken settings file may be the one that turns winding off.
+    return visit.caller.settings[WIND] and not visit.caller.settings.errors
