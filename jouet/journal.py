@@ -11,9 +11,18 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 SUFFIX = ".jsonl"
+
+
+class Position(NamedTuple):
+    """How far a reader has got."""
+
+    segment: int = 0
+    offset: int = 0
+    first_line: str = ""
+    """A checksum of the segment's, which tells it from a later one of the same number."""
 
 
 class Journal(NamedTuple):
@@ -49,9 +58,34 @@ class Journal(NamedTuple):
         for number in reversed(self._numbers()):
             with suppress(FileNotFoundError):
                 for line in reversed(self._path(number).read_bytes().splitlines()):
-                    with suppress(ValueError, RecursionError):
-                        if isinstance(entry := json.loads(line), dict):
-                            yield entry
+                    if (entry := _decode(line)) is not None:
+                        yield entry
+
+    def after(self, start: Position) -> Iterator[tuple[Position, dict[str, Any] | None]]:
+        """Each line since `start`, oldest first, after the position that it ends at.
+
+        A damaged line is None. One without its line end may still be being written, so it waits.
+        """
+        for number in self._numbers():
+            if number < start.segment:
+                continue
+            with suppress(FileNotFoundError), self._path(number).open("rb") as file:
+                first_line = _mark(file)
+                offset = file.seek(start.offset if number == start.segment else 0)
+                for line in file:
+                    if not line.endswith(b"\n"):
+                        break
+                    offset += len(line)
+                    yield Position(number, offset, first_line), _decode(line)
+
+    def continues(self, position: Position) -> bool:
+        """Whether this is still the journal that was read, though old segments may have gone."""
+        try:
+            with self._path(position.segment).open("rb") as file:
+                same = _mark(file) == position.first_line
+                return same and file.seek(0, os.SEEK_END) >= position.offset
+        except FileNotFoundError:
+            return not position.segment or max(self._numbers(), default=0) > position.segment
 
     def _numbers(self) -> list[int]:
         try:
@@ -62,6 +96,20 @@ class Journal(NamedTuple):
 
     def _path(self, number: int) -> Path:
         return self.folder / f"{number:06}{SUFFIX}"
+
+
+def _decode(line: bytes) -> dict[str, Any] | None:
+    try:
+        entry = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return entry if isinstance(entry, dict) else None
+
+
+def _mark(file: BinaryIO) -> str:
+    from zlib import crc32
+
+    return f"{crc32(file.readline()):08x}"
 
 
 def _end_of(path: Path) -> tuple[int, bytes]:

@@ -102,7 +102,7 @@ def entries(places: Places) -> Iterator[Entry | SlowHook]:
     from jouet.ledger import imported
 
     live = (entry for _, entry in from_hooks(places))
-    past = (_join(*pair)._replace(imported=True) for pair in imported.newest_first(places))
+    past = (joined(*pair)._replace(imported=True) for pair in imported.newest_first(places))
     return merge(live, past, key=lambda entry: entry.at, reverse=True)
 
 
@@ -119,14 +119,14 @@ def from_hooks(places: Places) -> Iterator[tuple[str, Entry | SlowHook]]:
                 # An agent may learn the status of a call only after it has reported its end.
                 results[key] = results.get(key, {}) | line
             elif line["kind"] == "call":
-                yield line["call"], _join(line, results.pop(key, {}))
+                yield line["call"], joined(line, results.pop(key, {}))
 
 
 def calls(places: Places) -> Iterator[Entry]:
     return (entry for entry in entries(places) if isinstance(entry, Entry))
 
 
-def _join(call: dict[str, Any], result: dict[str, Any]) -> Entry:
+def joined(call: dict[str, Any], result: dict[str, Any]) -> Entry:
     code = result.get("exit_code")
     # A call without a status may have been left running, so the hooks didn't time it.
     between_hooks = None if code is None else max(0, round((result["at"] - call["at"]) * 1000))

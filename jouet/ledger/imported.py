@@ -24,7 +24,8 @@ TABLE = """CREATE TABLE IF NOT EXISTS calls (
 INDEX = "CREATE INDEX IF NOT EXISTS by_time ON calls (at)"
 ADD = "INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?)"
 SETTLE = "UPDATE calls SET exit_code = ?, duration_ms = ? WHERE key = ? AND exit_code IS NULL"
-NEWEST_FIRST = "SELECT at, call, exit_code, duration_ms FROM calls ORDER BY at DESC, rowid DESC"
+NEWEST_FIRST = "SELECT * FROM calls ORDER BY at DESC, rowid DESC"
+NUMBERED = "SELECT rowid, * FROM calls WHERE rowid >= ? ORDER BY rowid LIMIT ?"
 
 
 class Row(NamedTuple):
@@ -34,6 +35,11 @@ class Row(NamedTuple):
     """The fields of a call's line in the journal, as `encode` gives them."""
     exit_code: int | None
     duration_ms: int | None
+
+    def lines(self) -> tuple[dict[str, Any], dict[str, Any]]:
+        """The call and its result, with the fields that they would have in the journal."""
+        result = {"at": self.at, "exit_code": self.exit_code, "duration_ms": self.duration_ms}
+        return {**json.loads(self.call), "at": self.at}, result
 
 
 def path(places: Places) -> Path:
@@ -70,13 +76,20 @@ def begun(places: Places) -> bool:
 
 
 def newest_first(places: Places) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
-    """Each call and its result, with the fields that they would have in the journal."""
     if not begun(places):
         return
     with _opened(places) as database:
-        for at, call, exit_code, duration_ms in database.execute(NEWEST_FIRST):
-            result = {"at": at, "exit_code": exit_code, "duration_ms": duration_ms}
-            yield {**json.loads(call), "at": at}, result
+        for row in database.execute(NEWEST_FIRST):
+            yield Row(*row).lines()
+
+
+def numbered(places: Places, starts: Iterable[int], each: int = 1) -> dict[int, Row]:
+    """Up to `each` rows from each of `starts`. Rows are numbered from 1, as they were added."""
+    if not begun(places):
+        return {}
+    with _opened(places) as database:
+        found = (row for start in starts for row in database.execute(NUMBERED, (start, each)))
+        return {number: Row(*row) for number, *row in found}
 
 
 @contextmanager

@@ -1,0 +1,168 @@
+"""A command that never works: the same program, subcommands and flags, failing every time."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from msgspec import Struct, field
+
+from jouet.ledger import Entry
+from jouet.shell import replayable
+from jouet.shell.answers import is_answer
+from jouet.shell.checks import check_kind
+from jouet.shell.model import Command
+from jouet.wind.note import Note, RuleDraft, key_of
+from jouet.wind.patterns import steps
+from jouet.wind.patterns.drafts import Drafter
+from jouet.wind.patterns.evidence import MIN_SESSIONS, Evidence, put, touch
+
+MIN_FAILURES = 3
+RECOVERY_CALLS = 3
+"""A success within so many calls of a failure may be what worked instead."""
+MAX_WORKED = 5000
+MAX_FAILING = 500
+MAX_RECOVERING = 50
+MAX_REMEDIES = 6
+
+NOT_FOUND = 127
+MEANINGS = {126: ", not executable", NOT_FOUND: ", not found"}
+STOPPED = frozenset({124, *range(129, 160)})
+"""A timeout or a signal ended it, which says nothing of whether it works."""
+UNWRAPPED = "return #jouet.command.wrappers == 0"
+
+
+class Usage(NamedTuple):
+    command: Command
+    phrase: str
+    key: str
+    """The phrase and the flags, which is all that a drafted matcher tells apart."""
+
+
+class Failing(Struct):
+    evidence: Evidence = field(default_factory=Evidence)
+    last_exit: int = 0
+    remedies: dict[str, Evidence] = {}
+
+
+class Failures(Struct):
+    worked: dict[str, str] = {}
+    """A shape of each usage that has ever succeeded."""
+    failing: dict[str, Failing] = {}
+    recovering: dict[str, tuple[str, int]] = {}
+    """For a session, the usage that last failed and how many more calls may be its remedy."""
+
+    def see(self, entry: Entry) -> None:
+        session = entry.session or ""
+        failed, calls_left = self.recovering.pop(session, ("", 0))
+        if calls_left > 1:
+            self.recovering[session] = failed, calls_left - 1
+        for shape, code in entry.commands:
+            if code is None or not (usage := _usage(shape)):
+                continue
+            if code == 0 or is_answer(shape, code):
+                put(self.worked, usage.key, shape, MAX_WORKED)
+                self.failing.pop(usage.key, None)
+                if code == 0 and failed in self.failing:
+                    remedies = self.failing[failed].remedies
+                    touch(remedies, usage.key, Evidence, MAX_REMEDIES).add(entry, shape)
+            elif usage.key not in self.worked and _to_blame(usage.command, code):
+                failing = touch(self.failing, usage.key, Failing, MAX_FAILING)
+                failing.evidence.add(entry, shape)
+                failing.last_exit = code
+                put(self.recovering, session, (usage.key, RECOVERY_CALLS), MAX_RECOVERING)
+
+    def notes(self, drafter: Drafter) -> Iterator[Note]:
+        """One for each program and subcommands, about the flags that failed most."""
+        noted = set()
+        for failing in sorted(self.failing.values(), key=lambda each: -each.evidence.count):
+            evidence, shapes = failing.evidence, failing.evidence.commonest()
+            usage = _usage(shapes[0]) if evidence.reaches(MIN_FAILURES) else None
+            if not usage or usage.phrase in noted:
+                continue
+            noted.add(usage.phrase)
+            ended = f"last exit {failing.last_exit}{MEANINGS.get(failing.last_exit, '')}"
+            noticed = f"`{shapes[0]}` failed {evidence} ({ended}) and never worked"
+            if draft := self._draft(drafter, usage, failing, noticed):
+                yield Note(
+                    key=key_of("rule", "fails", usage.phrase),
+                    kind="rule",
+                    noticed=noticed,
+                    created=drafter.now,
+                    shapes=shapes,
+                    count=evidence.count,
+                    sessions=evidence.sessions,
+                    draft=draft,
+                )
+
+    def _draft(
+        self, drafter: Drafter, usage: Usage, failing: Failing, noticed: str
+    ) -> RuleDraft | None:
+        program = usage.command.program
+        kin = {
+            shape: other
+            for shape in reversed(self.worked.values())
+            if program in shape and (other := _usage(shape)) and other.command.program == program
+        }
+        installed = any(other.command.wrappers == usage.command.wrappers for other in kin.values())
+        fires = [replayable(shape) for shape in failing.evidence.commonest()]
+        if (failing.last_exit == NOT_FOUND and installed) or drafter.covered(fires[0]):
+            return None
+        remedy = _remedy(usage, failing)
+        fields: dict[str, object] = {
+            "why": f"{noticed}.",
+            "message": f"`{usage.key}` has never worked on this machine"
+            f" (exit {failing.last_exit}{MEANINGS.get(failing.last_exit, '')})."
+            + (f" What worked instead: `{remedy}`." if remedy else ""),
+            "match": {"command": usage.phrase, "exact_flags": steps.flags(usage.command)},
+        }
+        if not usage.command.wrappers and any(other.command.wrappers for other in kin.values()):
+            # A matcher sees through wrappers, and `uv run x` may work where `x` does not.
+            fields["script"] = UNWRAPPED
+        # The last is for a program that never worked at all: asking after it is not running it.
+        quiet = map(replayable, [*filter(None, [remedy]), *kin, f"which {program}"])
+        return drafter.draft(f"{usage.phrase} fails", fields, fires=fires, quiet=quiet)
+
+
+@lru_cache(4096)
+def _usage(shape: str) -> Usage | None:
+    commands = steps.commands(shape)
+    if not commands or steps.VALUE in commands[0].program:
+        return None
+    phrase = steps.phrase(commands[0])
+    return Usage(commands[0], phrase, " ".join((phrase, *steps.flags(commands[0]))))
+
+
+def _to_blame(command: Command, code: int) -> bool:
+    """Whether the fault is the command's, and not that of the code, file or script it was given."""
+    if code in STOPPED or check_kind(command) or steps.runs_task(command):
+        return False
+    if steps.runs_script(command):
+        return code == NOT_FOUND and command.program not in ("sh", "bash", "zsh", "npx")
+    if steps.among(command, steps.LOOKING | steps.FILE_CHORES):
+        return code == NOT_FOUND
+    return True
+
+
+def _remedy(failed: Usage, failing: Failing) -> str | None:
+    """What succeeded soon after: something like it, or else the same thing in several sessions."""
+    ranked = []
+    for evidence in failing.remedies.values():
+        shape = evidence.commonest()[0]
+        if not (usage := _usage(shape)):
+            continue
+        command = usage.command
+        alike = _alike(failed.command, command) and not steps.looks_around(command)
+        routine = steps.among(command, steps.INSTANT | {"git"}) or check_kind(command)
+        if alike or (evidence.sessions >= MIN_SESSIONS and not routine):
+            ranked.append((alike, evidence.sessions, evidence.count, shape))
+    return max(ranked)[-1] if ranked else None
+
+
+def _alike(one: Command, other: Command) -> bool:
+    """`python` is like `python3`, and `gh pr view` is like `gh pr list` but not `gh api`."""
+    if one.program == other.program:
+        return one.subcommands[:1] == other.subcommands[:1]
+    shorter, longer = sorted((one.program, other.program), key=len)
+    return longer.startswith(shorter) and not longer[len(shorter)].isalpha()

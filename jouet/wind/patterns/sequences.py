@@ -1,0 +1,86 @@
+"""A line of several steps that keeps succeeding in one repository, which a task could replace."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from msgspec import Struct, field
+
+from jouet.ledger import Entry
+from jouet.shell.model import Command
+from jouet.wind.note import Note, key_of
+from jouet.wind.patterns import steps
+from jouet.wind.patterns.drafts import Drafter
+from jouet.wind.patterns.evidence import Evidence, touch
+
+MIN_RUNS = 3
+MIN_STEPS = 2
+MAX_SEQUENCES = 500
+
+
+class Sequence(Struct):
+    repository: str
+    steps: tuple[str, ...]
+    """Programs and subcommands, so that a change of flag or of `| tail` is the same habit."""
+    evidence: Evidence = field(default_factory=Evidence)
+
+    def overlaps(self, other: Sequence) -> bool:
+        shared = {*self.steps} & {*other.steps}
+        return self.repository == other.repository and len(shared) >= MIN_STEPS
+
+
+class Sequences(Struct):
+    seen: dict[str, Sequence] = {}
+
+    def see(self, entry: Entry) -> None:
+        repository = entry.repository
+        if entry.exit_code != 0 or not repository or len(entry.commands) < MIN_STEPS:
+            return
+        if work := tuple(dict.fromkeys(map(steps.phrase, _work_in(entry.shape)))):
+            key = "\n".join((repository, *work))
+            sequence = touch(self.seen, key, lambda: Sequence(repository, work), MAX_SEQUENCES)
+            sequence.evidence.add(entry, entry.shape)
+
+    def notes(self, drafter: Drafter) -> Iterator[Note]:
+        """Sequences that overlap are one habit, and its most widespread form speaks for it."""
+        habits = [each for each in self.seen.values() if each.evidence.reaches(MIN_RUNS)]
+        habits.sort(key=lambda each: (-each.evidence.sessions, -each.evidence.count, each.steps))
+        for place, habit in enumerate(habits):
+            if any(map(habit.overlaps, habits[:place])):
+                continue
+            evidence, shapes = habit.evidence, habit.evidence.commonest()
+            plain = " && ".join(command.shape for command in _work_in(shapes[0]))
+            varied = " or a variant" if len(shapes) > 1 else ""
+            yield Note(
+                key=key_of("task", *habit.steps),
+                kind="task",
+                noticed=f"`{plain}`{varied} run {evidence} in this repository",
+                created=drafter.now,
+                repository=habit.repository,
+                shapes=shapes,
+                count=evidence.count,
+                sessions=evidence.sessions,
+            )
+
+
+@lru_cache(4096)
+def _work_in(shape: str) -> tuple[Command, ...]:
+    """The steps that do the line's work, or none if it is not one that a task could replace."""
+    commands = steps.commands(shape)
+    if any(map(_for_the_occasion, commands)):
+        return ()
+    # A pipeline is one step: its later stages only dress the output.
+    starts = [*commands[:1], *(now for before, now in pairwise(commands) if not before.piped_to)]
+    work = [c for c in starts if not (steps.looks_around(c) or steps.among(c, steps.FILE_CHORES))]
+    if len({steps.phrase(c) for c in work if not steps.runs_task(c)}) < MIN_STEPS:
+        return ()
+    return tuple(work)
+
+
+def _for_the_occasion(command: Command) -> bool:
+    nameless = steps.VALUE in command.program
+    return (
+        nameless or command.in_loop or steps.among(command, steps.ONE_OFFS) or steps.edits(command)
+    )
