@@ -2,11 +2,21 @@
 local max_instructions = ...
 local STEP = 1000
 
-local stopped, missing
+local file, stopped, missing, line
 local api, known = {}, {}
 
+local function current_line()
+  for level = 2, 10 do
+    local frame = debug.getinfo(level, "Sl")
+    if frame and frame.source == file then return frame.currentline end
+  end
+end
+
 local function stop(reason)
-  stopped = stopped or reason
+  if not stopped then
+    stopped = reason
+    line = current_line()
+  end
   error(stopped, 0)
 end
 
@@ -93,9 +103,14 @@ function sandbox.offer(name, host)
   end)
 end
 
+function sandbox.make_global(name)
+  env[name] = api[name]
+end
+
 function sandbox.load(source, name)
   local problem
-  chunk, problem = load(source, "@" .. name, "t", env)
+  file = "@" .. name
+  chunk, problem = load(source, file, "t", env)
   return problem
 end
 
@@ -107,9 +122,9 @@ end
 function sandbox.run()
   local ok, result = pcall(counted)
   debug.sethook()
-  if stopped then return false, stopped, missing end
+  if stopped then return false, stopped, missing, line end
   if not ok and type(result) ~= "string" then result = "it raised a " .. type(result) end
-  return ok, result, nil
+  return ok, result, nil, nil
 end
 
 return sandbox
