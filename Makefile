@@ -5,8 +5,9 @@ AGENTS := $(addprefix .tools/npm/node_modules/.bin/,claude codex gemini)
 PEER := .tools/npm/node_modules/.bin/cc-safety-net
 CCUSAGE := .tools/npm/node_modules/.bin/ccusage
 GITHUB_SCHEMA := .tools/npm/node_modules/@octokit/graphql-schema/schema.json
+MISE := .tools/mise/bin/mise
 
-.PHONY: run test github-schema test-agents lint bench
+.PHONY: run test github-schema mise test-agents lint bench
 
 run: $(VENV)  ## Hand this clone off and pick it up again.
 	$(BIN)/jouet handoff --no-pr
@@ -35,6 +36,11 @@ bench: $(VENV) $(PEER) $(CCUSAGE)  ## `make bench ONLY=handoff` runs one.
 # The GitHub tests are skipped without it.
 github-schema:
 	test -f $(GITHUB_SCHEMA) || npm install --prefix .tools/npm @octokit/graphql-schema@16
+
+# The tests of `jouet task apply` are skipped without it.
+mise:
+	command -v mise >/dev/null || test -x $(MISE) || \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/.tools/mise" --channel conda-forge mise
 
 $(PEER):
 	npm install --prefix .tools/npm cc-safety-net

@@ -1,0 +1,108 @@
+"""`jouet task propose`: a draft for each repeated command, each kept in a note."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from jouet.checkout import Checkout
+from jouet.records import Record
+from jouet.sessions.commands import parsed
+from jouet.text import code, count
+from jouet.wind.note import Note, State, TaskDraft, key_of
+from jouet.wind.notebook import Notebook
+from jouet.wind.tasks import drafting, history, mise, repeats
+from jouet.wind.tasks.repeats import Repeat
+
+WINDOW = timedelta(days=30)
+MOST_EVIDENCE = 5
+
+
+class Proposal(Record, frozen=True):
+    id: str
+    state: State
+    task: TaskDraft
+    count: int = 0
+    sessions: int = 0
+
+
+class Proposals(Record, frozen=True):
+    sessions: int
+    """How many sessions that ran a command were read."""
+    proposals: tuple[Proposal, ...] = ()
+    problems: tuple[str, ...] = ()
+
+
+def propose(checkout: Checkout) -> Proposals:
+    roots = history.Roots(checkout)
+    past = history.since(checkout, roots, (checkout.now() - WINDOW).timestamp())
+    found = repeats.among(past.calls, roots)
+    existing = mise.known_tasks(checkout) if found else []
+    notebook = Notebook(checkout.caller, daily_cap=None)
+    notes = {note.key: note for note in notebook.all() if note.kind == "task"}
+    taken = {name for task in existing for name in (task.name, *task.aliases)}
+    proposals = []
+    for repeat in found:
+        if any(task.runs(repeat.line.text) for task in existing):
+            continue
+        evidence = [call.where for call in repeat.calls[-MOST_EVIDENCE:]]
+        note = _note_for(repeat, notes, existing) or _new_note(checkout, notebook, repeat)
+        if note.state in ("dismissed", "adopted"):
+            continue
+        # A name that the user was told stays with its draft.
+        theirs = {n.task.name for n in notes.values() if n.task and _is_open(n) and n is not note}
+        draft = drafting.draft(repeat.line, evidence, existing, taken | theirs, note.task)
+        if note.key not in notes:
+            notebook.add([note])
+        id = notebook.id_of(note)
+        notes[note.key] = note = notebook.attach(id, draft)
+        proposals.append(Proposal(id, note.state, draft, len(repeat.calls), repeat.sessions))
+    sessions = len({call.session for call in past.calls})
+    return Proposals(sessions, tuple(proposals), tuple(past.problems))
+
+
+def waiting(checkout: Checkout) -> list[Proposal]:
+    """The drafts that nobody has decided on."""
+    notebook = Notebook(checkout.caller)
+    return [
+        Proposal(notebook.id_of(note), note.state, note.task, note.count, note.sessions)
+        for note in notebook.all()
+        if note.task and _is_open(note)
+    ]
+
+
+def _is_open(note: Note) -> bool:
+    return note.state in ("pending", "lapsed")
+
+
+def _note_for(repeat: Repeat, notes: dict[str, Note], existing: Sequence[mise.Task]) -> Note | None:
+    """The note that has this draft already, or else the ledger's note about its shapes."""
+    text = repeat.line.text
+    if own := notes.get(_key(repeat)):
+        return own
+    forms = {((), text), drafting.split_off_task(text, existing)}
+    for note in notes.values():
+        if note.task and (note.task.depends, note.task.run) in forms:
+            return note
+    lines = [repeat.line, *map(parsed, {call.command for call in repeat.calls})]
+    shapes: set[tuple[str, ...]] = {(line.shape,) for line in lines}
+    shapes |= {tuple(command.shape for command in line.commands) for line in lines}
+    return next((n for n in notes.values() if n.task is None and n.shapes in shapes), None)
+
+
+def _key(repeat: Repeat) -> str:
+    return key_of("task", "command", repeat.line.text)
+
+
+def _new_note(checkout: Checkout, notebook: Notebook, repeat: Repeat) -> Note:
+    runs = f"{count(len(repeat.calls), 'time')} in {count(repeat.sessions, 'session')}"
+    return Note(
+        key=_key(repeat),
+        kind="task",
+        noticed=f"{code(repeat.line.shape)} succeeded {runs} in this repository",
+        created=checkout.now(),
+        repository=notebook.repository,
+        shapes=tuple(command.shape for command in repeat.line.commands),
+        count=len(repeat.calls),
+        sessions=repeat.sessions,
+    )
