@@ -96,6 +96,11 @@ def _decode(text: object = None, *_: object) -> object:
     if not isinstance(text, str):
         raise Fault("it takes a string")
     try:
-        return json.loads(text.removeprefix("\ufeff"))
+        return json.loads(text.removeprefix("\ufeff"), parse_int=_number)
     except (ValueError, RecursionError) as error:
         raise Fault(f"not valid JSON: {error}") from error
+
+
+def _number(digits: str) -> int | float:
+    """As Lua reads one: past 64 bits, it is a float."""
+    return whole if (whole := int(digits)).bit_length() < 64 else float(digits)

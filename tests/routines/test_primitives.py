@@ -38,6 +38,7 @@ def test_long_output_keeps_its_end_and_says_so(lua):
 
 
 def test_json_is_decoded(lua):
+    assert lua("return jouet.json(jouet.args[1])", str(10**30)) == 1e30
     assert lua("return jouet.json(jouet.args[1])", '{"a": [1, "é", false], "b": null}') == {
         "a": [1, "é", False]
     }
@@ -95,6 +96,7 @@ def test_an_unreachable_github_is_still_exit_5(lua, github):
         ("jouet.run({})", Failed, "2: jouet.run: an argv needs a program"),
         ('jouet.run({"ls"}, {timeot = 1})', Failed, "2: jouet.run: bad options: "),
         ('jouet.run({"ls"}, {timeout = -1})', Failed, "2: jouet.run: a timeout is"),
+        ('return jouet.stop_job("x")', NotFound, " jouet.stop_job: there is no job"),
         ('jouet.json("{")', Failed, "2: jouet.json: not valid JSON"),
         ("os.exit(0)", Failed, "2: attempt to index a nil value (global 'os')"),
         ("while true do pcall(function() while true do end end) end", Failed, "2: it ran past"),

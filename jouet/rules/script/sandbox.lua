@@ -98,8 +98,9 @@ end
 function sandbox.offer(name, host)
   sandbox.provide(name, function(...)
     local ok, result = host(...)
-    if not ok then error("jouet." .. name .. ": " .. result, 2) end
-    return result
+    if ok then return result end
+    -- After a tail call the frame above is ours, and its line would mean nothing to the author.
+    error("jouet." .. name .. ": " .. result, debug.getinfo(2, "S").source == file and 2 or 0)
   end)
 end
 
