@@ -58,8 +58,8 @@ class Failures(Struct):
         failed, calls_left = self.recovering.pop(session, ("", 0))
         if calls_left > 1:
             self.recovering[session] = failed, calls_left - 1
-        for shape, code in entry.commands:
-            if code is None or not (usage := _usage(shape)):
+        for shape, code in _credited(entry):
+            if not (usage := _usage(shape)):
                 continue
             if code == 0 or is_answer(shape, code):
                 put(self.worked, usage.key, shape, MAX_WORKED)
@@ -110,12 +110,15 @@ class Failures(Struct):
         if (failing.last_exit == NOT_FOUND and installed) or drafter.covered(fires[0]):
             return None
         remedy = _remedy(usage, failing)
+        match = {"command": usage.phrase, "exact_flags": steps.flags(usage.command)}
+        if glued := steps.glued_flags(usage.command):
+            match["value_flags"] = glued
         fields: dict[str, object] = {
             "why": f"{noticed}.",
             "message": f"`{usage.key}` has never worked on this machine"
             f" (exit {failing.last_exit}{MEANINGS.get(failing.last_exit, '')})."
             + (f" What worked instead: `{remedy}`." if remedy else ""),
-            "match": {"command": usage.phrase, "exact_flags": steps.flags(usage.command)},
+            "match": match,
         }
         if not usage.command.wrappers and any(other.command.wrappers for other in kin.values()):
             # A matcher sees through wrappers, and `uv run x` may work where `x` does not.
@@ -123,6 +126,18 @@ class Failures(Struct):
         # The last is for a program that never worked at all: asking after it is not running it.
         quiet = map(replayable, [*filter(None, [remedy]), *kin, f"which {program}"])
         return drafter.draft(f"{usage.phrase} fails", fields, fires=fires, quiet=quiet)
+
+
+def _credited(entry: Entry) -> Iterator[tuple[str, int]]:
+    """A command's shape has lost its wrappers, so those that provide its program are put back."""
+    for place, (shape, code) in enumerate(entry.commands):
+        if code is None:
+            continue
+        # Only a line that starts otherwise than the command can have wrapped it.
+        line = () if entry.shape.startswith(shape) else steps.commands(entry.shape)
+        if len(line) == len(entry.commands) and steps.provided(line[place]):
+            shape = " ".join((*steps.wrapper_words(line[place]), shape))
+        yield shape, code
 
 
 @lru_cache(4096)

@@ -9,6 +9,7 @@ from itertools import pairwise
 from msgspec import Struct, field
 
 from jouet.ledger import Entry
+from jouet.shell.checks import check_kind
 from jouet.shell.model import Command
 from jouet.wind.note import Note, key_of
 from jouet.wind.patterns import steps
@@ -18,6 +19,7 @@ from jouet.wind.patterns.evidence import Evidence, touch
 MIN_RUNS = 3
 MIN_STEPS = 2
 MAX_SEQUENCES = 500
+PICKS_TESTS = frozenset({"-run", "-k", "-t", "--filter", "--grep", "--testNamePattern"})
 
 
 class Sequence(Struct):
@@ -51,7 +53,7 @@ class Sequences(Struct):
             if any(map(habit.overlaps, habits[:place])):
                 continue
             evidence, shapes = habit.evidence, habit.evidence.commonest()
-            plain = " && ".join(command.shape for command in _work_in(shapes[0]))
+            plain = " && ".join(map(_plainly, _work_in(shapes[0])))
             varied = " or a variant" if len(shapes) > 1 else ""
             yield Note(
                 key=key_of("task", *habit.steps),
@@ -79,7 +81,14 @@ def _work_in(shape: str) -> tuple[Command, ...]:
     return tuple(work)
 
 
+def _plainly(command: Command) -> str:
+    return " ".join((*steps.wrapper_words(command), command.shape))
+
+
 def _for_the_occasion(command: Command) -> bool:
+    """Whether it was written for one moment's work, so that the next run would differ."""
+    if check_kind(command) == "test" and not PICKS_TESTS.isdisjoint(steps.flags(command)):
+        return True
     nameless = steps.VALUE in command.program
     return (
         nameless or command.in_loop or steps.among(command, steps.ONE_OFFS) or steps.edits(command)

@@ -41,18 +41,28 @@ _RUNNERS = _names(
 _INTERPRETERS = _names(
     "sh, bash, zsh, node, ruby, perl, php, tsx, npx, uvx, go run, cargo run, deno run, uv run"
 )
+_FETCHERS = _names("npx, pnpx, bunx, uvx")
 _ABOUT_ITSELF = _names("--help, --version")
 
 
 @lru_cache(4096)
 def commands(shape: str) -> tuple[Command, ...]:
-    return shell.parse(shell.replayable(shape)).commands if len(shape) <= MAX_SHAPE else ()
+    parsed = shell.parse(shell.replayable(shape)).commands if len(shape) <= MAX_SHAPE else ()
+    return tuple(shell.reread(c, glued) if (glued := glued_flags(c)) else c for c in parsed)
+
+
+def glued_flags(command: Command) -> list[str]:
+    """The `-n` of `-n<arg>`, whose placeholder must not be read as more letters."""
+    return sorted({word[:2] for word in command.argv if word[0:1] == "-" and word[2:] == VALUE})
 
 
 def phrase(command: Command) -> str:
     """Its wrappers, program and subcommands, as a matcher would name them."""
-    wrappers = (word for launcher in command.launchers for word in launcher.words)
-    return " ".join((*wrappers, command.program, *command.subcommands))
+    return " ".join((*wrapper_words(command), command.program, *command.subcommands))
+
+
+def wrapper_words(command: Command) -> list[str]:
+    return [word for launcher in command.launchers for word in launcher.words]
 
 
 def flags(command: Command) -> list[str]:
@@ -61,6 +71,11 @@ def flags(command: Command) -> list[str]:
 
 def among(command: Command, names: frozenset[str]) -> bool:
     return command.program in names or " ".join(command.argv[:2]) in names
+
+
+def provided(command: Command) -> bool:
+    """Whether a wrapper such as `uv run` or `npx` finds the program for it."""
+    return any(len(each.words) > 1 or each.words[0] in _FETCHERS for each in command.launchers)
 
 
 def looks_around(command: Command) -> bool:
