@@ -22,5 +22,5 @@ Project = Annotated[
     Path | None, typer.Option(metavar="PATH", help="Sessions that ran in this folder or below it.")
 ]
 Harness = Annotated[
-    str | None, typer.Option(metavar="AGENT", help="claude, codex, gemini, cursor or all.")
+    str | None, typer.Option(metavar="AGENT", help="An agent's name, recorded, or all.")
 ]
