@@ -15,9 +15,10 @@ from gitstate.errors import Damaged, NewerFormat, Unreachable
 from gitstate.merge import Resolver
 from gitstate.remote import Remote
 from gitstate.transport.quarantine import quarantined
-from gitstate.transport.report import Moved, SyncReport, Tally
+from gitstate.transport.report import Moved, SyncReport
 from gitstate.transport.route import DELETED, SNAPSHOTS, Bookmark, Route, Survey
 from gitstate.transport.snapshots import SnapshotExchange
+from gitstate.transport.tally import Tally
 from gitstate.transport.track import Outcome, Track
 
 SYNC_LOCK = "gitstate-sync.flock"

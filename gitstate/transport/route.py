@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from gitstate.remote import Remote
@@ -16,8 +15,7 @@ DELETED = "sync/deleted"  # A collection of the ids of deleted snapshots.
 HELD = "sync/held"  # A ref for each shared snapshot that has been here, to notice when it goes.
 
 
-@dataclass(frozen=True, slots=True)
-class Route:
+class Route(NamedTuple):
     remote: Remote
     here: str
     there: str
@@ -44,8 +42,7 @@ class Bookmark(NamedTuple):
     settled: str | None = None
 
 
-@dataclass(frozen=True, slots=True)
-class Survey:
+class Survey(NamedTuple):
     """The refs on both sides, by the rest of their names. Taking one costs one git process."""
 
     route: Route

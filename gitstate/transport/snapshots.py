@@ -13,8 +13,8 @@ from gitstate.collection import Collection
 from gitstate.errors import Damaged, NewerFormat
 from gitstate.objects import Objects
 from gitstate.snapshots.store import ID_LENGTH, load
-from gitstate.transport.report import Tally
 from gitstate.transport.route import DELETED, HELD, SNAPSHOTS, Survey, below
+from gitstate.transport.tally import Tally
 
 MAX_BYTES = 100_000_000
 

@@ -16,8 +16,8 @@ from gitstate.remote import Remote
 from gitstate.transport.clocks import Stamp, join
 from gitstate.transport.ledger import Ledger, Version
 from gitstate.transport.past import with_outline
-from gitstate.transport.report import Tally
 from gitstate.transport.route import Bookmark, Route
+from gitstate.transport.tally import Tally
 from gitstate.transport.validate import check_history, sift, strays
 
 UNSETTLED = "unsettled"
