@@ -1,11 +1,14 @@
 import os
+import re
+import sys
 import time
 
 from jouet import ledger
 from jouet.caller import Caller
-from jouet.wind import noticing, unasked
+from jouet.wind import noticing, unasked, winding
 from jouet.wind.notebook import Notebook
 from tests.support.hooks import NO_WORKER, Session, eventually
+from tests.support.sandbox import run
 
 
 def at(repo, now):
@@ -76,3 +79,16 @@ def test_a_backlog_is_read_by_a_detached_process(repo, monkeypatch):
 
     [note] = eventually(lambda: Notebook(caller).all())
     assert "mytool" in note.noticed
+
+
+def test_a_pending_line_is_shown_without_a_git_library_or_msgspec(repo):
+    caller, session = at(repo, time.time()), Session(repo, env=NO_WORKER)
+    fail_in_two_sessions(caller, "mytool")
+    winding.wind(caller)
+
+    client = (sys.executable, "-X", "importtime", "-m", "jouet.hook.client")
+    done = run(*client, "claude", "session-start", cwd=repo, stdin=session.payload(), env=NO_WORKER)
+
+    assert "wind noticed" in done.out
+    assert "jouet.wind.lines" in done.err
+    assert not re.findall(r"msgspec|gitstate|dulwich|pygit2", done.err)

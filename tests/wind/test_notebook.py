@@ -198,3 +198,11 @@ def test_a_note_that_could_not_become_a_rule_stays_pending(repo, jouet):
     assert "can't name a rule" in jouet("rule", "new", "../x", "--from-note", "n1", code=2).err
 
     assert states(at(repo)) == {"n1": "pending", "t1": "pending"}
+
+
+def test_a_sandbox_that_cannot_write_shows_a_note_but_refuses_to_dismiss_it(repo, home):
+    Notebook(at(repo)).add([rule("a")])
+    sandboxed = (*read_only(home), BIN / "jouet", "wind")
+
+    assert "a is not installed" in run(*sandboxed, "show", "n1", cwd=repo).out
+    assert "sandbox" in run(*sandboxed, "dismiss", "n1", cwd=repo, code=4).err
