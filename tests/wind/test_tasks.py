@@ -7,8 +7,8 @@ import pytest
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import Failed, Precondition, Usage
-from jouet.wind import tasks
-from jouet.wind.note import Note
+from jouet.sessions import catalog
+from jouet.wind import importing, noticing, tasks
 from jouet.wind.notebook import Notebook
 from tests.support.mise import mise_environment
 from tests.support.repos import Repo
@@ -44,6 +44,12 @@ def repeat(home, repo, *commands, **options):
 
 def drafts(repo):
     return [proposal.task for proposal in tasks.propose(at(repo)).proposals]
+
+
+def noticed_in_the_ledger(repo):
+    caller = at(repo).caller
+    importing.run(caller, catalog.find(caller), lambda found, _: found)
+    return Notebook(caller).add(noticing.notice(caller))
 
 
 def test_a_repeated_command_becomes_a_task_that_mise_runs(home, repo, jouet, mise):
@@ -109,6 +115,7 @@ def test_what_nobody_wants_as_a_task_is_passed_over(home, repo):
         "mise run something-long",
         "terraform plan --help",
         "pytest -q",
+        "go test ./internal/store",
     )
     assert drafts(repo) == []
 
@@ -126,11 +133,9 @@ def test_a_draft_builds_on_the_tasks_that_the_project_shares(home, repo):
 
 
 def test_a_draft_joins_the_ledgers_note_and_a_dismissal_holds(home, repo):
+    repeat(home, repo, "ruff check src --fix", CHECK, "mypy --strict src/app.py --no-incremental")
+    assert len(noticed_in_the_ledger(repo)) == 1
     notebook = Notebook(at(repo).caller)
-    shapes = ("cargo build", "cargo test -p <arg>")
-    fields = {"kind": "task", "noticed": "seen", "created": at(repo).now(), "shapes": shapes}
-    notebook.add([Note(key="a" * 20, repository=notebook.repository, **fields)])
-    repeat(home, repo, "ruff check src --fix", CHECK, "mypy --strict src/app.py")
 
     def ids():
         return {one.task.run: (one.id, one.task.name) for one in tasks.propose(at(repo)).proposals}
@@ -143,6 +148,18 @@ def test_a_draft_joins_the_ledgers_note_and_a_dismissal_holds(home, repo):
     assert ids() == first
     with pytest.raises(Precondition, match="dismissed"):
         tasks.apply(at(repo), "t1", "local")
+
+
+def test_the_ledger_does_not_notice_again_what_was_drafted(home, repo):
+    repeat(home, repo, "cargo build 2>&1 | tail -3 && cargo test -p core 2>&1 | tail -5")
+    assert [draft.run for draft in drafts(repo)] == [CHECK]
+    assert noticed_in_the_ledger(repo) == []
+
+
+def test_a_cut_in_quotes_and_a_redirect_to_a_file_stay(home, repo):
+    commands = ["./report --note 'a | tail -1; b'", "./report --everything > report.txt 2>&1"]
+    repeat(home, repo, *commands)
+    assert {draft.run for draft in drafts(repo)} == set(commands)
 
 
 @pytest.mark.parametrize(

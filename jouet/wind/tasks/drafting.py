@@ -11,8 +11,9 @@ from jouet.sessions.commands import parsed
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command, Line
 from jouet.wind.note import TaskDraft
+from jouet.wind.patterns.steps import runs_script, runs_task
 from jouet.wind.tasks import mise
-from jouet.wind.tasks.worth import TASK_RUNNERS, work
+from jouet.wind.tasks.worth import work
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_:-]{0,63}")
 WORD = re.compile(r"[A-Za-z][A-Za-z0-9]{1,19}")
@@ -68,8 +69,8 @@ def split_off_task(text: str, existing: Sequence[mise.Task]) -> tuple[tuple[str,
 
 
 def _title(command: Command) -> str:
-    runs_task = command.program in TASK_RUNNERS
-    return " ".join((command.program, *command.subcommands, *command.args[:runs_task]))
+    task = command.args[:1] if runs_task(command) else ()
+    return " ".join((command.program, *command.subcommands, *task))
 
 
 def _names(steps: Sequence[Command]) -> Iterator[str]:
@@ -77,8 +78,8 @@ def _names(steps: Sequence[Command]) -> Iterator[str]:
     verbs = list(dict.fromkeys(map(_verb, steps)))
     base = "-".join(verbs[:MOST_STEPS_NAMED])[:40]
     details = list(dict.fromkeys(_details(steps[-1], verbs)))
-    narrowed = len(steps) == 1 and any(WORD.search(arg) for arg in steps[0].args)
-    if not (narrowed and details):
+    # A plain `test` is left for the task that runs them all.
+    if not (len(steps) == 1 and check_kind(steps[0]) and details):
         yield base
     yield from (f"{base}:{detail}" for detail in details)
     yield from (f"{base}-{number}" for number in count(2))
@@ -88,7 +89,7 @@ def _verb(command: Command) -> str:
     if kind := check_kind(command):
         return kind
     words = _title(command).split()
-    if command.args and re.fullmatch(r"python[\d.]*|node|ruby|(ba)?sh", command.program):
+    if command.args and runs_script(command):
         words.append(command.args[0])
     return "-".join(WORD.findall(PurePosixPath(words[-1]).stem)).lower() or "task"
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from datetime import timedelta
 
 from jouet.checkout import Checkout
 from jouet.records import Record
-from jouet.sessions.commands import parsed
 from jouet.text import code, count
 from jouet.wind.note import Note, State, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
-from jouet.wind.tasks import drafting, history, mise, repeats
+from jouet.wind.patterns import steps
+from jouet.wind.tasks import drafting, history, mise, repeats, worth
 from jouet.wind.tasks.repeats import Repeat
 
 WINDOW = timedelta(days=30)
@@ -46,7 +46,7 @@ def propose(checkout: Checkout) -> Proposals:
         if any(task.runs(repeat.line.text) for task in existing):
             continue
         evidence = [call.where for call in repeat.calls[-MOST_EVIDENCE:]]
-        note = _note_for(repeat, notes, existing) or _new_note(checkout, notebook, repeat)
+        note = _note_for(repeat, notes, existing) or _new_note(checkout, notebook, repeat, notes)
         if note.state in ("dismissed", "adopted"):
             continue
         # A name that the user was told stays with its draft.
@@ -76,33 +76,38 @@ def _is_open(note: Note) -> bool:
 
 
 def _note_for(repeat: Repeat, notes: dict[str, Note], existing: Sequence[mise.Task]) -> Note | None:
-    """The note that has this draft already, or else the ledger's note about its shapes."""
+    """The note that has this draft already, or else the ledger's note about the same habit."""
     text = repeat.line.text
-    if own := notes.get(_key(repeat)):
+    if own := notes.get(_command_key(repeat)):
         return own
     forms = {((), text), drafting.split_off_task(text, existing)}
     for note in notes.values():
         if note.task and (note.task.depends, note.task.run) in forms:
             return note
-    lines = [repeat.line, *map(parsed, {call.command for call in repeat.calls})]
-    shapes: set[tuple[str, ...]] = {(line.shape,) for line in lines}
-    shapes |= {tuple(command.shape for command in line.commands) for line in lines}
-    return next((n for n in notes.values() if n.task is None and n.shapes in shapes), None)
+    key, shapes = _habit_key(repeat), set(repeat.shapes)
+    # A dismissal that came before any draft was of the whole habit, and so it meets every draft.
+    undrafted = (note for note in notes.values() if note.task is None)
+    return next((n for n in undrafted if n.key == key or shapes.intersection(n.shapes)), None)
 
 
-def _key(repeat: Repeat) -> str:
+def _command_key(repeat: Repeat) -> str:
     return key_of("task", "command", repeat.line.text)
 
 
-def _new_note(checkout: Checkout, notebook: Notebook, repeat: Repeat) -> Note:
+def _habit_key(repeat: Repeat) -> str:
+    """The ledger's key for these steps. A note that takes it is not noticed a second time."""
+    return key_of("task", *dict.fromkeys(map(steps.phrase, worth.work(repeat.line))))
+
+
+def _new_note(checkout: Checkout, notebook: Notebook, repeat: Repeat, keys: Container[str]) -> Note:
     runs = f"{count(len(repeat.calls), 'time')} in {count(repeat.sessions, 'session')}"
     return Note(
-        key=_key(repeat),
+        key=_command_key(repeat) if _habit_key(repeat) in keys else _habit_key(repeat),
         kind="task",
         noticed=f"{code(repeat.line.shape)} succeeded {runs} in this repository",
         created=checkout.now(),
         repository=notebook.repository,
-        shapes=tuple(command.shape for command in repeat.line.commands),
+        shapes=repeat.shapes,
         count=len(repeat.calls),
         sessions=repeat.sessions,
     )

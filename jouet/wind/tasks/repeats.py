@@ -24,6 +24,11 @@ class Repeat(NamedTuple):
     def sessions(self) -> int:
         return len({call.session for call in self.calls})
 
+    @property
+    def shapes(self) -> tuple[str, ...]:
+        """The ways that it was typed, as the ledger has them."""
+        return tuple(dict.fromkeys(parsed(call.command).shape for call in self.calls))
+
 
 def among(calls: Iterable[Call], roots: Roots) -> list[Repeat]:
     """Those that would have saved the most typing come first."""

@@ -12,7 +12,10 @@ LONGEST = 500
 """A longer line is a script, and belongs in a file."""
 
 LEADING_CD = re.compile(r"""cd +(?:'([^']*)'|"([^"$`\\]*)"|([\w./@+-]+)) *(?:&&|;|\n)\s*""")
-TRAILING_CUT = re.compile(r"(?: +2>&1)? *(?<![|\\])\|&? *(?:tail|head)(?: +(?:-\w+|\+?\d+))*$")
+_KEPT = r"""('[^']*'|"(?:[^"\\]|\\.)*"|\\.|\|\||> *\S+ +2>&1)"""
+_CUT = r" *(?<!\|)\|&? *(?:tail|head)(?: +(?:-\w+|\+?\d+))*"
+DRESSING = re.compile(rf"{_KEPT}|(?: +2>&1(?:{_CUT})*|(?:{_CUT})+)(?= *(?:&&|;|$))")
+"""What shortens a step's output. Its group is what only looks like that, and stays."""
 
 
 def tidy(command: str, cwd: str, roots: Roots) -> str | None:
@@ -23,8 +26,5 @@ def tidy(command: str, cwd: str, roots: Roots) -> str | None:
         command = command[cd.end() :]
     if len(command) > LONGEST or not (folder := roots.relative(cwd)):
         return None
-    while cut := TRAILING_CUT.search(command):
-        command = command[: cut.start()]
-    if ">" not in command.removesuffix(" 2>&1"):
-        command = command.removesuffix(" 2>&1")
+    command = DRESSING.sub(r"\1", command)
     return command if folder == "." else f"cd {shlex.quote(folder)} && {command}"
