@@ -32,6 +32,8 @@ def test_a_call_is_recorded_as_its_shape_alone(repo, home, entries):
     [
         ("make && cargo test", 0, [0, 0]),
         ("make && cargo test", 2, [None, None]),
+        ("cd x && mytool", 127, [None, 127]),
+        ("cd x && mytool", 1, [None, None]),
         ("make; cargo test", 101, [None, 101]),
         ("cargo test | cat", 0, [None, 0]),
     ],

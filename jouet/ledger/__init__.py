@@ -17,6 +17,7 @@ from jouet.shell.model import Line
 
 SEGMENT_BYTES = 8 << 20
 SEGMENTS_KEPT = 64
+CD_FAILURES = (1, 2)  # Any other status of `cd x && tool` is the tool's.
 
 Fields = dict[str, object]
 
@@ -130,6 +131,9 @@ def joined(call: dict[str, Any], result: dict[str, Any]) -> Entry:
     code = result.get("exit_code")
     # A call without a status may have been left running, so the hooks didn't time it.
     between_hooks = None if code is None else max(0, round((result["at"] - call["at"]) * 1000))
+    commands = list(call.get("commands", ()))
+    if len(commands) == 2 and call.get("shape") == f"cd <arg> && {commands[1][0]}":
+        commands[1] = (*commands[1][:2], commands[1][2] or code not in CD_FAILURES)
     return Entry(
         at=float(call["at"]),
         agent=call["agent"],
@@ -143,6 +147,6 @@ def joined(call: dict[str, Any], result: dict[str, Any]) -> Entry:
         rules=tuple(Fired(*rule) for rule in call.get("rules", ())),
         commands=tuple(
             Ran(shape, code if (owns_success if code == 0 else owns_failure) else None)
-            for shape, owns_success, owns_failure in call.get("commands", ())
+            for shape, owns_success, owns_failure in commands
         ),
     )
