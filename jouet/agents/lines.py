@@ -78,7 +78,7 @@ class Lines:
                     yield line if self.count > 1 else line.removeprefix(BOM_UTF8)
 
     @contextmanager
-    def _opened(self) -> Iterator[tuple[BufferedIOBase, int]]:
+    def _opened(self) -> Iterator[tuple[BinaryIO | BufferedIOBase, int]]:
         """The file's content, and how many bytes of it may be read."""
         try:
             with open(self.path, "rb", BUFFER_BYTES) as file:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import gitstate
 from gitstate.remote import without_credentials
@@ -12,11 +12,17 @@ from jouet.errors import Precondition
 from jouet.settings import SYNC_TIMEOUT_MS
 from jouet.sync import opt_in, personal
 from jouet.sync.outgoing import Outgoing
-from jouet.wind import shared
-from jouet.wind.notebook import Notebook
 
 PERSONAL = "the personal repository"
-RESOLVERS = {shared.COLLECTION: shared.resolve}
+
+
+def _settle_wind_note(conflict: gitstate.Conflict[Any]) -> dict[str, Any] | None:
+    from jouet.wind import shared  # An idle sync can't afford to load it.
+
+    return shared.resolve(conflict)
+
+
+RESOLVERS = {"wind": _settle_wind_note}
 
 
 class Target(NamedTuple):
@@ -84,6 +90,8 @@ def exchange(
         listing=listing,
         dry_run=dry_run,
     )
-    if shared.COLLECTION in report.collections and not dry_run:
+    if "wind" in report.collections and not dry_run:
+        from jouet.wind.notebook import Notebook
+
         Notebook(checkout.caller).refresh()
     return Exchange(report, tuple(outgoing.withheld.values()))
