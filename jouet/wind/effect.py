@@ -102,4 +102,8 @@ def _agrees(rule: Rule, occurs: Pattern, calls: Sequence[Entry]) -> bool:
 
 
 def _typed_out(shapes: Sequence[str]) -> Pattern:
-    return lambda call: call.shape in shapes
+    """`shapes` are forms of the whole line, or else its commands one by one."""
+    if not shapes or any(len(shell.parse(shell.replayable(s)).commands) > 1 for s in shapes):
+        return lambda call: call.shape in shapes
+    steps = set(shapes)
+    return lambda call: steps <= {command.shape for command in call.commands}
