@@ -1,0 +1,105 @@
+"""The one way from a transcript's text to a digest: redacted first, then made a short line."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from jouet.redact import REDACTED, redact
+from jouet.text import count, printable, shorten, unicode
+from jouet.wind.gitleaks import Gitleaks
+
+# A secret may be known by what follows it, so this much is read past the last character shown.
+LOOKAHEAD = 400
+HOME = re.compile(r"/(?:Users|home|var/home)/[^/]+|/root(?=/|$)|[A-Za-z]:\\Users\\[^\\]+")
+# Colours and invisible characters go first, since they could split a secret or hide its start.
+INVISIBLE = re.compile(
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
+    r"|[\x00\u200b-\u200f\u2060\ufeff\ue000\ud800-\udfff]"
+)
+OWN_FOLDER, HIDDEN = "\ue000", "\0"
+_WORD_END = re.compile(r"\S*")
+_NAME_END = r"(?![\w-]|\.\w)"
+
+
+def visible(text: str) -> str:
+    return INVISIBLE.sub("", text)
+
+
+class Privacy:
+    """For the text of one session, which ran in `cwd`."""
+
+    def __init__(self, home: Path, cwd: str | None, gitleaks: Gitleaks | None = None) -> None:
+        self._gitleaks = gitleaks
+        self._cwd = cwd.rstrip("/") if cwd else ""
+        theirs = HOME.match(self._cwd)
+        homes = {str(home), theirs[0] if theirs else ""} - {"", "/"}
+        self._homes = sorted(homes, key=len, reverse=True)
+        self._quoted: dict[tuple[str, int], str] = {}
+        self.folder = self._tilde(visible(self._cwd))
+
+    def quote(self, text: str, most: int) -> str:
+        """One line of at most `most` characters, with no secret and nothing a terminal acts on."""
+        if (known := self._quoted.get((text, most))) is None:
+            known = self._quoted[text, most] = self._quote(text, most)
+        return known
+
+    def whole(self, text: str) -> str:
+        """For text that a line will be picked from, where a secret may span several lines."""
+        text = visible(text)
+        return self._hide(text, len(text))[0] if self._gitleaks or "PRIVATE KEY" in text else text
+
+    def local(self, path: Path) -> str:
+        """A file on this machine, which is of use only in full."""
+        return printable(self._tilde(unicode(path)))
+
+    def rules(self) -> str:
+        if not (theirs := self._gitleaks):
+            return "jouet's patterns"
+        notes = [f"{theirs.skipped} skipped"] * bool(theirs.skipped)
+        notes += ["[extend] not followed"] * theirs.extends
+        used = f"{count(len(theirs.rules), 'gitleaks rule')} from {self.local(theirs.path)}"
+        return ", ".join([f"jouet's patterns and {used}", *notes])
+
+    def _quote(self, text: str, most: int) -> str:
+        text = self._tilde(self._relative(visible(text))).strip()
+        reach = most + LOOKAHEAD
+        while True:
+            hidden, complete = self._hide(text, reach)
+            line = " ".join(hidden.split())
+            if complete or len(line) >= most + LOOKAHEAD // 2:
+                return shorten(printable(line.replace(OWN_FOLDER, self.folder)[: most + 1]), most)
+            reach *= 4
+
+    def _hide(self, text: str, reach: int) -> tuple[str, bool]:
+        """The text up to the end of the word at `reach`, redacted, and whether that is all."""
+        word = _WORD_END.match(text, reach)
+        head = text[: word.end() if word else reach]
+        hidden = redact(head)
+        if self._gitleaks and (spans := self._gitleaks.spans(text)):
+            hidden = _also_hide(head, hidden, spans)
+        return hidden, len(head) == len(text)
+
+    def _relative(self, text: str) -> str:
+        if not self._cwd or self._cwd not in text or self.folder == "~":
+            return text
+        inside = rf"(?<![\w./-]){re.escape(self._cwd)}(?:(/)(?=[\w.])|{_NAME_END})"
+        return re.sub(inside, lambda match: "" if match[1] else OWN_FOLDER, text)
+
+    def _tilde(self, text: str) -> str:
+        for home in self._homes:
+            if home in text:
+                text = re.sub(rf"(?<![\w.]){re.escape(home)}{_NAME_END}", "~", text)
+        return text
+
+
+def _also_hide(original: str, redacted: str, spans: list[tuple[int, int]]) -> str:
+    """Both sets of rules read the original, so that neither spoils a match of the other."""
+    masked = list(original)
+    for start, end in spans:
+        masked[start:end] = HIDDEN * len(masked[start:end])
+    kept, done = [], 0
+    for piece in redacted.split(REDACTED):
+        done = original.find(piece, done) + len(piece)
+        kept.append("".join(masked[done - len(piece) : done]))
+    return re.sub(f"{HIDDEN}+", REDACTED, HIDDEN.join(kept))
