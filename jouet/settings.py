@@ -16,7 +16,7 @@ T = TypeVar("T", bool, int, str, list[str])
 # tokens is MACHINE, and one that could weaken a rule or lose data is never REPOSITORY.
 MACHINE, PERSON, REPOSITORY = range(3)
 
-MAX_NUMBER = 1_000_000
+MAX_NUMBER = 100_000_000
 SWITCH = {"1": True, "true": True, "yes": True, "on": True}
 SWITCH |= {"0": False, "false": False, "no": False, "off": False}
 EXPECTED = {
@@ -67,6 +67,9 @@ HOOKS_LEDGER = Setting("hooks.ledger", True)
 HOOKS_WORKER = Setting("hooks.worker", True)
 PITCHFORK_TIMEOUT_MS = Setting("pitchfork.timeout_ms", 2000)
 RULES_DISABLED = Setting("rules.disabled", list[str]())
+SHARE_CONTRIBUTE = Setting("share.contribute", False)
+SHARE_REPLY_FOOTER = Setting("share.reply_footer", "")
+SHARE_REPO = Setting("share.repo", "")
 SNAPSHOT_MAX_MB = Setting("snapshots.max_mb", 25)
 SYNC_BACKGROUND = Setting("sync.background", False, open_to=MACHINE)
 SYNC_EVERY_MINUTES = Setting("sync.every_minutes", 5)
@@ -75,6 +78,15 @@ WIND = Setting("wind.enabled", True)
 WIND_AUTO_PROMOTE = Setting("wind.auto_promote", False)
 WIND_PROMOTE_AFTER = Setting("wind.promote_after", 20)
 WIND_GITLEAKS = Setting("wind.gitleaks", "")
+WIND_MEMORIES = Setting("wind.memories", True)
+WIND_REVIEW = Setting("wind.review", False)
+WIND_REVIEW_CORRECTIONS = Setting("wind.review_corrections", 2)
+WIND_REVIEW_EVERY = Setting("wind.review_every", 5)
+WORK_AGENT = Setting("work.agent", "", open_to=MACHINE)
+WORK_COMMAND = Setting("work.command", "", open_to=MACHINE)
+WORK_DAILY_TOKENS = Setting("work.daily_tokens", 200_000, open_to=MACHINE)
+WORK_RUNNER = Setting("work.runner", False, open_to=MACHINE)
+WORK_TIMEOUT_MS = Setting("work.timeout_ms", 300_000, open_to=MACHINE)
 
 
 class Settings:

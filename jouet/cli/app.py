@@ -27,6 +27,8 @@ COMMANDS = {
     "task": "Draft mise tasks from commands that agents repeat.",
     "routine": "List and write Lua routines.",
     "run": "Run a routine.",
+    "work": "List and run the work that needs a model.",
+    "share": "Offer a proven rule, or an idea, to others.",
     "record": "Keep a transcript for any other agent.",
     "sync": "Carry rules and state through a git remote.",
     "state": "See, back up and erase what is stored.",

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from jouet import detached
 from jouet.caller import Caller
 from jouet.locks import locked, take
 from jouet.settings import SYNC_BACKGROUND, SYNC_EVERY_MINUTES
@@ -29,17 +28,7 @@ def start(caller: Caller, *, now: bool = False) -> bool:
     else:
         due = caller.settings[SYNC_BACKGROUND] and _take_turn(caller) and _is_set_up(caller)
     if due:
-        os.posix_spawn(
-            sys.executable,
-            [sys.executable, "-EP", "-m", MODULE, str(caller.cwd)],
-            caller.env,
-            file_actions=[
-                (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0),
-                (os.POSIX_SPAWN_DUP2, 0, 1),
-                (os.POSIX_SPAWN_DUP2, 0, 2),
-            ],
-            setsid=True,
-        )
+        detached.start(caller, MODULE)
     return due
 
 
@@ -72,21 +61,8 @@ def _file(caller: Caller, kind: str) -> Path:
 
 
 def _take_turn(caller: Caller) -> bool:
-    """The turn is spent before the sync starts, so one that fails is not tried again sooner."""
-    path = _file(caller, "turn")
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    with path.open("a+") as stamp:
-        if not take(stamp.fileno()):
-            return False
-        now, last = caller.clock(), 0.0
-        stamp.seek(0)
-        with suppress(ValueError):
-            last = float(stamp.read())
-        due = now - last >= caller.settings[SYNC_EVERY_MINUTES] * 60
-        if due or now < last:  # After the clock was set back, the wait starts over.
-            stamp.truncate(0)
-            stamp.write(repr(now))
-        return due
+    every = caller.settings[SYNC_EVERY_MINUTES] * 60
+    return detached.take_turn(caller, _file(caller, "turn"), every)
 
 
 def _run(caller: Caller) -> None:
@@ -109,12 +85,10 @@ def _note_failure(caller: Caller, message: str) -> None:
     files.replace(_file(caller, "failure"), redact(message).encode(errors="backslashreplace"))
 
 
-def _main(folder: str) -> None:
+def _main(caller: Caller) -> None:
     from gitstate import GitStateError
     from jouet.errors import Failed, describe
 
-    os.closerange(3, 1024)  # A pipe left open here would keep an agent, or git, waiting.
-    caller = Caller(Path(folder), dict(os.environ), os.getpid())
     try:
         _run(caller)
     except (Failed, GitStateError) as error:
@@ -124,4 +98,4 @@ def _main(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    _main(sys.argv[1])
+    _main(detached.resume())

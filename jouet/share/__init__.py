@@ -1,0 +1,1 @@
+"""Offering rules and ideas to others, after a yes."""

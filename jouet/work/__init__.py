@@ -1,0 +1,1 @@
+"""The one queue for everything that needs a model."""
