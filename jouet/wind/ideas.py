@@ -1,0 +1,88 @@
+"""What winding notices about jouet itself, kept on this machine until `jouet share` offers it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from jouet import files
+from jouet.caller import Caller
+from jouet.errors import Precondition
+from jouet.locks import locked
+from jouet.records import Record, redacted
+from jouet.text import printable, shorten
+
+MAX_IDEAS = 100
+MAX_SEEN = 1000
+MAX_TITLE = 120
+MAX_TEXT = 4000
+MAX_BYTES = 4 << 20
+PATIENCE_SECONDS = 5.0
+
+
+class Proposed(Record):
+    """A change to jouet, in words."""
+
+    title: str
+    text: str
+    source: str
+    """Where it came from. This is never posted."""
+
+
+class Seen(Record):
+    """One signal at one place in one session."""
+
+    signal: str
+    command: str
+    """A shape, such as `jouet pr status --json`."""
+    detail: str
+    session: str
+    place: str
+
+
+class Kept(msgspec.Struct):
+    """The newest of each, oldest first."""
+
+    proposed: list[Proposed] = []
+    seen: list[Seen] = []
+
+
+def record(caller: Caller, *, title: str, text: str, source: str) -> None:
+    """Keep an idea, in place of any that has its title."""
+    idea = redacted(Proposed(title, text.strip(), source))
+    title = shorten(printable(" ".join(idea.title.split())), MAX_TITLE)
+    with _changing(caller) as kept:
+        others = [each for each in kept.proposed if each.title != title]
+        idea = Proposed(title, shorten(idea.text, MAX_TEXT), idea.source)
+        kept.proposed = [*others, idea][-MAX_IDEAS:]
+
+
+def count(caller: Caller, seen: Iterable[Seen]) -> None:
+    """Keep signals. One that is known already isn't counted again."""
+    if new := list(map(redacted, seen)):
+        with _changing(caller) as kept:
+            kept.seen = list(dict.fromkeys([*kept.seen, *new]))[-MAX_SEEN:]
+
+
+def read(caller: Caller) -> Kept:
+    path = _path(caller)
+    try:
+        return msgspec.json.decode(files.read_text(path, MAX_BYTES), type=Kept)
+    except FileNotFoundError:
+        return Kept()
+    except msgspec.DecodeError as error:
+        raise Precondition(f"{path} is damaged: {error}", hint="mend or remove it") from error
+
+
+@contextmanager
+def _changing(caller: Caller) -> Iterator[Kept]:
+    with locked(_path(caller).with_suffix(".flock"), PATIENCE_SECONDS):
+        yield (kept := read(caller))
+        files.replace(_path(caller), msgspec.json.encode(kept))
+
+
+def _path(caller: Caller) -> Path:
+    return caller.places.state / "ideas.json"
