@@ -102,8 +102,12 @@ def _agrees(rule: Rule, occurs: Pattern, calls: Sequence[Entry]) -> bool:
 
 
 def _typed_out(shapes: Sequence[str]) -> Pattern:
-    """`shapes` are forms of the whole line, or else its commands one by one."""
-    if not shapes or any(len(shell.parse(shell.replayable(s)).commands) > 1 for s in shapes):
-        return lambda call: call.shape in shapes
-    steps = set(shapes)
-    return lambda call: steps <= {command.shape for command in call.commands}
+    """A line of one of these shapes, or a longer one that holds all its commands."""
+    lines = (shell.parse(shell.replayable(shape)) for shape in shapes)
+    forms = [{command.shape for command in line.commands} for line in lines if line.commands]
+
+    def occurs(call: Entry) -> bool:
+        ran = {command.shape for command in call.commands}
+        return call.shape in shapes or any(form <= ran for form in forms)
+
+    return occurs

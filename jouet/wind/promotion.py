@@ -34,7 +34,8 @@ def promote_clean_rules(caller: Caller) -> list[str]:
     stamp, now, looked = caller.places.state / "promotion-looked", caller.clock(), 0.0
     with suppress(FileNotFoundError, ValueError):
         looked = float(stamp.read_bytes())
-    fired = _fired_since(caller, looked if looked <= now else 0.0).intersection(names)
+    fired = _fired_since(caller, looked) if 0 < looked <= now else set(names)
+    fired.intersection_update(names)
     promoted = list(_promote(caller, fired)) if fired else []
     files.replace(stamp, str(now).encode())
     return promoted

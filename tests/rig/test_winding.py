@@ -20,6 +20,7 @@ def session(agent, repo, jouet):
     jouet("setup", agent.name, "--yes")
     places = Places.of(os.environ)
     writable = [repo.git_dir, places.config, places.data, places.state, places.cache]
+    writable += [places.state.with_name("mise"), places.cache.with_name("mise")]
     for folder in writable:
         folder.mkdir(parents=True, exist_ok=True)
 
