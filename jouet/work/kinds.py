@@ -1,0 +1,23 @@
+"""What a feature offers so that the runner can do its items."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Protocol
+
+if TYPE_CHECKING:
+    from jouet.caller import Caller
+    from jouet.work.queue import Item
+
+
+class Kind(Protocol):
+    """The runner holds the item's lease around both calls, and finishes the item afterwards.
+
+    Either call raises `NotFound` if the subject is gone for good, and the item is dropped. After
+    any other `Failed` it is tried again later.
+    """
+
+    def prompt(self, caller: Caller, item: Item) -> str:
+        """All that the model needs, since it has no tools."""
+
+    def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
+        """Check and record a reply, which is untrusted. Returns what came of it, in one line."""

@@ -1,0 +1,180 @@
+"""The items that wait for a model, and who is working on each.
+
+They are one small file, changed under a lock and replaced whole, so a killed process leaves either
+the old queue or the new one. Readers take no lock.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from jouet.caller import Caller
+from jouet.errors import NotFound, Precondition
+from jouet.locks import locked
+from jouet.records import Record
+from jouet.redact import redact
+from jouet.work import stored
+
+MAX_ITEMS = 500
+MAX_SUBJECT_BYTES = 4096
+LEASE_SECONDS = 3600
+FIRST_BACKOFF_SECONDS = 300
+MAX_BACKOFF_SECONDS = 86_400
+UNTOUCHED_SECONDS = 30 * 86_400
+CLOCK_SLACK_SECONDS = 60
+
+
+class Item(Record):
+    id: str
+    kind: str
+    subject: dict[str, Any] = {}
+    project: str | None = None
+    estimated_tokens: int = 0
+
+
+class Lease(Record):
+    token: str
+    item: Item  # As it was when it was claimed.
+    expires: float
+
+
+class Period(Record):
+    start: float
+    seconds: float
+
+    def covers(self, now: float) -> bool:
+        """A period that starts in the future is over, or a clock set back would prolong it."""
+        return -CLOCK_SLACK_SECONDS <= now - self.start < self.seconds
+
+
+class Entry(Record):
+    item: Item
+    added: float
+    lease: Lease | None = None
+    failures: int = 0
+    failure: str | None = None
+    backoff: Period | None = None
+
+    def held(self, now: float) -> bool:
+        if self.lease is None:
+            return False
+        return Period(self.lease.expires - LEASE_SECONDS, LEASE_SECONDS).covers(now)
+
+    def resting(self, now: float) -> bool:
+        return self.backoff is not None and self.backoff.covers(now)
+
+
+def item_id(kind: str, key: str) -> str:
+    return hashlib.sha256(f"{kind}\0{key}".encode(errors="surrogatepass")).hexdigest()[:12]
+
+
+class Queue:
+    def __init__(self, caller: Caller) -> None:
+        self._clock = caller.clock
+        self._path = stored.folder(caller) / "queue.json"
+
+    def add(
+        self,
+        kind: str,
+        key: str,
+        subject: Mapping[str, Any],
+        *,
+        project: str | None = None,
+        estimated_tokens: int = 0,
+    ) -> Item:
+        """Adding a key again updates its item, which keeps its place, lease and backoff."""
+        if len(msgspec.json.encode(dict(subject))) > MAX_SUBJECT_BYTES:
+            raise Precondition(f"the subject of a {kind} is over {MAX_SUBJECT_BYTES} bytes")
+        item = Item(item_id(kind, key), kind, dict(subject), project, estimated_tokens)
+        with self._changing() as entries:
+            if item.id in entries:
+                entries[item.id] = replace(entries[item.id], item=item, added=self._clock())
+            elif len(entries) < MAX_ITEMS:
+                entries[item.id] = Entry(item, self._clock())
+            else:
+                raise Precondition(
+                    f"{MAX_ITEMS} items already wait for a model",
+                    hint="`jouet work list` shows them",
+                )
+        return item
+
+    def entries(self) -> list[Entry]:
+        """Every item with its state, oldest first."""
+        now = self._clock()
+        return [
+            entry
+            for entry in stored.read(self._path, list[Entry]) or []
+            if now - entry.added < UNTOUCHED_SECONDS or entry.held(now)
+        ]
+
+    def waiting(self, kind: str | None = None) -> list[Item]:
+        """The items that nobody holds, oldest first."""
+        now = self._clock()
+        free = (entry.item for entry in self.entries() if not entry.held(now))
+        return [item for item in free if kind in (None, item.kind)]
+
+    def claim(self, id: str, *, after_backoff: bool = False) -> Lease:
+        """Only a runner waits out a backoff. Someone who asks for the item may have it at once."""
+        with self._changing() as entries:
+            entry, now = entries.get(id), self._clock()
+            if entry is None:
+                raise NotFound(f"no item {id} waits", hint="`jouet work list` shows those that do")
+            if entry.held(now):
+                raise Precondition(f"{entry.item.kind} {id} is already claimed")
+            if after_backoff and entry.resting(now):
+                raise Precondition(f"{entry.item.kind} {id} has just failed")
+            lease = Lease(os.urandom(12).hex(), entry.item, now + LEASE_SECONDS)
+            entries[id] = replace(entry, lease=lease)
+        return lease
+
+    def lease(self, token: str) -> Lease:
+        """Looking a lease up doesn't use it, so a reply that is refused can be sent again."""
+        return self._holding(token, self.entries())[1]
+
+    def release(self, token: str, *, failure: str | None = None) -> None:
+        """Give the item back. Each `failure` doubles the time for which runners leave it alone."""
+        with self._changing() as entries:
+            entry, _ = self._holding(token, list(entries.values()))
+            if failure is not None:
+                seconds = min(FIRST_BACKOFF_SECONDS << entry.failures, MAX_BACKOFF_SECONDS)
+                entry = replace(
+                    entry,
+                    failures=entry.failures + 1,
+                    failure=redact(failure),
+                    backoff=Period(self._clock(), seconds),
+                )
+            entries[entry.item.id] = replace(entry, lease=None)
+
+    def finish(self, token: str) -> None:
+        """Remove the item. If its subject changed while it was held, it waits again instead."""
+        with self._changing() as entries:
+            entry, lease = self._holding(token, list(entries.values()))
+            if entry.item.subject == lease.item.subject:
+                del entries[entry.item.id]
+            else:
+                entries[entry.item.id] = Entry(entry.item, entry.added)
+
+    def remove(self, id: str) -> None:
+        """Forget an item that was done another way or is no longer wanted, if it is there."""
+        with self._changing() as entries:
+            entries.pop(id, None)
+
+    def _holding(self, token: str, entries: list[Entry]) -> tuple[Entry, Lease]:
+        for entry in entries:
+            if entry.lease and entry.lease.token == token and entry.held(self._clock()):
+                return entry, entry.lease
+        raise Precondition("that lease is unknown, used or expired", hint="claim the work again")
+
+    @contextmanager
+    def _changing(self) -> Iterator[dict[str, Entry]]:
+        with locked(self._path.with_suffix(".lock"), stored.PATIENCE_SECONDS):
+            entries = {entry.item.id: entry for entry in self.entries()}
+            yield entries
+            stored.write(self._path, list(entries.values()))
