@@ -1,0 +1,29 @@
+"""The agents that keep memories. The stop hook asks here whether there are any, so it is light."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Protocol, cast
+
+from jouet import agents
+
+
+class Keeper(Protocol):
+    def files(self, env: Mapping[str, str]) -> Iterator[tuple[Path, Path | None]]:
+        """Where memories may be, each with the agent's folder for its project, if it has one."""
+
+    def project(self, folder: Path) -> Path | None:
+        """The directory that such a folder stands for, if that can be told."""
+
+
+def keepers() -> dict[str, Keeper]:
+    modules = {name: f"jouet.agents.{name}.memories" for name in agents.NAMES}
+    return {name: cast(Keeper, import_module(m)) for name, m in modules.items() if find_spec(m)}
+
+
+def any_memory(env: Mapping[str, str]) -> bool:
+    return any(os.path.isfile(path) for each in keepers().values() for path, _ in each.files(env))

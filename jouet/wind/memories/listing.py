@@ -1,0 +1,96 @@
+"""The memories on this machine, as they were written. Redact their text before showing it."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from jouet import files, ledger
+from jouet.caller import Caller
+from jouet.errors import Precondition
+from jouet.places import Worktree
+from jouet.text import unicode
+from jouet.wind.memories.keepers import keepers
+
+MAX_CHARACTERS = 256 << 10
+FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*$", re.DOTALL | re.MULTILINE)
+
+
+class Memory(NamedTuple):
+    path: Path
+    name: str
+    description: str
+    text: str
+    """The whole file, with its front matter."""
+    project: Path | None
+    """None if it holds everywhere. If its project can't be found, the agent's folder for that."""
+
+
+class Listing(NamedTuple):
+    memories: list[Memory]
+    skipped: list[str]
+    """Why each file that was left out could not be read."""
+
+
+def everything(caller: Caller) -> Listing:
+    return _read(caller, None, lambda _: True)
+
+
+def for_projects(
+    caller: Caller, projects: Iterable[Path | str], harnesses: Collection[str] | None = None
+) -> list[Memory]:
+    """What those agents remember in those directories or their worktrees, and everywhere."""
+    wanted = {project_at(Path(project)) for project in projects}
+    return _read(caller, harnesses, lambda project: project in {None, *wanted}).memories
+
+
+def project_at(directory: Path) -> Path:
+    """One name for a checkout, the directories in it and its worktrees."""
+    worktree = Worktree.around(directory := directory.resolve())
+    return Path(ledger.repository_of(worktree)) if worktree else directory
+
+
+def _read(
+    caller: Caller, harnesses: Collection[str] | None, wanted: Callable[[Path | None], bool]
+) -> Listing:
+    listing = Listing([], [])
+    for harness, keeper in keepers().items():
+        if harnesses is not None and harness not in harnesses:
+            continue
+        place = cache(keeper.project)
+        for path, folder in sorted(keeper.files(caller.env)):
+            found = folder and place(folder)
+            project = project_at(found) if found else folder
+            if not (wanted(project) and os.path.isfile(path)):
+                continue
+            try:
+                listing.memories.append(_memory(path, project))
+            except Precondition as error:
+                listing.skipped.append(error.message)
+            except OSError as error:
+                listing.skipped.append(f"can't read {path}: {error.strerror}")
+    return listing
+
+
+def _memory(path: Path, project: Path | None) -> Memory:
+    text = files.read_text(path, MAX_CHARACTERS, errors="replace")
+    fields = _front_matter(text)
+    name = fields.get("name") or unicode(path.stem if project else path.name)
+    return Memory(path, name, fields.get("description", ""), text, project)
+
+
+def _front_matter(text: str) -> dict[str, str]:
+    if not (block := FRONT_MATTER.match(text)):
+        return {}
+    from ruamel.yaml import YAML, YAMLError
+
+    try:
+        fields = YAML(typ="base").load(block[1])
+    except (YAMLError, RecursionError):
+        return {}
+    pairs = fields.items() if isinstance(fields, dict) else ()
+    return {key: " ".join(value.split()) for key, value in pairs if isinstance(value, str)}
