@@ -69,6 +69,12 @@ def test_an_interruption_taken_back_corrects_nothing(home):
     assert digest(session).corrections == []
 
 
+def test_a_correction_sent_twice_counts_once(home):
+    session = Claude(home).prompt("build it").shell("make").prompt("no, ninja").prompt("no, ninja")
+
+    assert len(digest(session).corrections) == 1
+
+
 def test_a_failure_behind_tail_is_seen_and_so_is_its_mending(home):
     session = Claude(home).prompt("test").shell("go test ./... | tail", "--- FAIL: TestA (0.1s)")
 

@@ -17,6 +17,8 @@ from jouet.wind.privacy import Privacy
 NO_LINE = Line("", "", ())
 # Ctrl-C, a closed pipe and a request to stop come from outside the command.
 STOPPED = (130, 141, 143)
+# A parsed line takes kilobytes. Later calls are judged as ever, and then compared by their text.
+MOST_KEPT_PARSED = 10_000
 
 
 class Call(NamedTuple):
@@ -38,7 +40,10 @@ class Calls:
     def __init__(self, session: Session, privacy: Privacy) -> None:
         self.session = session
         self.privacy = privacy
-        self.all = [_judged(use) for use in session.uses]
+        self.all = [_judged(use) for use in session.uses[:MOST_KEPT_PARSED]]
+        later = [_unparsed(_judged(use)) for use in session.uses[MOST_KEPT_PARSED:]]
+        self.all += later
+        self.passed_over = {"calls compared only by text": len(later)} if later else {}
 
     def label(self, call: Call, most: int = COMMAND) -> str:
         name = "" if call.shell.text else call.use.call.name
@@ -54,6 +59,10 @@ def _judged(use: Use) -> Call:
     call = use.call
     shell = parsed(call.command) if call.tool == "shell" and call.command else NO_LINE
     return Call(use, shell, _failed(use, shell))
+
+
+def _unparsed(call: Call) -> Call:
+    return call._replace(shell=Line(call.shell.text, "", ()))
 
 
 def _failed(use: Use, shell: Line) -> bool:

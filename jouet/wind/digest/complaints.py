@@ -21,7 +21,7 @@ _CAUSES = (
 _HINTS = (
     r"(?i)\b(?:error|fatal)\b:|\bERR!",
     r"(?i)\b(?:errors?|failed|failure|cannot|can't|could not|unable to|not found|denied|invalid"
-    r"|timed out|refused|rejected|does not|no such|need to be|missing)\b",
+    r"|timed out|refused|rejected|does not|no such|need to be|are ignored|missing)\b",
 )
 _RANKED = [re.compile(pattern) for pattern in (*_CAUSES, *_HINTS)]
 _FRAME = re.compile(r"Exit code:? -?\d+$|Traceback \(most|\W*$|(?i:warning|hint|note)\b")

@@ -27,7 +27,16 @@ def find(calls: Calls) -> list[Correction]:
         # A subagent's prompts come from another agent, and a first prompt has nothing to correct.
         if reply and not calls.session.header.parent and (turn.prompt or own or turn.says):
             found += _reply(calls, turn, reply, latest, stops)
-    return found
+    return [now for before, now in pairwise([None, *found]) if now and not _resent(before, now)]
+
+
+def _resent(before: Correction | None, now: Correction) -> bool:
+    """The same words about the same call are one correction, sent twice."""
+    return (
+        before is not None
+        and (before.lines[0], before.text) == (now.lines[0], now.text)
+        and bool(now.text)
+    )
 
 
 def _stops(calls: Calls, turn: Turn, own: Sequence[Call]) -> Iterator[Correction]:
