@@ -39,7 +39,8 @@ _KINDS = {"negation": _NEGATION} | {kind: re.compile(text) for kind, text in _PH
 _RATHER = re.compile(r"\b(?:rather than|instead of) (?:(?:the|an?|\w+ing) )*`?([\w./-]*\w)")
 _CARRY_ON = re.compile(
     r"(?:(?:sorry|oops|ok(?:ay)?|please|my bad)\b.{0,30}?)?"
-    r"\b(?:continue|go on|go ahead|carry on|keep going|proceed|resume|try again)(?:\b.{0,10}$| and )"
+    r"\b(?:continue|go on|go ahead|carry on|keep going|proceed|resume|try again)"
+    r"(?:\b.{0,10}$| and )"
 )
 
 
