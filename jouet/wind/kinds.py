@@ -13,6 +13,16 @@ from jouet.wind.note import Note
 LONGEST_SENTENCE = 400
 LONGEST_NAME = 64
 TASK_FILES = {"local": "mise.local.toml", "shared": "mise.toml"}
+PROPOSAL_STEPS = {
+    "task": "add the task to the mise file that they choose",
+    "routine": "write it with `jouet routine new NAME`",
+    "rule": "write it with `jouet rule new NAME --file FILE`, check it with `jouet rule test NAME`",
+    "agents_md": "add it to AGENTS.md",
+    "project_change": "make the change and verify it",
+    "memory": "save it as a memory",
+    "memory_update": "rewrite the memory",
+    "memory_delete": "delete the memory",
+}
 
 
 class Kind(NamedTuple):
@@ -65,7 +75,35 @@ def _task_line(id: str, note: Note) -> str:
     return f"jouet wind noticed: {noticed}. {step}; `jouet wind dismiss {id}` drops it."
 
 
+def _review_adopter(id: str, note: Note) -> str:
+    return f"jouet wind review {shlex.quote(_sentence(note.review or ''))}"
+
+
+def _review_line(id: str, note: Note) -> str:
+    return (
+        f"jouet wind: {_sentence(note.noticed)}. At a natural pause, give a subagent the output of"
+        f" {code(_review_adopter(id, note))}; it records what it finds with `jouet wind propose`."
+        f" `jouet wind dismiss {id}` skips it."
+    )
+
+
+def _proposal_adopter(id: str, note: Note) -> str:
+    return f"jouet wind adopt {id}"
+
+
+def _proposal_line(id: str, note: Note) -> str:
+    kind = note.proposal.kind if note.proposal else ""
+    what, step = (kind, PROPOSAL_STEPS[kind]) if kind in PROPOSAL_STEPS else ("other", "apply it")
+    return (
+        f"jouet wind: a review made a proposal ({what}) titled {code(_sentence(note.noticed))}."
+        f" At a natural pause, read `jouet wind show {id}` and ask the user. If they agree, {step},"
+        f" then run `jouet wind adopt {id}`; `jouet wind dismiss {id}` drops it."
+    )
+
+
 KINDS = {
     "rule": Kind("n", _rule_line, _rule_adopter),
     "task": Kind("t", _task_line, _task_adopter),
+    "review": Kind("r", _review_line, _review_adopter),
+    "proposal": Kind("p", _proposal_line, _proposal_adopter),
 }

@@ -35,6 +35,19 @@ class TaskDraft(Record, frozen=True):
     evidence: tuple[str, ...] = ()
 
 
+class Proposal(Record, frozen=True):
+    """What a reviewer proposed, in its own words. The note's `noticed` is its title."""
+
+    kind: str
+    scope: str
+    why: str
+    draft: str
+    session: str
+    evidence: tuple[str, ...] = ()
+    target: str | None = None
+    """The memory that it would change."""
+
+
 class Note(Record, frozen=True, kw_only=True):
     key: str
     """From `key_of`, so that the same pattern has the same key in every clone."""
@@ -52,6 +65,9 @@ class Note(Record, frozen=True, kw_only=True):
     sessions: int = 0
     draft: RuleDraft | None = None
     task: TaskDraft | None = None
+    review: str | None = None
+    """The id of the session that is worth reviewing."""
+    proposal: Proposal | None = None
     adopted_as: str | None = None
     """The name of the rule or task that it became."""
     revision: int = 0

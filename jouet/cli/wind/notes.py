@@ -67,7 +67,13 @@ def dismiss(id: Id) -> None:
     from jouet.wind import decisions
     from jouet.wind.notebook import Notebook
 
-    output.show(_document(id, decisions.dismiss(Notebook(here.caller()), id)), f"Dismissed {id}.")
+    caller = here.caller()
+    note = decisions.dismiss(Notebook(caller), id)
+    if note.review:
+        from jouet.wind.review import queueing
+
+        queueing.forget(caller, note.review)
+    output.show(_document(id, note), f"Dismissed {id}.")
 
 
 def _document(id: str, note: Note) -> dict[str, Any]:
@@ -91,5 +97,11 @@ def _description(id: str, note: Note) -> Iterator[str]:
     if task := note.task:
         yield from ("", f"Task {task.name}: {task.run}", *task.evidence)
         yield f"jouet suggests {task.file} ({TASK_FILES[task.file]}): {task.why}"
+    if proposal := note.proposal:
+        spans = ", ".join((f"session {proposal.session}", *proposal.evidence))
+        yield f"Kind {proposal.kind}, scope {proposal.scope}, from {spans}."
+        yield from [f"Memory: {proposal.target}"] * bool(proposal.target)
+        yield from ("", "Why:", *proposal.why.splitlines())
+        yield from ("", "Draft:", *proposal.draft.expandtabs(4).splitlines())
     if note.state != "adopted":
         yield from ("", f"To adopt it: `{KINDS[note.kind].adopter(id, note)}`")

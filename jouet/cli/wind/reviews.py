@@ -1,0 +1,128 @@
+"""`jouet wind review`, `propose`, `plan`, `claim` and `release`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from jouet.cli import here, output
+from jouet.cli.selectors import Harness, Last, Project, SessionName, Since
+from jouet.cli.wind.digest import Budget
+from jouet.errors import NotFound, Precondition, Usage
+from jouet.text import printable
+
+if TYPE_CHECKING:
+    from jouet.wind.review.proposing import Outcome
+
+Lease = Annotated[str | None, Option("--lease", metavar="LEASE", help="From `jouet wind claim`.")]
+Roots = Annotated[
+    list[Path], Option("--root", metavar="PATH", help="Projects in or below it. May be repeated.")
+]
+
+
+def review(
+    session: SessionName = None,
+    last: Last = False,
+    since: Since = None,
+    project: Project = None,
+    harness: Harness = None,
+    budget: Budget = 4000,
+    lease: Lease = None,
+) -> None:
+    """Print a prompt and sessions' digests, for another agent to review."""
+    from jouet.sessions import catalog
+    from jouet.wind.review import prompting
+
+    caller = here.caller()
+    chosen = catalog.choose(
+        caller, session, last=last, since=since, project=project, harness=harness
+    )
+    paths = [each.path for each in chosen]
+    text, sitting = prompting.review(caller, paths, budget, project=project, lease=lease)
+    ids = [shown.version.session for shown in sitting.sessions]
+    output.show({"prompt": text, "sessions": ids, "memories": sitting.memories}, text)
+
+
+def propose(
+    file: Annotated[Path | None, Argument(help="The reply. By default, standard input.")] = None,
+    project: Annotated[Path | None, Option(metavar="PATH", help="The session's worktree.")] = None,
+    lease: Lease = None,
+) -> None:
+    """Check a reviewer's reply, and record its proposals. None is applied."""
+    from jouet.wind.review import proposing
+
+    outcome = proposing.propose(here.caller(), _reply(file), project=project, lease=lease)
+    output.show(outcome, *map(printable, _told(outcome)))
+
+
+def plan(
+    roots: Roots,
+    limit: Annotated[int, Option(metavar="N", min=1, help="The most sessions to list.")] = 3,
+) -> None:
+    """List the sessions that are due a review, and count those that can't have one."""
+    from msgspec.structs import asdict
+
+    from jouet.wind.review import planning, queueing
+
+    caller = here.caller()
+    found = planning.plan(caller, roots, limit, queueing.claimed(caller))
+    rows = [(c.snapshot, c.harness, c.session, c.project) for c in found.candidates]
+    counts = {name: n for name, n in asdict(found).items() if n and name != "candidates"}
+    others = ", ".join(f"{n} {name.replace('_', '-')}" for name, n in counts.items())
+    table = output.Table(("snapshot", "harness", "session", "project"), rows, "No review is due.")
+    output.show(found, table, others and f"Left out: {others}.")
+
+
+def claim(snapshot: Annotated[str, Argument(help="From `jouet wind plan`.")], roots: Roots) -> None:
+    """Take a planned session for an hour, so that no one else reviews it."""
+    import shlex
+
+    from jouet.wind.review import queueing
+
+    held = queueing.claim(here.caller(), snapshot, roots)
+    command = shlex.join(["jouet", "wind", "review", held.transcript, "--lease", held.lease])
+    output.show(held, printable(f"Claimed for an hour. Run: {command}"))
+
+
+def release(lease: Annotated[str, Argument(help="From `jouet wind claim`.")]) -> None:
+    """Give a claimed session back unreviewed."""
+    from jouet.wind.review import queueing
+
+    queueing.release(here.caller(), lease)
+    output.show({"released": lease}, "Released.")
+
+
+def _reply(file: Path | None) -> str:
+    from jouet import files
+    from jouet.work.replies import MAX_CHARACTERS
+
+    if file and str(file) != "-":
+        if not file.exists():
+            raise NotFound(f"{file} does not exist")
+        return files.read_text(file, MAX_CHARACTERS)
+    if sys.stdin is None or sys.stdin.isatty():
+        raise Usage("give the reviewer's reply as FILE, or on standard input")
+    try:
+        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as piped:
+            return piped.read(MAX_CHARACTERS + 1)
+    except UnicodeDecodeError as error:
+        raise Precondition("the reply is not UTF-8 text") from error
+
+
+def _told(outcome: Outcome) -> Iterator[str]:
+    for fate in outcome.recorded:
+        yield f"Recorded {fate.id}: {fate.title}"
+    for fate in outcome.ideas:
+        yield f"Kept for `jouet share --idea`: {fate.title}"
+    for verb, fates in (("Skipped", outcome.skipped), ("Deferred", outcome.deferred)):
+        yield from (f"{verb}, since {fate.reason}: {fate.title}" for fate in fates)
+    if outcome.deferred:
+        yield "The review is not marked done. Send the reply again in a day."
+    for session in outcome.changed:
+        yield f"Session {session} changed during its review, so it is due again."
+    for session in outcome.done:
+        yield f"Session {session} is reviewed."

@@ -1,0 +1,29 @@
+"""Session reviews: an agent reads digests and proposes changes, which jouet checks and records.
+
+The stop hook imports this package, so each function here loads what it needs when it is called.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jouet.caller import Caller
+    from jouet.work.queue import Item
+
+
+class Review:
+    """Reviews as the queue's runner does them."""
+
+    def prompt(self, caller: Caller, item: Item) -> str:
+        from jouet.wind.review import prompting
+
+        return prompting.for_item(caller, item)
+
+    def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
+        from jouet.wind.review import proposing
+
+        return proposing.for_item(caller, item, reply_text)
+
+
+KIND = Review()

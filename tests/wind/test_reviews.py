@@ -1,0 +1,281 @@
+import json
+import os
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from jouet.caller import Caller
+from jouet.errors import NotFound, Precondition
+from jouet.wind import ideas, lines
+from jouet.wind.notebook import Notebook
+from jouet.wind.review import KIND, planning, prompting, queueing, suggesting, turns, versions
+from jouet.wind.review.proposing import propose
+from jouet.work.queue import Queue
+from tests.support.hooks import NO_WORKER, Session, eventually
+from tests.support.repos import Repo
+from tests.support.transcripts import Claude, Codex
+
+HOUR, DAY = 3600, 86_400
+RULE = """[[rule]]
+name = "use-the-task"
+mode = "warn"
+message = "Run `mise run test`."
+match = { command = "cargo test" }
+examples = { fires = ["cargo test"], quiet = ["mise run test"] }
+"""
+MATCH = 'match = { command = "cargo test" }'
+
+
+def at(folder, later=0, **env):
+    return Caller(Path(folder), os.environ | env, os.getpid(), lambda: time.time() + later)
+
+
+def corrected(home, folder, agent=Claude):
+    session = agent(home, cwd=os.fspath(folder)).prompt("fix the tests").shell("cargo test")
+    session.prompt("no, use the task").shell("cargo test").prompt("I said use the task").write()
+    return session
+
+
+def proposal(title="Say how to test", **fields):
+    usual = {"kind": "agents_md", "why": "The user said it twice.", "draft": "Use the task."}
+    return usual | {"title": title, "evidence": ["L2-4"]} | fields
+
+
+def answer(session, *proposals):
+    return json.dumps({"session": session.id, "proposals": proposals or [{"kind": "nothing"}]})
+
+
+def plan(caller, root, limit=5):
+    return planning.plan(caller, [Path(root)], limit, queueing.claimed(caller))
+
+
+def claim(caller, session):
+    return queueing.claim(caller, versions.of(session.path).snapshot, [Path(session.cwd)]).lease
+
+
+def test_a_corrected_session_is_suggested_reviewed_and_its_proposal_adopted(home, repo, jouet):
+    session = corrected(home, repo)
+    hooks = Session(repo, session.id, NO_WORKER | {"JOUET_WIND_REVIEW": "1"})
+    hooks.hook("stop", transcript_path=str(session.path))
+    [line] = lines.tell(at(repo), "next")
+    assert "2 user corrections" in line
+    assert f"`jouet wind review {session.id}`" in line
+    assert len(Queue(at(repo)).waiting()) == 1
+
+    assert "no, use the task" in jouet("wind", "review", session.id).out
+    reply = f"Here it is:\n```json\n{answer(session, proposal())}\n```\nDone."
+    assert "Recorded p1" in jouet("wind", "propose", stdin=reply).out
+
+    told = hooks.hook("session-start", source="startup")["additionalContext"]
+    assert "`Say how to test`" in told
+    assert "dismiss r1" not in told
+    assert Queue(at(repo)).waiting() == []
+    assert "twice.\n\nDraft:\nUse the task." in jouet("wind", "show", "p1").out
+    jouet("wind", "adopt", "p1")
+    assert lines.tell(at(repo), "later") == []
+    assert repo.git("status", "--porcelain").strip() == ""
+
+
+@pytest.mark.parametrize("settings", [{}, {"JOUET_WIND_REVIEW": "1", "JOUET_WIND": "0"}])
+def test_the_stop_hook_suggests_nothing_unless_asked_to(home, repo, settings):
+    session = corrected(home, repo)
+    Session(repo, session.id, NO_WORKER | settings).hook("stop", transcript_path=str(session.path))
+    assert not (at(repo).places.state / "wind-reviews").exists()
+
+
+def test_dismissing_a_suggestion_takes_it_off_the_queue(home, repo, jouet):
+    assert suggesting.consider(at(repo), corrected(home, repo).path)
+    jouet("wind", "dismiss", "r1")
+    assert Queue(at(repo)).waiting() == []
+
+
+@pytest.mark.parametrize("failures, polled, due", [(5, 590, False), (6, 0, True), (0, 600, True)])
+def test_retries_or_polling_make_a_session_worth_it(home, repo, failures, polled, due):
+    session = Claude(home, cwd=os.fspath(repo)).prompt("go").shell("ls").interrupt().prompt("no")
+    for _ in range(failures):
+        session.shell("make", exit_code=2)
+    session.shell("gh pr checks --watch", seconds=polled).shell("cargo build", seconds=900)
+    assert bool(suggesting.consider(at(repo), session.write())) == due
+
+
+def test_one_session_in_five_is_suggested(home, repo):
+    notes = [suggesting.consider(at(repo), corrected(home, repo).path) for _ in range(7)]
+    assert [index for index, note in enumerate(notes) if note] == [0, 5]
+
+
+def test_a_session_is_looked_at_every_ten_minutes_and_a_large_one_apart(home, repo):
+    session = Claude(home, cwd=os.fspath(repo)).prompt("go")
+    turns.look_if_due(at(repo), session.write())
+    session.shell("ls").prompt("no, not that").shell("ls").prompt("I said no")
+    turns.look_if_due(at(repo, 500), session.write())
+    assert Queue(at(repo)).waiting() == []
+    turns.look_if_due(at(repo, 601), session.say("word " * (turns.LARGE_BYTES // 4)).write())
+    assert eventually(Queue(at(repo)).waiting)
+
+
+@pytest.mark.parametrize(
+    "field, fields",
+    [
+        ("kind", {"kind": "wish"}),
+        ("kind", {"kind": "jouet"}),
+        ("title", {"title": "long " * 30}),
+        ("why", {"why": " "}),
+        ("draft", {"draft": 7}),
+        ("draft", {"draft": "use ghp_" + "a1B2" * 9}),
+        ("scope", {"scope": "user"}),
+        ("evidence", {"evidence": ["the start"]}),
+        ("evidence", {"evidence": ["L2-900"]}),
+        ("evidence", {"evidence": ["L4-2"]}),
+        ("evidence", {"kind": "project_change", "evidence": []}),
+        ("target", {"kind": "memory_delete", "target": "~/.bashrc"}),
+        ("session", {"session": "another"}),
+        ("draft", {"kind": "rule", "draft": "not toml"}),
+        ("draft", {"kind": "rule", "draft": RULE.replace("warn", "deny")}),
+        ("draft", {"kind": "rule", "draft": RULE.replace('["cargo test"]', '["ls"]')}),
+        ("draft", {"kind": "rule", "draft": RULE.replace(MATCH, "script = 'return io.open()'")}),
+    ],
+)
+def test_a_faulty_reply_records_nothing_and_keeps_its_lease(home, tmp_path, field, fields):
+    session, caller = corrected(home, tmp_path), at(tmp_path)
+    lease, sound = claim(caller, session), proposal(kind="rule", draft=RULE)
+    with pytest.raises(Precondition, match=rf"proposals\[1\]\.{field}"):
+        propose(caller, answer(session, sound, proposal(**fields)), lease=lease)
+    assert Notebook(caller).all() == []
+    assert propose(caller, answer(session, sound), lease=lease).recorded[0].id == "p1"
+    assert not (caller.places.config / "rules").exists()
+    assert plan(caller, tmp_path).reviewed == 1
+
+
+def test_a_title_stays_text_and_is_shown_only_in_its_project(home, repo, tmp_path):
+    session, other = corrected(home, repo), Repo.init(tmp_path / "other")
+    reply = answer(session, proposal("a` b\nc\x1b[2J\0"), proposal("Be brief", kind="memory"))
+    with pytest.raises(Precondition, match="ran in"):
+        propose(at(other), reply, project=Path(other))
+    propose(at(other), reply)
+    assert r"``a` b c\x1b[2J\x00``" in lines.tell(at(repo), "here")[0]
+    [line] = lines.tell(at(other), "there")
+    assert "Be brief" in line
+
+
+def test_caps_defer_proposals_and_leave_the_review_undone(home, repo):
+    first, second = corrected(home, repo), corrected(home, repo)
+    outcome = propose(at(repo), answer(first, *map(proposal, "abcd")))
+    assert (len(outcome.recorded), len(outcome.skipped), outcome.done) == (3, 1, [first.id])
+
+    reply = answer(second, proposal("A"), proposal("e"))
+    outcome = propose(at(repo), reply, lease=claim(at(repo), second))
+    assert (outcome.skipped[0].reason, outcome.deferred[0].title) == ("it repeats p1", "e")
+    assert [each.session for each in plan(at(repo), repo).candidates] == [second.id]
+    assert propose(at(repo, DAY + 1), reply).done == [second.id]
+
+
+def test_twelve_proposals_are_recorded_in_a_day(home, tmp_path):
+    sessions = [corrected(home, Repo.init(tmp_path / name)) for name in "vwxyz"]
+    outcomes = [propose(at(home), answer(each, *map(proposal, "abc"))) for each in sessions]
+    assert [len(outcome.recorded) for outcome in outcomes] == [3, 3, 3, 3, 0]
+
+
+def test_a_proposal_for_jouet_becomes_an_idea(home, repo):
+    session, caller = corrected(home, repo), at(repo, JOUET_SHARE_CONTRIBUTE="1")
+    assert "- `jouet`" in prompting.review(caller, [session.path]).text
+    assert "- `jouet`" not in prompting.review(at(repo), [session.path]).text
+    propose(caller, answer(session, proposal("A flag", kind="jouet")))
+    assert [idea.title for idea in ideas.read(caller).proposed] == ["A flag"]
+    assert Notebook(caller).all() == []
+
+
+def test_a_listed_memory_can_be_the_target_of_one_proposal(home, repo):
+    memory = home / ".claude/CLAUDE.md"
+    session = corrected(home, repo).read(memory)
+    memory.write_text("Always use cargo test. ghp_" + "a1B2" * 9)
+    text = prompting.review(at(repo), [session.write()]).text
+    assert text.index("no, use the task") < text.index("Always use cargo test. <redacted>")
+
+    changes = [
+        proposal(kind, kind=kind, target="~/.claude/CLAUDE.md")
+        for kind in ("memory_update", "memory_delete")
+    ]
+    outcome = propose(at(repo), answer(session, *changes))
+    assert (len(outcome.recorded), len(outcome.skipped)) == (1, 1)
+    assert memory.read_text().startswith("Always")
+
+
+def test_eight_claimers_get_one_lease(home, repo):
+    session = corrected(home, repo, Codex)
+    with ThreadPoolExecutor(8) as pool:
+        races = [pool.submit(claim, at(repo), session) for _ in range(8)]
+    losses = [str(race.exception()) for race in races if race.exception()]
+    assert len(losses) == 7
+    assert all("already claimed" in loss for loss in losses)
+
+
+def test_a_session_comes_back_when_its_reviewer_is_gone(home, repo, jouet):
+    session = corrected(home, repo, Codex)
+    [planned] = jouet("wind", "plan", "--root", ".", "--json").json["candidates"]
+    lease = jouet("wind", "claim", planned["snapshot"], "--root", ".", "--json").json["lease"]
+    assert plan(at(repo), repo) == planning.Plan([], claimed=1)
+
+    later = at(repo, HOUR + 1)
+    assert len(plan(later, repo).candidates) == 1
+    with pytest.raises(Precondition, match="expired"):
+        propose(later, answer(session), lease=lease)
+    queueing.release(later, claim(later, session))
+    assert propose(later, answer(session), lease=claim(later, session)).done == [session.id]
+
+
+def test_a_moved_transcript_stays_reviewed_and_an_appended_one_is_due(home, repo):
+    session, caller = corrected(home, repo, Codex), at(repo)
+    propose(caller, answer(session), lease=claim(caller, session))
+    assert "review-" in repo.git("ls-tree", "-r", "refs/jouet/receipts")
+
+    archived = home / ".codex/archived_sessions" / session.path.name
+    archived.parent.mkdir()
+    session.path.rename(archived)
+    assert plan(caller, repo) == planning.Plan([], reviewed=1)
+    session.prompt("one more thing").write(archived)
+    assert len(plan(caller, repo).candidates) == 1
+
+
+@pytest.mark.parametrize("leased", [True, False])
+def test_a_transcript_that_grew_during_its_review_is_not_done(home, repo, leased):
+    session, caller = corrected(home, repo), at(repo)
+    lease = claim(caller, session) if leased else None
+    prompting.review(caller, [session.path], lease=lease)
+    session.prompt("one more thing").write()
+    assert propose(caller, answer(session), lease=lease).changed == [session.id]
+    assert len(plan(caller, repo).candidates) == 1
+
+
+def test_a_plan_counts_what_it_leaves_out(home, repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(planning, "SESSION_BYTES", 50_000)
+    other, here = os.fspath(repo.add_worktree("other")), os.fspath(repo)
+    good = [Claude(home, cwd=repo / "src").prompt("go").raw(b""), Codex(home, cwd=here)]
+    for session in (
+        *good,
+        Codex(home, cwd=other),
+        Codex(home, cwd=here).record("turn_context", cwd=other),
+        Codex(home, cwd=here).tool("exec_command", {"cmd": "ls", "workdir": other}),
+        Claude(home, cwd=here).prompt("go").prompt("on", cwd=other),
+        Codex(home, cwd=here).tool("exec_command", {"cmd": "ls", "workdir": f"{here}/gone"}),
+        Codex(home, cwd=here).raw(b"{broken"),
+    ):
+        session.write()
+    large = Codex(home, cwd=here).say("word " * 20_000)
+    large.write(large.path.with_suffix(".jsonl.zst"))
+
+    found = plan(at(repo), repo)
+    assert {each.session for each in found.candidates} == {each.id for each in good}
+    assert (found.mixed_project, found.inspection_limited, found.unavailable) == (3, 2, 1)
+    assert len(plan(at(repo), repo, limit=1).candidates) == 1
+
+
+def test_the_runner_reviews_a_queued_session_once(home, repo):
+    session, caller = corrected(home, repo), at(repo)
+    suggesting.consider(caller, session.path)
+    [item] = Queue(caller).waiting()
+    assert "I said use the task" in KIND.prompt(caller, item)
+    assert KIND.accept(caller, item, answer(session, proposal())) == "recorded p1"
+    with pytest.raises(NotFound):
+        KIND.prompt(caller, item)
