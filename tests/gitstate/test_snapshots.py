@@ -5,13 +5,16 @@ import os
 import random
 import resource
 import shutil
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from gitstate import Damaged, GitStateError, Locked, NewerFormat, ReadOnly, Repository, TooLarge
+from gitstate import Damaged, GitStateError, Locked, NewerFormat, Repository, TooLarge
 from gitstate.snapshots import RestoreConflict, Snapshots
+from tests.support.readonly import read_only
 from tests.support.repos import Repo
+from tests.support.sandbox import run
 
 NOW, DAY = datetime(2026, 1, 1, tzinfo=UTC), timedelta(days=1)
 NAMESPACE = "refs/app/snapshots"
@@ -280,14 +283,15 @@ def test_a_locked_index_stops_a_restore_but_not_a_save(repo):
     assert (target.git_dir / "index.lock").exists()
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root may write anywhere")
 def test_a_read_only_git_dir(repo):
     make_a_mess(repo)
     saved = save(repo)
-    repo.git_dir.chmod(0o555)
-    with pytest.raises(ReadOnly):
-        snapshots(repo).restore(saved.id)
-    repo.git_dir.chmod(0o755)
+    store = f"Snapshots(Repository.find(), {snapshots(repo).namespace!r})"
+    script = f"from gitstate import *; {store}.restore({saved.id!r})"
+
+    refused = run(*read_only(repo.git_dir), sys.executable, "-c", script, cwd=repo, code=1)
+
+    assert "ReadOnly" in refused.err
 
 
 def test_running_out_of_room_changes_nothing(repo):

@@ -188,4 +188,4 @@ def test_a_rule_in_conflict_keeps_its_script(tmp_path):
 
     assert laptop.sync().conflicts == (FILE, "rules/s.lua")
     conflicts.resolve(laptop.caller, FILE, "theirs")
-    assert laptop.sync() == ConfigReport(pulled=("rules/s.lua",))
+    assert laptop.sync() == ConfigReport(pulled=("rules/s.lua",), removed=("rules/s.lua",))
