@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
-from jouet.hook import checks, guard, handover, reviewing, syncing, winding
+from jouet.hook import checks, guard, handover, memories, reviewing, syncing, winding
 from jouet.hook.visit import Visit
 
 
@@ -47,7 +47,14 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "post-tool": (guard.after, outcomes, checks.end),
     "tool-failure": (guard.after, outcomes, checks.end),
     "pre-compact": (handover.leave,),
-    "stop": (outcomes, checks.end, checks.flush, winding.notice, reviewing.consider),
+    "stop": (
+        outcomes,
+        checks.end,
+        checks.flush,
+        winding.notice,
+        reviewing.consider,
+        memories.check_daily,
+    ),
     "session-end": (
         outcomes,
         checks.end,

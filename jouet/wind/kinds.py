@@ -75,6 +75,18 @@ def _task_line(id: str, note: Note) -> str:
     return f"jouet wind noticed: {noticed}. {step}; `jouet wind dismiss {id}` drops it."
 
 
+def _memory_adopter(id: str, note: Note) -> str:
+    return f"jouet wind adopt {id}"
+
+
+def _memory_line(id: str, note: Note) -> str:
+    return (
+        f"jouet wind: {_sentence(note.noticed)}. At a natural pause, check whether the memory still"
+        f" holds, and ask the user before changing or deleting it. `jouet wind show {id}` gives its"
+        f" path, `jouet wind adopt {id}` marks it done, and `jouet wind dismiss {id}` drops it."
+    )
+
+
 def _review_adopter(id: str, note: Note) -> str:
     return f"jouet wind review {shlex.quote(_sentence(note.review or ''))}"
 
@@ -104,6 +116,7 @@ def _proposal_line(id: str, note: Note) -> str:
 KINDS = {
     "rule": Kind("n", _rule_line, _rule_adopter),
     "task": Kind("t", _task_line, _task_adopter),
+    "memory": Kind("m", _memory_line, _memory_adopter),
     "review": Kind("r", _review_line, _review_adopter),
     "proposal": Kind("p", _proposal_line, _proposal_adopter),
 }

@@ -65,6 +65,8 @@ class Note(Record, frozen=True, kw_only=True):
     sessions: int = 0
     draft: RuleDraft | None = None
     task: TaskDraft | None = None
+    memory: str | None = None
+    """The path of the memory that may be stale."""
     review: str | None = None
     """The id of the session that is worth reviewing."""
     proposal: Proposal | None = None

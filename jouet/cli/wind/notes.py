@@ -89,7 +89,10 @@ def _description(id: str, note: Note) -> Iterator[str]:
     yield f"{id} ({note.kind}, {state}): {note.noticed}"
     seen = f"{count(note.count, 'time')} in {count(note.sessions, 'session')}"
     place = f", in {note.repository}" if note.repository else ""
-    yield f"Noted on {note.created.astimezone():%Y-%m-%d}, after {seen}{place}."
+    after = f", after {seen}" if note.count else ""
+    yield f"Noted on {note.created.astimezone():%Y-%m-%d}{after}{place}."
+    if note.memory:
+        yield f"Memory: {note.memory}"
     if draft := note.draft:
         for suffix, text in (("toml", draft.toml), ("lua", draft.lua)):
             if text:

@@ -1,0 +1,22 @@
+"""The daily check of memories, which waits on GitHub and so runs detached."""
+
+from __future__ import annotations
+
+from jouet import detached
+from jouet.hook.visit import Visit
+from jouet.settings import WIND, WIND_MEMORIES
+
+# The check needs the table of commands, which only the command line has.
+MODULE = "jouet.cli.wind.memories"
+EVERY_SECONDS = 24 * 3600
+
+
+def check_daily(visit: Visit) -> None:
+    caller, settings = visit.caller, visit.caller.settings
+    if settings.errors or not (settings[WIND] and settings[WIND_MEMORIES]):
+        return
+    if detached.take_turn(caller, caller.places.state / "wind-memories.turn", EVERY_SECONDS):
+        from jouet.wind.memories.keepers import any_memory
+
+        if any_memory(caller.env):
+            detached.start(caller, MODULE)
