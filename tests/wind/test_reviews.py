@@ -2,6 +2,7 @@ import json
 import os
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
 from jouet.wind import ideas, lines
+from jouet.wind.note import Note
 from jouet.wind.notebook import Notebook
 from jouet.wind.review import KIND, planning, prompting, queueing, suggesting, turns, versions
 from jouet.wind.review.proposing import propose
@@ -202,6 +204,18 @@ def test_a_listed_memory_can_be_the_target_of_one_proposal(home, repo):
     assert memory.read_text().startswith("Always")
 
 
+def test_a_memory_is_quoted_once_a_note_doubts_it(home, repo):
+    session, memory, caller = corrected(home, repo), home / ".claude/CLAUDE.md", at(repo)
+    memory.write_text("Always use cargo test.")
+    suggesting.consider(caller, session.path)
+    assert "Always use" not in prompting.review(caller, [session.path]).text
+    now = datetime.now(UTC)
+    Notebook(caller).add(
+        [Note(key="k", kind="memory", noticed="", created=now, memory=str(memory))]
+    )
+    assert "Always use" in prompting.review(caller, [session.path]).text
+
+
 def test_eight_claimers_get_one_lease(home, repo):
     session = corrected(home, repo, Codex)
     with ThreadPoolExecutor(8) as pool:
@@ -279,3 +293,10 @@ def test_the_runner_reviews_a_queued_session_once(home, repo):
     assert KIND.accept(caller, item, answer(session, proposal())) == "recorded p1"
     with pytest.raises(NotFound):
         KIND.prompt(caller, item)
+
+
+def test_a_scripted_rule_is_run_on_its_examples(home, repo):
+    session = corrected(home, repo)
+    silent = RULE.replace(MATCH, "script = 'return nil'")
+    with pytest.raises(Precondition, match="doesn't fire"):
+        propose(at(repo), answer(session, proposal(kind="rule", draft=silent)))

@@ -118,7 +118,7 @@ def _telling(
     calls = [use.call for session in sessions for use in session.uses]
     mentions = [text for call in calls for text in (*call.paths, call.command or "")]
     notes = Notebook(caller).all(everywhere=True)
-    mentions += [note.memory.path for note in notes if note.memory and note.state == "pending"]
+    mentions += [note.memory for note in notes if note.memory and note.state == "pending"]
     said = "\n".join(mentions).replace("~/", f"{caller.places.home}/")
     return [memory for memory in memories if str(memory.path) in said]
 
