@@ -37,6 +37,9 @@ _PREFIXED = _START + (
     r"|[sr]k_(?:live|test)_[A-Za-z0-9]{16,}|SG\.[\w-]{22}\.[\w-]{43}"
     r"|(?<![_-])eyJ[\w-]{8,}+\.[\w-]{3,}+\.[\w.-]*[\w-])"
 )
+# No prefixed secret and no key is shorter than this.
+_LONG_WORD = r"(?<![\w.+/-])[\w.+/-]{16}"
+_LONG_ENOUGH_FOR_A_KEY = rf"(?<![\w+/-])[\w+/-]{{{SHORTEST_KEY}}}"
 # A block that was cut short has no last line, and what is left of it is still secret.
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -52,6 +55,11 @@ _HEADER = (
     r"|\bbearer (?=[a-z_.-]{0,40}+\d)(?=[\w.-]{16}))(?P<value>[\w.~+/=-]++)"
 )
 _COOKIE = r"""(?i:\bcookie): (?P<value>[\w.-]++=[^\n"'\\]++)"""
+_PLACES = (
+    (("://",), (_URL_TOKEN, _URL_PASSWORD, _WEBHOOK)),
+    (("authorization", "bearer"), (_HEADER,)),
+    (("cookie",), (_COOKIE,)),
+)
 
 # These flags take a password only after these programs: `mkdir -p` and `sort -u` take none.
 _PASSWORD_FLAGS = {
@@ -67,6 +75,8 @@ _NAME = (
     r"|(?:api|access|secret|private|account|signing|encryption|master|license)[_-]?key)"
     r"|_(?:KEY|PASS|PWD|AUTH|auth)|(?:GH|HUB|LAB|OPS)_PAT|(?<=[?&])(?:key|sig|X-Amz-Signature))"
 )
+# Every name above holds one of these, in some case.
+_NAME_CUES = ("pass", "secret", "token", "credential", "auth", "key", "_pwd", "_pat", "sig")
 _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 _ASSIGNMENT = rf"""{_NAME}(?P<sign>\\?["']?\]?[ \t]*+(?::=|=>|=(?!=)|:(?!:))[ \t]*+|[ \t]++)"""
 _HARMLESS_NAME = (
@@ -103,18 +113,25 @@ def redact(text: str) -> str:
     """Return the text without its secrets. Redacting twice changes nothing more."""
     if _compiled(_PLAIN_PATH).fullmatch(text):
         return text
-    text = _compiled(_PRIVATE_KEY).sub(REDACTED, text)
-    text = _compiled(_PREFIXED).sub(REDACTED, text)
-    text = _compiled(_KEY_LIKE).sub(_hide_key, text)
+    # Each pattern is tried only on a text that has something it can't match without.
+    if "PRIVATE KEY" in text:
+        text = _compiled(_PRIVATE_KEY).sub(REDACTED, text)
+    if _compiled(_LONG_WORD).search(text):
+        text = _compiled(_PREFIXED).sub(REDACTED, text)
+        if _compiled(_LONG_ENOUGH_FOR_A_KEY).search(text):
+            text = _compiled(_KEY_LIKE).sub(_hide_key, text)
     if not _compiled(r"[\s:=]").search(text):
         return text
-    for pattern in (_URL_TOKEN, _URL_PASSWORD, _WEBHOOK, _HEADER, _COOKIE):
-        text = _compiled(pattern).sub(_hide_value, text)
+    lower = text.lower()
+    for cues, patterns in _PLACES:
+        if any(map(lower.__contains__, cues)):
+            for pattern in patterns:
+                text = _compiled(pattern).sub(_hide_value, text)
     for programs, flag in _PASSWORD_FLAGS.items():
         if _compiled(programs).search(text):
             hide = _hide_login if programs == "curl" else _hide_value
             text = _compiled(rf"\b(?:{programs}){_ARGUMENTS}{flag}{_VALUE}").sub(hide, text)
-    return _hide_named(text)
+    return _hide_named(text) if any(map(lower.__contains__, _NAME_CUES)) else text
 
 
 def redact_argv(argv: Sequence[str]) -> list[str]:

@@ -152,7 +152,7 @@ def _of_tool(name: str, purpose: str | None) -> str:
 def of_line(text: str) -> str:
     """The first words of its commands nearly always tell, and the rest of the lines are parsed."""
     rows = [
-        _row_of_gist(_gist(program, rest))
+        _row_of_gist(gist(program, rest))
         for program, rest in skimmed(text)
         if program and program not in INCIDENTAL
     ]
@@ -170,7 +170,8 @@ def _row(commands: Sequence[Command]) -> int:
     return next(fitting, NO_FIT)
 
 
-def _gist(program: str, rest: str) -> str:
+def gist(program: str, rest: str) -> str:
+    """The opening of a skimmed command, which many share and which can be parsed once."""
     if program in SETTLED:
         writing = program in ("sed", "cat", "echo", "printf") and WRITING.search(rest)
         return f"{program}{writing[0]} _" if writing else program
@@ -179,13 +180,13 @@ def _gist(program: str, rest: str) -> str:
 
 
 @lru_cache(4096)
-def _row_of_gist(gist: str) -> int | None:
+def _row_of_gist(opening: str) -> int | None:
     """None if only the whole command can tell, as with a wrapper or a flag before a subcommand."""
-    if not NAMES_PROGRAM.match(gist):
+    if not NAMES_PROGRAM.match(opening):
         return NO_FIT  # Such as a subshell's redirect, which would load the slow second parser.
-    commands = parsed(gist).commands
+    commands = parsed(opening).commands
     row = _row(commands)
-    if row != NO_FIT or gist in SETTLED:
+    if row != NO_FIT or opening in SETTLED:
         return row
     return None if any(map(_may_hide_more, commands)) else row
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from pathlib import Path
 
 from jouet.redact import REDACTED, redact
@@ -23,7 +24,7 @@ _NAME_END = r"(?![\w-]|\.\w)"
 
 
 def visible(text: str) -> str:
-    return INVISIBLE.sub("", text)
+    return text if text.isprintable() else INVISIBLE.sub("", text)
 
 
 class Privacy:
@@ -34,7 +35,7 @@ class Privacy:
         self._cwd = cwd.rstrip("/") if cwd else ""
         theirs = HOME.match(self._cwd)
         homes = {str(home), theirs[0] if theirs else ""} - {"", "/"}
-        self._homes = sorted(homes, key=len, reverse=True)
+        self._homes = [(one, _as_a_name(one)) for one in sorted(homes, key=len, reverse=True)]
         self._quoted: dict[tuple[str, int], str] = {}
         self.folder = self._tilde(visible(self._cwd))
 
@@ -83,14 +84,24 @@ class Privacy:
     def _relative(self, text: str) -> str:
         if not self._cwd or self._cwd not in text or self.folder == "~":
             return text
-        inside = rf"(?<![\w./-]){re.escape(self._cwd)}(?:(/)(?=[\w.])|{_NAME_END})"
-        return re.sub(inside, lambda match: "" if match[1] else OWN_FOLDER, text)
+        return self._inside.sub(lambda match: "" if match[1] else OWN_FOLDER, text)
+
+    @cached_property
+    def _inside(self) -> re.Pattern[str]:
+        # A pattern that starts with plain text is searched for much faster.
+        cwd = re.escape(self._cwd)
+        return re.compile(rf"{cwd}(?<![\w./-]{cwd})(?:(/)(?=[\w.])|{_NAME_END})")
 
     def _tilde(self, text: str) -> str:
-        for home in self._homes:
+        for home, pattern in self._homes:
             if home in text:
-                text = re.sub(rf"(?<![\w.]){re.escape(home)}{_NAME_END}", "~", text)
+                text = pattern.sub("~", text)
         return text
+
+
+def _as_a_name(folder: str) -> re.Pattern[str]:
+    escaped = re.escape(folder)
+    return re.compile(rf"{escaped}(?<![\w.]{escaped}){_NAME_END}")
 
 
 def _also_hide(original: str, redacted: str, spans: list[tuple[int, int]]) -> str:

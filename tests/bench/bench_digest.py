@@ -29,6 +29,7 @@ def measure(folder):
 
     def digest():
         commands._remembered.cache_clear()
+        commands._skims.cache_clear()
         for path in paths:
             text.of(report(caller, [path]), 4000)
 

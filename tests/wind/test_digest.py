@@ -1,7 +1,7 @@
 import pytest
 
 from jouet.caller import Caller
-from jouet.wind.digest import budget, report, text
+from jouet.wind.digest import budget, report, sketch, text
 from tests.support.transcripts import Claude, Codex
 
 
@@ -130,3 +130,47 @@ def test_every_cut_fits_and_says_so(home):
         assert budget.tokens(shown) <= most
         assert "left out" in shown and found.transcript in shown
     assert "89 corrections, 90 failures" in text.one(found, 1)
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "code", "fails"),
+    [
+        ("ls -l out.lock", "ls: out.lock: No such file or directory", 1, False),
+        ("git init -q && ls a", "ls: cannot access 'a': No such file or directory", 2, False),
+        ("git remote && ls .rc*", "zsh:1: no matches found: .rc*", 1, False),
+        ("which ninja", "ninja not found", 1, False),
+        ("command -v ninja && ninja --version", "", 1, False),
+        ("ninja --version", "bash: ninja: command not found", 127, False),
+        ("go run . --help", "error: flag: help requested", 1, False),
+        ("tool --help", "ModuleNotFoundError: No module named 'tool'", 1, True),
+        ("ls /root", "ls: /root: Permission denied", 2, True),
+        ("cd gone && ls", "bash: cd: gone: No such file or directory", 1, True),
+        ("ls && make", "make: *** [all] Error 2", 2, True),
+        ("ls a; make", "ls: a: No such file or directory", 2, True),
+    ],
+)
+def test_a_probe_fails_only_if_something_else_went_wrong(home, line, output, code, fails):
+    assert bool(digest(Claude(home).prompt("look").shell(line, output, code)).failures) is fails
+
+
+@pytest.mark.parametrize("prompt", ["also add a changelog", "oh, quick question: is it atomic?"])
+def test_a_stop_to_add_or_ask_something_corrects_nothing(home, prompt):
+    session = Claude(home).prompt("build it").shell("make").interrupt().prompt(prompt)
+
+    assert digest(session).corrections == []
+
+
+@pytest.mark.parametrize(
+    ("line", "name", "files"),
+    [
+        ("cd /a && nl -ba b.go | sed -n '1,9p'", "nl", [("/a/b.go", False)]),
+        ("cd a; head -n 5 'b c.go' 2>/dev/null", "head", [("a/b c.go", False)]),
+        ("sed -i s/a/b/ c.go && go test ./...", "go test", [("c.go", True)]),
+        ("echo x > c.go", "echo", [("c.go", True)]),
+        ("git -C a status", "git status", []),
+        ("mise exec -- go build", "go build", []),
+        ("git commit -m \"$(cat <<'EOF'\ncat a.go\nEOF\n)\"", "git commit", []),
+    ],
+)
+def test_a_line_is_named_after_what_it_runs(line, name, files):
+    assert sketch.of(line) == (name, files)

@@ -35,7 +35,7 @@ def of(session: Session, privacy: Privacy) -> Digest:
         folder=privacy.quote(header.cwd or "", PROMPT * 2),
         redacted_with=privacy.rules(),
         lines=session.lines,
-        passed_over=session.passed_over | calls.passed_over,
+        passed_over=session.passed_over,
         seconds=effort.between(header.started, session.ended),
         prompts=len(session.prompts),
         calls=len(session.uses),

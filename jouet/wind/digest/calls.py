@@ -1,52 +1,49 @@
-"""A session's calls, each parsed and judged once for all the sections."""
+"""A session's calls, each judged once for all the sections, and parsed only if it must be."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from jouet.agents.transcript import Result
 from jouet.sessions.commands import parsed
 from jouet.sessions.session import Session, Use
 from jouet.shell.answers import is_answer
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Line
-from jouet.wind.digest import complaints
+from jouet.wind.digest import complaints, probes, sketch
 from jouet.wind.digest.model import COMMAND
 from jouet.wind.privacy import Privacy
 
-NO_LINE = Line("", "", ())
 # Ctrl-C, a closed pipe and a request to stop come from outside the command.
 STOPPED = (130, 141, 143)
-# A parsed line takes kilobytes. Later calls are judged as ever, and then compared by their text.
-MOST_KEPT_PARSED = 10_000
 
 
 class Call(NamedTuple):
     use: Use
-    shell: Line
+    text: str
+    """The command line, if it is a shell's call."""
+    subject: str
+    name: str
+    """What it runs: a program with its subcommands, or a tool."""
+    files: Sequence[sketch.File]
     failed: bool
+    worked: bool
 
     @property
-    def worked(self) -> bool:
-        return not self.failed and self.use.result is not None and self.use.result.ending == "ok"
-
-    @property
-    def subject(self) -> str:
-        call = self.use.call
-        return call.command or next(iter(call.paths), call.subject or "")
+    def shell(self) -> Line:
+        """Parsing costs more than all the rest of a call, so ask only for the few that matter."""
+        return parsed(self.text)
 
 
 class Calls:
     def __init__(self, session: Session, privacy: Privacy) -> None:
         self.session = session
         self.privacy = privacy
-        self.all = [_judged(use) for use in session.uses[:MOST_KEPT_PARSED]]
-        later = [_unparsed(_judged(use)) for use in session.uses[MOST_KEPT_PARSED:]]
-        self.all += later
-        self.passed_over = {"calls compared only by text": len(later)} if later else {}
+        self.all = [_judged(use) for use in session.uses]
 
     def label(self, call: Call, most: int = COMMAND) -> str:
-        name = "" if call.shell.text else call.use.call.name
+        name = "" if call.text else call.use.call.name
         return self.privacy.quote(f"{name} {call.subject}", most)
 
 
@@ -56,24 +53,34 @@ def span(calls: Sequence[Call]) -> tuple[int, int]:
 
 
 def _judged(use: Use) -> Call:
-    call = use.call
-    shell = parsed(call.command) if call.tool == "shell" and call.command else NO_LINE
-    return Call(use, shell, _failed(use, shell))
+    call, result = use.call, use.result
+    text = call.command if call.tool == "shell" and call.command else ""
+    name, files = sketch.of(text) if text else ("", ())
+    if call.tool in ("read", "edit"):
+        files = [(path, call.tool == "edit") for path in call.paths]
+    subject = call.command or next(iter(call.paths), call.subject or "")
+    failed = result is not None and _failed(result, text)
+    worked = result is not None and result.ending == "ok" and not failed
+    return Call(use, text, subject, name or call.name, files, failed, worked)
 
 
-def _unparsed(call: Call) -> Call:
-    return call._replace(shell=Line(call.shell.text, "", ()))
-
-
-def _failed(use: Use, shell: Line) -> bool:
-    result = use.result
-    if result is None or result.ending not in ("ok", "failed") or result.exit_code in STOPPED:
+def _failed(result: Result, text: str) -> bool:
+    if result.ending not in ("ok", "failed") or result.exit_code in STOPPED:
         return False
     if result.ending == "ok":
         # In `cargo test | tail` the status is tail's, and only the output tells.
-        masked = any(c.piped_to and not c.owns_success and check_kind(c) for c in shell.commands)
-        return masked and result.own_output and complaints.check_failed(result.output)
+        return (
+            "|" in text
+            and result.own_output
+            and complaints.check_failed(result.output)
+            and any(
+                c.piped_to and not c.owns_success and check_kind(c) for c in parsed(text).commands
+            )
+        )
+    shell = parsed(text)
+    if result.own_output and probes.only_probed(shell.commands, result.output):
+        return False
     if not shell.commands or result.exit_code is None:
         return True
-    complained = complaints.complained(result.output)
+    complained = bool(complaints.causes(result.output))
     return not is_answer(shell.shape, result.exit_code, complained=complained)

@@ -30,11 +30,12 @@ LONGEST_READ = 300
 
 
 def check_failed(output: str) -> bool:
-    return bool(_CHECK_FAILED.search(visible(output)))
+    return ("FAIL" in output or "error" in output) and bool(_CHECK_FAILED.search(visible(output)))
 
 
-def complained(output: str) -> bool:
-    return _pick(_lines(visible(output)), _RANKED[: len(_CAUSES)]) is not None
+def causes(output: str) -> list[str]:
+    """The lines that plainly say that something went wrong."""
+    return [line for line in _lines(visible(output)) if _pick([line], _RANKED[: len(_CAUSES)])]
 
 
 def telling_line(output: str, *, shell: bool) -> str:

@@ -81,7 +81,7 @@ def find(calls: Calls) -> list[Signal]:
     return [
         Signal(span([call]), signal.__name__, calls.label(call), calls.privacy.quote(said, COMMAND))
         for place, call in enumerate(calls.all)
-        if "jouet" in call.shell.text
+        if "jouet" in call.text
         for run in _runs(call, calls.all[place + 1 : place + 1 + CALLS_TO_RETRY])
         for signal in SIGNALS
         if (said := signal(run))

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator
 from posixpath import join, normpath
 
-from jouet.sessions.categories import writes
-from jouet.shell.model import Command
 from jouet.wind.digest.calls import Call, Calls, span
 from jouet.wind.digest.model import PROMPT, Repeat
 
 OFTEN = 3
 SHORTEST_COMMAND = 24
 LONG_COMMAND = 80
-READERS = frozenset({"cat", "nl", "head", "tail", "less", "bat", "sed"})
 
 
 def rereads(calls: Calls) -> list[Repeat]:
@@ -24,10 +20,10 @@ def rereads(calls: Calls) -> list[Repeat]:
     # A path is shown as it was written: tidying it could spoil what gives a secret away.
     written: dict[str, str] = {}
     for call in calls.all:
-        if not call.worked:
+        if not (call.worked and call.files):
             continue
         folder = call.use.call.cwd or calls.session.header.cwd or ""
-        for name, edited in dict.fromkeys(_files(call)):
+        for name, edited in dict.fromkeys(call.files):
             whole = join(folder, name)
             path = written.setdefault(normpath(whole), whole)
             if edited:
@@ -43,7 +39,7 @@ def rereads(calls: Calls) -> list[Repeat]:
 def retyped(calls: Calls) -> list[Repeat]:
     typed = defaultdict(list)
     for call in calls.all:
-        if len(text := call.shell.text.strip()) >= SHORTEST_COMMAND:
+        if len(text := call.text.strip()) >= SHORTEST_COMMAND:
             typed[text].append(call)
     enough = {t: c for t, c in typed.items() if len(c) >= (2 if len(t) >= LONG_COMMAND else OFTEN)}
     return _ranked(calls, enough)
@@ -53,27 +49,3 @@ def _ranked(calls: Calls, groups: dict[str, list[Call]]) -> list[Repeat]:
     quote = calls.privacy.quote
     found = [Repeat(span(group), quote(what, PROMPT), len(group)) for what, group in groups.items()]
     return sorted(found, key=lambda repeat: -repeat.count)
-
-
-def _files(call: Call) -> Iterator[tuple[str, bool]]:
-    """Each file that a call names, and whether it changes it."""
-    tool = call.use.call
-    if tool.tool in ("read", "edit"):
-        yield from ((path, tool.tool == "edit") for path in tool.paths)
-    for command in call.shell.commands:
-        if command.directory is None:
-            continue
-        folder = "" if command.directory == "." else command.directory
-        if command.program in READERS:
-            edits = command.program == "sed" and writes(command)
-            yield from ((join(folder, name), edits) for name in _operands(command))
-        for redirect in command.redirects:
-            if redirect.operator in (">", ">>"):
-                yield join(folder, redirect.target), True
-
-
-def _operands(command: Command) -> list[str]:
-    names = command.args
-    if command.program == "sed" and not any(flag.name in ("-e", "-f") for flag in command.flags):
-        names = names[1:]
-    return [name for name in names if name.strip("+-0123456789") and not {*name} & {*"$*`"}]

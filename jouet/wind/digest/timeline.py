@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections import defaultdict
 
 from jouet.agents.transcript import Step
-from jouet.shell.checks import check_kind
 from jouet.wind.digest.calls import Call, Calls
 from jouet.wind.digest.effort import between
 from jouet.wind.digest.model import COMMAND, NAME, PROMPT, Activity, Phase
 from jouet.wind.digest.turns import Turn, turns
 
 EXAMPLES = 3
-PRELUDES = frozenset({"cd", "echo", "export", "set", "source", ".", "pwd", "printf", "mkdir"})
 
 
 def phases(calls: Calls) -> list[Phase]:
@@ -24,7 +22,7 @@ def _phase(calls: Calls, turn: Turn) -> Phase:
     steps: list[Step] = [*filter(None, [turn.prompt]), *turn.requests, *turn.says]
     by_name = defaultdict(list)
     for call in turn.calls:
-        by_name[_name(call)].append(call)
+        by_name[call.name].append(call)
         steps += filter(None, (call.use.call, call.use.result))
     lines = [step.line for step in steps]
     times = [step.at for step in steps if step.at is not None]
@@ -37,19 +35,6 @@ def _phase(calls: Calls, turn: Turn) -> Phase:
         tokens=sum(request.tokens.total for request in turn.requests),
         calls=sorted(activities, key=lambda activity: -activity.count),
     )
-
-
-def _name(call: Call) -> str:
-    commands = call.shell.commands
-    if not commands:
-        return call.use.call.name
-    main = commands[0]
-    if len(commands) > 1:
-        telling = (command for command in commands if command.program not in PRELUDES)
-        main = next(filter(check_kind, commands), None) or next(telling, main)
-    # A shape leaves out a program's name that looks like a key.
-    program = main.program if main.program in main.shape else call.use.call.name
-    return " ".join((program, *main.subcommands))
 
 
 def _activity(calls: Calls, name: str, alike: list[Call]) -> Activity:

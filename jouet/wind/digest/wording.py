@@ -42,6 +42,10 @@ _CARRY_ON = re.compile(
     r"\b(?:continue|go on|go ahead|carry on|keep going|proceed|resume|try again)"
     r"(?:\b.{0,10}$| and )"
 )
+_ASIDE = re.compile(
+    rf"{_LEAD}(?:also|and also|btw|by the way|never ?mind|one more thing|unrelated|in addition"
+    r"|(?:can|could) you also|(?:\w+ ){0,3}(?:a|quick|side|another) question)\b"
+)
 
 
 def kind(prompt: str, *, asked: bool, just_did: str) -> str | None:
@@ -64,6 +68,9 @@ def kind(prompt: str, *, asked: bool, just_did: str) -> str | None:
 
 
 def carries_on(prompt: str, previous: str) -> bool:
-    """Whether the prompt after an interruption only takes the work up again."""
+    """Whether the prompt after an interruption only takes the work up again, or adds to it."""
     text = prompt.strip()
-    return text.startswith(previous.strip()) or bool(_CARRY_ON.match(text[:OPENING].lower()))
+    opening = text[:OPENING].lower()
+    return text.startswith(previous.strip()) or bool(
+        _CARRY_ON.match(opening) or _ASIDE.match(opening)
+    )
