@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+from contextlib import suppress
 
 import typer
 
@@ -22,8 +23,14 @@ from jouet.errors import (
 UNUSABLE = (errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
 
 
+class Crash(Failed):
+    """An exception that nothing expected."""
+
+
 def report(error: BaseException) -> int:
     failure = classify(error)
+    if isinstance(failure, Crash):
+        _remember(error)
     if output.as_json:
         fields = {"code": failure.code, "message": failure.message, "hint": failure.hint}
         output.print_json({"error": fields})
@@ -59,4 +66,12 @@ def classify(error: BaseException) -> Failed:
             if number == errno.EROFS:
                 return Precondition(message, hint=SANDBOX_HINT)
             return (Precondition if number in UNUSABLE else Failed)(message)
-    return Failed(f"this is a bug in jouet: {describe(error)}")
+    return Crash(f"this is a bug in jouet: {describe(error)}")
+
+
+def _remember(error: BaseException) -> None:
+    from jouet import hooklog
+    from jouet.caller import Caller
+
+    with suppress(OSError):  # The current folder may be gone.
+        hooklog.crash(Caller.this_process(), error)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jouet.agents.events import Reply
 from jouet.hook.visit import Visit
-from jouet.settings import WIND
+from jouet.settings import SHARE_CONTRIBUTE, WIND
 
 
 def notice(visit: Visit) -> None:
@@ -19,7 +19,13 @@ def suggest(visit: Visit) -> Reply | None:
         return None
     from jouet.wind import lines
 
-    return Reply(context="\n".join(lines.tell(visit.caller, visit.event.session)) or None)
+    told = lines.tell(visit.caller, visit.event.session)
+    if visit.caller.settings[SHARE_CONTRIBUTE] and len(told) < lines.LINES_PER_SESSION:
+        from jouet.share import suggestion
+
+        told += suggestion.tell(visit.caller)
+        suggestion.refresh_if_due(visit.caller)
+    return Reply(context="\n".join(told) or None)
 
 
 def _is_on(visit: Visit) -> bool:

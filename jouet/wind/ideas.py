@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -15,6 +16,9 @@ from jouet.locks import locked
 from jouet.records import Record, redacted
 from jouet.text import printable, shorten
 
+if TYPE_CHECKING:
+    from jouet.wind.digest.model import Digest, Signal
+
 MAX_IDEAS = 100
 MAX_SEEN = 1000
 MAX_TITLE = 120
@@ -23,7 +27,7 @@ MAX_BYTES = 4 << 20
 PATIENCE_SECONDS = 5.0
 
 
-class Proposed(Record):
+class Proposed(Record, frozen=True):
     """A change to jouet, in words."""
 
     title: str
@@ -32,7 +36,7 @@ class Proposed(Record):
     """Where it came from. This is never posted."""
 
 
-class Seen(Record):
+class Seen(Record, frozen=True):
     """One signal at one place in one session."""
 
     signal: str
@@ -60,11 +64,13 @@ def record(caller: Caller, *, title: str, text: str, source: str) -> None:
         kept.proposed = [*others, idea][-MAX_IDEAS:]
 
 
-def count(caller: Caller, seen: Iterable[Seen]) -> None:
-    """Keep signals. One that is known already isn't counted again."""
-    if new := list(map(redacted, seen)):
+def count(caller: Caller, digests: Iterable[Digest]) -> None:
+    """Keep the digests' signals, each once for its session and line."""
+    new = [_seen(digest.id, signal) for digest in digests for signal in digest.jouet]
+    if new:
         with _changing(caller) as kept:
-            kept.seen = list(dict.fromkeys([*kept.seen, *new]))[-MAX_SEEN:]
+            once = {(seen.signal, seen.session, seen.place): seen for seen in [*kept.seen, *new]}
+            kept.seen = list(once.values())[-MAX_SEEN:]
 
 
 def read(caller: Caller) -> Kept:
@@ -75,6 +81,17 @@ def read(caller: Caller) -> Kept:
         return Kept()
     except msgspec.DecodeError as error:
         raise Precondition(f"{path} is damaged: {error}", hint="mend or remove it") from error
+
+
+def _seen(session: str, signal: Signal) -> Seen:
+    from jouet import shell
+
+    shapes = {
+        each.shape for each in shell.parse(signal.command).commands if each.program == "jouet"
+    }
+    # Of several commands on one line, a digest doesn't say which it was.
+    shape = shapes.pop() if len(shapes) == 1 else "jouet"
+    return Seen(signal.kind, shape, signal.detail, session, f"L{signal.lines[0]}")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import typer
 
 from jouet.cli import here, output
 from jouet.cli.selectors import Harness, Last, Project, SessionName, Since
+from jouet.errors import Failed
 
 Budget = Annotated[
     int, typer.Option(metavar="N", min=1, help="Tokens for each digest. --json is never cut.")
@@ -24,6 +25,7 @@ def digest(
 ) -> None:
     """Reduce sessions to their corrections, failures, costs and repeats."""
     from jouet.sessions import catalog
+    from jouet.wind import ideas
     from jouet.wind.digest import report, text
 
     caller = here.caller()
@@ -31,4 +33,8 @@ def digest(
         caller, session, last=last, since=since, project=project, harness=harness
     )
     found = report(caller, [each.path for each in chosen])
+    try:
+        ideas.count(caller, found.sessions)
+    except (Failed, OSError) as error:
+        output.warn(f"what these sessions show about jouet was not kept: {error}")
     output.show(found, "" if output.as_json else text.of(found, budget))
