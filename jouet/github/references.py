@@ -61,7 +61,7 @@ class Release(Node):
 
     @property
     def has_the_commit(self) -> bool:
-        comparison = self.tag and self.tag.compare
+        comparison = self.tag.compare if self.tag else None
         return comparison is not None and comparison.status in ("BEHIND", "IDENTICAL")
 
 

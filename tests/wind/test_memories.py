@@ -147,6 +147,9 @@ def test_the_other_claims_are_checked_without_github(user, server, trouble):
         ("Blocked on #3.\n\nUpdate: #3 was merged.", []),
         ("Keep the pin until\n#3 merges.", ["o/o#3"]),
         ("## When to drop this\n\nWith #3.\n\n## Notes\n\nSee #4.", ["o/o#3"]),
+        ("Per #7, open files as UTF-8. When a PR like #8 lands, say so.", []),
+        ("We had to wait for #10. #12 fixed it; the docs are not released.", []),
+        ("Still waiting for them to merge #3. Needs #4 landing first.", ["o/o#3", "o/o#4"]),
         ("```\nBlocked on #3.\n```", []),
     ],
 )
@@ -154,9 +157,16 @@ def test_placing_and_reading_a_reference(text, waits):
     assert [c.subject for c in claims_in(text, lambda: ("github.com", "o/o"))] == waits
 
 
+def test_a_memory_with_too_many_references_is_skipped_aloud(user):
+    user.remembers("#1 " * 1001)
+
+    assert user.checks() == []
+    assert "more than 1000 references" in user.report.skipped[0]
+
+
 def test_commands_and_flags_are_checked_against_this_jouet(user):
     user.remembers(
-        "Use `jouet pickup --json | jq --raw`, `jouet job start build -- make -k`, `jouet run x -y`,"
+        "Use `jouet pickup --json | jq --raw`, `jouet job start a -- make -k`, `jouet run x -y`,"
         " `jouet <command> --help`, `jouet pr frobnicate 12` and `jouet pickup --fast=1`."
     )
 

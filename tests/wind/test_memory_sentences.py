@@ -23,7 +23,7 @@ release acme/tool#90 | Until acme/tool#90 is released, export TOOL_CACHE=0.
 release acme/tool#15 | Fixed by acme/tool#15, but the installed v1.29.0 predates it.
 release acme/lint#402 | Once acme/lint#402 ships, go back to the stock formatter.
 release acme/app#66 | The fix (#66) waits for the next release.
-release acme/db#120 | Fix landed in https://github.com/acme/db/pull/120 (unreleased), pin the git rev.
+release acme/db#120 | Fix landed in https://github.com/acme/db/pull/120 (unreleased), pin the rev.
 command jouet pr watch | Use `jouet pr watch` rather than polling gh.
 command jouet handoff --brief | - Always end a session with `jouet handoff --brief`.
 command jouet wait job build | Start the build as a job, then `jouet wait job build`.

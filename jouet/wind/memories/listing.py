@@ -86,7 +86,8 @@ def _memory(path: Path, project: Path | None) -> Memory:
 def _front_matter(text: str) -> dict[str, str]:
     if not (block := FRONT_MATTER.match(text)):
         return {}
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     try:
         fields = YAML(typ="base").load(block[1])

@@ -30,7 +30,7 @@ from jouet.wind.notebook import Notebook
 LOSSES = {"file": losses.files, "task": losses.tasks}
 
 
-class Finding(Record):
+class Finding(Record, frozen=True):
     name: str
     path: str
     claim: str
@@ -52,7 +52,12 @@ def check(caller: Caller, jouet: Command) -> Report:
     """`jouet` is the command line, which only its own door can describe."""
     memories, skipped = listing.everything(caller)
     origin = cache(partial(_origin, caller))
-    claims = [(m, c) for m in memories for c in claims_in(m.text, partial(origin, m.project))]
+    claims: list[tuple[Memory, Claim]] = []
+    for memory in memories:
+        try:
+            claims += [(memory, c) for c in claims_in(memory.text, partial(origin, memory.project))]
+        except Failed as error:
+            skipped.append(f"{memory.path} was skipped: {error.message}")
     answers = Answers(caller)
     answers.update(
         {claim.reference for _, claim in claims if claim.reference},

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
+from jouet.errors import Precondition
 from jouet.github.hosts import OTHER_NAMES, PUBLIC
 from jouet.github.references import Reference
 from jouet.wind.memories.sentences import SPAN
@@ -17,6 +18,7 @@ Place = tuple[str, str]
 """A host and a repository on it."""
 Origin = Callable[[], Place | None]
 
+MAX_MENTIONS = 1000
 REACH = 160  # Characters on either side of a reference that can speak of it.
 
 _NAME = r"[A-Za-z0-9][\w-]{0,38}/[\w.-]{0,99}[\w-]"
@@ -43,31 +45,39 @@ _NOT = r"(?:not|isn't|hasn't|aren't|haven't)(?: yet)?(?: been)?"
 _DONE = r"(?:merged|closed|landed|fixed|resolved|shipped|released|reverted)"
 
 NOT_A_REFERENCE = _any(r"(?:priority|step|rule|item|option|colou?r|attempt|line|reason) @")
+EXAMPLE = _any(r"(?:like|such as|e\.g\.,?) (?:PR )?@")
 OVER = _any(
-    rf"(?:was|were|had been|used to|no longer|not|isn't|aren't) (?:be |still )?"
+    rf"(?:was|were|had been|had to|used to|no longer|not|isn't|aren't) (?:be |still )?"
     rf"(?:blocked|wait\w*|pending) {_WORDS}{_US}",
     rf"{_THEN}(?:was|is no longer) (?:still )?(?:open|pending|unreleased)",
-    rf"{_THEN}(?:\w+ ){{0,3}}?(?<!not )(?<!yet )(?<!n't )(?:shipped|released) (?:in|as|with) v?\d\S*",
+    rf"{_THEN}(?:\w+ ){{0,3}}?(?<!not )(?<!yet )(?<!n't )"
+    r"(?:shipped|released) (?:in|as|with) v?\d\S*",
 )
 SETTLED = _any(
     rf"{_THEN}(?:(?:is|was|were|got|has|been|since|now|already) )*{_DONE}",
     rf"{_DONE}(?: upstream)?(?::| in| by| as| via| with)? (?:PR )?{_US}",
 )
 RELEASE = _any(
-    rf"{_IF}(?:(?:,| and) §)*\)? (?:ships?|{_BECOMES}(?:released|shipped|published|in a release))",
-    rf"@[^§]*?(?:{_NOT} (?:released|shipped|in (?:a|any) (?:\w+ )?release)|unreleased)",
+    rf"{_IF}(?:(?:,| and) §)*\)? "
+    rf"(?:ships?|(?:makes it|gets) into a release"
+    rf"|{_BECOMES}(?:released|shipped|published|in a release))",
+    rf"@[^§;]*?(?:{_NOT} (?:released|shipped|in (?:a|any) (?:\w+ )?release)|unreleased)",
     r"@[^§]*?(?:predates (?:it|that|this|the fix)|(?:waits?|waiting|until) (?:for |on )?"
     r"(?:the next|a) release)",
     rf"(?:predates|unreleased|(?:until|once|for|next) (?:a |the next )?release \w+) {_WORDS}{_US}",
 )
 FUTURE = _any(
-    rf"{_IF}(?:(?:,|,? and|,? or) §)*\)? (?:merges?|lands?|closes?|goes in|is in|{_BECOMES}{_DONE})",
+    rf"{_IF}(?:(?:,|,? and|,? or) §)*\)?"
+    rf" (?:merges?|lands?|closes?|goes in|is in|{_BECOMES}{_DONE})",
 )
 WAIT = _any(
     rf"(?:(?:waits?|waiting) (?:on|for)|blocked (?:on|by)|awaiting|awaits|pending(?: in| on)?):?"
     rf" (?:(?:the|an?|upstream|fix|bug|PR|issue|review|merge|of|for|in) )*{_US}",
     rf"{_THEN}(?:(?:is|are|still|remains|sits|currently) )*"
-    rf"(?:open|pending|unmerged|unresolved|(?:in|under|awaiting) review|{_NOT} {_DONE})",
+    rf"(?:open(?! (?!as |and |so |upstream)\w)|pending|unmerged|unresolved"
+    rf"|(?:in|under|awaiting) review|{_NOT} {_DONE})",
+    rf"(?:until|once|waiting for) {_WORDS}(?:merges|fixes|to merge|to fix) (?:PR )?{_US}",
+    r"@ (?:landing|merging) first",
     rf"when to (?:drop|remove|delete)[^:]*: {_WORDS}{_US}",
     rf"@[^§]*?(?:until|once|when) (?:it|that|this)(?:'s {_DONE}| merges| lands| {_BECOMES}{_DONE})",
 )
@@ -76,6 +86,8 @@ WAIT = _any(
 def waits(
     sentences: Sequence[str], origin: Origin
 ) -> Iterator[tuple[Literal["wait", "release"], Reference]]:
+    if sum(len(MENTION.findall(sentence)) for sentence in sentences) > MAX_MENTIONS:
+        raise Precondition(f"it has more than {MAX_MENTIONS} references")
     named = {place for sentence in sentences for place in _places(sentence)}
     said: dict[Reference, set[str]] = {}
     for sentence in sentences:
@@ -94,6 +106,8 @@ def waits(
 def _meaning(context: str) -> str:
     # "Until @ is merged" holds the words of "@ is merged", so the order matters.
     readings = (("release", RELEASE), ("wait", FUTURE), ("settled", SETTLED), ("wait", WAIT))
+    if EXAMPLE.search(context):
+        return ""
     if OVER.search(context) and not re.search(_IF, context, re.I):
         return "over"
     return next((meaning for meaning, pattern in readings if pattern.search(context)), "")
