@@ -31,21 +31,21 @@ UNTOUCHED_SECONDS = 30 * 86_400
 CLOCK_SLACK_SECONDS = 60
 
 
-class Item(Record):
+class Item(Record, frozen=True):
     id: str
     kind: str
-    subject: dict[str, Any] = {}
+    subject: dict[str, Any] = msgspec.field(default_factory=dict)
     project: str | None = None
     estimated_tokens: int = 0
 
 
-class Lease(Record):
+class Lease(Record, frozen=True):
     token: str
     item: Item  # As it was when it was claimed.
     expires: float
 
 
-class Period(Record):
+class Period(Record, frozen=True):
     start: float
     seconds: float
 
@@ -54,7 +54,7 @@ class Period(Record):
         return -CLOCK_SLACK_SECONDS <= now - self.start < self.seconds
 
 
-class Entry(Record):
+class Entry(Record, frozen=True):
     item: Item
     added: float
     lease: Lease | None = None

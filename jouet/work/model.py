@@ -1,0 +1,112 @@
+"""The user's own way to a model: an agent's CLI, or the command that the settings name."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from subprocess import CompletedProcess
+from tempfile import TemporaryDirectory
+from typing import Protocol, cast
+
+import msgspec
+
+from jouet import agents
+from jouet.caller import SESSION_VARIABLES, Caller
+from jouet.errors import Precondition
+from jouet.redact import redact
+from jouet.settings import WORK_AGENT, WORK_COMMAND, WORK_TIMEOUT_MS
+from jouet.tools import MAX_COMPLAINT, NoAnswer, installed
+from jouet.work import process
+from jouet.work.queue import LEASE_SECONDS
+
+MAX_SECONDS = LEASE_SECONDS - 300  # The reply has to be recorded while the lease holds.
+
+
+class Headless(Protocol):
+    """What each `jouet.agents.<name>.headless` offers."""
+
+    PROGRAM: str
+    OWN_TOKENS: int
+    """About what the program's own instructions add to a prompt."""
+    ENVIRONMENT: dict[str, str]
+
+    def arguments(self, folder: Path, env: Mapping[str, str]) -> list[str]:
+        """It will run in the empty `folder`. Files may be put there or beside it."""
+
+    def answer(self, output: str) -> tuple[str, int]:
+        """The model's reply, and the tokens used, or 0 if the program doesn't say."""
+
+
+class Command:
+    """A program that reads a prompt and prints the reply."""
+
+    OWN_TOKENS = 0
+
+    def __init__(self, line: str) -> None:
+        try:
+            self.PROGRAM, *self._arguments = shlex.split(line)
+        except ValueError as error:
+            raise Precondition(f"work.command is not a command line: {error}") from error
+        self.ENVIRONMENT: dict[str, str] = {}
+
+    def arguments(self, folder: Path, env: Mapping[str, str]) -> list[str]:
+        return self._arguments
+
+    def answer(self, output: str) -> tuple[str, int]:
+        return output, 0
+
+
+def chosen(caller: Caller) -> Headless:
+    if line := caller.settings[WORK_COMMAND].strip():
+        return Command(line)
+    name = caller.settings[WORK_AGENT]
+    if name in agents.NAMES:
+        return _headless(name)
+    hint = f"set work.agent to one of {', '.join(agents.NAMES)}, or set work.command"
+    if name:
+        raise Precondition(f"work.agent is {name!r}, which is no agent", hint=hint)
+    for each in agents.NAMES:
+        cli = _headless(each)
+        # A program with another name than its agent's, such as `agent`, could be anything.
+        if each == cli.PROGRAM and installed(cli.PROGRAM, caller.env):
+            return cli
+    raise Precondition("no agent's CLI was found on PATH", hint=hint)
+
+
+def _headless(name: str) -> Headless:
+    return cast(Headless, import_module(f"jouet.agents.{name}.headless"))
+
+
+def ask(caller: Caller, cli: Headless, prompt: str) -> tuple[str, int]:
+    """The reply and the tokens used, as `Headless.answer` gives them."""
+    env = {name: value for name, value in caller.env.items() if name not in SESSION_VARIABLES}
+    env |= cli.ENVIRONMENT | {"JOUET_HOOKS": "0"}
+    if not installed(cli.PROGRAM, env):
+        raise process.NotStarted(f"{cli.PROGRAM} is not installed, or not on PATH")
+    seconds = min(caller.settings[WORK_TIMEOUT_MS] / 1000, MAX_SECONDS)
+    with TemporaryDirectory(prefix="jouet-work-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch, "jouet-work")
+        folder.mkdir()
+        env["PWD"] = str(folder)
+        argv = [cli.PROGRAM, *cli.arguments(folder, env)]
+        done = process.run(argv, prompt, cwd=folder, env=env, seconds=seconds)
+    if done.returncode:
+        raise NoAnswer(f"{cli.PROGRAM} exited {done.returncode}{_complaint(cli, done)}")
+    try:
+        return cli.answer(done.stdout)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise NoAnswer(f"{cli.PROGRAM} printed unexpected output: {error}") from error
+
+
+def _complaint(cli: Headless, done: CompletedProcess[str]) -> str:
+    """Some programs give the cause in place of the reply, and the rest at the end of a stream."""
+    said = ""
+    with suppress(msgspec.DecodeError, RecursionError):
+        said, _ = cli.answer(done.stdout)
+    said = " ".join(redact(f"{done.stderr} {said or done.stdout}").split())
+    if len(said) > MAX_COMPLAINT:
+        said = f"…{said[-MAX_COMPLAINT:]}"
+    return said and f": {said}"

@@ -1,0 +1,111 @@
+"""Serving the queue with the user's own agent, under a daily cap on tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Literal
+
+from jouet.caller import Caller
+from jouet.errors import Failed, NotFound, Precondition
+from jouet.records import Record
+from jouet.redact import redact
+from jouet.settings import WORK_RUNNER
+from jouet.tools import NoAnswer
+from jouet.work import model
+from jouet.work.kinds import Kind
+from jouet.work.process import NotStarted
+from jouet.work.queue import Item, Lease, Queue
+from jouet.work.spending import Spending
+
+BYTES_PER_TOKEN = 3  # Fewer than in prose, so that a guess errs on the side of the cap.
+REPLY_TOKENS = 4_000
+
+
+class Outcome(Record, frozen=True):
+    id: str
+    kind: str
+    result: Literal["done", "dropped", "over_cap", "failed", "no_answer"]
+    summary: str
+
+
+class OverCap(Exception):
+    def __init__(self, tokens: int) -> None:
+        super().__init__(f"needs about {tokens:,} tokens, more than today's cap leaves")
+
+
+def tokens_in(text: str) -> int:
+    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+
+
+class Runner:
+    def __init__(self, caller: Caller, kinds: Mapping[str, Kind]) -> None:
+        if not caller.settings[WORK_RUNNER]:
+            raise Precondition(
+                "the runner is off, because it spends your agent's tokens",
+                hint="set `runner = true` under [work] in "
+                f"{caller.places.config / 'config.local.toml'}",
+            )
+        self._caller = caller
+        self._kinds = kinds
+        self._cli = model.chosen(caller)
+        self._queue = Queue(caller)
+        self._spending = Spending(caller)
+
+    def run(self) -> Iterator[Outcome]:
+        """Try each waiting item once, oldest first."""
+        for item in self._queue.waiting():
+            if item.kind not in self._kinds:
+                continue  # A newer jouet queued it.
+            try:
+                lease = self._queue.claim(item.id, after_backoff=True)
+            except (NotFound, Precondition):
+                continue  # Another runner has it or has done it, or it failed a moment ago.
+            outcome = self._serve(lease)
+            yield outcome
+            if outcome.result == "no_answer":
+                return  # The next item would fare no better.
+
+    def _serve(self, lease: Lease) -> Outcome:
+        item = lease.item
+        outcome = Outcome(item.id, item.kind, "failed", "the runner stopped before it was done")
+        try:
+            outcome = Outcome(item.id, item.kind, "done", self._do(item))
+        except OverCap as error:
+            outcome = Outcome(item.id, item.kind, "over_cap", str(error))
+        except NotFound as error:
+            outcome = Outcome(item.id, item.kind, "dropped", redact(error.message))
+        except NoAnswer as error:
+            outcome = Outcome(item.id, item.kind, "no_answer", redact(error.message))
+        except Failed as error:
+            outcome = Outcome(item.id, item.kind, "failed", redact(error.message))
+        finally:
+            self._end(lease, outcome)
+        return outcome
+
+    def _do(self, item: Item) -> str:
+        kind = self._kinds[item.kind]
+        prompt = kind.prompt(self._caller, item)
+        needed = self._cli.OWN_TOKENS + tokens_in(prompt) + REPLY_TOKENS
+        reservation = self._spending.reserve(needed)
+        if reservation is None:
+            raise OverCap(needed)
+        try:
+            reply, used = model.ask(self._caller, self._cli, prompt)
+        except NotStarted:
+            # After any other failure the model may have been reached, so the reservation stands.
+            self._spending.settle(reservation, 0)
+            raise
+        guessed = self._cli.OWN_TOKENS + tokens_in(prompt + reply)
+        self._spending.settle(reservation, used if used > 0 else guessed)
+        return kind.accept(self._caller, item, reply)
+
+    def _end(self, lease: Lease, outcome: Outcome) -> None:
+        # The lease is gone if the machine slept through it, or the feature removed the item.
+        with suppress(Precondition):
+            if outcome.result in ("done", "dropped"):
+                self._queue.finish(lease.token)
+            elif outcome.result == "over_cap":
+                self._queue.release(lease.token)
+            else:
+                self._queue.release(lease.token, failure=outcome.summary)
