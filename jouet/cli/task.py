@@ -96,7 +96,7 @@ def _described(proposal: Proposal) -> str:
     draft = proposal.task
     runs = f"{count(proposal.count, 'time')} in {count(proposal.sessions, 'session')}"
     return (
-        f"## {proposal.id}: succeeded {runs}\n{mise.as_toml(draft)}\n"
+        f"## {proposal.id}: ran {runs}\n{mise.as_toml(draft)}\n"
         f"Suggested file: {draft.file}, because {draft.why}.\n"
         f"Last seen: {printable(some(draft.evidence))}\n"
     )

@@ -28,11 +28,11 @@ def at(repo, days_on=0):
     return Checkout.of(Caller(repo.path, dict(os.environ), 1, lambda: time.time() + days_on * DAY))
 
 
-def session(home, repo, *commands, agent=Claude, days_on=0, exit_code=0):
+def session(home, repo, *commands, agent=Claude, days_on=0, **result):
     when = time.time() + days_on * DAY - 600
     transcript = agent(home, cwd=repo.path, at=when).prompt("go")
     for command in commands:
-        transcript.shell(command, exit_code=exit_code)
+        transcript.shell(command, **result)
     transcript.write(modified=when)
     return transcript
 
@@ -56,7 +56,7 @@ def test_a_repeated_command_becomes_a_task_that_mise_runs(home, repo, jouet, mis
     repo.commit({"build.sh": "echo built", "test.sh": "echo tested $1"})
     repeat(home, repo, "sh build.sh && sh test.sh 'a b' 2>&1 | tail -20")
 
-    assert "## t1: succeeded 3 times in 2 sessions" in jouet("task", "propose").out
+    assert "## t1: ran 3 times in 2 sessions" in jouet("task", "propose").out
     assert "suggests local (mise.local.toml)" in jouet("task", "apply", "t1", code=4).err
     assert not (repo / "mise.local.toml").exists()
     added = jouet("task", "apply", "t1", "--file", "local").out
@@ -118,6 +118,83 @@ def test_what_nobody_wants_as_a_task_is_passed_over(home, repo):
         "go test ./internal/store",
     )
     assert drafts(repo) == []
+
+
+def test_a_secret_by_the_users_gitleaks_rules_is_neither_shown_nor_stored(home, repo, jouet):
+    rules = at(repo).caller.places.config / "gitleaks.toml"
+    rules.parent.mkdir(parents=True, exist_ok=True)
+    rules.write_text("[[rules]]\nid = 'acme'\nregex = 'acme-[0-9]{6}'\n")
+    repeat(home, repo, "./publish.sh --license acme-123456", CHECK)
+
+    shown = jouet("task", "propose").out
+    stored = run("git", "log", "-p", "refs/jouet/wind", cwd=repo).out
+
+    assert CHECK in shown and CHECK in stored
+    assert "acme-123456" not in shown + stored
+
+
+def test_a_command_that_handles_credentials_is_never_a_task(home, repo):
+    wanted = {"pytest -x -k login", "go test -race ./auth", "./bench --max-tokens 50"}
+    repeat(
+        home,
+        repo,
+        *wanted,
+        "echo plum | docker login -u ci --password-stdin",
+        "npm config set //registry.example.com/:_authToken plum",
+        "openssl enc -aes-256-cbc -in a -out b -pass pass:plum",
+        "gh secret set DEPLOY --body plum",
+        "vault login plum-and-pear",
+        "cargo build && cargo login plum",
+        "aws configure set aws_secret_access_key plum",
+        "kubectl create secret generic db --from-literal=a=plum",
+        'helm registry login example.com -p "$PLUM"',
+    )
+    assert {draft.run for draft in drafts(repo)} == wanted
+
+
+@pytest.mark.parametrize("separator", ["; ", " 2>&1 | tail -3; ", "\n"])
+def test_a_task_fails_when_any_of_its_steps_does(home, repo, mise, separator):
+    repo.write({"test.sh": "exit 3", "build.sh": "true"})
+    repeat(home, repo, f"sh test.sh 'a; b'{separator}sh build.sh")
+
+    assert [draft.run for draft in drafts(repo)] == ["sh test.sh 'a; b' && sh build.sh"]
+    tasks.apply(at(repo), "t1", "local", "both")
+
+    run("mise", "run", "both", cwd=repo, code=3)
+
+
+def test_a_line_that_would_still_hide_a_failure_is_passed_over(home, repo):
+    wanted = {"pkill server; pytest -x tests", "cmake --build out -j $(nproc)"}
+    hiding = ["pytest -x tests || true", "pytest -x tests; echo $?", "pytest -x # all\nmypy src"]
+    repeat(home, repo, *wanted, *hiding, "for d in a b; do pytest -x $d; done")
+    assert {draft.run for draft in drafts(repo)} == wanted
+
+
+def test_a_failure_that_a_pipe_hid_is_not_counted(home, repo):
+    repeat(home, repo, "python3 -m unittest -v nope 2>&1 | tail -3", output="FAILED (errors=1)")
+    repeat(home, repo, "pytest -x tests/a | tail -1", output="1 failed, 2 passed in 0.1s")
+    repeat(home, repo, "pytest -x tests/b | tail -1", output="0 failed, 2 passed in 0.1s")
+    repeat(home, repo, "pytest -s tests/c", output="FAILED to connect, as expected")
+    assert {draft.run for draft in drafts(repo)} == {"pytest -x tests/b", "pytest -s tests/c"}
+
+
+@pytest.mark.parametrize(
+    ("last", "code", "out"),
+    [
+        ("sh b.sh 1", 0, "a\n[1][--flag][x $y]"),
+        ("sh b.sh 1 2> errors", 0, "a\n[1][--flag][x $y]"),
+        ("(sh b.sh 1)", 2, ""),
+        ("sh b.sh 1;", 2, ""),
+        ("sh b.sh 1 # all", 2, ""),
+    ],
+)
+def test_arguments_reach_the_last_command_or_are_refused(home, repo, mise, last, code, out):
+    repo.write({"a.sh": 'echo a "$@"', "b.sh": 'printf "[%s]" "$@"'})
+    repeat(home, repo, f"sh a.sh && {last}")
+    tasks.apply(at(repo), "t1", "local", "both")
+
+    assert run("mise", "run", "both", cwd=repo).out == "a\n[1]"
+    assert run("mise", "run", "both", "--", "--flag", "x $y", cwd=repo, code=code).out == out
 
 
 def test_a_draft_builds_on_the_tasks_that_the_project_shares(home, repo):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from functools import partial
 from pathlib import Path
 
@@ -13,12 +14,21 @@ from jouet.errors import Failed
 from jouet.places import Worktree
 from jouet.sessions import catalog, gathering, parallel, reading
 from jouet.text import unicode
+from jouet.wind.digest.complaints import check_failed
+from jouet.wind.privacy import visible
+
+BAD_ENDING = re.compile(
+    r"(?m)\b[1-9]\d* (?:failed|failing|errors?)\b"
+    r"|^(?:make\S*: \*\*\*|npm (?:ERR!|error)|\w+Error: )"
+)
 
 
 class Call(Struct, frozen=True):
     command: str
     cwd: str
-    succeeded: bool
+    exited_zero: bool
+    shows_failure: bool
+    """Going by what was kept of its output."""
     session: str
     """A subagent's calls count as its parent's."""
     where: str
@@ -70,6 +80,10 @@ def since(checkout: Checkout, roots: Roots, moment: float) -> History:
     return History(list(calls.values()), problems)
 
 
+def _shows_failure(output: str) -> bool:
+    return check_failed(output) or bool(BAD_ENDING.search(visible(output)))
+
+
 def _read(moment: float, path: Path) -> History:
     try:
         session = reading.read(path)
@@ -83,7 +97,8 @@ def _read(moment: float, path: Path) -> History:
                 Call(
                     command=call.command,
                     cwd=call.cwd or header.cwd or "",
-                    succeeded=use.result is not None and use.result.ending == "ok",
+                    exited_zero=use.result is not None and use.result.ending == "ok",
+                    shows_failure=use.result is not None and _shows_failure(use.result.output),
                     session=header.parent or header.id,
                     where=f"{header.id} L{call.line}",
                     id=call.id,

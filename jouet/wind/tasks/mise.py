@@ -14,6 +14,7 @@ from msgspec import Struct
 from jouet import files, tools
 from jouet.checkout import Checkout
 from jouet.errors import Failed, Precondition
+from jouet.sessions.commands import parsed
 from jouet.text import printable
 from jouet.wind.note import TaskDraft
 
@@ -29,6 +30,7 @@ SECONDS = 30
 PLAIN_WORDS = re.compile(r"""(?:[\w ./:=,@%+-]|'[^']*'|"[^"$`\\]*")+""")
 TEMPLATE_START = re.compile(r"\{(?=[{%#])")
 LITERAL_BRACE = '{{ "{" }}'
+NO_ARGUMENTS = '[ $# = 0 ] || { echo "this task takes no arguments" >&2; exit 2; }'
 
 
 class Task(Struct):
@@ -43,7 +45,10 @@ class Task(Struct):
             return False
         script = " && ".join(step.strip() for step in self.run)
         with suppress(ValueError):
-            return script == command or shlex.split(script) == words(command)
+            return script == command or shlex.split(script) in (
+                words(command),
+                ["bash", "-c", command],
+            )
         return False
 
 
@@ -70,10 +75,23 @@ def words(command: str) -> list[str]:
 
     mise quotes each word, so shell syntax needs a shell of its own.
     """
-    argv = shlex.split(command) if PLAIN_WORDS.fullmatch(command) else ["bash", "-c", command]
+    argv = shlex.split(command) if PLAIN_WORDS.fullmatch(command) else _in_a_shell(command)
     if "=" in argv[0]:
         argv.insert(0, "env")
     return list(map(_as_text, argv))
+
+
+def _in_a_shell(command: str) -> list[str]:
+    """mise appends a run's arguments. The last command gets them, if the line ends in one."""
+    passing = f'{command} "$@"'
+    before, after = parsed(command), parsed(passing)
+    same_steps = not after.unparsed and len(before.commands) == len(after.commands)
+    takes_them = same_steps and any(
+        new.argv == (*old.argv, "$@")
+        for old, new in zip(before.commands, after.commands, strict=True)
+    )
+    # The word after the script is its `$0`.
+    return ["bash", "-c", passing if takes_them else f"{NO_ARGUMENTS}; {command}", "bash"]
 
 
 def as_toml(draft: TaskDraft) -> str:

@@ -8,6 +8,7 @@ from datetime import timedelta
 from jouet.checkout import Checkout
 from jouet.records import Record
 from jouet.text import code, count
+from jouet.wind import gitleaks
 from jouet.wind.note import Note, State, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
 from jouet.wind.patterns import steps
@@ -36,7 +37,7 @@ class Proposals(Record, frozen=True):
 def propose(checkout: Checkout) -> Proposals:
     roots = history.Roots(checkout)
     past = history.since(checkout, roots, (checkout.now() - WINDOW).timestamp())
-    found = repeats.among(past.calls, roots)
+    found = repeats.among(past.calls, roots, gitleaks.configured(checkout.caller))
     existing = mise.known_tasks(checkout) if found else []
     notebook = Notebook(checkout.caller, daily_cap=None)
     notes = {note.key: note for note in notebook.all() if note.kind == "task"}
@@ -104,7 +105,7 @@ def _new_note(checkout: Checkout, notebook: Notebook, repeat: Repeat, keys: Cont
     return Note(
         key=_command_key(repeat) if _habit_key(repeat) in keys else _habit_key(repeat),
         kind="task",
-        noticed=f"{code(repeat.line.shape)} succeeded {runs} in this repository",
+        noticed=f"{code(repeat.line.shape)} ran {runs} in this repository",
         created=checkout.now(),
         repository=notebook.repository,
         shapes=repeat.shapes,

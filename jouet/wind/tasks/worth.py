@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from jouet.redact import holds_secret
+from jouet.sessions.commands import parsed
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command, Line
 from jouet.wind.patterns import steps
@@ -13,13 +13,14 @@ SHORTEST = 16
 """`mise run` and a name save nothing on a single command that is shorter."""
 
 SCRATCH = re.compile(r"(?<![\w.])(?:/private)?/(?:tmp|var/tmp|var/folders)/|\$\{?TMPDIR")
+SUBSTITUTION = re.compile(r"\$\([^()]*\)")
 
 
 def is_worth_a_task(line: Line) -> bool:
     text, doing = line.text, work(line)
     if line.unparsed or not doing or not text.replace("\n", "").isprintable():
         return False
-    if holds_secret(text) or SCRATCH.search(text) or any(map(_is_one_off, line.commands)):
+    if SCRATCH.search(text) or hides_failure(line) or any(map(_is_one_off, line.commands)):
         return False
     # A filter answers the question of one moment, and hides whether the command succeeded.
     if any(steps.LOOKING.intersection(command.piped_to) for command in doing):
@@ -34,6 +35,13 @@ def work(line: Line) -> list[Command]:
         for command in line.commands
         if not steps.looks_around(command) and not steps.among(command, steps.FILE_CHORES)
     ]
+
+
+def hides_failure(line: Line) -> bool:
+    """Whether it can exit 0 though a step failed. The `$(nproc)` in an argument is not a step."""
+    checks = filter(check_kind, line.commands)
+    doing = work(parsed(SUBSTITUTION.sub("_", line.text)))
+    return not all(command.owns_success for command in (*checks, *doing))
 
 
 def _is_one_off(command: Command) -> bool:
