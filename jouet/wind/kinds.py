@@ -30,6 +30,8 @@ class Kind(NamedTuple):
     line: Callable[[str, Note], str]
     adopter: Callable[[str, Note], str]
     """The command that adopts such a note."""
+    private: bool = False
+    """It names or quotes a person's memories or transcripts, so it stays on this machine."""
 
 
 def _sentence(text: str) -> str:
@@ -116,7 +118,7 @@ def _proposal_line(id: str, note: Note) -> str:
 KINDS = {
     "rule": Kind("n", _rule_line, _rule_adopter),
     "task": Kind("t", _task_line, _task_adopter),
-    "memory": Kind("m", _memory_line, _memory_adopter),
-    "review": Kind("r", _review_line, _review_adopter),
-    "proposal": Kind("p", _proposal_line, _proposal_adopter),
+    "memory": Kind("m", _memory_line, _memory_adopter, private=True),
+    "review": Kind("r", _review_line, _review_adopter, private=True),
+    "proposal": Kind("p", _proposal_line, _proposal_adopter, private=True),
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -56,12 +56,12 @@ class Notebook:
         consulted = set()
         with self._writing():
             for candidate in candidates:
-                if self._pages.id_of(candidate) or not self._has_room_for(candidate.kind):
+                if self._is_noted(candidate) or not self._has_room_for(candidate.kind):
                     continue
                 if candidate.repository not in consulted:  # A clone may have noted it already.
                     consulted.add(candidate.repository)
                     self._exchange(candidate.repository)
-                if not self._pages.id_of(candidate):
+                if not self._is_noted(candidate):
                     added.append(self._write(replace(candidate, created=self._now())))
             for repository in {note.repository for note in added}:
                 self._exchange(repository)
@@ -69,6 +69,17 @@ class Notebook:
 
     def decide(self, id: str, state: State, *, adopted_as: str | None = None) -> Note:
         return self._change(id, state=state, decided=self._now(), adopted_as=adopted_as)
+
+    def withdraw(self, disproved: Callable[[Note], bool]) -> None:
+        """Take back the undecided notes that no longer hold. Their patterns may be noted again."""
+
+        def due() -> list[Note]:
+            return [n for n in self._pages.notes.values() if n.state == "pending" and disproved(n)]
+
+        if due():  # Asked again under the lock, since someone may be deciding on one.
+            with self._writing():
+                for note in due():
+                    self._write(replace(note, state="withdrawn", revision=note.revision + 1))
 
     def attach(self, id: str, task: TaskDraft) -> Note:
         """Give a note the task that was drafted for it. Its state stays as it is."""
@@ -114,6 +125,11 @@ class Notebook:
             theirs = shared.exchange(self.caller, repository, ours)
             for note in sorted(theirs, key=lambda note: (note.created, note.key)):
                 self._pages.write(note)
+
+    def _is_noted(self, candidate: Note) -> bool:
+        id = self._pages.id_of(candidate)
+        known = self._pages.notes.get(id or "")
+        return known.state != "withdrawn" if known else id is not None
 
     def _stored(self, id: str) -> Note:
         if id in self._pages.notes:

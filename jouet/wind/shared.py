@@ -34,7 +34,7 @@ def exchange(caller: Caller, repository: str, ours: Iterable[Note]) -> list[Note
     if repository != repository_here(caller):
         return []
     # A repository's path means nothing in its clones, so it is not stored.
-    mine = {note.key: replace(note, repository=None) for note in ours}
+    mine = {note.key: replace(note, repository=None) for note in ours if _travels(note)}
 
     def news(stored: Mapping[str, Note]) -> dict[str, Note]:
         best = {key: prevailing(note, stored.get(key, note)) for key, note in mine.items()}
@@ -49,8 +49,12 @@ def exchange(caller: Caller, repository: str, ours: Iterable[Note]) -> list[Note
     return [
         replace(prevailing(note, mine.get(key, note)), repository=repository)
         for key, note in theirs.items()
-        if note.kind in KINDS and note.key == key
+        if _travels(note) and note.key == key
     ]
+
+
+def _travels(note: Note) -> bool:
+    return note.kind in KINDS and not KINDS[note.kind].private
 
 
 def resolve(conflict: gitstate.Conflict[Any]) -> dict[str, Any] | None:

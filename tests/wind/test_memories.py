@@ -233,12 +233,14 @@ def test_a_transcript_tells_apart_two_projects_with_one_folder_name(user, tmp_pa
     assert [m.project for m in listing.everything(user.at()).memories] == [tmp_path / "a.b"]
 
 
-def test_a_global_note_shows_everywhere_and_nothing_goes_into_refs(user, repo, tmp_path):
+def test_a_note_shows_in_its_own_project_and_stays_out_of_its_refs(user, repo, tmp_path):
     user.remembers("Run `jouet deploy`.")
     user.writes(".codex/AGENTS.md", "Run `jouet launch`.")
 
-    assert user.records() == ["m1"]
-    assert "jouet launch" in lines.tell(user.at(Repo.init(tmp_path / "other")), "s1")[0]
+    assert user.records() == ["m1", "m2"]
+    assert len(lines.tell(user.at(repo.add_worktree("feature")), "s1")) == 2
+    [elsewhere] = lines.tell(user.at(Repo.init(tmp_path / "other")), "s2")
+    assert "jouet launch" in elsewhere
     Notebook(user.at()).decide("m1", "dismissed")
     assert user.records(hours_later=48) == []
     assert repo.git("for-each-ref", "refs/jouet") == ""

@@ -91,8 +91,8 @@ def check(caller: Caller, jouet: Command) -> Report:
 def record(caller: Caller, findings: list[Finding]) -> list[str]:
     """Note what was never noted, while the day has room, and return the notes' ids."""
     notebook, now = Notebook(caller), datetime.fromtimestamp(caller.clock(), UTC)
-    # A repository's notes go into its refs, where the name of a person's file must not.
-    shown = [finding for finding in findings if not finding.project]
+    # A note that no session would be shown must not use up the day's room.
+    shown = [f for f in findings if not f.project or _checkout(caller, Path(f.project))]
     by_key = {key_of("memory", f.path, f.claim, f.subject): f for f in shown}
     contributes = caller.settings[SHARE_CONTRIBUTE]
     added = notebook.add(_note(key, f, now, contributes) for key, f in by_key.items())
