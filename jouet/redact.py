@@ -55,7 +55,19 @@ _HEADER = (
     r"|\bbearer (?=[a-z_.-]{0,40}+\d)(?=[\w.-]{16}))(?P<value>[\w.~+/=-]++)"
 )
 _COOKIE = r"""(?i:\bcookie): (?P<value>[\w.-]++=[^\n"'\\]++)"""
+_PIPED = (
+    r"""\b(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) (?P<value>"[^"\n]{1,200}+|'[^'\n]{1,200}+"""
+    r"""|[^\s|"']{1,200}+)["']? ?\|[^|\n]{0,200}--(?:password-stdin|with-token)"""
+)
+_OPERAND = (
+    r"(?:\bconfig(?:ure)? set \S{0,200}(?i:token|password|secret_access_key) +"
+    rf"| -pass(?:in|out)? pass:|\bvault login +(?![-]|\w{{1,40}}=)){_VALUE}"
+)
+_TOLD = r"""(?i:pass(?:word|phrase)) is:? ["'`]?(?P<value>(?=[^\s\d]{0,80}+\d)[^\s"'`]{6,}+)"""
 _PLACES = (
+    (("--password-stdin", "--with-token"), (_PIPED,)),
+    ((" set ", " pass:", "vault login"), (_OPERAND,)),
+    (("password is", "passphrase is"), (_TOLD,)),
     (("://",), (_URL_TOKEN, _URL_PASSWORD, _WEBHOOK)),
     (("authorization", "bearer"), (_HEADER,)),
     (("cookie",), (_COOKIE,)),
@@ -67,6 +79,8 @@ _PASSWORD_FLAGS = {
     "mysql|mysqldump|mysqladmin|mariadb": r"-p",
     "sshpass(?= -p)|(?:docker|podman|az|registry) login|mongosh": r"-p ?",
     "redis-cli": r"-a ",
+    "unzip|zip": r"-P ?",
+    "gh secret set": r"(?:-b ?|--body[ =])",
 }
 _ARGUMENTS = r"(?:[ \t]++(?:\\\n|[^\s;&|]{1,300}+)){0,30}?[ \t]++"
 

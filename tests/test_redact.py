@@ -40,6 +40,14 @@ SHAPES = {
     "long and random": noise(48),
 }
 PLACES = [
+    ("echo {} | docker login --password-stdin", "x9"),
+    ("echo '{}' | gh auth login --with-token", "two words"),
+    ("npm config set //r/:_authToken {}", "x9"),
+    ("openssl enc -pass pass:{}", "x9"),
+    ("gh secret set FOO --body {}", "x9"),
+    ("vault login {}", "x9"),
+    ("unzip -P {} a.zip", "x9"),
+    ("no, the password is {}", "hunter22"),
     ("GH_TOKEN={} gh pr list", "x"),
     ("export DB_PASSWORD='{}'", "two words"),
     ("API_KEY={}", noise(40, "0123456789abcdef")),
