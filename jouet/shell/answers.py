@@ -29,6 +29,8 @@ ANSWERS = {name.strip(): _NO for name in _SAY_NO.split(",")} | {
     "ps": ((1,), ("-p",)),
     "systemctl is-active": ((3, 4), ()),
     "npm outdated": _NO,
+    "npm audit": _NO,
+    "pnpm audit": _NO,
 }
 _SELDOM_FAIL = frozenset({"cd", "echo", "printf", "export", "set", "true", "pwd", "sleep"})
 XARGS_FAILED = 123

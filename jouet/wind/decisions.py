@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 
 from jouet.caller import Caller
 from jouet.errors import Precondition, Usage
+from jouet.locks import locked
 from jouet.wind.kinds import KINDS
 from jouet.wind.note import Note, RuleDraft
-from jouet.wind.notebook import Notebook
+from jouet.wind.notebook import PATIENCE_SECONDS, Notebook
 
 if TYPE_CHECKING:
     from jouet.rules.authoring import Written
@@ -36,12 +37,19 @@ def adopt(notebook: Notebook, id: str) -> Note:
 
 def adopt_rule(caller: Caller, id: str, name: str, *, author: str = "", why: str = "") -> Written:
     """Write a note's draft as the user's rule `name`, in warn mode."""
+    # Two sessions may have been shown the same line.
+    with locked(caller.places.state / "wind-adopting.flock", PATIENCE_SECONDS):
+        return _adopt_rule(caller, id, name, author, why)
+
+
+def _adopt_rule(caller: Caller, id: str, name: str, author: str, why: str) -> Written:
     from jouet.rules import authoring
 
     notebook = Notebook(caller)
     note = notebook.get(id)
     if note.kind != "rule":
         raise _adopted_otherwise(id, note)
+    _refuse_if_settled(caller, id, note)
     if not note.draft:
         raise Precondition(f"{id} holds no draft of a rule")
     with TemporaryDirectory() as folder:
@@ -51,6 +59,23 @@ def adopt_rule(caller: Caller, id: str, name: str, *, author: str = "", why: str
         written = authoring.create(caller, name, text, beside=Path(folder), author=author, why=why)
     notebook.decide(id, "adopted", adopted_as=name)
     return written
+
+
+def _refuse_if_settled(caller: Caller, id: str, note: Note) -> None:
+    """A note whose rule has been retired or deleted may be adopted again."""
+    from jouet.rules import catalog
+
+    by_hand = f"`jouet wind show {id}` prints its draft, which `jouet rule new NAME --file` takes"
+    if note.state == "dismissed":
+        when = f" on {note.decided:%Y-%m-%d}" if note.decided else ""
+        raise Precondition(f"{id} was dismissed{when}", hint=by_hand)
+    if note.state == "withdrawn":
+        raise Precondition(f"{id} was withdrawn, because its command has worked", hint=by_hand)
+    if note.state == "adopted":
+        for rule, _ in catalog.everything(caller):
+            if rule.source == "user" and rule.name == note.adopted_as:
+                hint = f"it is in {rule.path}"
+                raise Precondition(f"{id} is already adopted as the rule {rule.name}", hint=hint)
 
 
 def _adopted_otherwise(id: str, note: Note) -> Usage:

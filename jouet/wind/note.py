@@ -10,10 +10,16 @@ import msgspec
 
 from jouet.records import Moment, Record
 
-State = Literal["pending", "adopted", "dismissed", "lapsed"]
+State = Literal["pending", "adopted", "dismissed", "lapsed", "withdrawn"]
 
 KEY_LENGTH = 20
-FINALITY: dict[State, int] = {"pending": 0, "lapsed": 1, "adopted": 2, "dismissed": 2}
+FINALITY: dict[State, int] = {
+    "pending": 0,
+    "lapsed": 1,
+    "withdrawn": 1,
+    "adopted": 2,
+    "dismissed": 2,
+}
 
 
 class RuleDraft(Record, frozen=True):

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from jouet.caller import Caller
     from jouet.wind.note import Note
+    from jouet.wind.patterns.tally import Tally
 
 PATIENCE_SECONDS = 60
 
@@ -26,7 +27,13 @@ def has_news(caller: Caller) -> bool:
 
 
 def notice(caller: Caller, *, budget_seconds: float | None = None) -> list[Note]:
-    """Every pattern that passes its thresholds, best first, whether or not it has a note yet.
+    """Every pattern that passes its thresholds, best first, whether or not it has a note yet."""
+    tally = read(caller, budget_seconds=budget_seconds)
+    return tally.notes(caller) if tally else []
+
+
+def read(caller: Caller, *, budget_seconds: float | None = None) -> Tally | None:
+    """Bring the tally up to the ledger's end, and save it.
 
     A reading that runs out of budget keeps its place and returns nothing, because what it has not
     read may be the success that clears a failure.
@@ -35,7 +42,7 @@ def notice(caller: Caller, *, budget_seconds: float | None = None) -> list[Note]
     from jouet.wind.patterns.tally import Tally
 
     deadline = None if budget_seconds is None else time.monotonic() + budget_seconds
-    path = caller.places.state / "tally.json"
+    path = _tally_path(caller)
     patience = PATIENCE_SECONDS if budget_seconds is None else budget_seconds
     try:
         with locks.locked(path.with_suffix(".lock"), patience):
@@ -46,13 +53,26 @@ def notice(caller: Caller, *, budget_seconds: float | None = None) -> list[Note]
             tally.save(path)
             if not finished:
                 _stamp_path(caller).unlink(missing_ok=True)
-                return []
+                return None
             files.replace(_stamp_path(caller), stamp)
     except locks.Busy:
         if budget_seconds is None:
             raise
-        return []
-    return tally.notes(caller)
+        return None
+    return tally
+
+
+def peek(caller: Caller) -> Tally:
+    """The tally as of the ledger's end. Nothing is saved, so what was news to `read` still is."""
+    from jouet.wind.patterns.tally import Tally
+
+    tally = Tally.load(_tally_path(caller), caller.places)
+    tally.catch_up(caller.places, None)
+    return tally
+
+
+def _tally_path(caller: Caller) -> Path:
+    return caller.places.state / "tally.json"
 
 
 def _stamp_path(caller: Caller) -> Path:

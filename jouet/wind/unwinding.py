@@ -13,8 +13,11 @@ from jouet.checkout import Checkout
 from jouet.errors import Failed
 from jouet.ledger import Entry
 from jouet.rules import catalog, history, retiring
-from jouet.rules.catalog import Summary
-from jouet.wind import effect, tasks, track_record
+from jouet.rules.catalog import Listed, Summary
+from jouet.shell import replayable
+from jouet.wind import effect, noticing, tasks, track_record
+from jouet.wind.notebook import Notebook
+from jouet.wind.patterns.drafts import fire_on
 from jouet.wind.track_record import TrackRecord
 
 MIN_FIRINGS_OVERRIDDEN = 5
@@ -68,13 +71,17 @@ def _apply(step: Step) -> Proposal:
 
 
 def _rules(caller: Caller, calls: Sequence[Entry], idle: Idle) -> Iterator[Step]:
-    rules = [rule for rule, _ in catalog.everything(caller) if rule.source != "built-in"]
+    listed = catalog.everything(caller)
+    rules = [rule for rule, _ in listed if rule.source != "built-in"]
+    disproved = _disproved(caller, listed)
     records = _records(caller, calls, [rule for rule in rules if rule.status == "active"])
     for rule in sorted(rules, key=lambda rule: (rule.path, rule.line)):
         record = records.get(rule.name or "") if rule.status == "active" else None
         reason = record and (_overridden(record) or _noisy(record))
         if rule.status == "broken":
             reason = f"doesn't load: {rule.note}"
+        elif rule in disproved:
+            reason = disproved[rule]
         elif not reason and rule.mode == "warn":
             # A rule that denies stops each attempt, however many there are.
             reason = idle.get(("rule", rule.name or ""))
@@ -83,6 +90,26 @@ def _rules(caller: Caller, calls: Sequence[Entry], idle: Idle) -> Iterator[Step]
             name = rule.name or rule.path.rpartition("/")[2]
             proposal = Proposal("rule", name, rule.path, reason, theirs, record)
             yield Step(proposal, partial(retiring.retire, caller, rule, why=f"It {reason}."))
+
+
+def _disproved(caller: Caller, listed: Sequence[Listed]) -> dict[Summary, str]:
+    """Your rules against a command that never worked, which has worked since."""
+    notes = {note.adopted_as: note for note in Notebook(caller).all() if note.draft and note.shapes}
+    adopted = [
+        (summary, note)
+        for summary, rule in listed
+        if rule and summary.source == "user" and (note := notes.get(rule.name))
+        # The rule may have been rewritten, or its name given to another.
+        if fire_on(replayable(note.shapes[0]), [rule], caller)
+    ]
+    if not adopted:
+        return {}
+    failures = noticing.peek(caller).failures
+    return {
+        summary: f"was adopted because `{note.shapes[0]}` never worked, and that works now"
+        for summary, note in adopted
+        if failures.disproves(note)
+    }
 
 
 def _records(

@@ -17,8 +17,12 @@ class Wound(NamedTuple):
 
 
 def wind(caller: Caller, budget_seconds: float | None = None) -> Wound:
-    candidates = noticing.notice(caller, budget_seconds=budget_seconds)
-    added = Notebook(caller).add(candidates) if candidates else []
+    added: list[Note] = []
+    if tally := noticing.read(caller, budget_seconds=budget_seconds):
+        notebook = Notebook(caller)
+        notebook.withdraw(tally.failures.disproves)
+        if candidates := tally.notes(caller):
+            added = notebook.add(candidates)
     if not caller.settings[WIND_AUTO_PROMOTE]:
         return Wound(added, [])
     from jouet.wind.promotion import promote_clean_rules

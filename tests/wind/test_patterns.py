@@ -86,10 +86,44 @@ def test_a_draft_fires_on_the_command_that_failed(past, command):
         ("jouet pickup", 1, "aab"),
         ("$TOOL --all", 127, "aab"),
         ("git add -A", 128, "aab"),
+        ("git diff --cached", 129, "aab"),
+        ("curl -s localhost", 7, "aab"),
+        ("git push", 1, "aab"),
+        ("git pull", 128, "aab"),
+        ("git commit -m a", 1, "aab"),
+        ("git merge main", 1, "aab"),
+        ("gh pr view", 1, "aab"),
+        ("npm audit", 1, "aab"),
+        ("./scripts/deploy.sh", 127, "aab"),
+        ("tools/seed.py --all", 1, "aab"),
     ],
 )
 def test_other_failures_get_no_note(past, command, code, sessions):
     past.ran(command, code, sessions)
+
+    assert past.notes() == []
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ("mytool", 1),
+        ("mytool", 7),
+        ("mytool", 139),
+        ("gh pr view", 127),
+        ("curl --jsn a", 2),
+        ("git pull -z", 129),
+    ],
+)
+def test_an_unknown_tool_a_missing_one_and_bad_usage_are_noticed(past, command, code):
+    past.ran(command, code)
+
+    assert past.counts() == [(3, 2)]
+
+
+def test_findings_of_an_audit_show_that_it_works(past):
+    past.ran("npm audit", 127)
+    past.ran("npm audit", 1, "c")
 
     assert past.notes() == []
 
@@ -123,6 +157,9 @@ def test_a_tool_that_has_been_installed_is_no_longer_missing(past):
         ("python a.py", 127, "uv run python a.py", "uv run python <arg>"),
         ("mytool --all", 2, "mytool --every", "mytool --every"),
         ("rg -n a", 127, "grep -rn a", "grep -rn <arg>"),
+        ("fd a", 127, "find a", "find <arg>"),
+        ("pip install a", 127, "uv pip install a", "uv pip install <arg>"),
+        ("docker-compose up", 127, "docker compose up", "docker compose up"),
     ],
 )
 def test_the_message_names_what_worked_instead(past, failed, code, worked, named):
@@ -139,9 +176,21 @@ def test_the_message_names_what_worked_instead(past, failed, code, worked, named
     assert not fires(worked)
 
 
-def test_what_merely_came_next_is_not_named(past):
-    past.ran("mytool", 127)
-    past.ran("docker compose up", 0, "b")
+@pytest.mark.parametrize(
+    ("failed", "following"),
+    [
+        ("mytool", "sleep 1"),
+        ("mytool", "docker compose up"),
+        ("rg a", "sed -n 1p a"),
+        ("rg a", "grep --version"),
+        ("pip install a", "uv pip list"),
+        ("ssh-copy-id a", "ssh a"),
+    ],
+)
+def test_what_merely_came_next_is_not_named(past, failed, following):
+    for session in "aab":
+        past.ran(failed, 127, session)
+        past.ran(following, 0, session)
 
     assert "instead" not in rule_of(*past.notes())["message"]
 

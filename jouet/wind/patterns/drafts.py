@@ -34,10 +34,7 @@ class Drafter:
 
     def covered(self, command: str) -> bool:
         """Whether a rule in force already speaks up about this command."""
-        caller = self.caller
-        nowhere = Caller(examples.NOWHERE, caller.env, caller.pid, caller.clock)
-        case = Case(nowhere, Call("shell", command=command), shell.parse(command))
-        return bool(judge(case, self._in_force, given={}).firings)
+        return fire_on(command, self._in_force, self.caller)
 
     def draft(
         self,
@@ -63,6 +60,12 @@ class Drafter:
             return None
         results = examples.check(rule._replace(script=lua or rule.script), self.caller)
         return None if examples.shortfall(results) else RuleDraft(name, toml, lua)
+
+
+def fire_on(command: str, rules: list[Rule], caller: Caller) -> bool:
+    nowhere = Caller(examples.NOWHERE, caller.env, caller.pid, caller.clock)
+    case = Case(nowhere, Call("shell", command=command), shell.parse(command))
+    return bool(judge(case, rules, given={}).firings)
 
 
 def _few(commands: Iterable[str]) -> list[str]:

@@ -11,12 +11,13 @@ from msgspec import Struct, field
 from jouet.ledger import Entry
 from jouet.shell import replayable
 from jouet.shell.answers import is_answer
-from jouet.shell.checks import check_kind
 from jouet.shell.model import Command
 from jouet.wind.note import Note, RuleDraft, key_of
 from jouet.wind.patterns import steps
+from jouet.wind.patterns.blame import NOT_EXECUTABLE, NOT_FOUND, to_blame
 from jouet.wind.patterns.drafts import Drafter
-from jouet.wind.patterns.evidence import MIN_SESSIONS, Evidence, put, touch
+from jouet.wind.patterns.evidence import Evidence, put, touch
+from jouet.wind.patterns.likeness import stands_in
 
 MIN_FAILURES = 3
 RECOVERY_CALLS = 3
@@ -26,10 +27,7 @@ MAX_FAILING = 500
 MAX_RECOVERING = 50
 MAX_REMEDIES = 6
 
-NOT_FOUND = 127
-MEANINGS = {126: ", not executable", NOT_FOUND: ", not found"}
-STOPPED = frozenset({124, *range(129, 160)})
-"""A timeout or a signal ended it, which says nothing of whether it works."""
+MEANINGS = {NOT_EXECUTABLE: ", not executable", NOT_FOUND: ", not found"}
 UNWRAPPED = "return #jouet.command.wrappers == 0"
 
 
@@ -64,10 +62,9 @@ class Failures(Struct):
             if code == 0 or is_answer(shape, code):
                 put(self.worked, usage.key, shape, MAX_WORKED)
                 self.failing.pop(usage.key, None)
-                if code == 0 and failed in self.failing:
-                    remedies = self.failing[failed].remedies
-                    touch(remedies, usage.key, Evidence, MAX_REMEDIES).add(entry, shape)
-            elif usage.key not in self.worked and _to_blame(usage.command, code):
+                if code == 0 and (failing := self.failing.get(failed)) and _mends(usage, failing):
+                    touch(failing.remedies, usage.key, Evidence, MAX_REMEDIES).add(entry, shape)
+            elif usage.key not in self.worked and to_blame(usage.command, code):
                 failing = touch(self.failing, usage.key, Failing, MAX_FAILING)
                 failing.evidence.add(entry, shape)
                 failing.last_exit = code
@@ -82,11 +79,11 @@ class Failures(Struct):
             if not usage or usage.phrase in noted:
                 continue
             noted.add(usage.phrase)
-            ended = f"last exit {failing.last_exit}{MEANINGS.get(failing.last_exit, '')}"
+            ended = f"last {_ending(failing.last_exit)}"
             noticed = f"`{shapes[0]}` failed {evidence} ({ended}) and never worked"
             if draft := self._draft(drafter, usage, failing, noticed):
                 yield Note(
-                    key=key_of("rule", "fails", usage.phrase),
+                    key=_note_key(usage),
                     kind="rule",
                     noticed=noticed,
                     created=drafter.now,
@@ -96,27 +93,42 @@ class Failures(Struct):
                     draft=draft,
                 )
 
-    def _draft(
-        self, drafter: Drafter, usage: Usage, failing: Failing, noticed: str
-    ) -> RuleDraft | None:
+    def disproves(self, note: Note) -> bool:
+        """Whether the note is of a command that never worked, and that has worked since."""
+        usage = _usage(note.shapes[0]) if note.shapes else None
+        if not usage or note.key != _note_key(usage):
+            return False
+        was_missing = _ending(NOT_FOUND) in note.noticed
+        return usage.key in self.worked or (was_missing and self._installed(usage))
+
+    def _kin(self, usage: Usage) -> dict[str, Usage]:
+        """The uses of its program that have worked, by shape, the latest first."""
         program = usage.command.program
-        kin = {
+        return {
             shape: other
             for shape in reversed(self.worked.values())
             if program in shape and (other := _usage(shape)) and other.command.program == program
         }
-        installed = any(other.command.wrappers == usage.command.wrappers for other in kin.values())
+
+    def _installed(self, usage: Usage) -> bool:
+        kin = self._kin(usage).values()
+        return any(other.command.wrappers == usage.command.wrappers for other in kin)
+
+    def _draft(
+        self, drafter: Drafter, usage: Usage, failing: Failing, noticed: str
+    ) -> RuleDraft | None:
+        program, kin = usage.command.program, self._kin(usage)
         fires = [replayable(shape) for shape in failing.evidence.commonest()]
-        if (failing.last_exit == NOT_FOUND and installed) or drafter.covered(fires[0]):
+        if (failing.last_exit == NOT_FOUND and self._installed(usage)) or drafter.covered(fires[0]):
             return None
-        remedy = _remedy(usage, failing)
+        remedy = _remedy(failing)
         match = {"command": usage.phrase, "exact_flags": steps.flags(usage.command)}
         if glued := steps.glued_flags(usage.command):
             match["value_flags"] = glued
         fields: dict[str, object] = {
             "why": f"{noticed}.",
             "message": f"`{usage.key}` has never worked on this machine"
-            f" (exit {failing.last_exit}{MEANINGS.get(failing.last_exit, '')})."
+            f" ({_ending(failing.last_exit)})."
             + (f" What worked instead: `{remedy}`." if remedy else ""),
             "match": match,
         }
@@ -149,35 +161,22 @@ def _usage(shape: str) -> Usage | None:
     return Usage(commands[0], phrase, " ".join((phrase, *steps.flags(commands[0]))))
 
 
-def _to_blame(command: Command, code: int) -> bool:
-    """Whether the fault is the command's, and not that of the code, file or script it was given."""
-    if code in STOPPED or check_kind(command) or steps.runs_task(command):
-        return False
-    if steps.runs_script(command):
-        return code == NOT_FOUND and command.program not in ("sh", "bash", "zsh", "npx")
-    if steps.among(command, steps.LOOKING | steps.FILE_CHORES):
-        return code == NOT_FOUND
-    return True
+def _note_key(usage: Usage) -> str:
+    return key_of("rule", "fails", usage.phrase)
 
 
-def _remedy(failed: Usage, failing: Failing) -> str | None:
-    """What succeeded soon after: something like it, or else the same thing in several sessions."""
-    ranked = []
-    for evidence in failing.remedies.values():
-        shape = evidence.commonest()[0]
-        if not (usage := _usage(shape)):
-            continue
-        command = usage.command
-        alike = _alike(failed.command, command) and not steps.looks_around(command)
-        routine = steps.among(command, steps.INSTANT | {"git"}) or check_kind(command)
-        if alike or (evidence.sessions >= MIN_SESSIONS and not routine):
-            ranked.append((alike, evidence.sessions, evidence.count, shape))
+def _ending(code: int) -> str:
+    return f"exit {code}{MEANINGS.get(code, '')}"
+
+
+def _mends(usage: Usage, failing: Failing) -> bool:
+    failed = _usage(failing.evidence.commonest()[0])
+    return failed is not None and stands_in(usage.command, failed.command)
+
+
+def _remedy(failing: Failing) -> str | None:
+    """What stood in for it in the most sessions."""
+    ranked = [
+        (each.sessions, each.count, each.commonest()[0]) for each in failing.remedies.values()
+    ]
     return max(ranked)[-1] if ranked else None
-
-
-def _alike(one: Command, other: Command) -> bool:
-    """`python` is like `python3`, and `gh pr view` is like `gh pr list` but not `gh api`."""
-    if one.program == other.program:
-        return one.subcommands[:1] == other.subcommands[:1]
-    shorter, longer = sorted((one.program, other.program), key=len)
-    return longer.startswith(shorter) and not longer[len(shorter)].isalpha()

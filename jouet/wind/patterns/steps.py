@@ -13,36 +13,36 @@ MAX_SHAPE = 300
 VALUE = "ARG"
 
 
-def _names(text: str) -> frozenset[str]:
+def names(text: str) -> frozenset[str]:
     return frozenset(name.strip() for name in text.split(","))
 
 
-INSTANT = _names(
+INSTANT = names(
     """cd, pushd, popd, pwd, echo, printf, true, :, date, export, set, unset, test, [, [[, ls, cat,
     head, tail, wc, ps, pgrep, which, type, basename, dirname"""
 )
-LOOKING = INSTANT | _names(
+LOOKING = INSTANT | names(
     """grep, egrep, rg, ag, find, fd, tree, nl, sed, awk, sort, uniq, cut, tr, jq, yq, diff, cmp,
     stat, file, du, df, less, column, xxd, od, strings, base64, readlink, realpath, env, printenv,
     command, lsof, uname, whoami, id, sleep, tee, source, ., go env, go list, go doc, go version,
     npm ls, npm view, pip list, pip show, cargo tree, docker ps, docker logs, docker images,
     docker inspect, kubectl get, kubectl describe, kubectl logs"""
 )
-FILE_CHORES = _names("mkdir, mktemp, rm, rmdir, cp, mv, ln, touch, chmod, kill, pkill")
-ONE_OFFS = _names(
+FILE_CHORES = names("mkdir, mktemp, rm, rmdir, cp, mv, ln, touch, chmod, kill, pkill")
+ONE_OFFS = names(
     """git, gh, glab, jj, jouet, curl, wget, ssh, patch, apply_patch, go get, cargo add, uv add,
     poetry add, pnpm add, yarn add, bun add"""
 )
 """Their values are the point, and differ each time."""
-_RUNNERS = _names(
+_RUNNERS = names(
     """make, gmake, just, task, rake, mise, turbo, gradle, gradlew, mvn, mvnw, npm run, npm test,
     npm start, npm run-script, pnpm run, pnpm test, yarn run, yarn test, bun run, deno task"""
 )
-_INTERPRETERS = _names(
+_INTERPRETERS = names(
     "sh, bash, zsh, node, ruby, perl, php, tsx, npx, uvx, go run, cargo run, deno run, uv run"
 )
-_FETCHERS = _names("npx, pnpx, bunx, uvx")
-_ABOUT_ITSELF = _names("--help, --version")
+_FETCHERS = names("npx, pnpx, bunx, uvx")
+_ABOUT_ITSELF = names("--help, --version")
 
 
 @lru_cache(4096)
@@ -69,8 +69,8 @@ def flags(command: Command) -> list[str]:
     return sorted({flag.name for flag in command.flags})
 
 
-def among(command: Command, names: frozenset[str]) -> bool:
-    return command.program in names or " ".join(command.argv[:2]) in names
+def among(command: Command, group: frozenset[str]) -> bool:
+    return command.program in group or " ".join(command.argv[:2]) in group
 
 
 def provided(command: Command) -> bool:
@@ -79,7 +79,11 @@ def provided(command: Command) -> bool:
 
 
 def looks_around(command: Command) -> bool:
-    return among(command, LOOKING) or not _ABOUT_ITSELF.isdisjoint(command.argv)
+    return among(command, LOOKING) or asks_about_itself(command)
+
+
+def asks_about_itself(command: Command) -> bool:
+    return not _ABOUT_ITSELF.isdisjoint(command.argv)
 
 
 def runs_task(command: Command) -> bool:

@@ -20,7 +20,7 @@ from jouet.wind.patterns.failures import Failures
 from jouet.wind.patterns.sequences import Sequences
 from jouet.wind.patterns.sleeps import Sleeps
 
-VERSION = 1
+VERSION = 2
 """Raise it when a pattern counts differently, and the ledger is read again from its start."""
 
 
