@@ -14,6 +14,7 @@ REDACTED = "<redacted>"
 WORD = "_redacted_"
 
 DOT = r"\\{0,2}\."  # A rule's regular expression escapes it, and TOML escapes that.
+FIRST_LABEL = r"(?<![\w-]\.)(?<![\w-]\\\.)(?<![\w-]\\\\\.)"  # Each name is then read once.
 SUFFIXES = (
     "com|net|org|edu|gov|biz|info|app|dev|cloud|tech|xyz|internal|intranet|local|localdomain|lan"
     "|corp|home|svc|example|invalid"
@@ -24,7 +25,7 @@ FORMS = {
     "email": rf"(?<![\w.+-])[\w.+-]++@[a-z][\w-]*+(?:{DOT}[\w-]++)*+(?::[\w~./-]++)?",
     "path": r"\b[a-z]:\\[^\s\"'`]++|(?<![\w.~$*@+-])[\w.~$*@+-]*+(?:/[\w.~$*@+-]*+)++",
     "host": (
-        rf"(?<![\w-])(?<![\w-]\.)(?:\d{{1,3}}(?:{DOT}\d{{1,3}}){{3}}"
+        rf"(?<![\w-]){FIRST_LABEL}(?:\d{{1,3}}(?:{DOT}\d{{1,3}}){{3}}"
         rf"|(?:[\w-]++{DOT})+(?:{SUFFIXES}|{COUNTRY}))(?![\w(-])"
         r"|(?<![\w:])(?=[\da-f:]{0,39}::|(?:[\da-f]{1,4}:){7})[\da-f]{1,4}:[\da-f:]++(?!\w)"
     ),
