@@ -60,13 +60,13 @@ def test_the_end_of_a_turn_reads_the_ledger(repo):
 def test_the_ledger_is_read_at_most_once_a_minute_even_if_the_clock_is_set_back(repo, monkeypatch):
     monkeypatch.setattr(unasked, "BUDGET_SECONDS", 60)
     now, read = time.time(), []
-    for program, later in (("a", 0), ("b", 59), ("c", 60), ("d", -3600)):
+    for program, later in (("a", 0), ("b", 59), ("c", 60), ("d", -3600), ("e", -3540)):
         caller = at(repo, now + later)
         fail_in_two_sessions(caller, program)
         unasked.wind_if_due(caller)
         read.append(not noticing.has_news(caller))
 
-    assert read == [True, False, True, True]
+    assert read == [True, False, True, False, True]  # A clock set back starts the wait over.
 
 
 def test_a_backlog_is_read_by_a_detached_process(repo, monkeypatch):
