@@ -78,7 +78,7 @@ def _failed(result: Result, text: str) -> bool:
             )
         )
     shell = parsed(text)
-    if result.own_output and probes.only_probed(shell.commands, result.output):
+    if probes.only_probed(shell.commands, result):
         return False
     if not shell.commands or result.exit_code is None:
         return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from jouet.agents.transcript import Result
 from jouet.shell.model import Command
 from jouet.wind.digest import complaints
 
@@ -17,12 +18,14 @@ _NO_MATCH = re.compile(r"no matches found: (\S+)")
 _NOT_FOUND = re.compile(r"(?i)not found")
 
 
-def only_probed(commands: Sequence[Command], output: str) -> bool:
+def only_probed(commands: Sequence[Command], result: Result) -> bool:
     """Whether a line's failing status came from a probe, with nothing else gone wrong."""
     probes = [*filter(_probes, commands)]
-    if not probes:
+    if not probes or not result.own_output:
         return False
-    causes = complaints.causes(output)
+    causes = complaints.causes(result.output)
+    if result.exit_code is None and not causes:
+        return False  # The line may never have run.
     if not all(any(_answers(cause, probe) for probe in probes) for cause in causes):
         return False
     suspects = [c for c in commands if c.owns_failure]
