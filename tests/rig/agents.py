@@ -33,6 +33,10 @@ class Agent(ABC):
     def launch(self, session: Session, prompt: str, resume: str | None) -> Launch:
         """How to run one prompt headless."""
 
+    def model_options(self, session: Session) -> list[str]:
+        """What any run needs, besides its environment, to reach the scripted model."""
+        return []
+
     @abstractmethod
     def call(self, step: Json, cwd: Path) -> Call:
         """Translate a shell, read, write, edit or mcp step into this CLI's tool call."""
@@ -84,7 +88,7 @@ class Codex(Agent):
     session_field = "thread_id"
     transcript_glob = ".codex/sessions/**/rollout-*-{id}.jsonl"
 
-    def launch(self, session: Session, prompt: str, resume: str | None) -> Launch:
+    def model_options(self, session: Session) -> list[str]:
         # Settings go on the command line, so config.toml stays the test's own.
         settings = {
             "model_provider": "scripted",
@@ -92,16 +96,18 @@ class Codex(Agent):
             "model_providers.scripted.base_url": f"{session.url}/v1",
             "model_providers.scripted.env_key": "OPENAI_API_KEY",
             "model_providers.scripted.wire_api": "responses",
-            "sandbox_mode": "workspace-write" if session.approve else "read-only",
             "check_for_update_on_startup": False,
             "analytics.enabled": False,
             "feedback.enabled": False,
             "features.plugins": False,
         }
-        argv = ["exec", "--json", "--skip-git-repo-check"]
-        for key, value in settings.items():
-            argv += ["-c", f"{key}={json.dumps(value)}"]
-        argv += session.extra_args
+        pairs = (f"{key}={json.dumps(value)}" for key, value in settings.items())
+        return [word for pair in pairs for word in ("-c", pair)]
+
+    def launch(self, session: Session, prompt: str, resume: str | None) -> Launch:
+        sandbox = "workspace-write" if session.approve else "read-only"
+        argv = ["exec", "--json", "--skip-git-repo-check", "-c", f'sandbox_mode="{sandbox}"']
+        argv += [*self.model_options(session), *session.extra_args]
         if resume:
             argv += ["resume", resume]
         return [*argv, prompt], {"OPENAI_API_KEY": DUMMY_KEY}

@@ -24,6 +24,8 @@ class Played:
     session: str
     results: list[str]  # What the model got back from each call, in order.
     seen: str  # All the text that reached the model.
+    requests: list[dict]  # As the model received them.
+    out: str  # What was printed.
 
 
 @dataclass
@@ -33,16 +35,19 @@ class RealAgent:
     repo: Repo
     scratch: Path
 
-    def play(self, *steps, writable=()):
+    def play(self, *steps, writable=(), shell=None):
         """Run one session. A step is a shell command, or any step that docs/agents.md lists.
 
-        `writable` names folders that Codex's sandbox is to let commands write.
+        `writable` names folders that Codex's sandbox is to let commands write. `shell` is a
+        command line that starts the CLI itself, to run in place of the usual session.
         """
         script, out = self.scratch / "script.json", self.scratch / "played"
         steps = [{"shell": step} if isinstance(step, str) else step for step in steps]
-        script.write_text(json.dumps([{"prompt": "Get to work."}, *steps]))
+        script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
         options = [f"--bin={CLIS / self.name}", f"--home={self.home}", f"--cwd={self.repo.path}"]
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
+        if shell:
+            options.append("--shell")
         if self.name == "codex":
             options += [f"--agent-arg=--add-dir={folder}" for folder in writable]
         path = os.pathsep.join([os.environ["PATH"], os.path.dirname(NODE)])
@@ -54,7 +59,10 @@ class RealAgent:
         assert not any(prompt["unplayed_steps"] for prompt in result["prompts"])
         with (out / "seen.jsonl").open() as pieces:
             seen = "\n".join(json.loads(piece)["text"] for piece in pieces)
-        return Played(result["session_id"], [call["result"] for call in result["calls"]], seen)
+        with (out / "requests.jsonl").open() as lines:
+            requests = [json.loads(line) for line in lines]
+        results = [call["result"] for call in result["calls"]]
+        return Played(result["session_id"], results, seen, requests, (out / "stdout").read_text())
 
 
 @pytest.fixture(params=AGENTS)

@@ -14,6 +14,7 @@ import fcntl
 import json
 import os
 import pwd
+import shlex
 import shutil
 import socket
 import struct
@@ -124,6 +125,17 @@ def execute(argv: list[str], env: dict[str, str], options: argparse.Namespace) -
             return None
 
 
+def through_shell(line: str, session: Session, options: argparse.Namespace) -> list[str]:
+    """Run `line` with the CLI on PATH under its usual name, pointed at the scripted model."""
+    stand_in = options.out / "bin" / options.agent
+    stand_in.parent.mkdir(exist_ok=True)
+    extra = shlex.join(AGENTS[options.agent].model_options(session))
+    stand_in.write_text(f'#!/bin/sh\nexec {shlex.quote(options.bin)} "$@" {extra}\n')
+    stand_in.chmod(0o755)
+    folder = shlex.quote(str(stand_in.parent))
+    return ["bash", "-o", "pipefail", "-c", f"PATH={folder}:$PATH; {line}"]
+
+
 def last_session_id(stdout: Path, key: str) -> str | None:
     for line in reversed(stdout.read_bytes().split(b"\n")):
         try:
@@ -149,6 +161,7 @@ def drive(options: argparse.Namespace, steps: list[Json], turns: list[Turn]) -> 
         (out / name).write_bytes(b"")
     env = base_environment(options)
     model = ScriptedModel(agent.dialect)
+    model.needs_tools = not options.shell
     servers = sorted({step["mcp"] for step in steps if "mcp" in step})
     session_id, runs = options.resume, []
     with model.serve() as url:
@@ -156,8 +169,11 @@ def drive(options: argparse.Namespace, steps: list[Json], turns: list[Turn]) -> 
         for turn in turns:
             model.pending = list(turn.replies)
             argv, agent_env = agent.launch(session, turn.prompt, session_id)
+            argv = [options.bin, *argv]
+            if options.shell:
+                argv = through_shell(turn.prompt, session, options)
             started = time.monotonic()
-            code = execute([options.bin, *argv], env | agent_env | dict(options.env), options)
+            code = execute(argv, env | agent_env | dict(options.env), options)
             seconds, unplayed = round(time.monotonic() - started, 2), len(model.pending)
             runs.append({"exit_code": code, "seconds": seconds, "unplayed_steps": unplayed})
             session_id = last_session_id(out / "stdout", agent.session_field) or session_id
@@ -202,6 +218,7 @@ def parse_options() -> argparse.Namespace:
     add("--out", required=True, type=real_path, help="directory for the results")
     add("--path", action="append", default=[], type=real_path, help="prepend to the CLI's PATH")
     add("--env", action="append", default=[], type=assignment, metavar="NAME=VALUE")
+    add("--shell", action="store_true", help="each prompt is a shell line that starts the CLI")
     add("--resume", metavar="SESSION_ID", help="continue a session from an earlier run")
     add("--no-approve", dest="approve", action="store_false", help="pre-approve no tools")
     add("--agent-arg", action="append", default=[], help="pass on, as in --agent-arg=--model=x")
