@@ -34,6 +34,8 @@ class Proposed(Record, frozen=True):
     text: str
     source: str
     """Where it came from. This is never posted."""
+    project: str | None = None
+    """The folder it came from, whose names a draft hides. This is never posted."""
 
 
 class Seen(Record, frozen=True):
@@ -54,13 +56,15 @@ class Kept(msgspec.Struct):
     seen: list[Seen] = []
 
 
-def record(caller: Caller, *, title: str, text: str, source: str) -> None:
+def record(
+    caller: Caller, *, title: str, text: str, source: str, project: str | None = None
+) -> None:
     """Keep an idea, in place of any that has its title."""
     idea = redacted(Proposed(title, text.strip(), source))
     title = shorten(printable(" ".join(idea.title.split())), MAX_TITLE)
     with _changing(caller) as kept:
         others = [each for each in kept.proposed if each.title != title]
-        idea = Proposed(title, shorten(idea.text, MAX_TEXT), idea.source)
+        idea = Proposed(title, shorten(idea.text, MAX_TEXT), idea.source, project)
         kept.proposed = [*others, idea][-MAX_IDEAS:]
 
 
