@@ -19,18 +19,53 @@ SUFFIXES = (
     "com|net|org|edu|gov|biz|info|app|dev|cloud|tech|xyz|internal|intranet|local|localdomain|lan"
     "|corp|home|svc|example|invalid"
 )
-COUNTRY = r"(?!(?:py|js|ts|rs|go|md|sh|rb|cc|cs|kt|tf|gz)\b)[a-z]{2}"
-FORMS = {
-    "url": r"(?<![\w+])[a-z][\w+]*+://[^\s\"'`]*[^\s\"'`.,;)\\]",
-    "email": rf"(?<![\w.+-])[\w.+-]++@[a-z][\w-]*+(?:{DOT}[\w-]++)*+(?::[\w~./-]++)?",
-    "path": r"\b[a-z]:\\[^\s\"'`]++|(?<![\w.~$*@+-])[\w.~$*@+-]*+(?:/[\w.~$*@+-]*+)++",
-    "host": (
-        rf"(?<![\w-]){FIRST_LABEL}(?:\d{{1,3}}(?:{DOT}\d{{1,3}}){{3}}"
-        rf"|(?:[\w-]++{DOT})+(?:{SUFFIXES}|{COUNTRY}))(?![\w(-])"
-        r"|(?<![\w:])(?=[\da-f:]{0,39}::|(?:[\da-f]{1,4}:){7})[\da-f]{1,4}:[\da-f:]++(?!\w)"
+EXTENSIONS = (
+    "py|js|ts|rs|go|md|sh|rb|cc|cs|kt|tf|gz|c|h|cpp|java|jsx|tsx|css|html|lua|json|toml|ya?ml|txt"
+    "|lock|log"
+)
+LAST_LABEL = rf"(?!(?:{EXTENSIONS})\b)[a-z]"  # That of a host, and not of a file.
+LABEL = rf"(?:[\w-]++{DOT})"
+HOST_START = rf"(?<![\w-]){FIRST_LABEL}"
+
+BACKSLASH = r"\\{1,2}+"  # TOML and Lua double it.
+PART = r"[^\s\\\"'`:]++"
+# A space is inside a path if a backslash soon follows it, or a capital does.
+PARTS = rf"(?:{BACKSLASH}{PART}(?:(?: {PART}){{1,3}}(?=\\+\w))?)++(?: (?-i:[A-Z])\w++)*+"
+ESCAPE = r"(?-i:[bdnrstw]|[xuU][\da-fA-F]{2})"
+
+FORMS = (
+    ("url", r"(?<![\w+])[a-z][\w+]*+://[^\s\"'`]*[^\s\"'`.,;)\\]"),
+    (
+        "email",
+        rf"(?<![\w.+-])[\w.+-]++@(?=[a-z_]|[\w-]++\.[a-z]{{2}})[\w-]++(?:{DOT}[\w-]++)*+"
+        r"(?::[\w~./-]++)?",
     ),
-}
-COMMON_PATH = re.compile(r"[/.*~]*(?:\*\.\w+)?|/dev/null|and/or|origin/(?:main|master)")
+    ("path", rf"\b[a-z]:{PARTS}"),
+    # A share starts with twice its separator, which tells it from a pattern such as `\\bgit\\s`.
+    ("path", rf"(?<![\w\\])(?P<slash>\\\\?)(?P=slash)[\w.$-]{{2,}}+(?=(?P=slash)\w){PARTS}"),
+    # A relative path needs a part that can't be an escape, as those of `one\ntwo` could.
+    (
+        "path",
+        rf"(?<![\w.~%$\\-])[\w.~%$-]++"
+        rf"(?=(?:{BACKSLASH}[\w-]++)*?{BACKSLASH}(?!{ESCAPE})\w{{3}}){PARTS}",
+    ),
+    ("path", r"(?<![\w.~$*@+-])[\w.~$*@+-]*+(?:/[\w.~$*@+-]*+)++"),
+    (
+        "host",
+        rf"{HOST_START}(?:\d{{1,3}}(?:{DOT}\d{{1,3}}){{3}}"
+        rf"|{LABEL}+(?:{SUFFIXES}|{LAST_LABEL}[a-z]))(?![\w(-])",
+    ),
+    ("host", r"(?<![\w:])(?=[\da-f:]{0,39}::|(?:[\da-f]{1,4}:){7})[\da-f]{1,4}:[\da-f:]++(?!\w)"),
+    ("host", rf"{HOST_START}{LABEL}*+{LAST_LABEL}[\w-]*+(?=:\d{{2,5}}\b)"),
+    ("user", r"(?<=@)(?<![\w$]@)(?<!---@)\w[\w-]*+"),
+)
+DOTTED = rf"{HOST_START}{LABEL}{{2,}}{LAST_LABEL}[a-z]++(?![\w(-]|\.\w)"
+# A dotted name is code if it starts with one of these, or with a variable that the text declares.
+CODE_ROOTS = {"jouet", "rule", "match", "examples"}
+DECLARATION = re.compile(
+    r"\blocal ([\w, ]{1,80})=|\bfor ([\w, ]{1,80}?) in \w+[(.:]|\bfunction[\w ]{0,80}\(([\w, ]*+)\)"
+)
+COMMON = re.compile(r"[/.*~]*(?:\*\.\w+)?|/dev/null|and/or|origin/(?:main|master)|localhost")
 PLACEHOLDER = r"<(?:arg|n|redacted|url|email|path|host|repo|user)>"
 
 
@@ -43,21 +78,37 @@ def without_words(text: str, words: Iterable[str], mark: str = REDACTED) -> str:
 def anonymous(text: str, names: Mapping[str, str], words: Iterable[str] = ()) -> str:
     """`names` says of each name what it names: a user, a host or a repo."""
     text = without_words(text, words, WORD)
-    for kind, form in FORMS.items():
-        text = _replace(text, form, kind)
+    ours = "|".join([PLACEHOLDER, *(re.escape(file) for file in own_files() if file in text)])
+    for kind, form in FORMS:
+        text = _replace(text, form, kind, ours)
+    text = _without_dotted_names(text)
     for name in sorted(names, key=len, reverse=True):
-        form = re.escape(name)
-        if len(name) < DISTINCT_LENGTH:
-            form = rf"(?<![^\W\d_]){form}(?![^\W\d_])"
-        text = _replace(text, form, names[name])
+        text = _replace(text, _spellings(name), names[name], ours)
     return text.replace(WORD, REDACTED)
 
 
-def _replace(text: str, form: str, kind: str) -> str:
+def _without_dotted_names(text: str) -> str:
+    declared = " ".join(map("".join, DECLARATION.findall(text)))
+    roots = CODE_ROOTS | set(declared.replace(",", " ").split())
+
+    def replacement(match: re.Match[str]) -> str:
+        return match[0] if match[0].partition(".")[0] in roots else "<host>"
+
+    return re.sub(DOTTED, replacement, text, flags=re.IGNORECASE)
+
+
+def _spellings(name: str) -> str:
+    """`zebrapay` doesn't show where its parts meet, so any two letters may have a mark between."""
+    parts = re.split(r"(?<=[^\W_])[-_. ](?=[^\W_])", name)
+    if len(name) < DISTINCT_LENGTH:
+        return rf"(?<![^\W\d_]){'[-_.]?'.join(map(re.escape, parts))}(?![^\W\d_])"
+    return "[-_. ]?".join("[-_.]?".join(map(re.escape, part)) for part in parts)
+
+
+def _replace(text: str, form: str, kind: str, ours: str) -> str:
     def replacement(match: re.Match[str]) -> str:
         found = match[0]
-        public = match["ours"] or found in own_files() or COMMON_PATH.fullmatch(found)
+        public = match["ours"] or found in own_files() or COMMON.fullmatch(found)
         return found if public else f"<{kind}>"
 
-    ours = "|".join([PLACEHOLDER, *(re.escape(file) for file in own_files() if file in text)])
     return re.sub(rf"(?P<ours>(?<![/.])(?:{ours}))|{form}", replacement, text, flags=re.IGNORECASE)

@@ -41,7 +41,7 @@ def draft(caller: Caller, idea: Idea, words: Sequence[str] = ()) -> Draft:
     before = "\n".join(printable(visible(line)) for line in lines)
     # A secret is looked for first, since one that had lost a part might no longer look like one.
     _refuse_secret(caller, anonymity.without_words(before, words))
-    after = anonymity.anonymous(before, names.known(caller, idea.author), words)
+    after = anonymity.anonymous(before, names.known(caller, idea), words)
     title, _, text = after.partition("\n")
     footer = caller.settings[SHARE_REPLY_FOOTER].strip() or DISCLOSURE
     text = f"{text}\n\njouet {__version__}\n\n{footer}"

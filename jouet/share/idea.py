@@ -19,6 +19,8 @@ class Idea(Record, frozen=True):
     text: str
     count: int
     author: str = ""
+    project: str | None = None
+    """The folder it came from, whose names a draft hides. This is never posted."""
 
 
 def hashed(kind: str, text: str) -> str:

@@ -135,7 +135,8 @@ def gap(evidence: Evidence) -> Iterator[Idea]:
 
 def proposed(evidence: Evidence) -> Iterator[Idea]:
     for each in ideas.read(evidence.caller).proposed:
-        yield Idea(hashed("idea", each.title), "Discussion", each.title, fenced(each.text), 1)
+        key = hashed("idea", each.title)
+        yield Idea(key, "Discussion", each.title, fenced(each.text), 1, project=each.project)
 
 
 SIGNALS = (

@@ -127,12 +127,35 @@ def test_a_rule_is_told_what_it_lacks(home):
         ("Al's al_2 also MyWidgets", "<user>'s <user>_2 also My<repo>"),
         ("Widgets Pro, at db.frob.io", "<redacted>, at <host>"),
         ("/home/x/jouet/text.py", "<path>"),
+        (r"C:\Users\Some One\f \\nas01\share\payroll is", "<path> <path> is"),
+        (r'"C:\\Users\\Some One" "\\\\nas01\\share" src\pay\x.txt', '"<path>" "<path>" <path>'),
+        ("db.prod.bigcorp.network. buildbox01:22 db.prod:5432", "<host>. <host>:22 <host>:5432"),
+        ("ask @octocat or tq+a@163.com", "ask @<user> or <email>"),
+        ("zebra_pay ZebraPay zebra.pay wid-gets", "<repo> <repo> <repo> <repo>"),
+        ("jouet.command.args file.py:41 app.test.tsx 1.2.3 12:30 localhost:3000 @{u}", None),
+        ("local c = jouet.command; for _, a in ipairs(c.env.names) do f(a.b.name)", None),
+        (r'pattern = "\\bgit\\s+push\\b" why = "one\ntwo\nthree" match.flags.any = 1', None),
         ("jouet/text.py:3 **/*.lock app.py cmd.program > /dev/null", None),
     ],
 )
 def test_what_is_replaced(text, left):
-    names = {"al": "user", "widgets": "repo", "text": "repo"}
+    names = {"al": "user", "widgets": "repo", "text": "repo", "zebra-pay": "repo"}
     assert anonymity.anonymous(text, names, ["widgets pro", "frob"]) == (left or text)
+
+
+def test_an_idea_hides_the_project_it_came_from_wherever_it_is_shared(home, repo, jouet):
+    repo.git("init", "-q", str(project := home / "moonshot"))
+    repo.git("-C", str(project), "remote", "add", "origin", "git@github.com:secretorg/lunar.git")
+    repo.git("-C", str(project), "config", "user.email", "tq@eng.bigcorp.co.uk")
+    (project / "inner").mkdir()
+    caller, text = Ledger(home).caller, "secretorg's lunar, at BigCorp"
+    ideas.record(caller, title="In moonshot", text=text, source="", project=f"{project}/inner")
+
+    draft = drafts.draft(caller, ready.choose(caller, None))
+
+    assert draft.title == "In <repo>"
+    assert "\n<repo>'s <repo>, at <host>\n" in draft.text
+    assert "moonshot" not in jouet("share", "--idea").out.partition("Anonymizing changed")[0]
 
 
 def test_a_secret_is_refused_until_it_is_redacted(home):
