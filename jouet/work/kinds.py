@@ -9,12 +9,19 @@ if TYPE_CHECKING:
     from jouet.work.queue import Item
 
 
-class Kind(Protocol):
-    """The runner holds the item's lease around both calls, and finishes the item afterwards.
+class Deferred(Exception):
+    """A sound reply can't be recorded yet. Its kind has kept it, for `resume`."""
 
-    Either call raises `NotFound` if the subject is gone for good, and the item is dropped. After
+
+class Kind(Protocol):
+    """The runner holds the item's lease around these calls, and finishes the item afterwards.
+
+    Each call raises `NotFound` if the subject is gone for good, and the item is dropped. After
     any other `Failed` it is tried again later.
     """
+
+    def resume(self, caller: Caller, item: Item) -> str | None:
+        """Record a reply that was `Deferred`, as `accept` would. None if there is none."""
 
     def prompt(self, caller: Caller, item: Item) -> str:
         """All that the model needs, since it has no tools."""

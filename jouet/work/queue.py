@@ -43,6 +43,7 @@ class Lease(Record, frozen=True):
     token: str
     item: Item  # As it was when it was claimed.
     expires: float
+    refusals: int = 0
 
 
 class Period(Record, frozen=True):
@@ -61,6 +62,9 @@ class Entry(Record, frozen=True):
     failures: int = 0
     failure: str | None = None
     backoff: Period | None = None
+    refusals: int = 0
+    transient: bool = False
+    """Nobody queued it: it is here only to carry its lease, and goes when that ends."""
 
     def held(self, now: float) -> bool:
         if self.lease is None:
@@ -90,20 +94,15 @@ class Queue:
         estimated_tokens: int = 0,
     ) -> Item:
         """Adding a key again updates its item, which keeps its place, lease and backoff."""
-        if len(msgspec.json.encode(dict(subject))) > MAX_SUBJECT_BYTES:
-            raise Precondition(f"the subject of a {kind} is over {MAX_SUBJECT_BYTES} bytes")
         item = Item(item_id(kind, key), kind, dict(subject), project, estimated_tokens)
         with self._changing() as entries:
-            if item.id in entries:
-                entries[item.id] = replace(entries[item.id], item=item, added=self._clock())
-            elif len(entries) < MAX_ITEMS:
-                entries[item.id] = Entry(item, self._clock())
-            else:
-                raise Precondition(
-                    f"{MAX_ITEMS} items already wait for a model",
-                    hint="`jouet work list` shows them",
-                )
+            entries[item.id] = replace(self._entry_for(item, entries), transient=False)
         return item
+
+    def take(self, item: Item) -> Lease:
+        """Claim an item, whether or not it waits. That never makes it work for a runner."""
+        with self._changing() as entries:
+            return self._grant(self._entry_for(item, entries), entries)
 
     def entries(self) -> list[Entry]:
         """Every item with its state, oldest first."""
@@ -111,7 +110,7 @@ class Queue:
         return [
             entry
             for entry in stored.read(self._path, list[Entry]) or []
-            if now - entry.added < UNTOUCHED_SECONDS or entry.held(now)
+            if entry.held(now) or (now - entry.added < UNTOUCHED_SECONDS and not entry.transient)
         ]
 
     def waiting(self, kind: str | None = None) -> list[Item]:
@@ -126,19 +125,15 @@ class Queue:
             entry, now = entries.get(id), self._clock()
             if entry is None:
                 raise NotFound(f"no item {id} waits", hint="`jouet work list` shows those that do")
-            if entry.held(now):
-                raise Precondition(f"{entry.item.kind} {id} is already claimed")
             if after_backoff and entry.resting(now):
                 raise Precondition(f"{entry.item.kind} {id} has just failed")
-            lease = Lease(os.urandom(12).hex(), entry.item, now + LEASE_SECONDS)
-            entries[id] = replace(entry, lease=lease)
-        return lease
+            return self._grant(entry, entries)
 
     def lease(self, token: str) -> Lease:
         """Looking a lease up doesn't use it, so a reply that is refused can be sent again."""
         return self._holding(token, self.entries())[1]
 
-    def release(self, token: str, *, failure: str | None = None) -> None:
+    def release(self, token: str, *, failure: str | None = None, refused: bool = False) -> None:
         """Give the item back. Each `failure` doubles the time for which runners leave it alone."""
         with self._changing() as entries:
             entry, _ = self._holding(token, list(entries.values()))
@@ -147,6 +142,7 @@ class Queue:
                 entry = replace(
                     entry,
                     failures=entry.failures + 1,
+                    refusals=entry.refusals + refused,
                     failure=redact(failure),
                     backoff=Period(self._clock(), seconds),
                 )
@@ -165,6 +161,24 @@ class Queue:
         """Forget an item that was done another way or is no longer wanted, if it is there."""
         with self._changing() as entries:
             entries.pop(id, None)
+
+    def _entry_for(self, item: Item, entries: dict[str, Entry]) -> Entry:
+        if len(msgspec.json.encode(item.subject)) > MAX_SUBJECT_BYTES:
+            raise Precondition(f"the subject of a {item.kind} is over {MAX_SUBJECT_BYTES} bytes")
+        if item.id in entries:
+            return replace(entries[item.id], item=item, added=self._clock())
+        if len(entries) >= MAX_ITEMS:
+            hint = "`jouet work list` shows them"
+            raise Precondition(f"{MAX_ITEMS} items already wait for a model", hint=hint)
+        return Entry(item, self._clock(), transient=True)
+
+    def _grant(self, entry: Entry, entries: dict[str, Entry]) -> Lease:
+        item, now = entry.item, self._clock()
+        if entry.held(now):
+            raise Precondition(f"{item.kind} {item.id} is already claimed")
+        lease = Lease(os.urandom(12).hex(), item, now + LEASE_SECONDS, entry.refusals)
+        entries[item.id] = replace(entry, lease=lease)
+        return lease
 
     def _holding(self, token: str, entries: list[Entry]) -> tuple[Entry, Lease]:
         for entry in entries:

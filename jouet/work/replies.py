@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from typing import Any, TypeVar
+from string import ascii_letters
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
@@ -17,24 +18,27 @@ MAX_CHARACTERS = 1 << 18
 MAX_OBJECTS = 100
 MAX_COMPLAINT = 300
 OBJECT_START = re.compile(r'\{\s*["}]')
+FENCE = "```"
 
 T = TypeVar("T")
+
+
+class _Found(NamedTuple):
+    value: dict[str, Any] | json.JSONDecodeError
+    fenced: bool
 
 
 def read(text: str, schema: type[T]) -> T:
     """The answer in `text`, which may have a code fence or prose around it.
 
-    Of several objects, the answer is the last that has one of the schema's fields, because a model
-    quotes and drafts before it answers. An earlier one never stands in for a malformed answer.
+    Only objects with one of the schema's fields count, and of those only the fenced ones, if there
+    are any. They must agree, since a model may quote or draft before its answer or after it.
     """
     if len(text) > MAX_CHARACTERS:
         raise Precondition(f"the reply is longer than {MAX_CHARACTERS} characters")
     fields = getattr(schema, "__struct_encode_fields__", ())
     try:
-        found = list(_objects(text, fields))
-        if not found:
-            raise _refusal("holds no JSON object")
-        answer = ([each for each in found if each.keys() & fields] or found)[-1]
+        answer = _answer(list(_objects(text, fields)), fields)
         # Through JSON again, which refuses half of a surrogate pair before it can be stored.
         return msgspec.json.decode(json.dumps(answer), type=schema)
     except RecursionError:
@@ -43,21 +47,37 @@ def read(text: str, schema: type[T]) -> T:
         raise _refusal(f"is malformed: {error}") from error
 
 
-def _objects(text: str, fields: tuple[str, ...]) -> Iterator[dict[str, Any]]:
+def _answer(found: list[_Found], fields: tuple[str, ...]) -> dict[str, Any]:
+    if not found:
+        raise _refusal("holds no JSON object")
+    meant = [f for f in found if not isinstance(f.value, dict) or f.value.keys() & fields]
+    answers = []
+    for value, _ in [each for each in meant if each.fenced] or meant or found[-1:]:
+        if not isinstance(value, dict):
+            raise value
+        answers.append(value)
+    if any(answer != answers[0] for answer in answers):
+        raise _refusal("holds answers that conflict")
+    return answers[0]
+
+
+def _objects(text: str, fields: tuple[str, ...]) -> Iterator[_Found]:
     decoder = json.JSONDecoder(strict=False)  # Models put real line ends inside strings.
     position = 0
     for _ in range(MAX_OBJECTS + 1):
         start = OBJECT_START.search(text, position)
         if start is None:
             return
+        opened = text[: start.start()].rstrip().rstrip(ascii_letters).endswith(FENCE)
         try:
             value, position = decoder.raw_decode(text, start.start())
         except json.JSONDecodeError as error:
             if any(f'"{field}"' in text[start.start() : error.pos] for field in fields):
-                raise  # It is the answer that is broken, not some prose.
+                yield _Found(error, opened)  # It may be the answer that is broken.
             position = max(error.pos, start.end())
         else:
-            yield value
+            after = text[position:].lstrip()
+            yield _Found(value, opened and (not after or after.startswith(FENCE)))
     raise _refusal(f"holds more than {MAX_OBJECTS} JSON objects")
 
 

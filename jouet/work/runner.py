@@ -13,25 +13,30 @@ from jouet.redact import redact
 from jouet.settings import WORK_RUNNER
 from jouet.tools import NoAnswer
 from jouet.work import model
-from jouet.work.kinds import Kind
+from jouet.work.kinds import Deferred, Kind
 from jouet.work.process import NotStarted
 from jouet.work.queue import Item, Lease, Queue
 from jouet.work.spending import Spending
 
 BYTES_PER_TOKEN = 3  # Fewer than in prose, so that a guess errs on the side of the cap.
 REPLY_TOKENS = 4_000
+MAX_REFUSALS = 3
 
 
 class Outcome(Record, frozen=True):
     id: str
     kind: str
-    result: Literal["done", "dropped", "over_cap", "failed", "no_answer"]
+    result: Literal["done", "dropped", "deferred", "over_cap", "failed", "no_answer"]
     summary: str
 
 
 class OverCap(Exception):
     def __init__(self, tokens: int) -> None:
         super().__init__(f"needs about {tokens:,} tokens, more than today's cap leaves")
+
+
+class Refused(Exception):
+    """The model was paid for a reply that is of no use."""
 
 
 def tokens_in(text: str) -> int:
@@ -67,12 +72,19 @@ class Runner:
                 return  # The next item would fare no better.
 
     def _serve(self, lease: Lease) -> Outcome:
-        item = lease.item
+        item, refused = lease.item, False
         outcome = Outcome(item.id, item.kind, "failed", "the runner stopped before it was done")
         try:
             outcome = Outcome(item.id, item.kind, "done", self._do(item))
         except OverCap as error:
             outcome = Outcome(item.id, item.kind, "over_cap", str(error))
+        except Deferred as error:
+            outcome = Outcome(item.id, item.kind, "deferred", str(error))
+        except Refused as error:
+            outcome, refused = Outcome(item.id, item.kind, "failed", str(error)), True
+            if lease.refusals + 1 >= MAX_REFUSALS:
+                summary = f"{MAX_REFUSALS} replies were refused. The last: {error}"
+                outcome = Outcome(item.id, item.kind, "dropped", summary)
         except NotFound as error:
             outcome = Outcome(item.id, item.kind, "dropped", redact(error.message))
         except NoAnswer as error:
@@ -80,11 +92,13 @@ class Runner:
         except Failed as error:
             outcome = Outcome(item.id, item.kind, "failed", redact(error.message))
         finally:
-            self._end(lease, outcome)
+            self._end(lease, outcome, refused=refused)
         return outcome
 
     def _do(self, item: Item) -> str:
         kind = self._kinds[item.kind]
+        if summary := kind.resume(self._caller, item):
+            return summary
         prompt = kind.prompt(self._caller, item)
         needed = self._cli.OWN_TOKENS + tokens_in(prompt) + REPLY_TOKENS
         reservation = self._spending.reserve(needed)
@@ -98,14 +112,17 @@ class Runner:
             raise
         guessed = self._cli.OWN_TOKENS + tokens_in(prompt + reply)
         self._spending.settle(reservation, used if used > 0 else guessed)
-        return kind.accept(self._caller, item, reply)
+        try:
+            return kind.accept(self._caller, item, reply)
+        except Precondition as error:
+            raise Refused(redact(error.message)) from error
 
-    def _end(self, lease: Lease, outcome: Outcome) -> None:
+    def _end(self, lease: Lease, outcome: Outcome, *, refused: bool) -> None:
         # The lease is gone if the machine slept through it, or the feature removed the item.
         with suppress(Precondition):
             if outcome.result in ("done", "dropped"):
                 self._queue.finish(lease.token)
-            elif outcome.result == "over_cap":
+            elif outcome.result in ("deferred", "over_cap"):
                 self._queue.release(lease.token)
             else:
-                self._queue.release(lease.token, failure=outcome.summary)
+                self._queue.release(lease.token, failure=outcome.summary, refused=refused)

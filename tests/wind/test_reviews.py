@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
@@ -15,6 +16,7 @@ from jouet.wind.notebook import Notebook
 from jouet.wind.review import KIND, planning, prompting, queueing, suggesting, turns, versions
 from jouet.wind.review.proposing import propose
 from jouet.work.queue import Queue
+from jouet.work.runner import Runner
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.repos import Repo
 from tests.support.transcripts import Claude, Codex
@@ -54,7 +56,15 @@ def plan(caller, root, limit=5):
 
 
 def claim(caller, session):
-    return queueing.claim(caller, versions.of(session.path).snapshot, [Path(session.cwd)]).lease
+    lease = queueing.claim(caller, versions.of(session.path).snapshot, [Path(session.cwd)]).lease
+    prompting.review(caller, [session.path], lease=lease)
+    return lease
+
+
+def run(folder, reply, later=0):
+    command = shlex.join(["echo", reply])
+    caller = at(folder, later, JOUET_WORK_RUNNER="true", JOUET_WORK_COMMAND=command)
+    return [(each.result, each.summary) for each in Runner(caller, {"review": KIND}).run()]
 
 
 def test_a_corrected_session_is_suggested_reviewed_and_its_proposal_adopted(home, repo, jouet):
@@ -163,6 +173,7 @@ def test_a_title_stays_text_and_is_shown_only_in_its_project(home, repo, tmp_pat
 
 def test_caps_defer_proposals_and_leave_the_review_undone(home, repo):
     first, second = corrected(home, repo), corrected(home, repo)
+    prompting.review(at(repo), [first.path])
     outcome = propose(at(repo), answer(first, *map(proposal, "abcd")))
     assert (len(outcome.recorded), len(outcome.skipped), outcome.done) == (3, 1, [first.id])
 
@@ -293,6 +304,69 @@ def test_the_runner_reviews_a_queued_session_once(home, repo):
     assert KIND.accept(caller, item, answer(session, proposal())) == "recorded p1"
     with pytest.raises(NotFound):
         KIND.prompt(caller, item)
+
+
+def test_a_claim_alone_gives_the_runner_no_work(home, repo):
+    session, caller = corrected(home, repo), at(repo)
+    queueing.release(caller, claim(caller, session))
+    assert run(repo, answer(session)) == []
+    lease = claim(caller, session)
+    assert run(repo, answer(session), HOUR + 1) == []
+    suggesting.consider(caller, session.path)
+    queueing.release(caller, lease)
+    assert run(repo, answer(session)) == [("done", "recorded no proposal")]
+
+
+def test_the_runner_pays_once_for_a_reply_that_a_cap_defers(home, repo):
+    first, second = corrected(home, repo), corrected(home, repo)
+    propose(at(repo), answer(first, *map(proposal, "ab")))
+    suggesting.consider(at(repo), second.path)
+    assert run(repo, answer(second, *map(proposal, "cd")))[0][0] == "deferred"
+    assert run(repo, "never asked", HOUR)[0][0] == "deferred"
+    assert run(repo, "never asked", DAY + 1) == [("done", "recorded p4")]
+    assert plan(at(repo), repo).reviewed == 1
+
+
+def test_the_runner_skips_a_proposal_that_has_no_project(home, tmp_path):
+    session = corrected(home, tmp_path)
+    suggesting.consider(at(tmp_path), session.path)
+    assert run(tmp_path, answer(session, proposal("a"), proposal("b", kind="memory"))) == [
+        ("done", "recorded p1; skipped `a`, since its session has no git worktree")
+    ]
+
+
+def test_a_reply_without_the_lease_is_refused_while_a_session_is_claimed(home, repo):
+    session, caller = corrected(home, repo), at(repo)
+    lease = claim(caller, session)
+    with pytest.raises(Precondition, match="is claimed"):
+        propose(caller, answer(session))
+    assert propose(caller, answer(session), lease=lease).done == [session.id]
+
+
+def test_a_session_that_no_review_showed_gets_its_proposals_but_no_receipt(home, repo):
+    session, caller = corrected(home, repo), at(repo)
+    outcome = propose(caller, answer(session, proposal()))
+    assert (len(outcome.recorded), outcome.unshown) == (1, [session.id])
+    lease = queueing.claim(caller, versions.of(session.path).snapshot, [Path(repo)]).lease
+    assert propose(caller, answer(session), lease=lease).unshown == [session.id]
+    assert len(plan(caller, repo).candidates) == 1
+
+
+def test_a_reply_answers_the_oldest_review_but_may_cite_the_newest(home, repo):
+    session, caller = corrected(home, repo), at(repo)
+    prompting.review(caller, [session.path])
+    longer = prompting.review(caller, [session.prompt("one more thing").write()]).sitting
+    last = proposal(evidence=[f"L{longer.sessions[0].lines}"])
+    outcome = propose(caller, answer(session, last))
+    assert (len(outcome.recorded), outcome.changed) == (1, [session.id])
+    assert propose(caller, answer(session)).done == [session.id]
+
+
+def test_a_review_counts_what_its_sessions_show_about_jouet(home, repo, jouet):
+    session = Claude(home, cwd=os.fspath(repo)).prompt("go")
+    session.shell("jouet frob", "Error: No such command 'frob'.", exit_code=2).write()
+    jouet("wind", "review", session.id)
+    assert {seen.session for seen in ideas.read(at(repo)).seen} == {session.id}
 
 
 def test_a_scripted_rule_is_run_on_its_examples(home, repo):

@@ -27,6 +27,9 @@ class Reply(Record):
 class Echo:
     """Its prompt is a valid reply, so `cat` can play the model."""
 
+    def resume(self, caller, item):
+        return None
+
     def prompt(self, caller, item):
         if "word" not in item.subject:
             raise NotFound("its word is gone")
@@ -101,6 +104,16 @@ def test_a_refused_reply_is_tried_again_after_a_pause_that_doubles(run, queue, c
         assert run("cat") == []
         clock.now += 1
     assert run("cat") == [("done", "one")]
+
+
+def test_an_item_is_dropped_after_three_refused_replies(run, queue, clock):
+    add(queue, "one")
+    results = []
+    for script in ("echo no", "exit 1", "echo no", "echo no"):
+        results += [result for result, _ in run(script)]
+        clock.now += LEASE_SECONDS
+    assert results == ["failed", "no_answer", "failed", "dropped"]
+    assert queue.waiting() == []
 
 
 def test_a_timeout_ends_the_program_and_its_children(run, queue, tmp_path):

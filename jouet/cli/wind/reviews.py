@@ -12,11 +12,11 @@ from typer import Argument, Option
 from jouet.cli import here, output
 from jouet.cli.selectors import Harness, Last, Project, SessionName, Since
 from jouet.cli.wind.digest import Budget
-from jouet.errors import NotFound, Precondition, Usage
+from jouet.errors import Failed, NotFound, Precondition, Usage
 from jouet.text import printable
 
 if TYPE_CHECKING:
-    from jouet.wind.review.proposing import Outcome
+    from jouet.wind.review.recording import Outcome
 
 Lease = Annotated[str | None, Option("--lease", metavar="LEASE", help="From `jouet wind claim`.")]
 Roots = Annotated[
@@ -35,6 +35,7 @@ def review(
 ) -> None:
     """Print a prompt and sessions' digests, for another agent to review."""
     from jouet.sessions import catalog
+    from jouet.wind import ideas
     from jouet.wind.review import prompting
 
     caller = here.caller()
@@ -42,7 +43,11 @@ def review(
         caller, session, last=last, since=since, project=project, harness=harness
     )
     paths = [each.path for each in chosen]
-    text, sitting = prompting.review(caller, paths, budget, project=project, lease=lease)
+    text, sitting, digests = prompting.review(caller, paths, budget, project=project, lease=lease)
+    try:
+        ideas.count(caller, digests)
+    except (Failed, OSError) as error:
+        output.warn(f"what these sessions show about jouet was not kept: {error}")
     ids = [shown.version.session for shown in sitting.sessions]
     output.show({"prompt": text, "sessions": ids, "memories": sitting.memories}, text)
 
@@ -124,5 +129,7 @@ def _told(outcome: Outcome) -> Iterator[str]:
         yield "The review is not marked done. Send the reply again in a day."
     for session in outcome.changed:
         yield f"Session {session} changed during its review, so it is due again."
+    for session in outcome.unshown:
+        yield f"Session {session} is not marked reviewed: no `jouet wind review` awaits a reply."
     for session in outcome.done:
         yield f"Session {session} is reviewed."

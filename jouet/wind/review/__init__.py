@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 class Review:
     """Reviews as the queue's runner does them."""
 
+    def resume(self, caller: Caller, item: Item) -> str | None:
+        from jouet.wind.review import proposing
+
+        return proposing.resume(caller, item)
+
     def prompt(self, caller: Caller, item: Item) -> str:
         from jouet.wind.review import prompting
 

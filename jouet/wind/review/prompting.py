@@ -18,7 +18,7 @@ from jouet.settings import SHARE_CONTRIBUTE
 from jouet.text import code
 from jouet.wind import digest, gitleaks
 from jouet.wind.digest import text
-from jouet.wind.digest.model import PROMPT, Report
+from jouet.wind.digest.model import PROMPT, Digest, Report
 from jouet.wind.digest.shared import shared
 from jouet.wind.memories import listing
 from jouet.wind.notebook import Notebook
@@ -38,6 +38,7 @@ MEMORY_CHARACTERS = 4000
 class Prompt(NamedTuple):
     text: str
     sitting: Sitting
+    digests: list[Digest]
 
 
 def review(
@@ -102,7 +103,7 @@ def compose(
         tuple(Shown(v, session.lines) for v, session in zip(chosen, sessions, strict=True)),
         tuple(privacy.local(memory.path) for memory in memories[:MEMORIES_LISTED]),
     )
-    return Prompt("\n\n".join(filter(None, parts)), sitting)
+    return Prompt("\n\n".join(filter(None, parts)), sitting, digests)
 
 
 def _prose(name: str, **values: str) -> str:

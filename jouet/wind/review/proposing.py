@@ -6,104 +6,113 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec.structs import replace
 
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition, Usage
-from jouet.locks import locked
 from jouet.sessions import catalog
-from jouet.text import count
-from jouet.wind import ideas
+from jouet.text import code, count, printable
 from jouet.wind.note import Note, Proposal, key_of
-from jouet.wind.notebook import DAY, PATIENCE_SECONDS, Notebook
-from jouet.wind.review import prompting, queueing, reply, sittings, versions
-from jouet.wind.review.receipts import Receipts
+from jouet.wind.review import prompting, queueing, recording, reply, sittings, versions
+from jouet.wind.review.recording import PER_REVIEW, Fate, Outcome
 from jouet.wind.review.reply import Proposed, Reply
 from jouet.wind.review.sittings import Shown, Sitting
+from jouet.wind.review.versions import Version
 from jouet.work import replies
+from jouet.work.kinds import Deferred
 from jouet.work.queue import Item, Queue
 
-PER_REVIEW = 3
-PER_PROJECT_A_DAY = 3
-A_DAY = 12
 MOST_READ = 20
-
-
-class Fate(Struct):
-    title: str
-    id: str | None = None
-    reason: str | None = None
-
-
-class Outcome(Struct):
-    recorded: list[Fate] = []
-    ideas: list[Fate] = []
-    skipped: list[Fate] = []
-    deferred: list[Fate] = []
-    done: list[str] = []
-    """The sessions that now have a receipt."""
-    changed: list[str] = []
-    """Those whose transcripts changed during the review, and so are due again."""
 
 
 def propose(
     caller: Caller, text: str, *, project: Path | None = None, lease: str | None = None
 ) -> Outcome:
-    item = queueing.lease(caller, lease).item if lease else None
+    claimed = queueing.subject_of(queueing.lease(caller, lease).item) if lease else None
     answer = replies.read(text, Reply)
-    sitting = _of_item(caller, item, lease) if item and lease else _of_reply(caller, answer)
-    outcome = _record(caller, answer, sitting, project)
+    leased = sittings.kept(caller, lease) if lease else None
+    subject = claimed or _subject(caller, answer)
+    waiting = [leased] if leased else sittings.unanswered(caller, subject.session)
+    # A reply doesn't say which review it answers, so it may cite any, and closes the oldest.
+    grounds = sittings.merged(waiting or [prompting.compose(caller, [subject]).sitting])
+    answered = waiting[0] if waiting else Sitting(())
+    sessions = {subject.session, *(shown.version.session for shown in answered.sessions)}
+    own = {claimed.session} if claimed else set()
+    if held := (sessions - own) & queueing.claimed(caller):
+        hint = "send the reply with its --lease, or wait for that reviewer"
+        raise Precondition(f"session {min(held)} is claimed", hint=hint)
+
+    outcome = Outcome(unshown=[] if waiting else [subject.session])
+    notes = list(_checked(caller, answer, grounds, subject.session, project))
+    if not recording.record(caller, notes, grounds, outcome):
+        recording.close(caller, answered, outcome)
+        sittings.answered(caller, answered, lease if leased else None)
+    elif leased:
+        sittings.keep(caller, leased)  # The lease ends here, and the reply will come again.
+    closed = {*outcome.done, *outcome.changed}
     if lease:
-        Queue(caller).release(lease) if outcome.deferred else Queue(caller).finish(lease)
-    elif not outcome.deferred:
-        for shown in sitting.sessions:
-            queueing.forget(caller, shown.version.session)
+        Queue(caller).finish(lease) if closed else Queue(caller).release(lease)
+    for session in closed - own:
+        queueing.forget(caller, session)
     return outcome
 
 
 def for_item(caller: Caller, item: Item, text: str) -> str:
-    outcome = _record(caller, replies.read(text, Reply), _of_item(caller, item, item.id), None)
+    if not (sitting := sittings.kept(caller, item.id)):
+        raise Precondition(f"the prompt of review {item.id} is no longer kept")
+    answer, outcome = replies.read(text, Reply), Outcome()
+    session = sitting.sessions[0].version.session
+    notes = list(_checked(caller, answer, sitting, session, None, homeless=outcome.skipped))
+    return _settle(caller, item, sitting, notes, outcome)
+
+
+def resume(caller: Caller, item: Item) -> str | None:
+    sitting = sittings.kept(caller, item.id)
+    if not (sitting and sitting.deferred):
+        return None
+    return _settle(caller, item, sitting, list(sitting.deferred), Outcome())
+
+
+def _settle(
+    caller: Caller, item: Item, sitting: Sitting, notes: list[Note], outcome: Outcome
+) -> str:
+    deferred = recording.record(caller, notes, sitting, outcome)
     ids = ", ".join(fate.id or "an idea" for fate in outcome.recorded + outcome.ideas)
-    summary = f"recorded {ids or 'no proposal'}"
-    if outcome.deferred:
-        raise Precondition(f"{summary}; a daily cap defers {count(len(outcome.deferred), 'other')}")
+    skipped = (f"skipped {code(fate.title)}, since {fate.reason}" for fate in outcome.skipped)
+    summary = printable("; ".join((f"recorded {ids or 'no proposal'}", *skipped)))
+    if deferred:
+        sittings.keep(caller, replace(sitting, deferred=tuple(deferred)), item.id)
+        raise Deferred(f"{summary}; a daily cap defers {count(len(deferred), 'proposal')}")
+    recording.close(caller, sitting, outcome)
+    sittings.answered(caller, sitting, item.id)
     return summary
 
 
-def _of_item(caller: Caller, item: Item, name: str) -> Sitting:
-    kept = sittings.kept(caller, name)
-    return kept or prompting.compose(caller, [queueing.subject_of(item)]).sitting
-
-
-def _of_reply(caller: Caller, answer: Reply) -> Sitting:
+def _subject(caller: Caller, answer: Reply) -> Version:
     if not answer.session:
         raise reply.refusal("session", "is missing")
-    if sitting := sittings.kept(caller, answer.session):
-        return sitting
+    for sitting in sittings.unanswered(caller, answer.session):
+        if shown := sitting.find(answer.session):
+            return shown.version
     try:
-        found = versions.of(catalog.choose(caller, answer.session)[0].path)
+        return versions.of(catalog.choose(caller, answer.session)[0].path)
     except (NotFound, Usage, Precondition, ValueError):
         raise reply.refusal("session", "is not the id of one session on this machine") from None
-    return sittings.kept(caller, found.session) or prompting.compose(caller, [found]).sitting
-
-
-def _record(caller: Caller, answer: Reply, sitting: Sitting, project: Path | None) -> Outcome:
-    checked = list(_checked(caller, answer, sitting, project))
-    outcome, notebook = Outcome(), Notebook(caller, daily_cap=None)
-    with locked(caller.places.state / "wind-reviews" / "proposing.flock", PATIENCE_SECONDS):
-        for proposed, note in checked:
-            _place(notebook, proposed, note, outcome)
-    if not outcome.deferred:
-        _close(notebook, sitting, outcome)
-    return outcome
 
 
 def _checked(
-    caller: Caller, answer: Reply, sitting: Sitting, project: Path | None
-) -> Iterator[tuple[Proposed, Note]]:
+    caller: Caller,
+    answer: Reply,
+    sitting: Sitting,
+    session: str,
+    project: Path | None,
+    *,
+    homeless: list[Fate] | None = None,
+) -> Iterator[Note]:
+    """A proposal that needs a project and has none is refused, unless `homeless` can take it."""
     if len(answer.proposals) > MOST_READ:
         raise reply.refusal("proposals", f"has {len(answer.proposals)}; give {PER_REVIEW} at most")
-    main = sitting.find(answer.session) if answer.session else sitting.sessions[0]
+    main = sitting.find(answer.session or session)
     if main is None:
         raise reply.refusal("session", "is not a session of this review")
     for index, proposed in enumerate(answer.proposals):
@@ -115,19 +124,23 @@ def _checked(
             raise reply.refusal(f"{at}.session", "is not a session of this review")
         reply.check(proposed, reply.Grounds(caller, shown.lines, sitting.memories), at)
         in_a_project = reply.scope_of(proposed) in reply.IN_A_PROJECT
-        repository = _repository(caller, shown, project, at) if in_a_project else None
-        yield proposed, _note(caller, proposed, shown.version.session, repository)
+        repository = _repository(caller, shown, project) if in_a_project else None
+        note = _note(caller, proposed, shown.version.session, repository)
+        if repository or not in_a_project:
+            yield note
+        elif homeless is None:
+            raise reply.refusal(f"{at}.scope", "needs a git worktree: name one with --project")
+        else:
+            homeless.append(Fate(note.noticed, reason="its session has no git worktree"))
 
 
-def _repository(caller: Caller, shown: Shown, project: Path | None, at: str) -> str:
+def _repository(caller: Caller, shown: Shown, project: Path | None) -> str | None:
     own = versions.repository_at(shown.version.project)
     given = versions.repository_at(caller.cwd / project) if project else None
     if own and given and own != given:
         hint = "review each project's sessions by themselves"
         raise Precondition(f"session {shown.version.session} ran in {own}, not {given}", hint=hint)
-    if repository := own or given:
-        return repository
-    raise reply.refusal(f"{at}.scope", "needs a git worktree: name one with --project")
+    return own or given
 
 
 def _note(caller: Caller, proposed: Proposed, session: str, repository: str | None) -> Note:
@@ -149,46 +162,3 @@ def _note(caller: Caller, proposed: Proposed, session: str, repository: str | No
             target=target,
         ),
     )
-
-
-def _place(notebook: Notebook, proposed: Proposed, note: Note, outcome: Outcome) -> None:
-    earlier = [each for each in notebook.all(everywhere=True) if each.kind == "proposal"]
-    today = [each for each in earlier if abs(note.created - each.created) < DAY]
-    title = note.noticed
-    if twin := next((each for each in earlier if _alike(each, note)), None):
-        outcome.skipped.append(Fate(title, reason=f"it repeats {notebook.id_of(twin)}"))
-    elif len(outcome.recorded + outcome.ideas + outcome.deferred) >= PER_REVIEW:
-        outcome.skipped.append(Fate(title, reason=f"a review makes {PER_REVIEW} at most"))
-    elif proposed.kind == "jouet":
-        text = f"{proposed.why}\n\n{proposed.draft}"
-        ideas.record(notebook.caller, title=title, text=text, source="review")
-        outcome.ideas.append(Fate(title))
-    elif len(today) >= A_DAY:
-        outcome.deferred.append(Fate(title, reason=f"a day has room for {A_DAY} in all"))
-    elif sum(each.repository == note.repository for each in today) >= PER_PROJECT_A_DAY:
-        whose = "for a project" if note.repository else "that are user-wide"
-        reason = f"a day has room for {PER_PROJECT_A_DAY} {whose}"
-        outcome.deferred.append(Fate(title, reason=reason))
-    elif notebook.add([note]):
-        outcome.recorded.append(Fate(title, notebook.id_of(note)))
-    else:
-        outcome.skipped.append(Fate(title, reason=f"it repeats {notebook.id_of(note)}"))
-
-
-def _alike(earlier: Note, note: Note) -> bool:
-    if note.proposal and note.proposal.target:
-        return bool(earlier.proposal and earlier.proposal.target == note.proposal.target)
-    return (earlier.key, earlier.repository) == (note.key, note.repository)
-
-
-def _close(notebook: Notebook, sitting: Sitting, outcome: Outcome) -> None:
-    receipts = Receipts(notebook.caller)
-    for shown in sitting.sessions:
-        if shown.version.is_current():
-            receipts.leave(shown.version)
-            outcome.done.append(shown.version.session)
-        else:
-            outcome.changed.append(shown.version.session)
-    for note in notebook.all(everywhere=True):
-        if note.review in outcome.done + outcome.changed and note.state in ("pending", "lapsed"):
-            notebook.decide(notebook.id_of(note), "adopted")

@@ -49,7 +49,8 @@ def claim(caller: Caller, snapshot: str, roots: Sequence[Path]) -> Claim:
         raise NotFound(f"no session under these roots has the snapshot {snapshot}", hint=hint)
     if obstacle := planning.Inspector(caller).obstacle(version):
         raise Precondition(f"session {version.session} is {obstacle.replace('_', '-')}")
-    lease = Queue(caller).claim(add(caller, version).id)
+    id, subject = item_id(NAME, version.session), msgspec.to_builtins(version)
+    lease = Queue(caller).take(Item(id, NAME, subject, version.project, ESTIMATED_TOKENS))
     return Claim(lease.token, version.session, version.transcript, version.project, lease.expires)
 
 
