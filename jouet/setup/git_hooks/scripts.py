@@ -111,6 +111,9 @@ def _set_aside(plan: Plan, path: Path, text: str) -> None:
 def _block(hook: str, command: Command) -> str:
     if hook == "pre-push":
         lines = PRE_PUSH.format(call=f'{command(hook)} "$@" 2>/dev/null || true')
+    elif command is portable and hook != "post-checkout":
+        # This form starts Python before it knows whether there is work, and has nothing to say.
+        lines = f'({command(hook)} "$@" </dev/null >/dev/null 2>&1 &)'
     else:
         lines = f'{command(hook)} "$@" </dev/null 2>/dev/null || true'
     return f"{BEGIN}\n{lines}\n{END}\n"
