@@ -53,7 +53,7 @@ _ENTRIES = msgspec.msgpack.Decoder(list[Entry])
 def of_file(path: Path) -> Counts | str:
     """Its counts, or why it can't be read."""
     try:
-        return of(read(path))
+        return of(read(path, texts=False))
     except Failed as error:
         return error.message
     except OSError as error:

@@ -41,7 +41,8 @@ LEFT_OUT = "past the memory limit"
 
 
 class Gathering:
-    def __init__(self, steps: Iterable[Step]) -> None:
+    def __init__(self, steps: Iterable[Step], *, texts: bool = True) -> None:
+        self._texts = texts
         self.prompts: list[Prompt] = []
         self.interrupts: list[Interrupt] = []
         self.says: list[Say] = []
@@ -80,7 +81,7 @@ class Gathering:
         self.prompts.append(prompt)
 
     def _say(self, say: Say) -> None:
-        say.text = self._kept(ends, say.text, SAY)
+        say.text = self._kept(ends, say.text, SAY) if self._texts else ""
         self.says.append(say)
 
     def _request(self, request: Request) -> None:
@@ -101,8 +102,8 @@ class Gathering:
             self.passed_over[SHORTENED] += 1
         if call.subject:
             call.subject = self._kept(beginning, call.subject, SUBJECT)
-        texts = (call.id, call.name, call.request, call.command, call.cwd, *call.paths)
-        self._held += sum(map(getsizeof, texts))
+        fields = (call.id, call.name, call.request, call.command, call.cwd, *call.paths)
+        self._held += sum(map(getsizeof, fields))
         self.uses[call.id] = Use(call)
 
     def _result(self, result: Result) -> None:
@@ -118,7 +119,8 @@ class Gathering:
             if result.ending != "refused":
                 result.output = result.output or earlier.output
         result.call = use.call.id
-        result.output = self._kept(ends, result.output, OUTPUT if result.ending == "ok" else ERROR)
+        most = OUTPUT if result.ending == "ok" else ERROR
+        result.output = self._kept(ends, result.output, most) if self._texts else ""
         use.result = result
 
     def _kept(self, shorten: Callable[[str, int], str], text: str, most: int) -> str:

@@ -30,10 +30,11 @@ def identify(path: Path) -> tuple[agents.Reader, Header]:
     )
 
 
-def read(path: Path) -> Session:
+def read(path: Path, *, texts: bool = True) -> Session:
+    """Without `texts`, the outputs and what the agent said are left empty, which is quicker."""
     reader, header = identify(path)
     lines = Lines(path)
-    found = Gathering(reader.steps(lines, header))
+    found = Gathering(reader.steps(lines, header), texts=texts)
     return Session(
         path=path,
         header=header,
