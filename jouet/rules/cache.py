@@ -44,7 +44,8 @@ def trust_folder(caller: Caller) -> Path:
 def _stats(folder: str | Path) -> list[Stat]:
     try:
         with os.scandir(folder) as entries:
-            paths = [entry.path for entry in entries if entry.name != "__pycache__"]
+            # A folder's date moves with what is made in it, such as Python's `__pycache__`.
+            paths = [entry.path for entry in entries if not entry.is_dir()]
     except OSError:
         return []
     return [_stat(path) for path in paths]
@@ -60,7 +61,8 @@ def _stat(path: str) -> Stat:
 
 def _installed_code() -> int:
     package = os.path.dirname(os.path.dirname(__file__))
-    stats = [_stats(f"{package}/{part}") for part in ("rules", "rules/builtin", "shell")]
+    parts = ("rules", "rules/builtin", "rules/script", "shell")
+    stats = [_stats(f"{package}/{part}") for part in parts]
     return crc32(ascii((sys.hexversion, stats)).encode())
 
 
