@@ -67,7 +67,7 @@ def measure(folder):
         shutil.rmtree(home / ".cache/jouet")
         audit()
 
-    yield ratio("first audit of 500 MB / ccusage", first, peer, target=2, rounds=3)
+    yield ratio("first audit of 500 MB / ccusage", first, peer, target=2, rounds=7)
     yield ratio("second audit of 500 MB / ccusage", audit, peer, target=0.25, rounds=5)
 
     for agent in (".claude", ".codex"):
