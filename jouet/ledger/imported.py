@@ -95,7 +95,7 @@ def numbered(places: Places, starts: Iterable[int], each: int = 1) -> dict[int, 
 @contextmanager
 def _opened(places: Places) -> Iterator[sqlite3.Connection]:
     try:
-        with closing(sqlite3.connect(path(places), PATIENCE_SECONDS)) as database:
+        with closing(sqlite3.connect(path(places), timeout=PATIENCE_SECONDS)) as database:
             yield database
     except sqlite3.OperationalError as error:
         raise Precondition(f"{path(places)}: {error}") from error
