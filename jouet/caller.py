@@ -32,6 +32,10 @@ class Caller:
     def this_process(cls) -> Caller:
         return cls(Path.cwd(), dict(os.environ), os.getpid())
 
+    def at(self, cwd: Path) -> Caller:
+        """The same caller in another folder, with its settings read afresh."""
+        return Caller(cwd, self.env, self.pid, self.clock)
+
     @property
     def sessions(self) -> list[str]:
         """The ids of the agent sessions that the environment says we run in, the surest first."""

@@ -5,14 +5,12 @@ from typer import Argument, Option
 from jouet.cli import here, output
 from jouet.cli.job import Which, show_with_log
 from jouet.cli.output import show
-from jouet.durations import seconds
 from jouet.errors import Usage
 from jouet.jobs import network, store, waits
-from jouet.jobs.polling import Patience
+from jouet.jobs.polling import A_TIMEOUT, Patience
 from jouet.text import count, printable, some
 
 DEFAULT_TIMEOUT = "10m"
-LONGEST_TIMEOUT = "30d"
 FAILURE_LINES = 20
 MAX_PID = 2**31 - 1
 
@@ -25,11 +23,9 @@ Timeout = Annotated[
 
 
 def patience(timeout: str) -> Patience:
-    length = seconds(timeout)
-    if length is None or length > (seconds(LONGEST_TIMEOUT) or 0):
-        expected = f"seconds or a duration such as 5m, up to {LONGEST_TIMEOUT}"
-        raise Usage(f"--timeout takes {expected}, not {timeout!r}")
-    return Patience(length)
+    if limit := Patience.of(timeout):
+        return limit
+    raise Usage(f"--timeout takes {A_TIMEOUT}, not {timeout!r}")
 
 
 @app.command()

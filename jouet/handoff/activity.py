@@ -8,7 +8,6 @@ from pathlib import Path
 from msgspec.structs import replace
 
 import gitstate
-from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.checks import fingerprint, receipts
 from jouet.checks.record import Check
@@ -98,7 +97,7 @@ def _daemons_of(checkout: Checkout, then: Handoff) -> Iterable[Daemon]:
     """pitchfork names daemons after their worktree, so it is asked in the one that wrote."""
     caller, there = checkout.caller, Worktree.around(Path(then.worktree))
     if there and there.common_dir == checkout.repository.common_dir and there.root != checkout.root:
-        checkout = Checkout.of(Caller(there.root, caller.env, caller.pid, caller.clock))
+        checkout = Checkout.of(caller.at(there.root))
     found = pitchfork.of_worktree(checkout)
     if found is None:
         raise NoAnswer("pitchfork is not on PATH")

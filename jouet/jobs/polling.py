@@ -5,9 +5,12 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 
+from jouet import durations
 from jouet.errors import TimedOut
 
 GROWTH = 1.5
+LONGEST_DAYS = 30
+A_TIMEOUT = f"seconds or a duration such as 5m, up to {LONGEST_DAYS}d"
 
 
 class Patience:
@@ -22,6 +25,14 @@ class Patience:
         self._sleep = sleep
         self._start = clock()
         self._pause = 0.0
+
+    @classmethod
+    def of(cls, timeout: str | float) -> Patience | None:
+        """None unless it is what `A_TIMEOUT` describes."""
+        seconds = durations.seconds(timeout) if isinstance(timeout, str) else timeout
+        if seconds is None or not 0 <= seconds <= LONGEST_DAYS * durations.UNITS["d"]:
+            return None
+        return cls(seconds)
 
     @property
     def spent(self) -> float:

@@ -13,17 +13,15 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 import gitstate
-from jouet import durations
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import Failed
 from jouet.jobs import control, network, store, waits
-from jouet.jobs.polling import Patience
+from jouet.jobs.polling import A_TIMEOUT, Patience
 from jouet.routines import commands
 from jouet.routines.values import as_text
 
 MAX_PRINTED = 8 << 20
-LONGEST_TIMEOUT_DAYS = 30
 
 Pid = Annotated[int, msgspec.Meta(ge=1, lt=2**31)]
 Argv = list[str | int]
@@ -50,12 +48,9 @@ class Timing(Options, frozen=True):
     timeout: str | float = "10m"
 
     def patience(self) -> Patience:
-        given = self.timeout
-        seconds = durations.seconds(given) if isinstance(given, str) else given
-        if seconds is None or not 0 <= seconds <= LONGEST_TIMEOUT_DAYS * durations.UNITS["d"]:
-            expected = f"seconds or a duration such as 5m, up to {LONGEST_TIMEOUT_DAYS}d"
-            raise Failed(f"a timeout is {expected}, not {given!r}")
-        return Patience(seconds)
+        if limit := Patience.of(self.timeout):
+            return limit
+        raise Failed(f"a timeout is {A_TIMEOUT}, not {self.timeout!r}")
 
 
 NO_NAME, USUAL = Naming(), Timing()

@@ -32,7 +32,7 @@ def check(rule: Rule, caller: Caller) -> list[Result]:
     if rule.script is not None and not trust.holds(caller, rule):
         fault = "its script is not trusted; read it, then run `jouet rule trust`"
         return [Result(example, False, fault) for example in rule.examples]
-    nowhere = Caller(NOWHERE, caller.env, caller.pid, caller.clock)
+    nowhere = caller.at(NOWHERE)
     return [_run(rule, example, nowhere) for example in rule.examples]
 
 

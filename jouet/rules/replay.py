@@ -36,7 +36,7 @@ class Replay:
 def recorded(caller: Caller) -> list[tuple[Seen, Case]]:
     """Each distinct call of the ledger, the most frequent first."""
     counts = Counter((e.tool, e.shape) for e in ledger.calls(caller.places) if not e.unparsed)
-    nowhere = Caller(NOWHERE, caller.env, caller.pid, caller.clock)
+    nowhere = caller.at(NOWHERE)
     cases = []
     for (tool, shape), calls in counts.most_common():
         line = shell.parse(shell.replayable(shape)) if shape else None

@@ -73,7 +73,7 @@ def warnings(caller: Caller, pulled: Collection[str]) -> tuple[str, ...]:
     from jouet.rules import library
 
     # A new caller reads the settings afresh, and outside any repository.
-    caller = Caller(caller.places.config, caller.env, caller.pid, caller.clock)
+    caller = caller.at(caller.places.config)
     arrived = {str(caller.places.config / path) for path in pulled}
     found = library.load(caller, write_cache=False)
     arrived |= {rule.path for rule in found.rules if f"rules/{rule.script_file}" in pulled}

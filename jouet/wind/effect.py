@@ -76,7 +76,7 @@ def _split(calls: Sequence[Entry], moment: float, occurs: Pattern) -> tuple[Rate
 
 def _pattern(caller: Caller, rule: Rule) -> Pattern:
     """Both periods are replayed, so that one yardstick measures them and a denied call counts."""
-    nowhere = Caller(NOWHERE, caller.env, caller.pid, caller.clock)
+    nowhere = caller.at(NOWHERE)
     programs = {phrase.split()[0] for m in rule.match for phrase in m.command or ()}
     about_any = not rule.match or not all(match.command for match in rule.match)
     broken = False

@@ -77,7 +77,7 @@ def _task_line(id: str, note: Note) -> str:
     return f"jouet wind noticed: {noticed}. {step}; `jouet wind dismiss {id}` drops it."
 
 
-def _memory_adopter(id: str, note: Note) -> str:
+def _plain_adopter(id: str, note: Note) -> str:
     return f"jouet wind adopt {id}"
 
 
@@ -101,10 +101,6 @@ def _review_line(id: str, note: Note) -> str:
     )
 
 
-def _proposal_adopter(id: str, note: Note) -> str:
-    return f"jouet wind adopt {id}"
-
-
 def _proposal_line(id: str, note: Note) -> str:
     kind = note.proposal.kind if note.proposal else ""
     what, step = (kind, PROPOSAL_STEPS[kind]) if kind in PROPOSAL_STEPS else ("other", "apply it")
@@ -118,7 +114,7 @@ def _proposal_line(id: str, note: Note) -> str:
 KINDS = {
     "rule": Kind("n", _rule_line, _rule_adopter),
     "task": Kind("t", _task_line, _task_adopter),
-    "memory": Kind("m", _memory_line, _memory_adopter, private=True),
+    "memory": Kind("m", _memory_line, _plain_adopter, private=True),
     "review": Kind("r", _review_line, _review_adopter, private=True),
-    "proposal": Kind("p", _proposal_line, _proposal_adopter, private=True),
+    "proposal": Kind("p", _proposal_line, _plain_adopter, private=True),
 }

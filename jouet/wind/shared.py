@@ -30,7 +30,7 @@ def exchange(caller: Caller, repository: str, ours: Iterable[Note]) -> list[Note
     One that is gone or can't be written is left as it is: a later exchange brings it up to date.
     """
     if repository != repository_here(caller):
-        caller = Caller(Path(repository), caller.env, caller.pid, caller.clock)
+        caller = caller.at(Path(repository))
     if repository != repository_here(caller):
         return []
     # A repository's path means nothing in its clones, so it is not stored.

@@ -21,7 +21,9 @@ def is_taken(aside: Path) -> bool:
 
 
 @dataclass(frozen=True, slots=True)
-class SetAside(Change):
+class Swap(Change):
+    """One hook takes another's place, and a link is not followed."""
+
     @property
     def action(self) -> str:
         return "edit"
@@ -30,6 +32,9 @@ class SetAside(Change):
     def target(self) -> Path:
         return self.path
 
+
+@dataclass(frozen=True, slots=True)
+class SetAside(Swap):
     def is_stale(self) -> bool:
         return not os.path.lexists(self.path) or is_taken(place(self.path.parent, self.path.name))
 
@@ -45,15 +50,7 @@ class SetAside(Change):
 
 
 @dataclass(frozen=True, slots=True)
-class PutBack(Change):
-    @property
-    def action(self) -> str:
-        return "edit"
-
-    @property
-    def target(self) -> Path:
-        return self.path
-
+class PutBack(Swap):
     def make(self, footprint: Footprint) -> None:
         aside = place(self.path.parent, self.path.stem)
         aside.replace(self.path)

@@ -159,7 +159,7 @@ def _origin(caller: Caller, project: Path | None) -> Place | None:
 
 def _checkout(caller: Caller, project: Path) -> Checkout | None:
     try:
-        checkout = Checkout.of(Caller(project, caller.env, caller.pid, caller.clock))
+        checkout = Checkout.of(caller.at(project))
     except gitstate.GitStateError:
         return None
     return checkout if checkout.repository.worktree == project else None

@@ -63,7 +63,7 @@ class Drafter:
 
 
 def fire_on(command: str, rules: list[Rule], caller: Caller) -> bool:
-    nowhere = Caller(examples.NOWHERE, caller.env, caller.pid, caller.clock)
+    nowhere = caller.at(examples.NOWHERE)
     case = Case(nowhere, Call("shell", command=command), shell.parse(command))
     return bool(judge(case, rules, given={}).firings)
 
