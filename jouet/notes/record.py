@@ -1,0 +1,74 @@
+"""A code note, as it is stored."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from jouet.records import Moment, Record
+
+Kind = Literal["map", "howto", "rule", "behavior"]
+Origin = Literal["human", "agent", "pr", "commit", "doc"]
+
+DEFAULT_CONFIDENCE = 0.8
+
+
+class Dep(Record, frozen=True):
+    """A definition, or without `symbol` a whole file."""
+
+    path: str
+    symbol: str | None = None
+    hashes: tuple[str, ...] = ()
+    """Each version of it for which the note's present text was verified, the newest last."""
+
+    @property
+    def pointer(self) -> str:
+        return f"{self.path}:{self.symbol}" if self.symbol else self.path
+
+
+class Source(Record, frozen=True):
+    type: Origin
+    ref: str | None = None
+    """The session, pull request, commit or document."""
+
+
+class Revision(Record, frozen=True):
+    """Something that happened to a note. It holds the text that it replaced, if any."""
+
+    at: Moment
+    why: str
+    title: str | None = None
+    body: str | None = None
+
+
+class Archival(Record, frozen=True):
+    at: Moment
+    why: str
+
+
+class Retirement(Record, frozen=True):
+    at: Moment
+    why: str
+    everywhere: bool = False
+    """Otherwise a change made it untrue, and it stays fresh wherever the code is as verified."""
+
+
+class Note(Record, frozen=True):
+    id: str
+    kind: Kind
+    title: str
+    body: str
+    deps: tuple[Dep, ...]
+    source: Source
+    confidence: float
+    created_at: Moment
+    updated_at: Moment
+    """Of any field."""
+    verified_at: Moment
+    verified_commit: str | None = None
+    answers: tuple[str, ...] = ()
+    """The questions that it answers, as someone would ask them."""
+    links: tuple[str, ...] = ()
+    """The ids of notes that rest on the same code."""
+    history: tuple[Revision, ...] = ()
+    archived: Archival | None = None
+    retired: Retirement | None = None
