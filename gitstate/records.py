@@ -79,6 +79,10 @@ class Records(Mapping[str, T]):
     def __len__(self) -> int:
         return sum(1 for _ in self)
 
+    def changed_since(self, earlier: Records[T]) -> set[str]:
+        """The ids that were written or deleted between the two versions. No record is decoded."""
+        return set(self._table.changes_since(earlier._table))
+
     def readable(self) -> tuple[dict[str, T], list[str]]:
         """Every record that can be read, and a line naming each that can't."""
         found, damaged = {}, []

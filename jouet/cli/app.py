@@ -13,7 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 from jouet import __version__
 from jouet.cli import failures, output
 
-# The module `jouet.cli.<name>` has a function of that name, or a Typer `app` of subcommands.
+# The module `jouet.cli.<name>` has a function of that name, a Typer `app`, or `COMMANDS` of its own.
 COMMANDS = {
     "handoff": "Record this checkout for the next session.",
     "pickup": "Print the last handoff and what has drifted since.",
@@ -52,16 +52,27 @@ COMMANDS = {
 class LazyGroup(TyperGroup):
     """Lists stand-ins that hold only a summary, and loads the one command that is chosen."""
 
+    package = "jouet.cli"
+
+    def offer(self, commands: dict[str, str]) -> None:
+        for name, summary in commands.items():
+            self.add_command(TyperCommand(name, short_help=summary))
+
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if args[0] in COMMANDS:
+        if args[0] in self.commands:
             json_flag = next(param for param in self.params if param.name == "json")
-            self.add_command(share(json_flag, load(args[0])), args[0])
+            self.add_command(share(json_flag, load(args[0], self.package)), args[0])
         return super().resolve_command(ctx, args)
 
 
-def load(name: str) -> Any:
+def load(name: str, package: str = "jouet.cli") -> Any:
     identifier = name.replace("-", "_")
-    module = import_module(f"jouet.cli.{identifier}")
+    module = import_module(f"{package}.{identifier}")
+    if hasattr(module, "COMMANDS"):
+        group = LazyGroup(name=name, help=module.SUMMARY, rich_markup_mode=None)
+        group.package = module.__name__
+        group.offer(module.COMMANDS)
+        return group
     app = getattr(module, "app", None)
     if app is None:
         app = output.group()
@@ -99,8 +110,7 @@ def run(args: list[str]) -> int:
     app = typer.Typer(cls=LazyGroup, rich_markup_mode=None, invoke_without_command=True)
     app.callback()(root)
     group: Any = typer.main.get_command(app)
-    for name, summary in COMMANDS.items():
-        group.add_command(TyperCommand(name, short_help=summary))
+    group.offer(COMMANDS)
     try:
         code: int | None = group.main(
             args, "jouet", standalone_mode=False, help_option_names=["-h", "--help"]

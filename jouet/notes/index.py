@@ -1,0 +1,141 @@
+"""A mirror of the notes in SQLite, so that reading them loads no git library.
+
+It lives in the cache, and is brought up to date whenever it is opened. `indexing` writes it.
+"""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TypeVar
+from zlib import crc32
+
+import msgspec
+
+from jouet import symbols
+from jouet.caller import Caller
+from jouet.errors import Precondition
+from jouet.notes.code import Code
+from jouet.notes.ids import the_one
+from jouet.notes.record import Note
+from jouet.notes.search import tables
+from jouet.notes.tip import mark
+
+VERSION = 1
+PATIENCE_SECONDS = 5
+HOOK_PATIENCE_SECONDS = 0.2
+
+T = TypeVar("T")
+
+decode = msgspec.json.Decoder(Note).decode
+
+
+class NotReady(Exception):
+    """The index is being built, and the caller can't wait for that."""
+
+
+class Index:
+    def __init__(self, caller: Caller, db: sqlite3.Connection) -> None:
+        self.caller = caller
+        self.db = db
+
+    @classmethod
+    @contextmanager
+    def open(cls, caller: Caller, *, patient: bool = True) -> Iterator[Index]:
+        db = _if_current(caller, PATIENCE_SECONDS if patient else HOOK_PATIENCE_SECONDS)
+        if db is None:
+            from jouet.notes import indexing
+
+            db = indexing.catch_up(caller, patient=patient)
+        with closing(db):
+            index = cls(caller, db)
+            yield index
+        if "code" in vars(index):
+            index.code.save()
+
+    @cached_property
+    def code(self) -> Code:
+        return Code(self.caller)
+
+    def count(self) -> int:
+        return int(self.db.execute("SELECT count FROM mirror").fetchone()[0])
+
+    def get(self, id_or_prefix: str) -> Note:
+        typed = id_or_prefix.encode(errors="replace").decode()
+        rows = self.db.execute(
+            "SELECT id, row FROM notes WHERE id >= ?1 AND id < ?1 || char(127)", (typed,)
+        )
+        by_id = dict(rows.fetchall())
+        return self._notes("WHERE row = ?", by_id[the_one(id_or_prefix, by_id)])[0]
+
+    def by_rows(self, rows: Iterable[int]) -> dict[int, Note]:
+        query = "SELECT row, json FROM notes WHERE row IN (SELECT value FROM json_each(?))"
+        found = self.db.execute(query, (str(list(rows)),))
+        return {row: decode(json) for row, json in found}
+
+    def notes(self) -> list[Note]:
+        """Oldest first."""
+        return sorted(self._notes(""), key=lambda note: note.created_at)
+
+    def resting_on(self, path: str) -> list[Note]:
+        text = path.encode(errors="replace").decode()
+        return self._notes("WHERE row IN (SELECT row FROM deps WHERE path = ?)", text)
+
+    def damaged(self) -> list[str]:
+        """A line for each stored note that can't be read."""
+        return [line for (line,) in self.db.execute("SELECT line FROM damaged")]
+
+    def _notes(self, where: str, *values: object) -> list[Note]:
+        found = self.db.execute(f"SELECT json FROM notes {where} ORDER BY row", values)
+        return [decode(json) for (json,) in found]
+
+
+def using(caller: Caller, work: Callable[[Index], T], *, patient: bool = True) -> T:
+    """`work(index)`, done again on a new index if this one turns out to be damaged."""
+    try:
+        with Index.open(caller, patient=patient) as index:
+            return work(index)
+    except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
+        if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY and not patient:
+            raise NotReady from error
+    from jouet.notes import indexing
+
+    with closing(indexing.catch_up(caller, patient=patient, afresh=True)) as db:
+        return work(Index(caller, db))
+
+
+def refresh(caller: Caller) -> None:
+    """After a write, so that the next hook doesn't have to. A reader will report any fault."""
+    with suppress(Precondition, OSError):
+        using(caller, Index.count)
+
+
+def place(caller: Caller) -> Path:
+    """Repositories whose paths collide here only rebuild it in turn, as their marks differ."""
+    if caller.worktree is None:
+        raise Precondition(f"{caller.cwd} is not in a git repository")
+    name = crc32(os.fsencode(caller.worktree.common_dir))
+    version = f"{VERSION}.{tables.VERSION}.{symbols.VERSION}"
+    return caller.places.cache / f"notes/{name:08x}-{version}.sqlite"
+
+
+def connect(path: Path, patience: float = PATIENCE_SECONDS) -> sqlite3.Connection:
+    """Never creates the file. SQLite opens it for reading alone if it can't be written."""
+    return sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=patience)
+
+
+def _if_current(caller: Caller, patience: float) -> sqlite3.Connection | None:
+    path = place(caller)
+    assert caller.worktree
+    if not path.exists():
+        return None
+    db = connect(path, patience)
+    db.execute("BEGIN")  # All that a reader sees is then of one version.
+    if db.execute("SELECT mark FROM mirror").fetchone() == (mark(caller.worktree),):
+        return db
+    db.close()
+    return None
