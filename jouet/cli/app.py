@@ -13,7 +13,7 @@ from typer.core import TyperCommand, TyperGroup
 from jouet import __version__
 from jouet.cli import failures, output
 
-# The module `jouet.cli.<name>` has a function of that name, a Typer `app`, or `COMMANDS` of its own.
+# The module `jouet.cli.<name>` has a function of that name, a Typer `app`, or its own `COMMANDS`.
 COMMANDS = {
     "handoff": "Record this checkout for the next session.",
     "pickup": "Print the last handoff and what has drifted since.",
