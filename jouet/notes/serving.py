@@ -1,0 +1,145 @@
+"""Choosing the notes for a request or an edit, and recording what came of it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from jouet.caller import Caller
+from jouet.errors import Failed
+from jouet.notes import block, freshness, saving, search, semantic, told, usage
+from jouet.notes.answer import Answer, Miss, Served
+from jouet.notes.index import Index, NotReady, using
+from jouet.notes.record import Kind, Note
+from jouet.settings import NOTES_BUDGET_TOKENS
+
+LOOKUP_LIMIT = 8
+SHORTEST_PREFIX = 6  # A shorter one is more likely a word, such as `add` or `face`.
+BINDING_KINDS = ("behavior", "rule")
+
+
+def orient(
+    caller: Caller, request: str, *, budget: int | None = None, session: str | None = None, via: str
+) -> Answer:
+    """The fresh notes that help. Only `via="prompt"` is unasked: it neither waits nor repeats."""
+    patient = via != "prompt"
+    request = _encodable(request)
+
+    def find(index: Index) -> tuple[list[Served], Miss]:
+        meaning = semantic.similar(caller, index, request, patient=patient)
+        if matches := search.relevant(index, request, meaning):
+            return _judged(index, (match.note for match in matches), follow=patient), "only_stale"
+        return [], "below_gate" if search.wide(index, request, limit=1) else "no_match"
+
+    try:
+        found, miss = using(caller, find, patient=patient)
+    except NotReady:
+        found, miss = [], "not_ready"
+    with told.memory(caller, None if patient else session) as marks:
+        answer = _choose(caller, found, marks, budget)
+    if not answer.notes:
+        answer = replace(answer, miss=answer.miss or miss)
+    _record(caller, answer, _stale(found), session, via)
+    return answer
+
+
+def lookup(
+    caller: Caller, query: str, *, kind: Kind | None = None, limit: int = LOOKUP_LIMIT
+) -> Answer:
+    """The note with this id, or else the best matches, however weak or stale."""
+    query = _encodable(query).strip()
+
+    def find(index: Index) -> Answer:
+        if note := _by_id(index, query):
+            return Answer(tuple(_judged(index, [note], follow=True)))
+        meaning = semantic.similar(caller, index, query, patient=True)
+        matches = search.wide(index, query, kind=kind, limit=limit + 1, meaning=meaning)
+        found = _judged(index, (match.note for match in matches[:limit]), follow=True)
+        return Answer(tuple(found), more=len(matches) > limit, miss=None if found else "no_match")
+
+    answer = using(caller, find)
+    _record(caller, answer, _stale(answer.notes), caller.session, "lookup")
+    return answer
+
+
+def rules_on(caller: Caller, paths: Sequence[str]) -> list[Served]:
+    """The behaviors and rules that rest on these files, as they stand before an edit."""
+
+    def find(index: Index) -> list[Served]:
+        notes = {note.id: note for path in paths for note in index.resting_on(path)}
+        binding = (n for n in notes.values() if n.kind in BINDING_KINDS and not n.archived)
+        best_first = sorted(binding, key=lambda n: (BINDING_KINDS.index(n.kind), -n.confidence))
+        return _judged(index, best_first, follow=False)
+
+    try:
+        return using(caller, find, patient=False)
+    except NotReady:
+        return []
+
+
+def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Answer:
+    """Those of `rules_on` that are fresh, and that the session has not had."""
+    with told.memory(caller, session) as marks:
+        answer = _choose(caller, found, marks, None)
+        # The session's own edit makes a rule stale, which is no sign that it was missed.
+        wanted = _first_time("wanted", [id for id in _stale(found) if id not in marks], marks)
+    if answer.notes or answer.left_out or wanted:
+        _record(caller, answer, wanted, session, "edit")
+    return answer
+
+
+def _choose(caller: Caller, found: Sequence[Served], marks: set[str], budget: int | None) -> Answer:
+    fresh = [note for note in found if note.status == "fresh"]
+    new = [note for note in fresh if note.id not in marks]
+    if not new:
+        return Answer(miss="already_served" if fresh else None)
+    answer = block.fit(new, caller.settings[NOTES_BUDGET_TOKENS] if budget is None else budget)
+    marks.update(note.id for note in answer.notes)
+    unnamed = _first_time("named", answer.left_out, marks)
+    return answer if answer.notes else Answer(left_out=unnamed, miss="over_budget")
+
+
+def _first_time(event: str, ids: Sequence[str], marks: set[str]) -> tuple[str, ...]:
+    new = tuple(id for id in ids if f"{event} {id}" not in marks)
+    marks.update(f"{event} {id}" for id in new)
+    return new
+
+
+def _judged(index: Index, notes: Iterable[Note], *, follow: bool) -> list[Served]:
+    return [Served.of(note, freshness.judge(index.code, note, follow=follow)) for note in notes]
+
+
+def _stale(found: Sequence[Served]) -> tuple[str, ...]:
+    return tuple(note.id for note in found if note.status == "stale")
+
+
+def _by_id(index: Index, query: str) -> Note | None:
+    with suppress(Failed):
+        note = index.get(query)
+        if note and (note.id == query or len(query) >= SHORTEST_PREFIX):
+            return note
+    return None
+
+
+def _encodable(text: str) -> str:
+    """A prompt may hold half of a surrogate pair, and an argument bytes that are not UTF-8."""
+    return text.encode(errors="replace").decode()
+
+
+def _record(
+    caller: Caller, answer: Answer, wanted: tuple[str, ...], session: str | None, via: str
+) -> None:
+    assert caller.worktree
+    root = caller.worktree.root
+    entry = usage.Serving(
+        at=round(caller.clock(), 3),
+        session=session,
+        via=via,
+        served={n.id: saving.reading(root, n) if n.status == "fresh" else {} for n in answer.notes},
+        wanted=wanted,
+        tokens=block.tokens(answer),
+        miss=answer.miss,
+    )
+    usage.record(caller, entry)

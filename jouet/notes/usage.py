@@ -1,0 +1,94 @@
+"""A journal of what was asked for and served. It never holds the text of a request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Annotated, Literal
+
+import msgspec
+
+from jouet.caller import Caller
+from jouet.errors import Precondition
+from jouet.journal import Journal
+from jouet.notes.answer import Miss
+from jouet.records import Moment, Record
+
+SEGMENT_BYTES = 1 << 20
+SEGMENTS_KEPT = 8
+
+Assessment = Literal["confirmed", "contradicted", "unused"]
+
+
+class Entry(Record, frozen=True, kw_only=True, tag_field="kind"):
+    at: Annotated[float, msgspec.Meta(ge=0, lt=1e11)]
+    session: str | None = None
+
+
+class Serving(Entry, frozen=True, kw_only=True, tag="serving"):
+    via: str
+    """`prompt` or `edit` for a hook, `lookup`, or the door through which `orient` was asked."""
+    served: dict[str, dict[str, int]] = {}
+    """For each note, the tokens of each file that the model might have read in its place."""
+    wanted: tuple[str, ...] = ()
+    tokens: int = 0
+    miss: Miss | None = None
+
+
+class Assessed(Entry, frozen=True, kw_only=True, tag="assessed"):
+    id: str
+    verdict: Assessment
+
+
+class Demand(Record, frozen=True):
+    served: int
+    wanted: int
+    """How often it matched while it was stale."""
+    last_at: Moment
+
+
+def record(caller: Caller, entry: Serving | Assessed) -> None:
+    """In a sandbox the count is lost, and the note is served all the same."""
+    with suppress(OSError):
+        _journal(caller).append(msgspec.to_builtins(entry))
+
+
+def assessed(caller: Caller, session: str | None, id: str, verdict: Assessment) -> None:
+    """Record what a session did with a note that it was served."""
+    record(caller, Assessed(at=caller.clock(), session=session, id=id, verdict=verdict))
+
+
+def entries(caller: Caller) -> Iterator[Serving | Assessed]:
+    """Newest first, without the lines that this version can't read."""
+    for fields in _journal(caller).newest_first():
+        with suppress(msgspec.ValidationError):
+            yield msgspec.convert(fields, Serving | Assessed)
+
+
+def servings(caller: Caller) -> Iterator[Serving]:
+    return (entry for entry in entries(caller) if isinstance(entry, Serving))
+
+
+def served_in(caller: Caller, session: str) -> list[str]:
+    """The ids of the notes that a session got, in the order that it got them."""
+    own = [entry for entry in servings(caller) if entry.session == session]
+    return list(dict.fromkeys(id for entry in reversed(own) for id in entry.served))
+
+
+def demand(caller: Caller, since: float = 0) -> dict[str, Demand]:
+    found: dict[str, Demand] = {}
+    for entry in servings(caller):
+        if entry.at < since:
+            continue
+        for id in {*entry.served, *entry.wanted}:
+            later = found.get(id) or Demand(0, 0, datetime.fromtimestamp(entry.at, UTC))
+            served, wanted = id in entry.served, id in entry.wanted
+            found[id] = Demand(later.served + served, later.wanted + wanted, later.last_at)
+    return found
+
+
+def _journal(caller: Caller) -> Journal:
+    if caller.worktree is None:
+        raise Precondition(f"{caller.cwd} is not in a git repository")
+    return Journal(caller.worktree.common_dir / "jouet/notes-usage", SEGMENT_BYTES, SEGMENTS_KEPT)
