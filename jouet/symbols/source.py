@@ -1,0 +1,42 @@
+"""Parsing a file, if it is code of a size and kind that can be parsed."""
+
+from __future__ import annotations
+
+import codecs
+from functools import cache
+from typing import NamedTuple
+
+import tree_sitter
+
+from jouet.symbols import languages
+from jouet.symbols.language import Language
+
+MAX_BYTES = 1024 * 1024
+
+
+class Source(NamedTuple):
+    language: Language
+    data: bytes
+    root: tree_sitter.Node
+
+
+def is_binary(data: bytes) -> bool:
+    return b"\0" in data
+
+
+def plain(data: bytes) -> bytes:
+    """The same bytes whichever editor saved them."""
+    return data if is_binary(data) else data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+
+def parse(path: str, data: bytes) -> Source | None:
+    name, data = languages.language_of(path), plain(data)
+    if name is None or len(data) > MAX_BYTES or is_binary(data):
+        return None
+    tree = tree_sitter.Parser(grammar(name)).parse(data)
+    return Source(languages.load(name), data, tree.root_node)
+
+
+@cache
+def grammar(name: str) -> tree_sitter.Language:
+    return tree_sitter.Language(languages.load(name).grammar())
