@@ -1,0 +1,44 @@
+"""`jouet notes model`."""
+
+from __future__ import annotations
+
+from jouet.cli import here, output
+from jouet.notes.semantic import download as files
+from jouet.notes.semantic import model as pinned
+
+app = output.group()
+
+
+@app.callback()
+def model() -> None:
+    """Manage the local model that ranks notes by meaning."""
+
+
+@app.command()
+def download() -> None:
+    """Fetch the model (24 MB) and check it."""
+    caller = here.caller()
+    fetched, folder = files.download(caller), pinned.downloads(caller)
+    text = f"Downloaded {pinned.NAME} to" if fetched else f"{pinned.NAME} is already in"
+    output.show({"folder": folder, "fetched": fetched}, f"{text} {folder}.")
+
+
+@app.command()
+def status() -> None:
+    """Say whether the model answers, or why not."""
+    found = files.status(here.caller())
+    if found.ready:
+        name = pinned.NAME if found.verified else f"a model that is not the pinned {pinned.NAME}"
+        text = f"Notes are ranked by words and by meaning, with {name} in {found.folder}."
+    else:
+        why = "; ".join(filter(None, [found.problem, found.hint]))
+        text = f"Notes are ranked by words only: {why}."
+    output.show(found, text)
+
+
+@app.command()
+def remove() -> None:
+    """End the model's process, and delete the download and its vectors."""
+    removed = files.remove(here.caller())
+    lines = [f"Removed {folder}." for folder in removed] or ["Nothing to remove."]
+    output.show({"removed": removed}, *lines)

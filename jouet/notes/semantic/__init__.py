@@ -1,0 +1,9 @@
+"""What requests and notes mean, by a small local embedding model: the extra `jouet[semantic]`.
+
+Only the model's own process (`server`, `shelf`, `vectors`, `encoder`) loads numpy or the model.
+Everyone else asks it through `client`, which imports nothing heavy.
+"""
+
+from jouet.notes.semantic.client import Meaning, Pair, embed, pairs, similar
+
+__all__ = ["Meaning", "Pair", "embed", "pairs", "similar"]

@@ -1,0 +1,101 @@
+"""Fetching the model, saying what state it is in, and removing it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from jouet import residents
+from jouet.caller import Caller
+from jouet.errors import Precondition, Remote
+from jouet.notes.semantic import client, model
+from jouet.records import Record
+from jouet.settings import NOTES_MODEL_FOLDER, NOTES_SEMANTIC
+
+
+class Status(Record, frozen=True):
+    folder: str
+    ready: bool = False
+    problem: str | None = None
+    hint: str | None = None
+    verified: bool = False
+    """Whether the files are the pinned ones."""
+    pid: int | None = None
+
+
+def download(caller: Caller) -> list[str]:
+    """The files that had to be fetched. Each takes its place only once it is verified."""
+    model.require_extra()
+    if caller.settings[NOTES_MODEL_FOLDER]:
+        raise Precondition(
+            f"{NOTES_MODEL_FOLDER.key} names {model.folder(caller)}, so a download would go unused",
+            hint="unset it first",
+        )
+    folder = model.downloads(caller)
+    wanted = _unverified(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in wanted:
+        with TemporaryDirectory(dir=folder, prefix=".download-") as stage:
+            fetched = _fetch(caller, name, stage)
+            if model.digest(fetched) != model.SHA256[name]:
+                raise Remote(f"the {name} that was sent has the wrong SHA-256, and was not kept")
+            (folder / name).parent.mkdir(exist_ok=True)
+            fetched.replace(folder / name)
+    return wanted
+
+
+def status(caller: Caller) -> Status:
+    """It is ready if it really answers, so this starts its process."""
+    folder = model.folder(caller)
+    verified = not _unverified(folder)
+    try:
+        model.require_extra()
+        if not caller.settings[NOTES_SEMANTIC]:
+            raise Precondition(f"{NOTES_SEMANTIC.key} is off")
+        client.ask(caller, client.PATIENT_SECONDS, "embed", [])
+    except Precondition as error:
+        return Status(str(folder), problem=error.message, hint=error.hint, verified=verified)
+    pid = residents.pid(client.address(caller))
+    return Status(str(folder), ready=True, verified=verified, pid=pid)
+
+
+def remove(caller: Caller) -> list[Path]:
+    """End the process, and delete the download and the vectors, but no folder of the user's."""
+    with suppress(FileNotFoundError):
+        residents.stop(client.address(caller))
+    ours = model.downloads(caller), caller.places.cache / "vectors"
+    present = [folder for folder in ours if folder.exists()]
+    for folder in present:
+        shutil.rmtree(folder)
+    return present
+
+
+def _unverified(folder: Path) -> list[str]:
+    return [
+        name
+        for name, pinned in model.SHA256.items()
+        if not ((folder / name).is_file() and model.digest(folder / name) == pinned)
+    ]
+
+
+def _fetch(caller: Caller, name: str, stage: str) -> Path:
+    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # The library reads this as it loads.
+    from huggingface_hub import hf_hub_download
+
+    try:
+        path = hf_hub_download(
+            model.REPOSITORY,
+            name,
+            revision=model.REVISION,
+            local_dir=stage,
+            cache_dir=stage,
+            endpoint=caller.env.get("HF_ENDPOINT"),
+            token=False,
+        )
+    except Exception as error:  # Its own errors and its HTTP library's share no base.
+        cause = " ".join(str(error.__cause__ or error).split())
+        raise Remote(f"could not download {name} of {model.REPOSITORY}: {cause}") from error
+    return Path(path)
