@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING
+
 from jouet.caller import Caller
-from jouet.checkout import Checkout
 from jouet.cli.output import warn
 from jouet.errors import Precondition
+
+if TYPE_CHECKING:
+    from jouet.checkout import Checkout
 
 
 def caller() -> Caller:
@@ -20,4 +24,6 @@ def caller() -> Caller:
 
 
 def checkout() -> Checkout:
+    from jouet.checkout import Checkout
+
     return Checkout.of(caller())

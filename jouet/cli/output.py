@@ -34,10 +34,13 @@ def choose_format(args: Sequence[str]) -> None:
     as_json = "--json" in takewhile(lambda arg: arg != "--", args)
 
 
-def show(data: object, *parts: str | Table, exit_code: int = 0) -> NoReturn:
-    """End the command with `data` under `--json`, and with `parts` otherwise."""
+def show(data: object, *parts: str | Table, exit_code: int = 0, keep: str = "") -> NoReturn:
+    """End the command with `data` under `--json`, and with `parts` otherwise.
+
+    `keep` names a list in `data` that is printed even when it is empty.
+    """
     if as_json:
-        print_json(data)
+        print_json(data, keep)
     else:
         for part in filter(None, parts):
             _print_table(part) if isinstance(part, Table) else _print_text(part)
@@ -66,12 +69,14 @@ def progress(items: Iterable[T], total: int, label: str = "Reading sessions") ->
             yield item
 
 
-def print_json(data: object) -> None:
+def print_json(data: object, keep: str = "") -> None:
     import json
 
     import msgspec
 
     document = _without_empty(msgspec.to_builtins(data, enc_hook=str))
+    if keep:
+        document.setdefault(keep, [])
     sys.stdout.write(json.dumps(document, indent=2 if sys.stdout.isatty() else None) + "\n")
 
 
