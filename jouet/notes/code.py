@@ -1,0 +1,165 @@
+"""The code in a worktree, uncommitted edits included."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from jouet import symbols
+from jouet.caller import Caller
+from jouet.errors import Precondition
+from jouet.notes.memo import Memo
+from jouet.symbols import Definition, Outline
+
+if TYPE_CHECKING:
+    from jouet.notes.moves import Moves
+
+MAX_FILE_BYTES = 32 << 20
+SECOND = 10**9
+# How long a file's times can stand still, on file systems with and without fractions of a second.
+FINE_TICK = SECOND // 20
+COARSE_TICK = 2 * SECOND
+
+
+def stamp(status: os.stat_result) -> str | None:
+    """What any later edit of a file will change.
+
+    A file that was written within the clock's last tick has none yet, because another write
+    could leave its times as they are. This is the system's clock, since the file's times are.
+    """
+    written = max(status.st_mtime_ns, status.st_ctime_ns)
+    if abs(time.time_ns() - written) < (FINE_TICK if written % SECOND else COARSE_TICK):
+        return None
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def is_plain(path: str) -> bool:
+    """Whether `path` is spelled as git spells a file in a worktree."""
+    return "\0" not in path and {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
+
+
+class Code:
+    """Make one for each request: it outlines a file once, and doesn't look at it again.
+
+    A path may come from anyone's note. One that leads out of the worktree, into `.git`, or to
+    anything but a regular file reads as missing.
+    """
+
+    def __init__(self, caller: Caller) -> None:
+        if caller.worktree is None:
+            raise Precondition(f"{caller.cwd} is not in a git repository")
+        self.caller = caller
+        self.worktree = caller.worktree
+        self.memo = Memo(caller.places.cache / "code.sqlite")
+        self._root = os.path.join(os.path.realpath(self.worktree.root), "")
+        self._folders: dict[str, str] = {}
+        self._outlines: dict[str, Outline | None] = {}
+
+    @cached_property
+    def moves(self) -> Moves:
+        from jouet.notes.moves import Moves
+
+        return Moves(self)
+
+    def exists(self, path: str) -> bool:
+        return self._locate(path) is not None
+
+    def data(self, path: str) -> bytes | None:
+        """None for a file that is missing, can't be read or is over `MAX_FILE_BYTES`."""
+        found = self._locate(path)
+        if found is None or found[1].st_size > MAX_FILE_BYTES:
+            return None
+        try:
+            # The flags are for a file that has just been replaced by a link or a pipe.
+            with open(os.open(found[0], os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
+                return file.read()
+        except OSError:
+            return None
+
+    def outline(self, path: str) -> Outline | None:
+        if path not in self._outlines:
+            self._outlines[path] = self._outline(path)
+        return self._outlines[path]
+
+    def outline_of(self, path: str, data: bytes) -> Outline:
+        """The outline of any version of a file."""
+        return self._parsed(_content_key(path, data), path, data)
+
+    def definition(self, path: str, symbol: str) -> Definition | None:
+        """None if `symbol` names nothing there, or more than one thing."""
+        outline = self.outline(path)
+        found = outline.find(symbol) if outline else []
+        return found[0] if len(found) == 1 else None
+
+    def hash(self, path: str, symbol: str | None = None) -> str | None:
+        """None if it is missing, or the parser failed on it."""
+        if not symbol:
+            outline = self.outline(path)
+            return outline.hash if outline else None
+        definition = self.definition(path, symbol)
+        return definition.hash if definition and definition.believed else None
+
+    def text(self, path: str, symbol: str | None = None) -> str | None:
+        if (data := self.data(path)) is None:
+            return None
+        text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+        if not symbol:
+            return text
+        if (definition := self.definition(path, symbol)) is None:
+            return None
+        lines = text.split("\n")
+        return "\n".join("\n".join(lines[first - 1 : last]) for first, last in definition.spans)
+
+    def save(self) -> None:
+        """Keep what was worked out for the next process, if the cache can be written."""
+        self.memo.save()
+
+    def _outline(self, path: str) -> Outline | None:
+        if (found := self._locate(path)) is None:
+            return None
+        # The stamp is taken before the file is read, so an edit in between makes it miss.
+        now = stamp(found[1])
+        file_key = f"file {symbols.VERSION} {self._root}{path}"
+        then, content_key = self.memo.get(file_key, tuple[str, str]) or ("", "")
+        if then == now and (outline := self.memo.get(content_key, Outline)):
+            return outline
+        if (data := self.data(path)) is None:
+            return None
+        content_key = _content_key(path, data)
+        if now:
+            self.memo.put(file_key, (now, content_key))
+        return self._parsed(content_key, path, data)
+
+    def _parsed(self, key: str, path: str, data: bytes) -> Outline:
+        if (outline := self.memo.get(key, Outline)) is None:
+            outline = symbols.outline(path, data)
+            self.memo.put(key, outline)
+        return outline
+
+    def _locate(self, path: str) -> tuple[str, os.stat_result] | None:
+        if not is_plain(path):
+            return None
+        folder, _, name = path.rpartition("/")
+        try:
+            if folder not in self._folders:
+                self._folders[folder] = os.path.realpath(self._root + folder)
+            real = os.path.join(self._folders[folder], name)
+            status = os.lstat(real)
+            if stat.S_ISLNK(status.st_mode):
+                real = os.path.realpath(real)
+                status = os.lstat(real)
+        except (OSError, ValueError):
+            return None
+        inside = real.startswith(self._root) and is_plain(real.removeprefix(self._root))
+        return (real, status) if inside and stat.S_ISREG(status.st_mode) else None
+
+
+def _content_key(path: str, data: bytes) -> str:
+    import hashlib
+
+    # One language can have a grammar for each suffix.
+    kind = f"{symbols.language_of(path)}{os.path.splitext(path)[1]}"
+    return f"outline {symbols.VERSION} {kind} {hashlib.sha256(data).hexdigest()[:32]}"

@@ -1,0 +1,88 @@
+"""Accepting the code as it is now for a note whose text still holds."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from msgspec.structs import replace
+
+from jouet.checkout import Checkout
+from jouet.errors import NotFound, Precondition
+from jouet.notes import store
+from jouet.notes.code import Code
+from jouet.notes.freshness import Move, judge
+from jouet.notes.moves import MOVED_FROM
+from jouet.notes.record import Dep, Note, Revision
+from jouet.text import count
+
+MAX_VERSIONS = 64
+"""Of each dep, the most recently verified versions that stay accepted."""
+GONE = ("symbol_not_found", "file_removed", "unreadable")
+
+
+def confirm(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
+    """Confirm all of the notes, or none."""
+    code = Code(checkout.caller)
+    chosen = list(dict.fromkeys(store.get(checkout, id).id for id in ids))
+    notes: dict[str, Note] = {}
+
+    def change(records: Mapping[str, Note]) -> dict[str, Note | None]:
+        for id in chosen:
+            if id not in records:
+                raise NotFound(f"note {id} has just been removed")
+            notes[id] = confirmed(checkout, code, records[id])
+        return dict(notes)
+
+    store.change(checkout, change, f"Confirm {count(len(chosen), 'note')}")
+    code.save()
+    return list(notes.values())
+
+
+def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
+    """`note` as verified here and now. Nothing is stored."""
+    verdict = judge(code, note)
+    if gone := [str(change) for change in verdict.changed if change.how in GONE]:
+        raise Precondition(
+            f"note {note.id} rests on code that is gone: {', '.join(gone)}",
+            hint=f"`jouet notes edit {note.id}` points it elsewhere; "
+            f"`jouet notes archive {note.id}` puts it away",
+        )
+    now = checkout.now()
+    body, history = note.body, list(note.history)
+    for move in verdict.moved:
+        why = f"{MOVED_FROM}{move.dep.pointer} to {move.path}"
+        before, body = body, _repointed(body, move)
+        history.append(Revision(now, why, body=before if before != body else None))
+    if note.retired:
+        history.append(Revision(now, f"confirmed, after being retired: {note.retired.why}"))
+    paths = {move.dep: move.path for move in verdict.moved}
+    deps: dict[tuple[str, str | None], Dep] = {}
+    for dep in note.deps:
+        accepted = _accepting(code, replace(dep, path=paths.get(dep, dep.path)))
+        deps.setdefault((accepted.path, accepted.symbol), accepted)
+    head = checkout.repository.attempt("rev-parse", "--quiet", "--verify", "HEAD")
+    return replace(
+        note,
+        body=body,
+        deps=tuple(deps.values()),
+        history=tuple(history),
+        retired=None,
+        updated_at=now,
+        verified_at=now,
+        verified_commit=head.stdout.decode().strip() or None,
+    )
+
+
+def _accepting(code: Code, dep: Dep) -> Dep:
+    # A definition that the parser failed on is accepted only while its whole file stays the same.
+    today = code.hash(dep.path, dep.symbol) or code.hash(dep.path)
+    assert today is not None
+    hashes = (*(earlier for earlier in dep.hashes if earlier != today), today)
+    return replace(dep, hashes=hashes[-MAX_VERSIONS:])
+
+
+def _repointed(body: str, move: Move) -> str:
+    """The body with its pointers to what moved leading to where it is now."""
+    symbol = f"(?=:{re.escape(move.dep.symbol)}(?!\\w))" if move.dep.symbol else r"(?![\w/:-])"
+    return re.sub(rf"(?<![\w/.-]){re.escape(move.dep.path)}{symbol}", lambda _: move.path, body)
