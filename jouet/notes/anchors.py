@@ -1,0 +1,136 @@
+"""Turning the deps that were typed, and the names in a body, into hashed deps."""
+
+from __future__ import annotations
+
+import difflib
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from jouet.notes import pointers
+from jouet.notes.draft import MAX_DEPS, Pointer, refusal
+from jouet.notes.pointers import Mention
+from jouet.notes.project import Project, Unfit
+from jouet.notes.record import Dep
+from jouet.symbols import language_of
+from jouet.text import some
+
+MAX_CANDIDATE_FILES = 40
+"""A name that occurs in more files than this is too common to look for."""
+
+Place = tuple[str, str]
+"""A path, and the qualified name of a definition in it."""
+
+
+def anchor(project: Project, typed: Sequence[Pointer | str], body: str) -> tuple[Dep, ...]:
+    deps = []
+    for place, pointer in enumerate(typed):
+        try:
+            deps.append(resolve(project, _split(pointer) if isinstance(pointer, str) else pointer))
+        except Unfit as problem:
+            raise refusal(f"deps[{place}]", str(problem)) from None
+    deps += _resolvable(project, (Pointer(*pointer) for pointer in pointers.located(body)))
+    named_files = _resolvable(project, map(Pointer, pointers.files(body)))
+    deps += _mentioned(project, body, deps, named_files)
+    # A file that is only mentioned would make the note stale at every change, so it comes last.
+    deps = deps or named_files
+    narrowed = {dep.path for dep in deps if dep.symbol}
+    kept = tuple(dict.fromkeys(dep for dep in deps if dep.symbol or dep.path not in narrowed))
+    if not kept:
+        hint = "name the code that the note rests on in `deps`, or in the body as path:Symbol"
+        raise refusal("deps", "the note has no resolvable dep", hint)
+    if len(kept) > MAX_DEPS:
+        raise refusal("body", f"it makes {len(kept)} deps, and the limit is {MAX_DEPS}")
+    return kept
+
+
+def resolve(project: Project, pointer: Pointer) -> Dep:
+    """The dep that `pointer` means, with today's hash. Raises `Unfit`."""
+    path, symbol = project.file(pointer.path), pointer.symbol
+    outline = project.code.outline(path)
+    if outline is None:
+        raise Unfit(f"{path} is too large or can't be read")
+    if not symbol:
+        return Dep(path, None, (outline.hash,))
+    if not language_of(path):
+        if symbol.encode() not in (project.code.data(path) or b""):
+            raise Unfit(f"{path} doesn't mention {symbol}")
+        return Dep(path, None, (outline.hash,))
+    match outline.find(symbol):
+        case []:
+            near = difflib.get_close_matches(symbol, outline.definitions, n=1)
+            raise Unfit(f"{path} doesn't define {symbol}" + "".join(f"; try {n}" for n in near))
+        case [found] if found.believed:
+            return Dep(path, found.name, (found.hash,))
+        case [found]:
+            raise Unfit(f"{path} has a syntax error in or beside {found.name}")
+        case several:
+            names = some([found.name for found in several])
+            raise Unfit(f"{symbol} is ambiguous in {path}: it may be {names}")
+
+
+def _split(text: str) -> Pointer:
+    path, _, symbol = text.partition(":")
+    return Pointer(path, symbol.lstrip(":") or None)
+
+
+def _resolvable(project: Project, wanted: Iterable[Pointer]) -> list[Dep]:
+    found = []
+    for pointer in wanted:
+        with suppress(Unfit):
+            if not pointer.symbol or _may_define(project, pointer):
+                found.append(resolve(project, pointer))
+    return found
+
+
+def _may_define(project: Project, pointer: Pointer) -> bool:
+    """This spares a body's misses the search for a near name, which nobody would read."""
+    path = project.file(pointer.path)
+    return not language_of(path) or bool(_defined(project, [path], pointer.symbol or ""))
+
+
+def _mentioned(project: Project, body: str, deps: list[Dep], named: list[Dep]) -> list[Dep]:
+    near = list(dict.fromkeys(dep.path for dep in deps + named))
+    whole = [dep.path for dep in deps if not dep.symbol]
+    known = [(dep.path, dep.symbol) for dep in deps if dep.symbol]
+    file_names = {dep.path.rpartition("/")[2] for dep in named}
+    places = []
+    for mention in pointers.mentions(body):
+        if mention.name not in file_names:
+            searches = _searches(project, mention, near, whole)
+            found = next(filter(None, searches), [])
+            if len(found) == 1:
+                places += found
+    # A class that is named beside its methods is their setting, and any other method would
+    # make the note stale.
+    owners = {(path, name[: dot.start()]) for path, name in known + places for dot in _dots(name)}
+    return _resolvable(project, (Pointer(*place) for place in places if place not in owners))
+
+
+def _dots(name: str) -> Iterator[re.Match[str]]:
+    return re.finditer(r"\.", name)
+
+
+def _searches(
+    project: Project, mention: Mention, near: list[str], whole: list[str]
+) -> Iterator[list[Place]]:
+    """Where the name is defined, the likeliest files first. The more it looks like prose, the
+    less far we look."""
+    if not (mention.marked or mention.qualified):
+        yield _defined(project, whole, mention.name)
+        return
+    yield _defined(project, near, mention.name)
+    for dot in _dots(mention.name):
+        module, name = mention.name[: dot.start()], mention.name[dot.end() :]
+        if len(paths := project.modules(module)) <= MAX_CANDIDATE_FILES:
+            yield [place for place in _defined(project, paths, name) if place[1] == name]
+    of_an_instance = mention.qualified and mention.name.islower()
+    if not of_an_instance and (mention.distinctive or mention.name[0].isupper() or not near):
+        candidates = project.mentioning(mention.name.split("."))
+        if len(candidates) <= MAX_CANDIDATE_FILES:
+            yield _defined(project, sorted(candidates), mention.name)
+
+
+def _defined(project: Project, paths: Iterable[str], name: str) -> list[Place]:
+    outlines = ((path, project.code.outline(path)) for path in dict.fromkeys(paths))
+    return [(path, one.name) for path, outline in outlines if outline for one in outline.find(name)]
