@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sqlite3
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from pathlib import Path
 from threading import Lock
 from typing import NamedTuple
@@ -81,11 +81,5 @@ def _text(note: Note) -> str:
 
 
 def _version(index: str) -> object:
-    """It changes with every write. A reader may create an empty log, which is no change."""
-    version = []
-    for path in (index, f"{index}-wal"):
-        with suppress(FileNotFoundError):
-            found = os.stat(path)
-            if found.st_size:
-                version.append((found.st_ino, found.st_size, found.st_mtime_ns))
-    return version
+    found = os.stat(index)
+    return found.st_ino, found.st_size, found.st_mtime_ns

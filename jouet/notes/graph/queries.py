@@ -1,0 +1,114 @@
+"""Starting from a symbol, or from a note."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from jouet.checkout import Checkout
+from jouet.errors import NotFound, Usage
+from jouet.notes import freshness
+from jouet.notes.answer import Place, Served
+from jouet.notes.graph.found import Defined, Found
+from jouet.notes.graph.survey import Located, Survey, parts
+from jouet.notes.index import Index, using
+from jouet.notes.record import Note
+from jouet.text import count, some
+
+MAX_SYMBOL = 500
+MAX_DEFINITIONS = 8
+MAX_NOTES = 5
+CODE_CHARACTERS = 6000  # Shared among the definitions.
+
+POINTER = re.compile(r"(?:(?P<file>[^:]+):(?!:))?(?P<symbol>.+)")
+
+
+def find(checkout: Checkout, symbol: str) -> Found:
+    """Each definition of `symbol`, or of `path:symbol`."""
+    typed = symbol.strip().removesuffix("()")
+    pointer = len(typed) <= MAX_SYMBOL and typed.isprintable() and POINTER.fullmatch(typed)
+    if not pointer:
+        raise Usage(f"a symbol is one line of 1 to {MAX_SYMBOL} characters, like Class.method")
+
+    def search(index: Index) -> Found:
+        survey = Survey(checkout, index.code)
+        located = survey.definitions(pointer["symbol"], pointer["file"])
+        if not located:
+            raise NotFound(
+                f"found no definition of {typed}", hint=" ".join(survey.left_out) or None
+            )
+        return _around(index, survey, located)
+
+    return using(checkout.caller, search)
+
+
+def drilldown(checkout: Checkout, id: str) -> Found:
+    """A note, which comes first in `notes`, and all that it rests on, wherever that now is."""
+
+    def search(index: Index) -> Found:
+        note, code = _served(index, index.get(id)), index.code
+        located: list[Located] = []
+        missing = []
+        for dep in note.deps:
+            definition = code.definition(dep.path, dep.symbol) if dep.symbol else None
+            if definition or (not dep.symbol and code.outline(dep.path)):
+                located.append((dep.path, definition))
+            else:
+                missing.append(dep)
+        found = _around(index, Survey(checkout, code), located, note)
+        return replace(found, missing=tuple(missing))
+
+    return using(checkout.caller, search)
+
+
+def _around(index: Index, survey: Survey, located: Sequence[Located], *first: Served) -> Found:
+    shown, rest = located[:MAX_DEFINITIONS], located[MAX_DEFINITIONS:]
+    notes = {note.id: note for note in first}
+    definitions = []
+    for path, definition in shown:
+        defined = survey.describe(path, definition, CODE_CHARACTERS // len(shown))
+        on_it = {note.id: note for note in _notes_on(index, defined)}
+        notes |= on_it
+        definitions.append(replace(defined, notes=tuple(on_it)))
+    names = dict.fromkeys(parts(one.symbol)[-1] for one in definitions if one.symbol)
+    near = [path for path, _ in shown]
+    callers = [site for name in names for site in survey.callers(name, near)]
+
+    left_out = list(survey.left_out)
+    if rest:
+        pointers = [f"{path}:{one.name}" if one else path for path, one in rest]
+        left_out.append(f"{count(len(rest), 'more definition')}: {some(pointers)}.")
+    if ids := list(notes)[MAX_NOTES:]:
+        left_out.append(f"{count(len(ids), 'more note')}: {some(ids)}.")
+    kept = tuple(notes.values())[:MAX_NOTES]
+    return Found(tuple(definitions), tuple(callers), kept, left_out=tuple(left_out))
+
+
+def _notes_on(index: Index, defined: Defined) -> list[Served]:
+    """Those still served come first. A dep of this name in another file may have moved here."""
+    query = "SELECT row FROM deps WHERE path = ? OR symbol = ?"
+    rows = [row for (row,) in index.db.execute(query, (defined.path, defined.symbol))]
+    likely = (
+        _served(index, note)
+        for note in index.by_rows(rows).values()
+        if any(_nested(dep.symbol, defined.symbol) for dep in note.deps)
+    )
+    on_it = [note for note in likely if any(_covers(dep, defined) for dep in note.deps)]
+    return sorted(on_it, key=lambda note: bool(note.archived or note.retired))
+
+
+def _covers(dep: Place, defined: Defined) -> bool:
+    return dep.path == defined.path and _nested(dep.symbol, defined.symbol)
+
+
+def _nested(one: str | None, other: str | None) -> bool:
+    """Whether they are the same, or one is a member of the other."""
+    if one is None or other is None:
+        return one == other
+    return f"{one}.".startswith(f"{other}.") or other.startswith(f"{one}.")
+
+
+def _served(index: Index, note: Note) -> Served:
+    return Served.of(note, freshness.judge(index.code, note))
