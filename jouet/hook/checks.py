@@ -6,25 +6,12 @@ import os
 from pathlib import Path
 from zlib import crc32
 
-from jouet.agents.events import Reply
-from jouet.hook import guard
 from jouet.hook.visit import Visit
 
 WAITING_SECONDS = 86400
 
 
-def judge_then_begin(visit: Visit) -> Reply | None:
-    """A call that the rules deny is no run, so they come first."""
-    reply = guard.before(visit)
-    if not (reply and reply.deny):
-        try:
-            _begin(visit)
-        except Exception as error:  # The rules' warning must still reach the model.
-            visit.fault(error)
-    return reply
-
-
-def _begin(visit: Visit) -> None:
+def begin(visit: Visit) -> None:
     if visit.line is None:
         return
     from jouet.shell.checks import check_kind

@@ -1,4 +1,4 @@
-"""What each kind of event sets off. One handler's fault doesn't stop the next."""
+"""What each kind of event sets off. A denial stops the later handlers, and a fault doesn't."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
-from jouet.hook import checks, guard, handover, memories, reviewing, syncing, winding
+from jouet.hook import checks, guard, handover, memories, notes, reviewing, syncing, winding
 from jouet.hook.visit import Visit
 
 
@@ -36,17 +36,18 @@ def outcomes(visit: Visit) -> None:
 HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "session-start": (
         primer,
+        notes.forget,
         handover.greet,
         check_configuration,
         winding.notice,
         winding.suggest,
         syncing.start,
     ),
-    "prompt": (outcomes,),
-    "pre-tool": (checks.judge_then_begin,),
-    "post-tool": (guard.after, outcomes, checks.end),
-    "tool-failure": (guard.after, outcomes, checks.end),
-    "pre-compact": (handover.leave,),
+    "prompt": (outcomes, notes.at_prompt),
+    "pre-tool": (guard.before, checks.begin, notes.before_edit),
+    "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
+    "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
+    "pre-compact": (notes.forget, handover.leave),
     "stop": (
         outcomes,
         checks.end,
@@ -62,6 +63,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         checks.flush,
         checks.drop_unfinished,
         guard.drop_old_warnings,
+        notes.drop_old,
         syncing.start,
     ),
 }

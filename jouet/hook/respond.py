@@ -72,16 +72,17 @@ def _decode(payload: bytes) -> dict[str, Any]:
 
 
 def _ask_handlers(visit: Visit) -> Reply:
-    replies = []
+    said = []
     for handler in HANDLERS.get(visit.event.kind, ()):
         try:
-            replies.append(handler(visit) or Reply())
+            reply = handler(visit) or Reply()
         except Exception as error:
             visit.fault(error)
-    return Reply(
-        deny="\n".join(reply.deny for reply in replies if reply.deny) or None,
-        context="\n\n".join(reply.context for reply in replies if reply.context) or None,
-    )
+            continue
+        if reply.deny:
+            return reply
+        said.append(reply.context)
+    return Reply(context="\n\n".join(filter(None, said)) or None)
 
 
 def _note_if_slow(visit: Visit, took_ms: int) -> None:

@@ -6,11 +6,13 @@ from typing import Literal
 
 import msgspec
 
-from jouet.notes.freshness import Change, Verdict
+from jouet.notes.freshness import Change, Status, Verdict
 from jouet.notes.record import Kind, Note
 from jouet.records import Record
 
-Miss = Literal["no_match", "below_gate", "only_stale", "already_served", "over_budget", "not_ready"]
+Miss = Literal[
+    "no_notes", "no_match", "below_gate", "only_stale", "already_served", "over_budget", "not_ready"
+]
 
 
 class Place(Record, frozen=True):
@@ -23,7 +25,7 @@ class Served(Record, frozen=True):
 
     id: str
     title: str
-    status: str
+    status: Status
     kind: Kind
     body: str
     deps: tuple[Place, ...]

@@ -10,7 +10,6 @@ import re
 from collections.abc import Iterator, Sequence
 
 from jouet.notes.answer import Answer, Place, Served
-from jouet.notes.freshness import Change
 from jouet.text import count, printable, some
 
 BYTES_PER_TOKEN = 4
@@ -63,8 +62,7 @@ def _lines(note: Served) -> Iterator[str]:
     if note.status == "invalid":
         yield printable(f"INVALID, no longer true: {note.retired or 'it was retired'}")
     if note.changed:
-        changes = some([f"{_pointer(change)} ({change.how})" for change in note.changed])
-        yield printable(f"STALE, check it against the code: {changes}")
+        yield printable(f"STALE, check it against the code: {', '.join(map(str, note.changed))}")
     for line in note.body.strip().splitlines():
         yield f"  {printable(line.expandtabs(4))}".rstrip()
     if note.moved:
@@ -82,7 +80,7 @@ def _cuts(answer: Answer) -> Iterator[str]:
         yield "More notes match; `jouet lookup --limit N` shows them."
 
 
-def _pointer(place: Place | Change) -> str:
+def _pointer(place: Place) -> str:
     return f"{place.path}:{place.symbol}" if place.symbol else place.path
 
 

@@ -37,9 +37,13 @@ def reading(root: Path, note: Served) -> dict[str, int]:
     return sizes
 
 
+def latest_verdicts(assessments: Sequence[Assessed]) -> dict[tuple[str | None, str], str]:
+    return {(each.session, each.id): each.verdict for each in reversed(assessments)}
+
+
 def estimate(servings: Sequence[Serving], assessments: Sequence[Assessed]) -> Saving:
     """Both are newest first. A session would have read a file once, however many notes name it."""
-    verdicts = {(each.session, each.id): each.verdict for each in reversed(assessments)}
+    verdicts = latest_verdicts(assessments)
     reads = {
         (serving.session or serving.at, path): tokens
         for serving in servings

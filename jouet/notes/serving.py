@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
+from jouet import files
 from jouet.caller import Caller
 from jouet.errors import Failed
 from jouet.notes import block, freshness, saving, search, semantic, told, usage
@@ -28,9 +31,11 @@ def orient(
     request = _encodable(request)
 
     def find(index: Index) -> tuple[list[Served], Miss]:
+        if not index.count():
+            return [], "no_notes"
         meaning = semantic.similar(caller, index, request, patient=patient)
         if matches := search.relevant(index, request, meaning):
-            return _judged(index, (match.note for match in matches), follow=patient), "only_stale"
+            return _judged(index, (match.note for match in matches)), "only_stale"
         return [], "below_gate" if search.wide(index, request, limit=1) else "no_match"
 
     try:
@@ -41,7 +46,8 @@ def orient(
         answer = _choose(caller, found, marks, budget)
     if not answer.notes:
         answer = replace(answer, miss=answer.miss or miss)
-    _record(caller, answer, _stale(found), session, via)
+    if miss != "no_notes":
+        _record(caller, answer, _stale(found), session, via)
     return answer
 
 
@@ -53,10 +59,10 @@ def lookup(
 
     def find(index: Index) -> Answer:
         if note := _by_id(index, query):
-            return Answer(tuple(_judged(index, [note], follow=True)))
+            return Answer(tuple(_judged(index, [note])))
         meaning = semantic.similar(caller, index, query, patient=True)
         matches = search.wide(index, query, kind=kind, limit=limit + 1, meaning=meaning)
-        found = _judged(index, (match.note for match in matches[:limit]), follow=True)
+        found = _judged(index, (match.note for match in matches[:limit]))
         return Answer(tuple(found), more=len(matches) > limit, miss=None if found else "no_match")
 
     answer = using(caller, find)
@@ -77,6 +83,18 @@ def rules_on(caller: Caller, paths: Sequence[str]) -> list[Served]:
         return using(caller, find, patient=False)
     except NotReady:
         return []
+
+
+def hold(found: Sequence[Served], path: Path) -> None:
+    """Keep `found` for an agent that can only be told once the edit is made."""
+    if found:
+        files.replace(path, msgspec.json.encode(found))
+    else:
+        path.unlink(missing_ok=True)
+
+
+def held(path: Path) -> list[Served]:
+    return msgspec.json.decode(path.read_bytes(), type=list[Served])
 
 
 def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Answer:
@@ -107,7 +125,7 @@ def _first_time(event: str, ids: Sequence[str], marks: set[str]) -> tuple[str, .
     return new
 
 
-def _judged(index: Index, notes: Iterable[Note], *, follow: bool) -> list[Served]:
+def _judged(index: Index, notes: Iterable[Note], *, follow: bool = True) -> list[Served]:
     return [Served.of(note, freshness.judge(index.code, note, follow=follow)) for note in notes]
 
 
@@ -118,7 +136,7 @@ def _stale(found: Sequence[Served]) -> tuple[str, ...]:
 def _by_id(index: Index, query: str) -> Note | None:
     with suppress(Failed):
         note = index.get(query)
-        if note and (note.id == query or len(query) >= SHORTEST_PREFIX):
+        if note.id == query or len(query) >= SHORTEST_PREFIX:
             return note
     return None
 

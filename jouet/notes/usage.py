@@ -29,7 +29,7 @@ class Entry(Record, frozen=True, kw_only=True, tag_field="kind"):
 class Serving(Entry, frozen=True, kw_only=True, tag="serving"):
     via: str
     """`prompt` or `edit` for a hook, `lookup`, or the door through which `orient` was asked."""
-    served: dict[str, dict[str, int]] = {}
+    served: dict[str, dict[str, int]] = msgspec.field(default_factory=dict)
     """For each note, the tokens of each file that the model might have read in its place."""
     wanted: tuple[str, ...] = ()
     tokens: int = 0
@@ -76,11 +76,9 @@ def served_in(caller: Caller, session: str) -> list[str]:
     return list(dict.fromkeys(id for entry in reversed(own) for id in entry.served))
 
 
-def demand(caller: Caller, since: float = 0) -> dict[str, Demand]:
+def demand(caller: Caller) -> dict[str, Demand]:
     found: dict[str, Demand] = {}
     for entry in servings(caller):
-        if entry.at < since:
-            continue
         for id in {*entry.served, *entry.wanted}:
             later = found.get(id) or Demand(0, 0, datetime.fromtimestamp(entry.at, UTC))
             served, wanted = id in entry.served, id in entry.wanted

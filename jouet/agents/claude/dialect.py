@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from jouet.agents import claude_style
@@ -19,6 +20,8 @@ TOOLS: dict[str, Tool] = {
     "MultiEdit": "edit",
     "NotebookEdit": "edit",
 }
+# What Claude Code and its editor extensions add to a prompt.
+NOT_TYPED = r"(?ms)^<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>\s*|\Z)"
 
 
 def read(event: str, payload: dict[str, Any]) -> Event | None:
@@ -30,6 +33,8 @@ def read(event: str, payload: dict[str, Any]) -> Event | None:
     # The end of a background task arrives as a prompt, though nobody typed it.
     if found.prompt and found.prompt.startswith("<task-notification>"):
         return None
+    if found.prompt and "</" in found.prompt:
+        return found._replace(prompt=re.sub(NOT_TYPED, "", found.prompt))
     if kind not in claude_style.TOOL_KINDS:
         return found
     call = read_call(payload, TOOLS, "mcp__")

@@ -1,0 +1,48 @@
+from collections.abc import Iterator, Mapping
+from typing import Annotated
+
+from typer import Option
+
+from jouet.cli import here
+from jouet.cli.output import show
+from jouet.notes.report import Report, report
+from jouet.text import count, printable
+
+BASES = {
+    "upper_bound": "an upper bound, as no session has been assessed and every note counts",
+    "confirmed": "counting only the notes that a session was seen to act on",
+}
+
+
+def usage(
+    days: Annotated[int, Option(min=1, max=36500, help="How far back to look.")] = 30,
+) -> None:
+    """Show how often notes were served, why not, and an estimate of what they saved."""
+    found = report(here.caller(), days)
+    show(found, "\n".join(lines(found)))
+
+
+def lines(found: Report) -> Iterator[str]:
+    rate = "" if found.hit_rate is None else f" ({found.hit_rate:.0%})"
+    asked = f"{count(found.requests, 'request')}, {count(found.hits, 'hit')}{rate}"
+    yield f"Last {count(found.days, 'day')}: {asked}, {count(found.lookups, 'lookup')}."
+    if found.misses:
+        yield f"Misses: {counts(found.misses)}."
+    yield f"At edits: {count(found.edit_deliveries, 'note')} delivered."
+    if found.assessments:
+        yield f"Assessed: {counts(found.assessments)}."
+    if (saved := found.saving).served_tokens:
+        yield (
+            f"Estimated saving: {saved.net_tokens:,} tokens ({saved.reading_tokens:,} not read, "
+            f"less {saved.served_tokens:,} served), {BASES[saved.basis]}."
+        )
+    lists = {"Most served": found.most_served, "Most wanted while stale": found.most_wanted}
+    for heading, tallies in lists.items():
+        if tallies:
+            yield f"\n## {heading}"
+        for tally in tallies:
+            yield printable(f"{tally.times:>4}  {tally.id}  {tally.title or '(removed)'}")
+
+
+def counts(times: Mapping[str, int]) -> str:
+    return ", ".join(f"{number} {name.replace('_', ' ')}" for name, number in times.items())

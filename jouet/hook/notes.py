@@ -1,0 +1,90 @@
+"""Code notes at a prompt and at an edit. Any other call, or having no notes, imports nothing."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from zlib import crc32
+
+from jouet import agents
+from jouet.agents.events import Reply
+from jouet.caller import Caller
+from jouet.hook.visit import Visit
+from jouet.notes import told
+from jouet.settings import NOTES, NOTES_ON_EDIT
+
+
+def at_prompt(visit: Visit) -> Reply | None:
+    event = visit.event
+    if not (event.prompt and _may_have_notes(visit.caller)):
+        return None
+    from jouet.notes import block, serving
+
+    answer = serving.orient(visit.caller, event.prompt, session=event.session, via="prompt")
+    return Reply(context=block.render(answer))
+
+
+def before_edit(visit: Visit) -> Reply | None:
+    """Judged now even if it must be said later, since the edit may make the rules stale."""
+    caller, paths = _edited(visit)
+    if not (paths and caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
+        return None
+    from jouet.notes import block, serving
+
+    found = serving.rules_on(caller, paths)
+    if agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
+        return Reply(context=block.render(serving.at_edit(caller, found, visit.event.session)))
+    serving.hold(found, _held(visit))
+    return None
+
+
+def after_edit(visit: Visit) -> Reply | None:
+    """Only now do held notes count as told, because a call that the user refuses never ends."""
+    if agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
+        return None
+    caller, paths = _edited(visit)
+    if not (paths and (held := _held(visit)).exists()):
+        return None
+    from jouet.notes import block, serving
+
+    visit.removals.append(str(held))
+    answer = serving.at_edit(caller, serving.held(held), visit.event.session)
+    return Reply(context=block.render(answer))
+
+
+def forget(visit: Visit) -> None:
+    """The model is about to lose, or has lost, what it was told."""
+    if visit.event.kind == "pre-compact" or visit.event.source in ("compact", "clear"):
+        told.forget(visit.caller, visit.event.session)
+
+
+def drop_old(visit: Visit) -> None:
+    told.drop_old(visit.caller)
+
+
+def _may_have_notes(caller: Caller) -> bool:
+    if not (caller.worktree and caller.settings[NOTES]):
+        return False
+    from jouet.notes.tip import mark
+
+    return bool(mark(caller.worktree))
+
+
+def _edited(visit: Visit) -> tuple[Caller, list[str]]:
+    """The caller in the worktree that is edited, which may not be its own, and the paths there."""
+    caller, call = visit.caller, visit.event.call
+    if not (call and call.tool == "edit"):
+        return caller, []
+    files = [Path(os.path.realpath(caller.cwd / path)) for path in call.paths if "\0" not in path]
+    for file in files:
+        there = caller.at(file.parent)
+        if there.worktree:
+            root = there.worktree.root
+            inside = [str(path.relative_to(root)) for path in files if path.is_relative_to(root)]
+            return caller if there.worktree == caller.worktree else there, inside
+    return caller, []
+
+
+def _held(visit: Visit) -> Path:
+    call = crc32(ascii(visit.call_key).encode())
+    return told.file_of(visit.caller, visit.event.session, f".{call:08x}")

@@ -1,0 +1,74 @@
+"""How often notes were asked for, why they were not served, and what they may have saved."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import msgspec
+
+from jouet.caller import Caller
+from jouet.errors import Failed
+from jouet.notes import saving, usage
+from jouet.notes.index import Index, using
+
+MOST_LISTED = 5
+
+
+class Tally(msgspec.Struct, frozen=True):
+    id: str
+    title: str | None
+    """None once the note has been removed."""
+    times: int
+
+
+class Report(msgspec.Struct, frozen=True):
+    days: int
+    requests: int
+    """Prompts and calls of `orient`. At an edit nobody asked, and a lookup has no gate."""
+    hits: int
+    hit_rate: float | None
+    misses: dict[str, int]
+    lookups: int
+    edit_deliveries: int
+    assessments: dict[str, int]
+    most_served: list[Tally]
+    most_wanted: list[Tally]
+    saving: saving.Saving
+
+
+def report(caller: Caller, days: int) -> Report:
+    since = caller.clock() - days * 86400
+    entries = [entry for entry in usage.entries(caller) if entry.at >= since]
+    servings = [entry for entry in entries if isinstance(entry, usage.Serving)]
+    assessed = [entry for entry in entries if isinstance(entry, usage.Assessed)]
+    requests = [serving for serving in servings if serving.via not in ("edit", "lookup")]
+    hits = sum(bool(request.served) for request in requests)
+    served = Counter(id for serving in servings for id in serving.served)
+    wanted = Counter(id for serving in servings for id in serving.wanted)
+    return Report(
+        days=days,
+        requests=len(requests),
+        hits=hits,
+        hit_rate=round(hits / len(requests), 3) if requests else None,
+        misses=dict(Counter(request.miss for request in requests if request.miss).most_common()),
+        lookups=sum(serving.via == "lookup" for serving in servings),
+        edit_deliveries=sum(len(serving.served) for serving in servings if serving.via == "edit"),
+        assessments=dict(Counter(saving.latest_verdicts(assessed).values()).most_common()),
+        most_served=_most(caller, served),
+        most_wanted=_most(caller, wanted),
+        saving=saving.estimate(servings, assessed),
+    )
+
+
+def _most(caller: Caller, times: Counter[str]) -> list[Tally]:
+    top = times.most_common(MOST_LISTED)
+    if not top:
+        return []
+    return using(caller, lambda index: [Tally(id, _title(index, id), n) for id, n in top])
+
+
+def _title(index: Index, id: str) -> str | None:
+    try:
+        return index.get(id).title
+    except Failed:
+        return None
