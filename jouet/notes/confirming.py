@@ -18,7 +18,6 @@ from jouet.text import count
 
 MAX_VERSIONS = 64
 """Of each dep, the most recently verified versions that stay accepted."""
-GONE = ("symbol_not_found", "file_removed", "unreadable")
 
 
 def confirm(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
@@ -42,7 +41,12 @@ def confirm(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
 def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
     """`note` as verified here and now. Nothing is stored."""
     verdict = judge(code, note)
-    if gone := [str(change) for change in verdict.changed if change.how in GONE]:
+    if broken := [change.pointer for change in verdict.changed if change.how == "unparsed"]:
+        raise Precondition(
+            f"note {note.id} rests on code that doesn't parse: {', '.join(broken)}",
+            hint="fix the syntax error in or beside it, then confirm again",
+        )
+    if gone := [str(change) for change in verdict.changed if change.how != "changed"]:
         raise Precondition(
             f"note {note.id} rests on code that is gone: {', '.join(gone)}",
             hint=f"`jouet notes edit {note.id}` points it elsewhere; "
@@ -75,8 +79,7 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
 
 
 def _accepting(code: Code, dep: Dep) -> Dep:
-    # A definition that the parser failed on is accepted only while its whole file stays the same.
-    today = code.hash(dep.path, dep.symbol) or code.hash(dep.path)
+    today = code.hash(dep.path, dep.symbol)
     assert today is not None
     hashes = (*(earlier for earlier in dep.hashes if earlier != today), today)
     return replace(dep, hashes=hashes[-MAX_VERSIONS:])

@@ -59,16 +59,16 @@ def difference(code: Code, dep: Dep, path: str) -> How | None:
         return "unreadable" if code.exists(path) else "file_removed"
     if not dep.symbol:
         return None if outline.hash in dep.hashes else "changed"
-    if (definition := code.definition(path, dep.symbol)) is None:
+    # Only the exact name will do, or a method could stand in for a function that was removed.
+    if (definition := outline.definitions.get(dep.symbol)) is None:
         return "symbol_not_found"
     if not definition.believed:
-        # The parser may have cut it short, so only the whole file can vouch for it.
-        return None if outline.hash in dep.hashes else "unparsed"
+        return "unparsed"  # Its hash may match only because the parser cut it short.
     return None if definition.hash in dep.hashes else "changed"
 
 
 def holds(code: Code, dep: Dep, path: str) -> bool:
-    """Whether some version of `dep` is at `path`. A method of the same name is not a function."""
+    """Whether some version of `dep` is at `path`."""
     if dep.symbol and (outline := code.outline(path)):
         return dep.symbol in outline.definitions
     return code.exists(path)

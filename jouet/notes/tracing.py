@@ -66,6 +66,8 @@ class Tracer:
         root = os.fsencode(self._code.worktree.root)
         listing = ("ls-files", "-z", "--exclude-standard")
         files = self._paths(*listing, "--cached", "--others")
+        if not files:
+            return []  # git failed, and what follows from that is not worth keeping.
         skipped = {*files, *self._paths(*listing, "--others", "--ignored", "--directory")}
         folders = [b""]
         for folder in folders:
@@ -118,14 +120,14 @@ class Tracer:
     def _was_at(self, commit: str, dep: Dep) -> bool:
         if (data := self._blob(commit, dep.path)) is None:
             return False
-        return not dep.symbol or bool(self._code.outline_of(dep.path, data).find(dep.symbol))
+        return not dep.symbol or dep.symbol in self._code.outline_of(dep.path, data).definitions
 
     def _was_verified_at(self, commit: str | None, dep: Dep, path: str) -> bool:
         if (data := self._blob(commit, path)) is None:
             return False
         outline = self._code.outline_of(path, data)
-        hashes = [found.hash for found in outline.find(dep.symbol)] if dep.symbol else []
-        return not {outline.hash, *hashes}.isdisjoint(dep.hashes)
+        found = outline.definitions.get(dep.symbol) if dep.symbol else outline
+        return found is not None and found.hash in dep.hashes
 
     def _differing_from(self, commit: str | None) -> dict[str, bool]:
         """The files that may differ from `commit`, and whether each is new since."""
@@ -155,7 +157,10 @@ class Tracer:
         return (self._git(*args) or b"").split(b"\0")[:-1]
 
     def _ask(self, *args: str) -> bytes | None:
-        done = self._repository.attempt("--literal-pathspecs", "-c", "log.follow=false", *args)
+        try:
+            done = self._repository.attempt("--literal-pathspecs", "-c", "log.follow=false", *args)
+        except gitstate.GitStateError:
+            return None
         return None if done.returncode else done.stdout
 
     @cached_property
