@@ -30,7 +30,7 @@ def definition(name: str, variants: list[tuple[Place, bytes]]) -> Definition:
     return Definition(
         name,
         digest(SEPARATOR.join(form for _, form in variants)),
-        tuple(span(place) for place, _ in variants),
+        tuple(dict.fromkeys(span(place) for place, _ in variants)),
         all(place.believed for place, _ in variants),
     )
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
+from itertools import groupby
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -46,6 +48,8 @@ class Language(Struct, frozen=True, kw_only=True):
     """Containers whose earlier children belong to the definition, as `export` does."""
     attributes: Set[str] = frozenset()
     """These belong to the definition that follows them."""
+    trailers: Set[str] = frozenset()
+    """These belong to the definition before them, as the text of a heredoc does."""
 
     comments: Set[str] = frozenset({"comment"})
     directives: tuple[bytes, ...] = ()
@@ -86,16 +90,53 @@ def named(body: str | None = None, *, local: bool = False) -> Definer:
     return define
 
 
-def members(group: Node, every: Sequence[Node], names: Callable[[Node], list[str]]) -> list[Site]:
+def members(
+    group: Node, every: Sequence[Node], names: Callable[[Node], Iterable[str]]
+) -> Iterator[tuple[Site, Node]]:
     """A site for each name that `group` declares, hashed with what all of its members share."""
     own = set(every)
-    shared = [child for child in group.children if child not in own and child.type not in ",;()"]
-    shared = [child for child in shared if not child.is_extra]
-    return [
-        Site(name, member if len(every) > 1 else group, parts=[*shared, member])
-        for member in every
-        for name in names(member)
-    ]
+    shared = [c for c in group.children if not (c in own or c.is_extra or c.type in (",", ";"))]
+    for member in every:
+        for name in names(member):
+            yield Site(name, member if len(every) > 1 else group, parts=[*shared, member]), member
+
+
+def counted(every: Iterable[Node]) -> Iterator[tuple[Node, list[Piece]]]:
+    """Members of an enumeration. One with no value of its own counts on from the last with one."""
+    base: list[Piece] = []
+    distance = 0
+    for member in every:
+        if field(member, "value"):
+            base, distance = [member], 0
+            yield member, base
+        else:
+            distance += 1
+            yield member, [*base, b"+%d" % distance, member]
+
+
+def words(node: Node) -> list[bytes]:
+    """A key to sort by that no layout changes."""
+    return sorted(re.findall(rb"\w+", re.sub(rb"//.*", b"", text(node))))
+
+
+def sorting(*types: str) -> Rewrite:
+    """Puts each run of such children in order, as a formatter may with imports."""
+
+    def rewrite(node: Node, children: list[Node]) -> Sequence[Piece]:
+        runs = groupby(children, lambda child: child.type in types)
+        return [n for matches, run in runs for n in (sorted(run, key=words) if matches else run)]
+
+    return rewrite
+
+
+def has_comma(node: Node) -> bool:
+    return any(child.type == "," for child in node.children)
+
+
+def sequence(node: Node, children: list[Node]) -> Sequence[Piece]:
+    """It is the comma that makes a tuple, with or without parentheses."""
+    items = unparenthesized(node, children)
+    return items if len(items) == 1 and not has_comma(node) else [b"tuple", *items]
 
 
 def verbatim(node: Node, children: list[Node]) -> Sequence[Piece]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from jouet.symbols.language import Piece
+from jouet.symbols.language import Language, Piece
 from jouet.symbols.source import Source
 
 MAX_DEPTH = 16
@@ -41,16 +41,15 @@ def places(source: Source) -> list[Place]:
         for node, lead, doubted, rest in statements(source, parent, inherited):
             kind = node.type
             here = scope._replace(broken=True) if doubted else scope
-            define = language.definers.get(kind)
-            if not define and not scope.local:
-                define = language.variables.get(kind)
+            define = None if scope.local else language.variables.get(kind)
+            define = define or language.definers.get(kind)
             if kind in language.wrappers:
                 pending.append((node, here, lead))
             elif kind in language.containers or node.is_error:
                 pending.append((node, scope, []))
             for site in define(node) if define else ():
                 names = (*scope.names, site.name) if site.name else scope.names
-                parts = [*scope.parts, *lead, *(site.parts or [site.node])]
+                parts = [*scope.parts, *lead, *([site.node] if site.parts is None else site.parts)]
                 if not site.only_scope:
                     first = lead[0] if lead and site.node == node else site.node
                     last = rest[-1] if rest else site.node
@@ -80,13 +79,16 @@ def statements(
             continue
         if child.is_named:
             doubted = damaged and any(n.is_error for n in children[max(at - 1, 0) : at + 2])
-            yield child, lead, doubted, cut_off(children, at) if doubted else []
+            yield child, lead, doubted, remainder(language, children, at, doubted)
         lead = [*lead, child] if wrapping else []
 
 
-def cut_off(siblings: list[Node], at: int) -> list[Node]:
+def remainder(language: Language, siblings: list[Node], at: int, doubted: bool) -> list[Node]:
     """An error can end a definition early. The rest of it is what follows, indented further."""
-    column, end = siblings[at].start_point[1], at + 1
-    while end < len(siblings) and siblings[end].start_point[1] > column:
+    end = at + 1
+    while end < len(siblings) and (
+        siblings[end].type in language.trailers
+        or (doubted and siblings[end].start_point[1] > siblings[at].start_point[1])
+    ):
         end += 1
     return siblings[at + 1 : end]

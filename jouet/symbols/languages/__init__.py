@@ -12,6 +12,15 @@ if TYPE_CHECKING:
 # A language's name, the module that holds it under that name in capitals, and its files' endings.
 LANGUAGES = {
     "python": ("python", ".py .pyi .pyw"),
+    "javascript": ("javascript", ".js .jsx .mjs .cjs"),
+    "typescript": ("typescript", ".ts .mts .cts"),
+    "tsx": ("typescript", ".tsx"),
+    "go": ("go", ".go"),
+    "rust": ("rust", ".rs"),
+    "java": ("java", ".java"),
+    "ruby": ("ruby", ".rb .rake .gemspec"),
+    "c": ("c", ".c"),
+    "cpp": ("c", ".h .cc .cpp .cxx .hh .hpp .hxx"),
 }
 ENDINGS = {end: name for name, (_, endings) in LANGUAGES.items() for end in endings.split()}
 

@@ -13,7 +13,9 @@ from jouet.symbols.language import (
     Piece,
     Site,
     field,
+    has_comma,
     named,
+    sequence,
     spelling,
     text,
     unparenthesized,
@@ -84,16 +86,6 @@ def is_docstring(statement: Node) -> bool:
 
 def block(node: Node, children: list[Node]) -> Sequence[Piece]:
     return [child for child in children if not is_docstring(child)]
-
-
-def has_comma(node: Node) -> bool:
-    return any(child.type == "," for child in node.children)
-
-
-def sequence(node: Node, children: list[Node]) -> Sequence[Piece]:
-    """It is the comma that makes a tuple, with or without parentheses."""
-    items = unparenthesized(node, children)
-    return items if len(items) == 1 and not has_comma(node) else [b"tuple", *items]
 
 
 def subscript(node: Node, children: list[Node]) -> Sequence[Piece]:
