@@ -17,7 +17,7 @@ from jouet.notes.project import Project
 from jouet.notes.record import Note, Source
 from jouet.text import count
 
-ID_DIGITS = 12
+ID_DIGITS = 10
 
 Outcome = Literal["added", "merged", "unchanged"]
 
@@ -35,7 +35,7 @@ def add(checkout: Checkout, entries: Sequence[batch.Entry]) -> list[Added]:
         with batch.at(place):
             notes.append(_prepared(project, given))
     project.code.save()
-    stored = index.using(checkout.caller, lambda mirror: list(mirror.notes()))
+    stored = index.using(checkout.caller, index.Index.notes)
     neighbours = links.Neighbours([*stored, *notes])
     results: list[Added] = []
 

@@ -26,7 +26,7 @@ def anchor(project: Project, typed: Sequence[Pointer | str], body: str) -> tuple
     deps = []
     for place, pointer in enumerate(typed):
         try:
-            deps.append(resolve(project, _split(pointer) if isinstance(pointer, str) else pointer))
+            deps.append(resolve(project, Pointer.of(pointer)))
         except Unfit as problem:
             raise refusal(f"deps[{place}]", str(problem)) from None
     deps += _resolvable(project, (Pointer(*pointer) for pointer in pointers.located(body)))
@@ -60,18 +60,12 @@ def resolve(project: Project, pointer: Pointer) -> Dep:
         case []:
             near = difflib.get_close_matches(symbol, outline.definitions, n=1)
             raise Unfit(f"{path} doesn't define {symbol}" + "".join(f"; try {n}" for n in near))
-        case [found] if found.believed:
-            return Dep(path, found.name, (found.hash,))
         case [found]:
-            raise Unfit(f"{path} has a syntax error in or beside {found.name}")
+            # Only the whole file can vouch for a definition that the parser failed on.
+            return Dep(path, found.name, (found.hash if found.believed else outline.hash,))
         case several:
             names = some([found.name for found in several])
             raise Unfit(f"{symbol} is ambiguous in {path}: it may be {names}")
-
-
-def _split(text: str) -> Pointer:
-    path, _, symbol = text.partition(":")
-    return Pointer(path, symbol.lstrip(":") or None)
 
 
 def _resolvable(project: Project, wanted: Iterable[Pointer]) -> list[Dep]:

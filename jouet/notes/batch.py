@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jouet import files
-from jouet.errors import NotFound, Precondition
+from jouet.errors import Precondition
 from jouet.notes.draft import Draft, convert, kind_named, refusal
 from jouet.notes.record import Note
 
@@ -39,18 +39,14 @@ def at(place: str) -> Iterator[None]:
 
 def text_of(file: Path) -> str:
     """`-` is standard input."""
-    path = Path("/dev/stdin") if str(file) == "-" else file
-    try:
-        return files.read_text(path, MAX_CHARACTERS)
-    except FileNotFoundError:
-        raise NotFound(f"there is no file {file}") from None
+    return files.read_text(Path("/dev/stdin") if str(file) == "-" else file, MAX_CHARACTERS)
 
 
 def read(text: str) -> list[Entry]:
     entries = []
     for place, value in values(text):
         with at(place):
-            entries.append(Entry(place, _note(value)))
+            entries.append(Entry(place, note_in(value)))
         if len(entries) > MAX_NOTES:
             raise Precondition(f"a batch holds at most {MAX_NOTES} notes", hint="split it")
     return entries
@@ -71,13 +67,15 @@ def values(text: str) -> Iterator[tuple[str, Any]]:
             raise Precondition(f"line {line}: not valid JSON: {problem}") from None
         except (RecursionError, ValueError):
             raise Precondition(f"line {line}: the JSON is too deep or a number too long") from None
+        if isinstance(value, dict) and value.keys() == {"notes"}:
+            value = value["notes"]  # As `export --json` prints them.
         if isinstance(value, list):
             yield from ((f"line {line}, note {n}", item) for n, item in enumerate(value, 1))
         else:
             yield f"line {line}", value
 
 
-def _note(value: object) -> Draft | Note:
+def note_in(value: object) -> Draft | Note:
     if not isinstance(value, dict) or "created_at" not in value:
         return convert(value, Draft)
     if unknown := sorted(value.keys() - set(Note.__struct_fields__)):

@@ -41,6 +41,13 @@ class Pointer(Record, frozen=True, forbid_unknown_fields=True):
     path: str
     symbol: str | None = None
 
+    @classmethod
+    def of(cls, typed: Pointer | str) -> Pointer:
+        if isinstance(typed, Pointer):
+            return typed
+        path, _, symbol = typed.partition(":")
+        return cls(path, symbol.lstrip(":") or None)
+
 
 class Draft(Record, frozen=True, forbid_unknown_fields=True):
     kind: str

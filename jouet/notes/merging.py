@@ -32,7 +32,7 @@ def resolve(conflict: gitstate.Conflict[Any]) -> dict[str, Any] | None:
     if ours is None or theirs is None:
         # Only new words outweigh a removal: a new link or a confirmation doesn't.
         kept = ours or theirs
-        return {conflict.id: kept if _text(kept) != _text(base or {}) else None}
+        return {conflict.id: kept if _text(kept or {}) != _text(base or {}) else None}
     return {conflict.id: _merge(base, ours, theirs)}
 
 
@@ -55,7 +55,7 @@ def _merge(base: Json | None, *sides: Json) -> Json:
         first, last = sorted((older, newer), key=lambda side: _time(side["verified_at"]))
         note["deps"] = _united_deps(base, first, last)
         note |= {field: last.get(field) for field in VERIFICATION}
-    else:
+    elif older["body"] != newer["body"]:
         author = newer if note["body"] == newer["body"] else older
         note |= {field: author.get(field) for field in ("deps", "retired", *VERIFICATION)}
 

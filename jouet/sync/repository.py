@@ -22,7 +22,13 @@ def _settle_wind_note(conflict: gitstate.Conflict[Any]) -> dict[str, Any] | None
     return shared.resolve(conflict)
 
 
-RESOLVERS = {"wind": _settle_wind_note}
+def _settle_code_note(conflict: gitstate.Conflict[Any]) -> dict[str, Any] | None:
+    from jouet.notes import merging
+
+    return merging.resolve(conflict)
+
+
+RESOLVERS = {"notes": _settle_code_note, "wind": _settle_wind_note}
 
 
 class Target(NamedTuple):
@@ -94,4 +100,8 @@ def exchange(
         from jouet.wind.notebook import Notebook
 
         Notebook(checkout.caller).refresh()
+    if "notes" in report.collections and not dry_run:
+        from jouet.notes import index
+
+        index.refresh(checkout.caller)
     return Exchange(report, tuple(outgoing.withheld.values()))

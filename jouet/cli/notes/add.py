@@ -1,7 +1,3 @@
-"""`jouet notes add`."""
-
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Annotated
 

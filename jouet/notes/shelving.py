@@ -1,0 +1,82 @@
+"""Archiving, removing and restoring notes. Each acts on all of the notes named, or on none."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from msgspec.structs import replace
+
+from jouet.checkout import Checkout
+from jouet.errors import NotFound
+from jouet.notes import store
+from jouet.notes.draft import check
+from jouet.notes.ids import the_one
+from jouet.notes.record import Archival, Note, Revision
+from jouet.text import count
+
+
+def archive(checkout: Checkout, ids: Sequence[str], why: str) -> list[Note]:
+    now = checkout.now()
+
+    def archived(note: Note) -> Note:
+        if note.archived:
+            return note
+        note = replace(note, archived=Archival(now, why), updated_at=now)
+        check(note)
+        return note
+
+    return _change_each(checkout, [store.get(checkout, id) for id in ids], archived, "Archive")
+
+
+def remove(checkout: Checkout, ids: Sequence[str]) -> list[str]:
+    """Returns the whole ids. No note is read, so a damaged one can be removed too."""
+    stored = list(store.collection(checkout).read())
+    chosen = list(dict.fromkeys(the_one(id, stored) for id in ids))
+    store.change(checkout, lambda _: dict.fromkeys(chosen), f"Remove {count(len(chosen), 'note')}")
+    return chosen
+
+
+def restore(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
+    now = checkout.now()
+
+    def restored(note: Note) -> Note:
+        states = (("archived", note.archived), ("retired", note.retired))
+        undone = [
+            Revision(now, f"restored, after being {name}: {state.why}")
+            for name, state in states
+            if state
+        ]
+        if not undone:
+            return note
+        history = (*note.history, *undone)
+        return replace(note, archived=None, retired=None, history=history, updated_at=now)
+
+    return _change_each(checkout, [_last_known(checkout, id) for id in ids], restored, "Restore")
+
+
+def _change_each(
+    checkout: Checkout, notes: list[Note], change: Callable[[Note], Note], verb: str
+) -> list[Note]:
+    chosen = {note.id: note for note in notes}
+    records = store.change(
+        checkout,
+        lambda stored: {id: change(stored.get(id, note)) for id, note in chosen.items()},
+        f"{verb} {count(len(chosen), 'note')}",
+    )
+    return [records[id] for id in chosen]
+
+
+def _last_known(checkout: Checkout, typed: str) -> Note:
+    """The stored note, or else the last version of a removed one."""
+    try:
+        return store.get(checkout, typed)
+    except NotFound:
+        collection = store.collection(checkout)
+    found: dict[str, Note] = {}
+    for revision in collection.history():
+        for id in (id for id in revision.changed if id.startswith(typed)):
+            if id not in found and (note := collection.read(revision.commit).get(id)):
+                found[id] = note
+        if typed in found:
+            break
+    return found[the_one(typed, found)]
