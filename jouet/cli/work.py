@@ -1,17 +1,16 @@
+import os
 import signal
-from importlib import import_module
 from itertools import islice
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
+from jouet import workload
 from jouet.cli import here, output
 from jouet.cli.output import Table, show
-from jouet.text import count
+from jouet.errors import NotFound, Usage
+from jouet.text import count, printable
 from jouet.work.listing import Listing, listing
-
-# Each of these modules offers a `KIND`.
-KINDS = {"review": "jouet.wind.review"}
 
 app = output.group()
 
@@ -42,7 +41,7 @@ def run(
     from jouet.work.runner import Runner
 
     caller = here.caller()
-    runner = Runner(caller, {name: import_module(path).KIND for name, path in KINDS.items()})
+    runner = Runner(caller, workload.kinds())
     # The agent has a session of its own, so only unwinding ends it when we are told to stop.
     for stop in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(stop) is not signal.SIG_IGN:
@@ -56,6 +55,45 @@ def run(
         _totals(left),
         exit_code=int(any(one.result in ("failed", "no_answer") for one in outcomes)),
     )
+
+
+@app.command("next")
+def next_item(
+    kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Only this kind.")] = None,
+) -> None:
+    """Claim the next item for an hour, and print its prompt. Exits 3 if nothing waits."""
+    from jouet.work import exchange
+
+    assignment = exchange.assign(here.caller(), workload.kinds(), kind)
+    if assignment is None:
+        raise NotFound("nothing waits for a model")
+    if not output.as_json:
+        # The user needs it if the model at the other end of a pipe fails to repeat it.
+        output.warn(f"claimed {assignment.kind} {assignment.id} with lease {assignment.lease}")
+    show(assignment, assignment.prompt)
+
+
+@app.command()
+def answer(
+    file: Annotated[str, Argument(help="The reply; - is standard input.")] = "-",
+    lease: Annotated[
+        str | None, Option("--lease", metavar="LEASE", help="By default, the one in the reply.")
+    ] = None,
+) -> None:
+    """Check and record a model's reply to `jouet work next`."""
+    from jouet.work import exchange
+
+    outcome = exchange.answer(here.caller(), workload.kinds(), _reply(file), lease)
+    show(outcome, printable(str(outcome)))
+
+
+def _reply(file: str) -> str:
+    from jouet.work.replies import MAX_CHARACTERS
+
+    if file == "-" and os.isatty(0):
+        raise Usage("give the reply as FILE, or on standard input")
+    with open(0 if file == "-" else file, encoding="utf-8-sig", errors="replace") as source:
+        return source.read(MAX_CHARACTERS + 1)
 
 
 def _totals(found: Listing) -> str:

@@ -1,4 +1,4 @@
-"""What a feature offers so that the runner can do its items."""
+"""What a feature offers so that a worker can do its items."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ class Deferred(Exception):
 
 
 class Kind(Protocol):
-    """The runner holds the item's lease around these calls, and finishes the item afterwards.
+    """A worker holds the item's lease around these calls, and finishes the item afterwards.
 
     Each call raises `NotFound` if the subject is gone for good, and the item is dropped. After
     any other `Failed` it is tried again later.

@@ -29,6 +29,9 @@ class Outcome(Record, frozen=True):
     result: Literal["done", "dropped", "deferred", "over_cap", "failed", "no_answer"]
     summary: str
 
+    def __str__(self) -> str:
+        return f"{self.kind} {self.id} is {self.result}: {self.summary}"
+
 
 class OverCap(Exception):
     def __init__(self, tokens: int) -> None:

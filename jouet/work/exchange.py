@@ -1,0 +1,107 @@
+"""Serving the queue in two steps, for whoever has a model at hand: a pipe, or a subagent."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from jouet.caller import Caller
+from jouet.errors import Failed, NotFound, Precondition, Usage
+from jouet.places import Worktree
+from jouet.records import Record
+from jouet.redact import redact
+from jouet.text import code
+from jouet.work.kinds import Deferred, Kind
+from jouet.work.queue import Item, Lease, Queue
+from jouet.work.runner import Outcome
+
+# A pipe carries nothing from its first command to its last but the model's own words.
+ECHO = "Begin your reply with this line, before the JSON object:\n\nLease: {}"
+
+
+class Assignment(Record, frozen=True):
+    id: str
+    kind: str
+    lease: str
+    expires: float
+    prompt: str
+
+
+def assign(caller: Caller, kinds: Mapping[str, Kind], kind: str | None = None) -> Assignment | None:
+    """Claim the first free item that needs a model. None if nothing waits."""
+    if kind and kind not in kinds:
+        raise Usage(f"no work is of the kind {code(kind)}", hint=f"choose from {', '.join(kinds)}")
+    queue, failure = Queue(caller), None
+    for item in sorted(queue.waiting(kind or None), key=lambda item: not _is_ours(caller, item)):
+        if item.kind not in kinds:
+            continue  # A newer jouet queued it.
+        try:
+            lease = queue.claim(item.id)
+        except (NotFound, Precondition):
+            continue  # Another worker was quicker.
+        try:
+            if prompt := _prompt(caller, kinds[item.kind], queue, lease):
+                text = f"{prompt.rstrip()}\n\n{ECHO.format(lease.token)}"
+                return Assignment(item.id, item.kind, lease.token, lease.expires, text)
+        except Failed as error:
+            failure = error  # One broken item must not hold up those behind it.
+    if failure:
+        raise failure
+    return None
+
+
+def answer(
+    caller: Caller, kinds: Mapping[str, Kind], reply: str, token: str | None = None
+) -> Outcome:
+    """Record a reply. One that is refused leaves its lease good for another."""
+    queue = Queue(caller)
+    lease = queue.lease(token or _echoed(queue, reply))
+    item = lease.item
+    if item.kind not in kinds:
+        raise Precondition(f"this jouet knows no {item.kind} work", hint="upgrade jouet")
+    try:
+        outcome = Outcome(item.id, item.kind, "done", kinds[item.kind].accept(caller, item, reply))
+    except Deferred as error:
+        queue.release(lease.token)
+        return Outcome(item.id, item.kind, "deferred", str(error))
+    except NotFound as error:
+        outcome = Outcome(item.id, item.kind, "dropped", redact(error.message))
+    except Precondition as error:
+        hint = "; ".join(filter(None, [error.hint, f"lease {lease.token} takes another reply"]))
+        raise Precondition(error.message, hint=hint) from error
+    queue.finish(lease.token)
+    return outcome
+
+
+def _is_ours(caller: Caller, item: Item) -> bool:
+    """Whether it is about the caller's repository, in any of its worktrees."""
+    here, there = caller.worktree, Worktree.around(Path(item.project)) if item.project else None
+    return bool(here and there and here.common_dir.resolve() == there.common_dir.resolve())
+
+
+def _prompt(caller: Caller, kind: Kind, queue: Queue, lease: Lease) -> str | None:
+    """The item stays claimed only if there is a prompt."""
+    try:
+        if not kind.resume(caller, lease.item):
+            return kind.prompt(caller, lease.item)
+    except NotFound:
+        pass  # Its subject is gone for good.
+    except Deferred:
+        queue.release(lease.token)
+        return None
+    except BaseException as error:
+        queue.release(lease.token, failure=error.message if isinstance(error, Failed) else None)
+        raise
+    queue.finish(lease.token)
+    return None
+
+
+def _echoed(queue: Queue, reply: str) -> str:
+    """Tokens are random, so a reply holds one only if its writer was given it."""
+    leases = (entry.lease for entry in queue.entries() if entry.lease)
+    tokens = [lease.token for lease in leases if lease.token in reply]
+    if len(tokens) != 1:
+        fault = "names several leases" if tokens else "names no lease that is still held"
+        hint = "send it again with the lease that came with its prompt"
+        raise Precondition(f"the reply {fault if reply.strip() else 'is empty'}", hint=hint)
+    return tokens[0]
