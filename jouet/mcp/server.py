@@ -1,0 +1,72 @@
+"""The server. Whatever goes wrong in a call is that call's result, and the next call is served."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from jouet import __version__, hooklog
+from jouet.caller import Caller
+from jouet.errors import Failed, Precondition, Usage
+from jouet.mcp import roots
+from jouet.mcp.tools import TOOLS
+
+Classify = Callable[[BaseException], Failed]
+"""Puts any exception in the words that a command would use."""
+
+
+def serve(started: Caller, classify: Classify) -> None:
+    """Returns when the client closes standard input."""
+
+    async def run() -> None:
+        server = build(started, classify)
+        # Meanwhile the SDK points standard output at standard error, for child processes too.
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)
+
+
+def build(started: Caller, classify: Classify) -> Server[Any]:
+    async def list_tools(*_: object) -> types.ListToolsResult:
+        tools = [types.Tool.model_validate(tool.definition()) for tool in TOOLS]
+        return types.ListToolsResult(tools=tools)
+
+    async def call_tool(
+        context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        caller = started.at(started.cwd)  # Settings and worktrees change while a server lives.
+        if not caller.worktree:
+            root = await roots.of_client(context.session, call)
+            if isinstance(root, types.InputRequiredResult):
+                return root
+            caller = caller.at(root or caller.cwd)
+        try:
+            # Features set timers and fork, which only the main thread may. So calls take turns.
+            return _result(_run(caller, call))
+        except Exception as error:
+            hooklog.crash(caller, error)
+            failure = classify(error)
+            return _result("; ".join(filter(None, [failure.message, failure.hint])), failed=True)
+
+    return Server("jouet", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+def _run(caller: Caller, call: types.CallToolRequestParams) -> str:
+    tools = {tool.name: tool for tool in TOOLS}
+    if call.name not in tools:
+        raise Usage("there is no such tool", hint=f"choose from {', '.join(tools)}")
+    if caller.settings.errors:
+        raise Precondition("; ".join(caller.settings.errors))
+    return tools[call.name].call(caller, call.arguments or {})
+
+
+def _result(text: str, *, failed: bool = False) -> types.CallToolResult:
+    # A file's name that isn't UTF-8 would stop the SDK's writer, and the server with it.
+    sendable = text.encode(errors="backslashreplace").decode()
+    return types.CallToolResult(content=[types.TextContent(text=sendable)], is_error=failed)
