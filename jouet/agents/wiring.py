@@ -1,4 +1,4 @@
-"""Where an agent keeps its hooks, and how it writes one down. Nothing here changes a file."""
+"""Where an agent keeps hooks and MCP servers, and in what form. Nothing here changes a file."""
 
 from __future__ import annotations
 
@@ -21,6 +21,21 @@ Tables = dict[tuple[str, ...], Json | None]
 
 # Any install's command, whether it runs the client or the command line.
 OURS = re.compile(rf"""\bjouet(?:['"]? hook|/hook/client\.py['"]?) (?:{"|".join(NAMES)}) \w""")
+
+# The server needs these to find what the hooks and commands stored.
+FOLDER_VARIABLES = (
+    *(f"XDG_{kind}_HOME" for kind in ("CONFIG", "DATA", "STATE", "CACHE")),
+    "XDG_RUNTIME_DIR",
+)
+
+
+class ServerList(NamedTuple):
+    """Where an agent lists its MCP servers."""
+
+    path: Path
+    keys: tuple[str, ...] = ("mcpServers",)
+    busy: bool = False
+    """The agent keeps its own state there too, so the file is large, private and ever changing."""
 
 
 class Hook(NamedTuple):
@@ -107,6 +122,13 @@ class Wiring:
         if project:
             return project / f".{self.name}" / (self.private_file_name or self.file_name)
         return self.folder / self.file_name
+
+    def servers(self, project: Path | None = None) -> ServerList:
+        return ServerList(self.file(project))
+
+    def server(self, command: str, *arguments: str) -> Json:
+        """An entry of that list. It approves no tool in advance."""
+        return {"command": command, "args": list(arguments)}
 
     def hooks(self) -> list[Hook]:
         rows = json.loads((Path(__file__).parent / self.name / "hooks.json").read_bytes())

@@ -19,6 +19,7 @@ def doctor() -> None:
     show(
         asdict(report) | {"faults": [fault._asdict() for fault in report.faults]},
         Table(("Agent", "Hooks", "Last fired"), agents),
+        _mcp(report.agents),
         _git(report.git_hooks),
         "\n".join(map(_line, report.problems)) or "Nothing needs attention.",
         Table(("When", "Agent", "Event", "Fault"), faults),
@@ -29,6 +30,14 @@ def doctor() -> None:
 
 def _state(agent: Agent) -> str:
     return "installed" if agent.installed else "not installed" if agent.found else "agent not found"
+
+
+def _mcp(agents: list[Agent]) -> str:
+    if lacking := [
+        agent.name for agent in agents if agent.installed and agent.found and not agent.mcp
+    ]:
+        return f"MCP server: not registered in {', '.join(lacking)}; `jouet setup` adds it."
+    return "MCP server: registered." if any(agent.mcp for agent in agents) else ""
 
 
 def _git(status: Status | None) -> str:

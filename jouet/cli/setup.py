@@ -25,11 +25,12 @@ def setup(
     ] = None,
     project: Annotated[bool, Option("--project", help="For this repository only.")] = False,
     git: Annotated[bool, Option("--git", help="This repository's git hooks instead.")] = False,
+    no_mcp: Annotated[bool, Option("--no-mcp", help="Leave the MCP server alone.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the changes and make none.")] = False,
-    uninstall: Annotated[bool, Option("--uninstall", help="Take the hooks out.")] = False,
+    uninstall: Annotated[bool, Option("--uninstall", help="Take them out again.")] = False,
     yes: Annotated[bool, Option("--yes", "-y", help="Answer yes to every question.")] = False,
 ) -> None:
-    """Install jouet's hooks in your agents, or in git."""
+    """Install jouet's hooks and MCP server in your agents, or its hooks in git."""
     caller = Caller.this_process()
     if git and (agents or project):
         raise Usage("--git takes no agent and no --project", hint="run setup once for each")
@@ -38,9 +39,9 @@ def setup(
     elif git:
         plan = git_hooks.plan_install(caller, install.git_command)
     elif uninstall:
-        plan = plan_uninstall(caller, agents or [], project=project)
+        plan = plan_uninstall(caller, agents or [], project=project, mcp=not no_mcp)
     else:
-        plan = plan_install(caller, agents or [], install.command, project=project)
+        plan = plan_install(caller, agents or [], install.command, project=project, mcp=not no_mcp)
     output.warn(*plan.notes)
     if not output.as_json:
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)

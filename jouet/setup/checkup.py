@@ -1,4 +1,4 @@
-"""What keeps our hooks from running in one agent."""
+"""What keeps our hooks or our MCP server from running in one agent."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from pathlib import Path
 from jouet.agents.wiring import Handler, Json, Wiring, dig
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.setup import hooks, tomltext
+from jouet.setup import hooks, server, tomltext
 from jouet.setup.entries import Entries
 from jouet.setup.footprint import Marks
 from jouet.setup.plan import Plan
@@ -39,6 +39,7 @@ class Checkup:
         root = agent.project(caller.worktree) if caller.worktree else None
         self.root = root if root and hooks.is_project(agent, root) else None
         self.installs: dict[Path | None, Entries] = {}
+        self.has_server = False
         self.reading = agent.file()
 
     def problems(self) -> Iterator[Problem]:
@@ -69,15 +70,29 @@ class Checkup:
             yield from self._current(scope, entries)
             yield from self._trusted(scope, entries)
         yield from self._switched_on()
+        for scope in dict.fromkeys([None, self.root]):
+            yield from self._served(scope)
+
+    def _served(self, scope: Path | None) -> Iterator[Problem]:
+        """The server is optional, so only one that is registered can be a problem."""
+        self.reading = self.agent.servers(scope).path
+        if not (entry := server.registered(self.plan, self.agent, scope)):
+            return
+        self.has_server = True
+        program = str(entry.get("command"))
+        if not shutil.which(program, path=self.agent.env.get("PATH", "")):
+            message = f"the MCP server runs {program}, which can't be found"
+            yield self._problem("mcp_missing_install", message, self._reach(program, scope))
+        elif entry != server.wanted(self.agent, scope, entry):
+            message = "the MCP server is from another install of jouet"
+            yield self._problem("mcp_outdated", message, self._setup(scope))
 
     def _current(self, scope: Path | None, entries: Entries) -> Iterator[Problem]:
         self.reading = entries.path
         wanted = hooks.wanted(self.agent, scope, self.command)
         if gone := next(filter(None, map(self._missing, entries.ours())), None):
             message = f"the hooks run {gone}, which can't be found"
-            here = shlex.quote(str(Path(self._program()).parent))
-            fix = f'export PATH={here}:"$PATH"' if gone == "jouet" else self._setup(scope)
-            yield self._problem("missing_install", message, fix)
+            yield self._problem("missing_install", message, self._reach(gone, scope))
         elif self._copy(entries.path).install(wanted) != entries.original:
             message = "the hooks are incomplete, or from another install of jouet"
             yield self._problem("outdated", message, self._setup(scope))
@@ -120,8 +135,11 @@ class Checkup:
         scripts = (word for word in words if word.endswith(".py"))
         return next((script for script in scripts if not os.path.exists(script)), None)
 
-    def _program(self) -> str:
-        return shlex.split(self.command(self.agent.name, "stop"))[0]
+    def _reach(self, gone: str, scope: Path | None) -> str:
+        """The command that mends a program which can't be found."""
+        program = shlex.split(self.command(self.agent.name, "stop"))[0]
+        here = shlex.quote(str(Path(program).parent))
+        return f'export PATH={here}:"$PATH"' if gone == "jouet" else self._setup(scope)
 
     def _copy(self, path: Path) -> Entries:
         self.reading = path

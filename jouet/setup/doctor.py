@@ -28,6 +28,7 @@ class Agent:
     installed: bool
     files: list[Path]
     last_fired: float | None
+    mcp: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ def examine(caller: Caller, command: hooks.Command, git_command: git_hooks.Comma
         problems += check.problems()
         files = [entries.path for entries in check.installs.values()]
         fired = hooklog.last_fired(caller.places, name)
-        agents.append(Agent(name, check.agent.found(), bool(files), files, fired))
+        agents.append(Agent(name, check.agent.found(), bool(files), files, fired, check.has_server))
     git, git_problems = git_hooks.examine(caller, git_command)
     problems += [*git_problems, *_settings(caller), *_rules(caller)]
     since = caller.clock() - RECENT_SECONDS

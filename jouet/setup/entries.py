@@ -2,26 +2,15 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
-from jouet.agents.wiring import Handler, Json, Wiring, dig
-from jouet.errors import Precondition
-from jouet.setup.footprint import Marks
-from jouet.setup.jsontext import BLANK, JsonText, Keys
+from jouet.agents.wiring import Handler, Json
+from jouet.setup.jsonfile import JsonFile
+from jouet.setup.jsontext import BLANK
 
 Wanted = dict[str, Json]
 """The entry that each event should have."""
 
 
-class Entries:
-    def __init__(self, agent: Wiring, path: Path, text: str, marks: Marks) -> None:
-        self.agent = agent
-        self.path = path
-        self.original = text
-        self.marks = marks
-        source = text if text.strip(BLANK) else "{}\n"
-        self.json = JsonText(source, path, comments=agent.allows_comments)
-
+class Entries(JsonFile):
     def handlers(self) -> list[Handler]:
         return self.agent.handlers(self.json.data)
 
@@ -80,30 +69,3 @@ class Entries:
         for handler in reversed(mine):
             if handler is not kept:
                 self._remove(handler.at)
-
-    def _expect(self, keys: tuple[str, ...], kind: type, described: str) -> None:
-        parent = dig(self.json.data, *keys[:-1]) or {}
-        if not isinstance(parent.get(keys[-1], kind()), kind):
-            line = JsonText(self.original, self.path, comments=self.json.comments).line(keys)
-            raise Precondition(f"{self.path}:{line}: {'.'.join(keys)} must be {described}")
-
-    def _append(self, keys: Keys, value: object, name: str | None = None) -> None:
-        if not self.json.get(keys):
-            self.marks.padding[_name(keys)] = self.json.padding(keys)
-        self.json.append(keys, value, name)
-
-    def _remove(self, keys: Keys) -> None:
-        """Remove an item, and then each container that was there only to hold it."""
-        self.json.remove(keys)
-        box = keys[:-1]
-        if self.json.get(box):
-            return
-        if _name(box) in self.marks.padding:
-            self.json.pad(box, self.marks.padding[_name(box)])
-        elif box and self.json.is_bare(box):
-            in_group = len(box) > 1 and isinstance(box[-2], int)
-            self._remove(box[:-1] if in_group else box)
-
-
-def _name(keys: Keys) -> str:
-    return "/".join(map(str, keys))

@@ -1,4 +1,4 @@
-"""Planning the hooks of each agent, for the user or for one project."""
+"""Planning what each agent gets, for the user or for one project."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from jouet.places import Worktree
 from jouet.setup import trust
 from jouet.setup.entries import Entries, Wanted
 from jouet.setup.plan import Plan
+from jouet.setup.server import plan_server
 from jouet.setup.skill import plan_skill
 from jouet.text import count
 
@@ -26,7 +27,9 @@ def portable(agent: str, kind: Kind) -> str:
     return f"jouet hook {agent} {kind} 2>/dev/null || true"
 
 
-def plan_install(caller: Caller, names: Sequence[str], command: Command, *, project: bool) -> Plan:
+def plan_install(
+    caller: Caller, names: Sequence[str], command: Command, *, project: bool, mcp: bool = True
+) -> Plan:
     plan, worktree = Plan(caller.places), _scope(caller, project)
     agents = [agent for agent in _agents(caller, names) if names or agent.found()]
     if not agents:
@@ -37,18 +40,20 @@ def plan_install(caller: Caller, names: Sequence[str], command: Command, *, proj
                 f"{agent.title}: your own hooks already cover this project; to move them here,"
                 f" run `jouet setup --uninstall {agent.name}` first"
             )
-            _remove_private(plan, agent, worktree)
+            _remove_private(plan, agent, worktree, mcp=mcp)
             continue
         if not worktree and caller.worktree:
-            _make_way(plan, agent, caller.worktree)
-        _install(plan, agent, worktree, command)
+            _make_way(plan, agent, caller.worktree, mcp=mcp)
+        _install(plan, agent, worktree, command, mcp=mcp)
     return plan
 
 
-def plan_uninstall(caller: Caller, names: Sequence[str], *, project: bool) -> Plan:
+def plan_uninstall(
+    caller: Caller, names: Sequence[str], *, project: bool, mcp: bool = True
+) -> Plan:
     plan, worktree = Plan(caller.places), _scope(caller, project)
     for agent in _agents(caller, names):
-        _uninstall(plan, agent, worktree)
+        _uninstall(plan, agent, worktree, mcp=mcp)
     return plan
 
 
@@ -90,7 +95,9 @@ def _scope(caller: Caller, project: bool) -> Worktree | None:
     return caller.worktree
 
 
-def _install(plan: Plan, agent: Wiring, worktree: Worktree | None, command: Command) -> None:
+def _install(
+    plan: Plan, agent: Wiring, worktree: Worktree | None, command: Command, *, mcp: bool
+) -> None:
     root = agent.project(worktree) if worktree else None
     entries = read(plan, agent, root)
     before, verb = entries.handlers(), "update" if entries.ours() else "add"
@@ -101,12 +108,16 @@ def _install(plan: Plan, agent: Wiring, worktree: Worktree | None, command: Comm
         if folder := lacking_folder(agent, worktree):
             plan.notes.append(f"{agent.title}: no hook runs in this worktree until {folder} exists")
     trust.carry(plan, entries, before)
+    if mcp:
+        plan_server(plan, agent, root, install=True)
     trust.ask(plan, entries, root)
     plan_skill(plan, agent, root, wanted=True)
 
 
-def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None) -> None:
+def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None, *, mcp: bool) -> None:
     root = agent.project(worktree) if worktree else None
+    if mcp:
+        plan_server(plan, agent, root, install=False)
     entries = read(plan, agent, root)
     before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
     plan.write(agent.name, entries.path, entries.uninstall(), summary)
@@ -117,23 +128,23 @@ def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None) -> None:
         trust.withdraw(plan, agent, agent.project(worktree))
 
 
-def _make_way(plan: Plan, agent: Wiring, worktree: Worktree) -> None:
+def _make_way(plan: Plan, agent: Wiring, worktree: Worktree, *, mcp: bool) -> None:
     """The user's hooks cover every project. A team's file is still not ours to empty."""
     root = agent.project(worktree)
     try:
         doubled = is_project(agent, root) and read(plan, agent, root).ours()
     except Precondition:
         return  # The agent can't read it either, so no hook in it fires.
-    if doubled and not _remove_private(plan, agent, worktree):
+    if doubled and not _remove_private(plan, agent, worktree, mcp=mcp):
         plan.notes.append(
             f"{agent.title}: {agent.file(root)} has jouet's hooks too; to remove them,"
             f" run `jouet setup --project --uninstall {agent.name}`"
         )
 
 
-def _remove_private(plan: Plan, agent: Wiring, worktree: Worktree) -> bool:
+def _remove_private(plan: Plan, agent: Wiring, worktree: Worktree, *, mcp: bool) -> bool:
     if agent.private_file_name:
-        _uninstall(plan, agent, worktree)
+        _uninstall(plan, agent, worktree, mcp=mcp)
     return bool(agent.private_file_name)
 
 

@@ -5,14 +5,16 @@ from __future__ import annotations
 import codecs
 import copy
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jouet import files
 from jouet.errors import Precondition
 from jouet.places import Places
 from jouet.setup.footprint import Footprint, Marks
+
+MAX_LARGE_BYTES = 64 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,8 @@ class Change:
     question: str | None = None
     """Set if the change needs a yes of its own. No later change to its file builds on it."""
     executable: bool = False
+    again: Callable[[str], str] | None = None
+    """Makes the same change to a newer text, for a file in which an agent keeps its own state."""
 
     @property
     def action(self) -> str:
@@ -37,13 +41,20 @@ class Change:
         return _real(self.path)
 
     def is_stale(self) -> bool:
-        return _load(self.path) != self.old
+        return _load(self.path, MAX_LARGE_BYTES) != self.old
+
+    def up_to_date(self) -> Change:
+        if not self.again or (now := _load(self.path, MAX_LARGE_BYTES)) == self.old:
+            return self
+        return replace(self, old=now, new=_encoded(self.again(_decoded(self.path, now)), now))
 
     def make(self, footprint: Footprint) -> None:
         if self.new is None:
             footprint.remove(self.target)
             return
         files.replace(self.target, self.new)
+        if self.again and self.old is None:
+            self.target.chmod(0o600)  # The agent will put the user's account in it.
         if self.executable:
             self.target.chmod(self.target.stat().st_mode | 0o111)
 
@@ -56,16 +67,15 @@ class Plan:
         self.changes: list[Change] = []
         self.notes: list[str] = []
         self._bytes: dict[Path, bytes | None] = {}
+        self._limits: dict[Path, int] = {}
         self._marks = Footprint.load(places).files
 
     def read(self, path: Path) -> str:
         """The text without its BOM, line ends untouched. A missing file is empty."""
-        data = self._current(path) or b""
-        try:
-            return data.decode("utf-8-sig")
-        except UnicodeDecodeError as error:
-            line = data.count(b"\n", 0, error.start) + 1
-            raise Precondition(f"{path}:{line}: not UTF-8 text", hint="save it as UTF-8") from error
+        return _decoded(path, self._current(path))
+
+    def expect_large(self, path: Path) -> None:
+        self._limits[path] = MAX_LARGE_BYTES
 
     def marks(self, path: Path) -> Marks:
         return self._marks.setdefault(str(_real(path)), Marks())
@@ -79,24 +89,25 @@ class Plan:
         question: str | None = None,
         *,
         executable: bool = False,
+        again: Callable[[str], str] | None = None,
     ) -> None:
         """A file that we created goes when `text` is empty."""
         if text == self.read(path):
             return
         old, marks = self._current(path), self.marks(path)
-        bom = codecs.BOM_UTF8 if old and old.startswith(codecs.BOM_UTF8) else b""
-        new = None if marks.created and not text else bom + text.encode()
+        new = None if marks.created and not text else _encoded(text, old)
         marks.created = new is not None and (marks.created or old is None)
         self._bytes[_real(path)] = new
         marks = copy.deepcopy(marks)
-        self.changes.append(Change(agent, path, old, new, summary, marks, question, executable))
+        change = Change(agent, path, old, new, summary, marks, question, executable, again)
+        self.changes.append(change)
 
     def apply(self, changes: Sequence[Change]) -> None:
         """Make the changes that were agreed to, or none if a file is no longer as it was read."""
         if not changes:
             return
         for change in {change.target: change for change in reversed(changes)}.values():
-            if change.is_stale():
+            if not change.again and change.is_stale():
                 problem = f"{change.path} has changed since it was read, so nothing was written"
                 raise Precondition(problem, hint="run this again")
         footprint = Footprint.load(self.places)
@@ -107,14 +118,14 @@ class Plan:
         footprint.save(self.places)
         try:
             for change in changes:
-                change.make(footprint)
+                change.up_to_date().make(footprint)
                 footprint.files[str(change.target)] = change.marks
         finally:
             footprint.save(self.places)
 
     def _current(self, path: Path) -> bytes | None:
         if _real(path) not in self._bytes:
-            self._bytes[_real(path)] = _load(path)
+            self._bytes[_real(path)] = _load(path, self._limits.get(path, files.MAX_TYPED_BYTES))
         return self._bytes[_real(path)]
 
 
@@ -122,11 +133,23 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _load(path: Path) -> bytes | None:
+def _decoded(path: Path, data: bytes | None) -> str:
+    try:
+        return (data or b"").decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise Precondition(f"{path}:{line}: not UTF-8 text", hint="save it as UTF-8") from error
+
+
+def _encoded(text: str, old: bytes | None) -> bytes:
+    return text.encode("utf-8-sig" if old and old.startswith(codecs.BOM_UTF8) else "utf-8")
+
+
+def _load(path: Path, limit: int) -> bytes | None:
     if not path.exists():
         return None
     if not path.is_file():
         raise Precondition(f"{path} is not a file")
-    if path.stat().st_size > files.MAX_TYPED_BYTES:
-        raise Precondition(f"{path} is larger than {files.MAX_TYPED_BYTES >> 10} KiB")
+    if path.stat().st_size > limit:
+        raise Precondition(f"{path} is larger than {limit >> 10} KiB")
     return path.read_bytes()

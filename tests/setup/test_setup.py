@@ -34,7 +34,7 @@ def test_without_a_yes_the_plan_is_shown_and_nothing_changes(home, jouet):
     assert "settings.json: add" in jouet("setup", "claude", code=4).out
     planned = jouet("setup", "claude", "--dry-run", "--yes", "--json").json
 
-    assert [change["action"] for change in planned["changes"]] == ["create", "create"]
+    assert [change["action"] for change in planned["changes"]] == ["create"] * 3
     assert tree(home) == before
 
 
@@ -50,11 +50,12 @@ def test_agents_are_found_by_their_variables_and_on_the_path(jouet, tmp_path):
 
     assert [os.path.relpath(change["path"], tmp_path) for change in done.json["changes"]] == [
         "CLAUDE_CONFIG_DIR/settings.json",
+        "CLAUDE_CONFIG_DIR/.claude.json",
         "CLAUDE_CONFIG_DIR/skills/jouet-handoff/SKILL.md",
         "CODEX_HOME/hooks.json",
-        "CODEX_HOME/config.toml",
+        *["CODEX_HOME/config.toml"] * 2,
         "CODEX_HOME/skills/jouet-handoff/SKILL.md",
-        "g/.gemini/settings.json",
+        *["g/.gemini/settings.json"] * 2,
         "g/.gemini/skills/jouet-handoff/SKILL.md",
     ]
 
@@ -149,7 +150,8 @@ def test_codex_trust_is_a_question_of_its_own(home):
     os.close(terminal)
 
     assert done.returncode == 0 and b"as trusted in Codex?" in done.stderr
-    assert {path.name for path in (home / ".codex").iterdir()} == {"hooks.json", "skills"}
+    assert {path.name for path in (home / ".codex").iterdir()} >= {"hooks.json", "skills"}
+    assert set(load(home / ".codex/config.toml")) == {"mcp_servers"}
 
 
 def test_other_hooks_gain_no_trust_and_keep_theirs_when_they_move(home, jouet):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from jouet.agents.codex.trust import CodexTrust
-from jouet.agents.wiring import Json, Wiring, dig
+from jouet.agents.wiring import FOLDER_VARIABLES, Json, ServerList, Wiring, dig
 from jouet.places import Worktree
 
 
@@ -30,6 +30,13 @@ class Codex(Wiring):
         # A linked worktree gets its hooks and its trust from the main one.
         main = worktree.common_dir
         return main.parent if main.name == ".git" else worktree.root
+
+    def servers(self, project: Path | None = None) -> ServerList:
+        return ServerList(self.file(project).with_name("config.toml"), ("mcp_servers",))
+
+    def server(self, command: str, *arguments: str) -> Json:
+        # Beyond a few such as HOME and PATH, Codex passes on only the variables that are named.
+        return super().server(command, *arguments) | {"env_vars": [*FOLDER_VARIABLES, "CODEX_HOME"]}
 
     def switches(self, project: Path | None) -> list[Path]:
         return [file.with_name("config.toml") for file in super().switches(project)]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from pathlib import Path
 from typing import ClassVar
 
-from jouet.agents.wiring import Handler, Hook, Json, Wiring
+from jouet.agents.wiring import FOLDER_VARIABLES, Handler, Hook, Json, ServerList, Wiring
 
 
 class Cursor(Wiring):
@@ -14,6 +15,13 @@ class Cursor(Wiring):
     programs = ("cursor", "cursor-agent")
     file_name = "hooks.json"
     required: ClassVar[Json] = {"version": 1}
+
+    def servers(self, project: Path | None = None) -> ServerList:
+        return ServerList(self.file(project).with_name("mcp.json"))
+
+    def server(self, command: str, *arguments: str) -> Json:
+        env = {name: f"${{env:{name}}}" for name in FOLDER_VARIABLES}
+        return {"type": "stdio"} | super().server(command, *arguments) | {"env": env}
 
     def entry(self, hook: Hook, command: str) -> Json:
         matcher = {"matcher": hook.matcher} if hook.matcher else {}
