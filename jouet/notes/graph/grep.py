@@ -31,7 +31,7 @@ def callers_first(checkout: Checkout, paths: Sequence[str], name: str) -> list[s
 
 def _files(checkout: Checkout, texts: Iterable[str], *options: str) -> list[str]:
     patterns = (arg for text in texts for arg in ("-e", text))
-    done = checkout.repository.attempt("-C", str(checkout.root), *GREP, *options, *patterns)
+    done = checkout.repository.attempt(*GREP, *options, *patterns)
     if done.returncode > 1:
         raise Failed(f"git grep failed: {os.fsdecode(done.stderr).strip()}")
     return sorted(filter(language_of, os.fsdecode(done.stdout).split("\0")))

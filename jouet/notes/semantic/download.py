@@ -82,7 +82,8 @@ def _unverified(folder: Path) -> list[str]:
 
 
 def _fetch(caller: Caller, name: str, stage: str) -> Path:
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"  # The library reads this as it loads.
+    # The library reads these as it loads. Xet would keep a cache of its own in the user's home.
+    os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
     from huggingface_hub import hf_hub_download
 
     try:

@@ -1,0 +1,133 @@
+"""Ranking by meaning, through the real model and its real process."""
+
+import os
+import signal
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+
+from jouet import residents
+from jouet.hook import client as hook_client
+from jouet.notes import semantic, store
+from jouet.notes.index import Index
+from jouet.notes.semantic import client, download, model
+from tests.support.hooks import eventually
+from tests.support.notes import add_note, caller_in, checkout_of, sample_project
+from tests.support.sandbox import PROJECT, run
+
+MODEL = Path(os.environ.get("JOUET_TEST_MODEL") or PROJECT / ".tools/model").absolute()
+needs_model = pytest.mark.skipif(not (MODEL / model.WEIGHTS).exists(), reason="needs the model")
+PRICE = "the price at checkout is a cent off"
+
+
+@pytest.fixture
+def caller(repo):
+    return caller_in(sample_project(repo), JOUET_NOTES_MODEL_FOLDER=str(MODEL))
+
+
+def nearest(caller, request, patient=True):
+    with Index.open(caller) as index:
+        if meaning := semantic.similar(caller, index, request, patient=patient):
+            notes = index.by_rows(meaning.nearest)
+            return [notes[row].id for row in meaning.nearest]
+    return None
+
+
+def process(caller):
+    return psutil.Process(residents.pid(client.address(caller)))
+
+
+@needs_model
+def test_notes_are_found_by_meaning_as_they_come_and_go(repo, caller):
+    totals = add_note(repo)
+    assert nearest(caller, PRICE, patient=False) is None  # This starts the process.
+    assert eventually(lambda: nearest(caller, PRICE, patient=False)) == [totals.id]
+
+    retry = add_note(repo, "Failed requests are sent again", "Only once.", ["web/client.ts"])
+    assert nearest(caller, PRICE) == [totals.id, retry.id]
+    assert nearest(caller, "why do we hit the server twice?") == [retry.id, totals.id]
+    assert nearest(caller, "\udcff\0" + "log line\n" * 100_000)
+
+    body = "Tax is added to the net amount, then the total is rounded."
+    twin = add_note(repo, "A total is rounded only once", body, ["shop/tax.py:tax_rate"])
+    with Index.open(caller) as index:
+        (pair,) = semantic.pairs(caller, index, 0.8)
+    assert {pair.first, pair.second} == {totals.id, twin.id}
+
+    store.change(checkout_of(repo), lambda _: {totals.id: None, twin.id: None}, "remove")
+    assert nearest(caller, PRICE) == [retry.id]
+
+
+@needs_model
+def test_a_suspended_process_and_damaged_vectors_change_only_the_ranking(repo, caller):
+    note = add_note(repo)
+    alone = semantic.embed(caller, ["a text"])
+    (cache,) = (caller.places.cache / "vectors").iterdir()
+    cache.write_bytes(b"rubbish" * 1000)
+    assert semantic.embed(caller, ["a much longer neighbour", "a text"])[1:] == alone
+
+    suspended = process(caller)
+    suspended.send_signal(signal.SIGSTOP)
+    eventually(lambda: suspended.status() == "stopped")
+    assert nearest(caller, PRICE, patient=False) is None
+    assert nearest(caller, PRICE) == [note.id]
+    assert process(caller).pid != suspended.pid
+
+
+@needs_model
+def test_removing_ends_the_process_and_spares_the_users_own_folder(caller):
+    status = download.status(caller)
+    assert status.ready and status.verified
+
+    assert download.remove(caller) == [caller.places.cache / "vectors"]
+
+    eventually(lambda: psutil.Process(status.pid).status() == "zombie")
+    assert (MODEL / model.WEIGHTS).exists()
+
+
+def test_a_model_that_cannot_be_loaded_says_so_and_is_not_started_over(repo, home):
+    (home / "mine/onnx").mkdir(parents=True)
+    for name in model.SHA256:
+        (home / "mine" / name).write_text("not a model")
+    caller = caller_in(repo, JOUET_NOTES_MODEL_FOLDER="~/mine")
+
+    assert "can't be loaded" in download.status(caller).problem
+    first = process(caller)
+    assert nearest(caller, PRICE) is None
+    assert process(caller) == first
+
+
+def test_an_idle_process_leaves_with_its_socket(tmp_path):
+    address = tmp_path / "run/socket"
+    script = f"from {client.SERVER} import serve; serve('none', 'none', {str(address)!r}, 0.05)"
+    lock = tmp_path / "lock"
+    lock.touch()
+    run("sh", "-c", '"$0" -c "$1" < "$2"', sys.executable, script, lock, cwd=tmp_path)
+    assert not address.exists()
+
+
+@pytest.mark.parametrize(
+    "env", [{}, {"JOUET_NOTES_MODEL_FOLDER": str(MODEL), "JOUET_NOTES_SEMANTIC": "off"}]
+)
+def test_nothing_starts_without_a_model_or_when_it_is_off(repo, env):
+    assert nearest(caller_in(repo, **env), PRICE) is None
+    assert residents.addresses(os.environ) == []
+
+
+@needs_model
+def test_nothing_listens_in_a_folder_that_others_can_enter(caller):
+    folder = Path(residents.folder(caller.env))
+    assert str(folder) == hook_client.folder(caller.env)
+    folder.mkdir()
+    folder.chmod(0o755)
+
+    assert "not private" in download.status(caller).problem
+    assert not any(folder.iterdir())
+
+
+def test_asking_loads_nothing_heavy(repo):
+    script = "import sys, jouet.notes.semantic; print(*sys.modules)"
+    loaded = run(sys.executable, "-c", script, cwd=repo).out.split()
+    assert {*model.EXTRA, "subprocess", "socket", "psutil"}.isdisjoint(loaded)
