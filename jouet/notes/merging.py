@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 import gitstate
+from jouet.notes.links import MAX_LINKS
 from jouet.notes.record import Note
 
 Json = dict[str, Any]
@@ -47,7 +48,7 @@ def _merge(base: Json | None, *sides: Json) -> Json:
     note = _three_way(base, older, newer)
     note["created_at"] = min(older["created_at"], newer["created_at"], key=_time)
     note["updated_at"] = newer["updated_at"]
-    note["links"] = _merge_lists(base, older, newer, "links")
+    note["links"] = _merge_lists(base, older, newer, "links")[:MAX_LINKS]
     note["answers"] = _merge_lists(base, older, newer, "answers")
 
     # Hashes vouch for the words that they were verified against, and so does a retirement.
