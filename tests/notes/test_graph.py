@@ -58,6 +58,15 @@ def test_what_cannot_be_a_name_is_refused(shop, typed):
         graph.find(shop, typed)
 
 
+def test_an_ignored_file_is_read_only_if_it_is_tracked(repo, shop):
+    repo.write({".gitignore": "shop/\n", "shop/copy.py": TAX})
+    assert [one.path for one in graph.find(shop, "tax_rate").definitions] == ["shop/tax.py"]
+
+
+def test_other_languages_are_read_too(shop):
+    assert callers(graph.find(shop, "retryRequest")) == [("web/client.ts", "Client.fetchOrders")]
+
+
 def test_a_common_name_is_found_and_the_rest_is_counted(repo, shop):
     repo.write({f"a{n}.py": "tax_rate(1)\n" for n in range(MAX_FILES + 10)})
 

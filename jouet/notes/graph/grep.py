@@ -9,7 +9,7 @@ from jouet.checkout import Checkout
 from jouet.errors import Failed
 from jouet.symbols import language_of
 
-GREP = ("grep", "-lIFz", "--no-color", "--untracked", "--no-recurse-submodules")
+GREP = ("grep", "-lIFz", "--no-color", "--no-recurse-submodules")
 # What often comes before a name that is being defined. The last is a Go method's receiver.
 DEFINERS = ("def", "class", "function", "func", "fn", "struct", "enum", "trait", "type", ")")
 
@@ -30,8 +30,12 @@ def callers_first(checkout: Checkout, paths: Sequence[str], name: str) -> list[s
 
 
 def _files(checkout: Checkout, texts: Iterable[str], *options: str) -> list[str]:
-    patterns = (arg for text in texts for arg in ("-e", text))
-    done = checkout.repository.attempt(*GREP, *options, *patterns)
-    if done.returncode > 1:
-        raise Failed(f"git grep failed: {os.fsdecode(done.stderr).strip()}")
-    return sorted(filter(language_of, os.fsdecode(done.stdout).split("\0")))
+    patterns = [arg for text in texts for arg in ("-e", text)]
+    paths: set[str] = set()
+    # With `--untracked`, git passes over a tracked file that an ignore rule matches.
+    for scope in ("--no-untracked", "--untracked"):
+        done = checkout.repository.attempt(*GREP, scope, *options, *patterns)
+        if done.returncode not in (0, 1):
+            raise Failed(f"git grep failed: {os.fsdecode(done.stderr).strip()}")
+        paths.update(os.fsdecode(done.stdout).split("\0"))
+    return sorted(filter(language_of, paths))

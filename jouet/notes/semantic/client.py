@@ -75,7 +75,7 @@ def address(caller: Caller) -> str:
     """One process serves one install and one model, and callers who see the same files."""
     folder = model.folder(caller)
     identity: list[object] = [sys.executable, __version__, folder, caller.places.cache]
-    for path in (__file__, *(folder / name for name in model.SHA256)):
+    for path in (__file__, *(f"{folder}/{name}" for name in model.SHA256)):
         found = os.stat(path)
         identity += found.st_ino, found.st_mtime_ns
     if os.path.exists("/proc/self/ns/mnt"):
