@@ -1,39 +1,101 @@
-"""Putting notes in order for a request."""
+"""Putting notes in order for a request: BM25 proposes a few, and the gate weighs each."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
-from jouet.notes.record import Note
-from jouet.notes.search.tables import split
+from jouet.notes.record import DEFAULT_CONFIDENCE, Note
+from jouet.notes.search import gate, tables
+from jouet.notes.search.evidence import Evidence, gather
+from jouet.notes.search.query import Query
 
 if TYPE_CHECKING:
     from jouet.notes.index import Index
+    from jouet.notes.semantic import Meaning
+
+CANDIDATES = 12
+NEAREST_CANDIDATES = 4
+POSTINGS = 1000
+"""How many notes BM25 scores for each one that is asked for, which bounds a search's time."""
+MOST_SERVED = 4
+NEAR_IN_MEANING = 0.25
+"""The cosine from which a note that shares no word with a query is listed."""
+
+# These are added to the log of a note's odds.
+CONFIDENCE = 2.0
+BINDING = 0.1
+BINDING_KINDS = ("rule", "behavior")
+LINKED = 0.5
+TIE = 0.3
 
 
 class Match(NamedTuple):
     note: Note
     score: float
+    """The log of its odds, moved so that the gate is at 0."""
 
 
-def relevant(index: Index, request: str, meaning: Any = None) -> list[Match]:
-    words = {word.lower() for word in split(request) if len(word) > 3}
-    return [
-        match
-        for match in wide(index, request, limit=1)
-        if len(words & set(split(f"{match.note.title} {match.note.answers}".lower()))) > 1
-    ]
+class Candidate(NamedTuple):
+    note: Note
+    score: float
+    evidence: Evidence
+
+
+def relevant(index: Index, request: str, meaning: Meaning | None = None) -> list[Match]:
+    """The notes worth serving unasked, best first, whatever their freshness. Often none."""
+    query = Query.of(index, request)
+    passed = [each for each in _ranked(index, query, meaning, None, 1) if each.score > 0]
+    chosen = passed[:1]
+    for candidate in passed[1:]:
+        if candidate.score > chosen[0].score - TIE or _adds(index, query, candidate, chosen):
+            chosen.append(candidate)
+    return [Match(note, score) for note, score, _ in chosen[:MOST_SERVED]]
 
 
 def wide(
-    index: Index, query: str, *, kind: str | None = None, limit: int, meaning: Any = None
+    index: Index, query: str, *, kind: str | None = None, limit: int, meaning: Meaning | None = None
 ) -> list[Match]:
-    scores = dict(
-        index.db.execute(
-            "SELECT row, -bm25(words, 3, 3, 1) FROM words JOIN notes ON row = words.rowid"
-            " WHERE words MATCH ? AND serving AND kind = coalesce(?, kind) ORDER BY 2 DESC LIMIT ?",
-            (" OR ".join(f'"{word}"' for word in split(query)[:50]) or '""', kind, limit),
-        )
+    """The notes that match at all, best first."""
+    ranked = _ranked(index, Query.of(index, query), meaning, kind, limit)
+    return [Match(note, score) for note, score, _ in ranked[:limit]]
+
+
+def _ranked(
+    index: Index, query: Query, meaning: Meaning | None, kind: str | None, wanted: int
+) -> list[Candidate]:
+    postings = POSTINGS * wanted
+    rows = tables.best_rows(
+        index.db, query.rarest(postings), kind=kind, most=CANDIDATES + wanted, scanned=postings
     )
-    notes = index.by_rows(list(scores))
-    return [Match(notes[row], score) for row, score in scores.items()]
+    if meaning:
+        near = (row for row, cosine in meaning.nearest.items() if cosine >= NEAR_IN_MEANING)
+        rows += islice(near, NEAREST_CANDIDATES + wanted)
+    notes = {row: note for row, note in index.by_rows(rows).items() if kind in (None, note.kind)}
+    breadth, count = query.breadth(), index.count()
+    found = []
+    for row, evidence in gather(query, tables.entries(index.db, notes)).items():
+        signals = gate.signals(evidence, breadth, count)
+        if meaning and meaning.nearest:
+            odds = gate.odds(gate.with_meaning(signals, meaning, row), gate.WITH_MEANING)
+        else:
+            odds = gate.odds(signals, gate.BY_WORDS)
+        found.append(Candidate(notes[row], odds + _standing(notes[row]), evidence))
+    return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
+
+
+def _standing(note: Note) -> float:
+    """Missing a rule costs more than missing a map, and a doubted note needs more evidence."""
+    binding = BINDING if note.kind in BINDING_KINDS else 0
+    return binding + CONFIDENCE * (note.confidence - DEFAULT_CONFIDENCE)
+
+
+def _adds(index: Index, query: Query, candidate: Candidate, chosen: list[Candidate]) -> bool:
+    """Whether it passes the gate on the part of the request that the better notes leave."""
+    own = candidate.evidence
+    for better in chosen:
+        own = own.beyond(better.evidence)
+    note = candidate.note
+    linked = any(note.id in other.links or other.id in note.links for other, _, _ in chosen)
+    odds = gate.odds(gate.signals(own, query.breadth(), index.count()), gate.BY_WORDS)
+    return odds + _standing(note) + (LINKED if linked else 0) > 0

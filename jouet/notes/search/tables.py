@@ -3,7 +3,13 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Iterable, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
+
+from jouet import symbols
+from jouet.notes.search import messages
+from jouet.notes.search.terms import terms
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -11,21 +17,108 @@ if TYPE_CHECKING:
     from jouet.notes.code import Code
     from jouet.notes.record import Note
 
-VERSION = 1
-SCHEMA = "CREATE VIRTUAL TABLE words USING fts5(title, answers, body, tokenize = porter);"
+VERSION = 2
+"""Changes when a note's terms would, as they do with `common.txt`'s first section."""
+SCHEMA = """
+CREATE VIRTUAL TABLE words USING fts5(subject, body, code, messages UNINDEXED, tokenize = ascii);
+CREATE VIRTUAL TABLE word_counts USING fts5vocab(words, col);
+"""
+FIELD_WEIGHTS = (1.0, 0.6, 0.25)
+POINTER_PATH = r"(?<![\w./-])[\w./-]{1,200}:(?=[^\W\d])"
+# A large class mentions nearly everything, so only the start of its vocabulary is searched.
+MOST_IDENTIFIERS = 200
+MOST_STRINGS = 40
 
 
-def split(text: str) -> list[str]:
-    return re.findall(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])", text)
+class Entry(NamedTuple):
+    """A note's terms. Each is in the first of the fields that it belongs to, and in no other."""
+
+    row: int
+    subject: str
+    """Of the title, the questions answered, and the names of the files and symbols rested on."""
+    body: str
+    code: str
+    """Of the identifiers and strings in the definitions rested on."""
+    messages: str
+    """A template on each line."""
+
+
+class Counts(NamedTuple):
+    in_text: int
+    """The notes whose own words have a term."""
+    anywhere: int
 
 
 def add(db: Connection, row: int, note: Note, code: Code) -> None:
-    fields = (note.title, " ".join(note.answers), note.body)
+    if db.execute("SELECT serving FROM notes WHERE row = ?", (row,)).fetchone() == (0,):
+        return
+    identifiers, strings = _vocabulary(note, code)
+    places = [dep.path.rpartition("/") for dep in note.deps]
+    names = [dep.symbol or "" for dep in note.deps] + [name for _, _, name in places]
+    body = re.sub(POINTER_PATH, lambda path: "" if "." in path[0] else path[0], note.body)
+    subject = _terms([note.title, *note.answers, *names])
+    text = _terms([body, *(folder for folder, _, _ in places)]) - subject
+    mentioned = _terms([*identifiers, *strings]) - text - subject
+    fields = (" ".join(sorted(field)) for field in (subject, text, mentioned))
+    templates = "\n".join(filter(None, map(messages.template, strings)))
     db.execute(
-        "INSERT INTO words(rowid, title, answers, body) VALUES (?, ?, ?, ?)",
-        (row, *(" ".join(split(field)) for field in fields)),
+        "INSERT INTO words(rowid, subject, body, code, messages) VALUES (?, ?, ?, ?, ?)",
+        (row, *fields, templates),
     )
 
 
 def remove(db: Connection, row: int, note: Note) -> None:
     db.execute("DELETE FROM words WHERE rowid = ?", (row,))
+
+
+def counts(db: Connection, wanted: Sequence[str]) -> dict[str, Counts]:
+    """For each of the terms that some note has."""
+    found = db.execute(
+        "SELECT term, sum(doc * (col != 'code')), sum(doc) FROM word_counts"
+        f" WHERE term IN ({_marks(wanted)}) GROUP BY term",
+        wanted,
+    )
+    return {term: Counts(*numbers) for term, *numbers in found}
+
+
+def best_rows(
+    db: Connection, any_of: Iterable[str], *, kind: str | None, most: int, scanned: int
+) -> list[int]:
+    """By BM25, among the first `scanned` notes that have any of the terms."""
+    query = " OR ".join(f'"{term}"' for term in any_of) or '""'
+    found = db.execute(
+        f"SELECT row FROM (SELECT rowid AS row, bm25(words, {_marks(FIELD_WEIGHTS)}) AS score"
+        " FROM words WHERE words MATCH ?4"
+        " AND (?5 IS NULL OR ?5 = (SELECT kind FROM notes WHERE notes.row = words.rowid)) LIMIT ?6)"
+        " ORDER BY score, row LIMIT ?7",
+        (*FIELD_WEIGHTS, query, kind, scanned, most),
+    )
+    return [row for (row,) in found]
+
+
+def entries(db: Connection, rows: Collection[int]) -> list[Entry]:
+    query = "SELECT rowid, * FROM words WHERE rowid = ?"
+    return [Entry(*found) for row in rows for found in db.execute(query, (row,))]
+
+
+def _terms(lines: Iterable[str]) -> set[str]:
+    found = terms("\n".join(lines))
+    return {*found.words, *found.compounds}
+
+
+def _vocabulary(note: Note, code: Code) -> tuple[list[str], list[str]]:
+    """The identifiers and the strings. A whole file is about too much for its own to count."""
+    identifiers: dict[str, None] = {}
+    strings: dict[str, None] = {}
+    for dep in note.deps:
+        if dep.symbol and (source := code.text(dep.path, dep.symbol)):
+            # Parsed by itself, so that many notes on a long file don't each pay for all of it.
+            found = symbols.vocabulary(dep.path, source.encode())
+            identifiers |= dict.fromkeys(found.identifiers)
+            strings |= dict.fromkeys(text[: messages.LONGEST] for text in found.messages)
+    sentences_first = sorted(strings, key=lambda text: " " not in text)
+    return list(islice(identifiers, MOST_IDENTIFIERS)), sentences_first[:MOST_STRINGS]
+
+
+def _marks(values: Collection[object]) -> str:
+    return ",".join("?" * len(values))

@@ -1,0 +1,78 @@
+"""A request as weighted terms."""
+
+from __future__ import annotations
+
+from math import log
+from typing import TYPE_CHECKING, NamedTuple
+
+from jouet.notes.search import messages, tables
+from jouet.notes.search.english import specificity
+from jouet.notes.search.excerpt import excerpt
+from jouet.notes.search.terms import terms
+
+if TYPE_CHECKING:
+    from jouet.notes.index import Index
+
+IDENTIFIER = 1.3
+PHRASE = 0.5
+WORD_AS_CODE = 0.7
+"""A word is at least this specific when it is written as code, as in `--force` or `cart.total`."""
+RARE_ONE_IN = 25
+"""A term in one note of so many has its full weight."""
+UNSEEN_NOTES = 5
+"""Among a handful of notes, every term would otherwise look common."""
+UNKNOWN = 0.5
+"""The share of its weight with which a term that no note has adds to a request's breadth."""
+MOST_TERMS = 160
+
+
+class Term(NamedTuple):
+    weight: float
+    notes: int
+    """How many notes have it."""
+    is_name: bool
+    is_phrase: bool
+
+
+class Query(NamedTuple):
+    terms: dict[str, Term]
+    pairs: messages.Pairs
+
+    @classmethod
+    def of(cls, index: Index, request: str) -> Query:
+        text = excerpt(request)
+        found = terms(text)
+        words, names = set(found.words), set(found.names)
+
+        def prior(term: str) -> float:
+            if term in words:
+                return max(specificity(term), WORD_AS_CODE if term in names else 0)
+            return specificity(term) * (IDENTIFIER if term in names else PHRASE)
+
+        priors = {term: prior(term) for term in (*found.words, *found.compounds)}
+        chosen = sorted(priors, key=priors.__getitem__, reverse=True)[:MOST_TERMS]
+        counts = tables.counts(index.db, chosen)
+        total = index.count() + UNSEEN_NOTES
+        weighted = {}
+        for term in chosen:
+            in_text, anywhere = counts.get(term, (0, 0))
+            rarity = min(1, log(total / (in_text or anywhere or 1), RARE_ONE_IN))
+            is_phrase = term not in words and term not in names
+            weighted[term] = Term(priors[term] * rarity, anywhere, term in names, is_phrase)
+        return cls(weighted, messages.pairs(text))
+
+    def breadth(self) -> float:
+        """How much the request says. The more, the more of it any note matches by chance."""
+        said = (term for term in self.terms.values() if not term.is_phrase)
+        return sum(term.weight * (1 if term.notes else UNKNOWN) for term in said)
+
+    def rarest(self, postings: int) -> list[str]:
+        """The terms to search by: as many as are in no more than `postings` notes together."""
+        known = sorted((term.notes, text) for text, term in self.terms.items() if term.notes)
+        chosen: list[str] = []
+        for notes, text in known:
+            postings -= notes
+            if chosen and postings < 0:
+                break
+            chosen.append(text)
+        return chosen
