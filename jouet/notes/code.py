@@ -8,6 +8,8 @@ import time
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from jouet import symbols
 from jouet.caller import Caller
 from jouet.errors import Precondition
@@ -22,6 +24,11 @@ SECOND = 10**9
 # How long a file's times can stand still, on file systems with and without fractions of a second.
 FINE_TICK = SECOND // 20
 COARSE_TICK = 2 * SECOND
+
+
+class Seen(msgspec.Struct, array_like=True):
+    stamp: str
+    outline: Outline
 
 
 def stamp(status: os.stat_result) -> str | None:
@@ -86,7 +93,11 @@ class Code:
 
     def outline_of(self, path: str, data: bytes) -> Outline:
         """The outline of any version of a file."""
-        return self._parsed(_content_key(path, data), path, data)
+        key = _content_key(path, data)
+        if (outline := self.memo.get(key, Outline)) is None:
+            outline = symbols.outline(path, data)
+            self.memo.put(key, outline)
+        return outline
 
     def definition(self, path: str, symbol: str) -> Definition | None:
         """None if `symbol` names nothing there, or more than one thing."""
@@ -122,21 +133,14 @@ class Code:
             return None
         # The stamp is taken before the file is read, so an edit in between makes it miss.
         now = stamp(found[1])
-        file_key = f"file {symbols.VERSION} {self._root}{path}"
-        then, content_key = self.memo.get(file_key, tuple[str, str]) or ("", "")
-        if then == now and (outline := self.memo.get(content_key, Outline)):
-            return outline
+        key = f"file {symbols.VERSION} {self._root}{path}"
+        if (seen := self.memo.get(key, Seen)) and seen.stamp == now:
+            return seen.outline
         if (data := self.data(path)) is None:
             return None
-        content_key = _content_key(path, data)
+        outline = self.outline_of(path, data)
         if now:
-            self.memo.put(file_key, (now, content_key))
-        return self._parsed(content_key, path, data)
-
-    def _parsed(self, key: str, path: str, data: bytes) -> Outline:
-        if (outline := self.memo.get(key, Outline)) is None:
-            outline = symbols.outline(path, data)
-            self.memo.put(key, outline)
+            self.memo.put(key, Seen(now, outline))
         return outline
 
     def _locate(self, path: str) -> tuple[str, os.stat_result] | None:

@@ -35,9 +35,9 @@ class Moves:
         """The file that holds `dep` now, changed or not, given that its own no longer does."""
         if not is_plain(dep.path):
             return None
-        for path in _former_paths(note, dep):
-            if holds(self._code, dep, path):
-                return path
+        for former in _former_paths(note, dep):
+            if holds(self._code, dep, former):
+                return former
         question = (str(self._code.worktree.root), dep.pointer, dep.hashes, note.verified_commit)
         key = f"move {symbols.VERSION} {question}"
         known = self._code.memo.get(key, Answer)

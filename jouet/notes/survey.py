@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from zlib import crc32
 
 from jouet.notes.code import Code, stamp
 
@@ -40,9 +41,8 @@ class Survey:
 
 
 def _digest(folder: bytes, paths: Iterable[bytes]) -> str | None:
-    import hashlib
-
-    digest = hashlib.sha256()
+    """A checksum, because loading hashlib would cost more than the rest of a warm survey."""
+    digest = 0
     for path in paths:
         try:
             now = stamp(os.lstat(folder + b"/" + path))
@@ -50,5 +50,5 @@ def _digest(folder: bytes, paths: Iterable[bytes]) -> str | None:
             now = "missing"
         if now is None:
             return None
-        digest.update(f"{now}\n".encode())
-    return digest.hexdigest()[:32]
+        digest = crc32(f"{now}\n".encode(), digest)
+    return f"{digest:08x}"

@@ -45,7 +45,7 @@ def test_a_warm_check_loads_no_git_or_parser_and_needs_to_write_nothing(repo, jo
     settle()
     jouet("notes", "check")
     imports = jouet("notes", "check", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-    assert [name for name in ("gitstate", "tree_sitter", "jouet.checkout") if name in imports] == []
+    assert [name for name in ("dulwich", "tree_sitter", "jouet.checkout") if name in imports] == []
 
     repo.write({"shop/cart.py": CHANGED})
     checked = run(*read_only(home), BIN / "jouet", "notes", "check", cwd=repo)
