@@ -1,4 +1,9 @@
-"""Finding the notes that help with a request, or deciding that none does."""
+"""Finding the notes that help with a request, or deciding that none does.
+
+`tables` stores each note's `terms`. A request becomes a `query`, BM25 proposes a few notes,
+`evidence` says what each has in common with it, and the `gate` weighs that. The prompt hook runs
+all of this, so it imports nothing heavy and its work is bounded.
+"""
 
 from jouet.notes.search.ranking import Match, relevant, wide
 

@@ -37,7 +37,9 @@ class Evidence(NamedTuple):
 
 def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
     """By row."""
-    quotes = {entry.row: messages.best(entry.messages.split("\n"), query.pairs) for entry in entries}
+    quotes = {
+        entry.row: messages.best(entry.messages.split("\n"), query.pairs) for entry in entries
+    }
     sharers = Counter(template for template, _ in quotes.values())
     found = {}
     for entry in entries:

@@ -8,7 +8,9 @@ END_CHARACTERS = 1200
 TROUBLE = ("error", "exception", "panic", "fatal")
 LINE_CHARACTERS = 200
 # A stack trace names the code that was passed through, which is seldom what is asked about.
-FRAME = re.compile(r'(?m)^(?:Traceback .*|exit status \d+|[ \t]+(?:File ".*(?:\n    .*)?|(?:at |from |/).*:\d.*))')
+FRAME = re.compile(
+    r'(?m)^(?:Traceback .*|exit status \d+|[ \t]+(?:File ".*(?:\n    .*)?|(?:at |from |/).*:\d.*))'
+)
 
 
 def excerpt(request: str) -> str:

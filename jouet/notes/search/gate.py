@@ -1,6 +1,7 @@
-"""Whether a note is worth serving, as the log of the odds that it helps.
+"""Whether a note is worth serving: it is when its score is above 0.
 
-The weights are logistic regressions, rounded. `docs/ranking.md` says what they were fitted to.
+A score is a logistic regression, rounded and moved so that the gate is at 0. `docs/ranking.md`
+says what the weights were fitted to, and how to measure a change to them.
 """
 
 from __future__ import annotations
@@ -10,41 +11,31 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from jouet.notes.search.evidence import Evidence
-    from jouet.notes.semantic import Meaning
-
-RIVALS = 4
 
 
 class Signals(NamedTuple):
     strength: float
     exactness: float
     breadth: float
+    """The more a request says, the more of it some note matches by chance."""
     notes: float
-    """The more notes there are, the better the best of the chance matches is."""
-    cosine: float = 0
-    lead: float = 0
-    """How much nearer in meaning the note is than its nearest rivals."""
+    """The more notes there are, the better the best of those chance matches is."""
+    cosine: float
     constant: float = 1
 
 
-BY_WORDS = Signals(strength=4.5, exactness=1.0, breadth=-1.6, notes=-0.5, constant=1.6)
-WITH_MEANING = BY_WORDS
+BY_WORDS = Signals(strength=4.0, exactness=1.1, breadth=-1.35, notes=-0.57, cosine=0, constant=1.55)
+FUSED = Signals(strength=2.6, exactness=0, breadth=-0.85, notes=-0.55, cosine=8.5, constant=-1.3)
 
 
-def signals(evidence: Evidence, breadth: float, notes: int) -> Signals:
-    return Signals(
+def score(evidence: Evidence, breadth: float, notes: int, cosine: float | None = None) -> float:
+    """Meaning can admit a note but not bar one, as the model makes little of names and errors."""
+    signals = Signals(
         strength=log(0.5 + evidence.strength),
         exactness=evidence.exactness,
         breadth=log(1 + breadth),
         notes=log(15 + notes),
+        cosine=cosine or 0,
     )
-
-
-def with_meaning(by_words: Signals, meaning: Meaning, row: int) -> Signals:
-    cosine = meaning.nearest.get(row, min(meaning.nearest.values()))
-    rivals = [near for other, near in meaning.nearest.items() if other != row][:RIVALS]
-    return by_words._replace(cosine=cosine, lead=cosine - sum(rivals) / RIVALS)
-
-
-def odds(found: Signals, weights: Signals) -> float:
-    return sum(signal * weight for signal, weight in zip(found, weights, strict=True))
+    models = [BY_WORDS] if cosine is None else [BY_WORDS, FUSED]
+    return max(sum(s * w for s, w in zip(signals, weights, strict=True)) for weights in models)

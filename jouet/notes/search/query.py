@@ -62,7 +62,7 @@ class Query(NamedTuple):
         return cls(weighted, messages.pairs(text))
 
     def breadth(self) -> float:
-        """How much the request says. The more, the more of it any note matches by chance."""
+        """How much the request says."""
         said = (term for term in self.terms.values() if not term.is_phrase)
         return sum(term.weight * (1 if term.notes else UNKNOWN) for term in said)
 

@@ -21,19 +21,20 @@ POSTINGS = 1000
 MOST_SERVED = 4
 NEAR_IN_MEANING = 0.25
 """The cosine from which a note that shares no word with a query is listed."""
+TIE = 0.3
+"""Notes whose scores are this close can't be told apart, and one of them may be stale."""
 
-# These are added to the log of a note's odds.
+# These are added to a note's score.
 CONFIDENCE = 2.0
 BINDING = 0.1
 BINDING_KINDS = ("rule", "behavior")
 LINKED = 0.5
-TIE = 0.3
 
 
 class Match(NamedTuple):
     note: Note
     score: float
-    """The log of its odds, moved so that the gate is at 0."""
+    """Above 0 if it passes the gate."""
 
 
 class Candidate(NamedTuple):
@@ -68,19 +69,15 @@ def _ranked(
     rows = tables.best_rows(
         index.db, query.rarest(postings), kind=kind, most=CANDIDATES + wanted, scanned=postings
     )
-    if meaning:
-        near = (row for row, cosine in meaning.nearest.items() if cosine >= NEAR_IN_MEANING)
-        rows += islice(near, NEAREST_CANDIDATES + wanted)
+    cosines = meaning.nearest if meaning else {}
+    near = (row for row, cosine in cosines.items() if cosine >= NEAR_IN_MEANING)
+    rows += islice(near, NEAREST_CANDIDATES + wanted)
     notes = {row: note for row, note in index.by_rows(rows).items() if kind in (None, note.kind)}
     breadth, count = query.breadth(), index.count()
     found = []
     for row, evidence in gather(query, tables.entries(index.db, notes)).items():
-        signals = gate.signals(evidence, breadth, count)
-        if meaning and meaning.nearest:
-            odds = gate.odds(gate.with_meaning(signals, meaning, row), gate.WITH_MEANING)
-        else:
-            odds = gate.odds(signals, gate.BY_WORDS)
-        found.append(Candidate(notes[row], odds + _standing(notes[row]), evidence))
+        score = gate.score(evidence, breadth, count, cosines.get(row)) + _standing(notes[row])
+        found.append(Candidate(notes[row], score, evidence))
     return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
 
 
@@ -97,5 +94,5 @@ def _adds(index: Index, query: Query, candidate: Candidate, chosen: list[Candida
         own = own.beyond(better.evidence)
     note = candidate.note
     linked = any(note.id in other.links or other.id in note.links for other, _, _ in chosen)
-    odds = gate.odds(gate.signals(own, query.breadth(), index.count()), gate.BY_WORDS)
-    return odds + _standing(note) + (LINKED if linked else 0) > 0
+    score = gate.score(own, query.breadth(), index.count()) + _standing(note)
+    return score + (LINKED if linked else 0) > 0

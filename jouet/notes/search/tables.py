@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from jouet.notes.code import Code
     from jouet.notes.record import Note
 
-VERSION = 2
+VERSION = 3
 """Changes when a note's terms would, as they do with `common.txt`'s first section."""
 SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5(subject, body, code, messages UNINDEXED, tokenize = ascii);
