@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import hashlib
 
-from jouet.symbols.canonical import SEPARATOR, Canonical
+from jouet.symbols.canonical import Canonical
+from jouet.symbols.language import Piece
 from jouet.symbols.records import Definition, Outline, Span
 from jouet.symbols.sites import Place, places
 from jouet.symbols.source import parse, plain
@@ -18,20 +19,22 @@ def outline(path: str, data: bytes) -> Outline:
         return Outline(digest(plain(data)))
     canonical = Canonical(source)
     found = places(source)
-    forms = [SEPARATOR.join(map(canonical.of, place.parts)) for place in reversed(found)]
-    variants: dict[str, list[tuple[Place, bytes]]] = {}
-    for place, form in zip(found, reversed(forms), strict=True):
-        variants.setdefault(place.name, []).append((place, form))
-    definitions = {name: definition(name, each) for name, each in variants.items()}
+    # Each part is hashed once, however many names share it.
+    parts = dict.fromkeys(part for place in reversed(found) for part in place.parts)
+    hashes = {part: digest(canonical.of(part)) for part in parts}
+    variants: dict[str, list[Place]] = {}
+    for place in found:
+        variants.setdefault(place.name, []).append(place)
+    definitions = {name: definition(name, each, hashes) for name, each in variants.items()}
     return Outline(digest(canonical.of(source.root)), definitions)
 
 
-def definition(name: str, variants: list[tuple[Place, bytes]]) -> Definition:
+def definition(name: str, variants: list[Place], hashes: dict[Piece, str]) -> Definition:
     return Definition(
         name,
-        digest(SEPARATOR.join(form for _, form in variants)),
-        tuple(dict.fromkeys(span(place) for place, _ in variants)),
-        all(place.believed for place, _ in variants),
+        digest(" ".join(hashes[part] for place in variants for part in place.parts).encode()),
+        tuple(dict.fromkeys(map(span, variants))),
+        all(place.believed for place in variants),
     )
 
 

@@ -1,10 +1,8 @@
-"""What has to be said about a language, and the small tools for saying it."""
+"""What has to be said about a language, and tools for naming its definitions."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from itertools import groupby
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -38,6 +36,8 @@ class Language(Struct, frozen=True, kw_only=True):
     """Every set and key here is of the grammar's node types."""
 
     grammar: Callable[[], object]
+    too_much: Callable[[bytes], bool] = lambda data: False
+    """Whether a file is one of those that crash the grammar's scanner, and the process with it."""
 
     definers: Mapping[str, Definer]
     variables: Mapping[str, Definer] = {}
@@ -112,57 +112,3 @@ def counted(every: Iterable[Node]) -> Iterator[tuple[Node, list[Piece]]]:
         else:
             distance += 1
             yield member, [*base, b"+%d" % distance, member]
-
-
-def words(node: Node) -> list[bytes]:
-    """A key to sort by that no layout changes."""
-    return sorted(re.findall(rb"\w+", re.sub(rb"//.*", b"", text(node))))
-
-
-def sorting(*types: str) -> Rewrite:
-    """Puts each run of such children in order, as a formatter may with imports."""
-
-    def rewrite(node: Node, children: list[Node]) -> Sequence[Piece]:
-        runs = groupby(children, lambda child: child.type in types)
-        return [n for matches, run in runs for n in (sorted(run, key=words) if matches else run)]
-
-    return rewrite
-
-
-def has_comma(node: Node) -> bool:
-    return any(child.type == "," for child in node.children)
-
-
-def sequence(node: Node, children: list[Node]) -> Sequence[Piece]:
-    """It is the comma that makes a tuple, with or without parentheses."""
-    items = unparenthesized(node, children)
-    return items if len(items) == 1 and not has_comma(node) else [b"tuple", *items]
-
-
-def verbatim(node: Node, children: list[Node]) -> Sequence[Piece]:
-    return [text(node)]
-
-
-def lowercase(node: Node, children: list[Node]) -> Sequence[Piece]:
-    return [text(node).lower()]
-
-
-def without(*types: str) -> Rewrite:
-    return lambda node, children: [child for child in children if child.type not in types]
-
-
-def keeping(token: str) -> Rewrite:
-    """For the few places where a token that is otherwise ignored has meaning."""
-
-    def rewrite(node: Node, children: list[Node]) -> Sequence[Piece]:
-        kept = set(children)
-        return [
-            token.encode() if child.type == token else child
-            for child in node.children
-            if child in kept or child.type == token
-        ]
-
-    return rewrite
-
-
-unparenthesized = without("(", ")")

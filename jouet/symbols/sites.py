@@ -44,7 +44,7 @@ def places(source: Source) -> list[Place]:
             define = None if scope.local else language.variables.get(kind)
             define = define or language.definers.get(kind)
             if kind in language.wrappers:
-                pending.append((node, here, lead))
+                pending.append((node, here, [*lead]))
             elif kind in language.containers or node.is_error:
                 pending.append((node, scope, []))
             for site in define(node) if define else ():
@@ -53,7 +53,7 @@ def places(source: Source) -> list[Place]:
                 if not site.only_scope:
                     first = lead[0] if lead and site.node == node else site.node
                     last = rest[-1] if rest else site.node
-                    believed = not (here.broken or any(n.has_error for n in (node, *lead)))
+                    believed = not (here.broken or any(part.has_error for part in lead))
                     found.append(Place(".".join(names), [*parts, *rest], first, last, believed))
                 if site.body and len(scope.names) < MAX_DEPTH:
                     lent = parts if site.only_scope else ()
@@ -64,7 +64,7 @@ def places(source: Source) -> list[Place]:
 def statements(
     source: Source, parent: Node, lead: list[Node]
 ) -> Iterator[tuple[Node, list[Node], bool, list[Node]]]:
-    """Each child, what leads up to it, whether an error is beside it, and what was cut from it."""
+    """Each child, what leads up to it, whether an error is near, and what was cut from it."""
     language = source.language
     children = [
         child
@@ -75,20 +75,21 @@ def statements(
     wrapping, damaged = parent.type in language.wrappers, parent.has_error
     for at, child in enumerate(children):
         if child.type in language.attributes or child.type in language.comments:
-            lead = [*lead, child]
+            lead.append(child)
             continue
         if child.is_named:
-            doubted = damaged and any(n.is_error for n in children[max(at - 1, 0) : at + 2])
+            beside = children[max(at - 1, 0) : at + 2]
+            doubted = damaged and (child.has_error or any(node.is_error for node in beside))
             yield child, lead, doubted, remainder(language, children, at, doubted)
         lead = [*lead, child] if wrapping else []
 
 
 def remainder(language: Language, siblings: list[Node], at: int, doubted: bool) -> list[Node]:
     """An error can end a definition early. The rest of it is what follows, indented further."""
-    end = at + 1
-    while end < len(siblings) and (
-        siblings[end].type in language.trailers
-        or (doubted and siblings[end].start_point[1] > siblings[at].start_point[1])
-    ):
-        end += 1
-    return siblings[at + 1 : end]
+    node, rest = siblings[at], []
+    for sibling in map(siblings.__getitem__, range(at + 1, len(siblings))):
+        cut = doubted and sibling.type != node.type and sibling.start_point[1] > node.start_point[1]
+        if not (cut or sibling.type in language.trailers):
+            break
+        rest.append(sibling)
+    return rest

@@ -33,8 +33,10 @@ def parse(path: str, data: bytes) -> Source | None:
     name, data = languages.language_of(path), plain(data)
     if name is None or len(data) > MAX_BYTES or is_binary(data):
         return None
-    tree = tree_sitter.Parser(grammar(name)).parse(data)
-    return Source(languages.load(name), data, tree.root_node)
+    language = languages.load(name)
+    if language.too_much(data):
+        return None
+    return Source(language, data, tree_sitter.Parser(grammar(name)).parse(data).root_node)
 
 
 @cache

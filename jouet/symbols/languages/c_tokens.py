@@ -9,6 +9,7 @@ TOKEN = re.compile(
     rb"""
       (?P<comment> //[^\n]* | /\*.*?(?:\*/|\Z) )
     | (?P<include> \#[ \t]*include[ \t]*(?:<[^>\n]*>|"[^"\n]*") )
+    | (?P<using>   using\s+\w+(?:\s*::\s*\w+)+\s*; )
     | (?P<define>  \#[ \t]*define[ \t]+\w+\(? )
     | (?P<raw>     (?:u8|[uUL])?R"(?P<fence>[^(\s]{0,16})\(.*?(?:\)(?P=fence)"|\Z) )
     | (?P<string>  (?:u8|[uUL])?"(?:[^"\\\n]|\\.)*"? )
@@ -36,6 +37,8 @@ def tokens(code: bytes) -> list[bytes]:
             found[-1] = last[:-1] + token[1:]
         elif token == b"}" and last == b",":
             found[-1] = token
+        elif kind == "using":
+            found.append(b"using " + b"".join(token.split()[1:]))
         elif kind == "define":
             found += [b"#", *token[1:].split()]
             in_directive = True
@@ -44,5 +47,5 @@ def tokens(code: bytes) -> list[bytes]:
             in_directive = in_directive or token == b"#"
     if found[-1:] == [b"\n"]:
         found.pop()
-    runs = groupby(found, lambda token: token.startswith(b"#include"))
-    return [token for included, run in runs for token in (sorted(run) if included else run)]
+    runs = groupby(found, lambda token: token.startswith((b"#include", b"using ")))
+    return [token for imports, run in runs for token in (sorted(run) if imports else run)]

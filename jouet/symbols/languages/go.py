@@ -9,16 +9,20 @@ import tree_sitter_go
 from tree_sitter import Node
 
 from jouet.symbols.language import (
+    Definer,
     Language,
     Piece,
     Site,
     field,
-    keeping,
-    lowercase,
     named,
-    sorting,
     spelling,
     text,
+)
+from jouet.symbols.rewrites import (
+    keeping,
+    lowercase,
+    marked,
+    sorting,
     unparenthesized,
     verbatim,
 )
@@ -44,6 +48,15 @@ def variable(node: Node) -> Iterator[Site]:
     return (Site(name, node) for name in declared(node))
 
 
+def declaration(node: Node) -> Iterator[Site]:
+    """A directive stands before the keyword, or in a group before the member."""
+    second = next(child for child in node.children[1:] if not child.is_extra)
+    if define := SPECS.get(second.type):
+        yield from (site._replace(node=node, parts=[second]) for site in define(second))
+    else:
+        yield Site("", node, node, parts=(), only_scope=True)
+
+
 def constants(node: Node) -> Iterator[Site]:
     """A constant without a value repeats the one above, and `iota` is its place in the group."""
     repeated: list[Piece] = []
@@ -57,17 +70,22 @@ def constants(node: Node) -> Iterator[Site]:
             yield Site(name, spec, parts=[*parts, b"%d" % place] if counts else parts)
 
 
+SPECS: dict[str, Definer] = {
+    "var_spec": variable,
+    "type_spec": named("type"),
+    "type_alias": named(),
+}
+
 GO = Language(
     grammar=tree_sitter_go.language,
     definers={
-        **dict.fromkeys(("function_declaration", "method_elem", "type_alias"), named()),
+        **SPECS,
+        **dict.fromkeys(("var_declaration", "type_declaration"), declaration),
+        **dict.fromkeys(("function_declaration", "method_elem"), named()),
         "method_declaration": method,
-        "type_spec": named("type"),
-        "var_spec": variable,
         "const_declaration": constants,
     },
     containers={"var_spec_list"},
-    wrappers={"var_declaration", "type_declaration"},
     directives=(b"//go:", b"//export "),
     ignored={",", ";", "\n", "empty_statement"},
     rewrites={
@@ -75,6 +93,7 @@ GO = Language(
         **dict.fromkeys(NUMBERS, lowercase),
         **dict.fromkeys(("parenthesized_expression", "parenthesized_type"), unparenthesized),
         "parameter_list": unparenthesized,
+        "statement_list": marked,
         "for_clause": keeping(";"),
         "import_spec_list": sorting("import_spec"),
     },

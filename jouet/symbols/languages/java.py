@@ -10,9 +10,11 @@ from tree_sitter import Node
 from jouet.symbols.language import (
     Language,
     Site,
-    lowercase,
     members,
     named,
+)
+from jouet.symbols.rewrites import (
+    lowercase,
     sorting,
     unparenthesized,
     verbatim,

@@ -13,15 +13,18 @@ from jouet.symbols.language import (
     Piece,
     Site,
     field,
-    keeping,
     members,
     named,
     spelling,
     text,
-    unparenthesized,
 )
 from jouet.symbols.languages import jsx
 from jouet.symbols.literals import interleaved, joined, number, unescaped
+from jouet.symbols.rewrites import (
+    keeping,
+    marked,
+    unparenthesized,
+)
 
 FUNCTIONS = ("function_expression", "arrow_function", "generator_function")
 BOUND = ("identifier", "shorthand_property_identifier_pattern")
@@ -181,6 +184,7 @@ JAVASCRIPT = Language(
     rewrites={
         **dict.fromkeys(("pair", "pair_pattern", "method_definition", "field_definition"), keyed),
         **dict.fromkeys(("array", "array_pattern"), array),
+        "object": marked,
         "string": string,
         "template_string": template,
         "number": lambda node, children: number(node, children, point=b""),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
@@ -13,15 +14,23 @@ from jouet.symbols.language import (
     Piece,
     Site,
     field,
-    has_comma,
     named,
-    sequence,
     spelling,
     text,
-    unparenthesized,
 )
 from jouet.symbols.literals import interleaved, joined, number, unescaped
+from jouet.symbols.rewrites import (
+    bare,
+    has_comma,
+    keeping,
+    marked,
+    sequence,
+    unparenthesized,
+)
 
+MAX_INDENTS = 300
+"""The scanner overruns its buffer with about 400 open at once. Python itself allows 100."""
+INDENT = re.compile(rb"[\n\r\f](?:[ \t]|\\\n)+")
 PATTERNS = ("pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern")
 
 
@@ -85,12 +94,42 @@ def is_docstring(statement: Node) -> bool:
 
 
 def block(node: Node, children: list[Node]) -> Sequence[Piece]:
-    return [child for child in children if not is_docstring(child)]
+    return marked(node, [child for child in children if not is_docstring(child)])
 
 
 def subscript(node: Node, children: list[Node]) -> Sequence[Piece]:
-    brackets = [child.type for child in children[-3:]]
-    return [*children, b"tuple"] if brackets[0] == "[" and has_comma(node) else children
+    """`a[x,]` is indexed by a tuple."""
+    return [*children, b","] if len(children) == 4 and has_comma(node) else children
+
+
+def generic_type(node: Node, children: list[Node]) -> Sequence[Piece]:
+    """The grammar reads an annotation as a type, but as an expression once it is parenthesized."""
+    name, index = children
+    inside = [child for child in index.children if child.type != "," and not child.is_extra]
+    return subscript(index, [name, *inside])
+
+
+def union(node: Node, children: list[Node]) -> Sequence[Piece]:
+    """`a | b | c` as one list, because the grammar groups it differently in a type."""
+    if children[1].type != "|":
+        return children
+    found: list[Piece] = []
+    pending = children[::-1]
+    while pending:
+        part = pending.pop()
+        inside = [child for child in part.children if not child.is_extra]
+        leading_group = part.type == "parenthesized_expression" and not found
+        if leading_group or part.type == "type" or any(child.type == "|" for child in inside):
+            pending += bare(inside)[::-1]
+        else:
+            found.append(part)
+    return found
+
+
+def arguments(node: Node, children: list[Node]) -> Sequence[Piece]:
+    """A lone generator needs no parentheses of its own."""
+    lone = len(children) == 3 and children[1].type == "generator_expression"
+    return children[1:2] if lone else children
 
 
 def class_definition(node: Node, children: list[Node]) -> Sequence[Piece]:
@@ -99,6 +138,7 @@ def class_definition(node: Node, children: list[Node]) -> Sequence[Piece]:
 
 PYTHON = Language(
     grammar=tree_sitter_python.language,
+    too_much=lambda data: len(set(INDENT.findall(data))) > MAX_INDENTS,
     definers={
         "function_definition": named("body", local=True),
         "class_definition": named("body"),
@@ -121,7 +161,11 @@ PYTHON = Language(
         **dict.fromkeys(("integer", "float"), number),
         **dict.fromkeys(("tuple", "expression_list", "expression_statement"), sequence),
         **dict.fromkeys(("tuple_pattern", "pattern_list"), sequence),
-        **dict.fromkeys(("subscript", "type_parameter"), subscript),
+        **dict.fromkeys(("binary_operator", "union_type"), union),
+        "subscript": subscript,
+        "generic_type": generic_type,
+        "argument_list": arguments,
+        "case_clause": keeping(","),
         **dict.fromkeys(("interpolation", "format_expression"), interpolation),
         **dict.fromkeys(("import_from_statement", "future_import_statement"), unparenthesized),
         **dict.fromkeys(("parenthesized_expression", "with_clause"), unparenthesized),

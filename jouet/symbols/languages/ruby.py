@@ -12,14 +12,18 @@ from jouet.symbols.language import (
     Piece,
     Site,
     field,
-    keeping,
-    lowercase,
     named,
     spelling,
     text,
-    unparenthesized,
 )
 from jouet.symbols.literals import interleaved, joined
+from jouet.symbols.rewrites import (
+    bare,
+    keeping,
+    lowercase,
+    marked,
+    unparenthesized,
+)
 
 METHODS = ("method", "singleton_method")
 ACCESSORS = (b"attr_reader", b"attr_writer", b"attr_accessor")
@@ -88,8 +92,9 @@ RUBY = Language(
     rewrites={
         **dict.fromkeys(UNPACKING, keeping(",")),
         **dict.fromkeys(("integer", "float"), lowercase),
-        **dict.fromkeys(("parenthesized_statements", "argument_list"), unparenthesized),
-        "method_parameters": unparenthesized,
+        **dict.fromkeys(("parenthesized_statements", "method_parameters"), unparenthesized),
+        **dict.fromkeys(("body_statement", "block_body"), marked),
+        "argument_list": lambda node, children: [b"()", *bare(children)],
         "string": string,
         "pair": pair,
     },

@@ -14,14 +14,16 @@ from jouet.symbols.language import (
     Site,
     field,
     named,
-    sequence,
     spelling,
     text,
+)
+from jouet.symbols.literals import number
+from jouet.symbols.rewrites import (
+    sequence,
     unparenthesized,
     verbatim,
     words,
 )
-from jouet.symbols.literals import number
 
 COMMENTS = {"line_comment", "block_comment"}
 STRINGS = ("string_literal", "raw_string_literal")
@@ -109,19 +111,22 @@ def token_tree(node: Node, children: list[Node]) -> Sequence[Piece]:
     """A macro's arguments aren't parsed, but rustfmt lays them out as if they were code."""
     opening, *inside, closing = code(node)
     pieces: list[Piece] = []
-    pending = inside[::-1]
-    before = b""
+    pending: list[Piece] = [*reversed(inside)]
+    before = ""
     while pending:
         token = pending.pop()
-        spelled = text(token) if not token.child_count else token.children[0].type.encode()
-        if spelled == b"{" and before in (b"|", b"||", b"=>") and (body := expression(token)):
-            pieces += [*token_tree(token, body)[1:-1], b","]
-        elif spelled != b"," or before != b"{":
-            pieces.append(b"," if spelled == b"," else token)
-            if spelled == b"{" and pending and pending[-1].type == ",":
-                pieces.append(b",")
-        before = spelled
-    if pieces[-1:] == [b","] and (pieces.count(b",") > 1 or not may_be_tuple(node)):
+        if isinstance(token, bytes) or token.type == ",":
+            pieces += [] if before == "," else [b","]
+            before = ","
+            continue
+        if before in ("|", "||", "=>") and token.child_count and token.children[0].type == "{":
+            pending.append(b",")
+            if body := expression(token):
+                pending += reversed(body)
+                continue
+        pieces.append(token)
+        before = token.type
+    if before == "," and (pieces.count(b",") > 1 or not may_be_tuple(node)):
         pieces.pop()
     return [opening, *pieces, closing]
 

@@ -8,8 +8,18 @@ import tree_sitter_typescript
 from msgspec.structs import replace
 from tree_sitter import Node
 
-from jouet.symbols.language import Piece, Site, counted, field, named, spelling, unparenthesized
+from jouet.symbols.language import (
+    Piece,
+    Site,
+    counted,
+    field,
+    named,
+    spelling,
+)
 from jouet.symbols.languages.javascript import JAVASCRIPT, keyed, member, operands, unquoted
+from jouet.symbols.rewrites import (
+    unparenthesized,
+)
 
 MEMBERS = (
     "public_field_definition",
