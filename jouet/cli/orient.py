@@ -1,11 +1,11 @@
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from jouet.cli import here
 from jouet.cli.output import show
-from jouet.files import read_text
+from jouet.errors import Precondition
+from jouet.files import MAX_TYPED_BYTES
 from jouet.notes import block, serving
 
 
@@ -17,7 +17,14 @@ def orient(
 ) -> None:
     """Print the few fresh code notes that help with a request, or nothing."""
     caller = here.caller()
-    piped = request == ["-"]
-    text = read_text(Path("/dev/stdin"), errors="replace") if piped else " ".join(request)
+    text = piped() if request == ["-"] else " ".join(request)
     answer = serving.orient(caller, text, budget=budget, session=caller.session, via="command")
     show(answer, block.render(answer), keep="notes")
+
+
+def piped() -> str:
+    with open(0, encoding="utf-8-sig", errors="replace") as stdin:
+        text = stdin.read(MAX_TYPED_BYTES + 1)
+    if len(text) > MAX_TYPED_BYTES:
+        raise Precondition(f"the request is larger than {MAX_TYPED_BYTES >> 20} MiB")
+    return text

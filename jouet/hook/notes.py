@@ -27,7 +27,9 @@ def at_prompt(visit: Visit) -> Reply | None:
 def before_edit(visit: Visit) -> Reply | None:
     """Judged now even if it must be said later, since the edit may make the rules stale."""
     caller, paths = _edited(visit)
-    if not (paths and caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
+    if not paths:
+        return None
+    if not (caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
         return None
     from jouet.notes import block, serving
 

@@ -26,7 +26,7 @@ from jouet.hook.respond import rehearse, respond
 IDLE_SECONDS = 600
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
 BACKLOG = 128
-# What a tool call or a quiet session start may need, beyond what a rehearsal imports.
+# What a tool call, a prompt or a quiet session start may need, beyond what a rehearsal imports.
 PRELOADED = (
     "tomllib",
     "jouet.rules.library",
@@ -39,6 +39,7 @@ PRELOADED = (
     "jouet.config_repo",
     "jouet.wind.lines",
     "jouet.wind.unasked",
+    "jouet.notes.serving",
 )
 
 

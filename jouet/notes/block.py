@@ -46,12 +46,15 @@ def fit(notes: Sequence[Served], budget: int) -> Answer:
     everything = Answer(tuple(notes))
     if tokens(everything) <= budget:
         return everything
+    longest_first = sorted((note.id for note in notes), key=len, reverse=True)
+    room = budget - tokens(Answer(left_out=tuple(longest_first))) - 1
     kept: tuple[Served, ...] = ()
-    left_out = dict.fromkeys(note.id for note in notes)
+    left_out = []
     for note in notes:
-        if tokens(Answer((*kept, note), tuple(id for id in left_out if id != note.id))) <= budget:
+        if tokens(Answer((*kept, note))) <= room:
             kept += (note,)
-            del left_out[note.id]
+        else:
+            left_out.append(note.id)
     return Answer(kept, tuple(left_out))
 
 
