@@ -5,6 +5,6 @@
 all of this, so it imports nothing heavy and its work is bounded.
 """
 
-from jouet.notes.search.ranking import Match, relevant, wide
+from jouet.notes.search.ranking import Match, overlaps, relevant, wide
 
-__all__ = ["Match", "relevant", "wide"]
+__all__ = ["Match", "overlaps", "relevant", "wide"]

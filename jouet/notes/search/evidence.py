@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from jouet.notes.search import messages
 from jouet.notes.search.query import Query
@@ -15,7 +16,7 @@ MESSAGE = 2.0
 MOST_EXACT = 1.5
 
 
-class Evidence(NamedTuple):
+class Evidence(Struct, frozen=True):
     shared: dict[str, float]
     """What each shared term or message is worth."""
     exact: frozenset[str]
@@ -43,7 +44,9 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
     sharers = Counter(template for template, _ in quotes.values())
     found = {}
     for entry in entries:
-        fields = [query.terms.keys() & text.split() for text in entry[1:4]]
+        fields = [
+            query.terms.keys() & field.split() for field in (entry.subject, entry.body, entry.code)
+        ]
         shared = {
             term: query.terms[term].weight * weight
             for field, weight in zip(fields, FIELD_WEIGHTS, strict=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-END_CHARACTERS = 1200
+END_CHARACTERS = 1000
 TROUBLE = ("error", "exception", "panic", "fatal")
 LINE_CHARACTERS = 200
 # A stack trace names the code that was passed through, which is seldom what is asked about.

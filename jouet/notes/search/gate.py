@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from jouet.notes.search.evidence import Evidence
+    from jouet.notes.search.query import Query
 
 
 class Signals(NamedTuple):
@@ -25,16 +26,16 @@ class Signals(NamedTuple):
 
 
 BY_WORDS = Signals(strength=4.0, exactness=1.1, breadth=-1.35, notes=-0.57, cosine=0, constant=1.55)
-FUSED = Signals(strength=2.6, exactness=0, breadth=-0.85, notes=-0.55, cosine=8.5, constant=-1.3)
+FUSED = Signals(strength=2.6, exactness=0, breadth=-0.85, notes=-0.55, cosine=8.5, constant=-1.6)
 
 
-def score(evidence: Evidence, breadth: float, notes: int, cosine: float | None = None) -> float:
+def score(evidence: Evidence, query: Query, cosine: float | None = None) -> float:
     """Meaning can admit a note but not bar one, as the model makes little of names and errors."""
-    signals = Signals(
+    signals = Signals(  # What is added inside each logarithm flattens it for small values.
         strength=log(0.5 + evidence.strength),
         exactness=evidence.exactness,
-        breadth=log(1 + breadth),
-        notes=log(15 + notes),
+        breadth=log(1 + query.breadth),
+        notes=log(15 + query.among),
         cosine=cosine or 0,
     )
     models = [BY_WORDS] if cosine is None else [BY_WORDS, FUSED]

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from math import log
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from jouet.notes.search import messages, tables
 from jouet.notes.search.english import specificity
@@ -23,20 +25,23 @@ UNSEEN_NOTES = 5
 """Among a handful of notes, every term would otherwise look common."""
 UNKNOWN = 0.5
 """The share of its weight with which a term that no note has adds to a request's breadth."""
-MOST_TERMS = 160
+MOST_TERMS = 128
 
 
-class Term(NamedTuple):
+class Term(Struct, frozen=True):
     weight: float
     notes: int
     """How many notes have it."""
     is_name: bool
-    is_phrase: bool
 
 
-class Query(NamedTuple):
+class Query(Struct, frozen=True):
     terms: dict[str, Term]
     pairs: messages.Pairs
+    breadth: float
+    """How much the request says: the weight of its words and names."""
+    among: int
+    """The number of notes."""
 
     @classmethod
     def of(cls, index: Index, request: str) -> Query:
@@ -52,19 +57,15 @@ class Query(NamedTuple):
         priors = {term: prior(term) for term in (*found.words, *found.compounds)}
         chosen = sorted(priors, key=priors.__getitem__, reverse=True)[:MOST_TERMS]
         counts = tables.counts(index.db, chosen)
-        total = index.count() + UNSEEN_NOTES
-        weighted = {}
+        among = index.count()
+        weighted, breadth = {}, 0.0
         for term in chosen:
             in_text, anywhere = counts.get(term, (0, 0))
-            rarity = min(1, log(total / (in_text or anywhere or 1), RARE_ONE_IN))
-            is_phrase = term not in words and term not in names
-            weighted[term] = Term(priors[term] * rarity, anywhere, term in names, is_phrase)
-        return cls(weighted, messages.pairs(text))
-
-    def breadth(self) -> float:
-        """How much the request says."""
-        said = (term for term in self.terms.values() if not term.is_phrase)
-        return sum(term.weight * (1 if term.notes else UNKNOWN) for term in said)
+            rarity = min(1, log((among + UNSEEN_NOTES) / (in_text or anywhere or 1), RARE_ONE_IN))
+            weighted[term] = Term(priors[term] * rarity, anywhere, term in names)
+            if term in words or term in names:
+                breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
+        return cls(weighted, messages.pairs(text), breadth, among)
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""

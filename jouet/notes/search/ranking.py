@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from jouet.notes.record import DEFAULT_CONFIDENCE, Note
 from jouet.notes.search import gate, tables
 from jouet.notes.search.evidence import Evidence, gather
+from jouet.notes.search.excerpt import excerpt
 from jouet.notes.search.query import Query
+from jouet.notes.search.terms import terms
 
 if TYPE_CHECKING:
     from jouet.notes.index import Index
@@ -49,7 +51,7 @@ def relevant(index: Index, request: str, meaning: Meaning | None = None) -> list
     passed = [each for each in _ranked(index, query, meaning, None, 1) if each.score > 0]
     chosen = passed[:1]
     for candidate in passed[1:]:
-        if candidate.score > chosen[0].score - TIE or _adds(index, query, candidate, chosen):
+        if candidate.score > chosen[0].score - TIE or _adds(query, candidate, chosen):
             chosen.append(candidate)
     return [Match(note, score) for note, score, _ in chosen[:MOST_SERVED]]
 
@@ -60,6 +62,11 @@ def wide(
     """The notes that match at all, best first."""
     ranked = _ranked(index, Query.of(index, query), meaning, kind, limit)
     return [Match(note, score) for note, score, _ in ranked[:limit]]
+
+
+def overlaps(index: Index, request: str) -> bool:
+    """Whether any note shares a word with `request`, which is quicker to tell than which."""
+    return tables.has_any(index.db, set(terms(excerpt(request)).words))
 
 
 def _ranked(
@@ -73,10 +80,9 @@ def _ranked(
     near = (row for row, cosine in cosines.items() if cosine >= NEAR_IN_MEANING)
     rows += islice(near, NEAREST_CANDIDATES + wanted)
     notes = {row: note for row, note in index.by_rows(rows).items() if kind in (None, note.kind)}
-    breadth, count = query.breadth(), index.count()
     found = []
     for row, evidence in gather(query, tables.entries(index.db, notes)).items():
-        score = gate.score(evidence, breadth, count, cosines.get(row)) + _standing(notes[row])
+        score = gate.score(evidence, query, cosines.get(row)) + _standing(notes[row])
         found.append(Candidate(notes[row], score, evidence))
     return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
 
@@ -87,12 +93,12 @@ def _standing(note: Note) -> float:
     return binding + CONFIDENCE * (note.confidence - DEFAULT_CONFIDENCE)
 
 
-def _adds(index: Index, query: Query, candidate: Candidate, chosen: list[Candidate]) -> bool:
+def _adds(query: Query, candidate: Candidate, chosen: list[Candidate]) -> bool:
     """Whether it passes the gate on the part of the request that the better notes leave."""
     own = candidate.evidence
     for better in chosen:
         own = own.beyond(better.evidence)
     note = candidate.note
     linked = any(note.id in other.links or other.id in note.links for other, _, _ in chosen)
-    score = gate.score(own, query.breadth(), index.count()) + _standing(note)
+    score = gate.score(own, query) + _standing(note)
     return score + (LINKED if linked else 0) > 0

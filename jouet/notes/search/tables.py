@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from jouet import symbols
 from jouet.notes.search import messages
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
     from jouet.notes.record import Note
 
 VERSION = 3
-"""Changes when a note's terms would, as they do with `common.txt`'s first section."""
+"""Changes when a note's terms would, as with the stemmer or the first section of `common.txt`."""
 SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5(subject, body, code, messages UNINDEXED, tokenize = ascii);
 CREATE VIRTUAL TABLE word_counts USING fts5vocab(words, col);
@@ -30,7 +32,7 @@ MOST_IDENTIFIERS = 200
 MOST_STRINGS = 40
 
 
-class Entry(NamedTuple):
+class Entry(Struct, frozen=True):
     """A note's terms. Each is in the first of the fields that it belongs to, and in no other."""
 
     row: int
@@ -41,12 +43,6 @@ class Entry(NamedTuple):
     """Of the identifiers and strings in the definitions rested on."""
     messages: str
     """A template on each line."""
-
-
-class Counts(NamedTuple):
-    in_text: int
-    """The notes whose own words have a term."""
-    anywhere: int
 
 
 def add(db: Connection, row: int, note: Note, code: Code) -> None:
@@ -71,29 +67,33 @@ def remove(db: Connection, row: int, note: Note) -> None:
     db.execute("DELETE FROM words WHERE rowid = ?", (row,))
 
 
-def counts(db: Connection, wanted: Sequence[str]) -> dict[str, Counts]:
-    """For each of the terms that some note has."""
+def counts(db: Connection, wanted: Sequence[str]) -> dict[str, tuple[int, int]]:
+    """How many notes have each term in their own text, and how many have it anywhere."""
     found = db.execute(
         "SELECT term, sum(doc * (col != 'code')), sum(doc) FROM word_counts"
         f" WHERE term IN ({_marks(wanted)}) GROUP BY term",
         wanted,
     )
-    return {term: Counts(*numbers) for term, *numbers in found}
+    return {term: (in_text, anywhere) for term, in_text, anywhere in found}
 
 
 def best_rows(
     db: Connection, any_of: Iterable[str], *, kind: str | None, most: int, scanned: int
 ) -> list[int]:
     """By BM25, among the first `scanned` notes that have any of the terms."""
-    query = " OR ".join(f'"{term}"' for term in any_of) or '""'
     found = db.execute(
         f"SELECT row FROM (SELECT rowid AS row, bm25(words, {_marks(FIELD_WEIGHTS)}) AS score"
         " FROM words WHERE words MATCH ?4"
         " AND (?5 IS NULL OR ?5 = (SELECT kind FROM notes WHERE notes.row = words.rowid)) LIMIT ?6)"
         " ORDER BY score, row LIMIT ?7",
-        (*FIELD_WEIGHTS, query, kind, scanned, most),
+        (*FIELD_WEIGHTS, _either(any_of), kind, scanned, most),
     )
     return [row for (row,) in found]
+
+
+def has_any(db: Connection, any_of: Iterable[str]) -> bool:
+    found = db.execute("SELECT 1 FROM words WHERE words MATCH ? LIMIT 1", (_either(any_of),))
+    return bool(found.fetchall())
 
 
 def entries(db: Connection, rows: Collection[int]) -> list[Entry]:
@@ -118,6 +118,10 @@ def _vocabulary(note: Note, code: Code) -> tuple[list[str], list[str]]:
             strings |= dict.fromkeys(text[: messages.LONGEST] for text in found.messages)
     sentences_first = sorted(strings, key=lambda text: " " not in text)
     return list(islice(identifiers, MOST_IDENTIFIERS)), sentences_first[:MOST_STRINGS]
+
+
+def _either(any_of: Iterable[str]) -> str:
+    return " OR ".join(f'"{term}"' for term in any_of) or '""'
 
 
 def _marks(values: Collection[object]) -> str:

@@ -1,0 +1,178 @@
+"""Which notes a request gets, through the real index."""
+
+import json
+from datetime import UTC, datetime
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from jouet.notes import search, store
+from jouet.notes.index import Index
+from jouet.notes.record import Archival
+from jouet.notes.search.english import stem
+from jouet.notes.search.terms import terms
+from jouet.notes.semantic import Meaning
+from tests.support.notes import add_notes, caller_in, checkout_of, sample_project, typed_note
+
+LEDGER = """\
+def post(entry, period):
+    if period.locked:
+        raise ValueError(f"cannot book {entry.id} because the quarter {period} has been sealed")
+    journal_buffer.append(entry)
+"""
+ROUNDING = "Totals are rounded once"
+RETRIES = "A failed fetch is sent a second time"
+RATES = "Countries without a rate pay no tax"
+BOOKING = "Accounting periods close for good"
+EXEMPTION = "Businesses are exempt"
+NOTES = [
+    typed_note(ROUNDING, answers=["Why is the checkout price a cent off?"]),
+    typed_note(RETRIES, "There is no backoff.", ["web/client.ts:retryRequest"], "map"),
+    typed_note(RATES, "The lookup falls back to zero.", ["shop/tax.py:tax_rate"]),
+    typed_note(BOOKING, "Reverse it in the next one.", ["shop/ledger.py:post"]),
+    typed_note(EXEMPTION, "A VAT number is all it takes.", ["shop/tax.py:is_exempt"]),
+]
+ERROR = "ValueError: cannot book 8841 because the quarter 2031-Q2 has been sealed"
+
+
+@pytest.fixture
+def shop(repo):
+    repo.write({"shop/ledger.py": LEDGER})
+    add_notes(sample_project(repo), NOTES)
+    return repo
+
+
+def found(repo, request, by=search.relevant, **options):
+    with Index.open(caller_in(repo)) as index:
+        return [match.note.title for match in by(index, request, **options)]
+
+
+def listed(repo, query, limit=8, **options):
+    return found(repo, query, search.wide, limit=limit, **options)
+
+
+def change(repo, title, /, **fields):
+    (note,) = (note for note in store.read(checkout_of(repo)).values() if note.title == title)
+    store.change(checkout_of(repo), lambda _: {note.id: replace(note, **fields)}, "change")
+
+
+def meaning(repo, cosines):
+    with Index.open(caller_in(repo)) as index:
+        notes = index.db.execute("SELECT row, json FROM notes")
+        rows = {json.loads(note)["title"]: row for row, note in notes}
+    return Meaning({rows[title]: cosine for title, cosine in cosines.items()}, 0.1, 0.1)
+
+
+def expect_the_usual_answers(shop):
+    assert found(shop, "the checkout prices are off by a cent") == [ROUNDING]
+    assert found(shop, "can retry_request wait a bit?") == [RETRIES]
+    assert found(shop, "look at shop/ledger.py") == [BOOKING]
+    assert found(shop, f"the import dies with\n{ERROR}") == [BOOKING]
+    for chat in ("", "yes", "continue", "commit this", "fix the failing test", "wait a second"):
+        assert found(shop, chat) == []
+
+
+def test_a_note_is_served_for_its_subject_its_symbol_its_file_or_its_error(shop):
+    expect_the_usual_answers(shop)
+
+
+def test_hundreds_of_other_notes_change_no_answer(shop):
+    things = ["test", "commit", "price", "request", "import", "second", "wait"]
+    others = [
+        typed_note(f"The {things[n % 7]} of widget{n}", f"Fix the {things[n % 5]}.", ["Makefile"])
+        for n in range(300)
+    ]
+    add_notes(shop, others)
+    expect_the_usual_answers(shop)
+
+
+def test_the_point_of_a_long_log_is_found_wherever_it_is(shop):
+    noise = "INFO worker heartbeat ok\n" * 2000
+    assert found(shop, noise) == []
+    assert found(shop, f"{noise}{ERROR}\n{noise}") == [BOOKING]
+    assert found(shop, f"{noise}and why is the checkout price a cent off?") == [ROUNDING]
+
+
+def test_the_frames_of_a_stack_trace_bring_no_notes(shop):
+    python = '  File "shop/tax.py", line 5, in tax_rate\n    is_exempt(customer)\n'
+    node = "    at retryRequest (web/client.ts:8:3)\n"
+    assert found(shop, f"Traceback (most recent call last):\n{python}{node}{ERROR}") == [BOOKING]
+
+
+def test_a_second_note_needs_evidence_of_its_own(shop):
+    assert found(shop, "what does tax_rate give for other countries?") == [RATES]
+    both = found(shop, "call is_exempt first, then add backoff to retryRequest")
+    assert sorted(both) == [RETRIES, EXEMPTION]
+
+
+def test_notes_that_match_alike_are_all_returned_since_one_may_be_stale(shop):
+    twin = "A failed fetch is repeated"
+    add_notes(shop, [typed_note(twin, "With no backoff.", ["web/client.ts:retryRequest"], "map")])
+    assert sorted(found(shop, "add backoff to retryRequest")) == [twin, RETRIES]
+    change(shop, twin, confidence=0.4)
+    assert found(shop, "add backoff to retryRequest") == [RETRIES]
+
+
+def test_a_wide_search_lists_what_the_gate_holds_back(shop):
+    assert found(shop, "journal") == []
+    assert listed(shop, "journal") == [BOOKING]
+    assert sorted(listed(shop, "tax fetch")) == [RETRIES, EXEMPTION, RATES, ROUNDING]
+    assert listed(shop, "tax fetch", kind="map") == [RETRIES]
+    assert len(listed(shop, "tax fetch", limit=2)) == 2
+    assert listed(shop, "giraffe") == []
+    with Index.open(caller_in(shop)) as index:
+        assert search.overlaps(index, "the journal")
+        assert not search.overlaps(index, "the giraffe")
+
+
+def test_an_edited_or_archived_note_is_not_found_by_its_old_words(shop):
+    change(shop, RETRIES, body="It waits with jitter.")
+    assert (listed(shop, "backoff"), listed(shop, "jitter")) == ([], [RETRIES])
+    change(shop, RETRIES, archived=Archival(at=datetime.now(UTC), why="unused"))
+    assert listed(shop, "jitter") == []
+
+
+def test_meaning_admits_a_note_that_shares_few_words_and_bars_none(shop):
+    request = "the server gets every order twice"
+    assert found(shop, request) == []
+    assert found(shop, request, meaning=meaning(shop, {RETRIES: 0.75, RATES: 0.1})) == [RETRIES]
+
+    faint = meaning(shop, {RETRIES: 0.3, BOOKING: 0.0})
+    assert found(shop, request, meaning=faint) == []
+    assert listed(shop, request, meaning=faint) == [RETRIES]
+    assert listed(shop, request, meaning=faint, kind="rule") == []
+    assert found(shop, ERROR, meaning=faint) == [BOOKING]
+
+
+def test_any_text_is_just_text(shop):
+    add_notes(shop, [typed_note("发票号码不能重复", "每年从一开始。", ["Makefile"])])
+    assert found(shop, "为什么发票号码不能重复") == ["发票号码不能重复"]
+    assert found(shop, "请修改retryRequest") == [RETRIES]
+    assert found(shop, 'subject: NEAR("retryRequest* AND \0 \udcff ^(backoff') == [RETRIES]
+    assert found(shop, "x" * 100_000) == found(shop, "a." * 50_000) == []
+
+    with Index.open(caller_in(shop)) as index:
+
+        @settings(max_examples=60)
+        @given(st.text(st.characters() | st.sampled_from("\"*:^(){}-+'.\0\ud800İß²_ ")))
+        def never_fails(noise):
+            titles = [m.note.title for m in search.wide(index, f"{noise} , backoff", limit=8)]
+            assert RETRIES in titles
+
+        never_fails()
+
+
+def test_prose_and_each_style_of_identifier_meet_in_one_term():
+    for text in ("exit codes", "exit_code", "ExitCode", "EXIT_CODE", "--exit-code", "exit.code"):
+        words, compounds, _ = terms(text)
+        assert (words, set(compounds)) == (["exit", "cod"], {"exitcod"})
+
+
+@pytest.mark.parametrize(
+    "forms",
+    ["retry retries retried retrying", "stop stops stopped", "validate validated validation"],
+)
+def test_the_forms_of_a_word_have_one_stem(forms):
+    assert len(set(map(stem, forms.split()))) == 1
