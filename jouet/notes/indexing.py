@@ -15,9 +15,9 @@ from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.notes import index
 from jouet.notes.code import Code
-from jouet.notes.record import COLLECTION, Note
+from jouet.notes.record import Note
 from jouet.notes.search import tables
-from jouet.notes.tip import mark
+from jouet.notes.tip import COLLECTION, mark
 
 MAX_IN_A_HOOK = 20
 PATIENCE_SECONDS = 300

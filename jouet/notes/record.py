@@ -9,7 +9,6 @@ from jouet.records import Moment, Record
 Kind = Literal["map", "howto", "rule", "behavior"]
 Origin = Literal["human", "agent", "pr", "commit", "doc"]
 
-COLLECTION = "notes"
 DEFAULT_CONFIDENCE = 0.8
 
 

@@ -9,7 +9,8 @@ import gitstate
 from jouet.checkout import Checkout
 from jouet.notes import index
 from jouet.notes.ids import the_one
-from jouet.notes.record import COLLECTION, Note
+from jouet.notes.record import Note
+from jouet.notes.tip import COLLECTION
 
 Notes = Mapping[str, Note]
 Changes = Mapping[str, Note | None]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 from mmap import ACCESS_READ, mmap
 
-from jouet.notes.record import COLLECTION
 from jouet.places import Worktree
 
+COLLECTION = "notes"
 REF = f"refs/jouet/{COLLECTION}"
 
 
