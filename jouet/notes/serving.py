@@ -36,7 +36,7 @@ def orient(
         meaning = semantic.similar(caller, index, request, patient=patient)
         if matches := search.relevant(index, request, meaning):
             return _judged(index, (match.note for match in matches)), "only_stale"
-        return [], "below_gate" if search.wide(index, request, limit=1) else "no_match"
+        return [], "below_gate" if search.overlaps(index, request) else "no_match"
 
     try:
         found, miss = using(caller, find, patient=patient)
