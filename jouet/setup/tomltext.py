@@ -41,7 +41,7 @@ def _put(text: str, path: Path, keys: tuple[str, ...], table: Json | None) -> st
     wanted |= _leaves(table or {}, keys)
     for attempt in (_spliced, _restructured):
         # A wrong result from either is never written: it must read back as what was asked for.
-        with suppress(TOMLKitError, TypeError, AttributeError, ValueError):
+        with suppress(TOMLKitError, TypeError, AttributeError, LookupError, ValueError):
             edited = attempt(text, keys, table)
             if _leaves(tomllib.loads(edited)) == wanted:
                 return edited
@@ -77,9 +77,12 @@ def _restructured(text: str, keys: tuple[str, ...], table: Json | None) -> str:
             chain[-1][key] = tomlkit.inline_table() if inline else tomlkit.table()
         chain.append(chain[-1][key])
     parent, target = chain[-2:]
+    if not table and any(isinstance(value, dict) for value in target.values()):
+        del parent[keys[-1]]  # tomlkit can't empty a table whose subtables lie apart from it.
+        return document.as_string()
     for key in set(target) - set(table or {}):
         del target[key]
-    target.update(table or {})
+    target.update({key: value for key, value in (table or {}).items() if target.get(key) != value})
     # An emptied table stays if it has comments, which may be about the table after it.
     if not table and "#" not in tomlkit.item(target).as_string():
         del parent[keys[-1]]
