@@ -107,6 +107,9 @@ class Codex(Agent):
     def launch(self, session: Session, prompt: str, resume: str | None) -> Launch:
         sandbox = "workspace-write" if session.approve else "read-only"
         argv = ["exec", "--json", "--skip-git-repo-check", "-c", f'sandbox_mode="{sandbox}"']
+        if session.mcp_servers:
+            # Codex would go on without a server after a second, and our model answers at once.
+            argv += ["-c", "mcp_optional_startup_grace_ms=0"]
         argv += [*self.model_options(session), *session.extra_args]
         if resume:
             argv += ["resume", resume]

@@ -35,17 +35,22 @@ class RealAgent:
     repo: Repo
     scratch: Path
 
-    def play(self, *steps, writable=(), shell=None):
+    def play(self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True):
         """Run one session. A step is a shell command, or any step that docs/agents.md lists.
 
         `writable` names folders that Codex's sandbox is to let commands write. `shell` is a
-        command line that starts the CLI itself, to run in place of the usual session.
+        command line that starts the CLI itself, to run in place of the usual session. `env` adds
+        to the CLI's environment.
         """
         script, out = self.scratch / "script.json", self.scratch / "played"
         steps = [{"shell": step} if isinstance(step, str) else step for step in steps]
         script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
-        options = [f"--bin={CLIS / self.name}", f"--home={self.home}", f"--cwd={self.repo.path}"]
+        options = [f"--bin={CLIS / self.name}", f"--home={self.home}"]
+        options += [f"--cwd={cwd or self.repo.path}"]
+        options += [f"--env={name}={value}" for name, value in (env or {}).items()]
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
+        if not approve:
+            options.append("--no-approve")
         if shell:
             options.append("--shell")
         if self.name == "codex":

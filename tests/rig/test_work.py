@@ -82,6 +82,18 @@ def test_a_piped_review_leaves_a_proposal_for_the_next_session(agent, queued, jo
     assert TITLE in agent.play().seen
 
 
+def test_the_queue_is_served_through_a_pipe(agent, queued, jouet):
+    session = queued()
+    claimed = jouet("work", "next", "--json").json
+    (agent.scratch / "prompt").write_text(claimed["prompt"])
+    said = {"say": f"Lease: {claimed['lease']}\n{reply(session)['say']}"}
+    pipe = f"{PIPED[agent.name]} <{agent.scratch}/prompt | jouet work answer"
+
+    piped = agent.play(said, shell=pipe)
+
+    assert f"Lease: {claimed['lease']}" in piped.seen and "recorded p1" in piped.out
+
+
 def test_the_runner_reviews_without_tools_and_stops_at_its_cap(agent, queued, jouet, tmp_path):
     session, _ = queued(), queued()
     add_mcp_server(agent, tmp_path / "started")

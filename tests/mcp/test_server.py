@@ -1,0 +1,98 @@
+import json
+import os
+import subprocess
+
+import anyio
+import pytest
+from mcp import Client, types
+
+from jouet.caller import Caller
+from jouet.cli.failures import classify
+from jouet.errors import SANDBOX_HINT
+from jouet.mcp.server import build
+from jouet.setup.server import THIS_INSTALL
+
+MAX_DEFINITIONS = 3000  # Characters, which is under 1,000 tokens.
+HELLO = {
+    "protocolVersion": "2025-06-18",
+    "capabilities": {},
+    "clientInfo": {"name": "test", "version": "1"},
+}
+
+
+def test_a_session_on_the_wire(repo, call):
+    repo.write({"jouet.py": "raise SystemExit('the repository shadows jouet')"})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    options = {"cwd": repo.path, "text": True, "start_new_session": True}
+    with subprocess.Popen(THIS_INSTALL, **options, **pipes) as server:
+
+        def send(**message):
+            print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+
+        def ask(method, **params):
+            send(id=1, method=method, params=params)
+            while (reply := json.loads(server.stdout.readline())).get("id") != 1:
+                assert "error" in reply
+            return reply["result"]
+
+        ask("initialize", **HELLO)
+        send(method="notifications/initialized")
+        print("not JSON", file=server.stdin)
+        tools = ask("tools/list")["tools"]
+        missing = ask("tools/call", name="pickup")
+        saved = ask("tools/call", name="handoff", arguments={"note": "Half done."})
+        call("handoff")
+        assert "Background processes" not in call("pickup")
+        rest, _ = server.communicate(timeout=60)
+
+    assert (server.returncode, rest) == (0, "")
+    assert missing["isError"] and "`jouet handoff` writes one" in missing["content"][0]["text"]
+    assert "Saved as" in saved["content"][0]["text"]
+    assert len(json.dumps(tools, separators=(",", ":"))) < MAX_DEFINITIONS
+    hints = {tool["name"]: tool.get("annotations", {}) for tool in tools}
+    reading = {name for name in hints if hints[name].get("readOnlyHint")}
+    assert reading == {"orient", "lookup", "find", "pickup"}
+    assert hints["wind_note"] == {}
+    assert all(name in SANDBOX_HINT for name in hints.keys() - reading)
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "complaint"),
+    [
+        ("orient", {}, "`request`"),
+        ("orient", {"request": 3}, "$.request"),
+        ("find", {"symbol": "x" * 501}, "length <= 500"),
+        ("handoff", {"push": True}, "`push`"),
+        ("wind_note", {"id": "n1", "action": "apply"}, "$.action"),
+        ("share", {}, "choose from orient"),
+    ],
+)
+def test_a_wrong_call_names_its_fault(call, tool, arguments, complaint):
+    assert complaint in call(tool, fails=True, **arguments)
+
+
+def test_each_call_reads_the_settings_afresh(call, home):
+    config = home / ".config/jouet/config.toml"
+    config.parent.mkdir(parents=True)
+    config.write_text("[broken")
+    assert str(config) in call("work_next", fails=True)
+
+    config.unlink()
+
+    assert call("work_next", kind=None) == "Nothing waits for a model."
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_outside_a_repository_the_clients_roots_are_used(home, repo, mode):
+    worktree = repo.add_worktree("feature", at="with space").path
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=p.as_uri()) for p in (home, worktree)])
+
+    async def hand_off(**options):
+        server = build(Caller(home, os.environ, os.getpid()), classify)
+        async with Client(server, mode=mode, **options) as client:
+            return (await client.call_tool("handoff")).content[0].text
+
+    assert "git repository" in anyio.run(hand_off)
+    assert "/worktrees/with" in anyio.run(lambda: hand_off(list_roots_callback=roots))
