@@ -52,6 +52,8 @@ class Language(Struct, frozen=True, kw_only=True):
     """These belong to the definition before them, as the text of a heredoc does."""
 
     comments: Set[str] = frozenset({"comment"})
+    trips_on_comments: bool = False
+    """Python's grammar fails on a comment in the margin after a decorator, so try without."""
     directives: tuple[bytes, ...] = ()
     """A comment that starts with one of these has meaning."""
     ignored: Set[str] = frozenset()

@@ -51,6 +51,8 @@ def places(source: Source) -> list[Place]:
                 names = (*scope.names, site.name) if site.name else scope.names
                 parts = [*scope.parts, *lead, *([site.node] if site.parts is None else site.parts)]
                 if not site.only_scope:
+                    # Nothing says which member of a group the broken text belongs to.
+                    parts += [node] if node.has_error else []
                     first = lead[0] if lead and site.node == node else site.node
                     last = rest[-1] if rest else site.node
                     believed = not (here.broken or any(part.has_error for part in lead))

@@ -36,7 +36,25 @@ def parse(path: str, data: bytes) -> Source | None:
     language = languages.load(name)
     if language.too_much(data):
         return None
-    return Source(language, data, tree_sitter.Parser(grammar(name)).parse(data).root_node)
+    parser = tree_sitter.Parser(grammar(name))
+    source = Source(language, data, parser.parse(data).root_node)
+    if source.root.has_error and language.trips_on_comments:
+        blanked = without_comments(source)
+        root = parser.parse(blanked).root_node
+        if not root.has_error:
+            return Source(language, blanked, root)
+    return source
+
+
+def without_comments(source: Source) -> bytes:
+    blanked = bytearray(source.data)
+    pending = [source.root]
+    while pending:
+        node = pending.pop()
+        pending += node.named_children
+        if node.type in source.language.comments:
+            blanked[node.start_byte : node.end_byte] = b" " * (node.end_byte - node.start_byte)
+    return bytes(blanked)
 
 
 @cache

@@ -21,7 +21,7 @@ MUTATIONS_PER_FILE = 10
 
 def compare(path, before, after, counts):
     old, new = outline(path.name, before), outline(path.name, after)
-    counts.update({"files": 1, "reformatted": before != after})
+    counts.update({"files": 1, "reformatted": int(before != after)})
     if old.hash != new.hash:
         counts["files changed"] += 1
         print(f"changed: {path}")

@@ -22,7 +22,7 @@ def test_deep_nesting_is_hashed_to_the_bottom(path):
     code = NESTED[path]
 
     assert outline(path, code).hash != outline(path, code.replace(b"1", b"2")).hash
-    assert calls(path, code) == []
+    assert {call.name for call in calls(path, code)} <= {"m"}
 
 
 @pytest.mark.parametrize("tail", [b"\0", b"#" * MAX_BYTES], ids=["binary", "huge"])

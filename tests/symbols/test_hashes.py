@@ -10,6 +10,7 @@ SAME = [
     ("py", "def f(a):\n  'Doc.'\n  return a # why", "def f(\n    a,\n):\n    return (a)"),
     ("py", r"""x = u'it\'s', 0XAB, 1., '\xAB'""", r"""x = ("it's", 0xab, 1.0, "\xab",)"""),
     ("py", "x = 'a{' f'{b+1}' 'c'", 'x = f"a{{{b + 1}c"'),
+    ("py", "class A:\n  @b\n# why\n  def c(): d", "class A:\n  @b\n  def c(): d"),
     ("py", "x = Rb'a'", 'x = bR"a"'),
     ("py", "class A(): a = 1; b = 2", "class A:\n\ta = 1\n\tb = \\\n 2"),
     ("py", "from a import b, c", "from a import (\n b,\n c,\n)"),

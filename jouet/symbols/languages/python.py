@@ -154,6 +154,7 @@ PYTHON = Language(
         *("try_statement", "except_clause", "finally_clause"),
     },
     wrappers={"decorated_definition"},
+    trips_on_comments=True,
     ignored={",", ";", "line_continuation"},
     rewrites={
         **dict.fromkeys(("module", "block"), block),
