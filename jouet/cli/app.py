@@ -23,6 +23,7 @@ COMMANDS = {
     "orient": "Print the few code notes that help with a request.",
     "lookup": "Search the code notes, stale ones too.",
     "notes": "Write, check and maintain notes about the code.",
+    "learn": "Turn this repository's past sessions into code notes.",
     "mcp": "Serve notes, handoffs and the work queue over MCP.",
     "audit": "Show where your agents' tokens and time went.",
     "sessions": "List your agents' past sessions.",

@@ -130,6 +130,7 @@ def _replace(db: sqlite3.Connection, id: str, records: gitstate.Records[Note], c
     db.executemany(
         "INSERT INTO deps VALUES (?, ?, ?)", ((row, d.path, d.symbol) for d in note.deps)
     )
+    assert row
     tables.add(db, row, note, code)
 
 

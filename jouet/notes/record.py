@@ -6,7 +6,7 @@ from typing import Literal
 
 from jouet.records import Moment, Record
 
-Kind = Literal["map", "howto", "rule", "behavior"]
+Kind = Literal["map", "howto", "rule", "behavior", "skill"]
 Origin = Literal["human", "agent", "pr", "commit", "doc"]
 
 DEFAULT_CONFIDENCE = 0.8
@@ -52,6 +52,16 @@ class Retirement(Record, frozen=True):
     """Otherwise a change made it untrue, and it stays fresh wherever the code is as verified."""
 
 
+class Objection(Record, frozen=True):
+    """A verdict that the code breaks a behavior or a skill. It holds wherever the code is so."""
+
+    at: Moment
+    why: str
+    code: str
+    """A fingerprint of the version of the note's deps that was judged."""
+    commit: str | None = None
+
+
 class Note(Record, frozen=True):
     id: str
     kind: Kind
@@ -72,3 +82,12 @@ class Note(Record, frozen=True):
     history: tuple[Revision, ...] = ()
     archived: Archival | None = None
     retired: Retirement | None = None
+    phrasings: tuple[str, ...] = ()
+    """More ways to ask for it, which a model wrote for the search alone."""
+    unused: int = 0
+    """Sessions that were served it and did nothing with it, since one last did."""
+    fixed: bool = False
+    """Of a behavior: breaking it is an error, and not only worth a warning."""
+    proposed: bool = False
+    """Of a behavior: it is a draft, which is not served or checked until a person accepts it."""
+    objections: tuple[Objection, ...] = ()

@@ -14,6 +14,13 @@ COMMANDS = {
     "confirm": "Accept the code that a note rests on as it is now.",
     "find": "Show a definition, its callers and callees, and its notes.",
     "drilldown": "Show a note with the code that it rests on.",
+    "distill": "Turn one session into notes.",
+    "mine": "Turn merged pull requests and commits into notes.",
+    "verify": "Have a model check stale notes against the code.",
+    "maintain": "Verify, phrase, merge and archive notes.",
+    "behavior": "Write down what the code must do.",
+    "touched": "List the behaviors and rules that a change touches.",
+    "skills": "Keep a card for each skill, and check it against the code.",
     "usage": "Show how often notes were served, and why not.",
     "model": "Download the model that ranks by meaning.",
 }

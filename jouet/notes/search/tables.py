@@ -52,7 +52,7 @@ def add(db: Connection, row: int, note: Note, code: Code) -> None:
     places = [dep.path.rpartition("/") for dep in note.deps]
     names = [dep.symbol or "" for dep in note.deps] + [name for _, _, name in places]
     body = re.sub(POINTER_PATH, lambda path: "" if "." in path[0] else path[0], note.body)
-    subject = _terms([note.title, *note.answers, *names])
+    subject = _terms([note.title, *note.answers, *note.phrasings, *names])
     text = _terms([body, *(folder for folder, _, _ in places)]) - subject
     mentioned = _terms([*identifiers, *strings]) - text - subject
     fields = (" ".join(sorted(field)) for field in (subject, text, mentioned))
