@@ -1,14 +1,13 @@
 import os
-import signal
 from itertools import islice
 from typing import Annotated
 
 from typer import Argument, Option
 
 from jouet import workload
-from jouet.cli import here, output
+from jouet.cli import here, output, queued
 from jouet.cli.output import Table, show
-from jouet.errors import NotFound, Usage
+from jouet.errors import Usage
 from jouet.text import count, printable
 from jouet.work.listing import Listing, listing
 
@@ -38,22 +37,19 @@ def run(
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Try at most N items.")] = None,
 ) -> None:
     """Have your agent do what waits, within the daily cap on tokens."""
+    from jouet.work.process import stop_as_if_interrupted
     from jouet.work.runner import Runner
 
     caller = here.caller()
     runner = Runner(caller, workload.kinds())
-    # The agent has a session of its own, so only unwinding ends it when we are told to stop.
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop) is not signal.SIG_IGN:
-            signal.signal(stop, signal.default_int_handler)
+    stop_as_if_interrupted()
     outcomes = list(islice(runner.run(), limit))
     left = listing(caller)
-    rows = [(one.id, one.kind, one.result, one.summary) for one in outcomes]
     show(
         {"outcomes": outcomes, "left": len(left.items), "spent_today": left.spent_today},
-        Table(("id", "kind", "result", "summary"), rows),
+        queued.table(outcomes),
         _totals(left),
-        exit_code=int(any(one.result in ("failed", "no_answer") for one in outcomes)),
+        exit_code=int(any(one.failed for one in outcomes)),
     )
 
 
@@ -62,15 +58,7 @@ def next_item(
     kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Only this kind.")] = None,
 ) -> None:
     """Claim the next item for an hour, and print its prompt. Exits 3 if nothing waits."""
-    from jouet.work import exchange
-
-    assignment = exchange.assign(here.caller(), workload.kinds(), kind)
-    if assignment is None:
-        raise NotFound("nothing waits for a model")
-    if not output.as_json:
-        # The user needs it if the model at the other end of a pipe fails to repeat it.
-        output.warn(f"claimed {assignment.kind} {assignment.id} with lease {assignment.lease}")
-    show(assignment, assignment.prompt)
+    queued.show_prompt(here.caller(), kind=kind)
 
 
 @app.command()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from jouet.caller import Caller
@@ -27,12 +27,19 @@ class Assignment(Record, frozen=True):
     prompt: str
 
 
-def assign(caller: Caller, kinds: Mapping[str, Kind], kind: str | None = None) -> Assignment | None:
-    """Claim the first free item that needs a model. None if nothing waits."""
+def assign(
+    caller: Caller,
+    kinds: Mapping[str, Kind],
+    kind: str | None = None,
+    *,
+    chosen: Sequence[Item] | None = None,
+) -> Assignment | None:
+    """Claim the first free item that needs a model, of all or of `chosen`. None if none waits."""
     if kind and kind not in kinds:
         raise Usage(f"no work is of the kind {code(kind)}", hint=f"choose from {', '.join(kinds)}")
     queue, failure = Queue(caller), None
-    for item in sorted(queue.waiting(kind or None), key=lambda item: not _is_ours(caller, item)):
+    waiting = queue.waiting(kind or None, among=chosen)
+    for item in sorted(waiting, key=lambda item: not _is_ours(caller, item)):
         if item.kind not in kinds:
             continue  # A newer jouet queued it.
         try:

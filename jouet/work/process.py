@@ -45,3 +45,10 @@ def run(
             file.seek(0)
             printed.append(file.read().decode("utf-8-sig", errors="replace"))
     return subprocess.CompletedProcess(argv, code, *printed)
+
+
+def stop_as_if_interrupted() -> None:
+    """The agent has a session of its own, so only unwinding ends it when we are told to stop."""
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:
+            signal.signal(stop, signal.default_int_handler)

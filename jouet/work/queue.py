@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -113,11 +113,12 @@ class Queue:
             if entry.held(now) or (now - entry.added < UNTOUCHED_SECONDS and not entry.transient)
         ]
 
-    def waiting(self, kind: str | None = None) -> list[Item]:
-        """The items that nobody holds, oldest first."""
+    def waiting(self, kind: str | None = None, among: Sequence[Item] | None = None) -> list[Item]:
+        """The items that nobody holds: oldest first, or in the order of `among`."""
         now = self._clock()
-        free = (entry.item for entry in self.entries() if not entry.held(now))
-        return [item for item in free if kind in (None, item.kind)]
+        free = {entry.item.id: entry.item for entry in self.entries() if not entry.held(now)}
+        ids = free if among is None else dict.fromkeys(item.id for item in among)
+        return [free[id] for id in ids if id in free and kind in (None, free[id].kind)]
 
     def claim(self, id: str, *, after_backoff: bool = False) -> Lease:
         """Only a runner waits out a backoff. Someone who asks for the item may have it at once."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -28,6 +28,10 @@ class Outcome(Record, frozen=True):
     kind: str
     result: Literal["done", "dropped", "deferred", "over_cap", "failed", "no_answer"]
     summary: str
+
+    @property
+    def failed(self) -> bool:
+        return self.result in ("failed", "no_answer")
 
     def __str__(self) -> str:
         return f"{self.kind} {self.id} is {self.result}: {self.summary}"
@@ -60,13 +64,13 @@ class Runner:
         self._queue = Queue(caller)
         self._spending = Spending(caller)
 
-    def run(self) -> Iterator[Outcome]:
-        """Try each waiting item once, oldest first."""
-        for item in self._queue.waiting():
+    def run(self, chosen: Sequence[Item] | None = None) -> Iterator[Outcome]:
+        """Try each waiting item once, oldest first. Those `chosen` by name skip their backoff."""
+        for item in self._queue.waiting(among=chosen):
             if item.kind not in self._kinds:
                 continue  # A newer jouet queued it.
             try:
-                lease = self._queue.claim(item.id, after_backoff=True)
+                lease = self._queue.claim(item.id, after_backoff=chosen is None)
             except (NotFound, Precondition):
                 continue  # Another runner has it or has done it, or it failed a moment ago.
             outcome = self._serve(lease)
