@@ -4,17 +4,31 @@ from typer import Argument, Option
 
 from jouet.cli import here
 from jouet.cli.output import show
+from jouet.errors import Usage
 from jouet.notes import block, serving
 from jouet.notes.record import Kind
 
 
 def lookup(
-    query: Annotated[list[str], Argument(help="Words to search for, or a note's id.")],
-    kind: Annotated[Kind | None, Option(help="Only notes of this kind.")] = None,
+    query: Annotated[
+        list[str] | None, Argument(help="Words to search for, or a note's id.")
+    ] = None,
+    kind: Annotated[
+        Kind | None, Option(help="Only notes of this kind. With no query, all of them.")
+    ] = None,
     limit: Annotated[
-        int, Option("--limit", "-n", min=1, max=100_000, help="How many at most.")
-    ] = serving.LOOKUP_LIMIT,
+        int | None,
+        Option(
+            "--limit",
+            "-n",
+            min=1,
+            max=100_000,
+            help=f"How many at most. A search stops at {serving.LOOKUP_LIMIT}.",
+        ),
+    ] = None,
 ) -> None:
     """Search the code notes widely. A stale one says what changed."""
-    answer = serving.lookup(here.caller(), " ".join(query), kind=kind, limit=limit)
+    if not (query or kind):
+        raise Usage("lookup needs a query", hint="`jouet lookup --kind KIND` lists a whole kind")
+    answer = serving.lookup(here.caller(), " ".join(query or ()), kind=kind, limit=limit)
     show(answer, block.render(answer) or "No note matches.", keep="notes")

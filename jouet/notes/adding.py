@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from jouet.checkout import Checkout
 from jouet.notes import batch, index, intake, links, merging, store
 from jouet.notes.code import Code
-from jouet.notes.draft import Draft, refusal, tidied
+from jouet.notes.draft import Draft, check_typed_kind, refusal, tidied
 from jouet.notes.project import Project
 from jouet.notes.record import Note, Source
 from jouet.text import count
@@ -68,6 +68,7 @@ def _prepared(project: Project, given: Draft | Note) -> Note:
     if isinstance(given, Note):
         intake.check_exported(project, given)
         return given
+    check_typed_kind(given.kind)
     session = project.checkout.caller.session
     note = intake.prepare_in(project, given, Source("agent" if session else "human", session))
     return note if given.id else replace(note, id=_id_of(given))

@@ -34,7 +34,10 @@ class Served(Record, frozen=True):
     moved: tuple[Place, ...] = ()
     archived: str | None = None
     retired: str | None = None
-    """Each of these two holds the reason."""
+    objection: str | None = None
+    """Each of these three holds the reason."""
+    fixed: bool = False
+    proposed: bool = False
 
     @classmethod
     def of(cls, note: Note, verdict: Verdict) -> Served:
@@ -50,6 +53,9 @@ class Served(Record, frozen=True):
             tuple(moves.values()),
             note.archived.why or "no reason given" if note.archived else None,
             note.retired.why if note.retired and verdict.status == "invalid" else None,
+            verdict.objection.why if verdict.objection else None,
+            note.fixed,
+            note.proposed,
         )
 
 

@@ -59,12 +59,18 @@ def fit(notes: Sequence[Served], budget: int) -> Answer:
 
 
 def _lines(note: Served) -> Iterator[str]:
-    yield printable(f"## {note.title} ({note.kind} {note.id})")
+    yield printable(f"## {note.title} ({'fixed ' * note.fixed}{note.kind} {note.id})")
+    if note.proposed:
+        yield "PROPOSED: a draft that nobody has accepted"
     if note.archived:
         yield printable(f"ARCHIVED: {note.archived}")
     if note.status == "invalid":
         yield printable(f"INVALID, no longer true: {note.retired or 'it was retired'}")
-    if note.changed:
+    if note.status == "violated":
+        yield printable(f"VIOLATED, the code here no longer upholds it: {note.objection}")
+    elif note.status == "broken":
+        yield printable(f"BROKEN, don't follow this skill: {note.objection}")
+    elif note.changed:
         yield printable(f"STALE, check it against the code: {', '.join(map(str, note.changed))}")
     for line in note.body.strip().splitlines():
         yield f"  {printable(line.expandtabs(4))}".rstrip()

@@ -21,14 +21,16 @@ class Checked(Record, frozen=True):
     status: Status
     changed: tuple[Change, ...] = ()
     moved: tuple[Moved, ...] = ()
+    objection: str | None = None
 
 
 def check_notes(index: Index, ids: Sequence[str] = ()) -> list[Checked]:
-    """The notes with those ids, or else all that are not archived."""
+    """The notes with those ids, or else all but the archived ones and the drafts."""
     named = {note.id: note for note in map(index.get, ids)}
     checked = []
-    for note in named.values() or [note for note in index.notes() if not note.archived]:
+    for note in named.values() or [n for n in index.notes() if not (n.archived or n.proposed)]:
         verdict = judge(index.code, note)
         moved = tuple(Moved(move.dep.path, move.dep.symbol, move.path) for move in verdict.moved)
-        checked.append(Checked(note.id, note.title, verdict.status, verdict.changed, moved))
+        why = verdict.objection.why if verdict.objection else None
+        checked.append(Checked(note.id, note.title, verdict.status, verdict.changed, moved, why))
     return checked

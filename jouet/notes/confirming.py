@@ -60,6 +60,12 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
         history.append(Revision(now, why, body=before if before != body else None))
     if note.retired:
         history.append(Revision(now, f"confirmed, after being retired: {note.retired.why}"))
+    objections = note.objections
+    if overruled := verdict.objection:
+        history.append(Revision(now, f"confirmed, after being {verdict.status}: {overruled.why}"))
+        # Other versions of the code still break a behavior, but a skill's card is cleared whole.
+        others = (each for each in objections if each.code != overruled.code)
+        objections = () if note.kind == "skill" else tuple(others)
     paths = {move.dep: move.path for move in verdict.moved}
     deps: dict[tuple[str, str | None], Dep] = {}
     for dep in note.deps:
@@ -72,6 +78,7 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
         deps=tuple(deps.values()),
         history=tuple(history),
         retired=None,
+        objections=objections,
         updated_at=now,
         verified_at=now,
         verified_commit=head.stdout.decode().strip() or None,

@@ -22,6 +22,7 @@ MAX_DEPS = 50
 
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}(?:~[0-9a-f]{8})*")
 KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+TYPED_KINDS = tuple(kind for kind in KINDS if kind != "skill")
 FORMER_KINDS: dict[str, Kind] = {
     "location": "map",
     "callpath": "map",
@@ -87,7 +88,13 @@ def convert(value: object, shape: type[T]) -> T:
 def kind_named(name: str) -> Kind:
     if kind := (KINDS | FORMER_KINDS).get(name.strip().lower()):
         return kind
-    raise refusal("kind", f"must be one of {', '.join(KINDS)}")
+    raise refusal("kind", f"must be one of {', '.join(TYPED_KINDS)}")
+
+
+def check_typed_kind(name: str) -> None:
+    if kind_named(name) not in TYPED_KINDS:
+        hint = "`jouet notes skills scan` makes a card from each skill's file"
+        raise refusal("kind", "a skill's card can't be written by hand", hint)
 
 
 def tidied(draft: Draft) -> Draft:

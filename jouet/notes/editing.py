@@ -12,7 +12,7 @@ from jouet.checkout import Checkout
 from jouet.errors import NotFound
 from jouet.notes import index, intake, links, store
 from jouet.notes.code import Code
-from jouet.notes.draft import Draft, Pointer, check, convert, refusal, tidied
+from jouet.notes.draft import Draft, Pointer, check, check_typed_kind, convert, refusal, tidied
 from jouet.notes.record import Note
 
 FIELDS = ("kind", "title", "body", "answers", "deps", "confidence")
@@ -36,6 +36,8 @@ def edit(checkout: Checkout, opened: Note, typed: Mapping[str, Any]) -> Edited:
     changes = {f: getattr(after, f) for f in FIELDS if getattr(after, f) != getattr(before, f)}
     if not changes:
         return Edited(opened, [], [])
+    if "kind" in changes:
+        check_typed_kind(after.kind)
     code = Code(checkout.caller)
 
     def change(notes: store.Notes) -> store.Changes:
@@ -55,6 +57,6 @@ def _changed(checkout: Checkout, code: Code, note: Note, changes: dict[str, Any]
         new = intake.rewritten(checkout, code, note, why=why, **changes)
         return index.using(checkout.caller, lambda mirror: links.linked(new, mirror))
     # A new label is no sign that anyone checked the claim, so a stale note stays stale.
-    new = replace(note, **changes, updated_at=checkout.now())
+    new = intake.without_outdated(note, replace(note, **changes, updated_at=checkout.now()))
     check(new)
     return replace(new, history=(*note.history, intake.revision(note, new, why)))

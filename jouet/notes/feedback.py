@@ -35,14 +35,18 @@ def give(checkout: Checkout, id: str, *, helpful: bool, correction: str | None =
 
 
 def _after(note: Note, helpful: bool, correction: str, now: datetime) -> Note:
-    trust = (confidence.raised if helpful else confidence.lowered)(note.confidence)
+    # A behavior says what the code must do, so a reader who finds otherwise doesn't refute it.
+    doubted = not helpful and note.kind != "behavior"
+    trust = note.confidence
+    if helpful or doubted:
+        trust = (confidence.raised if helpful else confidence.lowered)(trust)
     note = replace(note, confidence=trust, updated_at=now)
     if correction:
         history = (*note.history, Revision(now, CORRECTION + correction))
         corrections = [at for at, entry in enumerate(history) if entry.why.startswith(CORRECTION)]
         oldest = corrections[:-CORRECTIONS_KEPT]
         note = replace(note, history=tuple(e for at, e in enumerate(history) if at not in oldest))
-    if not helpful and confidence.retires(trust):
+    if doubted and confidence.retires(trust):
         note = replace(note, retired=Retirement(now, CORRECTION + correction, everywhere=True))
     return note
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Literal
 
 from jouet.notes.code import Code
-from jouet.notes.record import Dep, Note
+from jouet.notes.record import Dep, Note, Objection
 from jouet.records import Record
 
-Status = Literal["fresh", "stale", "invalid"]
+Status = Literal["fresh", "stale", "invalid", "violated", "broken"]
 How = Literal["changed", "symbol_not_found", "file_removed", "unparsed", "unreadable"]
 
 
@@ -35,6 +36,8 @@ class Verdict(Record, frozen=True):
     status: Status
     changed: tuple[Change, ...] = ()
     moved: tuple[Move, ...] = ()
+    objection: Objection | None = None
+    """Why it is violated or broken."""
 
 
 def judge(code: Code, note: Note, *, follow: bool = True) -> Verdict:
@@ -48,9 +51,17 @@ def judge(code: Code, note: Note, *, follow: bool = True) -> Verdict:
         if how:
             changed.append(Change(path, dep.symbol, how))
     status: Status = "stale" if changed else "fresh"
+    objection = None
     if note.retired and (changed or note.retired.everywhere):
         status = "invalid"
-    return Verdict(status, tuple(changed), tuple(moved))
+    elif objection := _standing(code, note, moved):
+        status = "broken" if note.kind == "skill" else "violated"
+    return Verdict(status, tuple(changed), tuple(moved), objection)
+
+
+def fingerprint(code: Code, note: Note) -> str:
+    """Of the note's deps as they are now, wherever they have moved to."""
+    return _fingerprint(code, note, judge(code, note).moved)
 
 
 def difference(code: Code, dep: Dep, path: str) -> How | None:
@@ -67,8 +78,39 @@ def difference(code: Code, dep: Dep, path: str) -> How | None:
     return None if definition.hash in dep.hashes else "changed"
 
 
+def version(code: Code, path: str, symbol: str | None) -> str:
+    """The hash of what is there, or nothing if it is missing."""
+    if (outline := code.outline(path)) is None:
+        return ""
+    if not symbol:
+        return outline.hash
+    if (definition := outline.definitions.get(symbol)) is None:
+        return ""
+    return definition.hash if definition.believed else outline.hash
+
+
 def holds(code: Code, dep: Dep, path: str) -> bool:
     """Whether some version of `dep` is at `path`."""
     if dep.symbol and (outline := code.outline(path)):
         return dep.symbol in outline.definitions
     return code.exists(path)
+
+
+def _standing(code: Code, note: Note, moved: Iterable[Move]) -> Objection | None:
+    """An objection to a skill stands until it is cleared, and one to code while that is so."""
+    if not note.objections:
+        return None
+    if note.kind == "skill":
+        return note.objections[-1]
+    now = _fingerprint(code, note, moved)
+    return next((each for each in reversed(note.objections) if each.code == now), None)
+
+
+def _fingerprint(code: Code, note: Note, moved: Iterable[Move]) -> str:
+    import hashlib
+
+    paths = {move.dep: move.path for move in moved}
+    versions = (
+        (dep.symbol or "", version(code, paths.get(dep, dep.path), dep.symbol)) for dep in note.deps
+    )
+    return hashlib.sha256(ascii(sorted(versions)).encode()).hexdigest()[:20]

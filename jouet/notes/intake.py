@@ -74,6 +74,7 @@ def rewritten(
     """`note` with the given fields replaced, true of today's code and of no earlier version.
 
     Without `deps` it keeps those that still resolve, and its history names the others.
+    Objections go, as they were to another text or other deps.
     """
     project = Project(checkout, code)
     if deps is None:
@@ -89,14 +90,28 @@ def rewritten(
         id=note.id,
     )
     new = prepare_in(project, draft, note.source)
-    return replace(
+    new = replace(
         new,
         created_at=note.created_at,
         links=note.links,
         history=(*note.history, revision(note, new, why)),
         archived=note.archived,
         retired=note.retired if note.retired and note.retired.everywhere else None,
+        phrasings=note.phrasings,
+        unused=note.unused,
+        fixed=note.fixed,
+        proposed=note.proposed,
     )
+    return without_outdated(note, new)
+
+
+def without_outdated(old: Note, new: Note) -> Note:
+    """`new` without the fields that belonged to the text or the kind that it replaces."""
+    if (old.title, old.body) != (new.title, new.body):
+        new = replace(new, phrasings=())
+    if old.kind != new.kind:
+        new = replace(new, fixed=False, proposed=False, objections=())
+    return new
 
 
 def revision(old: Note, new: Note, why: str) -> Revision:

@@ -23,13 +23,15 @@ class Neighbours:
         self._on_symbol: dict[str, set[str]] = defaultdict(set)
         self._in_file: dict[str, set[str]] = defaultdict(set)
         for note in notes:
-            for dep in note.deps:
+            for dep in () if note.proposed else note.deps:
                 self._in_file[dep.path].add(note.id)
                 if dep.symbol:
                     self._on_symbol[dep.pointer].add(note.id)
 
     def of(self, note: Note) -> tuple[str, ...]:
         """The closest first."""
+        if note.proposed:
+            return ()
         symbols = _shared(self._on_symbol, {dep.pointer for dep in note.deps if dep.symbol})
         files = _shared(self._in_file, {dep.path for dep in note.deps})
         close = {*symbols, *(id for id in files if files[id] >= SEVERAL_FILES)} - {note.id}

@@ -39,9 +39,8 @@ def listing(
     """The notes in use, or else the archived ones. Oldest first."""
 
     def work(mirror: Index) -> Listing:
-        notes = (
-            n for n in mirror.notes() if bool(n.archived) == archived and kind in (None, n.kind)
-        )
+        accepted = (note for note in mirror.notes() if note.archived or not note.proposed)
+        notes = (n for n in accepted if bool(n.archived) == archived and kind in (None, n.kind))
         judged = (Judged(note, judge(mirror.code, note)) for note in notes)
         wanted = [one for one in judged if status in (None, one.verdict.status)]
         return Listing(wanted, mirror.damaged())
@@ -68,11 +67,13 @@ def render(shown: Shown) -> str:
 def _lines(note: Note, verdict: Verdict, linked: list[Note]) -> Iterator[str]:
     source = " ".join(filter(None, (note.source.type, note.source.ref)))
     yield f"# {note.title}"
-    yield f"{note.id}: {note.kind}, {verdict.status}, confidence {note.confidence:g}, from {source}"
+    kind = f"{'proposed ' * note.proposed}{'fixed ' * note.fixed}{note.kind}"
+    yield f"{note.id}: {kind}, {verdict.status}, confidence {note.confidence:g}, from {source}"
     yield f"Verified {note.verified_at:%Y-%m-%d}" + (
         f" at {note.verified_commit[:12]}" if note.verified_commit else ""
     )
-    for name, state in (("Archived", note.archived), ("Retired", note.retired)):
+    objection = (verdict.status.capitalize(), verdict.objection)
+    for name, state in (("Archived", note.archived), ("Retired", note.retired), objection):
         if state:
             yield f"{name} {state.at:%Y-%m-%d}: {state.why}"
     yield f"\n{note.body}"

@@ -19,6 +19,7 @@ from jouet.notes.record import Note
 Json = dict[str, Any]
 
 VERIFICATION = ("verified_at", "verified_commit")
+VERDICTS = ("retired", "objections")
 LOST = "replaced by another version in a merge"
 
 
@@ -50,15 +51,21 @@ def _merge(base: Json | None, *sides: Json) -> Json:
     note["updated_at"] = newer["updated_at"]
     note["links"] = _merge_lists(base, older, newer, "links")[:MAX_LINKS]
     note["answers"] = _merge_lists(base, older, newer, "answers")
+    note["objections"] = _merge_objections(base, older, newer)
+    worded_so = [side for side in (older, newer) if _text(side) == _text(note)]
+    if len(worded_so) < len(sides):
+        note["phrasings"] = worded_so[0].get("phrasings") if worded_so else None
+    if not (older.get("proposed") and newer.get("proposed")):
+        note.pop("proposed", None)  # Nothing turns an accepted behavior back into a draft.
 
-    # Hashes vouch for the words that they were verified against, and so does a retirement.
+    # Hashes vouch for the words that they were verified against, and so does a verdict.
     if _text(older) == _text(newer):
         first, last = sorted((older, newer), key=lambda side: _time(side["verified_at"]))
         note["deps"] = _united_deps(base, first, last)
         note |= {field: last.get(field) for field in VERIFICATION}
     elif older["body"] != newer["body"]:
         author = newer if note["body"] == newer["body"] else older
-        note |= {field: author.get(field) for field in ("deps", "retired", *VERIFICATION)}
+        note |= {field: author.get(field) for field in ("deps", *VERDICTS, *VERIFICATION)}
 
     history = _unique([*older.get("history", ()), *newer.get("history", ())])
     if lost := _lost_text(base, older, note, history):
@@ -88,6 +95,13 @@ def _merge_lists(base: Json | None, older: Json, newer: Json, field: str) -> lis
     old, new = older.get(field, []), newer.get(field, [])
     removed = set((base or {}).get(field, ())) - (set(old) & set(new))
     return [item for item in dict.fromkeys(new + old) if item not in removed]
+
+
+def _merge_objections(base: Json | None, older: Json, newer: Json) -> list[Json]:
+    """Without a base, one that only the older side has may have been cleared since."""
+    was, old, new = (side.get("objections", []) for side in (base or older, older, newer))
+    kept = [each for each in _unique(old + new) if each not in was or (each in old and each in new)]
+    return sorted(kept, key=lambda each: (_time(each["at"]), _canonical(each)))
 
 
 def _united_deps(base: Json | None, first: Json, last: Json) -> list[Json]:

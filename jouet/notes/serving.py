@@ -21,6 +21,7 @@ from jouet.settings import NOTES_BUDGET_TOKENS
 LOOKUP_LIMIT = 8
 SHORTEST_PREFIX = 6  # A shorter one is more likely a word, such as `add` or `face`.
 BINDING_KINDS = ("behavior", "rule")
+SERVED_UNASKED = ("fresh", "violated")
 
 
 def orient(
@@ -52,18 +53,24 @@ def orient(
 
 
 def lookup(
-    caller: Caller, query: str, *, kind: Kind | None = None, limit: int = LOOKUP_LIMIT
+    caller: Caller, query: str, *, kind: Kind | None = None, limit: int | None = None
 ) -> Answer:
-    """The note with this id, or else the best matches, however weak or stale."""
+    """The note with this id, or else the best matches, however weak or stale.
+
+    A kind without a query lists the notes of that kind.
+    """
     query = _encodable(query).strip()
 
     def find(index: Index) -> Answer:
+        if kind and not query:
+            return _all_of(index, kind, limit)
         if note := _by_id(index, query):
             return Answer(tuple(_judged(index, [note])))
         meaning = semantic.similar(caller, index, query, patient=True)
-        matches = search.wide(index, query, kind=kind, limit=limit + 1, meaning=meaning)
-        found = _judged(index, (match.note for match in matches[:limit]))
-        return Answer(tuple(found), more=len(matches) > limit, miss=None if found else "no_match")
+        most = limit or LOOKUP_LIMIT
+        matches = search.wide(index, query, kind=kind, limit=most + 1, meaning=meaning)
+        found = _judged(index, (match.note for match in matches[:most]))
+        return Answer(tuple(found), more=len(matches) > most, miss=None if found else "no_match")
 
     answer = using(caller, find)
     _record(caller, answer, _stale(answer.notes), caller.session, "lookup")
@@ -76,7 +83,9 @@ def rules_on(caller: Caller, paths: Sequence[str]) -> list[Served]:
     def find(index: Index) -> list[Served]:
         notes = {note.id: note for path in paths for note in index.resting_on(path)}
         binding = (n for n in notes.values() if n.kind in BINDING_KINDS and not n.archived)
-        best_first = sorted(binding, key=lambda n: (BINDING_KINDS.index(n.kind), -n.confidence))
+        best_first = sorted(
+            binding, key=lambda n: (BINDING_KINDS.index(n.kind), not n.fixed, -n.confidence)
+        )
         return _judged(index, best_first, follow=False)
 
     try:
@@ -98,7 +107,7 @@ def held(path: Path) -> list[Served]:
 
 
 def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Answer:
-    """Those of `rules_on` that are fresh, and that the session has not had."""
+    """Those of `rules_on` that are fresh or violated, and that the session has not had."""
     with told.memory(caller, session) as marks:
         answer = _choose(caller, found, marks, None)
         # The session's own edit makes a rule stale, which is no sign that it was missed.
@@ -109,14 +118,26 @@ def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Ans
 
 
 def _choose(caller: Caller, found: Sequence[Served], marks: set[str], budget: int | None) -> Answer:
-    fresh = [note for note in found if note.status == "fresh"]
-    new = [note for note in fresh if note.id not in marks]
+    usable = [note for note in found if note.status in SERVED_UNASKED]
+    new = [note for note in usable if _mark(note) not in marks]
     if not new:
-        return Answer(miss="already_served" if fresh else None)
+        return Answer(miss="already_served" if usable else None)
     answer = block.fit(new, caller.settings[NOTES_BUDGET_TOKENS] if budget is None else budget)
-    marks.update(note.id for note in answer.notes)
+    marks.update(map(_mark, answer.notes))
     unnamed = _first_time("named", answer.left_out, marks)
     return answer if answer.notes else Answer(left_out=unnamed, miss="over_budget")
+
+
+def _mark(note: Served) -> str:
+    """That a behavior is violated is news, even to a session that has had the behavior."""
+    return f"violated {note.id}" if note.status == "violated" else note.id
+
+
+def _all_of(index: Index, kind: Kind, limit: int | None) -> Answer:
+    notes = (n for n in index.notes() if n.kind == kind and not (n.archived or n.proposed))
+    judged = _judged(index, sorted(notes, key=lambda note: not note.fixed))
+    found = tuple(note for note in judged if note.status not in ("invalid", "broken"))
+    return Answer(found[:limit], more=found[:limit] != found, miss=None if found else "no_match")
 
 
 def _first_time(event: str, ids: Sequence[str], marks: set[str]) -> tuple[str, ...]:

@@ -18,7 +18,9 @@ def check(
     ids: Annotated[
         list[str] | None, typer.Argument(metavar="[ID]...", help="Check only these notes.")
     ] = None,
-    strict: Annotated[bool, typer.Option("--strict", help="Exit 1 if a note is stale.")] = False,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit 1 if a note is stale, violated or broken.")
+    ] = False,
 ) -> None:
     """Show which notes are stale in this worktree, and what changed."""
     notes, damaged = index.using(
@@ -26,7 +28,7 @@ def check(
     )
     warn(*damaged)
     rows = [
-        (note.id, note.status, note.title, ", ".join(map(str, note.changed)))
+        (note.id, note.status, note.title, note.objection or ", ".join(map(str, note.changed)))
         for note in notes
         if ids or note.status != "fresh"
     ]
@@ -36,6 +38,6 @@ def check(
         {"notes": notes},
         Table(("id", "status", "title", "changed"), rows),
         f"{count(len(notes), 'note')}: {tally}" if notes else "No notes to check.",
-        exit_code=int(strict and "stale" in statuses),
+        exit_code=int(strict and not statuses.keys() <= {"fresh", "invalid"}),
         keep="notes",
     )
