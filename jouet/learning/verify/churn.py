@@ -1,0 +1,33 @@
+"""The record of verifications in a note's history, and the notes that have too many."""
+
+from __future__ import annotations
+
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from jouet.notes.record import Note, Revision
+
+VERIFIED = "verified: "
+"""How the reason begins, in an entry of history that a model's verdict made."""
+CHURN_TIMES = 3
+CHURN_PERIOD = timedelta(days=7)
+PASSES_KEPT = 10
+
+
+def churns(note: Note, now: datetime) -> bool:
+    """Its code is being worked on, so another verdict would soon be out of date too."""
+    recent = (past for past in note.history if now - past.at < CHURN_PERIOD)
+    return sum(past.why.startswith(VERIFIED) for past in recent) >= CHURN_TIMES
+
+
+def passed(note: Note, reason: str) -> Note:
+    """`note` with one more verdict that left its words alone. Only the last few are kept."""
+    history = (*note.history, Revision(note.verified_at, VERIFIED + reason))
+    passes = [
+        at
+        for at, past in enumerate(history)
+        if past.why.startswith(VERIFIED) and not (past.title or past.body)
+    ]
+    oldest = passes[:-PASSES_KEPT]
+    return replace(note, history=tuple(past for at, past in enumerate(history) if at not in oldest))

@@ -1,0 +1,114 @@
+"""The `verify` kind of work: one stale note, and a verdict on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+
+from jouet.caller import Caller
+from jouet.checkout import Checkout
+from jouet.errors import NotFound, Precondition
+from jouet.learning import items, prompts, tally
+from jouet.learning.verify import evidence, verdicts
+from jouet.notes import store
+from jouet.notes.code import Code
+from jouet.notes.draft import MAX_BODY_CHARACTERS, MAX_LINE_CHARACTERS
+from jouet.notes.feedback import CORRECTION
+from jouet.notes.freshness import Verdict, judge
+from jouet.notes.record import Note
+from jouet.text import printable
+from jouet.work import replies
+from jouet.work.queue import Item
+
+NAME = "verify"
+PROMPT = Path(__file__).with_name("prompt.md")
+MAX_CORRECTION_CHARACTERS = 3000
+DONE = {"still_valid": "verified", "update": "updated", "invalid": "retired"}
+
+
+class Verifying:
+    def resume(self, caller: Caller, item: Item) -> str | None:
+        return None
+
+    def prompt(self, caller: Caller, item: Item) -> str:
+        checkout = items.checkout_of(caller, item)
+        code = Code(checkout.caller)
+        note = _plain(stale_note(code, store.collection(checkout).read(), item))
+        items.shown(caller, item, evidence.fingerprint(code, note))
+        prompt = prompts.fill(
+            PROMPT,
+            kind=note.kind,
+            title=prompts.quoted("title", note.title, MAX_LINE_CHARACTERS),
+            body=prompts.quoted("body", note.body, MAX_BODY_CHARACTERS),
+            corrections=corrections(note),
+            evidence=evidence.of(checkout, code, note),
+        )
+        code.save()
+        return prompt
+
+    def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
+        checkout = items.checkout_of(caller, item)
+        reply = replies.read(reply_text, verdicts.Reply)
+        note = settle(
+            checkout, item, lambda code, note: verdicts.applied(checkout, code, _plain(note), reply)
+        )
+        tally.add(checkout.caller, DONE[reply.verdict])
+        return printable(f"{DONE[reply.verdict]} note {note.id}: {note.title}")
+
+
+def obstacle(note: Note, verdict: Verdict) -> str | None:
+    """Why a model shouldn't be asked about the note now."""
+    if note.archived or note.proposed:
+        return "it is archived" if note.archived else "it is only proposed"
+    if verdict.status != "stale":
+        return f"it is {verdict.status}"
+    unread = [str(change) for change in verdict.changed if change.how in ("unparsed", "unreadable")]
+    return f"it waits until its code can be read: {', '.join(unread)}" if unread else None
+
+
+def stale_note(code: Code, notes: store.Notes, item: Item) -> Note:
+    """The item's note. `NotFound` drops the item, and a `Precondition` leaves it waiting."""
+    if (note := notes.get(item.subject.get("note", ""))) is None:
+        raise NotFound("its note has been removed")
+    verdict = judge(code, note)
+    if why := obstacle(note, verdict):
+        waits = verdict.status == "stale" and not (note.archived or note.proposed)
+        raise (Precondition if waits else NotFound)(f"note {note.id}: {why}")
+    return note
+
+
+def settle(checkout: Checkout, item: Item, decide: Callable[[Code, Note], Note]) -> Note:
+    """Store what `decide` makes of the item's note, if it and its code are as the prompt showed."""
+    code, id = Code(checkout.caller), item.subject.get("note", "")
+
+    def change(notes: store.Notes) -> store.Changes:
+        if id in notes:
+            items.check_unchanged(checkout.caller, item, evidence.fingerprint(code, notes[id]))
+        return {id: decide(code, stale_note(code, notes, item))}
+
+    note = store.change(checkout, change, f"Verify note {id}")[id]
+    code.save()
+    return note
+
+
+def corrections(note: Note) -> str:
+    """A paragraph with what readers have said against the note's present words, if anything."""
+    said: list[str] = []
+    for past in note.history:
+        if past.body:
+            said.clear()
+        elif past.why.startswith(CORRECTION):
+            said.append(f"- {past.why.removeprefix(CORRECTION)}")
+    if not said:
+        return ""
+    quoted = prompts.quoted("corrections", "\n".join(said), MAX_CORRECTION_CHARACTERS)
+    return f"\nAgents that read it left corrections. They may be wrong too:\n{quoted}\n"
+
+
+def _plain(note: Note) -> Note:
+    if note.kind in ("behavior", "skill"):
+        raise NotFound(f"note {note.id} has become a {note.kind}, which is checked another way")
+    return note
+
+
+KIND = Verifying()

@@ -1,0 +1,119 @@
+"""Choosing the stale notes that are worth a model's time."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from jouet.checkout import Checkout
+from jouet.learning.verify import churn, evidence
+from jouet.learning.verify.kind import NAME, obstacle
+from jouet.notes import index, usage
+from jouet.notes.block import BYTES_PER_TOKEN
+from jouet.notes.code import Code
+from jouet.notes.freshness import judge
+from jouet.notes.record import Note
+from jouet.work.queue import Item, Queue, item_id
+
+WANTED_WITHIN = timedelta(days=14)
+OVERHEAD_TOKENS = 1500
+"""The instructions and the reply."""
+KINDS_OF_WORK = {"behavior": "behavior", "skill": "audit"}
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    items: list[Item] = field(default_factory=list)
+    churning: list[Note] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
+    """The note of each item."""
+    skipped: list[tuple[Note, str]] = field(default_factory=list)
+    """Those that were named or are stale, and can't be verified now, each with the reason."""
+    over_limit: list[Note] = field(default_factory=list)
+
+
+def queue(
+    checkout: Checkout,
+    ids: Sequence[str] = (),
+    *,
+    limit: int | None = None,
+    wanted_only: bool = False,
+    dry_run: bool = False,
+) -> Plan:
+    """Queue the stale notes among `ids`, or else among all, the most wanted first."""
+    code, plan = Code(checkout.caller), Plan()
+    for note in _named(checkout, ids) if ids else _by_demand(checkout, wanted_only):
+        verdict = judge(code, note)
+        if not ids and verdict.status != "stale":
+            continue
+        if why := obstacle(note, verdict) or _left_to_the_scan(code, note):
+            plan.skipped.append((note, why))
+        elif not ids and churn.churns(note, checkout.now()):
+            plan.churning.append(note)
+        elif limit is not None and len(plan.items) >= limit:
+            plan.over_limit.append(note)
+        elif item := (item_for if dry_run else _add)(checkout, code, note):
+            plan.items.append(item)
+            plan.notes.append(note)
+    code.save()
+    return plan
+
+
+def item_for(checkout: Checkout, code: Code, note: Note) -> Item:
+    """The item that would verify `note`. It is not queued."""
+    kind = KINDS_OF_WORK.get(note.kind, NAME)
+    characters = len(note.body) + evidence.estimated_characters(code, note)
+    tokens = OVERHEAD_TOKENS + characters // BYTES_PER_TOKEN
+    id = item_id(kind, _key(checkout, note))
+    return Item(id, kind, {"note": note.id}, str(checkout.root), tokens)
+
+
+def enqueue(checkout: Checkout, code: Code, note: Note) -> Item:
+    item = item_for(checkout, code, note)
+    return Queue(checkout.caller).add(
+        item.kind,
+        _key(checkout, note),
+        item.subject,
+        project=item.project,
+        estimated_tokens=item.estimated_tokens,
+    )
+
+
+def _add(checkout: Checkout, code: Code, note: Note) -> Item | None:
+    if note.kind == "behavior":
+        from jouet.learning.behaviors import checking
+
+        return checking.queue(checkout, note)
+    return enqueue(checkout, code, note)
+
+
+def _left_to_the_scan(code: Code, note: Note) -> str | None:
+    if note.kind != "skill":
+        return None
+    from jouet.learning.skills import auditing
+
+    return auditing.outdated(code, note)
+
+
+def _key(checkout: Checkout, note: Note) -> str:
+    """A note is stale in a worktree, and may be stale in another way in the next."""
+    return f"{checkout.root}\0{note.id}"
+
+
+def _named(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
+    notes = index.using(checkout.caller, lambda mirror: [mirror.get(id) for id in ids])
+    return list({note.id: note for note in notes}.values())
+
+
+def _by_demand(checkout: Checkout, wanted_only: bool) -> list[Note]:
+    since = checkout.now() - WANTED_WITHIN
+    demand = {
+        id: asked.served + asked.wanted
+        for id, asked in usage.demand(checkout.caller).items()
+        if asked.last_at >= since
+    }
+    notes = index.using(checkout.caller, index.Index.notes)
+    live = (note for note in notes if not (note.archived or note.proposed))
+    chosen = (note for note in live if note.id in demand or not wanted_only)
+    return sorted(chosen, key=lambda note: -demand.get(note.id, 0))

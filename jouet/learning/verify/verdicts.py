@@ -1,0 +1,136 @@
+"""A model's verdict on a stale note: checking it, and the note that it makes."""
+
+from __future__ import annotations
+
+import re
+from typing import Literal
+
+from msgspec.structs import replace
+
+from jouet.checkout import Checkout
+from jouet.learning.verify import churn
+from jouet.notes import confidence, confirming, index, intake, links, pointers
+from jouet.notes.code import Code
+from jouet.notes.draft import Pointer, refusal
+from jouet.notes.freshness import judge
+from jouet.notes.project import Project, Unfit
+from jouet.notes.record import Note, Retirement
+from jouet.records import Record
+from jouet.redact import holds_secret
+from jouet.symbols import language_of
+from jouet.text import printable, some
+
+MAX_REASON_CHARACTERS = 1000
+
+
+class Claim(Record, frozen=True):
+    claim: str = ""
+    code: str = ""
+    holds: bool | None = None
+    """None if the code that was shown says nothing of it."""
+
+
+class Reply(Record, frozen=True, forbid_unknown_fields=True):
+    verdict: Literal["still_valid", "update", "invalid"]
+    reason: str
+    claims: tuple[Claim, ...] = ()
+    title: str | None = None
+    body: str | None = None
+    deps: tuple[Pointer | str, ...] | None = None
+
+
+def applied(checkout: Checkout, code: Code, note: Note, reply: Reply) -> Note:
+    """`note` after the verdict. Nothing is stored, and a refusal names the field."""
+    reply = replace(reply, reason=checked_line("reason", reply.reason))
+    return VERDICTS[reply.verdict](checkout, code, note, reply)
+
+
+def checked_line(field: str, said: str) -> str:
+    """A model's sentence, fit to be stored."""
+    line = " ".join(said.split())
+    if not line:
+        raise refusal(field, "is empty")
+    if len(line) > MAX_REASON_CHARACTERS:
+        raise refusal(field, f"is longer than {MAX_REASON_CHARACTERS} characters")
+    if holds_secret(said):
+        raise refusal(field, "holds a secret", "say it without the value")
+    return printable(line)
+
+
+def gone(code: Code, note: Note) -> list[str]:
+    return [change.pointer for change in judge(code, note).changed if change.how != "changed"]
+
+
+def check_pointers(project: Project, body: str, *, excused: str = "") -> None:
+    """Refuse a `path:Symbol` that leads nowhere, unless the text `excused` has it too."""
+    allowed = set(pointers.located(excused))
+    for path, symbol in pointers.located(body):
+        if language_of(path) and (path, symbol) not in allowed:
+            try:
+                outline = project.code.outline(project.file(path))
+            except Unfit as problem:
+                raise refusal("body", str(problem)) from None
+            if not (outline and outline.find(symbol)):
+                raise refusal("body", f"{path} doesn't define {symbol}")
+
+
+def _still_valid(checkout: Checkout, code: Code, note: Note, reply: Reply) -> Note:
+    if any(claim.holds is False for claim in reply.claims):
+        raise refusal("verdict", "is still_valid, though one of the claims doesn't hold")
+    if reply.body and _unframed(reply.body, note, note.title) != note.body:
+        raise refusal("body", "only an update has one")
+    if missing := gone(code, note):
+        named = {Pointer.of(dep) for dep in reply.deps or ()}
+        if named <= {Pointer(dep.path, dep.symbol) for dep in note.deps}:
+            hint = "list in `deps` all that the note rests on now, or give another verdict"
+            raise refusal("deps", f"the note rests on code that is gone: {some(missing)}", hint)
+        new = _rewritten(checkout, code, note, replace(reply, title=None), note.body)
+    else:
+        new = churn.passed(confirming.confirmed(checkout, code, note), reply.reason)
+    return replace(new, confidence=confidence.raised(note.confidence))
+
+
+def _update(checkout: Checkout, code: Code, note: Note, reply: Reply) -> Note:
+    body = _unframed(reply.body or "", note, reply.title or note.title)
+    if not body:
+        raise refusal("body", "an update needs the note's whole new text")
+    return _rewritten(checkout, code, note, reply, body)
+
+
+def _invalid(checkout: Checkout, code: Code, note: Note, reply: Reply) -> Note:
+    now = checkout.now()
+    return replace(note, retired=Retirement(now, reply.reason), updated_at=now)
+
+
+VERDICTS = {"still_valid": _still_valid, "update": _update, "invalid": _invalid}
+
+
+def _rewritten(checkout: Checkout, code: Code, note: Note, reply: Reply, body: str) -> Note:
+    check_pointers(Project(checkout, code), body, excused=_never_anchored(note))
+    new = intake.rewritten(
+        checkout,
+        code,
+        note,
+        why=churn.VERIFIED + reply.reason,
+        title=reply.title or None,
+        body=body,
+        deps=reply.deps or None,
+    )
+    return index.using(checkout.caller, lambda mirror: links.linked(new, mirror))
+
+
+def _never_anchored(note: Note) -> str:
+    """The note's pointers that were none of its deps, such as those into a library."""
+    names = {dep.symbol.rpartition(".")[2] for dep in note.deps if dep.symbol}
+    located = pointers.located(note.body)
+    return " ".join(f"{p}:{s}" for p, s in located if re.split(r"\W+", s)[-1] not in names)
+
+
+def _unframed(body: str, note: Note, title: str) -> str:
+    """`body` without the tags or the title that the prompt put around the old one."""
+    body = re.sub(r"(?s)\A<title>.*?</title>\s*", "", body.replace("\r\n", "\n").strip())
+    body = body.removeprefix("<body>").removesuffix("</body>").strip()
+    first, _, rest = body.partition("\n")
+    heading = first.strip('#*" ').removeprefix("Title:").strip('*" ')
+    echoed = heading in (title, note.title) and not note.body.startswith(f"{first}\n")
+    return rest.strip() if echoed and rest.strip() else body
