@@ -5,6 +5,9 @@ from __future__ import annotations
 GAIN = 0.05
 LOSS = 0.25
 RETIRE_BELOW = 0.3
+DECAY = 0.05
+DECAY_FROM_UNUSED = 5
+DECAY_FLOOR = 0.4
 
 
 def raised(confidence: float) -> float:
@@ -13,6 +16,13 @@ def raised(confidence: float) -> float:
 
 def lowered(confidence: float) -> float:
     return _settled(confidence - LOSS)
+
+
+def decayed(confidence: float, unused: int) -> float:
+    """After `unused` sessions in a row had no use for the note, which doesn't make it wrong."""
+    if unused < DECAY_FROM_UNUSED or confidence <= DECAY_FLOOR:
+        return confidence
+    return _settled(max(confidence - DECAY, DECAY_FLOOR))
 
 
 def retires(confidence: float) -> bool:

@@ -41,8 +41,9 @@ LEFT_OUT = "past the memory limit"
 
 
 class Gathering:
-    def __init__(self, steps: Iterable[Step], *, texts: bool = True) -> None:
+    def __init__(self, steps: Iterable[Step], *, texts: bool = True, said: int = SAY) -> None:
         self._texts = texts
+        self._said = said
         self.prompts: list[Prompt] = []
         self.interrupts: list[Interrupt] = []
         self.says: list[Say] = []
@@ -81,7 +82,7 @@ class Gathering:
         self.prompts.append(prompt)
 
     def _say(self, say: Say) -> None:
-        say.text = self._kept(ends, say.text, SAY) if self._texts else ""
+        say.text = self._kept(ends, say.text, self._said) if self._texts else ""
         self.says.append(say)
 
     def _request(self, request: Request) -> None:

@@ -9,7 +9,7 @@ from jouet import agents
 from jouet.agents.lines import Lines
 from jouet.agents.transcript import Header
 from jouet.errors import NotFound, Precondition
-from jouet.sessions.gathering import Gathering
+from jouet.sessions.gathering import SAY, Gathering
 from jouet.sessions.session import Session
 
 
@@ -30,11 +30,14 @@ def identify(path: Path) -> tuple[agents.Reader, Header]:
     )
 
 
-def read(path: Path, *, texts: bool = True) -> Session:
-    """Without `texts`, the outputs and what the agent said are left empty, which is quicker."""
+def read(path: Path, *, texts: bool = True, said: int = SAY) -> Session:
+    """Without `texts`, the outputs and what the agent said are left empty, which is quicker.
+
+    `said` is how many characters are kept of each thing that it said.
+    """
     reader, header = identify(path)
     lines = Lines(path)
-    found = Gathering(reader.steps(lines, header), texts=texts)
+    found = Gathering(reader.steps(lines, header), texts=texts, said=said)
     return Session(
         path=path,
         header=header,

@@ -1,0 +1,39 @@
+"""`jouet learn`."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from typer import Option
+
+from jouet.cli import here, queued
+from jouet.cli.output import Table, show
+from jouet.errors import Precondition, Usage
+from jouet.learning.distill import queueing
+from jouet.learning.distill.kind import Subject
+from jouet.text import count
+
+Limit = Annotated[int, Option(min=1, max=queueing.MOST_WAITING, help="At most so many sessions.")]
+DryRun = Annotated[bool, Option("--dry-run", help="List the sessions and their cost, and stop.")]
+
+
+def learn(
+    limit: Limit = queueing.MOST_AT_ONCE, dry_run: DryRun = False, prompt: queued.PromptFlag = False
+) -> None:
+    """Turn this repository's past sessions into code notes, the newest first."""
+    if dry_run and prompt:
+        raise Usage("give --dry-run or --prompt, not both")
+    checkout = here.checkout()
+    if not queueing.is_on(checkout.caller):
+        hint = "`jouet notes distill TRANSCRIPT` still takes one"
+        raise Precondition("learn.enabled or learn.sessions is off", hint=hint)
+    items = queueing.catch_up(checkout, limit=limit, dry_run=dry_run)
+    rows = [(Subject.of(item).session, item.estimated_tokens, item.project) for item in items]
+    columns = ("session", "tokens", "worktree")
+    data = {"sessions": [dict(zip(columns, row, strict=True)) for row in rows]}
+    table = Table(columns, rows, "No session has anything new to learn from.")
+    if dry_run:
+        tokens = sum(item.estimated_tokens for item in items)
+        total = f"Distilling {count(len(items), 'session')} would take about {tokens:,} tokens."
+        show({**data, "estimated_tokens": tokens}, table, total if items else "", keep="sessions")
+    queued.finish(checkout.caller, items, prompt=prompt, data=data, lines=[table])

@@ -1,0 +1,137 @@
+"""The work queue's `distill` items: the prompt, and what is done with a reply."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+
+import msgspec
+
+from jouet.caller import Caller
+from jouet.checkout import Checkout
+from jouet.errors import NotFound
+from jouet.learning import items, proposals, tally
+from jouet.learning.distill import assessing, briefing
+from jouet.learning.distill.assessing import Assessed
+from jouet.learning.distill.briefing import Shown
+from jouet.learning.distill.stretch import Stretch
+from jouet.learning.proposals import Prepared, Proposed, Saved
+from jouet.learning.receipts import Receipts
+from jouet.notes import store, usage
+from jouet.notes.code import Code
+from jouet.notes.draft import refusal
+from jouet.notes.project import Project
+from jouet.notes.record import Note, Source
+from jouet.records import Record
+from jouet.work import replies
+from jouet.work.queue import Item
+
+NAME = "distill"
+RECENT_CHANGES = 200
+
+
+class Subject(Record, frozen=True):
+    transcript: str
+    session: str
+    key: str
+    """Of its receipt."""
+    through: int
+    size: int
+
+    @classmethod
+    def of(cls, item: Item) -> Subject:
+        return msgspec.convert(item.subject, cls)
+
+
+class Reply(Record, frozen=True, forbid_unknown_fields=True):
+    notes: tuple[Proposed, ...]
+    assessments: tuple[Assessed, ...] = ()
+
+
+def distilled_through(receipts: Receipts, key: str) -> int:
+    """The transcript's last line that any clone has learned from."""
+    through = receipts.get(key).get("through")
+    return through if isinstance(through, int) else 0
+
+
+class Distill:
+    def resume(self, caller: Caller, item: Item) -> str | None:
+        subject, receipts = Subject.of(item), Receipts(items.checkout_of(caller, item), NAME)
+        done = distilled_through(receipts, subject.key) >= subject.through
+        return "it was distilled already" if done else None
+
+    def prompt(self, caller: Caller, item: Item) -> str:
+        checkout, subject = items.checkout_of(caller, item), Subject.of(item)
+        after = distilled_through(Receipts(checkout, NAME), subject.key)
+        stretch = Stretch.read(Path(subject.transcript), after, subject.through)
+        made = briefing.brief(checkout.caller, stretch)
+        items.shown(caller, item, msgspec.json.encode(made.shown).decode())
+        return made.prompt
+
+    def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
+        if done := self.resume(caller, item):
+            return done
+        checkout, subject = items.checkout_of(caller, item), Subject.of(item)
+        shown = msgspec.json.decode(items.recalled(caller, item), type=Shown)
+        reply = replies.read(reply_text, Reply)
+        message = f"Learn from {item.id}, a session, through line {subject.through}"
+        saved = Saved() if _is_stored(checkout, message) else None
+        saved = saved or _store(checkout, subject, shown, reply, message)
+        Receipts(checkout, NAME).leave(subject.key, through=subject.through)
+        verdicts = [each for each in reply.assessments if each.id in shown.served]
+        for each in verdicts:
+            usage.assessed(checkout.caller, subject.session, each.id, each.verdict)
+        counts = Counter(each.verdict for each in verdicts)
+        tally.add(checkout.caller, "contradicted", counts["contradicted"])
+        return "; ".join([str(saved), *(f"{n} {verdict}" for verdict, n in counts.items())])
+
+
+KIND = Distill()
+
+
+def _is_stored(checkout: Checkout, message: str) -> bool:
+    """Whether a worker stored its reply and died before it left the receipt."""
+    ref = store.collection(checkout).ref
+    log = checkout.repository.attempt("log", f"-{RECENT_CHANGES}", "--format=%s", ref, "--")
+    return message.encode() in log.stdout.splitlines()
+
+
+def _store(checkout: Checkout, subject: Subject, shown: Shown, reply: Reply, message: str) -> Saved:
+    _check_assessed(reply, shown)
+    source = Source("agent", subject.session)
+    prepared = proposals.prepare(checkout, reply.notes, source, shown.extendable)
+    project = Project(checkout, Code(checkout.caller))
+    _check_code(project.code, prepared, shown)
+    rewritten = {each.extends for each in prepared if each.extends}
+    rewritten |= {each.id for each in reply.assessments if each.verdict == "contradicted"}
+
+    def assessed(notes: store.Notes) -> dict[str, Note]:
+        def is_as_shown(id: str) -> bool:
+            return id in notes and briefing.digest(notes[id]) == shown.notes[id]
+
+        if not all(map(is_as_shown, rewritten)):
+            raise NotFound("discarded, as a note that it rewrites has changed since the prompt")
+        changed = {}
+        for place, each in enumerate(reply.assessments):
+            if is_as_shown(each.id):
+                with proposals.within(f"assessments[{place}]"):
+                    note = assessing.applied(project, notes[each.id], each, subject.session)
+                changed[each.id] = note
+        return changed
+
+    return proposals.save(checkout, prepared, message, assessed)
+
+
+def _check_assessed(reply: Reply, shown: Shown) -> None:
+    waiting = set(shown.served)
+    for place, each in enumerate(reply.assessments):
+        if each.id not in waiting:
+            problem = "is assessed twice" if each.id in shown.served else "is not in <served>"
+            raise refusal(f"assessments[{place}].id", problem)
+        waiting.remove(each.id)
+
+
+def _check_code(code: Code, prepared: list[Prepared], shown: Shown) -> None:
+    for path in {dep.path for each in prepared for dep in each.note.deps} & shown.files.keys():
+        if code.hash(path) != shown.files[path]:
+            raise NotFound(f"discarded, as {path} has changed since the prompt")
