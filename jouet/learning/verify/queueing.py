@@ -85,6 +85,10 @@ def _add(checkout: Checkout, code: Code, note: Note) -> Item | None:
         from jouet.learning.behaviors import checking
 
         return checking.queue(checkout, note)
+    if note.kind == "skill":
+        from jouet.learning.skills import auditing
+
+        return auditing.queue(checkout, note)
     return enqueue(checkout, code, note)
 
 
