@@ -27,8 +27,8 @@ class Added(NamedTuple):
     outcome: Outcome
 
 
-def add(checkout: Checkout, entries: Sequence[batch.Entry]) -> list[Added]:
-    """What became of each entry, in their order."""
+def add(checkout: Checkout, entries: Sequence[batch.Entry], *, fixed: bool = False) -> list[Added]:
+    """What became of each entry, in their order. `fixed` is for a batch of behaviors."""
     project = Project(checkout, Code(checkout.caller))
     notes = []
     for place, given in entries:
@@ -48,6 +48,9 @@ def add(checkout: Checkout, entries: Sequence[batch.Entry]) -> list[Added]:
                 result = _settled(
                     checkout, given, note, changed.get(note.id) or records.get(note.id)
                 )
+            if fixed and not result.note.fixed:
+                outcome: Outcome = "added" if result.outcome == "added" else "merged"
+                result = Added(replace(result.note, fixed=True, updated_at=checkout.now()), outcome)
             results.append(result)
             if result.outcome != "unchanged":
                 changed[note.id] = result.note

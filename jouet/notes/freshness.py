@@ -8,6 +8,7 @@ from typing import Literal
 from jouet.notes.code import Code
 from jouet.notes.record import Dep, Note, Objection
 from jouet.records import Record
+from jouet.symbols import Outline
 
 Status = Literal["fresh", "stale", "invalid", "violated", "broken"]
 How = Literal["changed", "symbol_not_found", "file_removed", "unparsed", "unreadable"]
@@ -73,20 +74,20 @@ def difference(code: Code, dep: Dep, path: str) -> How | None:
     # Only the exact name will do, or a method could stand in for a function that was removed.
     if (definition := outline.definitions.get(dep.symbol)) is None:
         return "symbol_not_found"
-    if not definition.believed:
-        return "unparsed"  # Its hash may match only because the parser cut it short.
-    return None if definition.hash in dep.hashes else "changed"
+    if definition.hash in dep.hashes:
+        return None
+    return "changed" if definition.believed else "unparsed"
 
 
-def version(code: Code, path: str, symbol: str | None) -> str:
-    """The hash of what is there, or nothing if it is missing."""
-    if (outline := code.outline(path)) is None:
+def version(outline: Outline | None, symbol: str | None) -> str:
+    """The hash of a definition or a whole file, or nothing if it is missing."""
+    if outline is None:
         return ""
     if not symbol:
         return outline.hash
     if (definition := outline.definitions.get(symbol)) is None:
         return ""
-    return definition.hash if definition.believed else outline.hash
+    return definition.hash
 
 
 def holds(code: Code, dep: Dep, path: str) -> bool:
@@ -111,6 +112,7 @@ def _fingerprint(code: Code, note: Note, moved: Iterable[Move]) -> str:
 
     paths = {move.dep: move.path for move in moved}
     versions = (
-        (dep.symbol or "", version(code, paths.get(dep, dep.path), dep.symbol)) for dep in note.deps
+        (dep.symbol or "", version(code.outline(paths.get(dep, dep.path)), dep.symbol))
+        for dep in note.deps
     )
     return hashlib.sha256(ascii(sorted(versions)).encode()).hexdigest()[:20]
