@@ -13,12 +13,17 @@ Receipt = dict[str, Any]
 
 
 class Receipts:
-    """Those of one type, as they were when this was made."""
+    """Those of one type, as they were when this was made.
 
-    def __init__(self, checkout: Checkout, type: str) -> None:
+    `shared` ones go wherever the notes go. The others lie among the check runs, which a team's
+    remote is sent only if that was asked for.
+    """
+
+    def __init__(self, checkout: Checkout, type: str, *, shared: bool = False) -> None:
         self._checkout = checkout
         self._type = type
-        self._collection = checkout.collection("receipts", Receipt)
+        self._shared = shared
+        self._collection = checkout.collection("learned" if shared else "receipts", Receipt)
         self._records: gitstate.Records[Receipt] = self._collection.read()
 
     def __contains__(self, key: str) -> bool:
@@ -29,7 +34,9 @@ class Receipts:
         return self._records.get(self._id(key), {})
 
     def leave(self, *keys: str, **fields: object) -> None:
-        receipt = {"type": self._type, "at": self._checkout.now().isoformat(), **fields}
+        receipt = {"type": self._type, **fields}
+        if not self._shared:  # Two clones that leave the same receipt must not conflict.
+            receipt["at"] = self._checkout.now().isoformat()
         changes = {self._id(key): receipt for key in keys}
         self._records = self._collection.update(lambda _: changes, f"Record: {self._type}")
 

@@ -29,6 +29,7 @@ def _settle_code_note(conflict: gitstate.Conflict[Any]) -> dict[str, Any] | None
 
 
 RESOLVERS = {"notes": _settle_code_note, "wind": _settle_wind_note}
+TRAVELS_WITH = {"learned": "notes"}
 
 
 class Target(NamedTuple):
@@ -40,7 +41,8 @@ class Target(NamedTuple):
     """None for all of them, known to this version or not."""
 
     def wanted(self, collection: str) -> bool:
-        return self.collections is None or collection in self.collections
+        chosen_as = TRAVELS_WITH.get(collection, collection)
+        return self.collections is None or chosen_as in self.collections
 
 
 class Exchange(NamedTuple):
