@@ -92,7 +92,7 @@ def _lines(note: Note, verdict: Verdict, linked: list[Note]) -> Iterator[str]:
 
 
 def _history(note: Note) -> Iterator[str]:
-    for entry in note.history:
+    for number, entry in enumerate(note.history, 1):
         replaced = (("title", entry.title), ("body", entry.body))
         was = "".join(f"\nThe {field} was: {text}" for field, text in replaced if text)
-        yield f"{entry.at:%Y-%m-%d} {entry.why}{was}"
+        yield f"{number}. {entry.at:%Y-%m-%d} {entry.why}{was}"
