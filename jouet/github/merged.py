@@ -17,7 +17,9 @@ LEFT_OUT = "[more comments left out]"
 _MORE = "pageInfo { hasNextPage endCursor }"
 _AUTHOR = "author { __typename login }"
 _ORIGIN = f"""fragment origin on Commit {{
-  associatedPullRequests(first: 5) {{ nodes {{ id number state title body {_AUTHOR} }} {_MORE} }}
+  associatedPullRequests(first: 5) {{
+    nodes {{ id number state title body mergeCommit {{ oid }} {_AUTHOR} }} {_MORE}
+  }}
 }}"""
 _REMARKS = f"{{ nodes {{ body {_AUTHOR} }} {_MORE} }}"
 DISCUSSIONS = f"""query($ids: [ID!]!) {{
@@ -45,11 +47,19 @@ class Written(Node):
         return self.author is not None and self.author.type == "Bot"
 
 
+class _Oid(Node):
+    oid: str
+
+
 class Merged(Written):
     id: str
     number: int
     state: str
     title: str
+    merge_commit: _Oid | None
+
+    def ends_at(self, *commits: str) -> bool:
+        return self.merge_commit is not None and self.merge_commit.oid in commits
 
 
 class _Commit(Node):
@@ -94,9 +104,11 @@ class MergedPulls:
         origins: dict[str, Merged] = {}
         for name, commit in found.items():
             page = commit.associated_pull_requests if commit else None
-            for pull in page.nodes or () if page else ():
-                if pull and pull.state == "MERGED":
-                    origins.setdefault(names[name], pull)
+            nodes = page.nodes if page else None
+            if pulls := [pull for pull in nodes or () if pull and pull.state == "MERGED"]:
+                # Others may have carried the commit on, to a release branch for instance.
+                ranks = [(pull.ends_at(names[name]), pull.ends_at(*commits)) for pull in pulls]
+                origins[names[name]] = pulls[ranks.index(max(ranks))]
         return origins
 
     def discussions(self, ids: Sequence[str]) -> dict[str, str]:

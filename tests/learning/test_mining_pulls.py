@@ -34,8 +34,10 @@ def land(repo, github, how, **fields):
         repo.git("merge", "--ff-only", "topic")
     usual = {"state": "MERGED", "title": TITLE, "body": "<!-- Say why -->Customs complained."}
     pull = github.pull_request("topic", **usual | fields)
+    pull["mergeCommit"] = {"oid": repo.git("rev-parse", "HEAD")}
+    release = github.pull_request("main", state="MERGED", title="Ship it", body="")
     for commit in repo.git("rev-list", f"{base}..main").split():
-        github.commit(commit)["associatedPullRequests"] = [pull]
+        github.commit(commit)["associatedPullRequests"] = [release, pull]
     github.root["nodes"] = lambda ids: [github.nodes[id] for id in ids]
 
 
@@ -73,6 +75,8 @@ def test_what_git_alone_mined_is_not_mined_again_as_a_pull_request(repo, github,
 def test_a_rebase_across_two_pages_and_two_folders_is_still_one_change(repo, github, monkeypatch):
     monkeypatch.setattr(history, "PAGE", 1)
     land(repo, github, "rebase")
+    for commit in github.commits.values():
+        commit["associatedPullRequests"] = github.pulls[:1]
 
     [found] = plan(repo, 20, ["shop"], only_fixes=True).changes
 
