@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from importlib import import_module
 from typing import cast
 
@@ -26,15 +26,23 @@ MODULES = {
 class _Kinds(Mapping[str, Kind]):
     """A kind's module is loaded when an item of it comes up."""
 
+    def __init__(self, names: Iterable[str]) -> None:
+        self._modules = {name: MODULES[name] for name in names}
+
     def __getitem__(self, name: str) -> Kind:
-        return cast(Kind, import_module(MODULES[name]).KIND)
+        return cast(Kind, import_module(self._modules[name]).KIND)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(MODULES)
+        return iter(self._modules)
 
     def __len__(self) -> int:
-        return len(MODULES)
+        return len(self._modules)
 
 
 def kinds() -> Mapping[str, Kind]:
-    return _Kinds()
+    return _Kinds(MODULES)
+
+
+def learning() -> Mapping[str, Kind]:
+    """What hooks may serve. A review waits until the user starts the runner."""
+    return _Kinds(name for name, module in MODULES.items() if module.startswith("jouet.learning."))

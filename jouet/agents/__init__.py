@@ -27,6 +27,8 @@ NAMES = ("claude", "codex", "gemini", "cursor")
 class Dialect(Protocol):
     WARNS_BEFORE_A_CALL: bool
     """If not, a warning is held until the call has ended."""
+    TELLS_THE_USER: bool
+    """Whether the end of a turn can show a `notice`."""
 
     def read(self, event: str, payload: dict[str, Any]) -> Event | None:
         """`event` is one of `KINDS` or the agent's own name. None if it is no business of ours."""

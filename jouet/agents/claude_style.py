@@ -25,6 +25,8 @@ def read_event(kind: Kind, payload: dict[str, Any]) -> Event:
 
 
 def answer(kind: Kind, reply: Reply, names: dict[Kind, str]) -> dict[str, Any] | None:
+    if reply.notice and kind == "stop":
+        return {"systemMessage": reply.notice}
     output = {}
     if reply.deny and kind == "pre-tool":
         output = {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}

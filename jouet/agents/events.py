@@ -57,3 +57,5 @@ class Reply(NamedTuple):
     """Stops the call, and tells the model why."""
     context: str | None = None
     """Text for the model."""
+    notice: str | None = None
+    """A line for the user as a turn ends. The model neither sees it nor goes on."""

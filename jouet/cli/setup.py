@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -9,7 +10,7 @@ from jouet.caller import Caller
 from jouet.cli import output
 from jouet.errors import Failed, Precondition, Usage
 from jouet.hook import install
-from jouet.setup import git_hooks
+from jouet.setup import consent, git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.setup.plan import Change
 from jouet.text import count, printable, unicode
@@ -28,12 +29,18 @@ def setup(
     no_mcp: Annotated[bool, Option("--no-mcp", help="Leave the MCP server alone.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="Show the changes and make none.")] = False,
     uninstall: Annotated[bool, Option("--uninstall", help="Take them out again.")] = False,
-    yes: Annotated[bool, Option("--yes", "-y", help="Answer yes to every question.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Answer yes, except to the runner.")] = False,
+    runner: Annotated[
+        bool | None,
+        Option("--runner/--no-runner", help="Whether jouet may spend your agent's tokens."),
+    ] = None,
 ) -> None:
     """Install jouet's hooks and MCP server in your agents, or its hooks in git."""
     caller = Caller.this_process()
     if git and (agents or project):
         raise Usage("--git takes no agent and no --project", hint="run setup once for each")
+    if runner and uninstall:
+        raise Usage("--uninstall takes no --runner")
     if git and uninstall:
         plan = git_hooks.plan_uninstall(caller, everywhere=True)
     elif git:
@@ -45,6 +52,8 @@ def setup(
     output.warn(*plan.notes)
     if not output.as_json:
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)
+    if dry_run and runner is not None:
+        output.warn(f"would set work.runner in {unicode(consent.place(caller))}")
     if dry_run and plan.changes:
         _end(plan.changes, plan.notes, "Nothing was changed.", applied=False)
     agreed = _agree(plan.changes, yes=yes)
@@ -54,8 +63,23 @@ def setup(
     installed = "Done." if git else "Done. Restart your agents, then run `jouet doctor`."
     done = "Removed." if uninstall else installed
     past = None if git or uninstall or dry_run else _offer_import(caller, project=project, yes=yes)
-    text = done if agreed or past else "Nothing to change."
-    _end(agreed, plan.notes, text, applied=bool(agreed), imported=past)
+    if runner is None and not (git or uninstall or dry_run):
+        runner = _ask_about_runner(caller, yes=yes)
+    answered = runner is not None and not dry_run
+    if answered:
+        consent.record(caller, runner=bool(runner))
+        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(consent.place(caller))}")
+    text = done if agreed or past else "Done." if answered else "Nothing to change."
+    _end(agreed, plan.notes, text, applied=bool(agreed) or answered, imported=past)
+
+
+def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
+    """Only a person can agree to spend tokens. With nobody to ask, the question stays open."""
+    question = consent.question(caller)
+    if question and (yes or output.as_json or not sys.stdin.isatty()):
+        output.warn("`jouet setup --runner` lets your agent write code notes in the background")
+        return None
+    return output.confirm(question, yes=False) if question else None
 
 
 def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | None:

@@ -72,10 +72,32 @@ def _serves_a_program(process: psutil.Process, ancestors: set[int]) -> bool:
     """An MCP server, a language server or a hook talks to its parent on both standard streams."""
     if not psutil.LINUX:
         return process.ppid() in ancestors - {1}
-    streams = (os.readlink(f"/proc/{process.pid}/fd/{number}") for number in (0, 1))
-    with suppress(FileNotFoundError):
-        return all(stream.startswith(("pipe:", "socket:")) for stream in streams)
-    return False
+    opened = _descriptors(process.pid)
+    if all(opened.get(number, "").startswith(("pipe:", "socket:")) for number in (0, 1)):
+        return True
+    # The MCP SDK for Python talks on copies of the two, and diverts the originals like this.
+    if opened.get(0) != os.devnull or opened.get(1) != opened.get(2):
+        return False
+    parents = set(_descriptors(process.ppid()).values())
+    copies = set(opened.values()) - {opened.get(1, "")}
+    return sum(not parents.isdisjoint(_far_ends(copy)) for copy in copies) > 1
+
+
+def _descriptors(pid: int) -> dict[int, str]:
+    opened = {}
+    with suppress(OSError):
+        for number in os.listdir(f"/proc/{pid}/fd"):
+            with suppress(FileNotFoundError):
+                opened[int(number)] = os.readlink(f"/proc/{pid}/fd/{number}")
+    return opened
+
+
+def _far_ends(channel: str) -> list[str]:
+    """Both ends of a pipe have one number, and a pair of sockets has neighbouring ones."""
+    kind, _, number = channel.removesuffix("]").partition(":[")
+    if kind == "socket":
+        return [f"socket:[{int(number) + step}]" for step in (-1, 1)]
+    return [channel] if kind == "pipe" else []
 
 
 def _is_an_agent(process: psutil.Process, caller: Caller) -> bool:

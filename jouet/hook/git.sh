@@ -32,10 +32,16 @@ may_have_handoff() {
 	git grep -qF -e "\"$branch" refs/jouet/handoffs --
 }
 
+learning_is_due() {
+	case ${JOUET_LEARN-} in 0 | false | no | off) return 1 ;; esac
+	[ -z "$(find "$(git_path jouet/learning.turn)" -mmin -10)" ]
+}
+
 # One sign for each of `STEPS` in upkeep.py.
 may_need_upkeep() {
 	set -- "$(git rev-parse --git-common-dir)"/jouet/checks/new/*
 	[ -e "$1" ] ||
+		learning_is_due ||
 		[ -n "$(git for-each-ref --count=1 refs/jouet/snapshots)" ] ||
 		[ -n "${JOUET_SYNC_BACKGROUND-}" ] ||
 		grep -qs background "${XDG_CONFIG_HOME:-$HOME/.config}"/jouet/*.toml

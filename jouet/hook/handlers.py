@@ -7,7 +7,17 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
-from jouet.hook import checks, guard, handover, memories, notes, reviewing, syncing, winding
+from jouet.hook import (
+    checks,
+    guard,
+    handover,
+    learning,
+    memories,
+    notes,
+    reviewing,
+    syncing,
+    winding,
+)
 from jouet.hook.visit import Visit
 
 
@@ -41,9 +51,10 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         check_configuration,
         winding.notice,
         winding.suggest,
+        learning.remind,
         syncing.start,
     ),
-    "prompt": (outcomes, notes.at_prompt),
+    "prompt": (outcomes, notes.at_prompt, learning.at_prompt),
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
     "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
     "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
@@ -55,6 +66,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         winding.notice,
         reviewing.consider,
         memories.check_daily,
+        learning.report,
     ),
     "session-end": (
         outcomes,
@@ -65,5 +77,6 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         guard.drop_old_warnings,
         notes.drop_old,
         syncing.start,
+        learning.at_end,
     ),
 }

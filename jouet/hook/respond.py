@@ -81,8 +81,11 @@ def _ask_handlers(visit: Visit) -> Reply:
             continue
         if reply.deny:
             return reply
-        said.append(reply.context)
-    return Reply(context="\n\n".join(filter(None, said)) or None)
+        said.append(reply)
+    return Reply(
+        context="\n\n".join(reply.context for reply in said if reply.context) or None,
+        notice="\n".join(reply.notice for reply in said if reply.notice) or None,
+    )
 
 
 def _note_if_slow(visit: Visit, took_ms: int) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from pathlib import Path
 
 from jouet import hooklog, locks
 from jouet.caller import Caller
+from jouet.hook.turns import next_in_line
 
 PATIENCE_SECONDS = 60
 
@@ -31,15 +32,18 @@ def sync_if_due(caller: Caller) -> None:
     background.start(caller)
 
 
-STEPS = (store_receipts, expire_snapshots, sync_if_due)
+def learn_if_due(caller: Caller) -> None:
+    from jouet.hook import learning
+
+    learning.start(caller)
+
+
+STEPS = (store_receipts, expire_snapshots, sync_if_due, learn_if_due)
 """A new step also needs its sign in `may_need_upkeep` in git.sh."""
 
 
 def run(caller: Caller, common_dir: Path, hook: str) -> None:
-    """One runs and one waits. A third leaves, since the one that waits will do its work too."""
-    with suppress(locks.Busy), ExitStack() as turn:
-        with locks.locked(common_dir / "jouet/upkeep-next.lock", 0):
-            turn.enter_context(locks.locked(common_dir / "jouet/upkeep.lock", PATIENCE_SECONDS))
+    with suppress(locks.Busy), next_in_line(common_dir / "jouet/upkeep.lock", PATIENCE_SECONDS):
         for step in STEPS:
             try:
                 step(caller)

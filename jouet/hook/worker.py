@@ -40,6 +40,7 @@ PRELOADED = (
     "jouet.wind.lines",
     "jouet.wind.unasked",
     "jouet.notes.serving",
+    "jouet.work.queue",
 )
 
 

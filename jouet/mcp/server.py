@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from typing import Any
 
@@ -28,21 +27,9 @@ def serve(started: Caller, classify: Classify) -> None:
         server = build(started, classify)
         # Meanwhile the SDK points standard output at standard error, for child processes too.
         async with stdio_server() as (incoming, outgoing):
-            _look_like_a_server()
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
-
-
-def _look_like_a_server() -> None:
-    """A handoff tells a server from the user's background work by the pipes on its streams.
-
-    The SDK has just put the null device on standard input. An empty pipe reads the same.
-    """
-    reading, writing = os.pipe()
-    os.close(writing)
-    os.dup2(reading, 0)
-    os.close(reading)
 
 
 def build(started: Caller, classify: Classify) -> Server[Any]:

@@ -6,7 +6,6 @@ from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.wind import decisions, tasks
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import queueing
 from jouet.wind.tasks.mise import Choice
 
 
@@ -24,7 +23,5 @@ def adopt(caller: Caller, id: str, file: Choice | None) -> str:
 
 
 def dismiss(caller: Caller, id: str) -> str:
-    note = decisions.dismiss(Notebook(caller), id)
-    if note.review:
-        queueing.forget(caller, note.review)
+    decisions.dismiss(Notebook(caller), id)
     return f"Dismissed {id}."

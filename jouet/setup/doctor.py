@@ -11,11 +11,14 @@ from jouet import hooklog
 from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
 from jouet.caller import Caller
+from jouet.errors import Precondition
 from jouet.rules import library
-from jouet.settings import HOOKS
+from jouet.settings import HOOKS, WORK_RUNNER
 from jouet.setup import git_hooks, hooks
 from jouet.setup.checkup import Checkup, Problem, editing
 from jouet.text import count, some
+from jouet.work import outage
+from jouet.work.queue import Queue
 
 RECENT_SECONDS = 24 * 3600
 FAULTS_SHOWN = 10
@@ -52,7 +55,7 @@ def examine(caller: Caller, command: hooks.Command, git_command: git_hooks.Comma
         fired = hooklog.last_fired(caller.places, name)
         agents.append(Agent(name, check.agent.found(), bool(files), files, fired, check.has_server))
     git, git_problems = git_hooks.examine(caller, git_command)
-    problems += [*git_problems, *_settings(caller), *_rules(caller)]
+    problems += [*git_problems, *_settings(caller), *_rules(caller), *_runner(caller)]
     since = caller.clock() - RECENT_SECONDS
     recent = [fault for fault in hooklog.faults(caller.places) if fault.at >= since]
     if recent:
@@ -79,6 +82,19 @@ def _rules(caller: Caller) -> Iterator[Problem]:
     if names := [rule.name for rule in rules.untrusted]:
         message = f"this repository's rules don't run until you trust them: {some(names)}"
         yield Problem("untrusted_rules", message, "jouet rule trust")
+
+
+def _runner(caller: Caller) -> Iterator[Problem]:
+    if not caller.settings[WORK_RUNNER]:
+        return
+    try:
+        down, waiting = outage.current(caller), Queue(caller).waiting()
+    except Precondition as error:
+        yield Problem("runner", error.message, "jouet work list")
+        return
+    if down and waiting:
+        message = f"the runner can't do {count(len(waiting), 'item')} ({down.cause}); once mended"
+        yield Problem("runner", message, "jouet work run --limit 1")
 
 
 def _change(source: str) -> str:

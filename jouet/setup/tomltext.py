@@ -56,9 +56,10 @@ def _spliced(text: str, keys: tuple[str, ...], table: Json | None) -> str:
         return lines.rstrip("\n").replace("\n", newline)
 
     if old := dig(tomllib.loads(text), *keys):
-        if table:
-            return text.replace(block(old), block(table), 1)
         gap, found = r"(?:\r?\n){1,2}", re.escape(block(old))
+        if table:
+            # A comment after the last value would end up beside another key.
+            return re.sub(rf"{found}(?=\r?\n|\Z)", lambda _: block(table), text, count=1)
         return re.sub(rf"\A{found}(?:{gap}|\Z)|{gap}{found}(?=\r?\n|\Z)", "", text, count=1)
     if not table:
         return text

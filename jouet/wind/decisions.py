@@ -24,7 +24,13 @@ def dismiss(notebook: Notebook, id: str) -> Note:
     if note.state == "adopted":
         hint = "`jouet unwind` proposes retiring what has not helped"
         raise Precondition(f"{id} was adopted, so it is no longer shown", hint=hint)
-    return note if note.state == "dismissed" else notebook.decide(id, "dismissed")
+    if note.state != "dismissed":
+        note = notebook.decide(id, "dismissed")
+    if note.review:
+        from jouet.wind.review import queueing
+
+        queueing.forget(notebook.caller, note.review)
+    return note
 
 
 def adopt(notebook: Notebook, id: str) -> Note:

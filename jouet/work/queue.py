@@ -23,6 +23,8 @@ from jouet.redact import redact
 from jouet.work import stored
 
 MAX_ITEMS = 500
+MAX_UNASKED = 50
+UNASKED_VARIABLE = "JOUET_UNASKED"  # Set in the process that queues on behalf of hooks.
 MAX_SUBJECT_BYTES = 4096
 LEASE_SECONDS = 3600
 FIRST_BACKOFF_SECONDS = 300
@@ -65,6 +67,8 @@ class Entry(Record, frozen=True):
     refusals: int = 0
     transient: bool = False
     """Nobody queued it: it is here only to carry its lease, and goes when that ends."""
+    unasked: bool = False
+    """Only a hook queued it, so it makes way for newer ones."""
 
     def held(self, now: float) -> bool:
         if self.lease is None:
@@ -75,6 +79,10 @@ class Entry(Record, frozen=True):
         return self.backoff is not None and self.backoff.covers(now)
 
 
+def backoff(now: float, earlier_failures: int) -> Period:
+    return Period(now, min(FIRST_BACKOFF_SECONDS << earlier_failures, MAX_BACKOFF_SECONDS))
+
+
 def item_id(kind: str, key: str) -> str:
     return hashlib.sha256(f"{kind}\0{key}".encode(errors="surrogatepass")).hexdigest()[:12]
 
@@ -82,6 +90,7 @@ def item_id(kind: str, key: str) -> str:
 class Queue:
     def __init__(self, caller: Caller) -> None:
         self._clock = caller.clock
+        self._unasked = UNASKED_VARIABLE in caller.env
         self._path = stored.folder(caller) / "queue.json"
 
     def add(
@@ -96,7 +105,12 @@ class Queue:
         """Adding a key again updates its item, which keeps its place, lease and backoff."""
         item = Item(item_id(kind, key), kind, dict(subject), project, estimated_tokens)
         with self._changing() as entries:
-            entries[item.id] = replace(self._entry_for(item, entries), transient=False)
+            entry = self._entry_for(item, entries)
+            unasked = self._unasked and (entry.transient or entry.unasked)
+            entries[item.id] = replace(entry, transient=False, unasked=unasked)
+            spare = [id for id, one in entries.items() if one.unasked and not one.held(entry.added)]
+            for id in spare[:-MAX_UNASKED]:
+                del entries[id]
         return item
 
     def take(self, item: Item) -> Lease:
@@ -139,13 +153,12 @@ class Queue:
         with self._changing() as entries:
             entry, _ = self._holding(token, list(entries.values()))
             if failure is not None:
-                seconds = min(FIRST_BACKOFF_SECONDS << entry.failures, MAX_BACKOFF_SECONDS)
                 entry = replace(
                     entry,
                     failures=entry.failures + 1,
                     refusals=entry.refusals + refused,
                     failure=redact(failure),
-                    backoff=Period(self._clock(), seconds),
+                    backoff=backoff(self._clock(), entry.failures),
                 )
             entries[entry.item.id] = replace(entry, lease=None)
 
@@ -156,7 +169,7 @@ class Queue:
             if entry.item.subject == lease.item.subject:
                 del entries[entry.item.id]
             else:
-                entries[entry.item.id] = Entry(entry.item, entry.added)
+                entries[entry.item.id] = Entry(entry.item, entry.added, unasked=entry.unasked)
 
     def remove(self, id: str) -> None:
         """Forget an item that was done another way or is no longer wanted, if it is there."""

@@ -12,8 +12,9 @@ from jouet.records import Record
 from jouet.redact import redact
 from jouet.settings import WORK_RUNNER
 from jouet.tools import NoAnswer
-from jouet.work import model
+from jouet.work import model, outage
 from jouet.work.kinds import Deferred, Kind
+from jouet.work.overheads import Overheads
 from jouet.work.process import NotStarted
 from jouet.work.queue import Item, Lease, Queue
 from jouet.work.spending import Spending
@@ -63,10 +64,14 @@ class Runner:
         self._cli = model.chosen(caller)
         self._queue = Queue(caller)
         self._spending = Spending(caller)
+        self._overheads = Overheads(caller, self._cli.PROGRAM)
 
     def run(self, chosen: Sequence[Item] | None = None) -> Iterator[Outcome]:
         """Try each waiting item once, oldest first. Those `chosen` by name skip their backoff."""
-        for item in self._queue.waiting(among=chosen):
+        # An item on which the program always hangs must not end every run at its start.
+        failures = {entry.item.id: entry.failures for entry in self._queue.entries()}
+        waiting = self._queue.waiting(among=chosen)
+        for item in sorted(waiting, key=lambda item: failures.get(item.id, 0)):
             if item.kind not in self._kinds:
                 continue  # A newer jouet queued it.
             try:
@@ -96,6 +101,7 @@ class Runner:
             outcome = Outcome(item.id, item.kind, "dropped", redact(error.message))
         except NoAnswer as error:
             outcome = Outcome(item.id, item.kind, "no_answer", redact(error.message))
+            outage.note(self._caller, error.message)
         except Failed as error:
             outcome = Outcome(item.id, item.kind, "failed", redact(error.message))
         finally:
@@ -107,22 +113,30 @@ class Runner:
         if summary := kind.resume(self._caller, item):
             return summary
         prompt = kind.prompt(self._caller, item)
-        needed = self._cli.OWN_TOKENS + tokens_in(prompt) + REPLY_TOKENS
-        reservation = self._spending.reserve(needed)
-        if reservation is None:
-            raise OverCap(needed)
-        try:
-            reply, used = model.ask(self._caller, self._cli, prompt)
-        except NotStarted:
-            # After any other failure the model may have been reached, so the reservation stands.
-            self._spending.settle(reservation, 0)
-            raise
-        guessed = self._cli.OWN_TOKENS + tokens_in(prompt + reply)
-        self._spending.settle(reservation, used if used > 0 else guessed)
+        with self._overheads.alone_until_known():
+            reply = self._ask(prompt)
+        outage.end(self._caller)
         try:
             return kind.accept(self._caller, item, reply)
         except Precondition as error:
             raise Refused(redact(error.message)) from error
+
+    def _ask(self, prompt: str) -> str:
+        overhead = max(self._cli.OWN_TOKENS + REPLY_TOKENS, self._overheads.expected())
+        needed = tokens_in(prompt) + overhead
+        reservation = self._spending.reserve(needed)
+        if reservation is None:
+            raise OverCap(needed)
+        try:
+            reply, reported = model.ask(self._caller, self._cli, prompt)
+        except NotStarted:
+            # After any other failure the model may have been reached, so the reservation stands.
+            self._spending.settle(reservation, 0)
+            raise
+        used = reported if reported > 0 else self._cli.OWN_TOKENS + tokens_in(prompt + reply)
+        self._spending.settle(reservation, used)
+        self._overheads.note(used - tokens_in(prompt))
+        return reply
 
     def _end(self, lease: Lease, outcome: Outcome, *, refused: bool) -> None:
         # The lease is gone if the machine slept through it, or the feature removed the item.

@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.hook import install
+from jouet.learning import background
 from jouet.notes import store
 from jouet.notes.code import Code
 from jouet.notes.record import Dep, Note, Source
@@ -74,6 +75,8 @@ def measure(folder):
     python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)
     for count, target in TARGETS.items():
         repo = Repo.init(folder / f"repo-{count}")
+        os.environ["JOUET_LEARN"] = "1"
+        background.take_turn(Caller(repo.path, os.environ, os.getpid()))  # Nothing is due.
         prompt = prompting(repo, fill(repo, count))
         prompt()
         listening_worker()

@@ -3,6 +3,7 @@ import os
 import pty
 import subprocess
 import sys
+from socket import socketpair
 
 import pytest
 
@@ -97,6 +98,20 @@ def test_an_agent_and_its_servers_are_not_listed(jouet, start):
     start(argv0="/opt/bin/codex")
 
     assert listed(jouet) == {}
+
+
+@pytest.mark.parametrize("channel", [os.pipe, lambda: [end.detach() for end in socketpair()]])
+def test_a_server_that_diverts_its_streams_is_told_from_one_with_a_log(jouet, start, channel):
+    (stdin, ours_in), (ours_out, stdout) = channel(), channel()
+    divert = "import os; os.dup(0); os.dup(1); os.dup2(os.open(os.devnull, 0), 0); os.dup2(2, 1)"
+    start(script=f"{divert}; {SERVER}", stdin=stdin, stdout=stdout)
+    logging = start(script=f"import socket; pair = socket.socketpair(); {divert}; {SERVER}")
+    os.close(stdin)
+    os.close(stdout)
+
+    assert list(listed(jouet)) == [logging.pid]
+    os.close(ours_in)
+    os.close(ours_out)
 
 
 def test_processes_that_a_sandbox_hides_have_not_exited(repo, jouet, start):

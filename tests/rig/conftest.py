@@ -35,19 +35,22 @@ class RealAgent:
     repo: Repo
     scratch: Path
 
-    def play(self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True):
+    def play(self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None):
         """Run one session. A step is a shell command, or any step that docs/agents.md lists.
 
         `writable` names folders that Codex's sandbox is to let commands write. `shell` is a
         command line that starts the CLI itself, to run in place of the usual session. `env` adds
-        to the CLI's environment.
+        to the CLI's environment. What the hooks have started lives on `until` that line succeeds.
         """
         script, out = self.scratch / "script.json", self.scratch / "played"
         steps = [{"shell": step} if isinstance(step, str) else step for step in steps]
         script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
         options = [f"--bin={CLIS / self.name}", f"--home={self.home}"]
         options += [f"--cwd={cwd or self.repo.path}"]
-        options += [f"--env={name}={value}" for name, value in (env or {}).items()]
+        env = {"JOUET_LEARN": os.environ["JOUET_LEARN"], **(env or {})}
+        options += [f"--env={name}={value}" for name, value in env.items()]
+        if until:
+            options.append(f"--until={until}")
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
         if not approve:
             options.append("--no-approve")
@@ -75,5 +78,5 @@ def agent(request, home, repo, tmp_path):
     assert NODE and (CLIS / request.param).exists(), "`make test-agents` installs the agents"
     (home / f".{request.param}").mkdir()
     # Codex runs commands in a login shell, whose system profile sets PATH afresh.
-    (home / ".profile").write_text(f'PATH="{BIN}:{GIT_BIN}:$PATH"\n')
+    (home / ".profile").write_text(f'PATH="{tmp_path}/played/bin:{BIN}:{GIT_BIN}:$PATH"\n')
     return RealAgent(request.param, home, repo, tmp_path)

@@ -48,6 +48,8 @@ class Turn:
 def parse_script(steps: list[Json], agent: Agent, cwd: Path) -> list[Turn]:
     turns: list[Turn] = []
     for step in steps:
+        if "cue" in step:
+            continue
         try:
             if "prompt" in step:
                 turns.append(Turn(step["prompt"]))
@@ -125,15 +127,14 @@ def execute(argv: list[str], env: dict[str, str], options: argparse.Namespace) -
             return None
 
 
-def through_shell(line: str, session: Session, options: argparse.Namespace) -> list[str]:
-    """Run `line` with the CLI on PATH under its usual name, pointed at the scripted model."""
+def stand_in_folder(session: Session, options: argparse.Namespace) -> Path:
+    """It holds the CLI under its usual name, pointed at the scripted model."""
     stand_in = options.out / "bin" / options.agent
     stand_in.parent.mkdir(exist_ok=True)
     extra = shlex.join(AGENTS[options.agent].model_options(session))
     stand_in.write_text(f'#!/bin/sh\nexec {shlex.quote(options.bin)} "$@" {extra}\n')
     stand_in.chmod(0o755)
-    folder = shlex.quote(str(stand_in.parent))
-    return ["bash", "-o", "pipefail", "-c", f"PATH={folder}:$PATH; {line}"]
+    return stand_in.parent
 
 
 def last_session_id(stdout: Path, key: str) -> str | None:
@@ -162,16 +163,18 @@ def drive(options: argparse.Namespace, steps: list[Json], turns: list[Turn]) -> 
     env = base_environment(options)
     model = ScriptedModel(agent.dialect)
     model.needs_tools = not options.shell
+    model.cued = {step["cue"]: step["say"] for step in steps if "cue" in step}
     servers = sorted({step["mcp"] for step in steps if "mcp" in step})
     session_id, runs = options.resume, []
     with model.serve() as url:
         session = Session(options.home, url, options.approve, servers, options.agent_arg)
+        env["PATH"] = f"{stand_in_folder(session, options)}{os.pathsep}{env['PATH']}"
         for turn in turns:
             model.pending = list(turn.replies)
             argv, agent_env = agent.launch(session, turn.prompt, session_id)
             argv = [options.bin, *argv]
             if options.shell:
-                argv = through_shell(turn.prompt, session, options)
+                argv = ["bash", "-o", "pipefail", "-c", turn.prompt]
             started = time.monotonic()
             code = execute(argv, env | agent_env | dict(options.env), options)
             seconds, unplayed = round(time.monotonic() - started, 2), len(model.pending)
@@ -179,6 +182,10 @@ def drive(options: argparse.Namespace, steps: list[Json], turns: list[Turn]) -> 
             session_id = last_session_id(out / "stdout", agent.session_field) or session_id
             if code != 0:
                 break
+        if options.until:
+            wait = ["sh", "-c", f"until {options.until}; do sleep 0.5; done >/dev/null"]
+            if execute(wait, env | dict(options.env), options) is None:
+                raise Refused(f"--until {options.until} never held")
     time.sleep(options.linger)
 
     transcripts = options.home.glob(agent.transcript_glob.format(id=session_id or "none"))
@@ -223,6 +230,7 @@ def parse_options() -> argparse.Namespace:
     add("--no-approve", dest="approve", action="store_false", help="pre-approve no tools")
     add("--agent-arg", action="append", default=[], help="pass on, as in --agent-arg=--model=x")
     add("--timeout", type=float, default=120, help="seconds allowed for each prompt")
+    add("--until", metavar="LINE", help="keep the model up afterwards, until this line succeeds")
     add("--linger", type=float, default=0, help="seconds left to detached processes afterwards")
     return parser.parse_args()
 

@@ -49,6 +49,7 @@ def sealed_environment(root, real_home=REAL_HOME):
         "GIT_CEILING_DIRECTORIES": str(root),
         "GIT_EDITOR": "true",
         "PATH": os.pathsep.join([str(BIN), str(GIT_BIN), os.defpath]),
+        "JOUET_LEARN": "0",  # Or hooks would leave processes behind to race with the test.
         "LANG": "C.UTF-8",
         "PYTHONPATH": str(Path(__file__).parent / "guard"),
         "GUARD_PATHS": os.pathsep.join(f"{path}/" for path in (real_home, *allowed)),

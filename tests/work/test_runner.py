@@ -162,6 +162,36 @@ def test_parallel_runners_reserve_no_more_than_the_cap(caller):
     assert spending.today() == 650
 
 
+def test_parallel_runners_stop_at_the_cap_though_calls_cost_more_than_expected(
+    run, queue, caller, tmp_path, clock
+):
+    add(queue, *"abcdefgh")
+    result = {"type": "result", "result": '{"said": "x"}', "usage": {"input_tokens": 30_000}}
+    claude = tmp_path / "claude"
+    claude.write_text(f"#!/bin/sh\nsleep 0.1\necho {shlex.quote(json.dumps(result))}\n")
+    claude.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.defpath}", "JOUET_WORK_DAILY_TOKENS": "100000"}
+
+    race(lambda: run(**env), 6)
+
+    done = 8 - len(queue.waiting())
+    assert done in (2, 3) and Spending(caller()).today() == done * 30_000
+
+    clock.now += 86_400
+    assert {result for result, _ in run(**env | {"JOUET_WORK_DAILY_TOKENS": "29000"})} == {
+        "over_cap"
+    }
+
+
+def test_chosen_items_are_done_in_their_order_and_despite_a_backoff(run, queue, caller):
+    one, two, three = add(queue, "one", "two", "three")
+    run("exit 1")
+    runner = Runner(caller(JOUET_WORK_RUNNER="1", JOUET_WORK_COMMAND="cat"), {"echo": Echo()})
+
+    assert [outcome.summary for outcome in runner.run([three, one])] == ["three", "one"]
+    assert queue.waiting() == [two]
+
+
 def test_parallel_runners_do_each_item_once(run, queue):
     add(queue, *"abcdef")
 

@@ -10,6 +10,7 @@ from jouet.agents.events import Event, Kind, Outcome, Reply, Tool
 from jouet.agents.payload import event_names, field, kind_of, milliseconds, read_call, text
 
 WARNS_BEFORE_A_CALL = True
+TELLS_THE_USER = True
 
 EVENTS = event_names(__file__)
 TOOLS: dict[str, Tool] = {

@@ -18,6 +18,7 @@ from jouet.agents.payload import (
 )
 
 WARNS_BEFORE_A_CALL = False
+TELLS_THE_USER = False  # All that a stop hook can send is a message that sets the model going.
 
 EVENTS = event_names(__file__)
 TOOLS: dict[str, Tool] = {

@@ -10,6 +10,7 @@ from jouet.agents.gemini.exits import exit_code
 from jouet.agents.payload import event_names, folder_of_call, kind_of, read_call, text
 
 WARNS_BEFORE_A_CALL = False
+TELLS_THE_USER = True
 
 EVENTS = event_names(__file__)
 TOOLS: dict[str, Tool] = {

@@ -67,12 +67,7 @@ def dismiss(id: Id) -> None:
     from jouet.wind import decisions
     from jouet.wind.notebook import Notebook
 
-    caller = here.caller()
-    note = decisions.dismiss(Notebook(caller), id)
-    if note.review:
-        from jouet.wind.review import queueing
-
-        queueing.forget(caller, note.review)
+    note = decisions.dismiss(Notebook(here.caller()), id)
     output.show(_document(id, note), f"Dismissed {id}.")
 
 
