@@ -13,7 +13,7 @@ from jouet.learning.distill import queueing
 from jouet.learning.distill.kind import Subject
 from jouet.text import count
 
-Limit = Annotated[int, Option(min=1, max=queueing.MOST_WAITING, help="At most so many sessions.")]
+Limit = Annotated[int, Option(min=1, max=queueing.MOST_READ, help="At most so many sessions.")]
 DryRun = Annotated[bool, Option("--dry-run", help="List the sessions and their cost, and stop.")]
 
 

@@ -28,8 +28,6 @@ QUIET_SECONDS = 20 * 60
 LOOKED_BACK_SECONDS = 14 * 86_400
 MOST_AT_ONCE = 10
 MOST_READ = 50
-MOST_WAITING = 50
-"""Where nobody serves the queue, older sessions give way, so that other work still has room."""
 RUNNER_FOLDER = "jouet-work-*/jouet-work"
 
 
@@ -86,7 +84,7 @@ def catch_up(checkout: Checkout, *, limit: int = MOST_AT_ONCE, dry_run: bool = F
             continue
         elif id in waiting and Subject.of(waiting[id]).size == listed.size:
             found[id] = waiting[id]
-        elif (reads := reads + 1) <= max(MOST_READ, limit):
+        elif (reads := reads + 1) <= MOST_READ:
             if item := _worthwhile(caller.at(root), receipts, listed):
                 found[id] = item if dry_run else _add(caller, item)
             else:
@@ -147,11 +145,7 @@ def _item(listed: Listed, stretch: Stretch, made: briefing.Briefing, caller: Cal
 
 
 def _add(caller: Caller, item: Item) -> Item:
-    queue = Queue(caller)
-    others = [other for other in queue.waiting(NAME) if other.id != item.id]
-    for oldest in others[: 1 - MOST_WAITING]:
-        queue.remove(oldest.id)
-    return queue.add(
+    return Queue(caller).add(
         NAME,
         Subject.of(item).key,
         item.subject,

@@ -16,6 +16,8 @@ Step = Prompt | Interrupt | Say | Use
 
 GAP_BYTES = len("[99999 steps left out]\n")
 FIX_WITHIN_STEPS = 12
+NARRATION_CHARACTERS = 160
+"""A shorter remark mostly announces the next call."""
 MISSES = 8
 """After so many steps of a tier that don't fit, the rest aren't tried."""
 
@@ -84,8 +86,8 @@ def _tiers(steps: list[Step]) -> dict[Tier, list[int]]:
         CONCLUSIONS: [said[end - 1] for end in ends if end],
         TROUBLE: list(_trouble(steps, uses)),
         EDITS: [at for at, use in uses if use.call.tool == "edit"],
-        REMARKS: sorted(said, key=lambda at: -len(_spelled(steps[at]))),
-        OTHERS: [at for at, _ in uses],
+        REMARKS: [at for at in reversed(said) if len(_spelled(steps[at])) > NARRATION_CHARACTERS],
+        OTHERS: [*(at for at, _ in uses), *reversed(said)],
     }
 
 
