@@ -109,7 +109,7 @@ def _card(project: Project, skill: Skill, reply: Reply, old: Note | None) -> Not
         raise refusal("body", "is empty")
     if len(reply.body) > MAX_BODY_CHARACTERS:
         raise refusal("body", f"is longer than {MAX_BODY_CHARACTERS} characters")
-    check_pointers(project, reply.body)
+    check_pointers(project, reply.body, excused=skill.text)
     body = f"{_opening(skill.name)}: invoke it, or read {skill.path}.\n{reply.body.strip()}"
     deps = tuple(files.named(project, skill)[: 1 + files.MAX_NAMED])
     source = Source("doc", skill.path)

@@ -26,6 +26,7 @@ MAX_NEW_DEFINITIONS = 8
 MAX_NAMESAKES = 3
 MAX_FILES_SEARCHED = 40
 
+GONE = ("symbol_not_found", "file_removed")
 STATES: dict[How | None, str] = {
     None: "is unchanged",
     "changed": "has CHANGED",
@@ -103,7 +104,7 @@ def _parts(project: Project, note: Note, found: Found) -> Iterator[Part]:
         return
     yield Part(heading)
     old = versions.verified(project.checkout, code, dep, note.verified_commit)
-    gone = how in ("symbol_not_found", "file_removed")
+    gone = how in GONE
     now = "" if gone else code.text(path, dep.symbol) or ""
     if old is None:
         yield Part(NO_DIFF)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from jouet.checkout import Checkout
 from jouet.learning.verify import churn
+from jouet.learning.verify.evidence import GONE
 from jouet.notes import confidence, confirming, index, intake, links, pointers
 from jouet.notes.code import Code
 from jouet.notes.draft import Pointer, refusal
@@ -58,7 +59,7 @@ def checked_line(field: str, said: str) -> str:
 
 
 def gone(code: Code, note: Note) -> list[str]:
-    return [change.pointer for change in judge(code, note).changed if change.how != "changed"]
+    return [change.pointer for change in judge(code, note).changed if change.how in GONE]
 
 
 def check_pointers(project: Project, body: str, *, excused: str = "") -> None:
