@@ -12,7 +12,7 @@ from jouet.notes.code import Code
 from jouet.notes.record import Kind, Note
 from jouet.notes.serving import BINDING_KINDS
 from jouet.records import Record
-from jouet.text import count, printable
+from jouet.text import printable
 
 
 class Touch(Record, frozen=True):
@@ -63,7 +63,7 @@ def render(report: Report) -> str:
     if not report.considered:
         return "No behavior or rule is stored in this clone. A clone doesn't fetch notes by itself."
     if not report.notes:
-        return f"Touches none of {count(report.considered, 'behavior or rule', 'behaviors and rules')}."
+        return f"No behavior or rule is touched, of {report.considered}."
     return "\n\n".join("\n".join(map(printable, _lines(note))) for note in report.notes)
 
 

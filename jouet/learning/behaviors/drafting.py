@@ -175,7 +175,7 @@ def _prepared(
 
 
 def _save(checkout: Checkout, document: Document, drafts: Sequence[Note]) -> int:
-    """They replace the drafts of the document's earlier versions, but none that a person touched."""
+    """They replace the document's earlier drafts, but none that a person has touched."""
     known = _behaviors(checkout.caller)
     earlier = [note.id for note in known if documents.path_in(note.source) == document.path]
     taken = {note.title.casefold() for note in known if not note.proposed}
