@@ -185,6 +185,14 @@ def test_a_note_waits_while_its_code_does_not_parse(repo, note):
     assert BODY in claim(repo).prompt
 
 
+def test_a_stale_behavior_is_asked_its_own_question(repo):
+    add_note(sample_project(repo), "Rounding", BODY, [], kind="behavior")
+
+    planned, queued = change(repo, dry_run=True).items, change(repo).items
+
+    assert [(item.id, item.kind) for item in queued] == [(planned[0].id, "behavior")]
+
+
 def test_wanted_notes_come_first(repo):
     typed = [typed_note(title, BODY, []) for title in ("Unread", "Served", "Wanted")]
     unread, served, wanted = add_notes(sample_project(repo), typed)

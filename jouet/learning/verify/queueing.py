@@ -12,7 +12,7 @@ from jouet.learning.verify.kind import NAME, obstacle
 from jouet.notes import index, usage
 from jouet.notes.block import BYTES_PER_TOKEN
 from jouet.notes.code import Code
-from jouet.notes.freshness import judge
+from jouet.notes.freshness import Verdict, judge
 from jouet.notes.record import Note
 from jouet.work.queue import Item, Queue, item_id
 
@@ -45,10 +45,9 @@ def queue(
     code, plan = Code(checkout.caller), Plan()
     for note in _named(checkout, ids) if ids else _by_demand(checkout, wanted_only):
         verdict = judge(code, note)
-        if not ids and verdict.status != "stale":
-            continue
-        if why := obstacle(note, verdict) or _left_to_the_scan(code, note):
-            plan.skipped.append((note, why))
+        if why := _why_not(checkout, code, note, verdict):
+            if ids or verdict.status == "stale":
+                plan.skipped.append((note, why))
         elif not ids and churn.churns(note, checkout.now()):
             plan.churning.append(note)
         elif limit is not None and len(plan.items) >= limit:
@@ -92,12 +91,18 @@ def _add(checkout: Checkout, code: Code, note: Note) -> Item | None:
     return enqueue(checkout, code, note)
 
 
-def _left_to_the_scan(code: Code, note: Note) -> str | None:
-    if note.kind != "skill":
-        return None
-    from jouet.learning.skills import auditing
+def _why_not(checkout: Checkout, code: Code, note: Note, verdict: Verdict) -> str | None:
+    why = obstacle(note, verdict)
+    if verdict.status == "violated":
+        from jouet.learning.behaviors import checking
 
-    return auditing.outdated(code, note)
+        # Once the code that broke a behavior is merged, the question is a new one.
+        return None if checking.is_due(checkout, code, note) else why
+    if note.kind == "skill" and not why:
+        from jouet.learning.skills import auditing
+
+        return auditing.outdated(code, note)
+    return why
 
 
 def _key(checkout: Checkout, note: Note) -> str:
