@@ -5,8 +5,8 @@ import pytest
 
 import gitstate
 from jouet.errors import Precondition
-from jouet.learning import tally
-from jouet.learning.behaviors import checking, listing, writing
+from jouet.learning import tally, verify
+from jouet.learning.behaviors import listing, writing
 from jouet.notes import block, confirming, editing, feedback, merging, serving, store
 from jouet.notes.record import Objection
 from tests.support.learning import answer, answer_next, claim
@@ -43,7 +43,7 @@ def status(repo):
 
 
 def check(repo, reply):
-    assert checking.queue_all(checkout_of(repo))
+    assert verify.queue(checkout_of(repo)).items
     return answer_next(repo, reply, "behavior")
 
 
@@ -65,7 +65,7 @@ def test_a_violation_is_called_out_wherever_the_code_is_as_it_was_judged(repo, b
     banner = "VIOLATED, the code here no longer upholds it: Nothing limits the items."
     assert banner in at_edit() and at_edit() == ""
     assert banner in block.render(serving.orient(caller, TITLE, session="t", via="prompt"))
-    assert checking.queue_all(checkout_of(repo)) == []
+    assert verify.queue(checkout_of(repo)).items == []
 
     repo.write({"shop/cart.py": CART.replace(GUARD, "        print(price)\n")})
     assert status(repo) == "stale"
@@ -110,7 +110,7 @@ def test_a_behavior_whose_files_were_deleted_and_merged_is_kept(repo, behavior):
     repo.commit()
     check(repo, BROKEN)
 
-    assert status(repo) == "violated" and checking.queue_all(checkout_of(repo)) == []
+    assert status(repo) == "violated" and verify.queue(checkout_of(repo)).items == []
 
 
 def test_a_behavior_follows_a_refactoring(repo, behavior):
@@ -130,7 +130,7 @@ def test_a_behavior_follows_a_refactoring(repo, behavior):
 
 def test_a_bad_or_late_reply_changes_nothing(repo, behavior):
     repo.commit(UNGUARDED)
-    checking.queue_all(checkout_of(repo))
+    verify.queue(checkout_of(repo))
     assignment = claim(repo)
     refused = {
         "verdict": BROKEN | {"verdict": "invalid"},

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from jouet import files
 from jouet.cli import here, output, queued
 from jouet.cli.output import Table, show
-from jouet.learning.behaviors import checking, drafting, listing, writing
+from jouet.learning.behaviors import drafting, listing, writing
 from jouet.notes import batch
 from jouet.notes.record import Note
 from jouet.text import count, printable
@@ -77,15 +77,6 @@ def propose(
 def accept(id: Id, fixed: Fixed = False) -> None:
     """Make a draft a behavior, unless its document or its code has changed."""
     _show_made(writing.accept(here.checkout(), id, fixed=fixed))
-
-
-@app.command()
-def check(prompt: queued.PromptFlag = False) -> None:
-    """Have a model check the stale behaviors, and revise those that merged code violates."""
-    checkout = here.checkout()
-    items = checking.queue_all(checkout)
-    nothing = "" if items else "No behavior needs checking."
-    queued.finish(checkout.caller, items, prompt=prompt, lines=[nothing])
 
 
 @app.command("list")

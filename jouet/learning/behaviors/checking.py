@@ -11,7 +11,7 @@ from jouet.errors import NotFound
 from jouet.learning import items, prompts, tally
 from jouet.learning.behaviors import nearby, verdicts
 from jouet.learning.behaviors.verdicts import Case, Outcome
-from jouet.notes import freshness, index, store
+from jouet.notes import freshness, store
 from jouet.notes.code import Code
 from jouet.notes.draft import MAX_BODY_CHARACTERS
 from jouet.notes.record import Note
@@ -40,12 +40,6 @@ def is_due(checkout: Checkout, code: Code, note: Note) -> bool:
     """It asks git nothing about a note that is fresh."""
     unsettled = freshness.judge(code, note).status in ("stale", "violated")
     return unsettled and _is_due(Case.of(checkout, code, note))
-
-
-def queue_all(checkout: Checkout) -> list[Item]:
-    notes = index.using(checkout.caller, index.Index.notes)
-    queued = (queue(checkout, note) for note in notes if note.kind == "behavior")
-    return [item for item in queued if item]
 
 
 class Checking:

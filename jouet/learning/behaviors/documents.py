@@ -29,6 +29,8 @@ DESIGN = re.compile(
     re.IGNORECASE,
 )
 
+TESTS = re.compile(r"(^|/)(tests?/|__tests__/|test_)|[._](test|spec)\.\w+$")
+
 
 class Document(NamedTuple):
     path: str
@@ -76,7 +78,8 @@ def definitions(project: Project, text: str) -> list[Pointer]:
     """Those that `text` names, and then those in the files and modules that it names."""
     distinct: dict[Pointer, None] = {}
     for pointer in _named(project, text):
-        distinct[pointer] = None
+        if not TESTS.search(pointer.path):  # A test checks a behavior, and doesn't uphold it.
+            distinct[pointer] = None
         if len(distinct) == MAX_DEFINITIONS:
             break
     return list(distinct)
