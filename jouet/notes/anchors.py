@@ -61,8 +61,7 @@ def resolve(project: Project, pointer: Pointer) -> Dep:
             near = difflib.get_close_matches(symbol, outline.definitions, n=1)
             raise Unfit(f"{path} doesn't define {symbol}" + "".join(f"; try {n}" for n in near))
         case [found]:
-            # Only the whole file can vouch for a definition that the parser failed on.
-            return Dep(path, found.name, (found.hash if found.believed else outline.hash,))
+            return Dep(path, found.name, (found.hash,))
         case several:
             names = some([found.name for found in several])
             raise Unfit(f"{symbol} is ambiguous in {path}: it may be {names}")

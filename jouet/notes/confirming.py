@@ -11,13 +11,14 @@ from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
 from jouet.notes import store
 from jouet.notes.code import Code
-from jouet.notes.freshness import Move, judge
+from jouet.notes.freshness import Change, Move, judge, version
 from jouet.notes.moves import MOVED_FROM
 from jouet.notes.record import Dep, Note, Revision
 from jouet.text import count
 
 MAX_VERSIONS = 64
 """Of each dep, the most recently verified versions that stay accepted."""
+STILL_THERE = ("changed", "unparsed")
 
 
 def confirm(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
@@ -41,12 +42,14 @@ def confirm(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
 def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
     """`note` as verified here and now. Nothing is stored."""
     verdict = judge(code, note)
-    if broken := [change.pointer for change in verdict.changed if change.how == "unparsed"]:
+    if broken := [
+        change.pointer for change in verdict.changed if _is_half_edited(checkout, code, change)
+    ]:
         raise Precondition(
             f"note {note.id} rests on code that doesn't parse: {', '.join(broken)}",
-            hint="fix the syntax error in or beside it, then confirm again",
+            hint="fix the syntax error in or beside it, or commit it if it is valid, and try again",
         )
-    if gone := [str(change) for change in verdict.changed if change.how != "changed"]:
+    if gone := [str(change) for change in verdict.changed if change.how not in STILL_THERE]:
         raise Precondition(
             f"note {note.id} rests on code that is gone: {', '.join(gone)}",
             hint=f"`jouet notes edit {note.id}` points it elsewhere; "
@@ -85,9 +88,17 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
     )
 
 
+def _is_half_edited(checkout: Checkout, code: Code, change: Change) -> bool:
+    """Whether uncommitted edits broke it. Otherwise it is more likely beyond the grammar."""
+    if change.how != "unparsed" or not change.symbol:
+        return False
+    committed = checkout.repository.attempt("cat-file", "blob", f"HEAD:{change.path}").stdout
+    before = code.outline_of(change.path, committed).definitions.get(change.symbol)
+    return before is not None and before.believed
+
+
 def _accepting(code: Code, dep: Dep) -> Dep:
-    today = code.hash(dep.path, dep.symbol)
-    assert today is not None
+    today = version(code.outline(dep.path), dep.symbol)
     hashes = (*(earlier for earlier in dep.hashes if earlier != today), today)
     return replace(dep, hashes=hashes[-MAX_VERSIONS:])
 

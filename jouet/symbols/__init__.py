@@ -24,7 +24,7 @@ __all__ = [
     "vocabulary",
 ]
 
-VERSION = 1
+VERSION = 2
 """Changes when the outline of some file would, so that caches can be keyed by it."""
 
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable, Iterator
+from functools import cache
 
 from jouet.symbols.canonical import Canonical
-from jouet.symbols.language import Piece
+from jouet.symbols.doubt import Neighbours
 from jouet.symbols.records import Definition, Outline, Span
 from jouet.symbols.sites import Place, places
 from jouet.symbols.source import parse, plain
@@ -22,17 +24,27 @@ def outline(path: str, data: bytes) -> Outline:
     # Each part is hashed once, however many names share it.
     parts = dict.fromkeys(part for place in reversed(found) for part in place.parts)
     hashes = {part: digest(canonical.of(part)) for part in parts}
+    neighbours = Neighbours(source.data, found)
+    verbatim = cache(lambda start, end: digest(source.data[start:end].strip()))
+
+    def covered(place: Place) -> Iterator[str]:
+        yield from map(hashes.__getitem__, place.parts)
+        if not place.believed:
+            yield verbatim(*neighbours.reach(place))
+
     variants: dict[str, list[Place]] = {}
     for place in found:
         variants.setdefault(place.name, []).append(place)
-    definitions = {name: definition(name, each, hashes) for name, each in variants.items()}
+    definitions = {name: definition(name, each, covered) for name, each in variants.items()}
     return Outline(digest(canonical.of(source.root)), definitions)
 
 
-def definition(name: str, variants: list[Place], hashes: dict[Piece, str]) -> Definition:
+def definition(
+    name: str, variants: list[Place], covered: Callable[[Place], Iterator[str]]
+) -> Definition:
     return Definition(
         name,
-        digest(" ".join(hashes[part] for place in variants for part in place.parts).encode()),
+        digest(" ".join(part for place in variants for part in covered(place)).encode()),
         tuple(dict.fromkeys(map(span, variants))),
         all(place.believed for place in variants),
     )

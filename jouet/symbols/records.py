@@ -15,7 +15,10 @@ class Definition(Struct, frozen=True):
     spans: tuple[Span, ...]
     """One for each overload or variant."""
     believed: bool = True
-    """False if the parser failed in or beside it, so that its extent may be wrong."""
+    """False if the parser failed in or beside it, so that its spans may be wrong.
+
+    Its hash then covers, byte for byte, all the text that may belong to it.
+    """
 
 
 class Outline(Struct, frozen=True):

@@ -83,12 +83,6 @@ def test_a_dep_is_stored_under_its_real_path(repo, rests_on):
         assert rests_on("Rounded once.", f"{path}:total") == [TOTAL]
 
 
-def test_a_definition_that_does_not_parse_rests_on_its_whole_file(repo, prepare):
-    repo.write({"half.py": "def half(a):\n    return a +* 2 $\n"})
-    (dep,) = prepare(deps=["half.py:half"]).deps
-    assert dep.hashes == (Code(checkout_of(repo).caller).hash("half.py"),)
-
-
 def test_build_output_is_no_anchor_and_the_agents_config_is(repo, refusal, rests_on):
     output = [
         "node_modules/a/a.js",

@@ -170,4 +170,4 @@ def test_hashes_stay_as_notes_have_stored_them():
         whole, each = hashes(path, code)
         found[path] = (whole, each[names.split()[-1]])
 
-    assert (VERSION, found) == (1, GOLDEN)
+    assert (VERSION, found) == (2, GOLDEN)
