@@ -130,3 +130,7 @@ def test_a_day_with_the_commands(repo, note, jouet):
     jouet(*undo[1:])
     assert jouet("notes", "list", "--status", "stale").out == f"{note.id}\trule\tstale\tRounding\n"
     assert jouet("notes", "archive", note.id, "--json").json["notes"][0]["archived"]
+
+
+def test_a_list_of_no_notes_still_has_its_key(repo, jouet):
+    assert jouet("notes", "list", "--json").json == {"notes": []}

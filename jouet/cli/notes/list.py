@@ -31,4 +31,5 @@ def list(
     ]
     columns = ("id", "kind", "status", "title")
     rows = [[note[column] for column in columns] for note in notes]
-    show({"notes": notes}, Table(columns, rows, "No notes. `jouet notes add FILE` stores some."))
+    table = Table(columns, rows, "No notes. `jouet notes add FILE` stores some.")
+    show({"notes": notes}, table, keep="notes")
