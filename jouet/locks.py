@@ -37,4 +37,7 @@ def locked(path: Path, patience: float) -> Iterator[None]:
     with path.open("a") as lock:
         if not take(lock.fileno(), patience):
             raise Busy(f"another jouet has held {path} for {patience:.0f} s")
-        yield
+        try:
+            yield
+        finally:
+            fcntl.flock(lock, fcntl.LOCK_UN)  # Closing won't do if a child was forked meanwhile.

@@ -1,3 +1,4 @@
+import dataclasses
 import json
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from typer import Argument, Option
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
 from jouet.errors import NotFound, Precondition
+from jouet.notes import index
 from jouet.sync import archive, contents, repository
 from jouet.text import count, printable, shorten, some, unicode
 
@@ -107,6 +109,8 @@ def compact(yes: Yes = False) -> None:
     where = "".join(f", and by a forced push in {target.label}" for target in targets)
     _agree(f"erase the history of jouet's records here{where}", yes)
     result = contents.compact(checkout, targets)
+    if checkout.caller.worktree:
+        index.erase(checkout.caller)
     refused, left = result.refused, result.left_on_remotes
     warn(*refused)
     data = {"compacted": contents.names(checkout), "refused": refused, "left_on_remotes": left}
@@ -124,7 +128,10 @@ def purge(yes: Yes = False) -> None:
     """Remove jouet's refs, files and hooks from this repository. Remotes keep their copies."""
     from jouet.setup.purge import Traces
 
-    traces = Traces.find(here.checkout())
+    checkout = here.checkout()
+    traces = Traces.find(checkout)
+    if checkout.caller.worktree:
+        traces = dataclasses.replace(traces, paths=traces.paths + index.files(checkout.caller))
     paths = [unicode(path) for path in (*traces.paths, *traces.edited)]
     if not (traces.refs or paths):
         show({}, "There is no trace of jouet here.")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -22,10 +22,10 @@ from jouet.errors import Precondition
 from jouet.notes.code import Code
 from jouet.notes.ids import the_one
 from jouet.notes.record import Note
-from jouet.notes.search import tables
 from jouet.notes.tip import mark
 
 VERSION = 1
+FOLDER = "notes"
 PATIENCE_SECONDS = 5
 HOOK_PATIENCE_SECONDS = 0.2
 
@@ -45,8 +45,10 @@ class Index:
 
     @classmethod
     @contextmanager
-    def open(cls, caller: Caller, *, patient: bool = True) -> Iterator[Index]:
-        db = _if_current(caller, PATIENCE_SECONDS if patient else HOOK_PATIENCE_SECONDS)
+    def open(cls, caller: Caller, *, patient: bool = True, words: bool = True) -> Iterator[Index]:
+        """Without `words` it can't be searched, which saves loading all that ranks notes."""
+        paths = [place(caller)] if words else _with_any_words(caller)
+        db = _first_current(caller, paths, PATIENCE_SECONDS if patient else HOOK_PATIENCE_SECONDS)
         if db is None:
             from jouet.notes import indexing
 
@@ -85,6 +87,14 @@ class Index:
         text = path.encode(errors="replace").decode()
         return self._notes("WHERE row IN (SELECT row FROM deps WHERE path = ?)", text)
 
+    def paths(self, kinds: Sequence[str]) -> list[str]:
+        """The files that the served notes of these kinds rest on."""
+        query = (
+            "SELECT DISTINCT path FROM notes CROSS JOIN deps USING (row)"
+            f" WHERE serving AND kind IN ({','.join('?' * len(kinds))})"
+        )
+        return [path for (path,) in self.db.execute(query, kinds)]
+
     def damaged(self) -> list[str]:
         """A line for each stored note that can't be read."""
         return [line for (line,) in self.db.execute("SELECT line FROM damaged")]
@@ -94,10 +104,12 @@ class Index:
         return [decode(json) for (json,) in found]
 
 
-def using(caller: Caller, work: Callable[[Index], T], *, patient: bool = True) -> T:
+def using(
+    caller: Caller, work: Callable[[Index], T], *, patient: bool = True, words: bool = True
+) -> T:
     """`work(index)`, done again on a new index if this one turns out to be damaged."""
     try:
-        with Index.open(caller, patient=patient) as index:
+        with Index.open(caller, patient=patient, words=words) as index:
             return work(index)
     except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY and not patient:
@@ -115,12 +127,24 @@ def refresh(caller: Caller) -> None:
 
 
 def place(caller: Caller) -> Path:
-    """Repositories whose paths collide here only rebuild it in turn, as their marks differ."""
-    if caller.worktree is None:
-        raise Precondition(f"{caller.cwd} is not in a git repository")
-    name = crc32(os.fsencode(caller.worktree.common_dir))
+    from jouet.notes.search import tables
+
     version = f"{VERSION}.{tables.VERSION}.{symbols.VERSION}"
-    return caller.places.cache / f"notes/{name:08x}-{version}.sqlite"
+    return caller.places.cache / FOLDER / f"{_name(caller)}-{version}.sqlite"
+
+
+def files(caller: Caller) -> list[Path]:
+    """What any version of jouet keeps in the cache for this repository's notes."""
+    folder, name = caller.places.cache / FOLDER, _name(caller)
+    try:
+        return [folder / file for file in sorted(os.listdir(folder)) if file.startswith(name)]
+    except OSError:
+        return []
+
+
+def erase(caller: Caller) -> None:
+    for path in files(caller):
+        path.unlink(missing_ok=True)
 
 
 def connect(path: Path, patience: float = PATIENCE_SECONDS) -> sqlite3.Connection:
@@ -128,14 +152,24 @@ def connect(path: Path, patience: float = PATIENCE_SECONDS) -> sqlite3.Connectio
     return sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=patience)
 
 
-def _if_current(caller: Caller, patience: float) -> sqlite3.Connection | None:
-    path = place(caller)
+def _name(caller: Caller) -> str:
+    """Repositories whose paths collide here only rebuild it in turn, as their marks differ."""
+    if caller.worktree is None:
+        raise Precondition(f"{caller.cwd} is not in a git repository")
+    return f"{crc32(os.fsencode(caller.worktree.common_dir)):08x}"
+
+
+def _with_any_words(caller: Caller) -> list[Path]:
+    start, end = f"{_name(caller)}-{VERSION}.", f".{symbols.VERSION}.sqlite"
+    return [p for p in files(caller) if p.name.startswith(start) and p.name.endswith(end)]
+
+
+def _first_current(caller: Caller, paths: list[Path], patience: float) -> sqlite3.Connection | None:
     assert caller.worktree
-    if not path.exists():
-        return None
-    db = connect(path, patience)
-    db.execute("BEGIN")  # All that a reader sees is then of one version.
-    if db.execute("SELECT mark FROM mirror").fetchone() == (mark(caller.worktree),):
-        return db
-    db.close()
+    for path in filter(Path.exists, paths):
+        db = connect(path, patience)
+        db.execute("BEGIN")  # All that a reader sees is then of one version.
+        if db.execute("SELECT mark FROM mirror").fetchone() == (mark(caller.worktree),):
+            return db
+        db.close()
     return None

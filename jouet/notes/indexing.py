@@ -20,7 +20,8 @@ from jouet.notes.search import tables
 from jouet.notes.tip import COLLECTION, mark
 
 MAX_IN_A_HOOK = 20
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 20
+"""Whoever holds the lock for longer may have been suspended."""
 
 SCHEMA = """
 CREATE TABLE mirror (mark BLOB, tip TEXT, count INTEGER);
@@ -37,7 +38,7 @@ CREATE TABLE damaged (id TEXT, line TEXT);
 
 
 def catch_up(caller: Caller, *, patient: bool, afresh: bool = False) -> sqlite3.Connection:
-    """The index as the notes now are. It is held in memory if the cache can't be written."""
+    """The index as the notes now are. It is held in memory if the cache can't be written now."""
     path = index.place(caller)
     try:
         with locks.locked(path.with_suffix(".lock"), PATIENCE_SECONDS if patient else 0):
@@ -49,9 +50,9 @@ def catch_up(caller: Caller, *, patient: bool, afresh: bool = False) -> sqlite3.
                 if _update(caller, db, patient=patient):
                     return index.connect(path)
     except locks.Busy:
-        if patient:
-            raise
-        raise index.NotReady from None
+        if not patient:
+            raise index.NotReady from None
+        return _in_memory(caller, None, patient=True)
     except (OSError, sqlite3.OperationalError):
         return _in_memory(caller, None if afresh else path, patient=patient)
     detached.start(caller, "jouet.notes.indexing")
@@ -69,15 +70,24 @@ def _create(path: Path) -> None:
 
 def _in_memory(caller: Caller, outdated: Path | None, *, patient: bool) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:")
-    if outdated and outdated.is_file():
-        with closing(index.connect(outdated)) as kept:
-            kept.backup(db)
-    else:
+    if not (outdated and _copied(outdated, db)):
         db.executescript(SCHEMA + tables.SCHEMA)
     if not _update(caller, db, patient=patient):
         db.close()
         raise index.NotReady
     return db
+
+
+def _copied(path: Path, db: sqlite3.Connection) -> bool:
+    try:
+        with closing(index.connect(path, index.HOOK_PATIENCE_SECONDS)) as kept:
+            # A backup waits without end for a locked file, so a read takes the lock first.
+            kept.execute("BEGIN")
+            kept.execute("SELECT * FROM mirror").fetchall()
+            kept.backup(db)
+    except sqlite3.OperationalError:
+        return False
+    return True
 
 
 def _update(caller: Caller, db: sqlite3.Connection, *, patient: bool) -> bool:
@@ -102,6 +112,9 @@ def _update(caller: Caller, db: sqlite3.Connection, *, patient: bool) -> bool:
     with db:
         for id in changed:
             _replace(db, id, records, code)
+        if any(id not in records for id in changed):
+            # FTS5 only marks a removed note's words as deleted until its segments are merged.
+            db.execute("INSERT INTO words(words) VALUES ('optimize')")
         db.execute(
             "UPDATE mirror SET mark = ?, tip = ?, count = (SELECT count(*) FROM notes)",
             (now, records.commit),

@@ -45,7 +45,8 @@ def test_a_warm_check_loads_no_git_or_parser_and_needs_to_write_nothing(repo, jo
     settle()
     jouet("notes", "check")
     imports = jouet("notes", "check", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-    assert [name for name in ("dulwich", "tree_sitter", "jouet.checkout") if name in imports] == []
+    heavy = ("dulwich", "tree_sitter", "jouet.checkout", "jouet.notes.search")
+    assert [name for name in heavy if name in imports] == []
 
     repo.write({"shop/cart.py": CHANGED})
     checked = run(*read_only(home), BIN / "jouet", "notes", "check", cwd=repo)

@@ -1,8 +1,12 @@
+import os
 import shutil
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from jouet.notes import index, shelving, store
+from jouet import locks
+from jouet.notes import index, indexing, shelving, store
 from jouet.notes.index import Index
 from tests.support.notes import (
     add_note,
@@ -100,3 +104,62 @@ def test_notes_are_read_where_the_cache_cannot_be_written(repo, note, home):
     listed = run(*read_only(home), BIN / "jouet", "notes", "list", "--json", cwd=repo)
 
     assert [each["title"] for each in listed.json["notes"]] == ["Second", "Third"]
+
+
+def test_a_suspended_writer_keeps_nobody_from_the_notes(repo, note, monkeypatch):
+    monkeypatch.setattr(indexing, "PATIENCE_SECONDS", 0)
+
+    with locks.locked(index.place(caller_in(repo)).with_suffix(".lock"), 0):
+        add_note(repo, "Second")
+        assert titles(repo) == ["First", "Second"]
+
+
+def test_an_index_that_stays_locked_is_not_waited_for_without_end(repo, note, monkeypatch):
+    connect = index.connect
+    monkeypatch.setattr(index, "connect", lambda path, patience=0: connect(path, 0))
+
+    with closing(sqlite3.connect(index.place(caller_in(repo)))) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        with closing(indexing.catch_up(caller_in(repo), patient=True)) as db:
+            assert Index(caller_in(repo), db).count() == 1
+
+
+def test_a_child_that_inherited_a_lock_does_not_keep_it(tmp_path):
+    waiting, done = os.pipe()
+    with locks.locked(tmp_path / "lock", 0):
+        if (child := os.fork()) == 0:
+            os.read(waiting, 1)
+            os._exit(0)
+
+    with (tmp_path / "lock").open() as lock:
+        free = locks.take(lock.fileno())
+    os.write(done, b".")
+    os.waitpid(child, 0)
+    os.close(waiting)
+    os.close(done)
+    assert free
+
+
+def cached(repo):
+    files = caller_in(repo).places.cache.rglob("*")
+    return b"".join(path.read_bytes() for path in files if path.is_file())
+
+
+def test_a_removed_note_leaves_no_word_in_the_cache(repo, note):
+    private = add_note(repo, "Second", "It was built for xylophon.")
+    assert b"xylophon" in cached(repo)
+
+    shelving.remove(checkout_of(repo), [private.id])
+
+    assert b"xylophon" not in cached(repo)
+
+
+@pytest.mark.parametrize("command", ["compact", "purge"])
+def test_erasing_state_erases_the_index_of_any_version(repo, note, jouet, command):
+    place = index.place(caller_in(repo))
+    shutil.copy(place, place.with_stem(f"{place.stem}0"))
+
+    jouet("state", command, "--yes")
+
+    assert note.body.encode() not in cached(repo)
+    assert titles(repo) == (["First"] if command == "compact" else [])

@@ -24,7 +24,7 @@ def check(
 ) -> None:
     """Show which notes are stale in this worktree, and what changed."""
     notes, damaged = index.using(
-        here.caller(), lambda found: (check_notes(found, ids or ()), found.damaged())
+        here.caller(), lambda found: (check_notes(found, ids or ()), found.damaged()), words=False
     )
     warn(*damaged)
     rows = [
