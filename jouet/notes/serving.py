@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from jouet import files
 from jouet.caller import Caller
 from jouet.errors import Failed
-from jouet.notes import block, freshness, saving, search, semantic, told, usage
+from jouet.notes import block, freshness, renames, saving, search, semantic, told, usage
 from jouet.notes.answer import Answer, Miss, Served
 from jouet.notes.index import Index, NotReady, using
 from jouet.notes.record import Kind, Note
@@ -82,11 +82,15 @@ def rules_on(caller: Caller, paths: Sequence[str]) -> list[Served]:
 
     def find(index: Index) -> list[Served]:
         notes = {note.id: note for path in paths for note in index.resting_on(path)}
-        binding = (n for n in notes.values() if n.kind in BINDING_KINDS and not n.archived)
+        arrived = {note.id: note for note in renames.arrived(index, paths, BINDING_KINDS)}
+        binding = (
+            n for n in (notes | arrived).values() if n.kind in BINDING_KINDS and not n.archived
+        )
         best_first = sorted(
             binding, key=lambda n: (BINDING_KINDS.index(n.kind), not n.fixed, -n.confidence)
         )
-        return _judged(index, best_first, follow=False)
+        judged = (Served.of(note, renames.judged(index.code, note)) for note in best_first)
+        return [n for n in judged if n.id in notes or any(dep.path in paths for dep in n.deps)]
 
     try:
         return using(caller, find, patient=False)
@@ -146,8 +150,8 @@ def _first_time(event: str, ids: Sequence[str], marks: set[str]) -> tuple[str, .
     return new
 
 
-def _judged(index: Index, notes: Iterable[Note], *, follow: bool = True) -> list[Served]:
-    return [Served.of(note, freshness.judge(index.code, note, follow=follow)) for note in notes]
+def _judged(index: Index, notes: Iterable[Note]) -> list[Served]:
+    return [Served.of(note, freshness.judge(index.code, note)) for note in notes]
 
 
 def _stale(found: Sequence[Served]) -> tuple[str, ...]:

@@ -176,3 +176,18 @@ def test_the_prompt_hook_loads_no_git_library_and_runs_no_process(repo, note):
 
     assert note.id in said
     assert not loaded & {"dulwich", "gitstate", "subprocess", "dataclasses", "tree_sitter"}
+
+
+def test_both_hooks_follow_a_renamed_file_at_once(repo, note):
+    whole = add_note(repo, "Tests stop early", "The first failure ends the run.", ["Makefile"])
+    both = add_note(repo, "Rates", "Rates.", ["shop/tax.py:tax_rate", "shop/cart.py:round_cents"])
+    repo.commit({"shop/copy.py": CART})
+    (repo / "shop/cart.py").rename(repo / "shop/basket.py")
+    repo.git("mv", "Makefile", "GNUmakefile")
+
+    assert both.id in hook(repo, "pre-tool", **edit("shop/tax.py"))
+    assert hook(repo, "pre-tool", **edit("shop/copy.py")) == ""
+    assert note.id in hook(repo, "pre-tool", **edit("shop/basket.py"))
+    assert whole.id in hook(repo, "pre-tool", **edit("GNUmakefile"))
+    Places.of(os.environ).cache.joinpath("code.sqlite").unlink()
+    assert note.id in hook(repo, "prompt", session="two", prompt=ASKED)
