@@ -54,6 +54,8 @@ class Setting(Generic[T]):
         return text.replace(",", " ").split() if isinstance(self.default, list) else text
 
 
+CONTEXT_DAYS = Setting("context.days", 30)
+CONTEXT_SUGGEST = Setting("context.suggest", True)
 ENTIRE = Setting("entire.enabled", True)
 ENTIRE_TIMEOUT_MS = Setting("entire.timeout_ms", 5000)
 # It says where the token goes.

@@ -12,10 +12,11 @@ from pathlib import Path
 from jouet.agents.wiring import Handler, Json, Wiring, dig
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.setup import hooks, server, tomltext
+from jouet.setup import hooks, server
 from jouet.setup.entries import Entries
 from jouet.setup.footprint import Marks
 from jouet.setup.plan import Plan
+from jouet.splice import tomltext
 from jouet.text import count, some
 
 

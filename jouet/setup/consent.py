@@ -8,8 +8,8 @@ from jouet import files
 from jouet.agents.wiring import dig
 from jouet.caller import Caller
 from jouet.settings import LEARN, WORK_DAILY_TOKENS, WORK_RUNNER
-from jouet.setup import tomltext
 from jouet.setup.plan import Plan
+from jouet.splice import tomltext
 
 
 def question(caller: Caller) -> str | None:

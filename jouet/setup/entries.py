@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jouet.agents.wiring import Handler, Json
 from jouet.setup.jsonfile import JsonFile
-from jouet.setup.jsontext import BLANK
+from jouet.splice.jsontext import BLANK
 
 Wanted = dict[str, Json]
 """The entry that each event should have."""

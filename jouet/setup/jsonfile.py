@@ -7,7 +7,7 @@ from pathlib import Path
 from jouet.agents.wiring import Wiring, dig
 from jouet.errors import Precondition
 from jouet.setup.footprint import Marks
-from jouet.setup.jsontext import BLANK, JsonText, Keys
+from jouet.splice.jsontext import BLANK, JsonText, Keys
 
 
 class JsonFile:

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 
 from jouet.agents.wiring import Json, ServerList, Wiring, dig
-from jouet.setup import tomltext
 from jouet.setup.footprint import Marks
 from jouet.setup.jsonfile import JsonFile, name_of
-from jouet.setup.jsontext import BLANK
+from jouet.splice import tomltext
+from jouet.splice.jsontext import BLANK
 
 NAME = "jouet"
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from jouet.agents.wiring import Handler, Wiring, dig
-from jouet.setup import tomltext
 from jouet.setup.entries import Entries
 from jouet.setup.plan import Plan
+from jouet.splice import tomltext
 from jouet.text import count
 
 

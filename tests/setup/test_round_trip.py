@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from jouet.caller import Caller
 from jouet.setup.hooks import plan_install, plan_uninstall, portable
-from jouet.setup.jsontext import JsonText
+from jouet.splice.jsontext import JsonText
 from tests.setup.homes import group, save, tree
 
 SPACES = ["", "", " ", "\n", "\n  ", "\n\t", "\n\n    "]
