@@ -1,0 +1,66 @@
+"""One part of the context, and a survey of them all."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from jouet.records import Moment, Record
+
+Kind = Literal["section", "skill", "server", "plugin", "tool", "output"]
+Action = Literal["off", "remove", "shorten"]
+
+
+class Row(Record, frozen=True):
+    key: str
+    """Short, and the same from one day to the next, in one repository's survey and in all's."""
+    kind: Kind
+    name: str
+    """For a section, its `Section.title`."""
+    agent: str = ""
+    """Empty for a section, which any agent may read."""
+    project: str | None = None
+    """The worktree that the row is about. None if it is about every repository."""
+    path: str | None = None
+    """The file that holds a section, with links followed."""
+    about: str = ""
+    per_prompt: int = 0
+    """Tokens that it adds to each prompt that carries it."""
+    prompts: int = 0
+    """How many carried it."""
+    needed: float | None = None
+    """The share of those in which the agent acted on it. None is unknown, and `why` says why."""
+    window: int = 0
+    """Tokens over all those prompts."""
+    wasted: int = 0
+    """Tokens of the prompts in which it was not needed. 0 if that is unknown."""
+    cost: float | None = None
+    """`window` in dollars at list prices. None if no model that carried it has a price."""
+    estimated: bool = False
+    suggested: bool = False
+    actions: tuple[Action, ...] = ()
+    """What can be done about it, the one to suggest first."""
+    sessions: int = 0
+    """The sessions that it is judged on."""
+    sessions_needed: int = 0
+    sessions_lacking: int = 0
+    """How many more sessions it takes, at least, to judge it."""
+    wasted_cost: float | None = None
+    why: str = ""
+    """In a few words, why it is unknown, or why it is not suggested although it is rarely needed."""
+
+
+class Survey(Record, frozen=True):
+    rows: list[Row]
+    """The worst waste first."""
+    sessions: int
+    prompts: int
+    days: int
+    made_at: Moment
+    project: str | None = None
+    """None for every repository."""
+    unpriced: tuple[str, ...] = ()
+    """Models whose prompts are in no row's `cost`."""
+    advice: str = ""
+    """With no session in the window, how to see some."""
+    unread: tuple[str, ...] = ()
+    """Instruction files that have no rows, and why."""
