@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from jouet.notes import glance
 from jouet.notes.freshness import Change, Status, judge
 from jouet.notes.index import Index
 from jouet.records import Record
@@ -27,8 +28,13 @@ class Checked(Record, frozen=True):
 def check_notes(index: Index, ids: Sequence[str] = ()) -> list[Checked]:
     """The notes with those ids, or else all but the archived ones and the drafts."""
     named = {note.id: note for note in map(index.get, ids)}
+    notes = [*named.values()] or [n for n in index.notes() if not (n.archived or n.proposed)]
+    unchanged = set() if named else glance.unchanged(index.code, notes)
     checked = []
-    for note in named.values() or [n for n in index.notes() if not (n.archived or n.proposed)]:
+    for note in notes:
+        if note.id in unchanged and not (note.retired or note.objections):
+            checked.append(Checked(note.id, note.title, "fresh"))
+            continue
         verdict = judge(index.code, note)
         moved = tuple(Moved(move.dep.path, move.dep.symbol, move.path) for move in verdict.moved)
         why = verdict.objection.why if verdict.objection else None

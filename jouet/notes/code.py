@@ -74,6 +74,10 @@ class Code:
     def exists(self, path: str) -> bool:
         return self._locate(path) is not None
 
+    def stamp(self, path: str) -> str | None:
+        found = self._locate(path)
+        return stamp(found[1]) if found else None
+
     def data(self, path: str) -> bytes | None:
         """None for a file that is missing, can't be read or is over `MAX_FILE_BYTES`."""
         found = self._locate(path)

@@ -8,7 +8,9 @@ Span = tuple[int, int]
 """A first and a last line, counted from 1."""
 
 
-class Definition(Struct, frozen=True):
+class Definition(Struct, frozen=True, array_like=True, gc=False):
+    """A check of many notes decodes thousands of these, so they are kept small."""
+
     name: str
     """Qualified with dots in every language, as in `Class.method`."""
     hash: str

@@ -9,6 +9,8 @@ from msgspec.structs import replace
 
 from jouet import symbols
 from jouet.notes import code as code_module
+from jouet.notes import index
+from jouet.notes.checking import check_notes
 from jouet.notes.code import Code, stamp
 from jouet.notes.freshness import judge
 from jouet.notes.memo import Memo
@@ -101,6 +103,24 @@ def test_a_warm_judgement_reads_no_file(repo, note, monkeypatch):
     monkeypatch.delattr(symbols, "outline")
 
     assert verdict_on(repo, note) == "fresh"
+
+
+def test_a_warm_check_needs_no_outline_and_still_sees_each_change(repo, note, monkeypatch):
+    def statuses():
+        settle()
+        return sorted(each.status for each in index.using(caller_in(repo), check_notes))
+
+    assert statuses() == ["fresh"]
+    add_note(repo, "Cents", "Two places.", ["shop/cart.py:round_cents", "Makefile"])
+    assert statuses() == ["fresh", "fresh"]
+    with monkeypatch.context() as warm:
+        warm.delattr(Code, "outline")
+        assert statuses() == ["fresh", "fresh"]
+
+    repo.write({"shop/cart.py": CART.replace("1 + tax", "1 - tax")})
+    assert statuses() == statuses() == ["fresh", "stale"]
+    (repo / "Makefile").unlink()
+    assert statuses() == ["stale", "stale"]
 
 
 def test_a_damaged_cache_is_replaced(repo, note):
