@@ -89,7 +89,7 @@ def test_a_note_writes_and_corrects_itself(agent, repo, jouet, tmp_path, serve):
     repo.git("remote", "add", "origin", origin)
     repo.git("clone", origin, clone.path)
     for each in (repo, clone):
-        jouet("sync", "enable", "--remote", "origin", "--yes", cwd=each)
+        jouet("sync", "enable", "--remote", "origin", cwd=each)
         jouet("sync", cwd=each)
     assert NOW in agent.play(ASK, cwd=clone.path).seen
     assert "faults" not in jouet("doctor", "--json", code=None).json
