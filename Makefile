@@ -7,7 +7,7 @@ CCUSAGE := .tools/npm/node_modules/.bin/ccusage
 GITHUB_SCHEMA := .tools/npm/node_modules/@octokit/graphql-schema/schema.json
 MISE := .tools/mise/bin/mise
 
-.PHONY: run test github-schema mise test-agents lint bench
+.PHONY: run test github-schema mise test-agents test-ui lint bench
 
 run: $(VENV)  ## Hand this clone off and pick it up again.
 	$(BIN)/jouet handoff --no-pr
@@ -22,6 +22,9 @@ test-agents: $(VENV)  ## The real agent CLIs against a scripted model. Needs Lin
 	ls $(AGENTS) >/dev/null 2>&1 || npm install --prefix .tools/npm \
 		@anthropic-ai/claude-code @openai/codex @google/gemini-cli
 	TMPDIR=/var/tmp $(BIN)/pytest -q tests/rig
+
+test-ui: $(VENV)  ## The local page in a browser. Needs `chromium` on PATH.
+	$(BIN)/pytest -q tests/ui/browser
 
 lint: $(VENV)
 	$(BIN)/ruff check .

@@ -1,0 +1,60 @@
+"""Listening on loopback until the user stops it."""
+
+from __future__ import annotations
+
+import errno
+import multiprocessing
+import secrets
+import socket
+from collections.abc import Callable
+
+import uvicorn
+
+from jouet.caller import Caller
+from jouet.errors import Failed, Precondition
+from jouet.ui.app import Site
+
+HOST = "127.0.0.1"
+TOKEN_BYTES = 24
+SHUTDOWN_SECONDS = 2
+
+
+class Server:
+    """Its address takes connections from the start, and they are answered once it runs."""
+
+    def __init__(
+        self,
+        caller: Caller,
+        port: int,
+        *,
+        everywhere: bool,
+        explain: Callable[[BaseException], Failed],
+    ) -> None:
+        try:
+            self._socket = socket.create_server((HOST, port))
+        except OSError as error:
+            why = "is in use" if error.errno == errno.EADDRINUSE else "may not be listened on"
+            hint = "without --port, jouet takes a free one" if port else None
+            raise Precondition(f"port {port} {why}", hint=hint) from error
+        self.port: int = self._socket.getsockname()[1]
+        token = secrets.token_urlsafe(TOKEN_BYTES)
+        self._site = Site(caller, token, self.port, explain, everywhere)
+        self._app = self._site.app()
+
+    def url(self, tab: str) -> str:
+        return f"http://{HOST}:{self.port}{self._site.path(tab)}"
+
+    def run(self) -> None:
+        # Transcripts are read by a pool of processes, and a process with threads can't safely fork.
+        multiprocessing.set_start_method("spawn", force=True)
+        config = uvicorn.Config(
+            self._app,
+            access_log=False,  # Each line would hold the token.
+            log_level="critical",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=SHUTDOWN_SECONDS,
+        )
+        uvicorn.Server(config).run([self._socket])

@@ -1,0 +1,65 @@
+"""What a tab is given, and what it answers with. A tab knows nothing of HTTP."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+from urllib.parse import urlencode
+
+from jouet.caller import Caller
+from jouet.checkout import Checkout
+from jouet.errors import Failed, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    caller: Caller
+    fields: Mapping[str, Sequence[str]]
+    """The query, the form and the parameters in the path."""
+    everywhere: bool
+    """Whether the page was started with `--all`."""
+    explain: Callable[[BaseException], Failed]
+    """The command line's words for an exception."""
+
+    def text(self, name: str, default: str = "") -> str:
+        return next(iter(self.each(name)), default)
+
+    def each(self, name: str) -> Sequence[str]:
+        return self.fields.get(name, ())
+
+    def choice(self, name: str, choices: Sequence[str]) -> str:
+        """One of `choices`, and the first of them if the field is missing or empty."""
+        chosen = self.text(name) or choices[0]
+        if chosen not in choices:
+            raise Usage(f"{name} can't be {chosen}", hint=f"choose from {', '.join(choices)}")
+        return chosen
+
+    def checkout(self) -> Checkout:
+        return Checkout.of(self.caller)
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    template: str
+    context: Mapping[str, object] = field(default_factory=dict)
+
+
+class Done(NamedTuple):
+    """The answer to a form: the browser goes to `to`, a `link`, and shows `message` there."""
+
+    message: str
+    to: str
+
+
+class Route(NamedTuple):
+    method: Literal["GET", "POST"]
+    path: str
+    """Below the tab's own: empty, or such as `/{id}/adopt`."""
+    answer: Callable[[Visit], Page | Done]
+
+
+def link(path: str, **query: object) -> str:
+    """A place on the page, such as `notes?status=stale`. Empty values are left out."""
+    given = {name: value for name, value in query.items() if value not in (None, "", False)}
+    return f"{path}?{urlencode(given, doseq=True)}" if given else path
