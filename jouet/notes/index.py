@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
@@ -87,13 +87,9 @@ class Index:
         text = path.encode(errors="replace").decode()
         return self._notes("WHERE row IN (SELECT row FROM deps WHERE path = ?)", text)
 
-    def paths(self, kinds: Sequence[str]) -> list[str]:
-        """The files that the served notes of these kinds rest on."""
-        query = (
-            "SELECT DISTINCT path FROM notes CROSS JOIN deps USING (row)"
-            f" WHERE serving AND kind IN ({','.join('?' * len(kinds))})"
-        )
-        return [path for (path,) in self.db.execute(query, kinds)]
+    def paths(self) -> list[str]:
+        """The files that notes rest on."""
+        return [path for (path,) in self.db.execute("SELECT DISTINCT path FROM deps")]
 
     def damaged(self) -> list[str]:
         """A line for each stored note that can't be read."""

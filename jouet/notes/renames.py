@@ -25,9 +25,10 @@ def arrived(index: Index, paths: Sequence[str], kinds: Sequence[str]) -> Iterato
         return name in (data(path) or b"") and not difference(code, dep, path)
 
     root = code.worktree.root
-    for gone in (path for path in index.paths(kinds) if not os.path.exists(f"{root}/{path}")):
+    for gone in (path for path in index.paths() if not os.path.exists(f"{root}/{path}")):
         for note in index.resting_on(gone):
-            if any(is_in(dep, path) for dep in note.deps if dep.path == gone for path in paths):
+            left = (dep for dep in note.deps if dep.path == gone)
+            if note.kind in kinds and any(is_in(dep, path) for dep in left for path in paths):
                 yield note
 
 
