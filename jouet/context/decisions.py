@@ -1,0 +1,161 @@
+"""What the user has decided about each row, and what a prompt cost before and after."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import msgspec
+
+from jouet import files
+from jouet.caller import Caller
+from jouet.errors import NotFound, Precondition
+from jouet.locks import locked
+from jouet.places import Worktree
+from jouet.records import Moment, Record, redacted
+from jouet.text import some
+
+if TYPE_CHECKING:
+    from jouet.context.rows.row import Row
+
+DISMISSED_FOR = timedelta(days=30)
+PATIENCE_SECONDS = 10
+
+Choice = Literal["off", "remove", "shorten", "dismiss"]
+State = Literal["unfinished", "applied", "pending", "dismissed", "reverted", "closed"]
+"""`unfinished` was cut short while files were written. `pending` waits in a pull request."""
+
+VERBS = {"off": "switch off", "remove": "remove", "shorten": "shorten", "dismiss": "dismiss"}
+
+
+class Subject(Record, frozen=True):
+    """A row, as it was when it was decided on."""
+
+    key: str
+    kind: str
+    name: str
+    agent: str = ""
+    project: str | None = None
+    path: str | None = None
+    per_prompt: int = 0
+
+
+class Side(Record, frozen=True):
+    """The sessions that began before a decision, or after it. Each figure is a ratio of sums."""
+
+    sessions: int
+    prompts: int
+    tokens_per_prompt: int
+    """Of input."""
+    cost_per_prompt: float | None = None
+    """Dollars at list prices, over the prompts whose model has one."""
+
+
+class Decision(Record, frozen=True):
+    number: int
+    at: Moment
+    action: Choice
+    rows: list[Subject]
+    via: str
+    """The door: `command`, `page` or `session`."""
+    state: State
+    pull_request: str | None = None
+    branch: str | None = None
+    reverted_at: Moment | None = None
+    before: Side | None = None
+    """Only `history` fills this and `after`. None is no sessions."""
+    after: Side | None = None
+
+    @property
+    def what(self) -> str:
+        return f"{VERBS[self.action]} {some([f'{row.kind} {row.name}' for row in self.rows])}"
+
+    @property
+    def revertible(self) -> bool:
+        return self.state in ("unfinished", "applied", "dismissed")
+
+
+def folder(caller: Caller) -> Path:
+    return caller.places.state / "decisions"
+
+
+def now(caller: Caller) -> datetime:
+    return datetime.fromtimestamp(caller.clock(), UTC)
+
+
+def load(caller: Caller) -> list[Decision]:
+    """Every repository's, the oldest first."""
+    path = folder(caller) / "decisions.json"
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=list[Decision])
+    except FileNotFoundError:
+        return []
+    except msgspec.DecodeError as error:
+        raise Precondition(f"{path} is damaged: {error}", hint="correct or remove it") from error
+
+
+def get(caller: Caller, number: int) -> Decision:
+    for decision in load(caller):
+        if decision.number == number:
+            return decision
+    raise NotFound(f"there is no decision {number}", hint="`jouet context --history` lists them")
+
+
+def record(
+    caller: Caller, rows: Sequence[Row], action: Choice, via: str, state: State, **fields: Any
+) -> Decision:
+    subjects = [msgspec.convert(row, Subject, from_attributes=True) for row in rows]
+    with _editing(caller) as decisions:
+        number = 1 + max((decision.number for decision in decisions), default=0)
+        decision = Decision(number, now(caller), action, subjects, via, state, **fields)
+        decisions.append(redacted(decision))
+    return decisions[-1]
+
+
+def update(caller: Caller, number: int, **fields: Any) -> Decision:
+    with _editing(caller) as decisions:
+        changed = redacted(msgspec.structs.replace(get(caller, number), **fields))
+        decisions[:] = [changed if one.number == number else one for one in decisions]
+    return changed
+
+
+def standing(caller: Caller) -> set[str]:
+    """The keys of the rows that are decided, and so not to be suggested."""
+    lapsed = now(caller) - DISMISSED_FOR
+    return {
+        row.key
+        for decision in load(caller)
+        if decision.state in ("applied", "pending")
+        or (decision.state == "dismissed" and decision.at > lapsed)
+        for row in decision.rows
+    }
+
+
+def history(caller: Caller, *, everywhere: bool = False) -> list[Decision]:
+    """The newest first. Without `everywhere`, those that hold in the caller's repository."""
+    from jouet.context.effects import with_effects
+
+    chosen = [
+        decision
+        for decision in reversed(load(caller))
+        if everywhere or any(_holds(row, caller.worktree) for row in decision.rows)
+    ]
+    return with_effects(caller, chosen)
+
+
+def _holds(row: Subject, here: Worktree | None) -> bool:
+    if not (row.project and here):
+        return True
+    there = Worktree.around(Path(row.project))
+    return there is not None and there.common_dir.resolve() == here.common_dir.resolve()
+
+
+@contextmanager
+def _editing(caller: Caller) -> Iterator[list[Decision]]:
+    with locked(folder(caller) / "decisions.lock", PATIENCE_SECONDS):
+        decisions = load(caller)
+        yield decisions
+        files.replace(folder(caller) / "decisions.json", msgspec.json.encode(decisions))
