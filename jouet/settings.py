@@ -10,7 +10,8 @@ from typing import Any, Generic, TypeVar, cast
 from jouet.errors import Precondition
 from jouet.files import read_toml
 
-T = TypeVar("T", bool, int, str, list[str])
+Tables = dict[str, dict[str, float]]
+T = TypeVar("T", bool, int, str, list[str], Tables)
 
 # Who may set a key. Each level admits the ones before it. A key that runs a command or spends
 # tokens is MACHINE, and one that could weaken a rule or lose data is never REPOSITORY.
@@ -24,6 +25,7 @@ EXPECTED = {
     int: f"a whole number from 1 to {MAX_NUMBER}",
     str: "text",
     list: "a list of names",
+    dict: "tables of numbers, one for each name",
 }
 
 ALL: dict[str, Setting[Any]] = {}
@@ -42,6 +44,8 @@ class Setting(Generic[T]):
             return False
         if isinstance(value, list):
             return all(isinstance(item, str) for item in value)
+        if isinstance(value, dict):
+            return all(map(_holds_numbers, value.values()))
         return type(value) is not int or 1 <= value <= MAX_NUMBER
 
     def parse(self, text: str) -> object:
@@ -78,6 +82,7 @@ NOTES_MODEL_FOLDER = Setting("notes.model_folder", "", open_to=MACHINE)
 NOTES_ON_EDIT = Setting("notes.on_edit", True)
 NOTES_SEMANTIC = Setting("notes.semantic", True)
 PITCHFORK_TIMEOUT_MS = Setting("pitchfork.timeout_ms", 2000)
+PRICES = Setting("prices", Tables())
 RULES_DISABLED = Setting("rules.disabled", list[str]())
 SHARE_CONTRIBUTE = Setting("share.contribute", False)
 SHARE_REPLY_FOOTER = Setting("share.reply_footer", "")
@@ -139,15 +144,21 @@ class Settings:
 
     def _set(self, setting: Setting[Any], value: object, source: str) -> None:
         if setting.accepts(value):
+            if isinstance(value, dict):
+                value = self[setting] | value
             self.chosen[setting.key] = (value, source)
         else:
             expected = EXPECTED[type(setting.default)]
             self.errors.append(f"{source}: {setting.key} must be {expected}, not {value!r}")
 
 
+def _holds_numbers(table: object) -> bool:
+    return isinstance(table, dict) and all(type(value) in (int, float) for value in table.values())
+
+
 def _flatten(document: dict[str, Any]) -> Iterator[tuple[str, object]]:
     for section, table in document.items():
-        if isinstance(table, dict):
+        if isinstance(table, dict) and section not in ALL:
             yield from ((f"{section}.{name}", value) for name, value in table.items())
         else:
             yield section, table

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from msgspec import field
+
 from jouet.records import Record
 
 
@@ -18,7 +20,7 @@ class Line(Record, frozen=True):
     cells: list[Cell]
     """One for each of the view's `columns`."""
     estimated: bool = False
-    inside: list[Line] = []
+    inside: list[Line] = field(default_factory=list)
     """Lines that add up to this one: a provider's models, or the kinds of other input."""
 
 

@@ -2,17 +2,35 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import date
 
 from msgspec import Struct, field
 
 from jouet.records import Moment, Record
 
+REST = "rest"
+"""The part of the input that no other part accounts for."""
+REPLY = "reply"
+"""The part that the model wrote."""
+
 
 class Amount(Struct, gc=False):
     tokens: int = 0
-    dollars: float = 0
-    """Of those tokens whose model has a price."""
+    dollars: float | None = None
+    """Of those tokens whose model has a price. None if none has."""
+
+    def add(self, tokens: int, dollars: float | None) -> None:
+        self.tokens += tokens
+        if dollars is not None:
+            self.dollars = (self.dollars or 0) + dollars
+
+    @classmethod
+    def of(cls, amounts: Iterable[Amount]) -> Amount:
+        whole = cls()
+        for amount in amounts:
+            whole.add(amount.tokens, amount.dollars)
+        return whole
 
 
 class Week(Struct):
@@ -26,6 +44,10 @@ class Week(Struct):
     models: dict[str, Amount] = field(default_factory=dict)
     types: dict[str, Amount] = field(default_factory=dict)
 
+    @property
+    def total(self) -> Amount:
+        return Amount.of(self.types.values())
+
 
 class Report(Record, frozen=True):
     weeks: list[Week]
@@ -35,8 +57,29 @@ class Report(Record, frozen=True):
     priced_on: date
     sessions: int = 0
     project: str | None = None
-    providers: dict[str, str] = {}
+    providers: dict[str, str] = field(default_factory=dict)
     """Whose each model is."""
     unpriced: tuple[str, ...] = ()
     advice: str = ""
     """With no session in the window, how to see some."""
+    unmeasured: int = 0
+    """Sessions that are left out because they record no usage."""
+
+
+def add(sums: dict[str, Amount], key: str, tokens: int, dollars: float | None) -> None:
+    if tokens:
+        if key not in sums:
+            sums[key] = Amount()
+        sums[key].add(tokens, dollars)
+
+
+def together(weeks: list[Week]) -> Week:
+    whole = Week(weeks[0].start)
+    for week in weeks:
+        whole.prompts += week.prompts
+        whole.priced_prompts += week.priced_prompts
+        pairs = (whole.parts, week.parts), (whole.models, week.models), (whole.types, week.types)
+        for sums, more in pairs:
+            for key, amount in more.items():
+                add(sums, key, amount.tokens, amount.dollars)
+    return whole
