@@ -36,7 +36,7 @@ def outline(path: str, data: bytes) -> Outline:
 
 
 def vocabulary(path: str, data: bytes, spans: Iterable[Span] | None = None) -> Vocabulary:
-    """The names and string literals on those lines, or without `spans` in the whole file."""
+    """The names, strings and docstrings on those lines, or without `spans` in the whole file."""
     from jouet.symbols import mentions
 
     return mentions.vocabulary(path, data, spans)

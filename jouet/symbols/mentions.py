@@ -25,14 +25,16 @@ def vocabulary(path: str, data: bytes, spans: Iterable[Span] | None) -> Vocabula
         return Vocabulary()
     identifiers: dict[str, None] = {}
     messages: dict[str, None] = {}
+    docstrings: dict[str, None] = {}
     for span in [None] if spans is None else spans:
         for node in descendants(source.root, span):
             if is_name(node):
                 identifiers[spelling(node)] = None
-            elif node.is_named and node.type in source.language.strings and not is_docstring(node):
+            elif node.is_named and node.type in source.language.strings:
                 quoted = QUOTED.fullmatch(spelling(node))
-                messages[quoted[2] if quoted else spelling(node)] = None
-    return Vocabulary(tuple(filter(None, identifiers)), tuple(filter(str.strip, messages)))
+                found = docstrings if is_docstring(node) else messages
+                found[quoted[2] if quoted else spelling(node)] = None
+    return Vocabulary(*(tuple(filter(str.strip, of)) for of in (identifiers, messages, docstrings)))
 
 
 def calls(path: str, data: bytes) -> list[Call]:

@@ -44,6 +44,7 @@ class Vocabulary(Struct, frozen=True):
 
     identifiers: tuple[str, ...] = ()
     messages: tuple[str, ...] = ()
+    docstrings: tuple[str, ...] = ()
 
 
 class Call(Struct, frozen=True):

@@ -127,11 +127,40 @@ def test_a_wide_search_lists_what_the_gate_holds_back(shop):
         assert not search.overlaps(index, "the giraffe")
 
 
+def test_a_note_is_found_by_a_synonym_but_after_one_that_has_the_word(shop):
+    add_notes(shop, [typed_note("The cache directory is shared", "By all.", ["Makefile"])])
+    assert listed(shop, "folders") == ["The cache directory is shared"]
+    assert found(shop, "folders") == []
+    add_notes(shop, [typed_note("The upload folder is private", "To each.", ["Makefile"])])
+    assert listed(shop, "folders")[0] == "The upload folder is private"
+
+
+@pytest.mark.parametrize(
+    ("path", "source"),
+    [
+        ("mail.py", '# Zebras.\n\ndef send():\n    """Bounces are quarantined."""\n'),
+        ("mail.go", "package mail\n// Zebras.\n\n// Bounces are quarantined.\nfunc send() {}\n"),
+        ("mail.ts", "// Zebras.\n\n/**\n * Bounces are quarantined.\n */\nfunction send() {}\n"),
+    ],
+)
+def test_a_note_is_found_by_the_documentation_of_its_symbol(repo, path, source):
+    repo.write({path: source})
+    add_notes(repo, [typed_note("Mail goes out at night", "Always.", [f"{path}:send"])])
+    assert listed(repo, "quarantine") == ["Mail goes out at night"]
+    assert listed(repo, "zebra") == []
+
+
+def test_a_brief_request_about_something_else_gets_nothing(shop):
+    assert found(shop, "why is the checkout price off?") == [ROUNDING]
+    assert found(shop, "pin the checkout action in jenkins") == []
+
+
 def test_an_edited_or_archived_note_is_not_found_by_its_old_words(shop):
-    change(shop, RETRIES, body="It waits with jitter.")
-    assert (listed(shop, "backoff"), listed(shop, "jitter")) == ([], [RETRIES])
-    change(shop, RETRIES, archived=Archival(at=datetime.now(UTC), why="unused"))
-    assert listed(shop, "jitter") == []
+    assert listed(shop, "reverse") == [BOOKING]
+    change(shop, BOOKING, body="Amend it in the next one.")
+    assert (listed(shop, "reverse"), listed(shop, "amend")) == ([], [BOOKING])
+    change(shop, BOOKING, archived=Archival(at=datetime.now(UTC), why="unused"))
+    assert listed(shop, "amend") == []
 
 
 def test_meaning_admits_a_note_that_shares_few_words_and_bars_none(shop):

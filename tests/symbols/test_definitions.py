@@ -54,11 +54,12 @@ def test_an_outline_can_be_cached():
     assert msgspec.msgpack.decode(msgspec.msgpack.encode(found), type=Outline) == found
 
 
-def test_the_vocabulary_is_of_the_given_lines_and_has_no_docstrings():
+def test_the_vocabulary_is_of_the_given_lines_and_keeps_docstrings_apart():
     words = vocabulary("a.py", sample("a.py"), [(5, 7), (14, 14)])
 
     assert words.identifiers == ("Command", "Base", "name", "str", "Failure", "ctx", "total")
     assert words.messages == ("run", "no such command: {ctx!r:>{total}}")
+    assert vocabulary("a.py", b'def f():\n    """Why."""\n').docstrings == ("Why.",)
 
 
 @pytest.mark.parametrize(

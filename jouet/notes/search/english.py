@@ -1,7 +1,8 @@
-"""What is known of a word before any note is read: its stem, and how common it is."""
+"""What is known of a word before any note is read: its stem, how common it is, its synonyms."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 
@@ -41,6 +42,22 @@ def is_filler(word: str) -> bool:
 def specificity(term: str) -> float:
     """How much `term` would say of a subject in any project, from 0 to 1."""
     return _common()[1].get(term, 1.0) if term.isascii() else FOREIGN
+
+
+def synonyms(stems: Iterable[str]) -> set[str]:
+    """The stems that someone might use in place of these."""
+    return {other for each in stems for other in _thesaurus().get(each, ())}
+
+
+@cache
+def _thesaurus() -> dict[str, set[str]]:
+    text = Path(__file__).with_name("synonyms.txt").read_text("utf-8")
+    found: dict[str, set[str]] = {}
+    for line in text.partition("\n\n")[2].splitlines():
+        stems = set(map(stem, line.split()))
+        for each in stems:
+            found.setdefault(each, set()).update(stems)
+    return found
 
 
 @cache

@@ -21,6 +21,8 @@ class Evidence(Struct, frozen=True):
     """What each shared term or message is worth."""
     exact: frozenset[str]
     """Those of them that are seldom shared by chance: names in the note's text, and messages."""
+    lacking: dict[str, float]
+    """The weight of each word of the request that the note doesn't have."""
 
     @property
     def strength(self) -> float:
@@ -33,7 +35,9 @@ class Evidence(Struct, frozen=True):
     def beyond(self, other: Evidence) -> Evidence:
         """What this explains of the request that `other` doesn't."""
         gains = {key: worth - other.shared.get(key, 0) for key, worth in self.shared.items()}
-        return Evidence({key: gain for key, gain in gains.items() if gain > 0}, self.exact)
+        shared = {key: gain for key, gain in gains.items() if gain > 0}
+        lacking = {word: weight for word, weight in self.lacking.items() if word in other.lacking}
+        return Evidence(shared, self.exact, lacking)
 
 
 def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
@@ -42,11 +46,11 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
         entry.row: messages.best(entry.messages.split("\n"), query.pairs) for entry in entries
     }
     sharers = Counter(template for template, _ in quotes.values())
+    words = {text: term.weight for text, term in query.terms.items() if term.is_word}
     found = {}
     for entry in entries:
-        fields = [
-            query.terms.keys() & field.split() for field in (entry.subject, entry.body, entry.code)
-        ]
+        texts = entry.subject, entry.body, entry.akin, entry.code
+        fields = [query.terms.keys() & text.split() for text in texts]
         shared = {
             term: query.terms[term].weight * weight
             for field, weight in zip(fields, FIELD_WEIGHTS, strict=True)
@@ -57,5 +61,6 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
         if sureness:
             shared[template] = MESSAGE * sureness / sharers[template]
             exact.add(template)
-        found[entry.row] = Evidence(shared, frozenset(exact))
+        lacking = {word: weight for word, weight in words.items() if word not in shared}
+        found[entry.row] = Evidence(shared, frozenset(exact), lacking)
     return found

@@ -13,30 +13,69 @@ if TYPE_CHECKING:
     from jouet.notes.search.evidence import Evidence
     from jouet.notes.search.query import Query
 
+FREE_BREADTH = 5.75
+"""A sentence or two says about this much."""
+BRIEF_WORDS = 20
+MOST_LACKING = 3.0
+
 
 class Signals(NamedTuple):
-    strength: float
-    exactness: float
-    breadth: float
-    """The more a request says, the more of it some note matches by chance."""
-    notes: float
-    """The more notes there are, the better the best of those chance matches is."""
-    cosine: float
-    constant: float = 1
+    strength: float = 0
+    exactness: float = 0
+    breadth: float = 0
+    """The more a long request says, the more of it some note matches by chance."""
+    lacking: float = 0
+    """Every word of a brief request counts, so those that the note lacks show another subject."""
+    chore: float = 0
+    """A brief order seldom needs a note, though a brief question does."""
+    brevity: float = 0
+    """One word can decide where the model puts a brief request."""
+    notes: float = 0
+    """The more notes there are, the better the best of the chance matches is."""
+    cosine: float = 0
+    usual_cosine: float = 0
+    """A request about the project at large is near all of its notes."""
+    constant: float = 0
 
 
-BY_WORDS = Signals(strength=4.0, exactness=1.1, breadth=-1.35, notes=-0.57, cosine=0, constant=1.55)
-FUSED = Signals(strength=2.6, exactness=0, breadth=-0.85, notes=-0.55, cosine=8.5, constant=-1.6)
+BY_WORDS = Signals(
+    strength=4.0, exactness=1.7, breadth=-5.0, lacking=-0.6, chore=-1.0, notes=-0.85, constant=2.7
+)
+FUSED = Signals(
+    strength=2.0,
+    exactness=2.0,
+    breadth=-4.2,
+    brevity=-2.1,
+    notes=-1.1,
+    cosine=11.0,
+    usual_cosine=-6.4,
+    constant=2.0,
+)
 
 
-def score(evidence: Evidence, query: Query, cosine: float | None = None) -> float:
+def score(evidence: Evidence, query: Query) -> float:
+    return _weighed(_signals(evidence, query), BY_WORDS)
+
+
+def with_meaning(evidence: Evidence, query: Query, cosine: float, usual: float) -> float:
     """Meaning can admit a note but not bar one, as the model makes little of names and errors."""
-    signals = Signals(  # What is added inside each logarithm flattens it for small values.
+    signals = _signals(evidence, query)._replace(cosine=cosine, usual_cosine=usual)
+    return max(_weighed(signals, BY_WORDS), _weighed(signals, FUSED))
+
+
+def _signals(evidence: Evidence, query: Query) -> Signals:
+    brevity = max(0, 1 - query.length / BRIEF_WORDS)
+    return Signals(  # What is added inside each logarithm flattens it for small values.
         strength=log(0.5 + evidence.strength),
         exactness=evidence.exactness,
-        breadth=log(1 + query.breadth),
-        notes=log(15 + query.among),
-        cosine=cosine or 0,
+        breadth=max(0, log((1 + query.breadth) / FREE_BREADTH)),
+        lacking=brevity * min(MOST_LACKING, sum(evidence.lacking.values())),
+        chore=0 if query.is_question else brevity,
+        brevity=brevity,
+        notes=log(80 + query.among),
+        constant=1,
     )
-    models = [BY_WORDS] if cosine is None else [BY_WORDS, FUSED]
-    return max(sum(s * w for s, w in zip(signals, weights, strict=True)) for weights in models)
+
+
+def _weighed(signals: Signals, weights: Signals) -> float:
+    return sum(signal * weight for signal, weight in zip(signals, weights, strict=True))

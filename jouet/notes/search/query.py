@@ -26,13 +26,16 @@ UNSEEN_NOTES = 5
 UNKNOWN = 0.5
 """The share of its weight with which a term that no note has adds to a request's breadth."""
 MOST_TERMS = 128
+ASKING = {"does", "how", "is", "what", "when", "where", "which", "why"}
 
 
 class Term(Struct, frozen=True):
     weight: float
     notes: int
     """How many notes have it."""
+    is_word: bool
     is_name: bool
+    """Whether it is an identifier of several words."""
 
 
 class Query(Struct, frozen=True):
@@ -40,6 +43,9 @@ class Query(Struct, frozen=True):
     pairs: messages.Pairs
     breadth: float
     """How much the request says: the weight of its words and names."""
+    length: int
+    """In words, whether they say anything or not."""
+    is_question: bool
     among: int
     """The number of notes."""
 
@@ -62,10 +68,14 @@ class Query(Struct, frozen=True):
         for term in chosen:
             in_text, anywhere = counts.get(term, (0, 0))
             rarity = min(1, log((among + UNSEEN_NOTES) / (in_text or anywhere or 1), RARE_ONE_IN))
-            weighted[term] = Term(priors[term] * rarity, anywhere, term in names)
-            if term in words or term in names:
+            is_word = term in words
+            is_name = term in names and not is_word
+            weighted[term] = Term(priors[term] * rarity, anywhere, is_word, is_name)
+            if is_word or is_name:
                 breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
-        return cls(weighted, messages.pairs(text), breadth, among)
+        said = text.lower().split()
+        is_question = "?" in text or not ASKING.isdisjoint(said[:1])
+        return cls(weighted, messages.pairs(text), breadth, len(said), is_question, among)
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""

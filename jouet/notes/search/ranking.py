@@ -24,7 +24,10 @@ MOST_SERVED = 4
 NEAR_IN_MEANING = 0.25
 """The cosine from which a note that shares no word with a query is listed."""
 TIE = 0.3
-"""Notes whose scores are this close can't be told apart, and one of them may be stale."""
+ALIKE = 0.8
+"""The share of the best note's evidence that a note must have too, to tie with it."""
+FURTHER = 1.0
+"""The score that a note needs once another is served, since most requests have one subject."""
 
 # These are added to a note's score.
 CONFIDENCE = 2.0
@@ -51,7 +54,7 @@ def relevant(index: Index, request: str, meaning: Meaning | None = None) -> list
     passed = [each for each in _ranked(index, query, meaning, None, 1) if each.score > 0]
     chosen = passed[:1]
     for candidate in passed[1:]:
-        if candidate.score > chosen[0].score - TIE or _adds(query, candidate, chosen):
+        if _ties(candidate, chosen[0]) or _adds(query, candidate, chosen):
             chosen.append(candidate)
     return [Match(note, score) for note, score, _ in chosen[:MOST_SERVED]]
 
@@ -82,8 +85,11 @@ def _ranked(
     notes = {row: note for row, note in index.by_rows(rows).items() if kind in (None, note.kind)}
     found = []
     for row, evidence in gather(query, tables.entries(index.db, notes)).items():
-        score = gate.score(evidence, query, cosines.get(row)) + _standing(notes[row])
-        found.append(Candidate(notes[row], score, evidence))
+        if meaning and row in cosines:
+            score = gate.with_meaning(evidence, query, cosines[row], meaning.mean)
+        else:
+            score = gate.score(evidence, query)
+        found.append(Candidate(notes[row], score + _standing(notes[row]), evidence))
     return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
 
 
@@ -91,6 +97,12 @@ def _standing(note: Note) -> float:
     """Missing a rule costs more than missing a map, and a doubted note needs more evidence."""
     binding = BINDING if note.kind in BINDING_KINDS else 0
     return binding + CONFIDENCE * (note.confidence - DEFAULT_CONFIDENCE)
+
+
+def _ties(candidate: Candidate, best: Candidate) -> bool:
+    """Whether the two match as well and for the same reasons. One of them may be stale."""
+    missed = best.evidence.beyond(candidate.evidence).strength
+    return candidate.score > best.score - TIE and missed <= (1 - ALIKE) * best.evidence.strength
 
 
 def _adds(query: Query, candidate: Candidate, chosen: list[Candidate]) -> bool:
@@ -101,4 +113,4 @@ def _adds(query: Query, candidate: Candidate, chosen: list[Candidate]) -> bool:
     note = candidate.note
     linked = any(note.id in other.links or other.id in note.links for other, _, _ in chosen)
     score = gate.score(own, query) + _standing(note)
-    return score + (LINKED if linked else 0) > 0
+    return score + (LINKED if linked else 0) > FURTHER

@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from jouet import symbols
-from jouet.notes.search import messages
+from jouet.notes.search import messages, wording
+from jouet.notes.search.english import synonyms
 from jouet.notes.search.terms import terms
 
 if TYPE_CHECKING:
@@ -19,17 +17,15 @@ if TYPE_CHECKING:
     from jouet.notes.code import Code
     from jouet.notes.record import Note
 
-VERSION = 3
-"""Changes when a note's terms would, as with the stemmer or the first section of `common.txt`."""
+VERSION = 4
+"""Changes when a note's terms would, as with the stemmer, the synonyms or the filler words."""
 SCHEMA = """
-CREATE VIRTUAL TABLE words USING fts5(subject, body, code, messages UNINDEXED, tokenize = ascii);
+CREATE VIRTUAL TABLE words USING fts5(
+    subject, body, akin, code, messages UNINDEXED, tokenize = ascii
+);
 CREATE VIRTUAL TABLE word_counts USING fts5vocab(words, col);
 """
-FIELD_WEIGHTS = (1.0, 0.6, 0.25)
-POINTER_PATH = r"(?<![\w./-])[\w./-]{1,200}:(?=[^\W\d])"
-# A large class mentions nearly everything, so only the start of its vocabulary is searched.
-MOST_IDENTIFIERS = 200
-MOST_STRINGS = 40
+FIELD_WEIGHTS = (1.0, 0.6, 0.4, 0.25)
 
 
 class Entry(Struct, frozen=True):
@@ -39,8 +35,10 @@ class Entry(Struct, frozen=True):
     subject: str
     """Of the title, the questions answered, and the names of the files and symbols rested on."""
     body: str
+    akin: str
+    """The synonyms of `subject`. They are stored so that no request has to look them up."""
     code: str
-    """Of the identifiers and strings in the definitions rested on."""
+    """Of the wording of the definitions rested on, and the synonyms of `body`."""
     messages: str
     """A template on each line."""
 
@@ -48,17 +46,19 @@ class Entry(Struct, frozen=True):
 def add(db: Connection, row: int, note: Note, code: Code) -> None:
     if db.execute("SELECT serving FROM notes WHERE row = ?", (row,)).fetchone() == (0,):
         return
-    identifiers, strings = _vocabulary(note, code)
+    identifiers, strings, manuals = wording.of_code(note, code)
     places = [dep.path.rpartition("/") for dep in note.deps]
     names = [dep.symbol or "" for dep in note.deps] + [name for _, _, name in places]
-    body = re.sub(POINTER_PATH, lambda path: "" if "." in path[0] else path[0], note.body)
     subject = _terms([note.title, *note.answers, *note.phrasings, *names])
-    text = _terms([body, *(folder for folder, _, _ in places)]) - subject
-    mentioned = _terms([*identifiers, *strings]) - text - subject
-    fields = (" ".join(sorted(field)) for field in (subject, text, mentioned))
+    text = _terms([wording.prose(note), *(folder for folder, _, _ in places)]) - subject
+    akin = synonyms(subject) - text - subject
+    mentioned = (
+        (_terms([*identifiers, *strings, *manuals]) | synonyms(text)) - akin - text - subject
+    )
+    fields = (" ".join(sorted(field)) for field in (subject, text, akin, mentioned))
     templates = "\n".join(filter(None, map(messages.template, strings)))
     db.execute(
-        "INSERT INTO words(rowid, subject, body, code, messages) VALUES (?, ?, ?, ?, ?)",
+        "INSERT INTO words(rowid, subject, body, akin, code, messages) VALUES (?, ?, ?, ?, ?, ?)",
         (row, *fields, templates),
     )
 
@@ -70,7 +70,7 @@ def remove(db: Connection, row: int, note: Note) -> None:
 def counts(db: Connection, wanted: Sequence[str]) -> dict[str, tuple[int, int]]:
     """How many notes have each term in their own text, and how many have it anywhere."""
     found = db.execute(
-        "SELECT term, sum(doc * (col != 'code')), sum(doc) FROM word_counts"
+        "SELECT term, sum(doc * (col IN ('subject', 'body'))), sum(doc) FROM word_counts"
         f" WHERE term IN ({_marks(wanted)}) GROUP BY term",
         wanted,
     )
@@ -83,9 +83,9 @@ def best_rows(
     """By BM25, among the first `scanned` notes that have any of the terms."""
     found = db.execute(
         f"SELECT row FROM (SELECT rowid AS row, bm25(words, {_marks(FIELD_WEIGHTS)}) AS score"
-        " FROM words WHERE words MATCH ?4"
-        " AND (?5 IS NULL OR ?5 = (SELECT kind FROM notes WHERE notes.row = words.rowid)) LIMIT ?6)"
-        " ORDER BY score, row LIMIT ?7",
+        " FROM words WHERE words MATCH ?5"
+        " AND (?6 IS NULL OR ?6 = (SELECT kind FROM notes WHERE notes.row = words.rowid)) LIMIT ?7)"
+        " ORDER BY score, row LIMIT ?8",
         (*FIELD_WEIGHTS, _either(any_of), kind, scanned, most),
     )
     return [row for (row,) in found]
@@ -104,20 +104,6 @@ def entries(db: Connection, rows: Collection[int]) -> list[Entry]:
 def _terms(lines: Iterable[str]) -> set[str]:
     found = terms("\n".join(lines))
     return {*found.words, *found.compounds}
-
-
-def _vocabulary(note: Note, code: Code) -> tuple[list[str], list[str]]:
-    """The identifiers and the strings. A whole file is about too much for its own to count."""
-    identifiers: dict[str, None] = {}
-    strings: dict[str, None] = {}
-    for dep in note.deps:
-        if dep.symbol and (source := code.text(dep.path, dep.symbol)):
-            # Parsed by itself, so that many notes on a long file don't each pay for all of it.
-            found = symbols.vocabulary(dep.path, source.encode())
-            identifiers |= dict.fromkeys(found.identifiers)
-            strings |= dict.fromkeys(text[: messages.LONGEST] for text in found.messages)
-    sentences_first = sorted(strings, key=lambda text: " " not in text)
-    return list(islice(identifiers, MOST_IDENTIFIERS)), sentences_first[:MOST_STRINGS]
 
 
 def _either(any_of: Iterable[str]) -> str:

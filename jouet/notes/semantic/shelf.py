@@ -14,6 +14,7 @@ import msgspec
 import numpy as np
 
 from jouet.notes.record import Note
+from jouet.notes.search.wording import prose
 from jouet.notes.semantic.encoder import Floats
 from jouet.notes.semantic.vectors import Vectors
 
@@ -77,7 +78,7 @@ class Shelf:
 
 def _text(note: Note) -> str:
     """One vector for the whole note finds it as well as one for each of its lines does."""
-    return " ".join([note.title, *note.answers, note.body])
+    return " ".join([f"{note.title}.", *note.answers, prose(note)])
 
 
 def _version(index: str) -> object:
