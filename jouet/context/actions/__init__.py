@@ -2,7 +2,7 @@
 
 from jouet.context.actions.applying import apply, dismiss
 from jouet.context.actions.edits import Edit, Preview
-from jouet.context.actions.previewing import available, preview
+from jouet.context.actions.previewing import available, check, preview
 from jouet.context.actions.reverting import revert_preview
 
-__all__ = ["Edit", "Preview", "apply", "available", "dismiss", "preview", "revert_preview"]
+__all__ = ["Edit", "Preview", "apply", "available", "check", "dismiss", "preview", "revert_preview"]

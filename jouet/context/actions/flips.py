@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from difflib import SequenceMatcher
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ class Flip(Record, frozen=True, tag="flip"):
     """What a setting that is no list said before, if anything."""
     found_empty: tuple[str, ...] | None = None
     """A container that was there with nothing in it, and so stays when it is empty again."""
-    splices: list[Splice] = []
+    splices: tuple[Splice, ...] = ()
     """The way back, from the end of the text to its start."""
 
     @property
@@ -84,14 +83,20 @@ def _apart(text: str) -> tuple[str, str]:
     return (BOM, text[1:]) if text.startswith(BOM) else ("", text)
 
 
-def _way_back(old: str, new: str) -> list[Splice]:
+def _way_back(old: str, new: str) -> tuple[Splice, ...]:
     """Only what `new` lacks is spelled out. A comment between two insertions is not."""
-    start = len(commonprefix([old, new]))
-    tail = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    start = _shared(old, new)
+    tail = _shared(old[start:][::-1], new[start:][::-1])
     old, new = old[start : len(old) - tail], new[start : len(new) - tail]
     changes = SequenceMatcher(None, new, old, autojunk=False).get_opcodes()
-    return [
+    return tuple(
         (start + begin, start + end, old[old_begin:old_end])
         for change, begin, end, old_begin, old_end in reversed(changes)
         if change != "equal"
-    ]
+    )
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters they begin with in common."""
+    differing = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(differing, min(len(one), len(other)))

@@ -40,10 +40,7 @@ def preview(
 ) -> Preview:
     """One edit for each file. `read` gives a file's text, to edit another version of it."""
     rows = list({row.key: row for row in rows}.values())
-    if not rows:
-        raise Usage("name at least one row", hint="`jouet context` lists them")
-    for row in rows:
-        _check(row, action)
+    check(rows, action)
     if action == "off":
         return _switch_off(caller, rows, read)
     edits = [
@@ -53,13 +50,17 @@ def preview(
     return Preview(edits, [], rows, action)
 
 
-def _check(row: Row, action: Action) -> None:
-    if row.kind == "output":
-        raise Usage(f"{row.name} is a kind of tool output, which has no switch")
-    if row.kind == "section" and action == "off":
-        raise Usage(f"{row.name} is a section", hint="say --remove or --shorten")
-    if row.kind != "section" and action != "off":
-        raise Usage(f"{row.name} is a {row.kind}, and --{action} is for sections")
+def check(rows: Sequence[Row], action: Action) -> None:
+    """Refuse an action that isn't for rows of these kinds."""
+    if not rows:
+        raise Usage("name at least one row", hint="`jouet context` lists them")
+    for row in rows:
+        if row.kind == "output":
+            raise Usage(f"{row.name} is a kind of tool output, which has no switch")
+        if row.kind == "section" and action == "off":
+            raise Usage(f"{row.name} is a section", hint="say --remove or --shorten")
+        if row.kind != "section" and action != "off":
+            raise Usage(f"{row.name} is a {row.kind}, and --{action} is for sections")
 
 
 def _switch_off(caller: Caller, rows: list[Row], read: Reader) -> Preview:

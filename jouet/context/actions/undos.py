@@ -23,7 +23,7 @@ class Undo(Record, frozen=True):
     """The digest of the file before the edit. Empty if there was no file."""
     after: str
     steps: tuple[Step, ...]
-    created: list[str] = []
+    created: tuple[str, ...] = ()
     """The file and the folders around it that we made, the innermost first."""
 
 
@@ -61,6 +61,6 @@ def _decode(file: Path) -> list[Undo]:
         raise Precondition(f"{file} is damaged: {error}", hint="correct or remove it") from error
 
 
-def _created(edit: Edit, made: set[str]) -> list[str]:
+def _created(edit: Edit, made: set[str]) -> tuple[str, ...]:
     paths = (edit.path, *edit.path.parents)
-    return [str(path) for path in paths if str(path) in made or not path.exists()]
+    return tuple(str(path) for path in paths if str(path) in made or not path.exists())

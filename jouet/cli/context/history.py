@@ -1,0 +1,43 @@
+"""`jouet context --history`: the decisions, with what a prompt cost before and after each."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NoReturn
+
+from jouet.cli.output import Table, show
+from jouet.context import figures
+from jouet.text import count
+
+if TYPE_CHECKING:
+    from jouet.caller import Caller
+    from jouet.context.decisions import Decision, Side
+
+COLUMNS = ("#", "when", "what", "door", "state", "a prompt before", "after", "pull request")
+NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
+
+
+def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
+    from jouet.context import decisions
+
+    found = decisions.history(caller, everywhere=everywhere)
+    table = Table(COLUMNS, list(map(_cells, found)), NONE_YET)
+    show({"decisions": found}, table, keep="decisions")
+
+
+def _cells(decision: Decision) -> tuple[object, ...]:
+    return (
+        decision.number,
+        f"{decision.at.astimezone():%Y-%m-%d %H:%M}",
+        decision.what,
+        decision.via,
+        decision.state,
+        _cost(decision.before) if decision.before else "no sessions before",
+        _cost(decision.after) if decision.after else "no sessions since",
+        decision.pull_request,
+    )
+
+
+def _cost(side: Side) -> str:
+    price = "no price" if side.cost_per_prompt is None else figures.dollars(side.cost_per_prompt, 4)
+    tokens = figures.tokens(side.tokens_per_prompt)
+    return f"{tokens} tokens, {price} ({count(side.sessions, 'session')})"
