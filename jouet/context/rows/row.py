@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import re
+from hashlib import blake2b
 from typing import Literal
 
 from jouet.records import Moment, Record
 
 Kind = Literal["section", "skill", "server", "plugin", "tool", "output"]
 Action = Literal["off", "remove", "shorten"]
+
+KEY = re.compile(r"[0-9a-f]{8}")
 
 
 class Row(Record, frozen=True):
@@ -46,7 +50,7 @@ class Row(Record, frozen=True):
     """How many more sessions it takes, at least, to judge it."""
     wasted_cost: float | None = None
     why: str = ""
-    """In a few words, why it is unknown, or why it is not suggested although it is rarely needed."""
+    """Why it is unknown, or why it is not suggested although it is rarely needed."""
 
 
 class Survey(Record, frozen=True):
@@ -64,3 +68,7 @@ class Survey(Record, frozen=True):
     """With no session in the window, how to see some."""
     unread: tuple[str, ...] = ()
     """Instruction files that have no rows, and why."""
+
+
+def key_of(*identity: str) -> str:
+    return blake2b(ascii(identity).encode(), digest_size=4).hexdigest()

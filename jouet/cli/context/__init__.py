@@ -1,0 +1,7 @@
+"""`jouet context`. Each subcommand imports the feature that it needs when it runs."""
+
+from jouet.cli import output
+from jouet.cli.context import showing
+
+app = output.group()
+app.callback(invoke_without_command=True)(showing.context)

@@ -1,0 +1,115 @@
+"""The rows of an instruction file, one for each section."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from jouet import files
+from jouet.caller import Caller
+from jouet.context import sections
+from jouet.context.rows import ages, names
+from jouet.context.rows.deeds import Deed
+from jouet.context.rows.judging import judge
+from jouet.context.rows.row import Row, key_of
+from jouet.context.rows.tallies import Carrier, Tally
+from jouet.context.sections import Section
+from jouet.places import Worktree
+from jouet.redact import redact
+from jouet.text import shorten, unicode
+
+TOKENS_PER_CHARACTER = 0.25
+LONGEST_ABOUT = 120
+
+
+def rows(
+    caller: Caller,
+    path: Path,
+    tally: Tally,
+    deeds: Mapping[Path, list[Deed]],
+    *,
+    since: float,
+    project: Path | None,
+) -> Iterator[Row]:
+    present = sections.split(files.read_text(path))
+    named = {section.title: names.in_section(section.text) for section in present}
+    readers = [one for one in tally.carriers if one.session.path in deeds]
+    oldest = min((one.session.started for one in readers), default=float("inf"))
+    unchanged_since = ages.of(caller, path, present, oldest)
+    uses = _uses(named, readers, deeds, since)
+    worktree = Worktree.around(path.parent)
+    shared = project is not None and not path.is_relative_to(project.resolve())
+    for section in present:
+        row = _sized(section, path, worktree, tally)
+        found = named[section.title]
+        if found.forbids:
+            yield replace(row, why="it forbids something, and obeying leaves no trace")
+        elif not found.deeds and not found.identifiers:
+            yield replace(row, why="it names no command, path or identifier")
+        else:
+            age = unchanged_since[section.title]
+            evidence = [
+                Carrier(one.session, one.prompts, min(used[section.title], one.prompts))
+                for one, used in zip(readers, uses, strict=True)
+                if one.session.started >= age
+            ]
+            row = judge(row, evidence, _objection(found, shared=shared))
+            if row.sessions_lacking and age > oldest:
+                row = replace(row, why=f"{row.why}, since it changed")
+            # What was never needed can go, and the rest is better kept in fewer words.
+            unused = row.needed == 0
+            yield replace(row, actions=("remove", "shorten")) if unused else row
+
+
+def _objection(found: names.Named, *, shared: bool) -> str:
+    if not found.deeds:
+        return "it names only identifiers, which edits may have used"
+    return "other repositories may read it too; --all judges it" if shared else ""
+
+
+def _sized(section: Section, path: Path, worktree: Worktree | None, tally: Tally) -> Row:
+    density = tally.tokens / tally.characters if tally.characters else TOKENS_PER_CHARACTER
+    size = max(round(len(section.text) * density), 1)
+    window = size * tally.prompts
+    lines = section.text.splitlines()
+    body = " ".join(" ".join(lines[section.text.startswith("#") :]).split())
+    return Row(
+        key_of("section", unicode(path), section.title),
+        "section",
+        section.title,
+        project=unicode(worktree.root) if worktree else None,
+        path=unicode(path),
+        about=shorten(redact(body), LONGEST_ABOUT),
+        per_prompt=size,
+        prompts=tally.prompts,
+        window=window,
+        cost=None if tally.cost is None else tally.cost * window / (tally.tokens or 1),
+        estimated=not tally.exact or not tally.prompts,
+        actions=("shorten", "remove"),
+    )
+
+
+def _uses(
+    named: Mapping[str, names.Named],
+    readers: list[Carrier],
+    deeds: Mapping[Path, list[Deed]],
+    since: float,
+) -> list[defaultdict[str, int]]:
+    """For each reader, in how many prompts it acted on each section."""
+    titles = defaultdict(set)
+    for title, found in named.items():
+        for term in found.deeds | found.identifiers:
+            titles[term].add(title)
+    wanted, seen, uses = set(titles), set(), []
+    for reader in readers:
+        uses.append(defaultdict[str, int](int))
+        for deed in deeds[reader.session.path]:
+            if deed.at >= since and deed.prompt not in seen:
+                seen.add(deed.prompt)
+                hits = wanted.intersection(deed.terms)
+                for title in {title for term in hits for title in titles[term]}:
+                    uses[-1][title] += 1
+    return uses

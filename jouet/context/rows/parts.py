@@ -1,0 +1,68 @@
+"""The rows of skills, servers, plugins, built-in tools and kinds of tool output."""
+
+from __future__ import annotations
+
+from functools import cache
+from pathlib import Path
+from typing import cast
+
+from msgspec.structs import replace
+
+from jouet.caller import Caller
+from jouet.context.measuring import Measured
+from jouet.context.rows.judging import judge
+from jouet.context.rows.row import Kind, Row, key_of
+from jouet.context.rows.tallies import Part, Tally
+from jouet.places import Worktree
+from jouet.text import unicode
+
+OUR_SERVER = ("server", "jouet")
+
+
+class Parts:
+    def __init__(self, caller: Caller, sessions: list[Measured], project: Path | None) -> None:
+        self.caller = caller
+        self.root_of = cache(lambda cwd: project or _root(cwd))
+        latest = {
+            (one.agent, self.root_of(one.cwd)): one.id
+            for one in sorted(sessions, key=lambda one: one.started)
+            if one.days and not one.parent
+        }
+        self.latest = set(latest.values())
+
+    def row(self, part: Part, tally: Tally) -> Row:
+        from jouet.context import actions
+
+        kind, agent, name = part
+        roots = {self.root_of(one.session.cwd) for one in tally.carriers}
+        root = roots.pop() if len(roots) == 1 else None
+        row = replace(sized(cast(Kind, kind), agent, name, tally), project=root and unicode(root))
+        if kind == "output":
+            return judge(row, tally.carriers, "it has no switch")
+        if (kind, name) == OUR_SERVER:
+            return judge(row, tally.carriers, "it is jouet's own")
+        if not actions.available(self.caller, kind, agent, name, root):
+            return judge(row, tally.carriers, "it has no switch, or is off already")
+        current = any(one.family in self.latest for one in tally.carriers)
+        objection = "" if current else "the latest session no longer had it"
+        return judge(replace(row, actions=("off",)), tally.carriers, objection)
+
+
+def sized(kind: Kind, agent: str, name: str, tally: Tally) -> Row:
+    return Row(
+        key_of(kind, agent, name),
+        kind,
+        name,
+        agent,
+        about=tally.about,
+        per_prompt=round(tally.tokens / tally.prompts),
+        prompts=tally.prompts,
+        window=tally.tokens,
+        cost=tally.cost,
+        estimated=not tally.exact,
+    )
+
+
+def _root(cwd: str | None) -> Path | None:
+    worktree = Worktree.around(Path(cwd)) if cwd else None
+    return worktree.root if worktree else None

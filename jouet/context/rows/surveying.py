@@ -1,0 +1,122 @@
+"""Every row, for one repository or for all."""
+
+from __future__ import annotations
+
+import os
+from datetime import UTC, date, datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from jouet import settings
+from jouet.caller import Caller
+from jouet.context import decisions, elsewhen, measuring
+from jouet.context.keeping import Kept
+from jouet.context.prices import Prices
+from jouet.context.rows import deeds, instructions, parts, tallies
+from jouet.context.rows.row import Row, Survey
+from jouet.context.rows.tallies import Tally
+from jouet.errors import Precondition, Usage
+from jouet.text import count, unicode
+
+DAY = 86400
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+
+
+def survey(
+    caller: Caller,
+    *,
+    everywhere: bool = False,
+    days: int | None = None,
+    progress: measuring.Progress = lambda answers, _: answers,
+) -> Survey:
+    """Of the last `days`. Outside a repository, it is of all of them."""
+    project, days = _scope(caller, everywhere, days)
+    since, prices = max(caller.clock() - days * DAY, 0), Prices(caller)
+    sessions = measuring.sessions(caller, since=since, project=project, progress=progress)
+    sessions = sorted((one for one in sessions if one.days), key=lambda one: one.started)
+    counted = tallies.of(sessions, prices)
+
+    others = parts.Parts(caller, sessions, project)
+    rows = [others.row(part, tally) for part, tally in counted.items() if part[0] != "instructions"]
+    read = {
+        Path(name): tally for (kind, _, name), tally in counted.items() if kind == "instructions"
+    }
+    of_sections, unread = _sections(caller, read, since, project, progress)
+    every_day = [day for one in sessions for day in one.days]
+    found = Survey(
+        sorted(rows + of_sections, key=lambda row: (-row.wasted, -row.window, -row.per_prompt)),
+        len({one.parent or one.id for one in sessions}),
+        sum(day.prompts for day in every_day),
+        days,
+        datetime.fromtimestamp(caller.clock(), UTC),
+        project=unicode(project) if project else None,
+        unpriced=tuple(sorted({day.model for day in every_day if not prices.of(day.model)})),
+        advice="" if sessions else _advice(caller, project, days),
+        unread=tuple(unread),
+    )
+    return _undecided(caller, Kept(caller, Survey, "survey", project, days).put(found))
+
+
+def kept(caller: Caller, *, everywhere: bool = False, days: int | None = None) -> Survey | None:
+    """What `survey` last answered, at once and however old, but for decisions since."""
+    found = Kept(caller, Survey, "survey", *_scope(caller, everywhere, days)).get()
+    return found and _undecided(caller, found)
+
+
+def _scope(caller: Caller, everywhere: bool, days: int | None) -> tuple[Path | None, int]:
+    if days is not None and not 1 <= days <= settings.MAX_NUMBER:
+        raise Usage(f"the window is from 1 to {settings.MAX_NUMBER} days, not {days}")
+    project = caller.worktree.root if caller.worktree and not everywhere else None
+    return project, days or caller.settings[settings.CONTEXT_DAYS]
+
+
+def _sections(
+    caller: Caller,
+    read: dict[Path, Tally],
+    since: float,
+    project: Path | None,
+    progress: measuring.Progress,
+) -> tuple[list[Row], list[str]]:
+    """Their rows, and what is wrong with the files that have none."""
+    own = [project / name for name in INSTRUCTION_FILES] if project else []
+    files = {path.resolve(): Tally() for path in own if os.path.isfile(path)} | read
+    on_disk = {path: tally for path, tally in files.items() if os.path.isfile(path)}
+    readers = {one.session.path for tally in on_disk.values() for one in tally.carriers}
+    done = deeds.of(caller, sorted(readers), progress, prune=project is None)
+    rows, unread = [_vanished(path, read[path]) for path in read if path not in on_disk], []
+    for path, tally in on_disk.items():
+        try:
+            rows += instructions.rows(caller, path, tally, done, since=since, project=project)
+        except (Precondition, OSError) as error:
+            unread.append(unicode(str(error)))
+    return rows, unread
+
+
+def _vanished(path: Path, tally: Tally) -> Row:
+    row = parts.sized("section", "", unicode(path), tally)
+    return replace(row, name="(whole file)", path=row.name, why="the file is no longer there")
+
+
+def _undecided(caller: Caller, found: Survey) -> Survey:
+    decided = decisions.standing(caller)
+    rows = [
+        replace(row, suggested=False, why="you have decided on it")
+        if row.suggested and row.key in decided
+        else row
+        for row in found.rows
+    ]
+    return replace(found, rows=rows)
+
+
+def _advice(caller: Caller, project: Path | None, days: int) -> str:
+    dates = elsewhen.session_dates(caller, project)
+    if not dates and project and elsewhen.session_dates(caller, None):
+        return "No session has run in this repository. `jouet context --all` shows the others."
+    if not dates:
+        return elsewhen.NO_SESSIONS
+    today = date.fromtimestamp(caller.clock())
+    if (today - dates[0]).days < days:
+        return elsewhen.NO_USAGE
+    command = f"jouet context{'' if project else ' --all'} --days {(today - dates[0]).days + 1}"
+    return f"No prompts in the last {count(days, 'day')}. `{command}` shows the older ones."
