@@ -20,6 +20,7 @@ MODULES = {
     "draft": "jouet.learning.behaviors.drafting",
     "card": "jouet.learning.skills.cards",
     "audit": "jouet.learning.skills.auditing",
+    "shorten": "jouet.context.shortening",
 }
 
 

@@ -1,4 +1,4 @@
-"""Opening an Issue or a Discussion, which is all that jouet ever writes to GitHub."""
+"""Opening an Issue or a Discussion."""
 
 from __future__ import annotations
 

@@ -1,0 +1,28 @@
+"""How an agent starts an MCP server, for the agents whose transcripts leave out its tools."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import NamedTuple, cast
+
+from jouet.agents.wiring import Env, Json
+
+UNRECORDED = ("codex", "gemini")
+
+
+class Launch(NamedTuple):
+    argv: list[str]
+    env: dict[str, str]
+    """What the server gets beyond the usual few, such as HOME and PATH."""
+    cwd: str | None
+    only: list[str] | None
+    """The tools that the agent takes from it. None is all."""
+    without: list[str]
+
+
+def launcher(agent: str, env: Env) -> Callable[[Json], Launch]:
+    """It reads an entry of the agent's list of servers, and raises `ValueError` at a wrong one."""
+    launch = import_module(f"jouet.agents.{agent}.launching").launch
+    return cast(Callable[[Json], Launch], partial(launch, env=env))
