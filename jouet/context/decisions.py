@@ -124,14 +124,16 @@ def update(caller: Caller, number: int, **fields: Any) -> Decision:
 
 def standing(caller: Caller) -> set[str]:
     """The keys of the rows that are decided, and so not to be suggested."""
-    lapsed = now(caller) - DISMISSED_FOR
-    return {
-        row.key
-        for decision in load(caller)
-        if decision.state in ("applied", "pending")
-        or (decision.state == "dismissed" and decision.at > lapsed)
-        for row in decision.rows
-    }
+    lapsed, keys = now(caller) - DISMISSED_FOR, set[str]()
+    for decision in load(caller):
+        if decision.state == "dismissed" and decision.at > lapsed:
+            keys.update(row.key for row in decision.rows)
+        elif decision.state in ("applied", "pending"):
+            # A part has one key in all repositories, and may be off in only one of them.
+            keys.update(
+                row.key for row in decision.rows if row.path or _holds(row, caller.worktree)
+            )
+    return keys
 
 
 def history(caller: Caller, *, everywhere: bool = False) -> list[Decision]:

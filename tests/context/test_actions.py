@@ -117,7 +117,8 @@ CODEX_CONFIGS = [
     '\ufeff[plugins."crafts@shop"]\r\n[mcp_servers.my-docs] # mine\r\ncommand="d"',
     f'[mcp_servers.my-docs]\ncommand = "d"\n\n[mcp_servers.my-docs.env]\nDB = "{SECRET}"\n\n'
     '[plugins."crafts@shop"]\nenabled = true\n[[skills.config]]\nname = "x"\nenabled = true\n',
-    f"mcp_servers = {{ my-docs = {{ url = '{SECRET}' }} }}\nplugins.\"crafts@shop\".enabled = true\n",
+    f"mcp_servers = {{ my-docs = {{ url = '{SECRET}' }} }}\n"
+    'plugins."crafts@shop".enabled = true\n',
 ]
 
 

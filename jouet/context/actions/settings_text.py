@@ -72,7 +72,9 @@ class InToml:
 
     def unset(self, flip: Flip) -> str:
         if not flip.listed:
-            return self._put(flip.keys, flip.previous)
+            # An emptied table would be removed, and with it the part that it defines.
+            alone = len(dig(self.data, *flip.keys[:-1])) == 1
+            return self._put(flip.keys, not flip.value if alone else flip.previous)
         wanted = list(dig(self.data, *flip.keys))
         wanted.remove(flip.value)
         entry, blank = re.escape(self._entry(flip.keys, flip.value)), self.newline
