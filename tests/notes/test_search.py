@@ -95,6 +95,12 @@ def test_the_point_of_a_long_log_is_found_wherever_it_is(shop):
     assert found(shop, f"{noise}and why is the checkout price a cent off?") == [ROUNDING]
 
 
+def test_a_name_counts_in_a_request_that_says_much_else(shop):
+    plan = " ".join(f"then widget{n}" for n in range(60))
+    assert found(shop, f"add backoff to retryRequest, {plan}") == [RETRIES]
+    assert found(shop, f"add backoff, {plan}") == []
+
+
 def test_the_frames_of_a_stack_trace_bring_no_notes(shop):
     python = '  File "shop/tax.py", line 5, in tax_rate\n    is_exempt(customer)\n'
     node = "    at retryRequest (web/client.ts:8:3)\n"

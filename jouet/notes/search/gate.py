@@ -13,8 +13,9 @@ if TYPE_CHECKING:
     from jouet.notes.search.evidence import Evidence
     from jouet.notes.search.query import Query
 
-FREE_BREADTH = 5.75
-"""A sentence or two says about this much."""
+# How much is said by a sentence or two, and by a short paragraph.
+SENTENCE = 5.75
+PARAGRAPH = 9.5
 BRIEF_WORDS = 20
 MOST_LACKING = 3.0
 
@@ -23,7 +24,9 @@ class Signals(NamedTuple):
     strength: float = 0
     exactness: float = 0
     breadth: float = 0
-    """The more a long request says, the more of it some note matches by chance."""
+    """The more a request says beyond a sentence, the more of it some note matches by chance."""
+    sprawl: float = 0
+    """Beyond a paragraph it costs less, or a name in a long request would count for nothing."""
     lacking: float = 0
     """Every word of a brief request counts, so those that the note lacks show another subject."""
     chore: float = 0
@@ -39,12 +42,20 @@ class Signals(NamedTuple):
 
 
 BY_WORDS = Signals(
-    strength=4.0, exactness=1.7, breadth=-5.0, lacking=-0.6, chore=-1.0, notes=-0.85, constant=2.7
+    strength=4.0,
+    exactness=1.7,
+    breadth=-5.0,
+    sprawl=-1.25,
+    lacking=-0.6,
+    chore=-1.0,
+    notes=-0.85,
+    constant=2.7,
 )
 FUSED = Signals(
     strength=2.0,
     exactness=2.0,
     breadth=-4.2,
+    sprawl=-1.0,
     brevity=-2.1,
     notes=-1.1,
     cosine=11.0,
@@ -64,11 +75,13 @@ def with_meaning(evidence: Evidence, query: Query, cosine: float, usual: float) 
 
 
 def _signals(evidence: Evidence, query: Query) -> Signals:
+    said = 1 + query.breadth
     brevity = max(0, 1 - query.length / BRIEF_WORDS)
     return Signals(  # What is added inside each logarithm flattens it for small values.
         strength=log(0.5 + evidence.strength),
         exactness=evidence.exactness,
-        breadth=max(0, log((1 + query.breadth) / FREE_BREADTH)),
+        breadth=max(0, log(min(said, PARAGRAPH) / SENTENCE)),
+        sprawl=max(0, log(said / PARAGRAPH)),
         lacking=brevity * min(MOST_LACKING, sum(evidence.lacking.values())),
         chore=0 if query.is_question else brevity,
         brevity=brevity,
