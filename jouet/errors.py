@@ -2,7 +2,7 @@
 
 SANDBOX_HINT = (
     "in a sandbox, use jouet's MCP tool for this if there is one (handoff, feedback, wind_note,"
-    " work_next, work_answer), or ask the user to approve running this outside it"
+    " context, work_next, work_answer), or ask the user to approve running this outside it"
 )
 
 

@@ -15,6 +15,7 @@ from jouet.hook import (
     memories,
     notes,
     reviewing,
+    suggesting,
     syncing,
     winding,
 )
@@ -52,6 +53,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         winding.notice,
         winding.suggest,
         learning.remind,
+        suggesting.offer,
         syncing.start,
     ),
     "prompt": (outcomes, notes.at_prompt, learning.at_prompt),

@@ -10,6 +10,7 @@ from jouet import workload
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.mcp.tool import ADDS, ASKS, READS, Tool
+from jouet.notes.record import Kind
 from jouet.work.replies import MAX_CHARACTERS
 
 Name = Annotated[str, Meta(max_length=500)]
@@ -25,11 +26,11 @@ def orient(caller: Caller, request: Text) -> str:
     return block.render(answer) or "No note helps with this."
 
 
-def lookup(caller: Caller, query: Text) -> str:
+def lookup(caller: Caller, query: Text, kind: Literal["", Kind] = "") -> str:
     """Search all code notes, stale too, or get one by id."""
     from jouet.notes import block, serving
 
-    return block.render(serving.lookup(caller, query)) or "No note matches."
+    return block.render(serving.lookup(caller, query, kind=kind or None)) or "No note matches."
 
 
 def find(caller: Caller, symbol: Name) -> str:
@@ -82,6 +83,13 @@ def wind_note(
     return wind.adopt(caller, id, file or None) if action == "adopt" else wind.dismiss(caller, id)
 
 
+def context(caller: Caller, offer: Name, answer: Name, preview: Name = "") -> str:
+    """Pass on the user's answer to jouet's weekly suggestion."""
+    from jouet.mcp import suggestion
+
+    return suggestion.answer(caller, offer, answer, preview)
+
+
 def work_next(caller: Caller, kind: Name = "") -> str:
     """For a subagent: claim queued work, get its prompt."""
     from jouet.work import exchange
@@ -106,6 +114,7 @@ TOOLS = (
     Tool(handoff, ADDS),
     Tool(pickup, READS),
     Tool(wind_note, ASKS),
+    Tool(context, ASKS),
     Tool(work_next, ADDS),
     Tool(work_answer, ADDS),
 )

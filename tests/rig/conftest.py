@@ -47,7 +47,8 @@ class RealAgent:
         script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
         options = [f"--bin={CLIS / self.name}", f"--home={self.home}"]
         options += [f"--cwd={cwd or self.repo.path}"]
-        env = {"JOUET_LEARN": os.environ["JOUET_LEARN"], **(env or {})}
+        quiet = {name: os.environ[name] for name in ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST")}
+        env = quiet | (env or {})
         options += [f"--env={name}={value}" for name, value in env.items()]
         if until:
             options.append(f"--until={until}")
