@@ -21,7 +21,7 @@ PROVIDERS = {"Anthropic": r"claude", "OpenAI": r"gpt|codex|o\d", "Google": r"gem
 
 # Only what a gateway or a snapshot adds is dropped. A version number makes another model.
 PREFIX = re.compile(r"^.*/|^(?:[a-z-]+\.)?(?:anthropic|openai|google)\.")
-SUFFIX = re.compile(r"(?:[-@]20\d\d-?\d\d-?\d\d)?(?:-v\d:\d)?(?:\[1m\])?$")
+SUFFIX = re.compile(r"(?:[-@]20\d\d-?\d\d-?\d\d)?(?:-v1(?::0)?)?(?:\[1m\])?$")
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=PER)]
 

@@ -11,6 +11,7 @@ import typer
 
 from jouet.caller import Caller
 from jouet.cli import here
+from jouet.cli.context.history import show_history
 from jouet.cli.output import Table, progress, show, warn
 from jouet.context import figures
 from jouet.text import count, printable, shorten, some
@@ -41,9 +42,7 @@ def context(
         return
     caller = here.caller()
     if history:
-        from jouet.cli.context import history as decided
-
-        decided.show(caller, everywhere=everywhere)
+        show_history(caller, everywhere=everywhere)
     from jouet.context import rows
 
     survey = rows.survey(caller, everywhere=everywhere, days=days, progress=progress)
@@ -125,7 +124,8 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
         models = some([printable(model) or "an unnamed model" for model in survey.unpriced])
         yield f"Costs leave out {models}: no price is known."
     if first := next((row for row in shown if row.suggested), None):
-        yield f"`jouet context apply {first.key}` shows the change, and asks before it is made."
+        flag = f" --{first.actions[0]}" * (first.kind == "section")
+        yield f"`jouet context apply {first.key}{flag}` shows the change and asks first."
     elif (lacking := FEWEST_SESSIONS - survey.sessions) > 0:
         more = count(lacking, "more session")
         yield f"Nothing is judged on fewer than {FEWEST_SESSIONS} sessions: it takes {more}."

@@ -34,7 +34,7 @@ FILE = re.compile(
 IDENTIFIER = re.compile(r"[^\W_]_+[^\W_]|^[a-z]+[A-Z]|^[A-Z][a-z]+[A-Z][a-z]")
 FORBIDS = re.compile(
     r"\b(?:never|avoid|refrain|forbid|forbidden|prohibited|banned|disallowed|off.limits"
-    r"|(?:do|must|should|shall|may|can) ?not|(?:do|must|should|ca)n['\u2019]?t"
+    r"|(?:do|must|should|shall|may|can)\s*not|(?:do|must|should|ca)n['\u2019]?t"
     r"|not (?:allowed|permitted)|under no circumstances)\b|(?:^|[.:] )[*_ ]*no\s",
     re.I | re.M,
 )
