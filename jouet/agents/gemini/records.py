@@ -41,6 +41,7 @@ class Call(Struct, rename="camel"):
     """When it was scheduled, and once it has ended, when that was."""
     result: Content = None
     result_display: Any = None
+    display_name: str | None = None
 
 
 class Usage(Struct):

@@ -4,26 +4,11 @@ from __future__ import annotations
 
 import datetime
 from pathlib import Path
-from typing import Literal
 
 from msgspec import Struct
 
+from jouet.agents.load import Kind
 from jouet.agents.transcript import Tokens
-
-Kind = Literal[
-    "system",
-    "instructions",
-    "skill",
-    "server",
-    "plugin",
-    "tool",
-    "output",
-    "user",
-    "agent",
-    "thinking",
-    "inputs",
-    "attachments",
-]
 
 
 class Carried(Struct, array_like=True, gc=False):
@@ -37,7 +22,10 @@ class Carried(Struct, array_like=True, gc=False):
     tokens: int
     """`size`, scaled down where the parts add up to more than the input that was reported."""
     needed: int = 0
-    """In how many of those prompts the agent acted on it. It is not judged for instructions."""
+    """In how many of those prompts the agent acted on it. It is not judged for instructions.
+
+    For a kind of output, it is `prompts` times the share of its re-reads that were needed.
+    """
     exact: bool = True
     """The transcript holds its text. If not, it was estimated from the disk."""
     about: str = ""

@@ -1,0 +1,163 @@
+"""What Codex puts into its prompts. A fork carries its parent's records, so they count here."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Raw, Struct, ValidationError
+from msgspec.json import Decoder
+
+from jouet.agents import load
+from jouet.agents.codex import records
+from jouet.agents.codex.transcript import CALLS, NOT_TYPED
+from jouet.agents.lines import Lines
+from jouet.agents.load import SYSTEM, Added, Complete, Fact, Loaded, Part, Used
+from jouet.agents.transcript import Compaction, Header, ToolCall
+from jouet.agents.wiring import Env, wiring
+
+FILES = ("AGENTS.override.md", "AGENTS.md")
+AFTER_THE_USERS = "\n\n--- project-doc ---\n\n"
+SKILL_READ = re.compile(r"/([\w.-]++)/SKILL\.md")
+SKILL_TYPED = re.compile(r"<skill>\s*<name>([^<]++)")
+
+
+class Text(Struct, gc=False):
+    text: str = ""
+
+
+class Usage(Struct, gc=False):
+    reasoning_output_tokens: int = 0
+
+
+class Counts(Struct, gc=False):
+    total_token_usage: Usage | None = None
+
+
+class Definition(Struct, gc=False):
+    """A tool, or a namespace of them."""
+
+    name: str = ""
+    description: str = ""
+    tools: list[Raw] = []
+
+
+class Payload(Struct, gc=False):
+    type: str = ""
+    role: str | None = None
+    content: list[records.Part] | str | None = None
+    arguments: Raw = Raw()
+    input: Raw = Raw()
+    tools: list[Raw] = []
+    info: Counts | None = None
+    base_instructions: Text | None = None
+    replacement_history: list[Payload] | None = None
+
+
+class Record(Struct, gc=False):
+    type: str
+    payload: Payload
+
+
+RECORD = Decoder(Record)
+DEFINITION = Decoder(Definition)
+
+
+def facts(lines: Lines, header: Header) -> Iterator[Fact]:
+    yield Complete(("instructions", "skill"))
+    base, thought = "", 0
+    for line, record in lines.records(RECORD):
+        payload = record.payload
+        if record.type == "response_item":
+            yield from _item(payload, base, line, early=True)
+        elif record.type == "compacted":
+            yield Compaction(line, None)
+            for item in payload.replacement_history or ():
+                yield from _item(item, base, line, early=False)
+        elif payload.base_instructions:
+            base = payload.base_instructions.text
+            yield Loaded(line, SYSTEM, len(base))
+        elif payload.info and (total := payload.info.total_token_usage):
+            before, thought = thought, total.reasoning_output_tokens
+            yield Added(line, "thinking", max(thought - before, 0) * load.CHARACTERS_PER_TOKEN)
+
+
+def owners(call: ToolCall) -> list[Part]:
+    skills = [_of_skill(name) for name in SKILL_READ.findall(call.command or "")]
+    # Where Codex has `exec`, the model reaches these tools through it.
+    cell: list[Part] = [] if call.tool == "other" else [("tool", "exec")]
+    return [_of_tool(call.name), *skills, *cell]
+
+
+def instruction_files(env: Env, project: Path | None) -> Iterator[Path]:
+    for folder in (wiring("codex", env).folder, *load.down_to(project)):
+        yield from [folder / name for name in FILES if load.text_of(folder / name)][:1]
+
+
+def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:
+    own = wiring("codex", env)
+    yield from (own.folder / "skills", own.home / ".agents/skills")
+    for folder in load.down_to(project):
+        yield from (folder / ".codex/skills", folder / ".agents/skills")
+
+
+def _of_tool(name: str) -> Part:
+    if name.startswith("mcp__"):
+        return "server", name.split("__")[1].replace("-", "_")
+    return "tool", name
+
+
+def _of_skill(name: str) -> Part:
+    # A plugin's skill is listed as `plugin:skill`, and read from a folder named `skill`.
+    return "skill", name.rpartition(":")[2]
+
+
+def _item(item: Payload, base: str, line: int, *, early: bool) -> Iterator[Fact]:
+    if item.type in CALLS:
+        yield Added(line, "inputs", len(item.arguments) + len(item.input), early)
+    elif item.tools:
+        with suppress(ValidationError, UnicodeDecodeError):
+            yield from _definitions(item.tools, line)
+    elif item.role == "assistant":
+        yield Added(line, "agent", len(records.text_of(item.content)), early)
+    elif item.role and item.content:
+        content = item.content
+        for text in [content] if isinstance(content, str) else [part.text for part in content]:
+            if text != base:
+                yield from _told(text, item.role, line)
+
+
+def _definitions(tools: list[Raw], line: int) -> Iterator[Fact]:
+    yield Complete(("server",))
+    for sent in tools:
+        outer = DEFINITION.decode(sent)
+        for one in outer.tools or [sent]:
+            tool = DEFINITION.decode(one)
+            part = _of_tool(outer.name if outer.name.startswith("mcp__") else tool.name)
+            yield Loaded(line, part, len(one), f"{outer.name} {tool.name}", tool.description)
+
+
+def _told(text: str, role: str, line: int) -> Iterator[Fact]:
+    if text.startswith("# AGENTS.md instructions"):
+        body = text.partition("<INSTRUCTIONS>\n")[2].rpartition("\n</INSTRUCTIONS>")[0]
+        users, _, projects = body.rpartition(AFTER_THE_USERS)
+        yield Loaded(line, ("instructions", "~/AGENTS.md"), len(users))
+        yield Loaded(line, ("instructions", "AGENTS.md"), len(projects))
+    elif text.startswith("<skills_instructions>"):
+        listing = text.partition("### Available skills")[2].partition("\n### ")[0]
+        listing = listing.removesuffix("</skills_instructions>")
+        yield Loaded(line, SYSTEM, len(text) - len(listing), "skills")
+        for name, size, about in load.entries(listing):
+            yield Loaded(line, _of_skill(name), size, name, about.partition("(file: ")[0])
+    elif text.startswith("<tools>\nDeferred"):
+        yield Complete(("server",))
+        for name, size, about in load.entries(text.removesuffix("</tools>")):
+            part = _of_tool(name) if name.startswith("mcp__") else SYSTEM
+            yield Loaded(line, part, size, f"deferred {name}", about if part != SYSTEM else "")
+    else:
+        typed = role == "user" and not NOT_TYPED.match(text)
+        yield Added(line, "user" if typed else "attachments", len(text))
+        if skill := SKILL_TYPED.match(text):
+            yield Used(line, _of_skill(skill[1]))

@@ -1,0 +1,83 @@
+"""What Gemini CLI puts into its prompts. A chat holds neither its system prompt nor its tools."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.json import encode
+
+from jouet.agents import load
+from jouet.agents.gemini import records
+from jouet.agents.gemini.records import Call
+from jouet.agents.lines import Lines
+from jouet.agents.load import Added, Fact, Loaded, Part, Used
+from jouet.agents.payload import text
+from jouet.agents.transcript import Header, ToolCall
+from jouet.agents.wiring import Env, wiring
+
+FILE = re.compile(r"^--- Context from: (.+) ---\n", re.M)
+SERVER = re.compile(
+    r"^The following are instructions provided by the tool server '(.+)':\n.*\n", re.M
+)
+AFTER_A_SERVER = "\n---[end of server instructions]---"
+SHOWN_WITH_SERVER = re.compile(r"\S+ \((.+) MCP Server\)")
+
+
+def facts(lines: Lines, header: Header) -> Iterator[Fact]:
+    seen: set[int] = set()
+    for line, message in records.messages(lines):
+        said = "".join(part.text for part in records.parts(message.content) if not part.thought)
+        if said and hash(message.id) not in seen:
+            seen.add(hash(message.id))
+            if said.startswith("<session_context>"):
+                yield from _opening(said, line)
+            elif message.type in ("user", "gemini"):
+                yield Added(line, "user" if message.type == "user" else "agent", len(said))
+        for call in message.tool_calls or ():
+            if hash(call.id) not in seen:
+                seen.add(hash(call.id))
+                yield Added(line, "inputs", len(encode(call.args)))
+            if part := _owner(call):
+                yield Used(line, part, call.id)
+
+
+def owners(call: ToolCall) -> list[Part]:
+    return [("server", call.name.split("_")[1]) if call.tool == "mcp" else ("tool", call.name)]
+
+
+def instruction_files(env: Env, project: Path | None) -> list[Path]:
+    own = wiring("gemini", env)
+    return [folder / "GEMINI.md" for folder in (own.folder, *load.down_to(project))]
+
+
+def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:
+    for folder in filter(None, (wiring("gemini", env).folder.parent, project)):
+        yield from (folder / ".gemini/skills", folder / ".agents/skills")
+
+
+def _owner(call: Call) -> Part | None:
+    if call.name == "activate_skill":
+        return "skill", text(call.args, "name") or ""
+    # A tool's own name can't show where that of a server with an underscore ends.
+    shown = SHOWN_WITH_SERVER.fullmatch(call.display_name or "")
+    return ("server", shown[1]) if shown else None
+
+
+def _opening(said: str, line: int) -> Iterator[Fact]:
+    rest = len(said)
+    for path, after in _after_each(FILE, said):
+        size = len(after.partition("\n--- End of Context from: ")[0])
+        rest -= size
+        yield Loaded(line, ("instructions", path), size)
+    for name, after in _after_each(SERVER, said):
+        about = after.partition(AFTER_A_SERVER)[0]
+        rest -= len(about)
+        yield Loaded(line, ("server", name), len(about), about=about)
+    yield Loaded(line, ("attachments", ""), max(rest, 0))
+
+
+def _after_each(heading: re.Pattern[str], said: str) -> Iterator[tuple[str, str]]:
+    pieces = heading.split(said)
+    return zip(pieces[1::2], pieces[2::2], strict=True)

@@ -1,0 +1,84 @@
+"""Adds a timeline up by day and model."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from datetime import date
+from itertools import groupby
+
+from jouet.agents.transcript import Tokens
+from jouet.context.measuring.measured import Carried, Day
+from jouet.context.measuring.timeline import Prompt, Timeline
+
+
+class Level:
+    """The area under a number that changes at some prompts and holds between them."""
+
+    def __init__(self) -> None:
+        self.value = self.since = self.area = self.prompts = 0
+
+    def change(self, index: int, by: int = 0) -> None:
+        if self.value > 0:
+            self.area += self.value * (index - self.since)
+            self.prompts += index - self.since
+        self.value += by
+        self.since = index
+
+    def take(self, index: int) -> tuple[int, int]:
+        """The area since it was last taken, and over how many prompts."""
+        self.change(index)
+        taken, self.area, self.prompts = (self.area, self.prompts), 0, 0
+        return taken
+
+
+class Sums:
+    def __init__(self) -> None:
+        self.prompts: list[Prompt] = []
+        self.characters: Counter[int] = Counter()
+        self.carrying: Counter[int] = Counter()
+        self.needed: Counter[int] = Counter()
+
+
+def of(timeline: Timeline, counted: Sequence[bool] | None = None) -> list[Day]:
+    """Sizes are only in characters, and a part that was used but never seen has no prompts."""
+    prompts = timeline.prompts
+    keys = [
+        (date.fromtimestamp(prompt.at), prompt.model) if counted is None or counted[at] else None
+        for at, prompt in enumerate(prompts)
+    ]
+    sizes: dict[int, Level] = defaultdict(Level)
+    needs: dict[int, Level] = defaultdict(Level)
+    days: dict[tuple[date, str], Sums] = defaultdict(Sums)
+    for (key, own), run in groupby(range(len(keys)), lambda at: (keys[at], at < timeline.apart)):
+        sums = days[key] if key else Sums()
+        for at in run:
+            sums.prompts.append(prompt := prompts[at])
+            for number, by in prompt.growth.items():
+                sizes[number].change(at, by)
+            for number, by in prompt.need.items():
+                needs[number].change(at, by)
+            for number in prompt.used:
+                sums.needed[number] += 1
+        if own:
+            for number, level in sizes.items():
+                characters, carrying = level.take(at + 1)
+                sums.characters[number] += characters
+                sums.carrying[number] += carrying
+            for number, level in needs.items():
+                sums.needed[number] += level.take(at + 1)[0]
+    return [_day(*key, days[key], timeline) for key in sorted(days)]
+
+
+def _day(when: date, model: str, sums: Sums, timeline: Timeline) -> Day:
+    carried = []
+    for number in sorted(+sums.characters | +sums.needed):
+        kind, name, about = timeline.parts[number]
+        characters, prompts = sums.characters[number], sums.carrying[number]
+        needed = sums.needed[number]
+        if kind == "output":
+            needed = round(prompts * needed / characters)
+        carried.append(Carried(kind, name, prompts, 0, needed, about=about, characters=characters))
+    tokens = Tokens(*map(sum, zip(*(prompt.tokens for prompt in sums.prompts), strict=True)))
+    for_an_hour = sum(prompt.cache_write_1h for prompt in sums.prompts)
+    return Day(when, model, len(sums.prompts), tokens, for_an_hour, carried)

@@ -1,0 +1,145 @@
+"""A transcript's prompts, and the points at which each part of their input grew or shrank."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+from msgspec import Struct
+
+from jouet.agents import load
+from jouet.agents.lines import Lines
+from jouet.agents.load import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
+from jouet.agents.transcript import Compaction, Request
+from jouet.context.measuring import outputs
+from jouet.redact import redact
+from jouet.sessions.session import Session
+from jouet.text import shorten
+
+ABOUT_CHARACTERS = 100
+
+
+class Prompt(Struct, array_like=True, gc=False):
+    at: float
+    model: str
+    tokens: tuple[int, int, int, int]
+    cache_write_1h: int
+    growth: dict[int, int]
+    """By how many characters each part differs from the prompt before. Parts go by number."""
+    need: dict[int, int]
+    """The same for the characters of output that the agent has yet to use."""
+    used: set[int]
+
+
+class Timeline(Struct, array_like=True):
+    parts: list[tuple[Kind, str, str]]
+    """The kind, name and description of each."""
+    prompts: list[Prompt]
+    apart: int
+    """From here on they are subagents' prompts, which carried none of the parts."""
+
+
+class Builder:
+    def __init__(self, session: Session, ended: float) -> None:
+        own = [request for request in session.requests if not request.subagent] or session.requests
+        self.index = {request.id: index for index, request in enumerate(own)}
+        self.requests = own + [one for one in session.requests if one.id not in self.index]
+        self.prompts = [_prompt(request, ended) for request in self.requests]
+        self.lines = [request.line for request in own]
+        self.compactions = [compaction.line for compaction in session.compactions]
+        self.complete: set[Kind] = set()
+        self.numbers: dict[Part, int] = defaultdict(lambda: len(self.numbers))
+        self.about: dict[Part, str] = {}
+        self.owners: dict[str, list[Part]] = {}
+
+        loader = load.loader(session.header.harness)
+        if loader:
+            self._take(loader.facts(Lines(session.path), session.header))
+        uses = [use for use in session.uses if use.call.request in self.index]
+        for use, asked, used, end in outputs.lives(uses, self.index, self._end):
+            owners = self.owners.get(use.call.id) or (loader.owners(use.call) if loader else [])
+            self.prompts[asked].used.update([self.numbers[part] for part in owners])
+            if use.result:
+                part: Part = "output", outputs.kind(use, owners)
+                self._carry(part, use.result.size, asked + 1, end, used + 1)
+
+    def timeline(self) -> Timeline:
+        parts = [(*part, brief(self.about.get(part, ""))) for part in self.numbers]
+        return Timeline(parts, self.prompts, len(self.lines))
+
+    def _take(self, facts: Iterable[load.Fact]) -> None:
+        sizes: dict[tuple[Part, str], int] = {}
+        added: list[Added] = []
+        for fact in facts:
+            if isinstance(fact, Added):
+                added.append(fact)
+            elif isinstance(fact, CachedForAnHour):
+                if fact.request in self.index:
+                    prompt = self.prompts[self.index[fact.request]]
+                    prompt.cache_write_1h = min(fact.tokens, prompt.tokens[2])
+            elif isinstance(fact, Loaded):
+                before = sizes.get((fact.part, fact.piece), 0)
+                sizes[fact.part, fact.piece] = fact.characters
+                self._carry(fact.part, fact.characters - before, self._next(fact.line))
+                self.about[fact.part] = self.about.get(fact.part) or fact.about
+            elif isinstance(fact, Used):
+                self._use(fact)
+            elif isinstance(fact, Complete):
+                self.complete.update(fact.kinds)
+            elif isinstance(fact, Compaction):
+                self.compactions.append(fact.line)
+        self.compactions.sort()
+        for one in added:
+            first = self._next(one.line) + one.early
+            self._carry((one.kind, ""), one.characters, first, self._end(one.line))
+
+    def _use(self, used: Used) -> None:
+        if used.call:
+            self.owners[used.call] = [used.part]
+        elif (index := self._next(used.line)) < len(self.lines):
+            self.prompts[index].used.add(self.numbers[used.part])
+
+    def _next(self, line: int) -> int:
+        """The first prompt after a line."""
+        return bisect_right(self.lines, line)
+
+    def _end(self, line: int) -> int:
+        """The first prompt that a compaction has relieved of what is on a line."""
+        later = bisect_right(self.compactions, line)
+        if later == len(self.compactions):
+            return len(self.lines)
+        return self._next(self.compactions[later])
+
+    def _carry(
+        self, part: Part, characters: int, first: int, end: int | None = None, unused: int = 0
+    ) -> None:
+        """From the prompt `first` until `end`. It is needed until `unused`."""
+        count = len(self.lines)
+        end = count if end is None else end
+        if not characters or first >= end:
+            return
+        number = self.numbers[part]
+        _add(self.prompts[first].growth, number, characters)
+        if end < count:
+            _add(self.prompts[end].growth, number, -characters)
+        if unused > first:
+            _add(self.prompts[first].need, number, characters)
+            if (unused := min(unused, end)) < count:
+                _add(self.prompts[unused].need, number, -characters)
+
+
+def _add(sums: dict[int, int], number: int, characters: int) -> None:
+    sums[number] = sums.get(number, 0) + characters
+
+
+def _prompt(request: Request, ended: float) -> Prompt:
+    used = request.tokens
+    tokens = used.input, used.cache_read, used.cache_write, used.output
+    return Prompt(request.at or ended, request.model or "", tokens, 0, {}, {}, set())
+
+
+@lru_cache(1024)
+def brief(about: str) -> str:
+    return shorten(redact(about.strip().partition("\n")[0]), ABOUT_CHARACTERS)
