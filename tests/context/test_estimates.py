@@ -1,0 +1,84 @@
+"""What a transcript doesn't hold is taken from the disk, and only if it was there then."""
+
+import json
+import os
+import time
+
+from jouet.agents import load
+from tests.context.test_measuring import each, parts
+from tests.support.context import Claude, Codex, Gemini
+
+SKILL = "---\nname: brew\ndescription: >\n  Makes tea:\n  hot.\n---\nBoil water.\n"
+
+
+def put(path, text, age=7200):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    os.utime(path, (time.time() - age,) * 2)
+    return path
+
+
+def files(session):
+    found = parts(session).values()
+    return {one.name: (each(one)[0], one.exact) for one in found if one.kind == "instructions"}
+
+
+def test_files_older_than_the_session_are_estimated_and_follow_the_disk(home, repo):
+    mine = put(home / ".claude/CLAUDE.md", "u" * 100)
+    put(repo / "CLAUDE.local.md", "written since", age=0)
+    session = Claude(home, cwd=repo.path).work(1)
+    assert files(session) == {str(mine): (100, False)}
+
+    put(mine, "u" * 40)
+    assert files(session) == {str(mine): (40, False)}
+    assert files(Claude(home, cwd=repo.path).instructions().work(1)) == {}
+
+
+def test_a_file_that_was_in_git_counts_though_it_was_edited_since(home, repo):
+    repo.commit({"CLAUDE.md": "old"})
+    edited = put(repo / "CLAUDE.md", "n" * 50, age=-600)
+    assert files(Claude(home, cwd=repo.path, at=time.time() + 60).work(1)) == {
+        str(edited): (50, False)
+    }
+    assert files(Claude(home, cwd=repo.path).work(1)) == {}
+
+
+def test_claude_code_loads_imports_and_rules_for_every_path(home, repo):
+    text = "@AGENTS.md @missing.md `@quoted.md` me@quoted.md\n```\n@quoted.md\n```\n"
+    repo.write({"CLAUDE.md": text, "AGENTS.md": "@CLAUDE.md", "quoted.md": "no"})
+    repo.write({".claude/rules/all.md": "a", ".claude/rules/go.md": "---\npaths: x\n---\ng"})
+    found = load.instruction_files("claude", os.environ, repo / "src")
+    assert [path.name for path in found] == ["CLAUDE.md", "all.md", "AGENTS.md"]
+
+
+def test_the_one_text_of_codex_is_given_back_to_its_files(home, repo):
+    mine = put(home / ".codex/AGENTS.md", "u" * 100)
+    assert files(Codex(home, cwd=repo.path).instructions("u" * 90).work(1)) == {
+        str(mine): (90, True)
+    }
+
+    put(repo / "AGENTS.md", "overridden")
+    root, inner = (
+        put(repo / "AGENTS.override.md", "r" * 300),
+        put(repo / "src/AGENTS.md", "i" * 100),
+    )
+    session = Codex(home, cwd=repo / "src").instructions("u" * 90, "p" * 800).work(1)
+    assert files(session) == {
+        str(mine): (90, True),
+        str(root): (600, False),
+        str(inner): (200, False),
+    }
+
+
+def test_gemini_records_the_projects_file_but_not_the_users_or_its_skills(home, repo):
+    mine, ours = put(home / ".gemini/GEMINI.md", "u" * 100), put(repo / "GEMINI.md", "p" * 300)
+    put(home / ".gemini/skills/brew/SKILL.md", "\ufeff" + SKILL.replace("\n", "\r\n"))
+    put(home / ".gemini/skills/off/SKILL.md", SKILL.replace("brew", "off"))
+    put(home / ".gemini/settings.json", json.dumps({"skills": {"disabled": ["off"]}}))
+    session = Gemini(home, cwd=repo.path).instructions(ours).work(2)
+    session.tool("activate_skill", {"name": "brew"}, {"output": "Boil water."})
+
+    assert files(session) == {str(ours): (300, True), str(mine): (100, False)}
+    (skill,) = [part for part in parts(session).values() if part.kind == "skill"]
+    assert (skill.name, skill.about, skill.exact) == ("brew", "Makes tea: hot.", False)
+    assert (skill.prompts, skill.needed) == (3, 1)
