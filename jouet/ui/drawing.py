@@ -11,6 +11,7 @@ from jinja2.runtime import Context
 from markupsafe import Markup, escape
 
 from jouet import __version__, text
+from jouet.errors import Failed
 from jouet.ui.tabs import TABS
 from jouet.ui.visit import Page, Visit, link
 
@@ -70,3 +71,4 @@ TEMPLATES.filters.update(
     sentence=sentence,
     tilde=tilde,
 )
+TEMPLATES.tests.update(failure=lambda value: isinstance(value, Failed))

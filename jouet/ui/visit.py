@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
-from urllib.parse import urlencode
+from typing import Literal, NamedTuple, TypeVar
+from urllib.parse import quote, urlencode
 
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import Failed, Usage
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +40,13 @@ class Visit:
     def checkout(self) -> Checkout:
         return Checkout.of(self.caller)
 
+    def attempt(self, work: Callable[[], T]) -> T | Failed:
+        """For one part of a page, whose failure shouldn't hide the others."""
+        try:
+            return work()
+        except Exception as error:
+            return self.explain(error)
+
 
 @dataclass(frozen=True, slots=True)
 class Page:
@@ -62,4 +71,4 @@ class Route(NamedTuple):
 def link(path: str, **query: object) -> str:
     """A place on the page, such as `notes?status=stale`. Empty values are left out."""
     given = {name: value for name, value in query.items() if value not in (None, "", False)}
-    return f"{path}?{urlencode(given, doseq=True)}" if given else path
+    return quote(path) + (f"?{urlencode(given, doseq=True)}" if given else "")

@@ -6,4 +6,6 @@ and answers with `Done`. Whatever either raises is shown as the command line wou
 
 TABS = {
     "overview": "Overview",
+    "rules": "Rules",
+    "notes": "Notes",
 }

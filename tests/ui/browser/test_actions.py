@@ -1,0 +1,94 @@
+"""Each action of the Overview, Rules and Notes tabs, by its button."""
+
+import os
+
+from playwright.sync_api import expect
+
+from jouet.notes import listing
+from jouet.wind.notebook import Notebook
+from tests.support.mise import mise_environment
+from tests.support.notes import caller_in
+from tests.ui.scenes import fresh_and_stale_notes, settle_rules, wind_note
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name).click()
+
+
+def follow(tab, name):
+    tab.get_by_role("link", name=name).click()
+
+
+def says(tab, text):
+    expect(tab.get_by_role("main")).to_contain_text(text)
+
+
+def test_wind_notes_are_adopted_after_a_preview_or_dismissed(browse, repo, home):
+    for kind in ("rule", "memory", "review"):
+        wind_note(repo, kind)
+    rule = home / ".config/jouet/rules/use-uv.toml"
+    tab = browse()
+
+    press(tab, "Dismiss r1")
+    says(tab, "Dismissed r1.")
+    follow(tab, "Adopt m1")
+    says(tab, "changes no file")
+    press(tab, "Adopt")
+    follow(tab, "Adopt n1")
+    says(tab, 'message = "Use uv."')
+    assert not rule.parent.exists()
+    tab.get_by_label("Name").fill("use-uv")
+    press(tab, "Adopt")
+    says(tab, "in warn mode")
+
+    assert [n.state for n in Notebook(caller_in(repo)).all()] == ["adopted", "adopted", "dismissed"]
+
+    rule.write_text(rule.read_text().replace("Use uv.", "Use uv, please."))
+    follow(tab, "Rules")
+    press(tab, "Record the edits")
+    says(tab, "Recorded the edits.")
+    settle_rules(repo)
+    tab.reload()
+    expect(tab.get_by_role("region", name="Effect")).to_contain_text("too early to say")
+    follow(tab, "use-uv")
+    says(tab, "Use uv, please.")
+
+
+def test_a_task_goes_to_the_file_that_is_chosen(browse, repo):
+    os.environ.update(mise_environment(os.environ), MISE_TRUSTED_CONFIG_PATHS=str(repo.path))
+    wind_note(repo, "task")
+    tab = browse()
+
+    follow(tab, "Adopt t1")
+    says(tab, 'run = "make test"')
+    tab.get_by_label("File").select_option("shared")
+    press(tab, "Adopt")
+
+    says(tab, "Added to mise.toml.")
+    assert "make test" in (repo / "mise.toml").read_text()
+
+
+def test_a_note_is_found_confirmed_archived_and_restored(browse, repo):
+    fresh, stale = fresh_and_stale_notes(repo)
+    tab = browse("--tab", "notes")
+    titles = tab.locator(".rows .title")
+
+    follow(tab, "Stale 1")
+    expect(titles).to_have_text([stale.title])
+    follow(tab, stale.title)
+    expect(tab.locator(".diff .added")).to_contain_text("net * (2 +")
+    press(tab, "Confirm")
+    says(tab, "Confirmed")
+    assert listing.shown(caller_in(repo), stale.id).verdict.status == "fresh"
+
+    follow(tab, "← Notes")
+    tab.get_by_label("Search the notes").fill("unknown")
+    tab.keyboard.press("Enter")
+    expect(titles).to_have_text([fresh.title])
+    press(tab, "Archive")
+    says(tab, "No note matches")
+    follow(tab, "Archived 1")
+    press(tab, "Restore")
+    follow(tab, "In use 1")
+    follow(tab, fresh.title)
+    says(tab, "Restored, after being archived: by hand.")
