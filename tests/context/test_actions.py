@@ -61,7 +61,7 @@ def tree(folder):
     ("agent", "kind", "name", "setting"),
     [
         ("claude", "server", "weather", {"deniedMcpServers": [{"serverName": "weather"}]}),
-        ("claude", "server", "my_docs", {"permissions": {"deny": ["mcp__my_docs"]}}),
+        ("claude", "server", "my_docs", {"deniedMcpServers": [{"serverName": "my.docs"}]}),
         ("claude", "server", "claude_ai_Mail", {"permissions": {"deny": ["mcp__claude_ai_Mail"]}}),
         ("claude", "skill", "knitting", {"skillOverrides": {"knitting": "off"}}),
         ("claude", "plugin", "crafts", {"enabledPlugins": {"crafts@shop": False}}),

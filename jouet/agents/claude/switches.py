@@ -21,6 +21,7 @@ CORE_TOOLS = frozenset(
 )
 # Servers that come with the user's account or with a plugin, and so stand in no list of servers.
 UNLISTED = ("claude_ai_", "claude.ai ", "plugin_", "plugin:")
+ONLY_TOOLS = "only its tools go; `/mcp` in Claude Code also stops its instructions"
 DENY = ("permissions", "deny")
 
 
@@ -80,11 +81,11 @@ def _server(layers: Layers, name: str) -> Switch | None:
     rule = "mcp__" + re.sub(r"[^\w-]", "_", name)
     if configured(name, off) or any(one in layers.all(*DENY) for one in (rule, f"{rule}__*")):
         return None
-    if found and re.fullmatch(r"[\w-]+", found, re.ASCII):
+    if found:
         # Denying its tools would leave the server running, and its instructions in the prompt.
         return Switch(layers.path, ("deniedMcpServers",), {"serverName": found}, listed=True)
-    if found or name.startswith(UNLISTED):
-        return Switch(layers.path, DENY, rule, listed=True)
+    if name.startswith(UNLISTED):
+        return Switch(layers.path, DENY, rule, listed=True, warning=ONLY_TOOLS)
     return None
 
 

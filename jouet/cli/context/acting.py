@@ -58,12 +58,14 @@ def revert(
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Undo a decision."""
+    """Undo a decision, or close its pull request."""
     from jouet.context import actions, decisions
 
     caller = here.caller()
-    preview = actions.revert_preview(caller, number)
-    what = printable(decisions.get(caller, number).what)
+    decision = decisions.get(caller, number)
+    if decision.state == "pending":
+        _withdraw(caller, decision, yes=yes, dry_run=dry_run)
+    preview, what = actions.revert_preview(caller, number), printable(decision.what)
     _agree(preview, f"Revert decision {number}, to {what}?", yes=yes, dry_run=dry_run)
     _end(preview, f"Reverted decision {number}.", actions.apply(caller, preview, via=VIA))
 
@@ -113,6 +115,15 @@ def _propose(caller: Caller, preview: Preview, *, yes: bool, dry_run: bool) -> N
     _agree(preview, question, yes=yes, dry_run=dry_run)
     decision = pulls.open(caller, preview, via=VIA)
     _end(preview, f"Opened {decision.pull_request}", decision)
+
+
+def _withdraw(caller: Caller, decision: Decision, *, yes: bool, dry_run: bool) -> NoReturn:
+    from jouet.context import actions, pulls
+
+    where = decision.pull_request or decision.branch
+    nothing = actions.Preview([], [f"this closes {where}, and changes no file"])
+    _agree(nothing, "Close it?", yes=yes, dry_run=dry_run)
+    _end(nothing, f"Closed {where}", pulls.close(caller, decision.number))
 
 
 def _agree(preview: Preview, question: str, *, yes: bool, dry_run: bool) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NoReturn
 
-from jouet.cli.output import Table, show
+from jouet.cli.output import Table, show, warn
 from jouet.context import figures
 from jouet.text import count
 
@@ -17,8 +17,9 @@ NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
 
 
 def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
-    from jouet.context import decisions
+    from jouet.context import decisions, pulls
 
+    warn(*pulls.refresh(caller))
     found = decisions.history(caller, everywhere=everywhere)
     table = Table(COLUMNS, list(map(_cells, found)), NONE_YET)
     show({"decisions": found}, table, keep="decisions")

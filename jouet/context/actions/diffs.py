@@ -22,8 +22,8 @@ LITERAL = re.compile(
 
 
 def unified(path: Path, old: str | None, new: str | None) -> str:
-    names = ("/dev/null" if text is None else unicode(path) for text in (old, new))
-    lines = difflib.unified_diff(_lines(old), _lines(new), *names, n=CONTEXT_LINES, lineterm="")
+    was, now = ("/dev/null" if text is None else unicode(path) for text in (old, new))
+    lines = difflib.unified_diff(_lines(old), _lines(new), was, now, n=CONTEXT_LINES, lineterm="")
     return "\n".join(printable(line.expandtabs(4)) for line in lines)
 
 

@@ -15,8 +15,8 @@ def revert_preview(caller: Caller, number: int) -> Preview:
     """It has no edits for a dismissal, or where the user has undone the change by hand."""
     decision = decisions.get(caller, number)
     if decision.state == "pending":
-        where = decision.pull_request or decision.branch
-        raise Precondition(f"decision {number} changed no file here", hint=f"close {where}")
+        hint = f"`jouet context revert {number}` closes it"
+        raise Precondition(f"decision {number} waits in a pull request", hint=hint)
     if not decision.revertible:
         raise Precondition(f"decision {number} is {decision.state} already")
     kept, edits, warnings = undos.load(caller, number), [], []
