@@ -16,11 +16,11 @@ OUTPUT = "a line of what the command printed\n" * 40
 def fill(home):
     for number in range(SESSIONS):
         at = time.time() - 86400 * (1 + number % DAYS)
-        agent, options = (Claude, {"model": "claude-opus-4-7"}) if number % 4 else (Codex, {})
+        agent = Claude if number % 4 else Codex
         session = agent(home, cwd=f"/src/app{number % 20}", at=at).prompt(f"fix bug {number}")
         for call in range(CALLS):
             tokens = (10, 20_000 + 500 * call, 500, 100)
-            session.shell(f"pytest tests/test_{number}_{call}.py", OUTPUT, tokens=tokens, **options)
+            session.shell(f"pytest tests/test_{number}_{call}.py", OUTPUT, tokens=tokens)
         session.write()
     return session
 

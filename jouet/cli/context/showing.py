@@ -46,7 +46,8 @@ def context(
     from jouet.context import rows
 
     survey = rows.survey(caller, everywhere=everywhere, days=days, progress=progress)
-    warn(*survey.unread)
+    if survey.unread:
+        warn(f"left out: {some(survey.unread)}")
     if survey.advice:
         show(survey, survey.advice, keep="rows")
     shown = _chosen(survey.rows)
@@ -55,9 +56,10 @@ def context(
 
 
 def _chosen(rows: list[Row]) -> list[Row]:
-    """Suggestions are the last to be left out, however much more the others waste."""
+    """The worst fill half of the lines. For the rest, suggestions come before other rows."""
     most = MOST_AT_A_TERMINAL if sys.stdout.isatty() else MOST_PIPED
-    keys = {row.key for row in sorted(rows, key=lambda row: not row.suggested)[:most]}
+    worst, rest = rows[: most // 2], rows[most // 2 :]
+    keys = {row.key for row in [*worst, *sorted(rest, key=lambda row: not row.suggested)][:most]}
     return [row for row in rows if row.key in keys]
 
 
@@ -114,8 +116,9 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
     yield ""
     if rest := len(survey.rows) - len(shown):
         tokens = sum(row.window for row in survey.rows) - sum(row.window for row in shown)
+        more = sum(row.suggested for row in survey.rows) - sum(row.suggested for row in shown)
         yield (
-            f"Left out: {count(rest, 'row')} of {figures.tokens(tokens)} tokens in all."
+            f"Left out: {count(rest, 'row')} ({more} suggested), {figures.tokens(tokens)} tokens."
             " `--json` has every row."
         )
     if any(row.estimated for row in shown):

@@ -22,8 +22,9 @@ def make(
     prices = Prices(caller)
     first = monday(until) - timedelta(weeks=weeks - 1)
     since, end = midnight(first), midnight(until + timedelta(days=1))
+    unread: list[str] = []
     sessions = measuring.sessions(
-        caller, since=since, until=end, project=project, progress=progress
+        caller, since=since, until=end, project=project, progress=progress, unreadable=unread.append
     )
     sums = by_week(sessions, prices, first, weeks)
     models = sorted({model for week in sums for model in week.models})
@@ -39,6 +40,7 @@ def make(
         unpriced=tuple(model for model in models if not prices.of(model)),
         advice="" if models else _advice(caller, project, first, until),
         unmeasured=unmeasured,
+        unread=tuple(map(unicode, unread)),
     )
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from jouet.context import figures
 from jouet.context.report.tables import Cell, Line, Table, View
 from jouet.context.report.weeks import REPLY, REST, Amount, Report, Week, together
-from jouet.text import count
+from jouet.text import count, printable
 
 PARTS = {
     "system": "System prompt",
@@ -137,8 +137,10 @@ def _notes(report: Report, *, tokens: bool) -> Iterator[str]:
     if report.unpriced and not tokens:
         left_out = sum(week.prompts - week.priced_prompts for week in report.weeks)
         yield (
-            f"No price for {', '.join(report.unpriced)}, so the dollars leave out"
+            f"No price for {printable(', '.join(report.unpriced))}, so the dollars leave out"
             f' {count(left_out, "prompt")}. Add a [prices."MODEL"] table to config.toml.'
         )
     if report.unmeasured:
         yield f"Left out: {count(report.unmeasured, 'session')} with no record of tokens used."
+    if report.unread:
+        yield f"Left out: {count(len(report.unread), 'unreadable file')}. See `jouet audit`."

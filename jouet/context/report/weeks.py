@@ -64,6 +64,8 @@ class Report(Record, frozen=True):
     """With no session in the window, how to see some."""
     unmeasured: int = 0
     """Sessions that are left out because they record no usage."""
+    unread: tuple[str, ...] = ()
+    """Transcripts that are left out, and why."""
 
 
 def add(sums: dict[str, Amount], key: str, tokens: int, dollars: float | None) -> None:

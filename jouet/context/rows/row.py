@@ -67,7 +67,7 @@ class Survey(Record, frozen=True):
     advice: str = ""
     """With no session in the window, how to see some."""
     unread: tuple[str, ...] = ()
-    """Instruction files that have no rows, and why."""
+    """Transcripts and instruction files that are left out, and why."""
 
 
 def key_of(*identity: str) -> str:

@@ -33,8 +33,11 @@ def survey(
     """Of the last `days`. Outside a repository, it is of all of them."""
     project, days = _scope(caller, everywhere, days)
     since, prices = max(caller.clock() - days * DAY, 0), Prices(caller)
-    sessions = measuring.sessions(caller, since=since, project=project, progress=progress)
-    sessions = sorted((one for one in sessions if one.days), key=lambda one: one.started)
+    unreadable: list[str] = []
+    sessions = measuring.sessions(
+        caller, since=since, project=project, progress=progress, unreadable=unreadable.append
+    )
+    sessions = [one for one in sessions if one.days]
     counted = tallies.of(sessions, prices)
 
     others = parts.Parts(caller, sessions, project)
@@ -53,7 +56,7 @@ def survey(
         project=unicode(project) if project else None,
         unpriced=tuple(sorted({day.model for day in every_day if not prices.of(day.model)})),
         advice="" if sessions else _advice(caller, project, days),
-        unread=tuple(unread),
+        unread=tuple(map(unicode, unreadable + unread)),
     )
     return _undecided(caller, Kept(caller, Survey, "survey", project, days).put(found))
 
@@ -89,7 +92,7 @@ def _sections(
         try:
             rows += instructions.rows(caller, path, tally, done, since=since, project=project)
         except (Precondition, OSError) as error:
-            unread.append(unicode(str(error)))
+            unread.append(str(error))
     return rows, unread
 
 
