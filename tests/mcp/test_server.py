@@ -52,7 +52,7 @@ def test_a_session_on_the_wire(repo, call):
     hints = {tool["name"]: tool.get("annotations", {}) for tool in tools}
     reading = {name for name in hints if hints[name].get("readOnlyHint")}
     assert reading == {"orient", "lookup", "find", "pickup"}
-    assert hints["wind_note"] == {}
+    assert hints["wind_note"] == hints["context"] == {}
     assert all(name in SANDBOX_HINT for name in hints.keys() - reading)
 
 

@@ -26,6 +26,13 @@ def test_a_note_is_served_found_corrected_and_then_goes_stale(call, repo):
     assert "STALE" in call("lookup", query=id)
 
 
+def test_lookup_keeps_to_a_kind(call, repo):
+    id = add_note(sample_project(repo)).id
+
+    assert id in call("lookup", query="", kind="rule")
+    assert call("lookup", query="totals rounded", kind="howto") == "No note matches."
+
+
 def test_a_handoff_is_picked_up_with_its_drift(call, repo):
     repo.write({"draft.txt": "unsaved"})
     call("handoff", note="Half done.", with_changes=True)

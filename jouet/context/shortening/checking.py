@@ -26,7 +26,7 @@ def fault(old: str, new: str) -> str | None:
         return "must keep its heading, and have no other"
     if _headings(new + FOLLOWER) != _headings(old + FOLLOWER):
         return "leaves a block open, which would swallow the sections below it"
-    if sections.split(new)[0].title != sections.UNTITLED and not _has_body(new):
+    if any(_headings(new)) and not _has_body(new):
         return "has nothing but its heading"
     kept = set(_code(new))
     if lost := [piece for piece in dict.fromkeys(_code(old)) if piece not in kept]:
@@ -35,9 +35,11 @@ def fault(old: str, new: str) -> str | None:
 
 
 def _headings(text: str) -> list[str]:
-    """The first line of each section that has a title, which shows its level too."""
-    found = sections.split(text)
-    return [one.text.split("\n")[0].strip() for one in found if one.title != sections.UNTITLED]
+    """The first line of each section, which shows its level too. Empty for one with no title."""
+    return [
+        "" if one.title == sections.UNTITLED else one.text.partition("\n")[0].strip()
+        for one in sections.split(text)
+    ]
 
 
 def _has_body(text: str) -> bool:
