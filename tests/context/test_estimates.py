@@ -2,12 +2,17 @@
 
 import json
 import os
+import sys
 import time
+from pathlib import Path
 
 from jouet.agents import load
+from jouet.caller import Caller
+from jouet.context import probing
 from tests.context.test_measuring import each, parts
 from tests.support.context import Claude, Codex, Gemini
 
+SERVER = Path(__file__).parents[1] / "rig/mcp_server.py"
 SKILL = "---\nname: brew\ndescription: >\n  Makes tea:\n  hot.\n---\nBoil water.\n"
 
 
@@ -82,3 +87,19 @@ def test_gemini_records_the_projects_file_but_not_the_users_or_its_skills(home, 
     (skill,) = [part for part in parts(session).values() if part.kind == "skill"]
     assert (skill.name, skill.about, skill.exact) == ("brew", "Makes tea: hot.", False)
     assert (skill.prompts, skill.needed) == (3, 1)
+
+
+def test_a_server_is_estimated_once_it_is_probed_and_while_it_is_on(home, repo):
+    names = ("my_db", "idle")
+    listed = {name: {"command": sys.executable, "args": [str(SERVER), name]} for name in names}
+    settings = put(home / ".gemini/settings.json", json.dumps({"mcpServers": listed}))
+    session, caller = Gemini(home, cwd=repo.path).work(2).use_server("my_db"), Caller.this_process()
+
+    def servers():
+        return {one.name: each(one) for one in parts(session).values() if one.kind == "server"}
+
+    assert servers() == {}
+    db, idle = probing.probe(caller, probing.configured(caller))
+    assert servers() == {"my_db": (db.characters, 3, 1), "idle": (idle.characters, 3, 0)}
+    put(settings, json.dumps({"mcpServers": listed, "mcp": {"excluded": names}}))
+    assert list(servers()) == ["my_db"]

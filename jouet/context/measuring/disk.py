@@ -4,16 +4,24 @@ from __future__ import annotations
 
 import math
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 import gitstate
 from jouet.agents import load
 from jouet.agents.switches import SWITCHABLE, switches
 from jouet.agents.wiring import Json, wiring
 from jouet.caller import Caller
+from jouet.context import probing
 from jouet.errors import Precondition
 from jouet.files import read_toml
+
+
+class Server(NamedTuple):
+    name: str
+    characters: int
+    on: bool
 
 
 class Disk:
@@ -29,11 +37,6 @@ class Disk:
     def existed(self, path: Path, at: float) -> bool:
         return self.written(path) <= at or self.committed(path) <= at
 
-    @cached_property
-    def probed(self) -> dict[tuple[str, str], int]:
-        """The characters of each agent's servers' definitions, where they are known."""
-        return {}
-
     def _files(self, agent: str, cwd: str | None) -> dict[Path, int]:
         """The instruction files, with their characters. Without a folder, only the user's."""
         paths = load.instruction_files(agent, self.caller.env, _folder(cwd))
@@ -43,9 +46,14 @@ class Disk:
         found = load.skills(agent, self.caller.env, _folder(cwd))
         return [skill for skill in found if self._is_on(agent, cwd, "skill", skill.name)]
 
-    def _servers(self, agent: str, cwd: str | None) -> list[str]:
-        names = (name for owner, name in self.probed if owner == agent)
-        return [name for name in names if self._is_on(agent, cwd, "server", name)]
+    def _servers(self, agent: str, cwd: str | None) -> list[Server]:
+        """Those whose definitions have been measured."""
+        known = probing.known(self.caller.at(_folder(cwd) or self.caller.places.home))
+        return [
+            Server(name, characters, self._is_on(agent, cwd, "server", name))
+            for (owner, name), characters in known.items()
+            if owner == agent
+        ]
 
     def _is_on(self, agent: str, cwd: str | None, kind: str, name: str) -> bool:
         if agent not in SWITCHABLE:

@@ -47,10 +47,9 @@ def skills(session: Measured, disk: Disk) -> Iterator[Estimate]:
 
 def servers(session: Measured, disk: Disk) -> Iterator[Estimate]:
     """One that the session shows any sign of was on then, whatever the settings say now."""
-    on, seen = disk.servers(session.agent, session.cwd), _seen(session, "server")
-    for (agent, name), characters in disk.probed.items():
-        spelled = configured(name, seen)
-        if agent == session.agent and (spelled or name in on):
+    for name, characters, on in disk.servers(session.agent, session.cwd):
+        spelled = configured(name, _seen(session, "server"))
+        if spelled or on:
             yield "server", spelled or name, characters, ""
 
 
