@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import date
@@ -17,7 +18,8 @@ from jouet.context.report import WEEKS, Line, Report, View
 from jouet.errors import Usage
 from jouet.text import count
 
-WEEKS_ACROSS = 6
+LABEL_WIDTH = 22
+CELL_WIDTH = 10
 
 
 def report(
@@ -57,9 +59,10 @@ def _day(text: str) -> date:
 def _page(found: Report, view: View) -> Iterator[str | Table]:
     span = f"{found.weeks[0].start} to {found.until}"
     yield f"{view.title}: {count(found.sessions, 'session')}, {span} (~ is estimated)"
-    long = len(found.weeks) > WEEKS_ACROSS
+    across = _weeks_across()
+    long = len(found.weeks) > across
     shown = [number for number, week in enumerate(found.weeks) if week.prompts or not long]
-    blocks = [shown[at : at + WEEKS_ACROSS] for at in range(0, len(shown), WEEKS_ACROSS)]
+    blocks = [shown[at : at + across] for at in range(0, len(shown), across)]
     blocks[-1].append(len(found.weeks))
     for block in blocks:
         yield f"\n## From {found.weeks[block[0]].start}" if long else " "
@@ -67,6 +70,13 @@ def _page(found: Report, view: View) -> Iterator[str | Table]:
     empty = len(found.weeks) - len(shown)
     left_out = [f"Not shown: {count(empty, 'week')} with no prompts."] if empty else []
     yield "\n".join(["", *view.notes, *left_out])
+
+
+def _weeks_across() -> int:
+    """As many as fit beside the labels and the last column, so that no figure is folded."""
+    if not sys.stdout.isatty():
+        return WEEKS
+    return max((shutil.get_terminal_size().columns - LABEL_WIDTH) // CELL_WIDTH - 1, 1)
 
 
 def _table(view: View, columns: Sequence[int]) -> Table:

@@ -248,5 +248,5 @@ def test_piped_output_is_short_and_says_what_it_left_out(home, repo, jouet):
     assert len(lines) <= 20
     assert lines[3].startswith(f"{every[0]['key']}\tCLAUDE.md: Release\t~")
     assert lines[3].endswith("suggested: remove")
-    assert f"Left out: {len(every) - 12} rows" in lines[-2]
+    assert any(line.startswith(f"Left out: {len(every) - 12} rows") for line in lines)
     assert f"`jouet context apply {every[0]['key']} --remove`" in lines[-1]

@@ -24,7 +24,6 @@ MOST_AT_A_TERMINAL = 30
 LONGEST_NAME = 60
 COLUMNS = ("Key", "Part", "Per prompt", "Needed", "Tokens", "Cost", "Wasted", "")
 NUMBERS = range(2, 7)
-SUGGESTIONS = {"off": "switch off", "remove": "remove", "shorten": "shorten"}
 
 
 def context(
@@ -77,9 +76,10 @@ def _table(caller: Caller, survey: Survey, shown: list[Row]) -> Table:
     ]
     if not sys.stdout.isatty():
         return Table(COLUMNS, [COLUMNS, *lines] if lines else [])
-    for line in lines:
-        for at in NUMBERS:
-            line[at] = line[at].rjust(max(len(COLUMNS[at]), len("$000.00")))
+    for at in NUMBERS:
+        width = max(len(line[at]) for line in [COLUMNS, *lines])
+        for line in lines:
+            line[at] = line[at].rjust(width)
     return Table(COLUMNS, lines)
 
 
@@ -107,7 +107,7 @@ def _numbers(row: Row) -> list[str]:
 
 
 def _verdict(row: Row) -> str:
-    return f"suggested: {SUGGESTIONS[row.actions[0]]}" if row.suggested else row.why
+    return f"suggested: {row.actions[0]}" if row.suggested else row.why
 
 
 def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
@@ -130,7 +130,6 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
         flag = f" --{first.actions[0]}" * (first.kind == "section")
         yield f"`jouet context apply {first.key}{flag}` shows the change and asks first."
     elif (lacking := FEWEST_SESSIONS - survey.sessions) > 0:
-        more = count(lacking, "more session")
-        yield f"Nothing is judged on fewer than {FEWEST_SESSIONS} sessions: it takes {more}."
+        yield f"Nothing is judged on fewer than {FEWEST_SESSIONS} sessions: it takes {lacking} more."
     else:
         yield "Nothing to suggest."

@@ -38,13 +38,15 @@ class Parts:
         root = roots.pop() if len(roots) == 1 else None
         row = replace(sized(cast(Kind, kind), agent, name, tally), project=root and unicode(root))
         if kind == "output":
-            return judge(row, tally.carriers, "it has no switch")
+            judged = judge(row, tally.carriers)
+            # No output has a switch, so none needs a reason for not being suggested.
+            return judged if judged.needed is None else replace(judged, suggested=False, why="")
         if (kind, name) == OUR_SERVER:
             return judge(row, tally.carriers, "it is jouet's own")
         if not actions.available(self.caller, kind, agent, name, root):
-            return judge(row, tally.carriers, "it has no switch, or is off already")
+            return judge(row, tally.carriers, "off, or has no switch")
         current = any(one.family in self.latest for one in tally.carriers)
-        objection = "" if current else "the latest session no longer had it"
+        objection = "" if current else "not in the latest session"
         return judge(replace(row, actions=("off",)), tally.carriers, objection)
 
 
