@@ -130,6 +130,6 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
         flag = f" --{first.actions[0]}" * (first.kind == "section")
         yield f"`jouet context apply {first.key}{flag}` shows the change and asks first."
     elif (lacking := FEWEST_SESSIONS - survey.sessions) > 0:
-        yield f"Nothing is judged on fewer than {FEWEST_SESSIONS} sessions: it takes {lacking} more."
+        yield f"It takes {FEWEST_SESSIONS} sessions to judge anything, which is {lacking} more."
     else:
         yield "Nothing to suggest."
