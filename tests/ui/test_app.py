@@ -1,6 +1,7 @@
 """What holds for every tab, and the command that serves them."""
 
 import json
+import os
 import signal
 import socket
 import subprocess
@@ -12,6 +13,7 @@ import pytest
 from jouet.rules import authoring
 from jouet.ui.drawing import prose
 from jouet.ui.tabs import TABS
+from tests.support.hooks import eventually
 from tests.support.notes import caller_in
 from tests.support.sandbox import BIN
 from tests.ui.conftest import words
@@ -78,3 +80,19 @@ def test_a_busy_port_and_an_unknown_tab_are_named(jouet):
         port = taken.getsockname()[1]
         assert f"port {port} is in use" in jouet("ui", "--port", port, code=4).err
     assert "choose from overview, rules" in jouet("ui", "--tab", "nope", code=2).err
+
+
+def test_at_a_terminal_it_opens_the_browser(repo, tmp_path):
+    opened, browser = tmp_path / "opened", tmp_path / "browser"
+    browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.new && mv {opened}.new {opened}\n')
+    browser.chmod(0o755)
+    ours, theirs = os.openpty()
+    env = os.environ | {"BROWSER": str(browser)}
+    server = subprocess.Popen([BIN / "jouet", "ui"], cwd=repo, stdout=theirs, env=env)
+    with open(ours) as terminal, open(theirs):
+        try:
+            eventually(opened.exists)
+            assert opened.read_text() == terminal.readline()
+        finally:
+            server.terminate()
+            server.wait(timeout=30)

@@ -12,6 +12,7 @@ from jouet.notes import confirming, index, listing, search, semantic, serving, s
 from jouet.notes.code import Code
 from jouet.notes.freshness import Status
 from jouet.notes.listing import Judged, Shown
+from jouet.notes.record import Note
 from jouet.redact import redact
 from jouet.ui.visit import Done, Page, Route, Visit, link
 
@@ -65,7 +66,15 @@ def _matching(visit: Visit, query: str, stored: list[Judged]) -> list[Judged]:
 
     by_id = {one.note.id: one for one in stored}
     named = [id for id in by_id if len(query) >= serving.SHORTEST_PREFIX and id.startswith(query)]
-    return [by_id[id] for id in named or index.using(visit.caller, ranked) if id in by_id]
+    # The index leaves out archived notes, so those are found by their exact words.
+    archived = [note.id for note, _ in stored if note.archived and _holds(note, query)]
+    ids = named or (*index.using(visit.caller, ranked), *archived)
+    return [by_id[id] for id in dict.fromkeys(ids) if id in by_id]
+
+
+def _holds(note: Note, query: str) -> bool:
+    text = f"{note.title} {note.body}".casefold()
+    return all(word in text for word in query.casefold().split())
 
 
 def show_one(visit: Visit) -> Page:

@@ -6,7 +6,7 @@ import signal
 import subprocess
 
 import pytest
-from playwright.sync_api import sync_playwright
+from playwright.sync_api import expect, sync_playwright
 
 from tests.support.sandbox import BIN, sealed_environment
 
@@ -17,6 +17,7 @@ PATIENCE_MS = 20_000
 @pytest.fixture(scope="session")
 def browser(tmp_path_factory):
     assert CHROMIUM, "these tests need `chromium` on PATH"
+    expect.set_options(timeout=PATIENCE_MS)
     env = sealed_environment(tmp_path_factory.mktemp("b"))
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, env=env)
