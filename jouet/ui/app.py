@@ -60,6 +60,8 @@ class Site:
                 fields[name].append(str(value))
         # A new caller reads the settings afresh, as each command would.
         visit = Visit(self.caller.at(self.caller.cwd), dict(fields), self.everywhere, self.explain)
+        if route.runs_rules:
+            return self._answer(tab, route, visit)
         return await run_in_threadpool(self._answer, tab, route, visit)
 
     def _answer(self, tab: str, route: Route, visit: Visit) -> Response:

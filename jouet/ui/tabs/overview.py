@@ -91,6 +91,6 @@ def dismiss(visit: Visit) -> Done:
 ROUTES = (
     Route("GET", "", show),
     Route("GET", "/{id}", preview),
-    Route("POST", "/{id}/adopt", adopt),
+    Route("POST", "/{id}/adopt", adopt, runs_rules=True),
     Route("POST", "/{id}/dismiss", dismiss),
 )

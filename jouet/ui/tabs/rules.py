@@ -36,4 +36,8 @@ def record(visit: Visit) -> Done:
     return Done("; ".join([said, *recorded.left_out]) + ".", "rules")
 
 
-ROUTES = (Route("GET", "", show), Route("GET", "/{name}", show_one), Route("POST", "", record))
+ROUTES = (
+    Route("GET", "", show, runs_rules=True),
+    Route("GET", "/{name}", show_one, runs_rules=True),
+    Route("POST", "", record),
+)

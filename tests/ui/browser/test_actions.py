@@ -5,10 +5,12 @@ import os
 from playwright.sync_api import expect
 
 from jouet.notes import listing
+from jouet.wind.note import RuleDraft
 from jouet.wind.notebook import Notebook
 from tests.support.mise import mise_environment
 from tests.support.notes import caller_in
-from tests.ui.scenes import fresh_and_stale_notes, settle_rules, wind_note
+from tests.ui.scenes import RULE, fresh_and_stale_notes, settle_rules, wind_note
+from tests.wind.ledgers import Ledger
 
 
 def press(tab, name):
@@ -52,6 +54,22 @@ def test_wind_notes_are_adopted_after_a_preview_or_dismissed(browse, repo, home)
     expect(tab.get_by_role("region", name="Effect")).to_contain_text("too early to say")
     follow(tab, "use-uv")
     says(tab, "Use uv, please.")
+
+
+def test_a_rule_with_a_regular_expression_is_checked_and_measured(browse, repo, home):
+    ledger = Ledger(home)
+    ledger.now = 1.0
+    ledger.ran("pip install x", sessions="aab")
+    wind_note(repo, draft=RuleDraft("no-pip", RULE.replace('command = "pip"', 'text = "^pip"')))
+    tab = browse()
+
+    follow(tab, "Adopt n1")
+    press(tab, "Adopt")
+    expect(tab.get_by_role("status").first).to_contain_text("in warn mode.")
+    settle_rules(repo)
+    follow(tab, "Rules")
+
+    says(tab, "3 of 3")
 
 
 def test_a_task_goes_to_the_file_that_is_chosen(browse, repo):
