@@ -14,7 +14,8 @@ from msgspec.structs import replace
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
 from jouet.learning import folding, tally
-from jouet.notes import anchors, index, intake, links, pointers, search, store
+from jouet.learning.citing import check_pointers
+from jouet.notes import anchors, index, intake, links, search, store
 from jouet.notes.code import Code
 from jouet.notes.draft import MAX_DEPS, Draft, Pointer, refusal
 from jouet.notes.project import Project, Unfit
@@ -127,16 +128,6 @@ def save(
     tally.add(checkout.caller, "added", len(saved.added))
     tally.add(checkout.caller, "extended", len(saved.merged))
     return saved
-
-
-def check_pointers(project: Project, body: str) -> None:
-    """Refuse a `path:Symbol` in the text whose file has no such word."""
-    for typed, symbol in pointers.located(body):
-        with suppress(Unfit):
-            path = project.file(typed)
-            name = symbol.replace("::", ".").replace("#", ".").rpartition(".")[2]
-            if f"{typed}:" in body and name not in (project.code.text(path) or name):
-                raise refusal("body", f"{path} doesn't define {symbol}")
 
 
 @contextmanager

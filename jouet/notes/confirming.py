@@ -43,7 +43,7 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
     """`note` as verified here and now. Nothing is stored."""
     verdict = judge(code, note)
     if broken := [
-        change.pointer for change in verdict.changed if _is_half_edited(checkout, code, change)
+        change.pointer for change in verdict.changed if is_half_edited(checkout, code, change)
     ]:
         raise Precondition(
             f"note {note.id} rests on code that doesn't parse: {', '.join(broken)}",
@@ -88,7 +88,7 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
     )
 
 
-def _is_half_edited(checkout: Checkout, code: Code, change: Change) -> bool:
+def is_half_edited(checkout: Checkout, code: Code, change: Change) -> bool:
     """Whether uncommitted edits broke it. Otherwise it is more likely beyond the grammar."""
     if change.how != "unparsed" or not change.symbol:
         return False

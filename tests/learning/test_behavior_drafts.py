@@ -45,6 +45,14 @@ def test_a_draft_counts_only_once_it_is_accepted(designed):
     assert serving.orient(caller, DRAFT["title"], via="cli").notes[0].fixed
 
 
+def test_a_teammate_who_has_the_notes_does_not_read_the_document_again(designed):
+    draft(designed, DRAFT)
+    clone = designed.clone("clone")
+    clone.git("fetch", "origin", "refs/jouet/learned:refs/jouet/learned")
+
+    assert drafting.queue(checkout_of(clone)).items == []
+
+
 def test_a_draft_is_refused_once_its_code_or_document_has_changed(designed):
     _, [drafted] = draft(designed, DRAFT)
 

@@ -125,6 +125,14 @@ def test_sessions_with_nothing_to_teach_are_skipped(home, shop):
         distill.queue_named(checkout_of(shop), str(runner.path))
 
 
+@pytest.mark.parametrize(
+    ("words", "queued"),
+    [("why did you round twice?", True), ("remember the VAT", True), ("I don't know Go", False)],
+)
+def test_a_correction_or_a_lasting_wish_is_enough_to_learn_from(home, shop, words, queued):
+    assert bool(ended(shop, Claude(home, cwd=shop.path).prompt(words))) == queued
+
+
 def test_learn_takes_the_quiet_sessions_of_every_worktree_newest_first(home, shop, jouet):
     feature, elsewhere = shop.add_worktree("feature"), shop.clone("elsewhere")
     ids = []

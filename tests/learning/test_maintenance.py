@@ -6,10 +6,11 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from jouet import hooklog
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
-from jouet.learning import maintenance, skills, tally
+from jouet.learning import background, maintenance, skills, tally
 from jouet.learning.maintenance import rounds
 from jouet.locks import locked
 from jouet.notes import confirming, editing, serving, shelving, store, usage
@@ -182,6 +183,37 @@ def test_what_got_no_answer_is_asked_again_only_after_a_week(shop):
     assert step(shop, "phrase", 8).items
 
 
+def test_an_item_that_lapsed_unanswered_is_asked_again(shop):
+    learned(shop)
+    first = step(shop, "phrase").items
+
+    assert not step(shop, "phrase", 29).items
+    assert step(shop, "phrase", 31).items == first != ()
+
+
+def test_a_step_that_fails_in_the_background_is_logged_for_the_doctor(shop):
+    learned(shop)
+    caller = caller_in(shop)
+    (caller.places.state / "work/queue.json").mkdir(parents=True)
+
+    background.maintain_if_due(caller)
+
+    assert any(fault.message.startswith("phrase: ") for fault in hooklog.faults(caller.places))
+
+
+def test_a_teammate_who_has_the_notes_is_not_asked_about_a_distinct_pair(shop):
+    twins(shop)
+    step(shop, "dedupe")
+    answer_next(shop, {"verdict": "distinct"}, "dedupe")
+    clone = shop.clone("clone")
+    clone.git("fetch", "origin", "refs/jouet/notes:refs/jouet/notes")
+    assert step(clone, "dedupe", dry_run=True).items
+
+    clone.git("fetch", "origin", "refs/jouet/learned:refs/jouet/learned")
+
+    assert not step(clone, "dedupe").items
+
+
 def test_duplicates_merge_into_the_older_and_it_can_all_be_undone(shop, jouet):
     older, newer = twins(shop)
     step(shop, "dedupe")
@@ -322,7 +354,7 @@ def test_a_churning_note_is_named_once(shop):
 
 def test_a_fault_stops_only_its_own_step(shop, jouet):
     twins(shop)
-    shop.git("update-ref", "refs/jouet/receipts", "HEAD")
+    shop.git("update-ref", "refs/jouet/learned", "HEAD")
     rounds.place(checkout_of(shop)).parent.mkdir(exist_ok=True)
     rounds.place(checkout_of(shop)).write_text("{")
 

@@ -35,6 +35,14 @@ def stored(repo):
     return store.read(checkout_of(repo))
 
 
+@pytest.mark.parametrize("pointer", ["shop/gone.py:total", "shop/cart.py:amount"])
+def test_a_body_that_points_at_no_definition_is_refused(shop, pointer):
+    with pytest.raises(Precondition, match=r"notes\[0\].body"):
+        keep(shop, proposed(body=f"Round only in {pointer}."))
+
+    assert keep(shop, proposed(body="Run `npm run test:unit` on localhost:http.")).added
+
+
 def test_a_new_note_is_linked_both_ways_and_stored_once(shop):
     other = add_note(shop, "Tax comes from the country")
 

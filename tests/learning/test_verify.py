@@ -185,6 +185,17 @@ def test_a_note_waits_while_its_code_does_not_parse(repo, note):
     assert BODY in claim(repo).prompt
 
 
+@pytest.mark.parametrize("reply", [VALID, UPDATE])
+def test_committed_code_that_the_grammar_cannot_read_is_verified_all_the_same(repo, note, reply):
+    repo.commit({"shop/cart.py": CART.replace("round(amount, 2)", "round(amount, 2 2)")})
+    verify.queue(checkout_of(repo))
+
+    prompt, _ = answer_next(repo, reply)
+
+    assert "+    return round(amount, 2 2)" in prompt
+    assert status(repo, note) == "fresh"
+
+
 def test_a_stale_behavior_is_asked_its_own_question(repo):
     add_note(sample_project(repo), "Rounding", BODY, [], kind="behavior")
 

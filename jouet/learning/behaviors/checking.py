@@ -11,6 +11,7 @@ from jouet.errors import NotFound
 from jouet.learning import items, prompts, tally
 from jouet.learning.behaviors import nearby, verdicts
 from jouet.learning.behaviors.verdicts import Case, Outcome
+from jouet.learning.verify.kind import must_wait
 from jouet.notes import freshness, store
 from jouet.notes.code import Code
 from jouet.notes.draft import MAX_BODY_CHARACTERS
@@ -103,7 +104,8 @@ def _is_due(case: Case) -> bool:
     note, verdict = case.note, case.verdict
     if note.kind != "behavior" or note.proposed or note.archived:
         return False
-    if any(change.how in ("unparsed", "unreadable") for change in verdict.changed):
+    checkout, code = case.project.checkout, case.project.code
+    if any(must_wait(checkout, code, change) for change in verdict.changed):
         return False  # Someone is in the middle of an edit.
     return verdict.status == "stale" or (verdict.status == "violated" and case.revisable)
 

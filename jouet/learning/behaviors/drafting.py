@@ -15,6 +15,7 @@ from jouet.errors import NotFound
 from jouet.learning import items, prompts, proposals, tally
 from jouet.learning.behaviors import documents
 from jouet.learning.behaviors.documents import Document
+from jouet.learning.citing import check_pointers
 from jouet.learning.receipts import Receipts
 from jouet.notes import index, intake, store
 from jouet.notes.block import BYTES_PER_TOKEN
@@ -58,7 +59,7 @@ def queue(checkout: Checkout, typed: Sequence[str] = ()) -> Plan:
     """The documents named, or else the design documents, unless they have been read as they are."""
     project = Project(checkout, Code(checkout.caller))
     chosen = [documents.named(project, path) for path in typed]
-    receipts, plan = Receipts(checkout, NAME), Plan([], {})
+    receipts, plan = _receipts(checkout), Plan([], {})
     for document in dict.fromkeys(chosen or documents.found(checkout, project.code)):
         if document.ref in receipts:
             if chosen:
@@ -115,7 +116,7 @@ class Drafting:
             with proposals.within(f"behaviors[{place}]"):
                 drafts.append(_prepared(project, document, offered, each))
         saved = _save(project.checkout, document, drafts)
-        Receipts(project.checkout, NAME).leave(document.ref)
+        _receipts(project.checkout).leave(document.ref)
         tally.add(project.checkout.caller, "drafted (`jouet notes behavior propose`)", saved)
         cut = ", whose middle was too long to show" * (len(document.text) > DOCUMENT_CHARACTERS)
         return f"drafted {count(saved, 'behavior')} from {document.path}{cut}"
@@ -124,13 +125,17 @@ class Drafting:
 KIND = Drafting()
 
 
+def _receipts(checkout: Checkout) -> Receipts:
+    return Receipts(checkout, NAME, shared=True)
+
+
 def _open(caller: Caller, item: Item) -> tuple[Project, Document, dict[Pointer, str]]:
     checkout = items.checkout_of(caller, item)
     project = Project(checkout, Code(checkout.caller))
     path = item.subject["document"]
     if (document := documents.read(project.code, path)) is None:
         raise NotFound(f"{path} is gone")
-    if document.ref in Receipts(checkout, NAME):
+    if document.ref in _receipts(checkout):
         raise NotFound(f"{path} has been read already")
     if not (offered := _offered(project, document)):
         raise NotFound(f"{path} no longer names any code")
@@ -169,7 +174,7 @@ def _prepared(
             raise refusal(f"deps[{place}]", "must be a definition that the prompt showed")
     draft = Draft("behavior", drafted.title, drafted.body, drafted.answers, drafted.deps)
     note = intake.prepare_in(project, draft, document.source)
-    proposals.check_pointers(project, note.body)
+    check_pointers(project, note.body)
     id = sha256(f"{document.path}\0{note.title}".encode()).hexdigest()[:ID_DIGITS]
     return replace(note, id=id, proposed=True)
 

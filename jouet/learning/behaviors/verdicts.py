@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from jouet.checkout import Checkout
-from jouet.learning import proposals
 from jouet.learning.behaviors import mainline
+from jouet.learning.citing import check_pointers
 from jouet.notes import confirming, freshness, intake
 from jouet.notes.code import Code
 from jouet.notes.draft import Pointer, refusal
@@ -112,7 +112,7 @@ def _revised(case: Case, reply: Reply, reason: str) -> Note:
         body=reply.body,
         deps=reply.deps or _remaining(case),
     )
-    proposals.check_pointers(project, revised.body)
+    check_pointers(project, revised.body)
     if not mainline.is_merged(project.checkout, [dep.path for dep in revised.deps], None):
         raise refusal("deps", "the new text must rest only on committed files")
     return revised

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from jouet.learning import proposals
+from jouet.learning.citing import check_pointers
 from jouet.notes import confidence, draft, freshness, intake
 from jouet.notes.draft import Draft, refusal
 from jouet.notes.project import Project
@@ -47,7 +47,7 @@ def _contradicted(project: Project, note: Note, assessed: Assessed, why: str) ->
     if note.kind == "behavior":  # Either it or the code is wrong, and a person decides which.
         objection = Revision(now, f"{why}: {said.body}")
         return replace(note, history=(*note.history, objection), updated_at=now)
-    proposals.check_pointers(project, said.body)
+    check_pointers(project, said.body)
     if freshness.judge(project.code, note).changed:  # It stays stale until it is verified.
         new = replace(note, title=said.title, body=said.body, updated_at=now)
         new = replace(new, history=(*note.history, intake.revision(note, new, why)))

@@ -12,7 +12,7 @@ from pathlib import Path
 from jouet.agents.transcript import Header, Interrupt, Prompt, Say, ToolCall
 from jouet.notes import pointers
 from jouet.places import Worktree
-from jouet.sessions import reading
+from jouet.sessions import reading, wording
 from jouet.sessions.session import Use
 
 SAID_CHARACTERS = 3000
@@ -21,13 +21,7 @@ SEARCHED_CHARACTERS = 1000
 
 FAILURES = ("failed", "denied")
 # This only decides what is worth a model's look, so it may err towards yes.
-TEACHING = re.compile(
-    r"^\W*(?:no|nope|stop|wait|actually|instead|wrong|revert|undo)\b"
-    r"|\b(?:don.?t|do not|never|always|remember|from now on|i (?:said|told|meant)|not what"
-    r"|you (?:forgot|missed|broke|should have)|(?:is|.s) wrong|still (?:fail|broken|not|doesn))",
-    re.I,
-)
-OPENING_CHARACTERS = 300
+LASTING = re.compile(r"\b(?:always|never|remember|from now on)\b", re.I)
 QUEUE_CALL = re.compile(r"work_(?:next|answer)$|\bjouet work (?:next|answer)\b")
 ECHOED_LEASE = re.compile(r"Lease: [0-9a-f]{24}\b")
 SKILL_TOOLS = ("skill", "activate_skill")
@@ -127,7 +121,8 @@ class Stretch:
 
 def teaches(prompt: Prompt) -> bool:
     """Whether it may correct the agent, or tell it something to keep."""
-    return bool(TEACHING.search(prompt.text[:OPENING_CHARACTERS]))
+    correction = wording.kind(prompt.text, asked=False, just_did="")
+    return bool(correction or LASTING.search(prompt.text[: wording.OPENING]))
 
 
 def receipt_key(header: Header) -> str:

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Literal
 
 from jouet.caller import Caller
+from jouet.checkout import Checkout
 from jouet.errors import NotFound
 from jouet.learning import items, prompts, tally
+from jouet.learning.citing import check_pointers
 from jouet.learning.maintenance import candidates
-from jouet.learning.maintenance.citing import check_pointers, shown
 from jouet.learning.maintenance.folding import Pair, fold
 from jouet.learning.maintenance.rounds import Done, Named, Round
+from jouet.learning.maintenance.showing import shown
 from jouet.learning.maintenance.traits import by_a_person, in_use, is_plain, wording
 from jouet.learning.receipts import Receipts
 from jouet.notes import freshness, index, store
@@ -41,7 +43,7 @@ class Reply(Record, frozen=True, forbid_unknown_fields=True):
 def queue(round: Round) -> Done:
     caller = round.checkout.caller
     near = index.using(caller, lambda mirror: list(candidates.pairs(mirror)))
-    distinct, code = Receipts(round.checkout, "distinct"), Code(caller)
+    distinct, code = _distinct(round.checkout), Code(caller)
     taken = {id for item in round.waiting("dedupe") for id in item.subject["notes"]}
     room = round.room("dedupe")
     queued: list[Item] = []
@@ -85,12 +87,13 @@ class Dedupe:
 
         survivor, duplicate = pair = as_shown(store.collection(checkout).read())
         if reply.verdict == "distinct":
-            Receipts(checkout, "distinct").leave(wording(*pair))
+            _distinct(checkout).leave(wording(*pair))
             return f"{survivor.id} and {duplicate.id} are distinct"
         title, body = survivor.title, survivor.body
         if not by_a_person(survivor):
             title, body = reply.title or "", reply.body or ""
-            check_pointers(Project(checkout, code), "body", f"{title}\n{body}", pair)
+            inherited = f"{survivor.body}\n{duplicate.body}"
+            check_pointers(Project(checkout, code), f"{title}\n{body}", excused=inherited)
         how = "said the same" if reply.verdict == "same" else "contradicted it"
         why = f"merged with {duplicate.id}, which {how}"
 
@@ -105,6 +108,10 @@ class Dedupe:
 
 
 KIND = Dedupe()
+
+
+def _distinct(checkout: Checkout) -> Receipts:
+    return Receipts(checkout, "distinct", shared=True)
 
 
 def _can_merge(code: Code, pair: Pair) -> bool:

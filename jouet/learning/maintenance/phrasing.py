@@ -11,8 +11,9 @@ from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import NotFound
 from jouet.learning import items, prompts, tally
-from jouet.learning.maintenance.citing import check_pointers, shown
+from jouet.learning.citing import check_pointers
 from jouet.learning.maintenance.rounds import Done, Round
+from jouet.learning.maintenance.showing import shown
 from jouet.learning.maintenance.traits import in_use, wording
 from jouet.notes import store
 from jouet.notes.code import Code
@@ -117,6 +118,6 @@ def _checked(checkout: Checkout, item: Item, reply: Reply) -> dict[str, tuple[st
                 raise refusal(field, f"each must be up to {MOST_CHARACTERS} printable characters")
             if holds_secret(line):
                 raise refusal(field, "holds a secret")
-            check_pointers(project, field, line)
+            check_pointers(project, line, field=field)
         given[entry.id] = lines
     return given

@@ -43,7 +43,7 @@ class Auditing:
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout = items.checkout_of(caller, item)
         code = Code(checkout.caller)
-        card = stale_note(code, store.collection(checkout).read(), item)
+        card = stale_note(checkout, code, store.collection(checkout).read(), item)
         if why := outdated(code, card):
             raise NotFound(f"note {card.id}: {why}")
         items.shown(caller, item, evidence.fingerprint(code, card))
@@ -79,7 +79,7 @@ class Auditing:
 def queue(checkout: Checkout, card: Note) -> Item | None:
     """None unless the card is stale because of the code alone."""
     code = Code(checkout.caller)
-    if obstacle(card, judge(code, card)) or outdated(code, card):
+    if obstacle(checkout, code, card, judge(code, card)) or outdated(code, card):
         return None
     return queueing.enqueue(checkout, code, card)
 

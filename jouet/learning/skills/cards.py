@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from jouet.caller import Caller
 from jouet.errors import NotFound
 from jouet.learning import items, prompts, tally
+from jouet.learning.citing import check_pointers
 from jouet.learning.skills import files
 from jouet.learning.skills.files import Skill
-from jouet.learning.verify.verdicts import check_pointers
 from jouet.notes import intake, store
 from jouet.notes.code import Code
 from jouet.notes.draft import MAX_POINTER_CHARACTERS, Draft, refusal

@@ -32,7 +32,7 @@ STATES: dict[How | None, str] = {
     "changed": "has CHANGED",
     "symbol_not_found": "is GONE: the file no longer defines it",
     "file_removed": "is GONE: there is no such file",
-    "unparsed": "has a syntax error in or beside it",
+    "unparsed": "has CHANGED, and has an error or unfamiliar syntax in or beside it",
     "unreadable": "can't be read",
 }
 NO_DIFF = (

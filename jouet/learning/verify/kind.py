@@ -12,9 +12,10 @@ from jouet.learning import items, prompts, tally
 from jouet.learning.verify import evidence, verdicts
 from jouet.notes import store
 from jouet.notes.code import Code
+from jouet.notes.confirming import is_half_edited
 from jouet.notes.draft import MAX_BODY_CHARACTERS, MAX_LINE_CHARACTERS
 from jouet.notes.feedback import CORRECTION
-from jouet.notes.freshness import Verdict, judge
+from jouet.notes.freshness import Change, Verdict, judge
 from jouet.notes.record import Note
 from jouet.text import printable
 from jouet.work import replies
@@ -33,7 +34,7 @@ class Verifying:
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout = items.checkout_of(caller, item)
         code = Code(checkout.caller)
-        note = _plain(stale_note(code, store.collection(checkout).read(), item))
+        note = _plain(stale_note(checkout, code, store.collection(checkout).read(), item))
         items.shown(caller, item, evidence.fingerprint(code, note))
         prompt = prompts.fill(
             PROMPT,
@@ -56,22 +57,27 @@ class Verifying:
         return printable(f"{DONE[reply.verdict]} note {note.id}: {note.title}")
 
 
-def obstacle(note: Note, verdict: Verdict) -> str | None:
+def obstacle(checkout: Checkout, code: Code, note: Note, verdict: Verdict) -> str | None:
     """Why a model shouldn't be asked about the note now."""
     if note.archived or note.proposed:
         return "it is archived" if note.archived else "it is only proposed"
     if verdict.status != "stale":
         return f"it is {verdict.status}"
-    unread = [str(change) for change in verdict.changed if change.how in ("unparsed", "unreadable")]
+    unread = [str(change) for change in verdict.changed if must_wait(checkout, code, change)]
     return f"it waits until its code can be read: {', '.join(unread)}" if unread else None
 
 
-def stale_note(code: Code, notes: store.Notes, item: Item) -> Note:
+def must_wait(checkout: Checkout, code: Code, change: Change) -> bool:
+    """Not for committed code that doesn't parse: the grammar may never learn it."""
+    return change.how == "unreadable" or is_half_edited(checkout, code, change)
+
+
+def stale_note(checkout: Checkout, code: Code, notes: store.Notes, item: Item) -> Note:
     """The item's note. `NotFound` drops the item, and a `Precondition` leaves it waiting."""
     if (note := notes.get(item.subject.get("note", ""))) is None:
         raise NotFound("its note has been removed")
     verdict = judge(code, note)
-    if why := obstacle(note, verdict):
+    if why := obstacle(checkout, code, note, verdict):
         waits = verdict.status == "stale" and not (note.archived or note.proposed)
         raise (Precondition if waits else NotFound)(f"note {note.id}: {why}")
     return note
@@ -84,7 +90,7 @@ def settle(checkout: Checkout, item: Item, decide: Callable[[Code, Note], Note])
     def change(notes: store.Notes) -> store.Changes:
         if id in notes:
             items.check_unchanged(checkout.caller, item, evidence.fingerprint(code, notes[id]))
-        return {id: decide(code, stale_note(code, notes, item))}
+        return {id: decide(code, stale_note(checkout, code, notes, item))}
 
     note = store.change(checkout, change, f"Verify note {id}")[id]
     code.save()

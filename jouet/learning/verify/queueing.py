@@ -92,7 +92,7 @@ def _add(checkout: Checkout, code: Code, note: Note) -> Item | None:
 
 
 def _why_not(checkout: Checkout, code: Code, note: Note, verdict: Verdict) -> str | None:
-    why = obstacle(note, verdict)
+    why = obstacle(checkout, code, note, verdict)
     if verdict.status == "violated":
         from jouet.learning.behaviors import checking
 

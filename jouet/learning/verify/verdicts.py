@@ -8,17 +8,17 @@ from typing import Literal
 from msgspec.structs import replace
 
 from jouet.checkout import Checkout
+from jouet.learning.citing import check_pointers
 from jouet.learning.verify import churn
 from jouet.learning.verify.evidence import GONE
 from jouet.notes import confidence, confirming, index, intake, links, pointers
 from jouet.notes.code import Code
 from jouet.notes.draft import Pointer, refusal
 from jouet.notes.freshness import judge
-from jouet.notes.project import Project, Unfit
+from jouet.notes.project import Project
 from jouet.notes.record import Note, Retirement
 from jouet.records import Record
 from jouet.redact import holds_secret
-from jouet.symbols import language_of
 from jouet.text import printable, some
 
 MAX_REASON_CHARACTERS = 1000
@@ -60,19 +60,6 @@ def checked_line(field: str, said: str) -> str:
 
 def gone(code: Code, note: Note) -> list[str]:
     return [change.pointer for change in judge(code, note).changed if change.how in GONE]
-
-
-def check_pointers(project: Project, body: str, *, excused: str = "") -> None:
-    """Refuse a `path:Symbol` that leads nowhere, unless the text `excused` has it too."""
-    allowed = set(pointers.located(excused))
-    for path, symbol in pointers.located(body):
-        if language_of(path) and (path, symbol) not in allowed:
-            try:
-                outline = project.code.outline(project.file(path))
-            except Unfit as problem:
-                raise refusal("body", str(problem)) from None
-            if not (outline and outline.find(symbol)):
-                raise refusal("body", f"{path} doesn't define {symbol}")
 
 
 def _still_valid(checkout: Checkout, code: Code, note: Note, reply: Reply) -> Note:

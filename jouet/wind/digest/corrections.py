@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from jouet.agents.transcript import Prompt
-from jouet.wind.digest import wording
+from jouet.sessions import wording
 from jouet.wind.digest.calls import Call, Calls, span
 from jouet.wind.digest.model import PROMPT, Correction
 from jouet.wind.digest.turns import Turn, turns
