@@ -20,6 +20,8 @@ class Launch(NamedTuple):
     only: list[str] | None
     """The tools that the agent takes from it. None is all."""
     without: list[str]
+    added: int = 0
+    """Characters that the agent adds to the definition of each tool."""
 
 
 def launcher(agent: str, env: Env) -> Callable[[Json], Launch]:

@@ -6,6 +6,7 @@ import sys
 import psutil
 import tomlkit
 
+from jouet.agents.gemini.launching import ADDED
 from jouet.context import probing
 from tests.rig import mcp_server
 from tests.support.notes import caller_in
@@ -59,7 +60,7 @@ def test_a_size_is_of_the_tools_that_the_agent_takes_and_goes_with_the_settings(
 
     assert (found["all"].tools, found["one"].tools) == (len(mcp_server.TOOLS), 1)
     described = len(mcp_server.tool("weather", "find")["description"])
-    assert described < found["one"].characters < described + 200
+    assert described < found["one"].characters - ADDED < described + 200
     configure(home, codex={"all": WEATHER | {"disabled_tools": ["find"]}}, gemini={"one": picky})
     assert probing.known(caller) == {("gemini", "one"): found["one"].characters}
 

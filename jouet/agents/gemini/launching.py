@@ -10,6 +10,8 @@ from jouet.agents.launching import Launch
 from jouet.agents.wiring import Env, Json
 
 VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?::-([^}]*))?\}")
+# Each tool gets a prefix, and a parameter `wait_for_previous` with a long description.
+ADDED = 290
 
 
 class Entry(msgspec.Struct, rename="camel"):
@@ -29,4 +31,4 @@ def launch(fields: Json, env: Env) -> Launch:
     argv = [VARIABLE.sub(value, word) for word in (entry.command, *entry.args)]
     variables = {name: VARIABLE.sub(value, text) for name, text in entry.env.items()}
     cwd = entry.cwd and VARIABLE.sub(value, entry.cwd)
-    return Launch(argv, variables, cwd, entry.include_tools, entry.exclude_tools)
+    return Launch(argv, variables, cwd, entry.include_tools, entry.exclude_tools, ADDED)

@@ -22,8 +22,8 @@ class NoTools(Failed):
     """The server didn't start, or didn't list its tools."""
 
 
-def definitions(caller: Caller, server: Server, seconds: float) -> list[str]:
-    """Each tool that the agent would take, as the JSON that a model is sent."""
+def definitions(caller: Caller, server: Server, seconds: float) -> list[int]:
+    """For each tool that the agent would take, the length of the JSON that a model is sent."""
     if (launch := server.launch) is None:
         raise NoTools(server.problem)
     usual = {name: caller.env[name] for name in DEFAULT_INHERITED_ENV_VARS if name in caller.env}
@@ -46,7 +46,7 @@ def definitions(caller: Caller, server: Server, seconds: float) -> list[str]:
     if tools is None:
         raise NoTools(f"it didn't list its tools in {seconds:g} s")
     return [
-        _definition(tool)
+        len(_definition(tool)) + launch.added
         for tool in tools
         if tool.name not in launch.without and (launch.only is None or tool.name in launch.only)
     ]

@@ -45,7 +45,7 @@ def probe(
         except NoTools as error:
             results.append(Probed(server.agent, server.name, problem=error.message))
         else:
-            characters = sum(map(len, tools))
+            characters = sum(tools)
             files.replace(_folder(caller) / server.key, b"%d" % characters)
             results.append(Probed(server.agent, server.name, len(tools), characters))
     return results
