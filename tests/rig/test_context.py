@@ -84,7 +84,6 @@ def test_what_is_unused_is_suggested_measured_cut_and_restored(agent, repo, joue
 
         assert word in before and word not in after and "tickets" in after
         received = (len(before) - len(after)) * tokens_per_character(request.get("model", ""))
-        print(agent.name, name, rows[name]["per_prompt"], round(received))
         assert rows[name]["per_prompt"] == pytest.approx(received, rel=TOLERANCE)
 
     latest = jouet("context", "--history", "--json").json["decisions"][0]

@@ -34,6 +34,8 @@ def revert_preview(caller: Caller, number: int) -> Preview:
             edits.append(Edit(path, now, restored, undo.steps))
             if digest(now) != undo.after:
                 warnings.append(f"{path} has changed since, and those changes stay")
+    if decision.branch and not edits:
+        raise Precondition(f"the change of decision {number} isn't in these files", hint="pull it")
     return Preview(edits, warnings, reverts=number)
 
 
