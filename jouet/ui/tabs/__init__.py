@@ -8,4 +8,7 @@ TABS = {
     "overview": "Overview",
     "rules": "Rules",
     "notes": "Notes",
+    "savings": "Savings",
+    "report": "Report",
+    "activity": "Activity",
 }

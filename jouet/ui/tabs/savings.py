@@ -1,0 +1,144 @@
+"""`jouet context`: what each part of the context wastes, and cutting it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from functools import partial
+from typing import NamedTuple, get_args
+
+from jouet import settings
+from jouet.context import actions, decisions, figures, pulls, rows, shortening
+from jouet.context.actions import Preview
+from jouet.context.rows import Action, Kind, Row, Survey
+from jouet.text import count
+from jouet.ui import fields, refreshing
+from jouet.ui.fields import VIA
+from jouet.ui.visit import Done, Page, Route, Visit, link
+from jouet.work.queue import Queue
+
+WINDOWS = (7, 30, 90, 365)
+PER_PAGE = 40
+
+
+class Place(NamedTuple):
+    """Which rows are shown. Every link and form carries it along."""
+
+    scope: str
+    days: int
+    kind: str
+
+    @classmethod
+    def of(cls, visit: Visit) -> Place:
+        days = fields.number(visit, "days", visit.caller.settings[settings.CONTEXT_DAYS])
+        return cls(fields.scope(visit), days, visit.choice("kind", ("all", *get_args(Kind))))
+
+    def kept(self, visit: Visit) -> Survey | None:
+        return rows.kept(visit.caller, everywhere=self.scope == "all", days=self.days)
+
+    def survey(self, visit: Visit) -> Survey:
+        return rows.survey(visit.caller, everywhere=self.scope == "all", days=self.days)
+
+
+def show(visit: Visit) -> Page:
+    place = Place.of(visit)
+    survey = refreshing.latest(visit, partial(place.kept, visit), partial(place.survey, visit))
+    every = survey.rows if survey else []
+    chosen = [row for row in every if place.kind in ("all", row.kind)]
+    chosen.sort(key=lambda row: not row.suggested)
+    starts = dict(enumerate(range(0, len(chosen), PER_PAGE), 1))
+    page = min(fields.number(visit, "page"), len(starts))
+    shown = chosen[starts.get(page, 0) :][:PER_PAGE]
+    windows = {*WINDOWS, place.days, visit.caller.settings[settings.CONTEXT_DAYS]}
+    context = {
+        "query": place._asdict(),
+        "windows": [(days, count(days, "day")) for days in sorted(windows)],
+        "fresh": refreshing.is_refresh(visit),
+        "figures": figures,
+        "survey": survey,
+        "counts": Counter(row.kind for row in every),
+        "shown": shown,
+        "page": page,
+        "pages": len(starts),
+        "decided": decisions.standing(visit.caller),
+        "shortening": _shortening(visit, shown),
+    }
+    return Page("savings.html", context)
+
+
+def _shortening(visit: Visit, shown: list[Row]) -> dict[str, str]:
+    """By key, `queued` or `ready`. A file that can't be read any more has nothing ready."""
+    items = (entry.item for entry in Queue(visit.caller).entries())
+    states = {item.subject["key"]: "queued" for item in items if item.kind == "shorten"}
+    for row in shown:
+        if isinstance(visit.attempt(partial(shortening.ready, visit.caller, row)), str):
+            states[row.key] = "ready"
+    return states
+
+
+def preview(visit: Visit) -> Page:
+    return _asking(visit, _preview(visit), on_base=False)
+
+
+def preview_pull(visit: Visit) -> Page:
+    """It fetches from GitHub, and so it is not a GET."""
+    return _asking(visit, pulls.preview_on_base(visit.caller, _preview(visit)), on_base=True)
+
+
+def apply(visit: Visit) -> Done:
+    decision = actions.apply(visit.caller, fields.as_shown(visit, _preview(visit)), via=VIA)
+    return _back(visit, f"Done: {decision.what}, from the next session on. Activity can revert it.")
+
+
+def open_pull(visit: Visit) -> Done:
+    there = pulls.preview_on_base(visit.caller, _preview(visit))
+    decision = pulls.open(visit.caller, fields.as_shown(visit, there), VIA)
+    return Done(f"Opened {decision.pull_request}", link("activity", scope=fields.scope(visit)))
+
+
+def queue(visit: Visit) -> Done:
+    item = shortening.queue(visit.caller, _row(visit))
+    waits = f"Queued for a model, about {item.estimated_tokens:,} tokens. No file is changed yet."
+    return _back(visit, f"{waits} `jouet work next | claude -p | jouet work answer` does it.")
+
+
+def dismiss(visit: Visit) -> Done:
+    row = _row(visit)
+    actions.dismiss(visit.caller, [row], VIA)
+    return _back(visit, f"Dismissed {row.name} for a month.")
+
+
+def _row(visit: Visit) -> Row:
+    """The one that the page showed, so that a click doesn't wait for a survey."""
+    place, key = Place.of(visit), visit.text("key")
+    survey = place.kept(visit)
+    for row in survey.rows if survey else ():
+        if row.key == key:
+            return row
+    with refreshing.READING:
+        return rows.find(visit.caller, key, everywhere=place.scope == "all", days=place.days)
+
+
+def _preview(visit: Visit) -> Preview:
+    choices: dict[str, Action] = {action: action for action in get_args(Action)}
+    action = choices[visit.choice("action", list(choices))]
+    return actions.preview(visit.caller, [_row(visit)], action)
+
+
+def _asking(visit: Visit, preview: Preview, *, on_base: bool) -> Page:
+    context = {"query": Place.of(visit)._asdict(), "figures": figures, "verbs": decisions.VERBS}
+    return Page("cut.html", context | {"preview": preview, "on_base": on_base})
+
+
+def _back(visit: Visit, message: str) -> Done:
+    return Done(message, link("savings", **Place.of(visit)._asdict()))
+
+
+ROUTES = (
+    Route("GET", "", show),
+    Route("GET", "/{key}", preview),
+    Route("POST", "/{key}/apply", apply),
+    Route("POST", "/{key}/pull", preview_pull),
+    Route("POST", "/{key}/open", open_pull),
+    Route("POST", "/{key}/queue", queue),
+    Route("POST", "/{key}/dismiss", dismiss),
+)
