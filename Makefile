@@ -24,7 +24,7 @@ test-agents: $(VENV)  ## The real agent CLIs against a scripted model. Needs Lin
 	TMPDIR=/var/tmp $(BIN)/pytest -q tests/rig
 
 test-ui: $(VENV)  ## The local page in a browser. Needs `chromium` on PATH.
-	$(BIN)/pytest -q tests/ui/browser
+	$(BIN)/pytest -q -n auto tests/ui/browser
 
 lint: $(VENV)
 	$(BIN)/ruff check .
