@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from difflib import unified_diff
 
-from jouet import __version__
+from jouet import __version__, gitleaks
 from jouet.caller import Caller
 from jouet.errors import Precondition, Usage
 from jouet.records import Record
@@ -14,7 +14,6 @@ from jouet.settings import SHARE_REPLY_FOOTER
 from jouet.share import anonymity, names
 from jouet.share.idea import Idea, Place
 from jouet.text import printable, shorten
-from jouet.wind import gitleaks
 from jouet.wind.privacy import visible
 
 MAX_TITLE = 200

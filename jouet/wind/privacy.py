@@ -6,9 +6,8 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from jouet.redact import REDACTED, redact
+from jouet.gitleaks import Gitleaks, redact_with
 from jouet.text import count, printable, shorten, unicode
-from jouet.wind.gitleaks import Gitleaks
 
 # A secret may be known by what follows it, so this much is read past the last character shown.
 LOOKAHEAD = 400
@@ -18,7 +17,7 @@ INVISIBLE = re.compile(
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
     r"|[\x00\u200b-\u200f\u2060\ufeff\ue000\ud800-\udfff]"
 )
-OWN_FOLDER, HIDDEN = "\ue000", "\0"
+OWN_FOLDER = "\ue000"
 _WORD_END = re.compile(r"\S*")
 _NAME_END = r"(?![\w-]|\.\w)"
 
@@ -76,10 +75,8 @@ class Privacy:
         """The text up to the end of the word at `reach`, redacted, and whether that is all."""
         word = _WORD_END.match(text, reach)
         head = text[: word.end() if word else reach]
-        hidden = redact(head)
-        if self._gitleaks and (spans := self._gitleaks.spans(text)):
-            hidden = _also_hide(head, hidden, spans)
-        return hidden, len(head) == len(text)
+        spans = self._gitleaks.spans(text) if self._gitleaks else []
+        return redact_with(head, spans), len(head) == len(text)
 
     def _relative(self, text: str) -> str:
         if not self._cwd or self._cwd not in text or self.folder == "~":
@@ -102,15 +99,3 @@ class Privacy:
 def _as_a_name(folder: str) -> re.Pattern[str]:
     escaped = re.escape(folder)
     return re.compile(rf"{escaped}(?<![\w.]{escaped}){_NAME_END}")
-
-
-def _also_hide(original: str, redacted: str, spans: list[tuple[int, int]]) -> str:
-    """Both sets of rules read the original, so that neither spoils a match of the other."""
-    masked = list(original)
-    for start, end in spans:
-        masked[start:end] = HIDDEN * len(masked[start:end])
-    kept, done = [], 0
-    for piece in redacted.split(REDACTED):
-        done = original.find(piece, done) + len(piece)
-        kept.append("".join(masked[done - len(piece) : done]))
-    return re.sub(f"{HIDDEN}+", REDACTED, HIDDEN.join(kept))

@@ -66,6 +66,23 @@ def test_secrets_never_reach_the_disk():
     assert not [secret for secret in (TOKEN, "hunter2", "opensesame") if secret in stored]
 
 
+def test_the_users_gitleaks_rules_apply_too(home):
+    config = home / ".config/jouet/gitleaks.toml"
+    config.parent.mkdir(parents=True, exist_ok=True)
+    config.write_text("[[rules]]\nregex = 'acme-[0-9]{4}'\n")
+    tool = {"t": "tool", "name": "vault", "result": {"acme-1111": [7, "acme-2222"]}}
+
+    with open(record(lines(PROMPT | {"text": f"use acme-3333 or {TOKEN}"}, tool)).path) as file:
+        stored = file.read()
+
+    assert "use <redacted> or <redacted>" in stored
+    assert '{"<redacted>":[7,"<redacted>"]}' in stored
+    config.write_text("[[rules")
+    with pytest.raises(Precondition, match=r"gitleaks\.toml"):
+        record(lines(PROMPT), "another")
+    assert len(recorded()) == 1
+
+
 @pytest.mark.parametrize(
     "bad",
     [

@@ -53,9 +53,9 @@ def test(
 
 
 def _past(caller: Caller, since: str | None, project: Path | None) -> Past:
+    from jouet import gitleaks
     from jouet.redact import redact
     from jouet.rules.hindsight import Past
-    from jouet.wind import gitleaks
     from jouet.wind.privacy import Privacy
 
     privacy = Privacy(caller.places.home, None, gitleaks.configured(caller))

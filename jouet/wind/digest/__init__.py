@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
+from jouet import gitleaks
 from jouet.caller import Caller
 from jouet.sessions import reading
 from jouet.sessions.session import Session
-from jouet.wind import gitleaks
 from jouet.wind.digest import corrections, effort, failures, itself, repeats, timeline
 from jouet.wind.digest.calls import Calls
 from jouet.wind.digest.model import NAME, PROMPT, Digest, Report

@@ -10,13 +10,14 @@ from pathlib import Path
 from string import Template
 from typing import NamedTuple
 
+from jouet import gitleaks
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
 from jouet.sessions import reading
 from jouet.sessions.session import Session
 from jouet.settings import SHARE_CONTRIBUTE
 from jouet.text import code
-from jouet.wind import digest, gitleaks
+from jouet.wind import digest
 from jouet.wind.digest import text
 from jouet.wind.digest.model import PROMPT, Digest, Report
 from jouet.wind.digest.shared import shared

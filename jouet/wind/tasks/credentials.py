@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
+from jouet.gitleaks import Gitleaks
 from jouet.redact import holds_secret
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command, Line
-from jouet.wind.gitleaks import Gitleaks
 from jouet.wind.privacy import visible
 
 KEEPERS = re.compile(

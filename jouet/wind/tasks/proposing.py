@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from datetime import timedelta
 
+from jouet import gitleaks
 from jouet.checkout import Checkout
 from jouet.records import Record
 from jouet.text import code, count
-from jouet.wind import gitleaks
 from jouet.wind.note import Note, State, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
 from jouet.wind.patterns import steps

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from jouet.gitleaks import Gitleaks
 from jouet.sessions.commands import parsed
 from jouet.shell.model import Line
-from jouet.wind.gitleaks import Gitleaks
 from jouet.wind.tasks import credentials
 from jouet.wind.tasks.history import Call, Roots
 from jouet.wind.tasks.tidying import tidy

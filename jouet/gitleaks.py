@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
@@ -14,7 +15,10 @@ import msgspec
 from jouet.caller import Caller
 from jouet.errors import Precondition
 from jouet.files import read_toml
+from jouet.redact import REDACTED, redact
 from jouet.settings import WIND_GITLEAKS
+
+HIDDEN = "\0"
 
 Regex = Any
 Table = dict[str, Any]
@@ -113,6 +117,20 @@ def load(path: Path) -> Gitleaks:
     # A rule without a regex is about file names, or amends a rule of another config.
     written = sum("regex" in table for table in config.rules)
     return Gitleaks(path, rules, written - len(rules), any(config.extend.values()))
+
+
+def redact_with(text: str, spans: list[tuple[int, int]]) -> str:
+    """`redact`, and hide the spans too. Both read the original, so neither spoils the other."""
+    if not spans:
+        return redact(text)
+    masked = list(text)
+    for start, end in spans:
+        masked[start:end] = HIDDEN * len(masked[start:end])
+    kept, done = [], 0
+    for piece in redact(text).split(REDACTED):
+        done = text.find(piece, done) + len(piece)
+        kept.append("".join(masked[done - len(piece) : done]))
+    return re.sub(f"{HIDDEN}+", REDACTED, HIDDEN.join(kept))
 
 
 def _usable(table: Table) -> _Rule | None:
