@@ -72,7 +72,9 @@ def close(visit: Visit) -> Done:
 
 def check(visit: Visit) -> Done:
     unknown = pulls.refresh(visit.caller)
-    return _back(visit, "; ".join(["GitHub is asked at most once a minute", *unknown]) + ".")
+    return _back(
+        visit, "; ".join(["Checked. GitHub is asked at most once a minute", *unknown]) + "."
+    )
 
 
 def _back(visit: Visit, message: str) -> Done:

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple, get_args
 
-from jouet import settings
-from jouet.context import actions, decisions, figures, pulls, rows, shortening
+from jouet import files, settings
+from jouet.caller import Caller
+from jouet.context import actions, decisions, figures, pulls, rows, sections, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
+from jouet.errors import Failed
 from jouet.text import count
 from jouet.ui import fields, refreshing
 from jouet.ui.fields import VIA
@@ -69,10 +73,17 @@ def _shortening(visit: Visit, shown: list[Row]) -> dict[str, str]:
     """By key, `queued` or `ready`. A file that can't be read any more has nothing ready."""
     items = (entry.item for entry in Queue(visit.caller).entries())
     states = {item.subject["key"]: "queued" for item in items if item.kind == "shorten"}
-    for row in shown:
-        if isinstance(visit.attempt(partial(shortening.ready, visit.caller, row)), str):
-            states[row.key] = "ready"
+    for path in {row.path for row in shown if row.path}:
+        with suppress(Failed, OSError):
+            ready = _shortened_titles(visit.caller, Path(path))
+            states |= {row.key: "ready" for row in shown if row.path == path and row.name in ready}
     return states
+
+
+def _shortened_titles(caller: Caller, path: Path) -> set[str]:
+    """`shortening.ready` would parse the file again for each of its sections."""
+    found = sections.split(files.read_text(path))
+    return {one.title for one in found if shortening.shorter_than(caller, one.text)}
 
 
 def preview(visit: Visit) -> Page:
