@@ -3,25 +3,34 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from gitstate.errors import GitFailed, NotARepository
 
 # git sets these for its hooks. Inherited, they would aim our commands at another repository
-# or index, or change what a path means.
+# or index, or change what a path or an option means.
 REDIRECTING = frozenset(
     f"GIT_{name}"
     for name in (
         *("DIR", "COMMON_DIR", "WORK_TREE", "IMPLICIT_WORK_TREE", "INDEX_FILE", "PREFIX"),
         *("OBJECT_DIRECTORY", "ALTERNATE_OBJECT_DIRECTORIES", "QUARANTINE_PATH", "NAMESPACE"),
         *("GLOB_PATHSPECS", "NOGLOB_PATHSPECS", "ICASE_PATHSPECS", "LITERAL_PATHSPECS"),
+        *("CONFIG", "DIFF_OPTS"),
     )
 )
 # Without optional locks, `git status` leaves the index alone. Errors are matched in English.
 ALWAYS = {"GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
+# `git log` has no plumbing twin that does all it does, so the user's tastes in it are set aside.
+PLAIN_LOG = (
+    *("-c", "log.showSignature=false", "-c", "log.showRoot=true", "-c", "log.follow=false"),
+    *("-c", "i18n.logOutputEncoding=UTF-8"),
+)
+# git gives no reason for these.
+UNEXPLAINED = re.compile(r"couldn't write '.*\.lock'$|[Uu]nable to write new.index file$")
 
 Completed = subprocess.CompletedProcess[bytes]
 
@@ -79,6 +88,10 @@ class Repository:
     def objects_dir(self) -> Path:
         return Path(self.env.get("GIT_OBJECT_DIRECTORY", self.common_dir / "objects"))
 
+    def offline(self) -> Repository:
+        """The same, where an object that a partial clone lacks is missing and not downloaded."""
+        return replace(self, env={**self.env, "GIT_NO_LAZY_FETCH": "1"})
+
     def git(self, *args: str, stdin: bytes = b"") -> bytes:
         """Run git and return its output, or raise `GitFailed`."""
         done = self.attempt(*args, stdin=stdin)
@@ -88,12 +101,15 @@ class Repository:
 
     def attempt(self, *args: str, stdin: bytes = b"", keep_open: tuple[int, ...] = ()) -> Completed:
         """Run git and return the process, whatever its exit status."""
-        return _run(self.worktree or self.git_dir, self.env, args, stdin, keep_open)
+        plainly = PLAIN_LOG if "log" in args else ()
+        return _run(self.worktree or self.git_dir, self.env, (*plainly, *args), stdin, keep_open)
 
 
 def complaint(done: Completed) -> str:
     """What a failed git said, on one line."""
     said = " ".join(done.stderr.decode(errors="replace").split())
+    if UNEXPLAINED.search(said):
+        said += "; is the disk full?"
     return f"git: {said.removeprefix('fatal: ') or f'exit status {done.returncode}'}"
 
 

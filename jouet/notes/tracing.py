@@ -25,7 +25,7 @@ TRIVIAL_WORDS = 12
 """Code with fewer words may well be written twice by chance."""
 FILES_IN_MEMORY = 2048
 
-LOG = ("log", "--format=%H", "--no-patch", "--no-renames", "--no-textconv", "--no-show-signature")
+LOG = ("log", "--format=%H", "--no-patch", "--no-renames", "--no-textconv")
 
 
 class Departure(NamedTuple):
@@ -158,15 +158,14 @@ class Tracer:
 
     def _ask(self, *args: str) -> bytes | None:
         try:
-            done = self._repository.attempt("--literal-pathspecs", "-c", "log.follow=false", *args)
+            done = self._repository.attempt("--literal-pathspecs", *args)
         except gitstate.GitStateError:
             return None
         return None if done.returncode else done.stdout
 
     @cached_property
     def _repository(self) -> gitstate.Repository:
-        env = {**self._code.caller.env, "GIT_NO_LAZY_FETCH": "1"}
-        return gitstate.Repository.find(self._code.worktree.root, env)
+        return gitstate.Repository.find(self._code.worktree.root, self._code.caller.env).offline()
 
 
 def _name(dep: Dep) -> str:

@@ -65,7 +65,7 @@ class Disk:
         """When it was last added to git."""
         with suppress(gitstate.GitStateError, ValueError):
             repository = gitstate.Repository.find(path.parent, self.caller.env)
-            asked = "-1", "--format=%ct", "--diff-filter=A", "--no-show-signature"
+            asked = "-1", "--format=%ct", "--diff-filter=A"
             return float(repository.git("log", *asked, "--", f":(literal){path}"))
         return math.inf
 

@@ -43,7 +43,7 @@ class Base:
         self.commit = refs.get(f"refs/heads/{self.branch}", "")
         if not self.commit:
             raise Precondition(f"{self.project} has no default branch yet", hint="push one first")
-        if self._repository.attempt("cat-file", "-e", self.commit).returncode:
+        if self._repository.offline().attempt("cat-file", "-e", self.commit).returncode:
             have = self._git("rev-parse", "--branches", f"--remotes={name}").split()
             if not source.fetch([self.commit], have, fsck=False):
                 raise Remote(f"{self} moved while it was fetched", hint="try again")

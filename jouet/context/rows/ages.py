@@ -43,7 +43,7 @@ def _versions(caller: Caller, path: Path) -> Iterator[tuple[float, str]]:
     import gitstate
 
     with suppress(gitstate.GitStateError):
-        repository = gitstate.Repository.find(path.parent, caller.env)
+        repository = gitstate.Repository.find(path.parent, caller.env).offline()
         if not repository.worktree or not path.is_relative_to(repository.worktree):
             return
         name = path.relative_to(repository.worktree)

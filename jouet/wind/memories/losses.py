@@ -50,7 +50,7 @@ def _task_is_lost(checkout: Checkout, name: str) -> bool:
 def _former_tasks(checkout: Checkout, name: str) -> Iterator[str]:
     """The tasks just before each of the last commits that changed a line with `name` in it."""
     for file in mise.FILES["shared"]:
-        log = ("log", f"-{COMMITS_TRIED}", "--format=%H", "--no-show-signature", f"-G{name}")
+        log = ("log", f"-{COMMITS_TRIED}", "--format=%H", "--no-textconv", f"-G{name}")
         for commit in _git(checkout, *log, "--", file).split():
             with suppress(tomllib.TOMLDecodeError):
                 before = tomllib.loads(_git(checkout, "cat-file", "blob", f"{commit}^:{file}"))
@@ -59,10 +59,11 @@ def _former_tasks(checkout: Checkout, name: str) -> Iterator[str]:
 
 
 def _deleted(checkout: Checkout, paths: list[str]) -> Iterator[PurePosixPath]:
-    log = ("log", "--diff-filter=D", "--no-renames", "--name-only", "--no-show-signature", "-z")
+    log = ("log", "--diff-filter=D", "--no-renames", "--name-only", "-z")
     listed = _git(checkout, *log, "--format=", "--", *paths)
     return map(PurePosixPath, filter(None, listed.split("\0")))
 
 
 def _git(checkout: Checkout, *args: str) -> str:
-    return checkout.repository.attempt(*args).stdout.decode("utf-8-sig", errors="replace")
+    done = checkout.repository.offline().attempt(*args)
+    return done.stdout.decode("utf-8-sig", errors="replace")
