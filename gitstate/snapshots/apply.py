@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from gitstate.errors import Locked, ReadOnly
 from gitstate.repository import Repository
+from gitstate.snapshots.guard import announce, aside, remove
 from gitstate.snapshots.manifest import GITLINK, SYMLINK, Staged, parents
 from gitstate.snapshots.plan import File, Plan, RestoreConflict
 from gitstate.snapshots.worktree import Worktree
@@ -22,30 +20,12 @@ TEMPORARY = ".gitstate-"
 UNWATCHED = ("-c", f"core.hooksPath={os.devnull}", "-c", "core.fsmonitor=false")
 
 
-@contextmanager
-def index_locked(repository: Repository) -> Iterator[Path]:
-    """Hold git's own lock on the index, and give a scratch folder beside it."""
-    lock = repository.git_dir / "index.lock"
-    try:
-        lock.touch(exist_ok=False)
-    except FileExistsError:
-        raise Locked(f"{lock} exists; remove it if no git is running") from None
-    except OSError as error:
-        if error.errno in (errno.EROFS, errno.EACCES, errno.EPERM):
-            raise ReadOnly(f"{repository.git_dir} is read-only here") from error
-        raise
-    try:
-        with TemporaryDirectory(prefix=TEMPORARY, dir=repository.git_dir) as scratch:
-            yield Path(scratch)
-    finally:
-        lock.unlink(missing_ok=True)
-
-
 def apply(plan: Plan, worktree: Worktree, scratch: Path) -> None:
     """Write everything under temporary names, then rename. A failure undoes each step taken."""
     root, repository = worktree.root, worktree.repository
     index = _new_index(repository, plan.index, scratch) if plan.index else None
-    old: list[Path] = []
+    names = {path: _temporary_name(worktree, path) for path in plan.files}
+    announce(scratch, root, names)
     with ExitStack() as undo:
 
         def move(source: Path, target: Path) -> None:
@@ -61,7 +41,7 @@ def apply(plan: Plan, worktree: Worktree, scratch: Path) -> None:
         new = {}
         for path, file in plan.files.items():
             if file:
-                new[path] = _temporary_name(worktree, path)
+                new[path] = names[path]
                 undo.callback(new[path].unlink, missing_ok=True)
                 write(new[path], file)
         if edited := [p for p in plan.files if _mark(worktree.look(p)) != _mark(plan.seen[p])]:
@@ -69,8 +49,7 @@ def apply(plan: Plan, worktree: Worktree, scratch: Path) -> None:
         # In this order, a folder that gives way to a file takes its contents with it.
         for path in sorted(plan.files):
             if worktree.look(path):
-                old.append(_temporary_name(worktree, path))
-                move(root / path, old[-1])
+                move(root / path, aside(names[path]))
         for path, temporary in new.items():
             make_folders(parents(path))
             move(temporary, root / path)
@@ -81,7 +60,7 @@ def apply(plan: Plan, worktree: Worktree, scratch: Path) -> None:
         if index:
             index.rename(repository.git_dir / "index")
         undo.pop_all()
-    _tidy(worktree, old, removed=plan.files.keys() - new.keys())
+    _tidy(worktree, names, removed=plan.files.keys() - new.keys())
 
 
 def _mark(found: os.stat_result | None) -> tuple[int, ...] | None:
@@ -104,13 +83,9 @@ def write(path: Path, file: File) -> None:
         path.chmod(file.permissions)
 
 
-def _tidy(worktree: Worktree, old: list[Path], removed: set[str]) -> None:
-    for path in old:
-        with suppress(OSError):
-            if path.is_dir() and not path.is_symlink():
-                shutil.rmtree(path)
-            else:
-                path.unlink()
+def _tidy(worktree: Worktree, names: Mapping[str, Path], removed: set[str]) -> None:
+    for name in names.values():
+        remove(aside(name))
     for folder in sorted({up for path in removed for up in parents(path)}, reverse=True):
         with suppress(OSError):
             if worktree.look(folder):

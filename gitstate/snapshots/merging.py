@@ -42,7 +42,7 @@ class Merger:
         self._new: list[bytes] = []
 
     def keep_receipts(self) -> None:
-        """Call once the merges are in place. Failing here is no reason to fail the restore."""
+        """Call before the merges are put in place. Failing here is no reason to stop."""
         if self._new:
             with suppress(OSError), self._book.open("ab") as book:
                 book.writelines(receipt + b"\n" for receipt in self._new)

@@ -13,8 +13,9 @@ from gitstate import refs
 from gitstate.errors import Damaged, GitStateError, NewerFormat
 from gitstate.objects import FILE, Entry, Objects
 from gitstate.repository import Repository
-from gitstate.snapshots.apply import apply, index_locked, write
+from gitstate.snapshots.apply import apply, write
 from gitstate.snapshots.capture import capture, check_size, choose
+from gitstate.snapshots.guard import index_locked
 from gitstate.snapshots.manifest import Manifest, decode, encode
 from gitstate.snapshots.merging import Merger
 from gitstate.snapshots.plan import File, Plan, Restored
@@ -131,8 +132,8 @@ class Snapshots:
                     worktree = Worktree(self.repository)
                     merger = Merger(self.repository, scratch)
                     plan = Plan(manifest.items, worktree, objects, merger)
-                    apply(plan, worktree, scratch)
                     merger.keep_receipts()
+                    apply(plan, worktree, scratch)
             except (OSError, ValueError) as error:
                 raise GitStateError(f"nothing was restored: {error}") from error
         return plan.outcome()

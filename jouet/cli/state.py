@@ -1,4 +1,3 @@
-import dataclasses
 import json
 import sys
 from pathlib import Path
@@ -128,10 +127,7 @@ def purge(yes: Yes = False) -> None:
     """Remove jouet's refs, files and hooks from this repository. Remotes keep their copies."""
     from jouet.setup.purge import Traces
 
-    checkout = here.checkout()
-    traces = Traces.find(checkout)
-    if checkout.caller.worktree:
-        traces = dataclasses.replace(traces, paths=traces.paths + index.files(checkout.caller))
+    traces = Traces.find(here.checkout())
     paths = [unicode(path) for path in (*traces.paths, *traces.edited)]
     if not (traces.refs or paths):
         show({}, "There is no trace of jouet here.")

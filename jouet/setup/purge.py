@@ -10,11 +10,15 @@ from pathlib import Path
 from jouet.checkout import NAMESPACE, Checkout
 from jouet.errors import Precondition
 from jouet.jobs import store as jobs
+from jouet.notes import index
 from jouet.setup import git_hooks, hooks
 from jouet.setup.plan import Plan
 from jouet.text import some
 
-IN_A_GIT_DIR = ("jouet", "gitstate.flock", "gitstate-sync.flock", "gitstate-merged")
+IN_A_GIT_DIR = (
+    *("jouet", "gitstate-merged", "gitstate-restore"),
+    *("gitstate.flock", "gitstate-sync.flock", "gitstate-restore.flock"),
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +36,7 @@ class Traces:
         refs = checkout.repository.git("for-each-ref", "--format=%(refname)", f"{NAMESPACE}/")
         git_dirs = [common, *common.glob("worktrees/*")]
         paths = [git_dir / name for git_dir in git_dirs for name in IN_A_GIT_DIR]
+        paths += index.files(caller) if caller.worktree else []
         plans = [git_hooks.plan_uninstall(caller)] if caller.worktree else []
         if caller.worktree and caller.worktree.root.resolve() != caller.places.home.resolve():
             plans.append(hooks.plan_uninstall(caller, [], project=True))
