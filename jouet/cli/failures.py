@@ -35,7 +35,8 @@ def report(error: BaseException) -> int:
         fields = {"code": failure.code, "message": failure.message, "hint": failure.hint}
         output.print_json({"error": fields})
     else:
-        output.warn("; ".join(filter(None, [failure.message, failure.hint])))
+        joint = " If not, " if failure.message.endswith("?") else "; "
+        output.warn(joint.join(filter(None, [failure.message, failure.hint])))
     return failure.exit_code
 
 
@@ -46,9 +47,7 @@ def classify(error: BaseException) -> Failed:
         case KeyboardInterrupt() | typer.Abort():
             return Interrupted("interrupted")
         case typer.TyperException():
-            context = getattr(error, "ctx", None)
-            hint = f"see `{context.command_path if context else 'jouet'} --help`"
-            return Usage(error.format_message().removesuffix("."), hint=hint)
+            return _misuse(error)
         case gitstate.GitFailed():
             return Failed(str(error))
         case gitstate.Unreachable():
@@ -67,6 +66,14 @@ def classify(error: BaseException) -> Failed:
                 return Precondition(message, hint=SANDBOX_HINT)
             return (Precondition if number in UNUSABLE else Failed)(message)
     return Crash(f"this is a bug in jouet: {describe(error)}")
+
+
+def _misuse(error: typer.TyperException) -> Usage:
+    context, message = getattr(error, "ctx", None), error.format_message().removesuffix(".")
+    if context and message == "Missing command":
+        message += f": one of {', '.join(context.command.list_commands(context))}"
+    hint = f"see `{context.command_path if context else 'jouet'} --help`"
+    return Usage(message, hint=hint)
 
 
 def _remember(error: BaseException) -> None:

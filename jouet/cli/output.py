@@ -114,7 +114,11 @@ def _print_table(table: Table) -> None:
         from rich.console import Console
         from rich.text import Text
 
-        columns = (rich.table.Column(name, overflow="fold") for name in table.columns)
+        # An id is there to be copied, so the other columns fold first.
+        columns = (
+            rich.table.Column(name, overflow="fold", no_wrap=name.lower() == "id")
+            for name in table.columns
+        )
         drawn = rich.table.Table(*columns, box=None, pad_edge=False, header_style="bold cyan")
         for row in rows:
             drawn.add_row(*map(Text, row))

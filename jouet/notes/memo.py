@@ -34,8 +34,9 @@ T = TypeVar("T")
 
 
 class Memo:
-    def __init__(self, file: Path, max_bytes: int = MAX_BYTES) -> None:
+    def __init__(self, file: Path, max_bytes: int = MAX_BYTES, *, read_only: bool = False) -> None:
         self.file = file
+        self._read_only = read_only
         self._max_bytes = max_bytes
         self._db: sqlite3.Connection | None = None
         self._unsaved: dict[bytes, bytes] = {}
@@ -57,7 +58,7 @@ class Memo:
     def save(self) -> None:
         rows = [(key, value, zlib.crc32(key + value)) for key, value in self._unsaved.items()]
         self._unsaved = {}
-        if rows:
+        if rows and not self._read_only:
             try:
                 with self._connection() as db:
                     db.executemany("INSERT OR REPLACE INTO memo VALUES (?, ?, ?)", rows)
@@ -87,7 +88,10 @@ class Memo:
         return next((v for v, checksum in rows if v and zlib.crc32(key + v) == checksum), None)
 
     def _connection(self) -> sqlite3.Connection:
-        if self._db is None:
+        if self._db is None and self._read_only:
+            uri = f"{self.file.as_uri()}?mode=ro"
+            self._db = sqlite3.connect(uri, timeout=PATIENCE_SECONDS, uri=True)
+        elif self._db is None:
             self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             # Not in WAL mode, in which even a reader has to write beside the file.
             self._db = sqlite3.connect(self.file, timeout=PATIENCE_SECONDS, check_same_thread=False)
@@ -97,6 +101,6 @@ class Memo:
 
     def _recover(self, error: Exception) -> None:
         self.close()
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGE:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGE and not self._read_only:
             with suppress(OSError):
                 self.file.unlink()

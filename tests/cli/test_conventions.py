@@ -1,5 +1,6 @@
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
@@ -7,8 +8,9 @@ import sys
 import pytest
 
 from jouet import __version__
-from jouet.cli.app import COMMANDS
-from tests.support.sandbox import BIN, run
+from jouet.cli.app import load
+from jouet.cli.commands import COMMANDS, GUESSES
+from tests.support.sandbox import BIN, PROJECT, run
 
 
 def at_a_terminal(*args, cwd, env=None):
@@ -38,6 +40,34 @@ def test_help_loads_no_command_and_no_heavy_library(repo):
     assert "pickup" in imports.out
     loaded = {line.split("|")[-1].strip() for line in imports.err.splitlines()}
     assert not loaded & {"dulwich", "psutil", "rich", "msgspec", "jouet.handoff"}
+
+
+def test_help_fits_a_screen_and_names_every_command(jouet):
+    screen = jouet("--help").out
+
+    assert len(screen.splitlines()) < 24  # The next prompt needs a line too.
+    assert max(map(len, screen.splitlines())) < 80
+    assert set(COMMANDS) <= set(screen.replace(",", " ").split())
+
+
+def test_a_guessed_or_unfinished_command_says_what_to_type(jouet):
+    assert "run `jouet setup --uninstall`" in jouet("uninstall", code=2).err
+    assert "one of start, ls" in jouet("job", code=2).err
+    assert not GUESSES.keys() & COMMANDS.keys()
+
+
+@pytest.mark.parametrize("page", ["cli/agent_help.md", "hook/primer.md", "setup/skill.md"])
+def test_agents_are_told_only_of_commands_and_flags_that_exist(page):
+    for span in re.findall(r"`jouet ([a-z][^`]*)`", (PROJECT / "jouet" / page).read_text()):
+        name, *words = span.split()
+        commands = [load(name)]
+        if words and words[0][0].islower() and hasattr(commands[0], "commands"):
+            package = getattr(commands[0], "package", None)
+            offered = commands[0].commands
+            assert set(words[0].split("|")) <= set(offered), span
+            commands = [load(n, package) if package else offered[n] for n in words[0].split("|")]
+        flags = {flag for one in commands for param in one.params for flag in param.opts}
+        assert set(re.findall(r"--[a-z-]+", span)) <= flags | {"--help"}, span
 
 
 def test_a_usage_error_is_one_line_with_a_suggestion(jouet):

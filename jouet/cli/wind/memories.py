@@ -41,7 +41,8 @@ def memories(
 
 def command_line() -> Command:
     """Each command is loaded only if a memory names it."""
-    from jouet.cli.app import COMMANDS, load
+    from jouet.cli.app import load
+    from jouet.cli.commands import COMMANDS
     from jouet.wind.memories.commands import Command
 
     def described(command: Any) -> Command:

@@ -1,0 +1,130 @@
+"""The table of commands, by job, and the one screen of help that is made from it."""
+
+from typing import NamedTuple
+
+
+class Job(NamedTuple):
+    name: str
+    about: str
+    commands: dict[str, str]
+
+
+# The module `jouet.cli.<name>` has a function of that name, a Typer `app`, or its own `COMMANDS`.
+JOBS = (
+    Job(
+        "Start",
+        "Install the hooks, check them, and look around",
+        {
+            "setup": "Install jouet's hooks in your agents.",
+            "doctor": "Check the hooks, rules and settings.",
+            "settings": "Show each setting and where its value comes from.",
+            "ui": "Open a local page on all of this.",
+        },
+    ),
+    Job(
+        "Hand off",
+        "Carry work from one session to the next",
+        {
+            "handoff": "Record this checkout for the next session.",
+            "pickup": "Print the last handoff and what has drifted since.",
+            "pr": "Show what a pull request needs.",
+            "job": "Run commands that outlive the session.",
+            "wait": "Wait for a job, process, port, URL, CI run or daemon.",
+        },
+    ),
+    Job(
+        "Guard",
+        "Stop or steer risky commands, and get lost work back",
+        {
+            "rule": "List, write, test and trust rules.",
+            "explain": "Show what jouet makes of a shell command.",
+            "snapshots": "List and restore saved uncommitted work.",
+            "ledger": "Show the shapes of the commands that agents ran.",
+        },
+    ),
+    Job(
+        "Remember",
+        "Keep notes about the code that know when they are stale",
+        {
+            "orient": "Print the few code notes that help with a request.",
+            "lookup": "Search the code notes, stale ones too.",
+            "notes": "Write, check and maintain notes about the code.",
+            "learn": "Turn this repository's past sessions into code notes.",
+        },
+    ),
+    Job(
+        "Measure",
+        "See where tokens and time go",
+        {
+            "audit": "Show where your agents' tokens and time went.",
+            "report": "Show what your model calls cost, week by week.",
+            "context": "Show what each part of the context costs, and cut it.",
+            "sessions": "List your agents' past sessions.",
+            "record": "Keep a transcript for any other agent.",
+        },
+    ),
+    Job(
+        "Improve",
+        "Turn what keeps going wrong into rules and tasks",
+        {
+            "wind": "Turn what keeps going wrong into rules and tasks.",
+            "unwind": "Retire rules and tasks that don't earn their keep.",
+            "task": "Draft mise tasks from commands that agents repeat.",
+            "routine": "List and write Lua routines.",
+            "run": "Run a routine.",
+            "work": "List and run the work that needs a model.",
+            "share": "Offer a proven rule, or an idea, to others.",
+        },
+    ),
+    Job(
+        "Sync",
+        "Carry it all to other machines, back it up or erase it",
+        {
+            "sync": "Carry rules and state through a git remote.",
+            "state": "See, back up and erase what is stored.",
+        },
+    ),
+    Job(
+        "Integrate",
+        "What agents read and call",
+        {
+            "agent-help": "Print the guide for agents.",
+            "skill": "Print the skill that teaches an agent to hand off.",
+            "mcp": "Serve notes, handoffs and the work queue over MCP.",
+            "hook": "Answer an agent's hook.",
+        },
+    ),
+)
+COMMANDS = {name: summary for job in JOBS for name, summary in job.commands.items()}
+
+# What other tools have taught people to type, and what does that here.
+GUESSES = {
+    "help": "jouet --help",
+    "version": "jouet --version",
+    "status": "jouet",
+    "init": "jouet setup",
+    "install": "jouet setup",
+    "uninstall": "jouet setup --uninstall",
+    "import": "jouet wind import",
+    "config": "jouet settings",
+}
+
+HELP = """\
+Usage: jouet [COMMAND] [ARGS]... [--json] [--help]
+
+A memory and guardrails for coding agents, kept in git.
+With no command, it says how things stand here and what to do next.
+
+{jobs}
+
+Options: --version, --install-completion, --show-completion
+"""
+
+
+def help_screen() -> str:
+    width = max(len(job.name) for job in JOBS)
+    rows = (
+        f"{job.name:{width}}  {job.about}:\n{'':{width}}    {', '.join(job.commands)}"
+        for job in JOBS
+    )
+    return HELP.format(jobs="\n".join(rows))

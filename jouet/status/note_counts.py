@@ -1,0 +1,32 @@
+"""How many code notes have each status, without the index, which a reader may have to rebuild."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import gitstate
+from jouet.checkout import Checkout
+from jouet.notes import store
+from jouet.notes.code import Code
+from jouet.notes.freshness import judge
+from jouet.notes.memo import Memo
+
+
+def statuses(checkout: Checkout, budget_seconds: float) -> Counter[str]:
+    """The notes that the budget has no time for are counted as `not checked`."""
+    clock, code = checkout.caller.clock, Code(checkout.caller)
+    code.memo = Memo(code.memo.file, read_only=True)
+    records, deadline = store.collection(checkout).read(), clock() + budget_seconds
+    counted = Counter(fresh=0)
+    for done, id in enumerate(records):
+        if clock() > deadline:
+            counted["not checked"] = len(records) - done
+            break
+        try:
+            note = records[id]
+        except gitstate.Damaged:
+            counted["damaged"] += 1
+            continue
+        if not (note.archived or note.proposed):
+            counted[judge(code, note).status] += 1
+    return counted
