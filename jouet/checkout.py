@@ -10,8 +10,7 @@ from typing import TypeVar
 import gitstate
 from jouet.caller import Caller
 from jouet.redact import redact_json
-
-NAMESPACE = "refs/jouet"
+from jouet.refs import NAMESPACE as NAMESPACE
 
 T = TypeVar("T")
 

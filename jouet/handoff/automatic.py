@@ -10,7 +10,7 @@ from jouet.checkout import Checkout
 from jouet.errors import Failed
 from jouet.handoff import file, store
 from jouet.handoff.compose import Request, compose
-from jouet.handoff.record import Facts, Handoff, Origin
+from jouet.handoff.record import Facts, Handoff
 
 OBSERVED = (*Facts.__struct_fields__, "processes", "checks", "jobs", "daemons")
 
@@ -24,7 +24,7 @@ def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
     related = [
         old
         for old in store.newest_first(checkout)[0]
-        if old.same_work(new) and _origin(old).branch == new.home_branch
+        if old.same_work(new) and old.origin.branch == new.home_branch
     ]
     # Another branch's note is better than none, but never takes the place of this branch's.
     for old in filter(None, [*related[:1], own]):
@@ -38,13 +38,9 @@ def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
     return new
 
 
-def _origin(handoff: Handoff) -> Origin:
-    return handoff.carried_from or Origin(handoff.id, handoff.written_at, handoff.home_branch)
-
-
 def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
     """What only a deliberate handoff has, and a hook must therefore not push out of sight."""
-    origin = _origin(old)
+    origin = old.origin
     if new.written_at - origin.written_at > store.lifetime(checkout):
         return new
     same_branch = origin.branch == new.home_branch

@@ -7,7 +7,7 @@ from datetime import datetime
 
 from jouet.handoff import markdown
 from jouet.handoff.record import JobNow, Pickup
-from jouet.text import ago, code, literal, printable, shorten, some
+from jouet.text import ago, code, count, literal, printable, shorten, some
 
 # Together these keep it under about 900 tokens.
 MAX_NOTE = 600
@@ -20,7 +20,12 @@ MAX_POINTERS = 3
 def briefing(report: Pickup, now: datetime) -> str:
     handoff = report.handoff
     age = ago((now - handoff.written_at).total_seconds())
-    lines = [f"jouet: the last handoff here was {age}, on {literal(shorten(handoff.title, 80))}."]
+    title = literal(shorten(handoff.title, 80))
+    if report.fallback:
+        host = f" on {literal(shorten(handoff.machine or '', 80))}" * handoff.from_elsewhere
+        lines = [f"jouet: this worktree has no handoff; the newest for {title} was {age}{host}."]
+    else:
+        lines = [f"jouet: the last handoff here was {age}, on {title}."]
     if handoff.note:
         origin = handoff.carried_from
         when = f", from {ago((now - origin.written_at).total_seconds())}" if origin else ""
@@ -48,6 +53,10 @@ def _findings(report: Pickup) -> Iterator[str]:
         yield f"PR {literal(handoff.pr.name)} had {codes}"
     drift = [f"Drift, `{drift.code}`: {drift.message}" for drift in report.drift]
     yield from _first(drift, MAX_DRIFT, "drifts") if drift else ["Nothing has drifted since."]
+    work_differs = any(d.code in ("uncommitted", "untracked") for d in report.drift)
+    if report.fallback and handoff.changes and work_differs:
+        saved = count(handoff.changes.paths, "file")
+        yield f"It saved {saved} of uncommitted work: `jouet pickup --restore`"
     yield from _first(report.see_also, MAX_POINTERS, "pointers")
 
 

@@ -133,9 +133,11 @@ def _worth_knowing(chosen: Handoff, related: list[Handoff], here: Facts) -> Iter
         newest.written_at > chosen.written_at or not chosen.same_work(here)
     ):
         yield f"`jouet pickup --from {newest.id}` reads the newest for {literal(here.title)}"
-    writer = next((handoff for handoff in related if handoff.note), chosen)
-    if writer.note and not chosen.note:
-        yield f"`jouet pickup --from {writer.id}` has a note from {writer.written_at:%Y-%m-%d}"
+    # A sync may bring a later note than the one that this worktree's hooks keep carrying.
+    writer = max((h for h in related if h.note), key=lambda h: h.origin.written_at, default=chosen)
+    noted = writer.origin.written_at
+    if writer.note and (not chosen.note or noted > chosen.origin.written_at):
+        yield f"`jouet pickup --from {writer.id}` has a note from {noted:%Y-%m-%d}"
     saver = next((handoff for handoff in related if handoff.changes), chosen)
     has_that_work = (saver.uncommitted, saver.untracked) == (here.uncommitted, here.untracked)
     if saver.changes and saver.changes != chosen.changes and not has_that_work:

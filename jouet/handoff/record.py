@@ -120,6 +120,11 @@ class Handoff(Facts, frozen=True, kw_only=True):
     not_gathered: tuple[str, ...] = ()
 
     @property
+    def origin(self) -> Origin:
+        """The handoff whose writer gave this one its note: itself, unless that was carried."""
+        return self.carried_from or Origin(self.id, self.written_at, self.home_branch)
+
+    @property
     def from_elsewhere(self) -> bool:
         return self.machine not in (None, this_machine())
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from jouet import refs
 from jouet.agents.events import Reply
+from jouet.errors import NotFound
 from jouet.hook.visit import Visit
 from jouet.places import LATEST_HANDOFF
 from jouet.settings import HANDOFF_AUTO
@@ -20,11 +22,18 @@ def leave(visit: Visit) -> None:
 
 def greet(visit: Visit) -> Reply | None:
     worktree = visit.caller.worktree
-    if not (worktree and (worktree.git_dir / LATEST_HANDOFF).exists()):
+    if worktree is None:
+        return None
+    # A handoff that came by sync, or from a worktree that is gone, is in the ref alone.
+    if not ((worktree.git_dir / LATEST_HANDOFF).exists() or refs.mark(worktree, "handoffs")):
         return None
     from jouet.checkout import Checkout
     from jouet.handoff.briefing import briefing
     from jouet.handoff.pickup import pick_up
 
     checkout = Checkout.of(visit.caller)
-    return Reply(context=briefing(pick_up(checkout, ask_entire=False), checkout.now()))
+    try:
+        report = pick_up(checkout, ask_entire=False)
+    except NotFound:
+        return None
+    return Reply(context=briefing(report, checkout.now()))

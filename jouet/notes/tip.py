@@ -2,25 +2,11 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
-from mmap import ACCESS_READ, mmap
-
+from jouet import refs
 from jouet.places import Worktree
 
 COLLECTION = "notes"
-REF = f"refs/jouet/{COLLECTION}"
 
 
 def mark(worktree: Worktree) -> bytes:
-    """Differs whenever the ref does, and is empty if there is surely no such ref."""
-    for name in (REF, "reftable/tables.list"):
-        with suppress(FileNotFoundError, NotADirectoryError):
-            return (worktree.common_dir / name).read_bytes().strip()
-    with (
-        suppress(FileNotFoundError, ValueError),  # An empty file can't be mapped.
-        (worktree.common_dir / "packed-refs").open("rb") as file,
-        mmap(file.fileno(), 0, access=ACCESS_READ) as packed,
-    ):
-        if (end := packed.find(f" {REF}\n".encode())) >= 0:
-            return packed[packed.rfind(b"\n", 0, end) + 1 : end]
-    return b""
+    return refs.mark(worktree, COLLECTION)

@@ -1,5 +1,15 @@
+import os
+import time
+
 import pytest
 
+from jouet.caller import Caller
+from jouet.checkout import Checkout
+from jouet.handoff import store
+from jouet.handoff.automatic import hand_off_unasked
+from jouet.handoff.compose import Request, compose
+from jouet.handoff.pickup import pick_up
+from jouet.handoff.write import hand_off
 from tests.support.hooks import NO_WORKER, Session
 
 
@@ -69,6 +79,41 @@ def test_a_note_follows_its_branch_into_a_new_worktree(repo, jouet):
     session.hook("session-end")
 
     assert "the plan" in briefing(session)
+
+
+def test_a_handoff_that_came_only_by_sync_is_told_on_its_branch(repo, jouet):
+    repo.write({"new.txt": "work"})
+    jouet("handoff", "--no-pr", "--note", "the plan", "--with-changes")
+    laptop = repo.clone("laptop")
+    laptop.git("fetch", "origin", "refs/jouet/*:refs/jouet/*")
+    laptop.git("pack-refs", "--all")
+    session = Session(laptop, env=NO_WORKER)
+
+    told = briefing(session)
+    assert "this worktree has no handoff; the newest for main was just now" in told
+    assert "the plan" in told
+    assert "It saved 1 file of uncommitted work: `jouet pickup --restore`" in told
+
+    laptop.git("switch", "-c", "other")
+    assert "the plan" not in briefing(session)
+    assert "faults" not in jouet("doctor", "--json", code=None).json
+
+
+def test_a_note_that_arrives_late_is_not_hidden_by_an_older_one(repo):
+    def at(hour, where=repo):
+        clock = lambda: time.time() + hour * 3600  # noqa: E731
+        return Checkout.of(Caller(where.path, os.environ, os.getpid(), clock))
+
+    late = compose(at(2, repo.clone("laptop")), Request(note="new plan", pr=False))
+    hand_off(at(1), Request(note="old plan", pr=False))
+    repo.write({"new.txt": ""})
+    hand_off_unasked(at(3), None)
+    assert pick_up(at(3)).see_also == ()
+
+    store.add(at(4), late)
+
+    (pointer,) = pick_up(at(4)).see_also
+    assert f"--from {late.id}` has a note" in pointer
 
 
 def test_a_branchs_own_note_comes_before_another_branchs(repo, jouet, session):

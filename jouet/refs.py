@@ -1,0 +1,26 @@
+"""Noticing that a collection exists or has changed, without the cost of asking git."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from mmap import ACCESS_READ, mmap
+
+from jouet.places import Worktree
+
+NAMESPACE = "refs/jouet"
+
+
+def mark(worktree: Worktree, collection: str) -> bytes:
+    """Differs whenever the ref does, and is empty if there is surely no such ref."""
+    ref = f"{NAMESPACE}/{collection}"
+    for name in (ref, "reftable/tables.list"):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return (worktree.common_dir / name).read_bytes().strip()
+    with (
+        suppress(FileNotFoundError, ValueError),  # An empty file can't be mapped.
+        (worktree.common_dir / "packed-refs").open("rb") as file,
+        mmap(file.fileno(), 0, access=ACCESS_READ) as packed,
+    ):
+        if (end := packed.find(f" {ref}\n".encode())) >= 0:
+            return packed[packed.rfind(b"\n", 0, end) + 1 : end]
+    return b""
