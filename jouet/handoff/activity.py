@@ -19,7 +19,7 @@ from jouet.places import Worktree
 from jouet.text import code, literal, shorten
 from jouet.tools import NoAnswer
 
-WORTH_RECORDING = ("running", "waiting", "starting", "stopping", "failed", "errored")
+WORTH_RECORDING = (*pitchfork.UP, "stopping", "failed", "errored")
 
 
 def against_the_tree(
@@ -60,7 +60,7 @@ def jobs_since(checkout: Checkout, then: Handoff) -> Iterator[str]:
 def daemons(checkout: Checkout) -> list[Daemon]:
     """Raises `NoAnswer`, also when the worktree uses pitchfork and it isn't installed."""
     found = pitchfork.of_worktree(checkout)
-    if found is None and any((checkout.root / name).exists() for name in pitchfork.CONFIGS):
+    if found is None and pitchfork.configured(checkout):
         raise NoAnswer("pitchfork is not on PATH")
     return found or []
 
@@ -98,7 +98,7 @@ def _daemons_of(checkout: Checkout, then: Handoff) -> Iterable[Daemon]:
     caller, there = checkout.caller, Worktree.around(Path(then.worktree))
     if there and there.common_dir == checkout.repository.common_dir and there.root != checkout.root:
         checkout = Checkout.of(caller.at(there.root))
-    found = pitchfork.of_worktree(checkout)
-    if found is None:
-        raise NoAnswer("pitchfork is not on PATH")
-    return found
+    if not pitchfork.configured(checkout):
+        # Switching to a branch without the file stops no daemon.
+        raise NoAnswer("the worktree has no pitchfork.toml now")
+    return daemons(checkout)

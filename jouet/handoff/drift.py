@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gitstate import Repository
 from jouet.handoff.markdown import job_state
 from jouet.handoff.record import DaemonNow, Drift, Facts, Handoff, Head, JobNow, Uncommitted
+from jouet.jobs.daemons import UP
 from jouet.text import code, count, literal, some
 
 
@@ -101,7 +102,7 @@ def daemons(then: Handoff, now: Now) -> Iterator[Drift]:
         name = f"daemon {literal(old.id)}"
         if new.now == "gone":
             yield Drift("daemon_gone", f"pitchfork no longer knows {name}")
-        elif new.now in ("running", "waiting", "starting"):
+        elif new.now in UP:
             yield Drift("daemon_restarted", f"{name} was PID {old.pid}, now {new.pid or new.now}")
         else:
             how = "daemon_failed" if new.now in ("failed", "errored") else "daemon_stopped"

@@ -18,6 +18,8 @@ CONFIGS = (
     ".config/pitchfork.toml",
     ".config/pitchfork.local.toml",
 )
+# The statuses in which a daemon has a process, or is about to.
+UP = ("running", "waiting", "starting", "restarting")
 
 
 class Daemon(Record, frozen=True):
@@ -38,6 +40,10 @@ class Row(Record, frozen=True):
     active_port: int | None = None
 
 
+def configured(checkout: Checkout) -> bool:
+    return any((checkout.root / name).exists() for name in CONFIGS)
+
+
 def of_worktree(checkout: Checkout) -> list[Daemon] | None:
     """None if pitchfork isn't installed. Raises `tools.NoAnswer` if it can't be asked."""
     from jouet import tools
@@ -46,7 +52,7 @@ def of_worktree(checkout: Checkout) -> list[Daemon] | None:
     if not tools.installed(LIST[0], caller.env):
         return None
     # Listing can start pitchfork's supervisor, which a project without pitchfork has no use for.
-    if not any((checkout.root / name).exists() for name in CONFIGS):
+    if not configured(checkout):
         return []
     seconds = caller.settings[PITCHFORK_TIMEOUT_MS] / 1000
     rows = tools.ask_json(LIST, list[Row], cwd=checkout.root, env=caller.env, seconds=seconds)

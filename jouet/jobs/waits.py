@@ -52,7 +52,7 @@ def stopped(checkout: Checkout, which: str, patience: Patience) -> Daemon:
             state = fault.message
         else:
             faults = 0
-            on_its_way = daemon.pid or daemon.status in ("running", "waiting", "stopping")
+            on_its_way = daemon.pid or daemon.status in (*daemons.UP, "stopping")
             if daemon.status in ENDS or not on_its_way:
                 return daemon
             state = f"daemon {daemon.id} is still {daemon.status}"

@@ -146,6 +146,7 @@ def test_daemons_worth_knowing_are_recorded(jouet, drift, pitchfork):
             {"now": "errored", "error": "x"},
         ),
         ([daemon("repo/api", pid=2)], "daemon_restarted", {"now": "running", "pid": 2}),
+        ([daemon("repo/api", "restarting")], "daemon_restarted", {"now": "restarting"}),
         ([], "daemon_gone", {"now": "gone"}),
     ],
 )
@@ -158,6 +159,14 @@ def test_a_daemon_drifts(jouet, drift, pitchfork, rows, code, now):
     daemons = jouet("pickup", "--json", code=1).json["daemons"]
     assert daemons == [{"id": "repo/api", "then": "running", **now}]
     assert "## pitchfork daemons now" in jouet("pickup", code=1).out
+
+
+def test_a_daemon_is_not_called_gone_because_its_config_is(repo, jouet, drift, pitchfork):
+    pitchfork.lists(daemon("repo/api", "restarting"))
+    jouet("handoff", "--no-pr")
+    (repo / "pitchfork.toml").unlink()
+
+    assert "no pitchfork.toml" in drift()["daemons_unknown"]
 
 
 @pytest.mark.parametrize("fault", ["hangs", "fails", "uninstall", "garbles"])

@@ -101,6 +101,12 @@ def test_waiting_for_a_daemon_to_stop(jouet, pitchfork):
         assert waiting.result().out == "Daemon repo/api: stopped.\n"
 
 
+def test_a_daemon_between_two_processes_has_not_stopped(jouet, pitchfork):
+    pitchfork.lists(daemon("repo/api", "restarting"))
+
+    assert "still restarting" in jouet("wait", "daemon", "api", "--timeout", "0", code=124).err
+
+
 def test_a_daemon_that_errored_fails_the_wait(jouet, pitchfork):
     pitchfork.lists(daemon("repo/api", "errored", error="exit code 7"), daemon("global/db"))
 
