@@ -19,14 +19,24 @@ from jouet.text import shorten
 
 MAX_SESSIONS = 3
 MAX_MESSAGE = 100
+ENTIRE_LISTS_AT_MOST = 100
+# `entire status` and `entire auth status` exit 0 whatever they find.
+ENABLED = r"(?im)^\W*enabled\b"
+SIGNED_OUT = r"(?i)not logged in|is no longer valid"
 
 
 class CheckpointRow(Record, frozen=True):
     date: Moment
     checkpoint_id: str | None = None
     session_id: str | None = None
+    session_ids: tuple[str, ...] | None = None
+    """All that had a part in it. `session_id` and `agent` name only the latest."""
     agent: str | None = None
     message: str | None = None
+
+    @property
+    def sessions(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.session_id, *(self.session_ids or ())))))
 
 
 class SessionRow(Record, frozen=True):
@@ -51,16 +61,16 @@ class History:
     def report(self, since: datetime, but_session: str | None) -> Entire | None:
         if not self._in_use:
             return None
-        earlier = [
-            row for row in self._checkpoints if not but_session or row.session_id != but_session
-        ]
+        earlier = [row for row in self._checkpoints if row.sessions != [but_session]]
         by_session: dict[str, list[CheckpointRow]] = defaultdict(list)
         for row in sorted(earlier, key=lambda row: row.date, reverse=True):
-            if row.session_id:
-                by_session[row.session_id].append(row)
+            for id in row.sessions:
+                by_session[id].append(row)
         known = {row.session_id: row for row in self._sessions}
         sessions = [
-            _session(known.get(id, SessionRow(id)), rows) for id, rows in by_session.items()
+            _session(known.get(id, SessionRow(id)), rows)
+            for id, rows in by_session.items()
+            if id != but_session
         ]
         found = Entire(
             checkpoints=len(earlier),
@@ -74,18 +84,18 @@ class History:
     def _ask(self) -> bool:
         """False where the repository doesn't use Entire, or the user isn't signed in."""
         if not tools.installed("entire", self._checkout.caller.env):
-            self._notes.append("this repository has .entire/, but entire is not on PATH")
-            return (self._checkout.root / ".entire/settings.json").exists()
+            return False
         try:
-            # `entire status` exits 0 whatever it finds.
-            if not re.search(r"(?im)^\W*enabled\b", self._text("status")):
+            if not re.search(ENABLED, self._text("status")):
                 return False
             with ThreadPoolExecutor() as pool:
                 checkpoints = pool.submit(self._rows, "checkpoint", list[CheckpointRow] | None)
                 sessions = pool.submit(self._rows, "session", list[SessionRow] | None)
-                if re.search(r"(?i)not logged in", self._text("auth", "status")):
+                if re.search(SIGNED_OUT, self._text("auth", "status")):
                     return False
             self._checkpoints, self._sessions = checkpoints.result(), sessions.result()
+            if len(self._checkpoints) >= ENTIRE_LISTS_AT_MOST:
+                self._notes.append(f"any checkpoints before the last {len(self._checkpoints)}")
         except tools.Refused:
             return False
         except tools.NoAnswer as error:
@@ -112,7 +122,7 @@ def _session(session: SessionRow, newest_first: list[CheckpointRow]) -> EntireSe
     message = shorten(redact(last.message or "").strip().partition("\n")[0], MAX_MESSAGE)
     return EntireSession(
         id=session.session_id,
-        agent=session.agent or last.agent,
+        agent=session.agent or (last.agent if last.session_id == session.session_id else None),
         status=session.status,
         last_active=session.last_active or last.date,
         checkpoints=len(newest_first),

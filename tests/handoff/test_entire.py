@@ -75,6 +75,23 @@ def test_earlier_sessions_are_listed_newest_first(jouet, entire):
     }
 
 
+def test_a_shared_checkpoint_counts_for_each_session_and_a_full_list_says_so(jouet, entire):
+    shared = checkpoint("mine", 2) | {"session_ids": ["earlier", "mine"]}
+    (entire / "checkpoint").write_text(f"echo '{json.dumps([shared] * 100)}'")
+
+    found = jouet("pickup", "--json").json["entire"]
+
+    assert [(each["id"], each["checkpoints"]) for each in found["sessions"]] == [("earlier", 100)]
+    assert found["notes"] == ["any checkpoints before the last 100"]
+
+
+def test_a_teammate_without_entire_hears_nothing_of_it(repo, jouet):
+    repo.commit({".entire/settings.json": "{}"})
+    jouet("handoff", "--no-pr")
+
+    assert "entire" not in jouet("pickup", "--json").json
+
+
 def test_the_text_ends_with_the_commands_that_show_more(jouet, entire):
     printed = jouet("pickup").out
 
@@ -90,6 +107,7 @@ def test_the_text_ends_with_the_commands_that_show_more(jouet, entire):
         ("status", "echo '○ not set up (run `entire enable` to get started)'"),
         ("auth", "exit 1"),
         ("auth", "echo 'Not logged in.'"),
+        ("auth", "echo '✕ Login for example.invalid is no longer valid'"),
     ],
 )
 def test_nothing_is_said_where_entire_is_not_in_use(jouet, entire, file, script):
