@@ -84,13 +84,19 @@ class Remotes:
     def bases(self) -> list[Project]:
         """Where pull requests may live, the likeliest first."""
         self.require()
-        names = [name for name in (self.chosen_base(), "origin") if name in self.fetched]
-        return [self.fetched[name] for name in names or list(self.fetched)[:1]]
+        likely = (self.chosen_base(), self.fetched.get("github"), self.fetched.get("origin"))
+        return list(filter(None, likely)) or list(self.fetched.values())[:1]
 
-    def chosen_base(self) -> str:
-        """The remote that `gh repo set-default` chose, else `upstream`, if there is either."""
-        chosen = (n for n in self.fetched if self.config.get(f"remote.{n}.gh-resolved") == "base")
-        return next(chosen, "upstream" if "upstream" in self.fetched else "")
+    def chosen_base(self) -> Project | None:
+        """What `gh repo set-default` chose, else `upstream`, if there is either."""
+        for name, project in self.fetched.items():
+            chosen = self.config.get(f"remote.{name}.gh-resolved", "")
+            if chosen == "base":
+                return project
+            # A repository that has no remote of its own is named on another's, and shares its host.
+            if match := re.fullmatch(rf"(?:[^/]+/)?{OWNER_AND_NAME}", chosen, re.ASCII):
+                return Project(project.host, match["owner"], match["name"])
+        return self.fetched.get("upstream")
 
     def current_branch(self) -> str | None:
         return self._git("symbolic-ref", "-q", "HEAD").strip().removeprefix("refs/heads/") or None
@@ -101,16 +107,19 @@ class Remotes:
         return self._project(remote, self.fetched), self.config.get(f"branch.{branch}.merge", "")
 
     def push_target(self, branch: str | None) -> Project:
-        fallback = self.bases()[-1]
+        self.require()
         same_name = self.config.get(f"branch.{branch}.merge") == f"refs/heads/{branch}"
         names = (
             self.config.get(f"branch.{branch}.pushremote"),
             self.config.get("remote.pushdefault"),
             self.config.get(f"branch.{branch}.remote") if same_name else None,
             "origin",
+            "github",
+            "upstream",
+            *self.pushed,
         )
         projects = (self._project(name, self.pushed) for name in names if name)
-        return next(filter(None, projects), fallback)
+        return next(filter(None, projects))
 
     def heads(self, branch: str) -> list[Head]:
         """The branches on GitHub that may be `branch`, the likeliest first."""

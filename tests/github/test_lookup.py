@@ -109,6 +109,24 @@ def test_upstream_need_not_be_the_parent(github, here, repo):
     assert number(here()) == 1
 
 
+@pytest.mark.parametrize(
+    ("key", "value", "meant"),
+    [
+        ("remote.origin.gh-resolved", "base", "me/widgets#2"),
+        ("remote.origin.gh-resolved", "other/widgets", "other/widgets#3"),
+        ("remote.github.url", "git@github.com:other/widgets.git", "other/widgets#3"),
+    ],
+)
+def test_a_number_is_looked_up_where_gh_would(github, here, repo, key, value, meant):
+    github.pull_request("feature", fork="me/widgets")
+    for project in ("me/widgets", "other/widgets"):
+        github.pull_request("fix", into=project)
+    repo.git("config", "remote.origin.url", "git@github.com:me/widgets.git")
+    repo.git("config", key, value)
+
+    assert status.find(here(), meant[-1]).name == meant
+
+
 @pytest.mark.parametrize("key", ["remote.pushDefault", "branch.feature.pushRemote"])
 def test_a_branch_that_is_pushed_to_another_remote(github, here, repo, key):
     github.pull_request("feature", fork="me/widgets")
