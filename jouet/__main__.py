@@ -16,7 +16,7 @@ def main() -> int:
             git.main(sys.argv[3:])
         from jouet.hook import client
 
-        client.main(sys.argv[2:])
+        client.main([*sys.argv[2:], client.PORTABLE])
     from jouet.cli.app import run
 
     code = run(sys.argv[1:])

@@ -166,6 +166,11 @@ class Wiring:
         return []
 
 
+def portable(agent: str, kind: Kind) -> str:
+    """A command that names no path of this machine, and is harmless on one without jouet."""
+    return f"jouet hook {agent} {kind} 2>/dev/null || true"
+
+
 def objects(items: object) -> list[tuple[int, Json]]:
     listed = items if isinstance(items, list) else []
     return [(index, item) for index, item in enumerate(listed) if isinstance(item, dict)]

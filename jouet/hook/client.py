@@ -15,6 +15,7 @@ import sys
 MAX_PAYLOAD = 16 << 20
 GREETING_SECONDS = 0.25  # A worker that is slower to pick up is stopped or swamped.
 ANSWER_SECONDS = 3.0
+PORTABLE = "--portable"  # Ends the arguments of a call that came through `jouet hook`.
 
 Request = tuple[list[str], bytes, str, dict[str, str], int]
 """The arguments, the payload, and the caller's folder, environment and PID."""

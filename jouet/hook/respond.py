@@ -13,7 +13,7 @@ from typing import Any
 from jouet import agents, hooklog, ledger
 from jouet.agents.events import Call, Event, Reply
 from jouet.caller import Caller
-from jouet.hook.client import MAX_PAYLOAD, Request, Response
+from jouet.hook.client import MAX_PAYLOAD, PORTABLE, Request, Response
 from jouet.hook.handlers import HANDLERS
 from jouet.hook.visit import Visit
 from jouet.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
@@ -27,7 +27,7 @@ def respond(request: Request) -> Response:
     started = time.monotonic()
     args, payload, cwd, env, pid = request
     caller = Caller(Path(cwd), env, pid)
-    agent, name, *_ = (*args, "", "")
+    agent, name, *_ = (*(arg for arg in args if arg != PORTABLE), "", "")
     try:
         if agent not in agents.NAMES:
             raise ValueError(f"the agent must be one of {', '.join(agents.NAMES)}")
@@ -36,7 +36,7 @@ def respond(request: Request) -> Response:
             caller = Caller(Path(os.path.realpath(Path(cwd, event.cwd))), env, pid)
         if not caller.settings[HOOKS]:
             return "", [], [], False
-        if event is None:
+        if event is None or (PORTABLE in args and _is_double(caller, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]
     except Exception as error:
         hooklog.fault(caller, agent, name, error)
@@ -60,6 +60,12 @@ def _respond_to(visit: Visit, started: float) -> Response:
     _note_if_slow(visit, round((time.monotonic() - started) * 1000))
     output = "" if answer is None else json.dumps(answer) + "\n"
     return output, visit.appends(), visit.removals, caller.settings[HOOKS_WORKER]
+
+
+def _is_double(caller: Caller, agent: str, event: Event) -> bool:
+    from jouet.hook.doubles import answered_by_the_users_hook
+
+    return answered_by_the_users_hook(caller, agent, event.kind)
 
 
 def _decode(payload: bytes) -> dict[str, Any]:

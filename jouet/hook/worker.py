@@ -29,6 +29,7 @@ BACKLOG = 128
 # What a tool call, a prompt or a quiet session start may need, beyond what a rehearsal imports.
 PRELOADED = (
     "tomllib",
+    "jouet.hook.doubles",
     "jouet.rules.library",
     "jouet.rules.losses.rescue",
     "jouet.rules.script",

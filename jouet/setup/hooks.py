@@ -7,7 +7,7 @@ from pathlib import Path
 
 from jouet.agents import NAMES
 from jouet.agents.events import Kind
-from jouet.agents.wiring import Wiring, wiring
+from jouet.agents.wiring import Wiring, portable, wiring
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition, Usage
 from jouet.places import Worktree
@@ -20,11 +20,6 @@ from jouet.text import count
 
 Command = Callable[[str, Kind], str]
 """The command line of a hook, for an agent's name and a kind of event."""
-
-
-def portable(agent: str, kind: Kind) -> str:
-    """A command that names no path of this machine, and is harmless on one without jouet."""
-    return f"jouet hook {agent} {kind} 2>/dev/null || true"
 
 
 def plan_install(

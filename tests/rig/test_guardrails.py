@@ -1,5 +1,6 @@
 """What a user gets from `jouet setup`, seen from inside each real agent."""
 
+import json
 import re
 import shutil
 import sys
@@ -96,3 +97,13 @@ def test_calls_go_through_once_jouet_is_gone(agent, repo, remote, tmp_path):
 
     assert remote.git("rev-parse", "main") == repo.git("rev-parse", "main")
     assert "jouet/hook" not in played.seen
+
+
+def test_a_teams_hooks_and_the_users_own_answer_once(agent, jouet):
+    jouet("setup", agent.name, "--project", "--yes")
+    jouet("setup", agent.name, "--yes")
+
+    played = agent.play("git status")
+
+    assert json.dumps(played.requests[-1]).count("jouet is installed") == 1
+    assert len(jouet("ledger", "--json").json["entries"]) == 1

@@ -8,8 +8,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jouet.agents.wiring import portable
 from jouet.caller import Caller
-from jouet.setup.hooks import plan_install, plan_uninstall, portable
+from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.splice.jsontext import JsonText
 from tests.setup.homes import group, save, tree
 

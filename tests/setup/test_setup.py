@@ -5,9 +5,10 @@ import subprocess
 import pytest
 
 from jouet.agents import NAMES
+from jouet.agents.wiring import portable
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.setup.hooks import plan_install, portable
+from jouet.setup.hooks import plan_install
 from tests.setup.homes import commands, group, load, save, tree
 from tests.support.sandbox import BIN, run
 
