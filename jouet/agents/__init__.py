@@ -2,7 +2,7 @@
 
 Each has `dialect`, which reads its payloads and writes its replies, `wiring`, which knows its
 settings files, and `transcript`, which reads its past sessions. `events` and `transcript` here are
-the forms that they all translate to.
+the forms that they all translate to. What else an agent can do is told by the modules that it has.
 """
 
 from __future__ import annotations
@@ -50,6 +50,13 @@ class Reader(Protocol):
 
     def steps(self, lines: Lines, header: Header) -> Iterator[Step]:
         """What happened. It holds little in memory, however long the transcript is."""
+
+
+@cache
+def having(module: str) -> tuple[str, ...]:
+    """The agents whose package has this module."""
+    here = os.path.dirname(__file__)
+    return tuple(name for name in NAMES if os.path.exists(f"{here}/{name}/{module}.py"))
 
 
 @cache

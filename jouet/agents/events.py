@@ -49,7 +49,7 @@ class Event(NamedTuple):
     """Of this call, and of earlier ones whose end the agent has only now made known."""
     prompt: str | None = None
     source: str | None = None
-    """Why a session starts: `startup`, `resume`, `clear` or `compact`."""
+    """Why a session starts: `startup`, `resume`, `fork`, `clear` or `compact`."""
 
 
 class Reply(NamedTuple):

@@ -7,9 +7,10 @@ from functools import partial
 from importlib import import_module
 from typing import NamedTuple, cast
 
+from jouet.agents import having
 from jouet.agents.wiring import Env, Json
 
-UNRECORDED = ("codex", "gemini")
+UNRECORDED = having("launching")
 
 
 class Launch(NamedTuple):

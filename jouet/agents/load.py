@@ -15,6 +15,7 @@ from typing import Literal, NamedTuple, Protocol, cast
 
 from msgspec import Struct
 
+from jouet.agents import having
 from jouet.agents.lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
 from jouet.agents.wiring import Env
@@ -22,7 +23,7 @@ from jouet.errors import Precondition
 from jouet.files import read_text
 from jouet.places import Worktree
 
-AGENTS = ("claude", "codex", "gemini")
+AGENTS = having("load")
 CHARACTERS_PER_TOKEN = 4
 MAX_IMPORT_DEPTH = 4
 

@@ -11,6 +11,7 @@ from jouet.agents.events import KINDS, Call, Kind, Tool
 T = TypeVar("T")
 
 PATH_FIELDS = ("file_path", "notebook_path", "path")
+PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
 def event_names(dialect_file: str) -> dict[Kind, str]:
@@ -57,6 +58,12 @@ def read_call(payload: dict[str, Any], tools: dict[str, Tool], mcp_prefix: str) 
         paths = (text(arguments, key) for key in PATH_FIELDS)
         return call._replace(paths=tuple(filter(None, paths)))
     return call
+
+
+def patched(patch: str | None) -> tuple[str, ...]:
+    """The files that a patch touches, in the format that OpenAI's models write."""
+    headers = (line for line in (patch or "").split("\n") if line.startswith(PATCH_HEADERS))
+    return tuple(dict.fromkeys(line.partition(": ")[2].strip() for line in headers))
 
 
 def folder_of_call(session_folder: str | None, call_folder: str | None) -> str | None:

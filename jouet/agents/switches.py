@@ -8,9 +8,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
+from jouet.agents import having
 from jouet.agents.wiring import Json, Wiring
 
-SWITCHABLE = ("claude", "codex", "gemini")
+SWITCHABLE = having("switches")
 
 
 class Switch(NamedTuple):

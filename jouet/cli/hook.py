@@ -2,11 +2,12 @@ from typing import Annotated
 
 from typer import Argument
 
+from jouet.agents import NAMES
 from jouet.hook import client, git
 
 
 def hook(
-    agent: Annotated[str, Argument(help="claude, codex, gemini, cursor or git.")],
+    agent: Annotated[str, Argument(help=f"{', '.join(NAMES)} or git.")],
     event: Annotated[
         str,
         Argument(

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option, echo
 
+from jouet.agents import NAMES
 from jouet.caller import Caller
 from jouet.cli import output
 from jouet.errors import Failed, Precondition, Usage
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 def setup(
     agents: Annotated[
         list[str] | None,
-        Argument(metavar="[AGENT]...", help="claude, codex, gemini or cursor. Default: all found."),
+        Argument(metavar="[AGENT]...", help=f"{', '.join(NAMES)}. Default: all found."),
     ] = None,
     project: Annotated[bool, Option("--project", help="For this repository only.")] = False,
     git: Annotated[bool, Option("--git", help="This repository's git hooks instead.")] = False,

@@ -23,7 +23,7 @@ from jouet.hook.visit import Visit
 
 
 def primer(visit: Visit) -> Reply | None:
-    if visit.event.source == "resume":  # The model still has it.
+    if visit.event.source in ("resume", "fork"):  # The model still has it.
         return None
     return Reply(context=Path(__file__).with_name("primer.md").read_text("utf-8").strip())
 

@@ -53,3 +53,12 @@ def test_a_denial_keeps_the_warnings_that_came_with_it():
             "additionalContext": "careful",
         }
     }
+
+
+def test_a_monitors_command_is_a_shell_call_whose_end_is_unknown():
+    monitor = {"tool_name": "Monitor", "tool_use_id": "c1", "tool_input": {"command": "make"}}
+    socket = {**monitor, "tool_input": {"ws": {"url": "wss://example.com"}}}
+
+    assert read("PreToolUse", monitor).call.command == "make"
+    assert read("PostToolUse", monitor).outcomes[0].exit_code is None
+    assert read("PreToolUse", socket).call.tool == "other"

@@ -62,3 +62,12 @@ def test_replies_have_the_documented_fields():
     assert answer("pre-tool", Reply(deny="no")) == denial
     assert answer("session-start", Reply(context="hello")) == {"additional_context": "hello"}
     assert answer("post-tool", Reply(context="careful")) == {"additional_context": "careful"}
+
+
+def test_a_patch_edits_the_files_that_it_names():
+    patch = "*** Begin Patch\n*** Update File: a.py\n*** Move to: b.py\n*** End Patch"
+
+    for given in (patch, {"patch": patch}):
+        call = read("preToolUse", {**CALL, "tool_name": "ApplyPatch", "tool_input": given}).call
+
+        assert (call.tool, call.paths) == ("edit", ("a.py", "b.py"))

@@ -21,6 +21,8 @@ TOOLS: dict[str, Tool] = {
     "MultiEdit": "edit",
     "NotebookEdit": "edit",
 }
+# `Monitor` runs a command in the background, unless it is given a WebSocket to watch instead.
+WITH_A_COMMAND: dict[str, Tool] = TOOLS | {"Monitor": "shell"}
 # What Claude Code and its editor extensions add to a prompt.
 NOT_TYPED = r"(?ms)^<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>\s*|\Z)"
 
@@ -38,10 +40,12 @@ def read(event: str, payload: dict[str, Any]) -> Event | None:
         return found._replace(prompt=re.sub(NOT_TYPED, "", found.prompt))
     if kind not in claude_style.TOOL_KINDS:
         return found
-    call = read_call(payload, TOOLS, "mcp__")
+    tools = WITH_A_COMMAND if text(payload.get("tool_input"), "command") else TOOLS
+    call = read_call(payload, tools, "mcp__")
     if kind == "pre-tool" or call.tool != "shell":
         return found._replace(call=call)
-    return found._replace(call=call, outcomes=(_outcome(kind, call.id, payload),))
+    outcome = Outcome(call.id) if call.name == "Monitor" else _outcome(kind, call.id, payload)
+    return found._replace(call=call, outcomes=(outcome,))
 
 
 def answer(kind: Kind, reply: Reply) -> dict[str, Any] | None:

@@ -7,14 +7,13 @@ from typing import Any
 from jouet.agents import claude_style
 from jouet.agents.codex.exits import latest_outcomes
 from jouet.agents.events import Event, Kind, Outcome, Reply, Tool
-from jouet.agents.payload import event_names, kind_of, read_call, text
+from jouet.agents.payload import event_names, kind_of, patched, read_call, text
 
 WARNS_BEFORE_A_CALL = True
 TELLS_THE_USER = True
 
 EVENTS = event_names(__file__)
 TOOLS: dict[str, Tool] = {"Bash": "shell", "apply_patch": "edit"}
-PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 SHORTEST_WAIT_MS = 250
 """Codex waits at least this long for a command before it leaves it running."""
@@ -31,7 +30,7 @@ def read(event: str, payload: dict[str, Any]) -> Event | None:
         return found
     call = read_call(payload, TOOLS, "mcp__")
     if call.name == "apply_patch":
-        call = call._replace(paths=_patched(text(payload.get("tool_input"), "command") or ""))
+        call = call._replace(paths=patched(text(payload.get("tool_input"), "command")))
     if kind == "pre-tool" or call.tool != "shell":
         return found._replace(call=call)
     return found._replace(call=call, outcomes=_outcomes(call.id, found.transcript))
@@ -49,8 +48,3 @@ def _outcomes(call_id: str | None, transcript: str | None) -> tuple[Outcome, ...
     latest = {outcome.call_id: outcome for outcome in latest_outcomes(transcript)}
     own = latest.pop(call_id, Outcome(call_id))
     return own, *(late for late in latest.values() if (late.duration_ms or 0) >= SHORTEST_WAIT_MS)
-
-
-def _patched(patch: str) -> tuple[str, ...]:
-    headers = (line for line in patch.split("\n") if line.startswith(PATCH_HEADERS))
-    return tuple(dict.fromkeys(line.partition(": ")[2].strip() for line in headers))

@@ -13,6 +13,7 @@ from jouet.agents.payload import (
     folder_of_call,
     kind_of,
     milliseconds,
+    patched,
     read_call,
     text,
 )
@@ -26,6 +27,7 @@ TOOLS: dict[str, Tool] = {
     "Read": "read",
     "Write": "edit",
     "StrReplace": "edit",
+    "ApplyPatch": "edit",
     "Delete": "edit",
 }
 
@@ -46,6 +48,9 @@ def read(event: str, payload: dict[str, Any]) -> Event | None:
     if kind not in TOOL_KINDS:
         return found
     call = read_call(payload, TOOLS, "MCP:")
+    if call.name == "ApplyPatch":
+        patch = text(payload, "tool_input") or text(payload.get("tool_input"), "patch")
+        call = call._replace(paths=patched(patch) or call.paths)
     if call.tool != "shell":
         return found._replace(call=call)
     cwd = folder_of_call(found.cwd, text(payload.get("tool_input"), "working_directory"))

@@ -18,14 +18,13 @@ from jouet.agents.cursor.dialect import TOOLS
 from jouet.agents.cursor.folders import folder_named
 from jouet.agents.events import Tool
 from jouet.agents.lines import OPENING_LINES, UNKNOWN, Lines
-from jouet.agents.payload import PATH_FIELDS, folder_of_call, text
+from jouet.agents.payload import PATH_FIELDS, folder_of_call, patched, text
 from jouet.agents.transcript import Header, Interrupt, Prompt, Purpose, Result, Say, Step, ToolCall
 from jouet.agents.wiring import wiring
 
 KINDS: dict[str, Tool] = TOOLS | {
     "run_terminal_cmd": "shell",
     "ReadFile": "read",
-    "ApplyPatch": "edit",
     "CallMcpTool": "mcp",
 }
 PURPOSES: dict[str, Purpose] = {
@@ -39,7 +38,6 @@ PURPOSES: dict[str, Purpose] = {
     "AwaitShell": "wait",
 }
 SUBJECT_FIELDS = ("pattern", "glob_pattern", "query", "search_term", "url", "description")
-PATCHED = re.compile(r"(?m)^\*\*\* (?:Add|Update|Delete) File: (.+)")
 TIMESTAMP = re.compile(r"<timestamp>\w+, ([^<(]{1,40}) \(UTC(?:([+-]\d\d?)(?::(\d\d))?)?\)<")
 HIDDEN_THOUGHT = "[REDACTED]"
 
@@ -144,8 +142,8 @@ def _call(block: Block, id: str, header: Header, line: int) -> ToolCall:
         call.command = text(given, "command")
         call.cwd = folder_of_call(header.cwd, text(given, "working_directory"))
     elif tool in ("read", "edit"):
-        patched = PATCHED.findall(given) if isinstance(given, str) else []
-        call.paths = (*patched, *filter(None, (text(given, key) for key in PATH_FIELDS)))
+        named = filter(None, (text(given, key) for key in PATH_FIELDS))
+        call.paths = patched(given) if isinstance(given, str) else tuple(named)
     else:
         call.subject = next(filter(None, (text(given, key) for key in SUBJECT_FIELDS)), None)
     return call

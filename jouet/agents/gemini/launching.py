@@ -24,11 +24,19 @@ class Entry(msgspec.Struct, rename="camel"):
 
 
 def launch(fields: Json, env: Env) -> Launch:
-    def value(found: re.Match[str]) -> str:
-        return env.get(found[1] or found[2], found[0] if found[3] is None else found[3])
+    def filled(text: str, *, drop_unset: bool = False) -> str:
+        def value(found: re.Match[str]) -> str:
+            name, default = found[1] or found[2], found[3]
+            if default is not None:
+                return env.get(name) or default
+            return env.get(name, "" if drop_unset else found[0])
+
+        return VARIABLE.sub(value, text)
 
     entry = msgspec.convert(fields, Entry)
-    argv = [VARIABLE.sub(value, word) for word in (entry.command, *entry.args)]
-    variables = {name: VARIABLE.sub(value, text) for name, text in entry.env.items()}
-    cwd = entry.cwd and VARIABLE.sub(value, entry.cwd)
-    return Launch(argv, variables, cwd, entry.include_tools, entry.exclude_tools, ADDED)
+    argv = [filled(word) for word in (entry.command, *entry.args)]
+    variables = {name: filled(text, drop_unset=True) for name, text in entry.env.items()}
+    cwd = entry.cwd and filled(entry.cwd)
+    # A tool may be included as `name(arguments)`.
+    only = entry.include_tools and [tool.partition("(")[0] for tool in entry.include_tools]
+    return Launch(argv, variables, cwd, only, entry.exclude_tools, ADDED)

@@ -1,0 +1,18 @@
+"""The expected values follow Gemini CLI 0.72.0's source."""
+
+from jouet.agents.launching import launcher
+
+
+def test_gemini_fills_in_variables_and_reads_a_tool_with_arguments():
+    entry = {
+        "command": "serve",
+        "args": ["$UNSET", "${EMPTY:-8080}", "${CITY}"],
+        "env": {"HEADER": "Bearer $UNSET"},
+        "includeTools": ["find(symbol)", "list"],
+    }
+
+    launch = launcher("gemini", {"EMPTY": "", "CITY": "Oslo"})(entry)
+
+    assert launch.argv == ["serve", "$UNSET", "8080", "Oslo"]
+    assert launch.env == {"HEADER": "Bearer "}
+    assert launch.only == ["find", "list"]
