@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 import anyio
-from mcp import types
+from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from jouet import __version__, hooklog
 from jouet.caller import Caller
-from jouet.errors import Failed, Precondition, Usage
+from jouet.errors import Failed, Precondition
 from jouet.mcp import roots
+from jouet.mcp.tool import Tool
 from jouet.mcp.tools import TOOLS
 
 Classify = Callable[[BaseException], Failed]
@@ -40,15 +41,17 @@ def build(started: Caller, classify: Classify) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        tool = _tool(call.name)
         caller = started.at(started.cwd)  # Settings and worktrees change while a server lives.
-        if not caller.worktree:
+        # Cursor starts the user's servers in the home folder, which may be a repository too.
+        if not caller.worktree or caller.cwd == caller.places.home.resolve():
             root = await roots.of_client(context.session, call)
             if isinstance(root, types.InputRequiredResult):
                 return root
             caller = caller.at(root or caller.cwd)
         try:
             # Features set timers and fork, which only the main thread may. So calls take turns.
-            return _result(_run(caller, call))
+            return _result(_run(caller, tool, call))
         except Exception as error:
             hooklog.crash(caller, error)
             failure = classify(error)
@@ -57,13 +60,19 @@ def build(started: Caller, classify: Classify) -> Server[Any]:
     return Server("jouet", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
 
 
-def _run(caller: Caller, call: types.CallToolRequestParams) -> str:
+def _tool(name: str) -> Tool:
+    """The specification makes an unknown tool an error of the protocol, and not of a call."""
     tools = {tool.name: tool for tool in TOOLS}
-    if call.name not in tools:
-        raise Usage("there is no such tool", hint=f"choose from {', '.join(tools)}")
+    if name not in tools:
+        message = f"there is no such tool; choose from {', '.join(tools)}"
+        raise MCPError(types.INVALID_PARAMS, message)
+    return tools[name]
+
+
+def _run(caller: Caller, tool: Tool, call: types.CallToolRequestParams) -> str:
     if caller.settings.errors:
         raise Precondition("; ".join(caller.settings.errors))
-    return tools[call.name].call(caller, call.arguments or {})
+    return tool.call(caller, call.arguments or {})
 
 
 def _result(text: str, *, failed: bool = False) -> types.CallToolResult:

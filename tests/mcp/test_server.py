@@ -4,13 +4,14 @@ import subprocess
 
 import anyio
 import pytest
-from mcp import Client, types
+from mcp import Client, MCPError, types
 
 from jouet.caller import Caller
 from jouet.cli.failures import classify
 from jouet.errors import SANDBOX_HINT
 from jouet.mcp.server import build
 from jouet.setup.server import THIS_INSTALL
+from tests.support.sandbox import run
 
 MAX_DEFINITIONS = 3000  # Characters, which is under 1,000 tokens.
 HELLO = {
@@ -64,11 +65,20 @@ def test_a_session_on_the_wire(repo, call):
         ("find", {"symbol": "x" * 501}, "length <= 500"),
         ("handoff", {"push": True}, "`push`"),
         ("wind_note", {"id": "n1", "action": "apply"}, "$.action"),
-        ("share", {}, "choose from orient"),
     ],
 )
 def test_a_wrong_call_names_its_fault(call, tool, arguments, complaint):
     assert complaint in call(tool, fails=True, **arguments)
+
+
+def test_an_unknown_tool_is_an_error_of_the_protocol(home):
+    async def ask():
+        async with Client(build(Caller(home, os.environ, os.getpid()), classify)) as client:
+            with pytest.raises(MCPError, match="choose from orient") as refused:
+                await client.call_tool("share")
+        return refused.value.code
+
+    assert anyio.run(ask) == types.INVALID_PARAMS
 
 
 def test_each_call_reads_the_settings_afresh(call, home):
@@ -87,7 +97,9 @@ def test_outside_a_repository_the_clients_roots_are_used(home, repo, mode):
     worktree = repo.add_worktree("feature", at="with space").path
 
     async def roots(_):
-        return types.ListRootsResult(roots=[types.Root(uri=p.as_uri()) for p in (home, worktree)])
+        return types.ListRootsResult(
+            roots=[types.Root(uri=p.as_uri()) for p in (home.parent, worktree)]
+        )
 
     async def hand_off(**options):
         server = build(Caller(home, os.environ, os.getpid()), classify)
@@ -95,4 +107,8 @@ def test_outside_a_repository_the_clients_roots_are_used(home, repo, mode):
             return (await client.call_tool("handoff")).content[0].text
 
     assert "git repository" in anyio.run(hand_off)
+    assert "/worktrees/with" in anyio.run(lambda: hand_off(list_roots_callback=roots))
+
+    run("git", "init", cwd=home)  # As some users keep their dotfiles.
+
     assert "/worktrees/with" in anyio.run(lambda: hand_off(list_roots_callback=roots))
