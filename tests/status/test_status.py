@@ -8,9 +8,12 @@ from jouet.caller import Caller
 from jouet.hook import install
 from jouet.status.parts import Here
 from jouet.status.report import report
+from jouet.sync import personal
+from jouet.wind.notebook import Notebook
 from jouet.work.queue import Queue
 from tests.support.notes import add_note, caller_in, sample_project
 from tests.support.sandbox import run
+from tests.wind.test_notebook import rule
 
 
 def status(caller):
@@ -67,6 +70,26 @@ def test_only_running_jobs_are_named(jouet, repo):
     finally:
         jouet("job", "stop", "server")
     assert "jobs" not in status(caller_in(repo))[0]
+
+
+def test_only_undecided_suggestions_are_pending(repo, tmp_path):
+    notebook = Notebook(caller_in(repo))
+    notebook.add([rule("a"), rule("b")])
+    notebook.decide("n1", "dismissed")
+    before = stamps(tmp_path)
+
+    parts, steps = status(caller_in(repo))
+
+    assert stamps(tmp_path) == before
+    assert parts["wind"] == "1 suggestion pending: n2"
+    assert "jouet wind" in steps
+
+
+def test_it_says_when_this_repository_is_left_out_of_sync(repo, tmp_path):
+    run("git", "init", "-q", "--bare", "personal.git", cwd=tmp_path)
+    personal.join(caller_in(repo), str(tmp_path / "personal.git"), prompts=False)
+
+    assert status(caller_in(repo))[0]["sync"] == "on for your rules, but not this repository"
 
 
 def test_a_part_that_fails_does_not_stop_the_rest(repo):
