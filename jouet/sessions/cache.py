@@ -15,14 +15,12 @@ from jouet import __version__, files
 
 Value = TypeVar("Value")
 
-DERIVED_BY = ("sessions/*.py", "agents/*.py", "agents/*/*.py", "shell/*.*")
-
 
 def fingerprint(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="replace"), digest_size=7).digest())
 
 
-def _stamp(path: Path) -> str:
+def _stamp(path: Path | str) -> str:
     try:
         stat = os.stat(path)
     except OSError:
@@ -31,9 +29,12 @@ def _stamp(path: Path) -> str:
 
 
 def _code() -> bytes:
-    package = Path(__file__).parent.parent
-    stamps = sorted(_stamp(path) for pattern in DERIVED_BY for path in package.glob(pattern))
-    return fingerprint(f"{__version__} {stamps}").to_bytes(8)
+    """All of the package, since any feature may derive a value with the help of any other."""
+    stamps: list[str] = []
+    for folder, inner, names in os.walk(Path(__file__).parent.parent):
+        inner[:] = set(inner) - {"__pycache__"}
+        stamps += (_stamp(f"{folder}/{name}") for name in names)
+    return fingerprint(f"{__version__} {sorted(stamps)}").to_bytes(8)
 
 
 class Cache(Generic[Value]):
