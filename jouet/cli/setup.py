@@ -19,6 +19,13 @@ from jouet.text import count, printable, unicode
 if TYPE_CHECKING:
     from jouet.wind.importing import Imported
 
+INSTALLED = """\
+Done. Restart your agents, and `jouet` will say whether the hooks have fired.
+Meanwhile, `jouet audit` shows where past sessions' tokens and time went."""
+REMOVED = """\
+Removed. Your rules, your ledger and each repository's state are kept.
+`jouet state purge` erases a repository's state."""
+
 
 def setup(
     agents: Annotated[
@@ -61,8 +68,7 @@ def setup(
     plan.apply(agreed)
     if uninstall and not (dry_run or git):
         install.stop_workers(caller.env)
-    installed = "Done." if git else "Done. Restart your agents, then run `jouet doctor`."
-    done = "Removed." if uninstall else installed
+    done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
     past = None if git or uninstall or dry_run else _offer_import(caller, project=project, yes=yes)
     if runner is None and not (git or uninstall or dry_run):
         runner = _ask_about_runner(caller, yes=yes)
