@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import fcntl
 import os
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from jouet.errors import Precondition
 
@@ -39,17 +41,51 @@ def replace(path: Path, data: bytes) -> None:
         return
     path = path.resolve()
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".jouet-{os.urandom(6).hex()}.tmp")
     try:
-        with draft.open("xb") as file:
-            if path.exists():
-                os.fchmod(file.fileno(), path.stat().st_mode & 0o7777)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        draft, file = _draft(path.parent)
+        with file:
+            try:
+                if path.exists():
+                    os.fchmod(file.fileno(), path.stat().st_mode & 0o7777)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+                draft.replace(path)
+            except BaseException:
+                if _holds(file.fileno(), draft):
+                    draft.unlink()
+                raise
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
-    finally:
-        if draft.exists():
-            draft.unlink()
+
+
+def _draft(folder: Path) -> tuple[Path, BinaryIO]:
+    """A new file under the first free name, locked while it is open.
+
+    A draft that nobody holds is a killed writer's, so each write clears up after the last.
+    """
+    number = 0
+    while True:
+        draft = folder / f".jouet-{number}.tmp"
+        with suppress(OSError):
+            left = os.open(draft, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+            try:
+                if _holds(left, draft):
+                    draft.unlink()
+            finally:
+                os.close(left)
+        with suppress(FileExistsError):
+            file = draft.open("xb")
+            if _holds(file.fileno(), draft):
+                return draft, file
+            file.close()
+        number += 1
+
+
+def _holds(file: int, name: Path) -> bool:
+    """Lock `file`, and say whether it still has this name. Only its holder may change that."""
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return os.path.samestat(os.fstat(file), name.lstat())
+    except (BlockingIOError, FileNotFoundError):
+        return False

@@ -50,7 +50,7 @@ class Journal(NamedTuple):
 
     def append(self, entry: Mapping[str, object]) -> None:
         path, data = self.prepare([entry])
-        with open(path, "ab", buffering=0) as file:
+        with open(path, "ab") as file:  # Unbuffered, a full disk would cut it short in silence.
             file.write(data)
 
     def newest_first(self) -> Iterator[dict[str, Any]]:

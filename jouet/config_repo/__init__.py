@@ -6,6 +6,7 @@ dotfiles repository as well. pygit2 loads only once something is written.
 
 from __future__ import annotations
 
+import errno
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -20,6 +21,7 @@ from jouet.locks import Busy, locked
 if TYPE_CHECKING:
     from jouet.config_repo.writer import Writer
 
+PASSING = (errno.ENOSPC, errno.EDQUOT, errno.EROFS, errno.EACCES)  # No sign of a damaged history.
 PATIENCE_SECONDS = 30.0
 
 
@@ -71,6 +73,9 @@ class ConfigRepo:
                 writer.catch_up()
                 yield writer
             except pygit2.GitError as error:
+                for number in PASSING:  # libgit2 gives the system's words, and not its number.
+                    if (cause := os.strerror(number)) in str(error):
+                        raise OSError(number, cause, str(self.git_dir)) from error
                 hint = "move it aside to start a new history from the files as they are"
                 raise Precondition(f"{self.git_dir} can't be used: {error}", hint=hint) from error
 
