@@ -20,6 +20,8 @@ from gitstate.objects import FILE, Entry, Objects
 from gitstate.transport.clocks import PAST, Clock, Stamp, covers
 from gitstate.transport.validate import sift
 
+MAX_STEPS = 2000  # A copy older than these loses nothing, but may bring a deleted record back.
+
 Blobs = Mapping[str, str | None]
 
 
@@ -71,8 +73,16 @@ def with_outline(table: Table, tips: Iterable[str]) -> Table:
                     differing = {id for id, _ in blobs.items() ^ before.items()}
                     steps[key] = Step(clock, {id: blobs.get(id) for id in differing})
                     before = dict(blobs)
-    outline = msgspec.json.encode(list(steps.values()), order="sorted") + b"\n"
+    outline = msgspec.json.encode(_newest(list(steps.values())), order="sorted") + b"\n"
     return table.with_root({PAST: Entry(FILE, table.objects.add_blob(outline))})
+
+
+def _newest(steps: list[Step]) -> list[Step]:
+    if len(steps) <= MAX_STEPS:
+        return steps
+    folded, rest = steps[: 1 - MAX_STEPS], steps[1 - MAX_STEPS :]
+    blobs = {id: blob for step in folded for id, blob in step.changes.items()}
+    return [Step(folded[-1].clock, {id: blob for id, blob in blobs.items() if blob}), *rest]
 
 
 def _steps(objects: Objects, tip: str) -> Iterator[Step]:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import gitstate
@@ -31,6 +33,20 @@ def test_an_erased_record_does_not_return_from_a_rewound_or_refilled_remote(
     for repo in (laptop.repo, server.repo, hub):
         repo.git("gc")
         repo.fsck()
+
+
+def test_the_outline_keeps_its_newest_versions(monkeypatch, laptop, desktop, hub):
+    monkeypatch.setattr("gitstate.transport.past.MAX_STEPS", 2)
+    for id in "abc":
+        laptop.put(**{id: "1"}).sync()
+    desktop.sync()
+    laptop.put(d="1").sync()
+    laptop.put(a=None).publish()
+    assert len(json.loads(hub.git("show", f"{REF}:past.json"))) == 2
+
+    empty(hub)
+    sync_all(desktop, laptop, desktop)
+    assert laptop.records == desktop.records == dict.fromkeys("bcd", "1")
 
 
 def test_an_edit_of_an_erased_record_is_kept_beside_it(backup, laptop, desktop, hub):

@@ -95,3 +95,18 @@ def test_what_is_no_repository_is_named(tmp_path):
 def test_a_missing_git_is_reported(repo):
     with pytest.raises(GitFailed, match="can't run git"):
         Repository.find(repo, os.environ | {"PATH": str(repo.path)})
+
+
+def test_the_users_tastes_in_logs_change_nothing_that_is_read(repo):
+    repo.git("config", "log.showRoot", "false")
+    repo.git("config", "i18n.logOutputEncoding", "UTF-16")
+    added = Repository.find(repo).git("log", "--format=%s", "--diff-filter=A", "--", "README.md")
+    assert added == b"first commit\n"
+
+
+def test_offline_a_partial_clone_downloads_nothing(reftable_git, repo):
+    repo.git("config", "uploadpack.allowFilter", "true")
+    partial = Repository.find(repo.clone("partial", "--filter=blob:none", "--no-checkout"))
+    with pytest.raises(GitFailed):
+        partial.offline().git("cat-file", "blob", "HEAD:README.md")
+    assert partial.git("cat-file", "blob", "HEAD:README.md") == b"hello\n"
