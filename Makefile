@@ -7,7 +7,7 @@ CCUSAGE := .tools/npm/node_modules/.bin/ccusage
 GITHUB_SCHEMA := .tools/npm/node_modules/@octokit/graphql-schema/schema.json
 MISE := .tools/mise/bin/mise
 
-.PHONY: run test github-schema mise test-agents test-ui lint bench
+.PHONY: run test github-schema mise test-agents test-ui lint bench stress
 
 run: $(VENV)  ## Hand this clone off and pick it up again.
 	$(BIN)/jouet handoff --no-pr
@@ -35,6 +35,9 @@ lint: $(VENV)
 # CORPUS is a folder laid out as a home, with transcripts in .claude and .codex.
 bench: $(VENV) $(PEER) $(CCUSAGE)  ## `make bench ONLY=handoff` runs one.
 	CORPUS="$(CORPUS)" $(BIN)/python -m tests.bench $(ONLY)
+
+stress: $(VENV)  ## Kills, a full disk, read-only folders and a crowd. Needs Linux.
+	$(BIN)/python -m tests.faults.stress $(ONLY)
 
 # The GitHub tests are skipped without it.
 github-schema:
