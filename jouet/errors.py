@@ -1,9 +1,6 @@
 """An error says what happened and what to do, and its class decides the exit code."""
 
-SANDBOX_HINT = (
-    "in a sandbox, use jouet's MCP tool for this if there is one (handoff, feedback, wind_note,"
-    " context, work_next, work_answer), or ask the user to approve running this outside it"
-)
+SANDBOX_HINT = "in a sandbox, ask the user to approve running this outside it"
 
 
 class Failed(Exception):

@@ -96,5 +96,5 @@ def run(args: list[str]) -> int:
             args, "jouet", standalone_mode=False, help_option_names=["-h", "--help"]
         )
     except (Exception, KeyboardInterrupt) as error:
-        return failures.report(error)
+        return failures.report(error, args)
     return failures.report(KeyboardInterrupt()) if code == 130 else code or 0

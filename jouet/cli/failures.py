@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import errno
+from collections.abc import Sequence
 from contextlib import suppress
 
 import typer
 
 import gitstate
-from jouet.cli import output
+from jouet.cli import output, sandbox
 from jouet.errors import (
     SANDBOX_HINT,
     Failed,
@@ -27,8 +28,9 @@ class Crash(Failed):
     """An exception that nothing expected."""
 
 
-def report(error: BaseException) -> int:
+def report(error: BaseException, args: Sequence[str] = ()) -> int:
     failure = classify(error)
+    failure.hint = sandbox.with_tool(failure.hint, args)
     if isinstance(failure, Crash):
         _remember(error)
     if output.as_json:

@@ -185,7 +185,8 @@ def test_a_sandbox_can_read_jobs_and_is_told_why_it_cannot_start_or_stop_one(rep
     job = start("exec sleep 600")
 
     assert "\trunning\t" in run(*sandboxed, "ls", cwd=repo).out
-    assert "in a sandbox" in run(*sandboxed, "start", "--", "true", cwd=repo, code=4).err
+    refusal = run(*sandboxed, "start", "--", "true", cwd=repo, code=4).err
+    assert "in a sandbox" in refusal and "MCP" not in refusal
     assert "in a sandbox" in run(*sandboxed, "stop", job["id"], cwd=repo, code=4).err
 
 

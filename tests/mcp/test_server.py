@@ -8,7 +8,7 @@ from mcp import Client, MCPError, types
 
 from jouet.caller import Caller
 from jouet.cli.failures import classify
-from jouet.errors import SANDBOX_HINT
+from jouet.cli.sandbox import TOOL_OF
 from jouet.mcp.server import build
 from jouet.setup.server import THIS_INSTALL
 from tests.support.sandbox import run
@@ -54,7 +54,7 @@ def test_a_session_on_the_wire(repo, call):
     reading = {name for name in hints if hints[name].get("readOnlyHint")}
     assert reading == {"orient", "lookup", "find", "pickup"}
     assert hints["wind_note"] == hints["context"] == {}
-    assert all(name in SANDBOX_HINT for name in hints.keys() - reading)
+    assert set(TOOL_OF.values()) == hints.keys() - reading - {"feedback", "context"}
 
 
 @pytest.mark.parametrize(

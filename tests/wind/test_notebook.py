@@ -205,4 +205,4 @@ def test_a_sandbox_that_cannot_write_shows_a_note_but_refuses_to_dismiss_it(repo
     sandboxed = (*read_only(home), BIN / "jouet", "wind")
 
     assert "a is not installed" in run(*sandboxed, "show", "n1", cwd=repo).out
-    assert "sandbox" in run(*sandboxed, "dismiss", "n1", cwd=repo, code=4).err
+    assert "MCP tool `wind_note`" in run(*sandboxed, "dismiss", "n1", cwd=repo, code=4).err
