@@ -8,6 +8,7 @@ from collections import defaultdict
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from jouet.agents import NAMES
 from jouet.checkout import Checkout
 from jouet.notes.code import Code
 from jouet.symbols import language_of
@@ -21,15 +22,7 @@ OUTPUT_SUFFIXES = frozenset({".log", ".tmp", ".pyc"})
 USUALLY_OUTPUT_FOLDERS = frozenset({"coverage", "logs"})
 """These are also good names for a package, so code that git tracks in them is an anchor."""
 AGENT_CONFIG = frozenset(
-    {
-        ".claude",
-        ".codex",
-        ".cursor",
-        ".gemini",
-        ".mcp.json",
-        "CLAUDE.local.md",
-        "AGENTS.override.md",
-    }
+    {*(f".{agent}" for agent in NAMES), ".mcp.json", "CLAUDE.local.md", "AGENTS.override.md"}
 )
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from jouet.agents import NAMES
 from jouet.notes.answer import Served
 from jouet.notes.block import BYTES_PER_TOKEN
 from jouet.notes.usage import Assessed, Serving
@@ -15,7 +16,7 @@ from jouet.notes.usage import Assessed, Serving
 MAX_FILES = 5
 MAX_FILE_TOKENS = 6000
 # A note on an agent's own configuration saves a wrong action, not a read.
-NEVER_READ = (".claude/", ".codex/", ".cursor/", ".gemini/", ".jouet/", ".mcp.json")
+NEVER_READ = (*(f".{agent}/" for agent in NAMES), ".jouet/", ".mcp.json")
 
 
 class Saving(msgspec.Struct, frozen=True):

@@ -1,8 +1,11 @@
 """A real agent compacts its context, and the model is told again what it has lost."""
 
 import json
+import os
 
 import pytest
+
+from jouet.agents.wiring import wiring
 
 PRIMER = "jouet is installed"
 
@@ -14,9 +17,7 @@ def test_a_compaction_leaves_a_handoff_and_repeats_the_primer(agent, jouet):
         (agent.home / ".codex/config.toml").write_text("model_auto_compact_token_limit = 100\n")
     jouet("setup", agent.name, "--yes")
     # Without this hook, only a compaction can leave a handoff.
-    file = (
-        agent.home / {"claude": ".claude/settings.json", "codex": ".codex/hooks.json"}[agent.name]
-    )
+    file = wiring(agent.name, os.environ).file()
     settings = json.loads(file.read_text())
     del settings["hooks"]["SessionEnd"]
     file.write_text(json.dumps(settings))
