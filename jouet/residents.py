@@ -21,7 +21,9 @@ INHERITED: tuple[str, ...] = ("HOME", "LANG", "LC_ALL", "LC_CTYPE")
 
 
 def folder(env: Mapping[str, str]) -> str:
-    base = env.get("XDG_RUNTIME_DIR") or env.get("TMPDIR") or "/tmp"
+    # A client that starts the MCP server may pass an unset variable on as its placeholder.
+    bases = (env.get("XDG_RUNTIME_DIR", ""), env.get("TMPDIR", ""), "/tmp")
+    base = next(filter(os.path.isabs, bases))
     return f"{base}/jouet-{os.getuid()}"
 
 
