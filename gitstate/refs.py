@@ -15,7 +15,7 @@ from gitstate.errors import Damaged, GitFailed, Locked, ReadOnly
 from gitstate.repository import Repository, complaint
 
 WRITERS_LOCK = "gitstate.flock"
-PATIENCE_SECONDS = 30.0  # For the other writers to finish.
+PATIENCE_SECONDS = 30.0  # For any one writer to finish.
 STALE_SECONDS = 2.0  # git holds a ref's lock for milliseconds.
 BLOCKED_SECONDS = 2 * STALE_SECONDS  # For one of git's locks to go.
 POLL_SECONDS = 0.002
@@ -118,11 +118,14 @@ def locked(repository: Repository, name: str) -> Iterator[int]:
             raise ReadOnly(f"{repository.common_dir} is read-only here") from error
         raise
     try:
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        holder, since = None, time.monotonic()
         while not _take(lock):
-            if time.monotonic() > deadline:
+            if holder != (holder := os.fstat(lock).st_mtime_ns):
+                since = time.monotonic()
+            elif time.monotonic() > since + PATIENCE_SECONDS:
                 raise Locked(f"another writer has held {path} for {PATIENCE_SECONDS:.0f} s")
             time.sleep(POLL_SECONDS)
+        os.utime(lock)  # Tells those who wait that the line is moving.
         yield lock
     finally:
         os.close(lock)

@@ -2,10 +2,12 @@ import os
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from types import SimpleNamespace
 
 import pytest
 
-from gitstate import Locked
+from gitstate import Locked, Repository, refs
 from tests.gitstate.stories import REF, as_git_reads, collection, put
 from tests.support.readonly import read_only
 from tests.support.repos import Repo
@@ -101,3 +103,17 @@ except gitstate.ReadOnly as error:
     done = run(*read_only(repo.git_dir), sys.executable, "-c", program, cwd=repo)
 
     assert done.out.splitlines() == ["{'a': 'one'} 1", f"{repo.git_dir} is read-only here"]
+
+
+def test_a_writer_waits_for_as_long_as_the_line_moves(repo, monkeypatch):
+    """Each look at the lock takes 20 s here, and finds that another writer has it."""
+    repository, clock, others = Repository.find(repo), [0], ExitStack()
+    lock = others.enter_context(refs.locked(repository, refs.WRITERS_LOCK))
+
+    def sleep(_):
+        clock[0] += 20
+        os.utime(lock, (clock[0], clock[0])) if clock[0] < 100 else others.close()
+
+    monkeypatch.setattr(refs, "time", SimpleNamespace(monotonic=lambda: clock[0], sleep=sleep))
+    with refs.writing(repository):
+        assert clock == [100]
