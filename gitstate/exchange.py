@@ -13,6 +13,7 @@ from contextlib import suppress
 from gitstate.errors import GitFailed
 from gitstate.repository import Completed, Repository
 
+COMPLAINT_BYTES = 4096  # Set aside, so that git has room to say that the disk is full.
 GRACE_SECONDS = 0.3
 NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
@@ -45,6 +46,8 @@ def run(
     ):
         given.write(stdin)
         given.seek(0)
+        err.write(b" " * COMPLAINT_BYTES)
+        err.seek(0)
         try:
             git = subprocess.Popen(
                 ["git", *args],
@@ -61,7 +64,7 @@ def run(
             return None
         out.seek(0)
         err.seek(0)
-        return Completed(git.args, git.returncode, out.read(), err.read())
+        return Completed(git.args, git.returncode, out.read(), err.read().rstrip(b" "))
 
 
 def _configured(env: Mapping[str, str], settings: Iterable[tuple[str, str]]) -> dict[str, str]:

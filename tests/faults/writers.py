@@ -11,6 +11,7 @@ from pathlib import Path
 from jouet import ledger
 from jouet.cli.app import run
 from jouet.hook import client, respond
+from jouet.jobs import store as jobs
 from jouet.notes import feedback
 from jouet.work.queue import Queue
 from tests.support.notes import add_note, caller_in, checkout_of, typed_note
@@ -132,7 +133,9 @@ class Job(Writer):
         return run(["job", "ls"]) or self.write(repo, f"{name}b")
 
     def is_kept(self, repo, name):
-        return any(name in log.read_text() for log in repo.git_dir.glob("jouet/**/log"))
+        """Output that a full disk has no room for is only counted, but the result must be there."""
+        found = jobs.of_repository(checkout_of(repo))
+        return any(name in job.label and job.exit_code == 0 for job in found)
 
 
 class Setup(Writer):
