@@ -1,5 +1,5 @@
 import sys
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Annotated
 
 from typer import Option
@@ -24,11 +24,12 @@ def ui(
     """Serve a local page on handoffs, rules, notes and costs, until Ctrl-C."""
     if tab.lower() not in TABS:
         raise Usage(f"there is no tab {tab}", hint=f"choose from {', '.join(TABS)}")
+    from jouet.ui.opening import in_browser
     from jouet.ui.server import Server
 
     server = Server(here.caller(), port, everywhere=everywhere, explain=failures.classify)
     url = server.url(tab.lower())
-    with suppress(KeyboardInterrupt):
+    with suppress(KeyboardInterrupt), ExitStack() as serving:
         if output.as_json:
             output.print_json({"url": url, "port": server.port})
         else:
@@ -37,13 +38,5 @@ def ui(
         if sys.stdout.isatty():
             output.warn("serving until Ctrl-C")
             if not no_open:
-                _open(url)
+                serving.enter_context(in_browser(url))
         server.run()
-
-
-def _open(url: str) -> None:
-    import threading
-    import webbrowser
-
-    # Some browsers return only when they are closed.
-    threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
@@ -34,6 +36,7 @@ class Site:
     port: int
     explain: Callable[[BaseException], Failed]
     everywhere: bool = False
+    main_thread: Executor | None = None
     messages: dict[str, str] = field(default_factory=dict)
     """What forms have done. An address holds only the key, so no link can put words on the page."""
 
@@ -60,9 +63,10 @@ class Site:
                 fields[name].append(str(value))
         # A new caller reads the settings afresh, as each command would.
         visit = Visit(self.caller.at(self.caller.cwd), dict(fields), self.everywhere, self.explain)
-        if route.runs_rules:
-            return self._answer(tab, route, visit)
-        return await run_in_threadpool(self._answer, tab, route, visit)
+        answer = partial(self._answer, tab, route, visit)
+        if route.runs_rules and self.main_thread:
+            return await asyncio.wrap_future(self.main_thread.submit(answer))
+        return await run_in_threadpool(answer)
 
     def _answer(self, tab: str, route: Route, visit: Visit) -> Response:
         try:

@@ -12,9 +12,10 @@ from jouet.ui.visit import Visit
 VIA = "page"
 
 
-def scope(visit: Visit) -> str:
+def scope(visit: Visit, *, widest: bool = False) -> str:
     """`here` for this repository, or `all`, which is the only choice outside one."""
-    chosen = visit.choice("scope", ("all", "here") if visit.everywhere else ("here", "all"))
+    choices = ("all", "here") if widest or visit.everywhere else ("here", "all")
+    chosen = visit.choice("scope", choices)
     return chosen if visit.caller.worktree else "all"
 
 

@@ -7,12 +7,14 @@ import multiprocessing
 import secrets
 import socket
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import uvicorn
 
 from jouet.caller import Caller
 from jouet.errors import Failed, Precondition
 from jouet.ui.app import Site
+from jouet.ui.main_thread import MainThread
 
 HOST = "127.0.0.1"
 TOKEN_BYTES = 24
@@ -38,7 +40,8 @@ class Server:
             raise Precondition(f"port {port} {why}", hint=hint) from error
         self.port: int = self._socket.getsockname()[1]
         token = secrets.token_urlsafe(TOKEN_BYTES)
-        self._site = Site(caller, token, self.port, explain, everywhere)
+        self._main_thread = MainThread()
+        self._site = Site(caller, token, self.port, explain, everywhere, self._main_thread)
         self._app = self._site.app()
 
     def url(self, tab: str) -> str:
@@ -57,4 +60,12 @@ class Server:
             server_header=False,
             timeout_graceful_shutdown=SHUTDOWN_SECONDS,
         )
-        uvicorn.Server(config).run([self._socket])
+        server = uvicorn.Server(config)
+        with ThreadPoolExecutor(1) as beside:
+            serving = beside.submit(server.run, [self._socket])
+            serving.add_done_callback(lambda _: self._main_thread.stop())
+            try:
+                self._main_thread.serve()
+            finally:
+                server.should_exit = True
+        serving.result()

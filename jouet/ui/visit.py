@@ -67,7 +67,7 @@ class Route(NamedTuple):
     """Below the tab's own: empty, or such as `/{id}/adopt`."""
     answer: Callable[[Visit], Page | Done]
     runs_rules: bool = False
-    """A rule's time limit is a signal, so this is answered on the main thread while others wait."""
+    """A rule's time limit is a signal, so this is answered on the main thread."""
 
 
 def link(path: str, **query: object) -> str:

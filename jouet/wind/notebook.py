@@ -24,7 +24,11 @@ PATIENCE_SECONDS = 10
 
 
 class Notebook:
-    def __init__(self, caller: Caller, daily_cap: int | None = DAILY_CAP) -> None:
+    def __init__(
+        self, caller: Caller, daily_cap: int | None = DAILY_CAP, *, catches_up: bool = True
+    ) -> None:
+        """Unless it `catches_up` with the repository's refs, reading it writes nothing."""
+        self.catches_up = catches_up
         self.caller = caller
         self.daily_cap = daily_cap
         self.repository = shared.repository_here(caller)
@@ -92,8 +96,9 @@ class Notebook:
 
     def _catch_up(self) -> None:
         self._pages = Pages(self._folder)
-        with suppress(OSError):  # A sandbox may let us read the notes but not write them.
-            self.refresh()
+        if self.catches_up:
+            with suppress(OSError):  # A sandbox may let us read the notes but not write them.
+                self.refresh()
 
     @contextmanager
     def _writing(self) -> Iterator[None]:

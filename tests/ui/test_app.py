@@ -5,18 +5,24 @@ import os
 import signal
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
+from starlette.testclient import TestClient
 
+from jouet.cli.failures import classify
 from jouet.rules import authoring
+from jouet.ui.app import Site
 from jouet.ui.drawing import prose
+from jouet.ui.main_thread import MainThread
 from jouet.ui.tabs import TABS
 from tests.support.hooks import eventually
 from tests.support.notes import caller_in
 from tests.support.sandbox import BIN
-from tests.ui.conftest import words
+from tests.ui.conftest import ORIGIN, PORT, TOKEN, words
 from tests.ui.scenes import RULE, fresh_and_stale_notes, handoff, wind_note
 
 
@@ -32,6 +38,7 @@ def test_looking_changes_nothing(page, repo, home):
     _, stale = fresh_and_stale_notes(repo)
     handoff(repo)
     wind_note(repo)
+    repo.git("update-ref", "-d", "refs/jouet/wind")  # `jouet wind` would store the note again.
     written = authoring.create(caller_in(repo), "no-pip", RULE, beside=home)
     with open(written.path, "a") as rule:
         rule.write("# Edited by hand.\n")
@@ -47,6 +54,19 @@ def test_looking_changes_nothing(page, repo, home):
         assert page.get(path).status_code == 404
 
     assert stored() == before
+
+
+def test_only_the_rules_tab_waits_for_the_main_thread(repo):
+    main = MainThread()
+    app = Site(caller_in(repo), TOKEN, PORT, classify, main_thread=main).app()
+    page = TestClient(app, base_url=f"{ORIGIN}/{TOKEN}/")
+    with ThreadPoolExecutor(1) as beside:
+        rules = beside.submit(page.get, "rules")
+        rules.add_done_callback(lambda _: main.stop())
+        meanwhile = page.get("notes").status_code, rules.done()
+        main.serve()
+    assert meanwhile == (200, False)
+    assert "In force" in words(rules.result())
 
 
 def test_a_link_cannot_put_words_on_the_page(page):
@@ -82,7 +102,7 @@ def test_a_busy_port_and_an_unknown_tab_are_named(jouet):
     assert "choose from overview, rules" in jouet("ui", "--tab", "nope", code=2).err
 
 
-def test_at_a_terminal_it_opens_the_browser(repo, tmp_path):
+def test_at_a_terminal_it_opens_the_browser_through_a_private_file(repo, tmp_path):
     opened, browser = tmp_path / "opened", tmp_path / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1" > {opened}.new && mv {opened}.new {opened}\n')
     browser.chmod(0o755)
@@ -92,7 +112,10 @@ def test_at_a_terminal_it_opens_the_browser(repo, tmp_path):
     with open(ours) as terminal, open(theirs):
         try:
             eventually(opened.exists)
-            assert opened.read_text() == terminal.readline()
+            redirect = Path(opened.read_text().strip().removeprefix("file://"))
+            assert f'0;url={terminal.readline().strip()}"' in redirect.read_text()
+            assert redirect.stat().st_mode & 0o077 == 0
         finally:
-            server.terminate()
+            server.send_signal(signal.SIGINT)
             server.wait(timeout=30)
+    assert not redirect.exists()

@@ -36,15 +36,15 @@ def test_the_figures_are_the_commands(page, repo, home, jouet, modes):
 
     shown = page.get("report", params=dict.fromkeys(("fresh", *modes), 1))
     flags = [f"--{mode}" for mode in modes]
-    view = jouet("report", "--json", "--refresh", "--project", ".", *flags).json["view"]
+    view = jouet("report", "--json", "--refresh", *flags).json["view"]
 
     for one in view["tables"]:
         lines = [*one["lines"], one["total"], *[view["prompts"]] * (one["key"] == "parts")]
         rows = [row for line in lines for row in rows_of(line)]
         assert table(shown, one["title"]) == [["Week of", *view["columns"]], *rows]
     assert all(note in words(shown) for note in view["notes"])
-    assert "Prompts 15 in 5 sessions" in words(shown)
-    assert "Prompts 16 in 6 sessions" in words(page.get("report?fresh=1&scope=all"))
+    assert "Prompts 16 in 6 sessions" in words(shown)
+    assert "Prompts 15 in 5 sessions" in words(page.get("report?fresh=1&scope=here"))
 
 
 def test_bars_are_drawn_to_the_scale_of_the_axis(page, repo, home):

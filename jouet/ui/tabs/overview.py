@@ -3,15 +3,10 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
-from jouet.checkout import Checkout
 from jouet.errors import Failed, Precondition
-from jouet.handoff import store
-from jouet.handoff.pickup import pick_up
+from jouet.handoff import worktrees
 from jouet.handoff.record import Handoff, Pickup
-from jouet.places import Worktree
 from jouet.text import code
 from jouet.ui.visit import Done, Page, Route, Visit, link
 from jouet.wind import decisions, tasks
@@ -20,45 +15,25 @@ from jouet.wind.notebook import Notebook
 from jouet.wind.tasks import mise
 
 
-class Place(NamedTuple):
-    handoffs: list[Handoff]
-    """Of one worktree, newest first."""
-    pickup: Pickup | Failed | None
-    """None if the worktree is not here to compare with."""
-
-
 def show(visit: Visit) -> Page:
-    notebook = Notebook(visit.caller)
+    notebook = Notebook(visit.caller, catches_up=False)
     notes = notebook.all(everywhere=visit.everywhere)
     pending = {notebook.id_of(note): note for note in notes if note.state == "pending"}
     damaged = notebook.damaged()
-    places = visit.attempt(lambda: _places(visit, damaged)) if visit.caller.worktree else []
-    return Page("overview.html", {"places": places, "pending": pending, "damaged": damaged})
 
+    def places() -> list[tuple[list[Handoff], Pickup | Failed | None]]:
+        checkout = visit.checkout()
+        groups, unreadable = worktrees.handoffs(checkout)
+        damaged.extend(unreadable)
+        return [(own, visit.attempt(partial(worktrees.pickup, checkout, own[0]))) for own in groups]
 
-def _places(visit: Visit, damaged: list[str]) -> list[Place]:
-    handoffs, unreadable = store.newest_first(visit.checkout())
-    damaged += unreadable
-    by_worktree: dict[str, list[Handoff]] = {}
-    for handoff in handoffs:
-        by_worktree.setdefault(handoff.worktree, []).append(handoff)
-    return [
-        Place(own, visit.attempt(partial(_pickup, visit, own[0]))) for own in by_worktree.values()
-    ]
-
-
-def _pickup(visit: Visit, handoff: Handoff) -> Pickup | None:
-    """A synced handoff may name any folder, so git runs only in this repository's worktrees."""
-    root = Path(handoff.worktree)
-    ours, there = visit.caller.worktree, Worktree.around(root)
-    if not (ours and there and there.root == root and there.common_dir.samefile(ours.common_dir)):
-        return None
-    return pick_up(Checkout.of(visit.caller.at(root)), source=handoff.id, ask_entire=False)
+    found = visit.attempt(places) if visit.caller.worktree else []
+    return Page("overview.html", {"places": found, "pending": pending, "damaged": damaged})
 
 
 def preview(visit: Visit) -> Page:
     id = visit.text("id")
-    note = Notebook(visit.caller).get(id)
+    note = Notebook(visit.caller, catches_up=False).get(id)
     context = {"id": id, "note": note, "command": KINDS[note.kind].adopter(id, note)}
     if note.task:
         files = {choice: mise.file_for(visit.checkout(), choice) for choice in mise.FILES}

@@ -18,7 +18,7 @@ ORDERS = {"parts": [*viewing.PARTS, "other", REPLY], "types": list(viewing.TYPES
 
 
 def show(visit: Visit) -> Page:
-    caller, scope = visit.caller, fields.scope(visit)
+    caller, scope = visit.caller, fields.scope(visit, widest=True)
     project = caller.worktree.root if caller.worktree and scope == "here" else None
     weeks, until = fields.number(visit, "weeks", report.WEEKS), _until(visit)
     modes = {mode: bool(visit.text(mode)) for mode in ("total", "share", "tokens")}

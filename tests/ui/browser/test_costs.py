@@ -92,7 +92,7 @@ def test_the_reports_toggles_add_up(browse, repo, home):
     tab = opened(browse, "report")
     expect(tab.get_by_role("main")).to_contain_text(f"{MODEL}, so the dollars leave out")
 
-    for name in ("Total", "Tokens", "Share", "12 weeks", "All"):
+    for name in ("Total", "Tokens", "Share", "12 weeks", "This repository"):
         main = click(tab, name, "link")
 
     expect(main.get_by_role("img", name="Share of tokens in total")).to_have_count(3)
