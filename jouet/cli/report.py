@@ -19,7 +19,7 @@ from jouet.errors import Usage
 from jouet.text import count
 
 LABEL_WIDTH = 22
-CELL_WIDTH = 10
+GAP = 2
 
 
 def report(
@@ -59,7 +59,7 @@ def _day(text: str) -> date:
 def _page(found: Report, view: View) -> Iterator[str | Table]:
     span = f"{found.weeks[0].start} to {found.until}"
     yield f"{view.title}: {count(found.sessions, 'session')}, {span} (~ is estimated)"
-    across = _weeks_across()
+    across = _weeks_across(view)
     long = len(found.weeks) > across
     shown = [number for number, week in enumerate(found.weeks) if week.prompts or not long]
     blocks = [shown[at : at + across] for at in range(0, len(shown), across)]
@@ -72,25 +72,50 @@ def _page(found: Report, view: View) -> Iterator[str | Table]:
     yield "\n".join(["", *view.notes, *left_out])
 
 
-def _weeks_across() -> int:
+def _weeks_across(view: View) -> int:
     """As many as fit beside the labels and the last column, so that no figure is folded."""
     if not sys.stdout.isatty():
         return WEEKS
-    return max((shutil.get_terminal_size().columns - LABEL_WIDTH) // CELL_WIDTH - 1, 1)
+    cell = _cell_width(_grid(view, range(len(view.columns)))) + 1
+    return max((shutil.get_terminal_size().columns - LABEL_WIDTH) // cell - 1, 1)
 
 
 def _table(view: View, columns: Sequence[int]) -> Table:
-    head = ["Week of", *(view.columns[at] for at in columns)]
-    rows = list(_rows(view.prompts, columns))
+    grid = _grid(view, columns)
+    if not sys.stdout.isatty():
+        return Table(grid[0], grid)
+    head, *lines = _laid_out(grid, shutil.get_terminal_size().columns)
+    return Table([head], [[line] for line in lines])
+
+
+def _grid(view: View, columns: Sequence[int]) -> list[list[str]]:
+    rows = [["Week of", *(view.columns[at] for at in columns)], *_rows(view.prompts, columns)]
     for table in view.tables:
         rows += [[], [table.title]]
         for line in [*table.lines, table.total]:
             rows += _rows(line, columns, "  ")
-    if not sys.stdout.isatty():
-        return Table(head, [head, *rows])
-    width = max(len(cell) for row in [head, *rows] for cell in row[1:])
-    head, *rows = ([*row[:1], *(cell.rjust(width) for cell in row[1:])] for row in [head, *rows])
-    return Table(head, rows)
+    return rows
+
+
+def _laid_out(grid: list[list[str]], width: int) -> Iterator[str]:
+    """The gaps narrow before the weeks are split, and a long label gets a line of its own."""
+    across = len(grid[0]) - 1
+    cell = min(_cell_width(grid) + GAP, max((width - LABEL_WIDTH) // across, _cell_width(grid) + 1))
+    room = max(min(max(len(row[0]) for row in grid if row), width - cell * across), 0)
+    for label, *cells in (row or [""] for row in grid):
+        if len(label) > room:
+            yield label
+            label = ""
+        yield label.ljust(room) + "".join(_narrow(text).rjust(cell) for text in cells)
+
+
+def _cell_width(grid: list[list[str]]) -> int:
+    return max(len(_narrow(cell)) for row in grid for cell in row[1:])
+
+
+def _narrow(cell: str) -> str:
+    """The smallest figure would otherwise be the widest, and six weeks would miss 80 columns."""
+    return cell.replace("<$0.", "<$.")
 
 
 def _rows(line: Line, columns: Sequence[int], indent: str = "") -> Iterator[list[str]]:

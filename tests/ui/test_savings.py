@@ -33,8 +33,9 @@ def test_the_figures_are_the_commands_with_suggestions_first(savings, jouet):
             figures.dollars(row["cost"]),
             figures.tokens(row.get("wasted", 0)) if known else "",
         ]
-    wasted = figures.tokens(sum(row.get("wasted", 0) for row in rows))
-    assert f"days {wasted} tokens" in words(savings)
+    wasted = figures.tokens(sum(row.get("wasted", 0) for row in rows if row.get("suggested")))
+    assert f"Worth cutting {wasted} tokens" in words(savings)
+    assert f"Wasted: {wasted} tokens" in jouet("context").out
     assert "unheard-of: no price is known" in words(savings)
 
 
@@ -43,7 +44,7 @@ def test_with_too_few_sessions_the_waste_is_unknown_and_not_zero(page, repo, hom
 
     said = words(page.get("savings?fresh=1"))
 
-    assert "days Unknown" in said and "needs 4 more sessions" in said
+    assert "Worth cutting Unknown" in said and "needs 4 more sessions" in said
 
 
 def test_rows_are_filtered_by_kind_and_come_in_pages(page, repo, savings):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,6 +12,7 @@ import typer
 
 from jouet.caller import Caller
 from jouet.cli import here
+from jouet.cli.context.fitting import COLUMNS, fit
 from jouet.cli.context.history import show_history
 from jouet.cli.output import Table, progress, show, warn
 from jouet.context import figures
@@ -22,8 +24,6 @@ if TYPE_CHECKING:
 MOST_PIPED = 12
 MOST_AT_A_TERMINAL = 30
 LONGEST_NAME = 60
-COLUMNS = ("Key", "Part", "Per prompt", "Needed", "Tokens", "Cost", "Wasted", "")
-NUMBERS = range(2, 7)
 
 
 def context(
@@ -50,8 +50,9 @@ def context(
     if survey.advice:
         show(survey, survey.advice, keep="rows")
     shown = _chosen(survey.rows)
-    table = _table(caller, survey, shown)
-    show(survey, _summary(survey), table, "\n".join(_notes(survey, shown)), keep="rows")
+    table, footnotes = _table(caller, survey, shown)
+    notes = "\n" * sys.stdout.isatty() + "\n".join([*footnotes, *_notes(survey, shown)])
+    show(survey, _summary(survey), table, notes, keep="rows")
 
 
 def _chosen(rows: list[Row]) -> list[Row]:
@@ -68,19 +69,15 @@ def _summary(survey: Survey) -> str:
     return f"{where}, last {count(survey.days, 'day')}: {sessions}, {prompts}\n"
 
 
-def _table(caller: Caller, survey: Survey, shown: list[Row]) -> Table:
+def _table(caller: Caller, survey: Survey, shown: list[Row]) -> tuple[Table, list[str]]:
     several = len({row.agent for row in survey.rows if row.agent}) > 1
     lines = [
         [row.key, _label(row, caller, survey, name_agent=several), *_numbers(row), _verdict(row)]
         for row in shown
     ]
-    if not sys.stdout.isatty():
-        return Table(COLUMNS, [COLUMNS, *lines] if lines else [])
-    for at in NUMBERS:
-        width = max(len(line[at]) for line in [COLUMNS, *lines])
-        for line in lines:
-            line[at] = line[at].rjust(width)
-    return Table(COLUMNS, lines)
+    if sys.stdout.isatty():
+        return fit(lines, shutil.get_terminal_size().columns)
+    return Table(COLUMNS, [COLUMNS, *lines] if lines else []), []
 
 
 def _label(row: Row, caller: Caller, survey: Survey, *, name_agent: bool) -> str:
@@ -113,7 +110,6 @@ def _verdict(row: Row) -> str:
 def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
     from jouet.context.rows.judging import FEWEST_SESSIONS
 
-    yield ""
     if rest := len(survey.rows) - len(shown):
         tokens = sum(row.window for row in survey.rows) - sum(row.window for row in shown)
         more = sum(row.suggested for row in survey.rows) - sum(row.suggested for row in shown)
@@ -126,6 +122,8 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
     if survey.unpriced:
         models = some([printable(model) or "an unnamed model" for model in survey.unpriced])
         yield f"Costs leave out {models}: no price is known."
+    if wasted := list(_wasted(survey)):
+        yield f"Wasted: {'; '.join(wasted)}."
     if first := next((row for row in shown if row.suggested), None):
         flag = f" --{first.actions[0]}" * (first.kind == "section")
         yield f"`jouet context apply {first.key}{flag}` shows the change and asks first."
@@ -133,3 +131,10 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
         yield f"It takes {FEWEST_SESSIONS} sessions to judge anything, which is {lacking} more."
     else:
         yield "Nothing to suggest."
+
+
+def _wasted(survey: Survey) -> Iterator[str]:
+    if survey.suggested.rows:
+        yield f"{survey.suggested.text} by {count(survey.suggested.rows, 'suggested part')}"
+    if survey.outputs.tokens:
+        yield f"{figures.tokens(survey.outputs.tokens)} by old tool outputs, which have no switch"

@@ -6,6 +6,7 @@ import re
 from hashlib import blake2b
 from typing import Literal
 
+from jouet.context import figures
 from jouet.records import Moment, Record
 
 Kind = Literal["section", "skill", "server", "plugin", "tool", "output"]
@@ -53,6 +54,24 @@ class Row(Record, frozen=True):
     """Why it is unknown, or why it is not suggested although it is rarely needed."""
 
 
+class Waste(Record, frozen=True):
+    """Of several rows together."""
+
+    rows: int = 0
+    tokens: int = 0
+    cost: float | None = None
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> Waste:
+        costs = [row.wasted_cost for row in rows if row.wasted_cost is not None]
+        return cls(len(rows), sum(row.wasted for row in rows), sum(costs) if costs else None)
+
+    @property
+    def text(self) -> str:
+        dollars = "" if self.cost is None else f", {figures.dollars(self.cost)}"
+        return f"{figures.tokens(self.tokens)} tokens{dollars}"
+
+
 class Survey(Record, frozen=True):
     rows: list[Row]
     """The worst waste first."""
@@ -68,6 +87,11 @@ class Survey(Record, frozen=True):
     """With no session in the window, how to see some."""
     unread: tuple[str, ...] = ()
     """Transcripts and instruction files that are left out, and why."""
+    suggested: Waste = Waste()
+    outputs: Waste = Waste()
+    """Of the tool outputs that can be judged. It is apart because nothing switches them off."""
+    unknown: int = 0
+    """How many rows can't be judged."""
 
 
 def key_of(*identity: str) -> str:

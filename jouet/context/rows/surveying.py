@@ -14,7 +14,7 @@ from jouet.context import decisions, elsewhen, measuring
 from jouet.context.keeping import Kept
 from jouet.context.prices import Prices
 from jouet.context.rows import deeds, instructions, parts, tallies
-from jouet.context.rows.row import Row, Survey
+from jouet.context.rows.row import Row, Survey, Waste
 from jouet.context.rows.tallies import Tally
 from jouet.errors import Precondition, Usage
 from jouet.text import count, unicode
@@ -58,13 +58,13 @@ def survey(
         advice="" if sessions else _advice(caller, project, days),
         unread=tuple(map(unicode, unreadable + unread)),
     )
-    return _undecided(caller, Kept(caller, Survey, "survey", project, days).put(found))
+    return _as_it_stands(caller, Kept(caller, Survey, "survey", project, days).put(found))
 
 
 def kept(caller: Caller, *, everywhere: bool = False, days: int | None = None) -> Survey | None:
     """What `survey` last answered, at once and however old, but for decisions since."""
     found = Kept(caller, Survey, "survey", *_scope(caller, everywhere, days)).get()
-    return found and _undecided(caller, found)
+    return found and _as_it_stands(caller, found)
 
 
 def _scope(caller: Caller, everywhere: bool, days: int | None) -> tuple[Path | None, int]:
@@ -101,7 +101,8 @@ def _vanished(path: Path, tally: Tally) -> Row:
     return replace(row, name="(whole file)", path=row.name, why="the file is no longer there")
 
 
-def _undecided(caller: Caller, found: Survey) -> Survey:
+def _as_it_stands(caller: Caller, found: Survey) -> Survey:
+    """With its sums, which follow what has been decided since it was made."""
     decided = decisions.standing(caller)
     rows = [
         replace(row, suggested=False, why="you have decided on it")
@@ -109,7 +110,14 @@ def _undecided(caller: Caller, found: Survey) -> Survey:
         else row
         for row in found.rows
     ]
-    return replace(found, rows=rows)
+    judged = [row for row in rows if row.needed is not None]
+    return replace(
+        found,
+        rows=rows,
+        suggested=Waste.of([row for row in judged if row.suggested]),
+        outputs=Waste.of([row for row in judged if row.kind == "output"]),
+        unknown=len(rows) - len(judged),
+    )
 
 
 def _advice(caller: Caller, project: Path | None, days: int) -> str:
