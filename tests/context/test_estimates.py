@@ -8,7 +8,8 @@ from pathlib import Path
 
 from jouet.agents import load
 from jouet.caller import Caller
-from jouet.context import probing
+from jouet.context import probing, report
+from jouet.context.report.weeks import together
 from tests.context.test_measuring import each, parts
 from tests.support.context import Claude, Codex, Gemini
 
@@ -103,3 +104,29 @@ def test_a_server_is_estimated_once_it_is_probed_and_while_it_is_on(home, repo):
     assert servers() == {"my_db": (db.characters, 3, 1), "idle": (idle.characters, 3, 0)}
     put(settings, json.dumps({"mcpServers": listed, "mcp": {"excluded": names}}))
     assert list(servers()) == ["my_db"]
+
+
+def test_a_server_is_not_charged_to_sessions_from_before_it_was_added(home, repo):
+    listed = {"old": {"command": sys.executable, "args": [str(SERVER), "old"]}}
+    settings = put(home / ".gemini/settings.json", json.dumps({"mcpServers": listed}))
+    session, caller = Gemini(home, cwd=repo.path).work(2), Caller.this_process()
+    session.write()
+    assert "server" not in together(report.current(caller).weeks).parts
+    probing.probe(caller, probing.configured(caller))
+    assert "server" in together(report.current(caller).weeks).parts
+
+    listed["new"] = {"command": sys.executable, "args": [str(SERVER), "new"]}
+    put(settings, json.dumps({"mcpServers": listed}), age=0)
+    probing.probe(caller, probing.configured(caller))
+
+    assert [one.name for one in parts(session).values() if one.kind == "server"] == ["old"]
+
+
+def test_the_kept_report_follows_an_edited_instruction_file(home, repo):
+    mine, caller = put(home / ".claude/CLAUDE.md", "u" * 400), Caller.this_process()
+    Claude(home, cwd=repo.path).work(1).write()
+    before = together(report.current(caller).weeks).parts["instructions"].tokens
+
+    put(mine, "u" * 40)
+
+    assert together(report.current(caller).weeks).parts["instructions"].tokens < before / 5

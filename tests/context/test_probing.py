@@ -34,6 +34,10 @@ def probe(caller, **options):
     return {one.name: one for one in probing.probe(caller, probing.configured(caller), **options)}
 
 
+def sizes(caller):
+    return {server: known.characters for server, known in probing.known(caller).items()}
+
+
 def test_the_command_lists_what_it_would_run_and_needs_a_yes(repo, home, jouet):
     chatty = behind('touch started; echo "$MOOD"; echo "$MOOD" >&2', env={"MOOD": SECRET})
     chatty["args"].append(SECRET)
@@ -45,7 +49,7 @@ def test_the_command_lists_what_it_would_run_and_needs_a_yes(repo, home, jouet):
     done = jouet("context", "probe", "--yes", "--json")
     weather, far = done.json["servers"]
     assert (repo / "started").exists() and "command" in far["problem"]
-    assert probing.known(caller_in(repo)) == {("codex", "weather"): weather["characters"]}
+    assert sizes(caller_in(repo)) == {("codex", "weather"): weather["characters"]}
     stored = [path for path in home.glob(".[cl][ao]c*/**/*") if path.is_file()]
     assert stored and SECRET not in refused.err + done.out + done.err
     assert not any(SECRET.encode() in path.read_bytes() for path in stored)
@@ -62,7 +66,7 @@ def test_a_size_is_of_the_tools_that_the_agent_takes_and_goes_with_the_settings(
     described = len(mcp_server.tool("weather", "find")["description"])
     assert described < found["one"].characters - ADDED < described + 200
     configure(home, codex={"all": WEATHER | {"disabled_tools": ["find"]}}, gemini={"one": picky})
-    assert probing.known(caller) == {("gemini", "one"): found["one"].characters}
+    assert sizes(caller) == {("gemini", "one"): found["one"].characters}
 
 
 def test_a_server_that_fails_is_named_and_none_is_left_running(repo, home):

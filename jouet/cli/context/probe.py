@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from datetime import datetime
 from typing import Annotated
 
 from typer import Option, echo
@@ -10,7 +11,7 @@ from jouet.cli import here, output
 from jouet.errors import Precondition
 from jouet.text import count, printable, unicode
 
-COLUMNS = ("agent", "server", "tools", "characters", "")
+COLUMNS = ("agent", "server", "tools", "characters", "counts from", "")
 NONE = "No agent whose transcripts leave out tool definitions has an MCP server."
 
 
@@ -27,7 +28,10 @@ def probe(yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False
         if not output.confirm(f"Run {count(len(startable), 'command')}?", yes=yes):
             raise Precondition("no server was started", hint="`--yes` runs these commands")
     found = probing.probe(caller, servers)
-    rows = [(one.agent, one.name, one.tools, one.characters, one.problem) for one in found]
+    rows = [
+        (one.agent, one.name, one.tools, one.characters, _when(one.since), one.problem)
+        for one in found
+    ]
     measured = sum(not one.problem for one in found)
     output.show(
         {"servers": found},
@@ -35,3 +39,7 @@ def probe(yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False
         exit_code=int(measured < len(startable)),
         keep="servers",
     )
+
+
+def _when(moment: datetime | None) -> str:
+    return f"{moment.astimezone():%Y-%m-%d %H:%M}" if moment else ""

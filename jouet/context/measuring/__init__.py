@@ -46,10 +46,12 @@ def sessions(
     project: Path | None = None,
     progress: Progress = lambda answers, _: answers,
     unreadable: Callable[[str], object] = lambda _: None,
+    consulted: Callable[[Path], object] = lambda _: None,
 ) -> list[Measured]:
     """Those with prompts from `since` and before `until`, the oldest first.
 
-    `unreadable` is told of each transcript that is left out, and why.
+    `unreadable` is told of each transcript that is left out, and why, and `consulted` of each
+    other file that an estimate rests on.
     """
     from jouet.context.measuring import estimates
     from jouet.context.measuring.disk import Disk
@@ -58,7 +60,7 @@ def sessions(
     tallies = _tallies(caller, _transcripts(caller, start, project), progress, unreadable)
     # The first file to hold a request answers for it: a subagent's own, and a fork's original.
     tallies.sort(key=lambda pair: (not pair[1].header.parent, pair[1].ended))
-    disk, seen, found = Disk(caller), set[int](), []
+    disk, seen, found = Disk(caller, consulted), set[int](), []
     for path, tally in tallies:
         days, head = tally.unseen(seen, start, end), tally.header
         if days or (tally.worked and not tally.keys and start <= tally.ended < end):

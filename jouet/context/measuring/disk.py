@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -22,15 +23,18 @@ class Server(NamedTuple):
     name: str
     characters: int
     on: bool
+    since: float
 
 
 class Disk:
-    def __init__(self, caller: Caller) -> None:
+    def __init__(self, caller: Caller, consulted: Callable[[Path], object]) -> None:
+        """`consulted` is told of each file that an answer rests on."""
         self.caller = caller
+        self.consulted = consulted
         self.files = cache(self._files)
         self.skills = cache(self._skills)
         self.servers = cache(self._servers)
-        self.settings = cache(_settings)
+        self.settings = cache(self._settings)
         self.written = cache(_written)
         self.committed = cache(self._committed)
 
@@ -40,18 +44,23 @@ class Disk:
     def _files(self, agent: str, cwd: str | None) -> dict[Path, int]:
         """The instruction files, with their characters. Without a folder, only the user's."""
         paths = load.instruction_files(agent, self.caller.env, _folder(cwd))
+        for path in paths:
+            self.consulted(path)
         return {path: len(load.text_of(path)) for path in paths}
 
     def _skills(self, agent: str, cwd: str | None) -> list[load.Skill]:
         found = load.skills(agent, self.caller.env, _folder(cwd))
+        for skill in found:
+            self.consulted(skill.path)
         return [skill for skill in found if self._is_on(agent, cwd, "skill", skill.name)]
 
     def _servers(self, agent: str, cwd: str | None) -> list[Server]:
         """Those whose definitions have been measured."""
+        self.consulted(probing.folder(self.caller))
         known = probing.known(self.caller.at(_folder(cwd) or self.caller.places.home))
         return [
-            Server(name, characters, self._is_on(agent, cwd, "server", name))
-            for (owner, name), characters in known.items()
+            Server(name, characters, self._is_on(agent, cwd, "server", name), since)
+            for (owner, name), (characters, since) in known.items()
             if owner == agent
         ]
 
@@ -60,6 +69,10 @@ class Disk:
             return False
         own = wiring(agent, self.caller.env)
         return switches(agent).switch(own, kind, name, _folder(cwd), self.settings) is not None
+
+    def _settings(self, path: Path) -> Json:
+        self.consulted(path)
+        return _parsed(path)
 
     def _committed(self, path: Path) -> float:
         """When it was last added to git."""
@@ -82,7 +95,7 @@ def _written(path: Path) -> float:
     return math.inf
 
 
-def _settings(path: Path) -> Json:
+def _parsed(path: Path) -> Json:
     """An agent loads nothing from settings that it can't read."""
     from jouet.splice.jsontext import JsonText
 

@@ -47,9 +47,9 @@ def skills(session: Measured, disk: Disk) -> Iterator[Estimate]:
 
 def servers(session: Measured, disk: Disk) -> Iterator[Estimate]:
     """One that the session shows any sign of was on then, whatever the settings say now."""
-    for name, characters, on in disk.servers(session.agent, session.cwd):
+    for name, characters, on, since in disk.servers(session.agent, session.cwd):
         spelled = configured(name, _seen(session, "server"))
-        if spelled or on:
+        if spelled or (on and since <= session.started):
             yield "server", spelled or name, characters, ""
 
 

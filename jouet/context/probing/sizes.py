@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from jouet import files
 from jouet.caller import Caller
 from jouet.context.probing.servers import Server, configured
-from jouet.records import Record
+from jouet.records import Moment, Record
 
 TIME_LIMIT_SECONDS = 30
 
@@ -20,15 +23,24 @@ class Probed(Record, frozen=True):
     tools: int | None = None
     characters: int | None = None
     problem: str = ""
+    since: Moment | None = None
+    """It is charged to the sessions that began since."""
 
 
-def known(caller: Caller) -> dict[tuple[str, str], int]:
-    """Characters by agent and name, for the servers whose settings are as they were probed."""
+class Known(NamedTuple):
+    characters: int
+    since: float
+    """Settings don't say when a server was added, but it was there when they were last saved."""
+
+
+def known(caller: Caller) -> dict[tuple[str, str], Known]:
+    """By agent and name, for the servers whose settings are as they were probed."""
     sizes = {}
-    if _folder(caller).is_dir():
+    if folder(caller).is_dir():
         for server in configured(caller):
             with suppress(OSError, ValueError):
-                sizes[server.agent, server.name] = int((_folder(caller) / server.key).read_bytes())
+                file = folder(caller) / server.key
+                sizes[server.agent, server.name] = Known(int(file.read_bytes()), _mtime(file))
     return sizes
 
 
@@ -45,11 +57,23 @@ def probe(
         except NoTools as error:
             results.append(Probed(server.agent, server.name, problem=error.message))
         else:
-            characters = sum(tools)
-            files.replace(_folder(caller) / server.key, b"%d" % characters)
-            results.append(Probed(server.agent, server.name, len(tools), characters))
+            since = _keep(folder(caller) / server.key, sum(tools), _mtime(server.file))
+            results.append(Probed(server.agent, server.name, len(tools), sum(tools), since=since))
     return results
 
 
-def _folder(caller: Caller) -> Path:
+def folder(caller: Caller) -> Path:
     return caller.places.cache / "probed"
+
+
+def _keep(file: Path, characters: int, since: float) -> datetime:
+    """The file is dated from the earliest that its server is known to have been there."""
+    with suppress(FileNotFoundError):
+        since = min(since, _mtime(file))
+    files.replace(file, b"%d" % characters)
+    os.utime(file, (since, since))
+    return datetime.fromtimestamp(since, UTC)
+
+
+def _mtime(file: Path) -> float:
+    return file.stat().st_mtime

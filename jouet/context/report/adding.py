@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable
 from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 
@@ -17,14 +18,25 @@ NAMELESS = "(unnamed model)"
 
 
 def make(
-    caller: Caller, project: Path | None, weeks: int, until: date, progress: measuring.Progress
+    caller: Caller,
+    project: Path | None,
+    weeks: int,
+    until: date,
+    progress: measuring.Progress,
+    consulted: Callable[[Path], object],
 ) -> Report:
     prices = Prices(caller)
     first = monday(until) - timedelta(weeks=weeks - 1)
     since, end = midnight(first), midnight(until + timedelta(days=1))
     unread: list[str] = []
     sessions = measuring.sessions(
-        caller, since=since, until=end, project=project, progress=progress, unreadable=unread.append
+        caller,
+        since=since,
+        until=end,
+        project=project,
+        progress=progress,
+        unreadable=unread.append,
+        consulted=consulted,
     )
     sums = by_week(sessions, prices, first, weeks)
     models = sorted({model for week in sums for model in week.models})

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from datetime import date
 from pathlib import Path
@@ -12,11 +13,21 @@ from jouet.context import measuring
 from jouet.context.keeping import Kept
 from jouet.context.report.weeks import Report
 from jouet.errors import Usage
+from jouet.records import Record
 
 WEEKS = 6
 MAX_WEEKS = 1000
 YEARS = range(2000, 3000)
 RESTS_ON = ("prices.*", "report/*.py", "measuring/*.py")
+
+
+class Made(Record, frozen=True):
+    report: Report
+    marks: list[tuple[bytes, int]]
+    """The files that its estimates came from, each with the time of its last change."""
+
+    def holds(self) -> bool:
+        return all(_mark(path) == mark for path, mark in self.marks)
 
 
 def current(
@@ -37,19 +48,33 @@ def current(
     last = until or date.fromtimestamp(caller.clock())
     # The seal is taken first, so that a session that writes meanwhile outdates this report.
     seal = _seal(caller, last)
-    store = Kept(caller, Report, "report", project, weeks, until)
-    if not refresh and (report := store.get(seal)):
-        return report
+    store = Kept(caller, Made, "report", project, weeks, until)
+    if not refresh and (made := store.get(seal)) and made.holds():
+        return made.report
     from jouet.context.report import adding
 
-    return store.put(adding.make(caller, project, weeks, last, progress), seal)
+    marks: dict[bytes, int] = {}
+
+    def consulted(path: Path) -> None:
+        marks.setdefault(bytes(path), _mark(bytes(path)))
+
+    report = adding.make(caller, project, weeks, last, progress, consulted)
+    return store.put(Made(report, list(marks.items())), seal).report
 
 
 def kept(
     caller: Caller, *, project: Path | None = None, weeks: int = WEEKS, until: date | None = None
 ) -> Report | None:
     """What `current` last answered, at once and however old."""
-    return Kept(caller, Report, "report", _whole(caller, project), weeks, until).get()
+    made = Kept(caller, Made, "report", _whole(caller, project), weeks, until).get()
+    return made.report if made else None
+
+
+def _mark(path: bytes) -> int:
+    try:
+        return os.stat(path).st_ctime_ns
+    except OSError:
+        return 0
 
 
 def _whole(caller: Caller, project: Path | None) -> Path | None:
