@@ -15,4 +15,4 @@ def offer(visit: Visit) -> Reply | None:
         return None
     if visit.event.source in ("resume", "compact"):  # The user is in the middle of something.
         return None
-    return Reply(context=telling.tell(visit.caller))
+    return Reply(context=telling.tell(visit.caller, visit.agent))

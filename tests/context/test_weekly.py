@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from msgspec.structs import replace
 
@@ -72,6 +74,22 @@ def test_one_session_starts_the_work_and_the_next_is_asked(home, repo):
     text = start()
     assert re.search(r"1\. Switch off the server `weather`.*\n2\. .*`tides`", text)
     assert "ask the user" in text and "Workflow" not in text
+
+
+def test_a_headless_session_leaves_the_suggestion_for_a_person(home, repo, started):
+    work(home, repo)
+    preparing.prepare(caller_in(repo))
+    (home / "codex").write_text("read -r _")
+
+    def in_codex(*arguments):
+        with subprocess.Popen(["sh", home / "codex", *arguments], stdin=subprocess.PIPE) as codex:
+            eventually(psutil.Process(codex.pid).cmdline)
+            return telling.tell(Caller(repo.path, os.environ, codex.pid), "codex")
+
+    assert not telling.tell(caller_in(repo, CLAUDE_CODE_ENTRYPOINT="sdk-cli"), "claude")
+    assert not telling.tell(caller_in(repo, CI="true"), "gemini")
+    assert not in_codex("exec", "Fix it.")
+    assert "weather" in in_codex("Fix it.")
 
 
 def test_of_parallel_sessions_in_two_repositories_one_is_asked_each_week(home, repo, started):

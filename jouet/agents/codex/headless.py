@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -81,3 +81,7 @@ def answer(output: str) -> tuple[str, int]:
         if event.usage:
             tokens += event.usage.input_tokens + event.usage.output_tokens
     return text, tokens
+
+
+def is_running(env: Mapping[str, str], arguments: Sequence[str]) -> bool:
+    return not {"exec", "e", "review"}.isdisjoint(arguments)

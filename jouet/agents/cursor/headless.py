@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -37,3 +37,7 @@ def arguments(folder: Path, env: Mapping[str, str]) -> list[str]:
 def answer(output: str) -> tuple[str, int]:
     result = msgspec.json.decode(output, type=Result)
     return result.result, sum(msgspec.structs.astuple(result.usage or Usage()))
+
+
+def is_running(env: Mapping[str, str], arguments: Sequence[str]) -> bool:
+    return not {"-p", "--print"}.isdisjoint(arguments)

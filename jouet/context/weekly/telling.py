@@ -17,13 +17,19 @@ WEEK_SECONDS = 7 * 86_400
 PREPARE_EVERY_SECONDS = 86_400
 
 
-def tell(caller: Caller) -> str | None:
-    """This worktree's suggestion, if one is ready and no session has had one for a week."""
+def tell(caller: Caller, agent: str | None = None) -> str | None:
+    """This worktree's suggestion, if one is ready and no session has had one for a week.
+
+    It is saved for a later session if nobody is there to answer `agent`.
+    """
     if not caller.worktree or is_recent(caller, shown(caller)):
         return None
     ready = prepared(caller, caller.worktree.root)
     if is_recent(caller, ready) and _still_holds(caller, ready):
-        return _take(caller, ready)
+        from jouet.agents.attendance import is_unattended
+
+        unattended = agent and is_unattended(agent, caller.env, caller.pid)
+        return None if unattended else _take(caller, ready)
     if detached.take_turn(caller, ready.with_suffix(".turn"), PREPARE_EVERY_SECONDS):
         detached.start(caller, PREPARER)
     return None

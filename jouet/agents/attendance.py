@@ -1,0 +1,31 @@
+"""Whether a person is there to answer the session whose hook we run in."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+WORDS_BEFORE_ARGUMENTS = 3
+"""An interpreter, one option of its own, and the program."""
+
+
+def is_unattended(agent: str, env: Mapping[str, str], pid: int) -> bool:
+    """No agent's payload tells, so this goes by how its program was started."""
+    headless = import_module(f"jouet.agents.{agent}.headless")
+    return bool(env.get("CI") or headless.is_running(env, _arguments(headless.PROGRAM, pid)))
+
+
+def _arguments(program: str, pid: int) -> Sequence[str]:
+    """Of the nearest process above `pid` that runs `program`."""
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for above in (process, *process.parents()):
+            argv = above.cmdline()
+            for at, word in enumerate(argv[:WORDS_BEFORE_ARGUMENTS], 1):
+                if Path(word).name in (program, f"{program}.js"):
+                    return argv[at:]
+    return ()
