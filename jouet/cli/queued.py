@@ -36,11 +36,13 @@ def finish(
     prompt: bool = False,
     data: object = None,
     lines: Sequence[str | Table] = (),
+    outcomes: Sequence[Outcome] | None = None,
 ) -> NoReturn:
     """Run `items` if the runner is on, and otherwise say that they wait. Exit 1 if one failed.
 
     `lines` are shown first, and the fields of `data` (a mapping or a record) join `--json`'s.
     With `prompt` the first item is claimed, and its prompt is all that is printed.
+    A command that has called `run` itself passes the `outcomes`.
     """
     import msgspec
 
@@ -48,7 +50,8 @@ def finish(
 
     if prompt:
         show_prompt(caller, chosen=items)
-    outcomes = _run(caller, items) if items and caller.settings[WORK_RUNNER] else []
+    if outcomes is None:
+        outcomes = run(caller, items)
     ids = {item.id for item in items}
     left = [entry.item for entry in Queue(caller).entries() if entry.item.id in ids]
     tokens = sum(item.estimated_tokens for item in left)
@@ -88,7 +91,10 @@ def table(outcomes: Sequence[Outcome]) -> Table:
     return Table(("id", "kind", "result", "summary"), rows)
 
 
-def _run(caller: Caller, items: Sequence[Item]) -> list[Outcome]:
+def run(caller: Caller, items: Sequence[Item]) -> list[Outcome]:
+    """Nothing is run unless the runner is on."""
+    if not (items and caller.settings[WORK_RUNNER]):
+        return []
     from jouet.work.process import stop_as_if_interrupted
     from jouet.work.runner import Runner
 

@@ -51,6 +51,16 @@ def test_shortening_waits_for_a_model_and_then_shows_its_text(repo, jouet):
     assert (repo / "AGENTS.md").read_text().endswith("## Deploys\n\nRun `make ship`.\n")
 
 
+def test_with_the_runner_on_one_call_shows_the_shorter_text(repo, jouet, tmp_path, monkeypatch):
+    repo.commit({"AGENTS.md": GUIDE})
+    (tmp_path / "reply").write_text('{"section": "## Deploys\\n\\nRun `make ship`."}')
+    monkeypatch.setenv("JOUET_WORK_RUNNER", "1")
+    monkeypatch.setenv("JOUET_WORK_COMMAND", f"cat {tmp_path}/reply")
+
+    assert "+Run `make ship`." in jouet("context", "apply", "Deploys", "--shorten", code=4).out
+    assert not repo.git("status", "--porcelain")
+
+
 def test_dismissing_needs_a_yes_too(repo, jouet):
     repo.commit({"AGENTS.md": GUIDE})
     caller = caller_in(repo)

@@ -92,7 +92,7 @@ def _find(caller: Caller, names: list[str]) -> list[Row]:
 
 
 def _await_shorter_texts(caller: Caller, rows: list[Row], *, dry_run: bool) -> None:
-    """Return if every text is there. If not, the command ends with the work queued."""
+    """Return once every text is there. Otherwise the command ends with the work queued."""
     from jouet.cli import queued
     from jouet.context import shortening
 
@@ -102,9 +102,12 @@ def _await_shorter_texts(caller: Caller, rows: list[Row], *, dry_run: bool) -> N
         names = [printable(f"would ask a model to shorten {row.name}") for row in unready]
         output.show({"rows": [row.key for row in unready]}, *names, "Nothing was changed.")
     items = [shortening.queue(caller, row) for row in unready]
+    outcomes = queued.run(caller, items)
+    if all(shortening.ready(caller, row) for row in unready):
+        return
     again = f"jouet context apply {' '.join(row.key for row in rows)} --shorten"
     lines = [f"No file is changed yet. Once a model has answered, `{again}` shows the diff."]
-    queued.finish(caller, items, lines=lines)
+    queued.finish(caller, items, lines=lines, outcomes=outcomes)
 
 
 def _propose(caller: Caller, preview: Preview, *, yes: bool, dry_run: bool) -> NoReturn:
