@@ -9,8 +9,10 @@ from jouet.caller import Caller
 from jouet.context import actions, decisions, rows, shortening
 from jouet.context.rows import Row
 from jouet.work.queue import Queue
+from tests.support.context import Claude
 from tests.support.notes import caller_in
-from tests.support.transcripts import Claude, Codex
+from tests.support.transcripts import Codex
+from tests.ui.costs import work
 
 DEPLOYS = "## Deploys\n\n" + "Please do remember to run `make ship` when you deploy.\n" * 5
 GUIDE = f"# Guide\n\nBe kind.\n\n{DEPLOYS}"
@@ -59,6 +61,17 @@ def test_with_the_runner_on_one_call_shows_the_shorter_text(repo, jouet, tmp_pat
 
     assert "+Run `make ship`." in jouet("context", "apply", "Deploys", "--shorten", code=4).out
     assert not repo.git("status", "--porcelain")
+
+
+def test_all_before_apply_switches_off_for_every_repository(repo, home, jouet):
+    work(repo, home)
+    Claude(home, cwd=home).servers(weather=4000).work(1).write()
+
+    def changed(*scope):
+        return jouet("context", *scope, "apply", "weather", "--dry-run", "--json").json["files"]
+
+    assert changed() == [str(repo / ".claude/settings.local.json")]
+    assert changed("--all") == [str(home / ".claude/settings.json")]
 
 
 def test_dismissing_needs_a_yes_too(repo, jouet):

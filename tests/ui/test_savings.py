@@ -35,7 +35,7 @@ def test_the_figures_are_the_commands_with_suggestions_first(savings, jouet):
         ]
     wasted = figures.tokens(sum(row.get("wasted", 0) for row in rows if row.get("suggested")))
     assert f"Worth cutting {wasted} tokens" in words(savings)
-    assert f"Wasted: {wasted} tokens" in jouet("context").out
+    assert f"suggested parts: {wasted} tokens" in jouet("context").out
     assert "unheard-of: no price is known" in words(savings)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
-from typer import Argument, Option, echo, style
+from typer import Argument, Context, Option, echo, style
 
 from jouet.cli import here, output
 from jouet.errors import Precondition, Usage
@@ -26,6 +26,7 @@ DryRun = Annotated[bool, Option("--dry-run", help="Show the change and make none
 
 
 def apply(
+    invoked: Context,
     names: Rows,
     remove: Annotated[bool, Option("--remove", help="Take these sections out.")] = False,
     shorten: Annotated[bool, Option("--shorten", help="Have a model shorten them.")] = False,
@@ -39,7 +40,7 @@ def apply(
     if remove and shorten:
         raise Usage("--remove and --shorten exclude each other")
     caller = here.caller()
-    rows = _find(caller, names)
+    rows = _find(invoked, caller, names)
     action: Action = "remove" if remove else "shorten" if shorten else "off"
     actions.check(rows, action)
     if shorten:
@@ -70,12 +71,12 @@ def revert(
     _end(preview, f"Reverted decision {number}.", actions.apply(caller, preview, via=VIA))
 
 
-def dismiss(names: Rows, yes: Yes = False, dry_run: DryRun = False) -> None:
+def dismiss(invoked: Context, names: Rows, yes: Yes = False, dry_run: DryRun = False) -> None:
     """Keep rows from being suggested for a month."""
     from jouet.context import actions
 
     caller = here.caller()
-    rows = _find(caller, names)
+    rows = _find(invoked, caller, names)
     nothing = actions.Preview([], rows=rows)
     if not output.as_json:
         echo("\n".join(printable(f"dismiss {row.kind} {row.name}") for row in rows))
@@ -85,10 +86,13 @@ def dismiss(names: Rows, yes: Yes = False, dry_run: DryRun = False) -> None:
     _end(nothing, f"Dismissed for a month. {undo}.", decision)
 
 
-def _find(caller: Caller, names: list[str]) -> list[Row]:
+def _find(invoked: Context, caller: Caller, names: list[str]) -> list[Row]:
+    """Among the rows that `jouet context` shows with the options before the subcommand."""
     from jouet.context import rows
 
-    return [rows.find(caller, name) for name in names]
+    given = invoked.parent.params if invoked.parent else {}
+    everywhere, days = bool(given.get("everywhere")), given.get("days")
+    return [rows.find(caller, name, everywhere=everywhere, days=days) for name in names]
 
 
 def _await_shorter_texts(caller: Caller, rows: list[Row], *, dry_run: bool) -> None:

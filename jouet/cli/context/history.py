@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, NoReturn
 
 from jouet.cli.output import Table, show, warn
 from jouet.context import figures
-from jouet.text import count
+from jouet.text import count, printable
 
 if TYPE_CHECKING:
     from jouet.caller import Caller
@@ -21,8 +22,23 @@ def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
 
     warn(*pulls.refresh(caller))
     found = decisions.history(caller, everywhere=everywhere)
+    if found and sys.stdout.isatty():
+        show({"decisions": found}, "\n\n".join(map(_paragraph, found)))
     table = Table(COLUMNS, list(map(_cells, found)), NONE_YET)
     show({"decisions": found}, table, keep="decisions")
+
+
+def _paragraph(decision: Decision) -> str:
+    """Eight columns would fold at any usual width."""
+    number, when, what, door, state, before, after, pull_request = _cells(decision)
+    lines = [
+        f"{number}. {what}",
+        f"   {state}, {when}, by the {door}",
+        f"   a prompt before  {before}",
+        f"   a prompt after   {after}",
+        *([f"   {pull_request}"] if pull_request else []),
+    ]
+    return "\n".join(map(printable, lines))
 
 
 def _cells(decision: Decision) -> tuple[object, ...]:

@@ -51,7 +51,7 @@ def context(
         show(survey, survey.advice, keep="rows")
     shown = _chosen(survey.rows)
     table, footnotes = _table(caller, survey, shown)
-    notes = "\n" * sys.stdout.isatty() + "\n".join([*footnotes, *_notes(survey, shown)])
+    notes = "\n" * sys.stdout.isatty() + "\n".join([*footnotes, *_notes(survey, shown, everywhere)])
     show(survey, _summary(survey), table, notes, keep="rows")
 
 
@@ -107,7 +107,7 @@ def _verdict(row: Row) -> str:
     return f"suggested: {row.actions[0]}" if row.suggested else row.why
 
 
-def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
+def _notes(survey: Survey, shown: list[Row], everywhere: bool) -> Iterator[str]:
     from jouet.context.rows.judging import FEWEST_SESSIONS
 
     if rest := len(survey.rows) - len(shown):
@@ -123,10 +123,11 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
         models = some([printable(model) or "an unnamed model" for model in survey.unpriced])
         yield f"Costs leave out {models}: no price is known."
     if wasted := list(_wasted(survey)):
-        yield f"Wasted: {'; '.join(wasted)}."
+        yield ("\n" if sys.stdout.isatty() else " ").join(wasted)
     if first := next((row for row in shown if row.suggested), None):
         flag = f" --{first.actions[0]}" * (first.kind == "section")
-        yield f"`jouet context apply {first.key}{flag}` shows the change and asks first."
+        command = f"jouet context{' --all' * everywhere} apply {first.key}{flag}"
+        yield f"`{command}` shows the change and asks first."
     elif (lacking := FEWEST_SESSIONS - survey.sessions) > 0:
         yield f"It takes {FEWEST_SESSIONS} sessions to judge anything, which is {lacking} more."
     else:
@@ -134,7 +135,7 @@ def _notes(survey: Survey, shown: list[Row]) -> Iterator[str]:
 
 
 def _wasted(survey: Survey) -> Iterator[str]:
-    if survey.suggested.rows:
-        yield f"{survey.suggested.text} by {count(survey.suggested.rows, 'suggested part')}"
+    if suggested := survey.suggested.rows:
+        yield f"Wasted by {count(suggested, 'suggested part')}: {survey.suggested.text}."
     if survey.outputs.tokens:
-        yield f"{figures.tokens(survey.outputs.tokens)} by old tool outputs, which have no switch"
+        yield f"Wasted by old tool outputs, which have no switch: {survey.outputs.text}."
