@@ -137,7 +137,7 @@ def test_status_and_dry_run_say_what_would_move_and_move_nothing(laptop, desktop
     for command in ("status", "--dry-run"):
         said = laptop.jouet("sync", command).out
         assert "would pull rules/no-publish.toml" in said
-        assert "would pull 1 and push 1 in notes" in said
+        assert "(notes): would pull 1 change and push 1 change" in said
 
     assert [side.git("for-each-ref") for side in (laptop.repo, personal)] == before
     assert not (laptop.config / "rules/no-publish.toml").exists()

@@ -14,7 +14,7 @@ from jouet.errors import Precondition, Remote, Usage
 from jouet.settings import SYNC_BACKGROUND
 from jouet.sync import background, opted_in_dir, personal, run
 from jouet.sync.outcome import Outcome
-from jouet.text import ago, printable, some
+from jouet.text import ago, count, printable, some
 
 DryRun = Annotated[bool, Option("--dry-run", help="Say what would move, and change nothing.")]
 STAYS_HERE = "A repository's state stays here until you run `jouet sync enable` in it."
@@ -83,11 +83,11 @@ def _show(outcome: Outcome, first: Sequence[str] = (), **fields: object) -> NoRe
 
 
 def _movements(outcome: Outcome) -> Iterator[str]:
-    def sentence(subject: str, pulled: object, pushed: object, rest: str = "") -> Iterator[str]:
+    def sentence(subject: str, pulled: object, pushed: object) -> Iterator[str]:
         verbs = ("pull", "push") if outcome.dry_run else ("pulled", "pushed")
         moved = zip(verbs, (pulled, pushed), strict=True)
         if done := " and ".join(f"{verb} {what}" for verb, what in moved if what):
-            yield f"{subject}: {'would ' if outcome.dry_run else ''}{done}{rest}"
+            yield f"{subject}: {'would ' if outcome.dry_run else ''}{done}"
 
     if rules := outcome.rules:
         pulled, pushed = (
@@ -97,4 +97,5 @@ def _movements(outcome: Outcome) -> Iterator[str]:
         yield from sentence("Rules and settings", some(pulled), some(pushed))
     for state in outcome.state:
         for one in state.moved:
-            yield from sentence(f"With {state.remote}", one.pulled, one.pushed, f" in {one.name}")
+            changes = (number and count(number, "change") for number in (one.pulled, one.pushed))
+            yield from sentence(f"With {state.remote} ({one.name})", *changes)
