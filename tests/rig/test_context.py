@@ -11,6 +11,8 @@ from jouet.context import actions
 from jouet.context.measuring.sizing import tokens_per_character
 from jouet.context.rows import Row
 from jouet.context.rows.judging import FEWEST_SESSIONS
+from jouet.context.weekly import preparing, telling
+from tests.context.test_weekly import work
 from tests.support.notes import caller_in
 
 SERVER = Path(__file__).with_name("mcp_server.py")
@@ -92,3 +94,14 @@ def test_what_is_unused_is_suggested_measured_cut_and_restored(agent, repo, joue
         jouet("context", "revert", number, "--yes")
         assert (path.exists() and path.read_bytes()) == content
     assert not repo.git("status", "--porcelain")
+
+
+def test_a_headless_session_leaves_the_weekly_suggestion(agent, repo, home, jouet):
+    work(home, repo)
+    jouet("setup", agent.name, "--yes")
+    preparing.prepare(caller_in(repo))
+
+    seen = agent.play({"say": "Done."}, env={"JOUET_CONTEXT_SUGGEST": "1"}).seen
+
+    assert "jouet is installed" in seen and "ask the user which" not in seen
+    assert "ask the user which" in telling.tell(caller_in(repo))
