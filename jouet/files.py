@@ -11,15 +11,28 @@ from typing import Any, BinaryIO
 from jouet.errors import Precondition
 
 MAX_TYPED_BYTES = 1 << 20
+STDIN = Path("/dev/stdin")
+
+
+def given(name: str | Path) -> Path:
+    """A file as a command line names it, where `-` is standard input."""
+    return STDIN if str(name) == "-" else Path(name)
+
+
+def read_start(path: Path, limit: int, errors: str = "replace") -> str:
+    """UTF-8 with or without a BOM, and any line ends, up to one character more than `limit`."""
+    # Node hands its children a socket for standard input, and a socket can't be opened by name.
+    named = path != STDIN
+    with open(path if named else 0, encoding="utf-8-sig", errors=errors, closefd=named) as file:
+        try:
+            return file.read(limit + 1)
+        except UnicodeDecodeError as error:
+            raise Precondition(f"{path} is not UTF-8 text; save it as UTF-8") from error
 
 
 def read_text(path: Path, limit: int = MAX_TYPED_BYTES, errors: str = "strict") -> str:
-    """UTF-8 with or without a BOM, and any line ends. `limit` is in characters."""
-    try:
-        with path.open(encoding="utf-8-sig", errors=errors) as file:
-            text = file.read(limit + 1)
-    except UnicodeDecodeError as error:
-        raise Precondition(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    """The whole of a text, which is refused if it has more than `limit` characters."""
+    text = read_start(path, limit, errors)
     if len(text) > limit:
         raise Precondition(f"{path} is larger than {limit >> 10} KiB")
     return text

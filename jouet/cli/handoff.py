@@ -1,9 +1,9 @@
-import sys
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 from typer import Option
 
+from jouet import files
 from jouet.checkout import Checkout
 from jouet.cli import here
 from jouet.cli.output import Table, show, warn
@@ -51,8 +51,7 @@ def handoff(
         id = store.forget(checkout, forget)
         show({"forgotten": id}, f"Forgot handoff {id}.")
     if note == "-":
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", errors="replace") as piped:
-            note = piped.read(MAX_NOTE + 1)
+        note = files.read_start(files.STDIN, MAX_NOTE)
 
     if output is not None and (not output or output.endswith("/")):
         raise Usage("-o takes a file's name, or -")

@@ -5,7 +5,7 @@ from typer import Argument, Option
 from jouet.cli import here
 from jouet.cli.output import show
 from jouet.errors import Precondition
-from jouet.files import MAX_TYPED_BYTES
+from jouet.files import MAX_TYPED_BYTES, STDIN, read_start
 from jouet.notes import block, serving
 
 
@@ -23,8 +23,7 @@ def orient(
 
 
 def piped() -> str:
-    with open(0, encoding="utf-8-sig", errors="replace") as stdin:
-        text = stdin.read(MAX_TYPED_BYTES + 1)
+    text = read_start(STDIN, MAX_TYPED_BYTES)
     if len(text) > MAX_TYPED_BYTES:
         raise Precondition(f"the request is larger than {MAX_TYPED_BYTES >> 20} MiB")
     return text

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jouet import files
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
 from jouet.errors import NotFound, Precondition
@@ -90,7 +91,7 @@ def import_state(
 ) -> None:
     """Add an export's records to this repository. Nothing is deleted."""
     checkout = here.checkout()
-    document = archive.read(Path("/dev/stdin") if str(file) == "-" else file)
+    document = archive.read(files.given(file))
     done = archive.load(checkout, document, replace=replace)
     verb = "Replaced" if replace else "Kept the version here, which `--replace` would not, of"
     show(

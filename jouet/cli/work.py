@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from jouet import workload
+from jouet import files, workload
 from jouet.cli import here, output, queued
 from jouet.cli.output import Table, show
 from jouet.errors import Usage
@@ -80,8 +80,7 @@ def _reply(file: str) -> str:
 
     if file == "-" and os.isatty(0):
         raise Usage("give the reply as FILE, or on standard input")
-    with open(0 if file == "-" else file, encoding="utf-8-sig", errors="replace") as source:
-        return source.read(MAX_CHARACTERS + 1)
+    return files.read_start(files.given(file), MAX_CHARACTERS)
 
 
 def _totals(found: Listing) -> str:

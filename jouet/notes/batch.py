@@ -39,7 +39,7 @@ def at(place: str) -> Iterator[None]:
 
 def text_of(file: Path) -> str:
     """`-` is standard input."""
-    return files.read_text(Path("/dev/stdin") if str(file) == "-" else file, MAX_CHARACTERS)
+    return files.read_text(files.given(file), MAX_CHARACTERS)
 
 
 def read(text: str) -> list[Entry]:

@@ -12,7 +12,7 @@ from typer import Argument, Option
 from jouet.cli import here, output
 from jouet.cli.selectors import Harness, Last, Project, SessionName, Since
 from jouet.cli.wind.digest import Budget
-from jouet.errors import Failed, NotFound, Precondition, Usage
+from jouet.errors import Failed, NotFound, Usage
 from jouet.text import printable
 
 if TYPE_CHECKING:
@@ -111,11 +111,7 @@ def _reply(file: Path | None) -> str:
         return files.read_text(file, MAX_CHARACTERS)
     if sys.stdin is None or sys.stdin.isatty():
         raise Usage("give the reviewer's reply as FILE, or on standard input")
-    try:
-        with open(sys.stdin.fileno(), encoding="utf-8-sig", closefd=False) as piped:
-            return piped.read(MAX_CHARACTERS + 1)
-    except UnicodeDecodeError as error:
-        raise Precondition("the reply is not UTF-8 text") from error
+    return files.read_start(files.STDIN, MAX_CHARACTERS, "strict")
 
 
 def _told(outcome: Outcome) -> Iterator[str]:
