@@ -38,7 +38,7 @@ class Dialect(Protocol):
 
 
 def dialect(name: str) -> Dialect:
-    return cast(Dialect, import_module(f"jouet.agents.{name}.dialect"))
+    return cast(Dialect, part(name, "dialect"))
 
 
 class Reader(Protocol):
@@ -50,6 +50,11 @@ class Reader(Protocol):
 
     def steps(self, lines: Lines, header: Header) -> Iterator[Step]:
         """What happened. It holds little in memory, however long the transcript is."""
+
+
+def part(agent: str, module: str) -> Any:
+    """A module of an agent's package. Whoever asks for it has a `Protocol` for what it holds."""
+    return import_module(f"{__name__}.{agent}.{module}")
 
 
 @cache
@@ -64,7 +69,7 @@ def readers() -> dict[str, Reader]:
     """The `transcript` module of each package here, by the package's name."""
     here = os.path.dirname(__file__)
     return {
-        name: cast(Reader, import_module(f"jouet.agents.{name}.transcript"))
+        name: part(name, "transcript")
         for name in sorted(os.listdir(here))
         if os.path.exists(os.path.join(here, name, "transcript.py"))
     }

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
+
+from jouet import agents
 
 WORDS_BEFORE_ARGUMENTS = 3
 """An interpreter, one option of its own, and the program."""
@@ -13,7 +14,7 @@ WORDS_BEFORE_ARGUMENTS = 3
 
 def is_unattended(agent: str, env: Mapping[str, str], pid: int) -> bool:
     """No agent's payload tells, so this goes by how its program was started."""
-    headless = import_module(f"jouet.agents.{agent}.headless")
+    headless = agents.part(agent, "headless")
     return bool(env.get("CI") or headless.is_running(env, _arguments(headless.PROGRAM, pid)))
 
 

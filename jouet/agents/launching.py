@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from typing import NamedTuple, cast
 
-from jouet.agents import having
+from jouet import agents
 from jouet.agents.wiring import Env, Json
 
-UNRECORDED = having("launching")
+UNRECORDED = agents.having("launching")
 
 
 class Launch(NamedTuple):
@@ -27,5 +26,5 @@ class Launch(NamedTuple):
 
 def launcher(agent: str, env: Env) -> Callable[[Json], Launch]:
     """It reads an entry of the agent's list of servers, and raises `ValueError` at a wrong one."""
-    launch = import_module(f"jouet.agents.{agent}.launching").launch
+    launch = agents.part(agent, "launching").launch
     return cast(Callable[[Json], Launch], partial(launch, env=env))

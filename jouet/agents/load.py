@@ -9,13 +9,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from typing import Literal, NamedTuple, Protocol, cast
 
 from msgspec import Struct
 
-from jouet.agents import having
+from jouet import agents
 from jouet.agents.lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
 from jouet.agents.wiring import Env
@@ -23,7 +22,7 @@ from jouet.errors import Precondition
 from jouet.files import read_text
 from jouet.places import Worktree
 
-AGENTS = having("load")
+AGENTS = agents.having("load")
 CHARACTERS_PER_TOKEN = 4
 MAX_IMPORT_DEPTH = 4
 
@@ -114,7 +113,7 @@ class Loader(Protocol):
 
 
 def loader(agent: str) -> Loader | None:
-    return cast(Loader, import_module(f"jouet.agents.{agent}.load")) if agent in AGENTS else None
+    return cast(Loader, agents.part(agent, "load")) if agent in AGENTS else None
 
 
 def instruction_files(agent: str, env: Env, project: Path | None) -> list[Path]:

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
-from jouet.agents import having
+from jouet import agents
 from jouet.agents.wiring import Json, Wiring
 
-SWITCHABLE = having("switches")
+SWITCHABLE = agents.having("switches")
 
 
 class Switch(NamedTuple):
@@ -41,7 +40,7 @@ class Switches(Protocol):
 
 
 def switches(name: str) -> Switches:
-    return cast(Switches, import_module(f"jouet.agents.{name}.switches"))
+    return cast(Switches, agents.part(name, "switches"))
 
 
 def members(value: object) -> list[Any]:

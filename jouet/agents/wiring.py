@@ -6,11 +6,10 @@ import json
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
-from jouet.agents import NAMES
+from jouet.agents import NAMES, part
 from jouet.agents.events import Kind
 from jouet.places import Places, Worktree
 
@@ -88,7 +87,10 @@ class Wiring:
 
     name: str
     title: str
-    programs: tuple[str, ...]
+    program: str
+    """The command that starts a session."""
+    editor: str | None = None
+    """The command of an editor that has the agent inside it."""
     file_name: str
     private_file_name: str | None = None
     """A project's file that stays out of version control, if the agent reads one."""
@@ -105,6 +107,10 @@ class Wiring:
     @property
     def folder(self) -> Path:
         return self.home / f".{self.name}"
+
+    @property
+    def programs(self) -> list[str]:
+        return [self.program, self.editor] if self.editor else [self.program]
 
     @property
     def trust(self) -> Trust | None:
@@ -182,5 +188,9 @@ def dig(data: Any, *keys: str) -> Any:
     return data
 
 
+def kinds() -> list[type[Wiring]]:
+    return [part(name, "wiring").WIRING for name in NAMES]
+
+
 def wiring(name: str, env: Env) -> Wiring:
-    return cast(Wiring, import_module(f"jouet.agents.{name}.wiring").WIRING(env))
+    return cast(Wiring, part(name, "wiring").WIRING(env))

@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from jouet.agents import wiring
 from jouet.sessions.commands import parsed, skimmed
 from jouet.sessions.session import Use
 from jouet.shell import programs
@@ -46,7 +47,7 @@ READERS = _names("""cat, sed, nl, head, tail, less, bat, grep, egrep, rg, ag, fi
     go env, git grep, git ls-files""")
 FETCHERS = _names("curl, wget, http, xh, gh api, gh search, gh issue, gh release")
 VERSION_CONTROL = _names("git, gh, glab, jj, hg")
-AGENTS = _names("claude, codex, gemini, cursor-agent")
+AGENTS = frozenset(kind.program for kind in wiring.kinds())
 
 CI_API = re.compile(r"check-runs|check-suites|actions/(runs|jobs)|statusCheckRollup")
 PR_API = re.compile(r"/pulls\b|pullRequest")

@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
@@ -77,7 +76,7 @@ def chosen(caller: Caller) -> Headless:
 
 
 def _headless(name: str) -> Headless:
-    return cast(Headless, import_module(f"jouet.agents.{name}.headless"))
+    return cast(Headless, agents.part(name, "headless"))
 
 
 def ask(caller: Caller, cli: Headless, prompt: str) -> tuple[str, int]:

@@ -11,7 +11,7 @@ from jouet.places import Worktree
 class Claude(Wiring):
     name = "claude"
     title = "Claude Code"
-    programs = ("claude",)
+    program = "claude"
     file_name = "settings.json"
     private_file_name = "settings.local.json"
     switch = '"disableAllHooks": true'

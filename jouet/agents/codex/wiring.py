@@ -12,7 +12,7 @@ from jouet.places import Worktree
 class Codex(Wiring):
     name = "codex"
     title = "Codex"
-    programs = ("codex",)
+    program = "codex"
     file_name = "hooks.json"
     switch = "hooks = false under [features]"
 

@@ -12,7 +12,8 @@ from jouet.agents.wiring import FOLDER_VARIABLES, Handler, Hook, Json, ServerLis
 class Cursor(Wiring):
     name = "cursor"
     title = "Cursor"
-    programs = ("cursor", "cursor-agent")
+    program = "cursor-agent"
+    editor = "cursor"
     file_name = "hooks.json"
     required: ClassVar[Json] = {"version": 1}
 

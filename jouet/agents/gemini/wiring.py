@@ -10,7 +10,7 @@ from jouet.agents.wiring import Handler, Json, Wiring, dig
 class Gemini(Wiring):
     name = "gemini"
     title = "Gemini CLI"
-    programs = ("gemini",)
+    program = "gemini"
     file_name = "settings.json"
     allows_comments = True
     switch = '"enabled": false under "hooksConfig"'

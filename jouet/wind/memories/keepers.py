@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Mapping
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Protocol, cast
+from typing import Protocol
 
 from jouet import agents
 
@@ -21,8 +19,7 @@ class Keeper(Protocol):
 
 
 def keepers() -> dict[str, Keeper]:
-    modules = {name: f"jouet.agents.{name}.memories" for name in agents.NAMES}
-    return {name: cast(Keeper, import_module(m)) for name, m in modules.items() if find_spec(m)}
+    return {name: agents.part(name, "memories") for name in agents.having("memories")}
 
 
 def any_memory(env: Mapping[str, str]) -> bool:

@@ -12,6 +12,7 @@ from typing import Literal
 import msgspec
 
 from jouet.agents.lines import TOO_LONG, Lines
+from jouet.agents.turns import AGENTS, folder_reader
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
 from jouet.sessions import catalog, reading
@@ -19,7 +20,6 @@ from jouet.wind.review import versions
 from jouet.wind.review.receipts import Receipts
 from jouet.wind.review.versions import Version
 
-HARNESSES = ("claude", "codex")
 SESSION_BYTES = 32 << 20
 PLAN_BYTES = 256 << 20
 
@@ -42,14 +42,6 @@ class Plan(msgspec.Struct):
     mixed_project: int = 0
     inspection_limited: int = 0
     past_limit: int = 0
-
-
-class _Place(msgspec.Struct):
-    """Claude Code names a turn's folder in each record, and Codex in a `turn_context`."""
-
-    type: str | None = None
-    cwd: str | None = None
-    payload: _Place | None = None
 
 
 def plan(caller: Caller, roots: Sequence[Path], limit: int, claimed: set[str]) -> Plan:
@@ -76,7 +68,7 @@ def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
     for folder in folders:
         if not folder.is_dir():
             raise NotFound(f"{folder} is not a folder")
-    found = [each for harness in HARNESSES for each in catalog.find(caller, harness=harness)]
+    found = [each for harness in AGENTS for each in catalog.find(caller, harness=harness)]
     seen = set()
     for each in sorted(found, key=lambda each: -each.modified):
         if each.header.id in seen:
@@ -102,22 +94,21 @@ class Inspector:
         if version.length > min(SESSION_BYTES, self._allowance):
             return "inspection_limited"
         try:
-            return self._inspect(Path(version.transcript), Path(version.project or ""))
+            return self._inspect(version)
         except (NotFound, Precondition):
             return "unavailable"
 
-    def _inspect(self, transcript: Path, project: Path) -> Obstacle | None:
+    def _inspect(self, version: Version) -> Obstacle | None:
+        transcript, project = Path(version.transcript), Path(version.project or "")
         lines, turns = Lines(transcript), set[str | None]()
         floor = max(self._allowance - SESSION_BYTES, 0)
-        decode = msgspec.json.Decoder(_Place).decode
+        folder_of = folder_reader(version.harness)
         for _, raw in lines.records(msgspec.json.Decoder(msgspec.Raw)):
             self._allowance -= len(raw) + 1
             if self._allowance < floor or lines.passed_over[TOO_LONG]:
                 return "inspection_limited"
             with suppress(msgspec.ValidationError, UnicodeDecodeError):
-                place = decode(raw)
-                in_context = place.type == "turn_context" and place.payload
-                turns.add((in_context or place).cwd)
+                turns.add(folder_of(raw))
         if lines.passed_over:
             return "inspection_limited" if lines.passed_over[TOO_LONG] else "unavailable"
         calls = {use.call.cwd for use in reading.read(transcript).uses}
