@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from jouet.notes import search, store
-from jouet.notes.index import Index
+from jouet.notes.index import Index, erase
 from jouet.notes.record import Archival
 from jouet.notes.search.english import stem
 from jouet.notes.search.terms import terms
@@ -169,7 +169,7 @@ def test_an_edited_or_archived_note_is_not_found_by_its_old_words(shop):
     assert listed(shop, "amend") == []
 
 
-def test_meaning_admits_a_note_that_shares_few_words_and_bars_none(shop):
+def test_meaning_admits_a_note_that_shares_few_words_and_spares_a_quoted_error(shop):
     request = "the server gets every order twice"
     assert found(shop, request) == []
     assert found(shop, request, meaning=meaning(shop, {RETRIES: 0.75, RATES: 0.1})) == [RETRIES]
@@ -179,6 +179,27 @@ def test_meaning_admits_a_note_that_shares_few_words_and_bars_none(shop):
     assert listed(shop, request, meaning=faint) == [RETRIES]
     assert listed(shop, request, meaning=faint, kind="rule") == []
     assert found(shop, ERROR, meaning=faint) == [BOOKING]
+
+
+def test_meaning_decides_between_notes_that_words_would_both_serve(shop):
+    request = "call is_exempt first, then add backoff to retryRequest"
+    for near, far in ((RETRIES, EXEMPTION), (EXEMPTION, RETRIES)):
+        assert found(shop, request, meaning=meaning(shop, {near: 0.4, far: 0.1}))[0] == near
+
+
+@pytest.mark.parametrize("literal", ["-h", "--", "~", "depth=-1"])
+def test_a_token_that_is_mostly_punctuation_is_searched_for(shop, literal):
+    titles = [f"What {each} does" for each in ("-h", "-H", "--", "~", "depth=-1", "depth=1")]
+    add_notes(shop, [typed_note(title, "Little.", ["Makefile"]) for title in titles])
+    assert listed(shop, f"and {literal}?")[0] == f"What {literal} does"
+    assert found(shop, "thanks -- that took ~ an hour") == []
+
+
+def test_a_rebuilt_index_has_the_words_of_code_that_was_renamed(shop):
+    shop.git("mv", "shop/ledger.py", "shop/daybook.py")
+    erase(caller_in(shop))
+    assert found(shop, ERROR) == [BOOKING]
+    assert listed(shop, "daybook") == listed(shop, "ledger") == [BOOKING]
 
 
 def test_any_text_is_just_text(shop):

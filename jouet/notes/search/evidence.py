@@ -21,8 +21,8 @@ class Evidence(Struct, frozen=True):
     """What each shared term or message is worth."""
     exact: frozenset[str]
     """Those of them that are seldom shared by chance: names in the note's text, and messages."""
-    lacking: dict[str, float]
-    """The weight of each word of the request that the note doesn't have."""
+    size: int
+    """How many terms the note's own text has."""
 
     @property
     def strength(self) -> float:
@@ -36,8 +36,7 @@ class Evidence(Struct, frozen=True):
         """What this explains of the request that `other` doesn't."""
         gains = {key: worth - other.shared.get(key, 0) for key, worth in self.shared.items()}
         shared = {key: gain for key, gain in gains.items() if gain > 0}
-        lacking = {word: weight for word, weight in self.lacking.items() if word in other.lacking}
-        return Evidence(shared, self.exact, lacking)
+        return Evidence(shared, self.exact, self.size)
 
 
 def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
@@ -46,11 +45,10 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
         entry.row: messages.best(entry.messages.split("\n"), query.pairs) for entry in entries
     }
     sharers = Counter(template for template, _ in quotes.values())
-    words = {text: term.weight for text, term in query.terms.items() if term.is_word}
     found = {}
     for entry in entries:
-        texts = entry.subject, entry.body, entry.akin, entry.code
-        fields = [query.terms.keys() & text.split() for text in texts]
+        held = [text.split() for text in (entry.subject, entry.body, entry.akin, entry.code)]
+        fields = [query.terms.keys() & each for each in held]
         shared = {
             term: query.terms[term].weight * weight
             for field, weight in zip(fields, FIELD_WEIGHTS, strict=True)
@@ -61,6 +59,5 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
         if sureness:
             shared[template] = MESSAGE * sureness / sharers[template]
             exact.add(template)
-        lacking = {word: weight for word, weight in words.items() if word not in shared}
-        found[entry.row] = Evidence(shared, frozenset(exact), lacking)
+        found[entry.row] = Evidence(shared, frozenset(exact), len(held[0]) + len(held[1]))
     return found

@@ -26,16 +26,14 @@ UNSEEN_NOTES = 5
 UNKNOWN = 0.5
 """The share of its weight with which a term that no note has adds to a request's breadth."""
 MOST_TERMS = 128
-ASKING = {"does", "how", "is", "what", "when", "where", "which", "why"}
 
 
 class Term(Struct, frozen=True):
     weight: float
     notes: int
     """How many notes have it."""
-    is_word: bool
     is_name: bool
-    """Whether it is an identifier of several words."""
+    """Whether it is an identifier of several words, or a flag or the like."""
 
 
 class Query(Struct, frozen=True):
@@ -45,7 +43,6 @@ class Query(Struct, frozen=True):
     """How much the request says: the weight of its words and names."""
     length: int
     """In words, whether they say anything or not."""
-    is_question: bool
     among: int
     """The number of notes."""
 
@@ -70,12 +67,10 @@ class Query(Struct, frozen=True):
             rarity = min(1, log((among + UNSEEN_NOTES) / (in_text or anywhere or 1), RARE_ONE_IN))
             is_word = term in words
             is_name = term in names and not is_word
-            weighted[term] = Term(priors[term] * rarity, anywhere, is_word, is_name)
+            weighted[term] = Term(priors[term] * rarity, anywhere, is_name)
             if is_word or is_name:
                 breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
-        said = text.lower().split()
-        is_question = "?" in text or not ASKING.isdisjoint(said[:1])
-        return cls(weighted, messages.pairs(text), breadth, len(said), is_question, among)
+        return cls(weighted, messages.pairs(text), breadth, len(text.split()), among)
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""

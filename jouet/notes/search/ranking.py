@@ -85,10 +85,7 @@ def _ranked(
     notes = {row: note for row, note in index.by_rows(rows).items() if kind in (None, note.kind)}
     found = []
     for row, evidence in gather(query, tables.entries(index.db, notes)).items():
-        if meaning and row in cosines:
-            score = gate.with_meaning(evidence, query, cosines[row], meaning.mean)
-        else:
-            score = gate.score(evidence, query)
+        score = gate.score(evidence, query, cosines.get(row, meaning.mean) if meaning else None)
         found.append(Candidate(notes[row], score + _standing(notes[row]), evidence))
     return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
 

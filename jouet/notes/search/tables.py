@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from jouet.notes.code import Code
     from jouet.notes.record import Note
 
-VERSION = 4
+VERSION = 5
 """Changes when a note's terms would, as with the stemmer, the synonyms or the filler words."""
 SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5(
@@ -46,8 +46,9 @@ class Entry(Struct, frozen=True):
 def add(db: Connection, row: int, note: Note, code: Code) -> None:
     if db.execute("SELECT serving FROM notes WHERE row = ?", (row,)).fetchone() == (0,):
         return
-    identifiers, strings, manuals = wording.of_code(note, code)
-    places = [dep.path.rpartition("/") for dep in note.deps]
+    deps = wording.followed(note, code)
+    identifiers, strings, manuals = wording.of_code(deps, code)
+    places = [dep.path.rpartition("/") for dep in (*note.deps, *deps)]
     names = [dep.symbol or "" for dep in note.deps] + [name for _, _, name in places]
     subject = _terms([note.title, *note.answers, *note.phrasings, *names])
     text = _terms([wording.prose(note), *(folder for folder, _, _ in places)]) - subject

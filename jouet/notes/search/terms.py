@@ -16,6 +16,8 @@ from jouet.notes.search.english import is_filler, stem
 
 # A word or an identifier with the marks that show it to be code, or else the end of a phrase.
 TOKEN = re.compile(r"(?:--?|[.`])?\w+(?:['.-]\w+)*\(?|[.,;:?!\n]")
+# Tokens whose punctuation is their point: `-h`, `--force`, `--`, `~`, `.zshrc` and `nargs=-1`.
+LITERAL = re.compile(r"(?<![\w.)-])(?:-[a-zA-Z]|--[a-z]*|~|\.[a-z]\w+|\w+=-?\w+)(?![\w-])")
 PART = re.compile(r"[A-Z]+s?(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
 UNSPACED = "[\u3040-\u30ff\u4e00-\u9fff]+"
 LONGEST_TOKEN = 120
@@ -25,7 +27,7 @@ REMEMBERED_TOKENS = 50_000
 class Terms(NamedTuple):
     words: list[str]
     compounds: list[str]
-    """Two neighbouring words as one term, and each identifier as a whole."""
+    """Two neighbouring words as one term, and each identifier or literal as a whole."""
     names: list[str]
     """Those of the words and compounds that were written as code."""
 
@@ -41,6 +43,12 @@ def terms(text: str) -> Terms:
         found.compounds.extend(compounds)
         found.names.extend(names)
         last = words[-1] if words else ""
+    for literal in LITERAL.findall(text):
+        if len(literal) <= LONGEST_TOKEN:
+            term = f"0x{literal.encode().hex()}"
+            found.compounds.append(term)
+            if literal.strip("-~"):  # By themselves these are as often punctuation.
+                found.names.append(term)
     return found
 
 

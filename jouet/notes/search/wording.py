@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec.structs import replace
+
 from jouet import symbols
+from jouet.notes.freshness import holds
 from jouet.notes.search import messages
 
 if TYPE_CHECKING:
     from jouet.notes.code import Code
-    from jouet.notes.record import Note
+    from jouet.notes.record import Dep, Note
 
 POINTER_PATH = r"(?<![\w./-])[\w./-]{1,200}:(?=[^\W\d])"
 COMMENT = r"\s*(?://|/\*|\*|#(?!\w))"
@@ -33,12 +37,23 @@ def prose(note: Note) -> str:
     return re.sub(POINTER_PATH, lambda path: "" if "." in path[0] else path[0], note.body)
 
 
-def of_code(note: Note, code: Code) -> Wording:
+def followed(note: Note, code: Code) -> list[Dep]:
+    """The note's deps where they are now, since a move needn't have been confirmed."""
+
+    def now(dep: Dep) -> Dep:
+        if holds(code, dep, dep.path):
+            return dep
+        return replace(dep, path=code.moves.of(note, dep, search=True) or dep.path)
+
+    return [*map(now, note.deps)]
+
+
+def of_code(deps: Iterable[Dep], code: Code) -> Wording:
     """A whole file is about too much for its words to count."""
     identifiers: dict[str, None] = {}
     strings: dict[str, None] = {}
     manuals = []
-    for dep in note.deps:
+    for dep in deps:
         if not dep.symbol or not (definition := code.definition(dep.path, dep.symbol)):
             continue
         lines = (code.text(dep.path) or "").split("\n")

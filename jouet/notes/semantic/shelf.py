@@ -18,7 +18,7 @@ from jouet.notes.search.wording import prose
 from jouet.notes.semantic.encoder import Floats
 from jouet.notes.semantic.vectors import Vectors
 
-NEAREST = 20
+NEAREST = 50
 MAX_INDEXES = 16
 CATCH_UP_SECONDS = 0.06  # Enough for a note or two, so that adding one costs no request its turn.
 
