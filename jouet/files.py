@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import codecs
 import fcntl
 import os
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO
+from stat import S_ISREG
+from typing import Any, BinaryIO, TypeVar
 
 from jouet.errors import Precondition
 
 MAX_TYPED_BYTES = 1 << 20
+MAX_STATE_BYTES = 64 << 20
 STDIN = Path("/dev/stdin")
+
+T = TypeVar("T")
 
 
 def given(name: str | Path) -> Path:
@@ -36,6 +41,30 @@ def read_text(path: Path, limit: int = MAX_TYPED_BYTES, errors: str = "strict") 
     if len(text) > limit:
         raise Precondition(f"{path} is larger than {limit >> 10} KiB")
     return text
+
+
+def read_bytes(path: Path, limit: int = MAX_TYPED_BYTES) -> bytes | None:
+    """A file just as it is, for a caller that will write it back. None if there is none."""
+    with suppress(FileNotFoundError, NotADirectoryError):
+        found = path.stat()
+        if not S_ISREG(found.st_mode):
+            raise Precondition(f"{path} is not a file")
+        if found.st_size > limit:
+            raise Precondition(f"{path} is larger than {limit >> 10} KiB")
+        return path.read_bytes()
+    return None
+
+
+def read_state(path: Path, shape: type[T], hint: str = "correct or remove it") -> T | None:
+    """JSON that jouet wrote, or None. Damage is an error, or the next write would lose the rest."""
+    import msgspec
+
+    if (data := read_bytes(path, MAX_STATE_BYTES)) is None:
+        return None
+    try:
+        return msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=shape)
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Precondition(f"{path} is damaged: {error}", hint=hint) from error
 
 
 def read_toml(path: Path) -> dict[str, Any]:

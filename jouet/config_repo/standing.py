@@ -8,7 +8,6 @@ from typing import Literal
 import msgspec
 
 from jouet import files
-from jouet.errors import Precondition
 
 FILE = "jouet-standing.json"  # In the git dir.
 
@@ -37,13 +36,8 @@ class Standing(msgspec.Struct, frozen=True):
 
     @classmethod
     def read(cls, git_dir: Path) -> Standing:
-        try:
-            return msgspec.json.decode((git_dir / FILE).read_bytes(), type=cls)
-        except FileNotFoundError:
-            return cls()
-        except msgspec.DecodeError as error:
-            hint = f"move {git_dir} aside, and the next sync merges the files as they are"
-            raise Precondition(f"{git_dir / FILE} is damaged: {error}", hint=hint) from error
+        hint = f"move {git_dir} aside, and the next sync merges the files as they are"
+        return files.read_state(git_dir / FILE, cls, hint) or cls()
 
     def write(self, git_dir: Path) -> None:
         files.replace(git_dir / FILE, msgspec.json.encode(self))

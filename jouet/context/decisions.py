@@ -12,7 +12,7 @@ import msgspec
 
 from jouet import files
 from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition
+from jouet.errors import NotFound
 from jouet.locks import locked
 from jouet.places import Worktree
 from jouet.records import Moment, Record, redacted
@@ -88,13 +88,7 @@ def now(caller: Caller) -> datetime:
 
 def load(caller: Caller) -> list[Decision]:
     """Every repository's, the oldest first."""
-    path = folder(caller) / "decisions.json"
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=list[Decision])
-    except FileNotFoundError:
-        return []
-    except msgspec.DecodeError as error:
-        raise Precondition(f"{path} is damaged: {error}", hint="correct or remove it") from error
+    return files.read_state(folder(caller) / "decisions.json", list[Decision]) or []
 
 
 def get(caller: Caller, number: int) -> Decision:

@@ -41,10 +41,10 @@ class Change:
         return _real(self.path)
 
     def is_stale(self) -> bool:
-        return _load(self.path, MAX_LARGE_BYTES) != self.old
+        return files.read_bytes(self.path, MAX_LARGE_BYTES) != self.old
 
     def up_to_date(self) -> Change:
-        if not self.again or (now := _load(self.path, MAX_LARGE_BYTES)) == self.old:
+        if not self.again or (now := files.read_bytes(self.path, MAX_LARGE_BYTES)) == self.old:
             return self
         return replace(self, old=now, new=_encoded(self.again(_decoded(self.path, now)), now))
 
@@ -125,7 +125,9 @@ class Plan:
 
     def _current(self, path: Path) -> bytes | None:
         if _real(path) not in self._bytes:
-            self._bytes[_real(path)] = _load(path, self._limits.get(path, files.MAX_TYPED_BYTES))
+            self._bytes[_real(path)] = files.read_bytes(
+                path, self._limits.get(path, files.MAX_TYPED_BYTES)
+            )
         return self._bytes[_real(path)]
 
 
@@ -143,13 +145,3 @@ def _decoded(path: Path, data: bytes | None) -> str:
 
 def _encoded(text: str, old: bytes | None) -> bytes:
     return text.encode("utf-8-sig" if old and old.startswith(codecs.BOM_UTF8) else "utf-8")
-
-
-def _load(path: Path, limit: int) -> bytes | None:
-    if not path.exists():
-        return None
-    if not path.is_file():
-        raise Precondition(f"{path} is not a file")
-    if path.stat().st_size > limit:
-        raise Precondition(f"{path} is larger than {limit >> 10} KiB")
-    return path.read_bytes()

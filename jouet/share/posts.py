@@ -20,12 +20,7 @@ class Post(Record, frozen=True):
 
 
 def read(caller: Caller) -> dict[str, Post]:
-    try:
-        return msgspec.json.decode(files.read_text(path(caller)), type=dict[str, Post])
-    except FileNotFoundError:
-        return {}
-    except msgspec.DecodeError as error:
-        raise Precondition(f"{path(caller)} is damaged: {error}", hint="mend it") from error
+    return files.read_state(path(caller), dict[str, Post], "mend it") or {}
 
 
 def keep(caller: Caller, key: str, post: Post) -> Post:

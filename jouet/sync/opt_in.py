@@ -8,7 +8,6 @@ from typing import Annotated
 import msgspec
 
 from jouet import files
-from jouet.errors import Precondition
 from jouet.records import Record
 from jouet.sync import OPT_IN
 
@@ -26,14 +25,8 @@ class OptIn(Record, frozen=True):
 
 
 def read(common_dir: Path) -> OptIn:
-    path = common_dir / OPT_IN
-    try:
-        return msgspec.json.decode(files.read_text(path), type=OptIn)
-    except FileNotFoundError:
-        return OptIn()
-    except msgspec.DecodeError as error:
-        hint = "run `jouet sync disable`, then `jouet sync enable`"
-        raise Precondition(f"{path} is damaged: {error}", hint=hint) from error
+    hint = "run `jouet sync disable`, then `jouet sync enable`"
+    return files.read_state(common_dir / OPT_IN, OptIn, hint) or OptIn()
 
 
 def write(common_dir: Path, choice: OptIn) -> None:

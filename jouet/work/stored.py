@@ -9,7 +9,6 @@ import msgspec
 
 from jouet import files
 from jouet.caller import Caller
-from jouet.errors import Precondition
 
 PATIENCE_SECONDS = 10
 
@@ -22,12 +21,7 @@ def folder(caller: Caller) -> Path:
 
 def read(path: Path, shape: type[T]) -> T | None:
     """A damaged file is an error, since taking it as empty would lose leases or lift the cap."""
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=shape)
-    except FileNotFoundError:
-        return None
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise Precondition(f"{path} is damaged: {error}", hint="delete it to start anew") from error
+    return files.read_state(path, shape, "delete it to start anew")
 
 
 def write(path: Path, value: object) -> None:

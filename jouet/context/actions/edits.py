@@ -64,13 +64,8 @@ def digest(text: str | None) -> str:
 
 
 def read_exactly(path: Path, limit: int = files.MAX_TYPED_BYTES) -> str | None:
-    if not path.exists():
-        return None
-    if not path.is_file():
-        raise Precondition(f"{path} is not a file")
-    if path.stat().st_size > limit:
-        raise Precondition(f"{path} is larger than {limit >> 10} KiB")
+    data = files.read_bytes(path, limit)
     try:
-        return path.read_bytes().decode()
+        return None if data is None else data.decode()
     except UnicodeDecodeError as error:
         raise Precondition(f"{path} is not UTF-8 text; save it as UTF-8") from error
