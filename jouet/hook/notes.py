@@ -10,7 +10,7 @@ from jouet import agents
 from jouet.agents.events import Reply
 from jouet.caller import Caller
 from jouet.hook.visit import Visit
-from jouet.notes import told
+from jouet.notes import already_told
 from jouet.settings import NOTES, NOTES_ON_EDIT
 
 
@@ -57,17 +57,17 @@ def after_edit(visit: Visit) -> Reply | None:
 def forget(visit: Visit) -> None:
     """The model is about to lose, or has lost, what it was told."""
     if visit.event.kind == "pre-compact" or visit.event.source in ("compact", "clear"):
-        told.forget(visit.caller, visit.event.session)
+        already_told.forget(visit.caller, visit.event.session)
 
 
 def drop_old(visit: Visit) -> None:
-    told.drop_old(visit.caller)
+    already_told.drop_old(visit.caller)
 
 
 def _may_have_notes(caller: Caller) -> bool:
     if not (caller.worktree and caller.settings[NOTES]):
         return False
-    from jouet.notes.tip import mark
+    from jouet.notes.ref import mark
 
     return bool(mark(caller.worktree))
 
@@ -89,4 +89,4 @@ def _edited(visit: Visit) -> tuple[Caller, list[str]]:
 
 def _held(visit: Visit) -> Path:
     call = crc32(ascii(visit.call_key).encode())
-    return told.file_of(visit.caller, visit.event.session, f".{call:08x}")
+    return already_told.file_of(visit.caller, visit.event.session, f".{call:08x}")

@@ -44,7 +44,7 @@ def catch_up(caller: Caller) -> None:
 
 
 def maintain_if_due(caller: Caller) -> None:
-    from jouet.notes.tip import mark
+    from jouet.notes.ref import mark
 
     assert caller.worktree
     stamp = caller.worktree.common_dir / "jouet/maintenance.turn"

@@ -13,11 +13,11 @@ import msgspec
 from jouet import symbols
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.notes.memo import Memo
+from jouet.notes.code_cache import CodeCache
 from jouet.symbols import Definition, Outline
 
 if TYPE_CHECKING:
-    from jouet.notes.moves import Moves
+    from jouet.notes.moves.following import Moves
 
 MAX_FILE_BYTES = 32 << 20
 SECOND = 10**9
@@ -60,14 +60,14 @@ class Code:
             raise Precondition(f"{caller.cwd} is not in a git repository")
         self.caller = caller
         self.worktree = caller.worktree
-        self.memo = Memo(caller.places.cache / "code.sqlite")
+        self.cache = CodeCache(caller.places.cache / "code.sqlite")
         self._root = os.path.join(os.path.realpath(self.worktree.root), "")
         self._folders: dict[str, str] = {}
         self._outlines: dict[str, Outline | None] = {}
 
     @cached_property
     def moves(self) -> Moves:
-        from jouet.notes.moves import Moves
+        from jouet.notes.moves.following import Moves
 
         return Moves(self)
 
@@ -98,9 +98,9 @@ class Code:
     def outline_of(self, path: str, data: bytes) -> Outline:
         """The outline of any version of a file."""
         key = _content_key(path, data)
-        if (outline := self.memo.get(key, Outline)) is None:
+        if (outline := self.cache.get(key, Outline)) is None:
             outline = symbols.outline(path, data)
-            self.memo.put(key, outline)
+            self.cache.put(key, outline)
         return outline
 
     def definition(self, path: str, symbol: str) -> Definition | None:
@@ -130,7 +130,7 @@ class Code:
 
     def save(self) -> None:
         """Keep what was worked out for the next process, if the cache can be written."""
-        self.memo.save()
+        self.cache.save()
 
     def _outline(self, path: str) -> Outline | None:
         if (found := self._locate(path)) is None:
@@ -138,13 +138,13 @@ class Code:
         # The stamp is taken before the file is read, so an edit in between makes it miss.
         now = stamp(found[1])
         key = f"file {symbols.VERSION} {self._root}{path}"
-        if (seen := self.memo.get(key, Seen)) and seen.stamp == now:
+        if (seen := self.cache.get(key, Seen)) and seen.stamp == now:
             return seen.outline
         if (data := self.data(path)) is None:
             return None
         outline = self.outline_of(path, data)
         if now:
-            self.memo.put(key, Seen(now, outline))
+            self.cache.put(key, Seen(now, outline))
         return outline
 
     def _locate(self, path: str) -> tuple[str, os.stat_result] | None:

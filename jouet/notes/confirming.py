@@ -12,7 +12,7 @@ from jouet.errors import NotFound, Precondition
 from jouet.notes import store
 from jouet.notes.code import Code
 from jouet.notes.freshness import Change, Move, judge, version
-from jouet.notes.moves import MOVED_FROM
+from jouet.notes.moves.following import MOVED_FROM
 from jouet.notes.record import Dep, Note, Revision
 from jouet.text import count
 

@@ -19,7 +19,7 @@ Hashes = dict[str, tuple[str, dict[str, str]]]
 def unchanged(code: Code, notes: Sequence[Note]) -> set[str]:
     """The ids of notes whose every dep is in its place and as verified. `code` must be unused."""
     key = f"glance {symbols.VERSION} {code.worktree.root}"
-    kept: Hashes = code.memo.get(key, Hashes) or {}
+    kept: Hashes = code.cache.get(key, Hashes) or {}
     now: Hashes = {}
     for path in {dep.path for note in notes for dep in note.deps}:
         if stamp := code.stamp(path):
@@ -38,5 +38,5 @@ def unchanged(code: Code, notes: Sequence[Note]) -> set[str]:
 
     ids = {note.id for note in notes if all(map(holds, note.deps))}
     if now != kept:
-        code.memo.put(key, now)
+        code.cache.put(key, now)
     return ids

@@ -22,7 +22,7 @@ from jouet.errors import Precondition
 from jouet.notes.code import Code
 from jouet.notes.ids import the_one
 from jouet.notes.record import Note
-from jouet.notes.tip import mark
+from jouet.notes.ref import mark
 
 VERSION = 1
 FOLDER = "notes"

@@ -16,8 +16,8 @@ from jouet.checkout import Checkout
 from jouet.notes import index
 from jouet.notes.code import Code
 from jouet.notes.record import Note
+from jouet.notes.ref import COLLECTION, mark
 from jouet.notes.search import tables
-from jouet.notes.tip import COLLECTION, mark
 
 MAX_IN_A_HOOK = 20
 PATIENCE_SECONDS = 20

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from jouet import files
 from jouet.caller import Caller
 from jouet.errors import Failed
-from jouet.notes import block, freshness, renames, saving, search, semantic, told, usage
+from jouet.notes import already_told, block, freshness, search, semantic, usage, usage_savings
 from jouet.notes.answer import Answer, Miss, Served
 from jouet.notes.index import Index, NotReady, using
+from jouet.notes.moves.at_edit import arrived_in, judge_at_edit
 from jouet.notes.record import Kind, Note
 from jouet.settings import NOTES_BUDGET_TOKENS
 
@@ -43,7 +44,7 @@ def orient(
         found, miss = using(caller, find, patient=patient)
     except NotReady:
         found, miss = [], "not_ready"
-    with told.memory(caller, None if patient else session) as marks:
+    with already_told.memory(caller, None if patient else session) as marks:
         answer = _choose(caller, found, marks, budget)
     if not answer.notes:
         answer = replace(answer, miss=answer.miss or miss)
@@ -82,14 +83,14 @@ def rules_on(caller: Caller, paths: Sequence[str]) -> list[Served]:
 
     def find(index: Index) -> list[Served]:
         notes = {note.id: note for path in paths for note in index.resting_on(path)}
-        arrived = {note.id: note for note in renames.arrived(index, paths, BINDING_KINDS)}
+        arrived = {note.id: note for note in arrived_in(index, paths, BINDING_KINDS)}
         binding = (
             n for n in (notes | arrived).values() if n.kind in BINDING_KINDS and not n.archived
         )
         best_first = sorted(
             binding, key=lambda n: (BINDING_KINDS.index(n.kind), not n.fixed, -n.confidence)
         )
-        judged = (Served.of(note, renames.judged(index.code, note)) for note in best_first)
+        judged = (Served.of(note, judge_at_edit(index.code, note)) for note in best_first)
         return [n for n in judged if n.id in notes or any(dep.path in paths for dep in n.deps)]
 
     try:
@@ -112,7 +113,7 @@ def held(path: Path) -> list[Served]:
 
 def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Answer:
     """Those of `rules_on` that are fresh or violated, and that the session has not had."""
-    with told.memory(caller, session) as marks:
+    with already_told.memory(caller, session) as marks:
         answer = _choose(caller, found, marks, None)
         # The session's own edit makes a rule stale, which is no sign that it was missed.
         wanted = _first_time("wanted", [id for id in _stale(found) if id not in marks], marks)
@@ -180,7 +181,10 @@ def _record(
         at=round(caller.clock(), 3),
         session=session,
         via=via,
-        served={n.id: saving.reading(root, n) if n.status == "fresh" else {} for n in answer.notes},
+        served={
+            n.id: usage_savings.reading(root, n) if n.status == "fresh" else {}
+            for n in answer.notes
+        },
         wanted=wanted,
         tokens=block.tokens(answer),
         miss=answer.miss,

@@ -10,7 +10,7 @@ from jouet.checkout import Checkout
 from jouet.notes import index
 from jouet.notes.ids import the_one
 from jouet.notes.record import Note
-from jouet.notes.tip import COLLECTION
+from jouet.notes.ref import COLLECTION
 
 Notes = Mapping[str, Note]
 Changes = Mapping[str, Note | None]

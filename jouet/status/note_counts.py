@@ -8,14 +8,14 @@ import gitstate
 from jouet.checkout import Checkout
 from jouet.notes import store
 from jouet.notes.code import Code
+from jouet.notes.code_cache import CodeCache
 from jouet.notes.freshness import judge
-from jouet.notes.memo import Memo
 
 
 def statuses(checkout: Checkout, budget_seconds: float) -> Counter[str]:
     """The notes that the budget has no time for are counted as `not checked`."""
     clock, code = checkout.caller.clock, Code(checkout.caller)
-    code.memo = Memo(code.memo.file, read_only=True)
+    code.cache = CodeCache(code.cache.file, read_only=True)
     records, deadline = store.collection(checkout).read(), clock() + budget_seconds
     counted = Counter(fresh=0)
     for done, id in enumerate(records):

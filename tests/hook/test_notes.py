@@ -9,7 +9,7 @@ from jouet import hooklog
 from jouet.agents import NAMES
 from jouet.hook import client
 from jouet.hook.respond import respond
-from jouet.notes.report import report
+from jouet.notes.usage_report import report
 from jouet.places import Places
 from tests.support.hooks import NO_WORKER, Session
 from tests.support.notes import CART, add_note, add_notes, caller_in, sample_project, typed_note

@@ -5,7 +5,7 @@ import pytest
 from msgspec.structs import replace
 
 from jouet.errors import Failed, NotFound, Precondition
-from jouet.notes import editing, editor, listing, shelving, store
+from jouet.notes import edit_page, editing, listing, shelving, store
 from jouet.notes.record import Retirement
 from tests.support.notes import CART, add_note, checkout_of, sample_project
 
@@ -63,9 +63,9 @@ def test_an_edit_follows_a_renamed_file_and_names_a_dep_that_is_gone(repo, check
 
 
 def test_the_editor_changes_what_was_typed_and_leaves_no_file(repo, tmp_path, checkout, note):
-    assert editor.edit_by_hand(checkout_of(repo, EDITOR="true"), note).fields == []
+    assert edit_page.edit_by_hand(checkout_of(repo, EDITOR="true"), note).fields == []
 
-    edited = editor.edit_by_hand(
+    edited = edit_page.edit_by_hand(
         editor_that(repo, tmp_path, 'printf -- "---\\nMore." >>"$1"'), note
     )
 
@@ -76,7 +76,7 @@ def test_the_editor_changes_what_was_typed_and_leaves_no_file(repo, tmp_path, ch
 def test_a_refused_edit_keeps_what_was_typed(repo, tmp_path, checkout, note, jouet):
     script = 'page=$(sed s/Cart.total/Cart.totl/ "$1"); echo "$page Much thought." >"$1"'
     with pytest.raises(Precondition, match=r"deps\[0\]") as refused:
-        editor.edit_by_hand(editor_that(repo, tmp_path, script), note)
+        edit_page.edit_by_hand(editor_that(repo, tmp_path, script), note)
     assert store.get(checkout, note.id) == note
 
     (page,) = checkout.caller.places.state.glob("edits/*")
@@ -88,7 +88,7 @@ def test_a_refused_edit_keeps_what_was_typed(repo, tmp_path, checkout, note, jou
 
 def test_an_editor_that_fails_changes_nothing(repo, tmp_path, checkout, note):
     with pytest.raises(Failed, match="exited with 1"):
-        editor.edit_by_hand(editor_that(repo, tmp_path, 'echo more >>"$1"; exit 1'), note)
+        edit_page.edit_by_hand(editor_that(repo, tmp_path, 'echo more >>"$1"; exit 1'), note)
     assert store.get(checkout, note.id) == note
 
 

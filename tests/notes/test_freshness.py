@@ -12,8 +12,8 @@ from jouet.notes import code as code_module
 from jouet.notes import index
 from jouet.notes.checking import check_notes
 from jouet.notes.code import Code, stamp
+from jouet.notes.code_cache import CodeCache
 from jouet.notes.freshness import judge
-from jouet.notes.memo import Memo
 from jouet.notes.record import Dep, Retirement
 from tests.support.notes import CART, TAX, add_note, caller_in, sample_project
 from tests.support.verdicts import settle, verdict_on
@@ -124,7 +124,7 @@ def test_a_warm_check_needs_no_outline_and_still_sees_each_change(repo, note, mo
 
 
 def test_a_damaged_cache_is_replaced(repo, note):
-    file = Code(caller_in(repo)).memo.file
+    file = Code(caller_in(repo)).cache.file
     verdict_on(repo, note)
     good = file.read_bytes()
     noted = note.deps[0].hashes[0].encode()
@@ -138,7 +138,7 @@ def test_a_damaged_cache_is_replaced(repo, note):
 
 def test_a_locked_cache_only_costs_time(repo, note):
     repo.write({"shop/cart.py": CART + TAX})
-    with closing(sqlite3.connect(Code(caller_in(repo)).memo.file)) as other:
+    with closing(sqlite3.connect(Code(caller_in(repo)).cache.file)) as other:
         other.execute("BEGIN EXCLUSIVE")
         assert verdict_on(repo, note) == "fresh"
 
@@ -147,7 +147,7 @@ def test_writers_at_once_leave_a_sound_cache_of_bounded_size(tmp_path):
     file, limit = tmp_path / "memo", 100_000
 
     def write(writer):
-        memo = Memo(file, limit)
+        memo = CodeCache(file, limit)
         for n in range(50):
             memo.put(f"{writer} {n}", f"{n:3000}")
             memo.save()
@@ -158,5 +158,5 @@ def test_writers_at_once_leave_a_sound_cache_of_bounded_size(tmp_path):
     write("last")
 
     assert file.stat().st_size < 2 * limit
-    assert Memo(file).get("last 49", str) == f"{49:3000}"
-    assert Memo(file).get("last 0", str) is None
+    assert CodeCache(file).get("last 49", str) == f"{49:3000}"
+    assert CodeCache(file).get("last 0", str) is None

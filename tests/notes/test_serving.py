@@ -3,7 +3,7 @@ import sys
 import pytest
 
 from jouet.notes import block, serving, usage
-from jouet.notes.report import report
+from jouet.notes.usage_report import report
 from tests.support.notes import CART, add_note, caller_in, sample_project
 from tests.support.readonly import read_only
 from tests.support.sandbox import BIN, run

@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from jouet.cli import here, output
 from jouet.errors import Usage
-from jouet.notes import batch, editing, editor, store
+from jouet.notes import batch, edit_page, editing, store
 from jouet.text import printable
 
 
@@ -23,10 +23,10 @@ def edit(
     flags = {"title": title, "body": body, "kind": kind}
     given = {field: value for field, value in flags.items() if value is not None}
     if file or given:
-        in_file = editor.fields(batch.text_of(file)) if file else {}
+        in_file = edit_page.fields(batch.text_of(file)) if file else {}
         edited = editing.edit(checkout, note, in_file | given)
     elif sys.stdin and sys.stdin.isatty():
-        edited = editor.edit_by_hand(checkout, note)
+        edited = edit_page.edit_by_hand(checkout, note)
     else:
         raise Usage("an editor needs a terminal", hint="pass --title, --body, --kind or --file")
     output.show(

@@ -5,7 +5,7 @@ from typer import Option
 
 from jouet.cli import here
 from jouet.cli.output import show
-from jouet.notes.report import Report, report
+from jouet.notes.usage_report import Report, report
 from jouet.text import count, printable
 
 BASES = {

@@ -11,7 +11,7 @@ from jouet.errors import NotFound
 from jouet.learning import items, prompts, tally
 from jouet.learning.citing import check_pointers
 from jouet.learning.maintenance import candidates
-from jouet.learning.maintenance.folding import Pair, fold
+from jouet.learning.maintenance.pairs import Pair, fold
 from jouet.learning.maintenance.rounds import Done, Named, Round
 from jouet.learning.maintenance.showing import shown
 from jouet.learning.maintenance.traits import by_a_person, in_use, is_plain, wording

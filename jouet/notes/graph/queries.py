@@ -12,7 +12,7 @@ from jouet.errors import NotFound, Usage
 from jouet.notes import freshness
 from jouet.notes.answer import Place, Served
 from jouet.notes.graph.found import Defined, Found
-from jouet.notes.graph.survey import Located, Survey, parts
+from jouet.notes.graph.surroundings import Located, Surroundings, parts
 from jouet.notes.index import Index, using
 from jouet.notes.record import Note
 from jouet.text import count, some
@@ -33,13 +33,13 @@ def find(checkout: Checkout, symbol: str) -> Found:
         raise Usage(f"a symbol is one line of 1 to {MAX_SYMBOL} characters, like Class.method")
 
     def search(index: Index) -> Found:
-        survey = Survey(checkout, index.code)
-        located = survey.definitions(pointer["symbol"], pointer["file"])
+        surroundings = Surroundings(checkout, index.code)
+        located = surroundings.definitions(pointer["symbol"], pointer["file"])
         if not located:
             raise NotFound(
-                f"found no definition of {typed}", hint=" ".join(survey.left_out) or None
+                f"found no definition of {typed}", hint=" ".join(surroundings.left_out) or None
             )
-        return _around(index, survey, located)
+        return _around(index, surroundings, located)
 
     return using(checkout.caller, search)
 
@@ -57,26 +57,28 @@ def drilldown(checkout: Checkout, id: str) -> Found:
                 located.append((dep.path, definition))
             else:
                 missing.append(dep)
-        found = _around(index, Survey(checkout, code), located, note)
+        found = _around(index, Surroundings(checkout, code), located, note)
         return replace(found, missing=tuple(missing))
 
     return using(checkout.caller, search)
 
 
-def _around(index: Index, survey: Survey, located: Sequence[Located], *first: Served) -> Found:
+def _around(
+    index: Index, surroundings: Surroundings, located: Sequence[Located], *first: Served
+) -> Found:
     shown, rest = located[:MAX_DEFINITIONS], located[MAX_DEFINITIONS:]
     notes = {note.id: note for note in first}
     definitions = []
     for path, definition in shown:
-        defined = survey.describe(path, definition, CODE_CHARACTERS // len(shown))
+        defined = surroundings.describe(path, definition, CODE_CHARACTERS // len(shown))
         on_it = {note.id: note for note in _notes_on(index, defined)}
         notes |= on_it
         definitions.append(replace(defined, notes=tuple(on_it)))
     names = dict.fromkeys(parts(one.symbol)[-1] for one in definitions if one.symbol)
     near = [path for path, _ in shown]
-    callers = [site for name in names for site in survey.callers(name, near)]
+    callers = [site for name in names for site in surroundings.callers(name, near)]
 
-    left_out = list(survey.left_out)
+    left_out = list(surroundings.left_out)
     if rest:
         pointers = [f"{path}:{one.name}" if one else path for path, one in rest]
         left_out.append(f"{count(len(rest), 'more definition')}: {some(pointers)}.")

@@ -13,7 +13,7 @@ from jouet.notes.record import Dep, Note
 from jouet.symbols import language_of
 
 
-def arrived(index: Index, paths: Sequence[str], kinds: Sequence[str]) -> Iterator[Note]:
+def arrived_in(index: Index, paths: Sequence[str], kinds: Sequence[str]) -> Iterator[Note]:
     """The notes on a file that is gone whose code is now in one of `paths`, if only as a copy."""
     code, data = index.code, cache(index.code.data)
 
@@ -32,7 +32,7 @@ def arrived(index: Index, paths: Sequence[str], kinds: Sequence[str]) -> Iterato
                 yield note
 
 
-def judged(code: Code, note: Note) -> Verdict:
+def judge_at_edit(code: Code, note: Note) -> Verdict:
     verdict = judge(code, note, follow=False)
     if verdict.changed and all(change.how == "file_removed" for change in verdict.changed):
         return judge(code, note)

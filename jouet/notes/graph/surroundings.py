@@ -25,7 +25,7 @@ def parts(symbol: str) -> list[str]:
     return [part for part in re.split(r"::|[.#]", symbol) if part] or [symbol]
 
 
-class Survey:
+class Surroundings:
     def __init__(self, checkout: Checkout, code: Code) -> None:
         self._checkout = checkout
         self._code = code

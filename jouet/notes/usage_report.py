@@ -8,7 +8,7 @@ import msgspec
 
 from jouet.caller import Caller
 from jouet.errors import Failed
-from jouet.notes import saving, usage
+from jouet.notes import usage, usage_savings
 from jouet.notes.index import Index, using
 
 MOST_LISTED = 5
@@ -33,7 +33,7 @@ class Report(msgspec.Struct, frozen=True):
     assessments: dict[str, int]
     most_served: list[Tally]
     most_wanted: list[Tally]
-    saving: saving.Saving
+    saving: usage_savings.Saving
 
 
 def report(caller: Caller, days: int) -> Report:
@@ -53,10 +53,10 @@ def report(caller: Caller, days: int) -> Report:
         misses=dict(Counter(request.miss for request in requests if request.miss).most_common()),
         lookups=sum(serving.via == "lookup" for serving in servings),
         edit_deliveries=sum(len(serving.served) for serving in servings if serving.via == "edit"),
-        assessments=dict(Counter(saving.latest_verdicts(assessed).values()).most_common()),
+        assessments=dict(Counter(usage_savings.latest_verdicts(assessed).values()).most_common()),
         most_served=_most(caller, served),
         most_wanted=_most(caller, wanted),
-        saving=saving.estimate(servings, assessed),
+        saving=usage_savings.estimate(servings, assessed),
     )
 
 

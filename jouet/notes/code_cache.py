@@ -33,7 +33,7 @@ DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 T = TypeVar("T")
 
 
-class Memo:
+class CodeCache:
     def __init__(self, file: Path, max_bytes: int = MAX_BYTES, *, read_only: bool = False) -> None:
         self.file = file
         self._read_only = read_only

@@ -12,7 +12,7 @@ from jouet.notes.code import Code, stamp
 GIT_FILES = ("HEAD", "logs/HEAD", "index")
 
 
-class Survey:
+class WorktreeState:
     """A state is a digest of stamps, or None while some file is too young to have one."""
 
     def __init__(self, code: Code) -> None:
@@ -24,7 +24,7 @@ class Survey:
     @cached_property
     def worktree(self) -> str | None:
         """A new file shows in the stamp of its folder, so the last list of paths will do."""
-        paths = self._code.memo.get(self._key, list[bytes])
+        paths = self._code.cache.get(self._key, list[bytes])
         return self._state(paths) if paths else None
 
     def take(self, watched: Callable[[], list[bytes]]) -> None:
@@ -32,7 +32,7 @@ class Survey:
         if not self._taken:
             self._taken = True
             paths = watched()
-            self._code.memo.put(self._key, paths)
+            self._code.cache.put(self._key, paths)
             self.worktree = self._state(paths) if paths else None
 
     def _state(self, paths: list[bytes]) -> str | None:
@@ -41,7 +41,7 @@ class Survey:
 
 
 def _digest(folder: bytes, paths: Iterable[bytes]) -> str | None:
-    """A checksum, because loading hashlib would cost more than the rest of a warm survey."""
+    """A checksum, because loading hashlib would cost more than the rest of a warm check."""
     digest = 0
     for path in paths:
         try:

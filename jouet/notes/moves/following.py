@@ -10,11 +10,11 @@ import msgspec
 from jouet import symbols
 from jouet.notes.code import Code, is_plain
 from jouet.notes.freshness import difference, holds
+from jouet.notes.moves.worktree_state import WorktreeState
 from jouet.notes.record import Dep, Note
-from jouet.notes.survey import Survey
 
 if TYPE_CHECKING:
-    from jouet.notes.tracing import Tracer
+    from jouet.notes.moves.tracing import Tracer
 
 MOVED_FROM = "moved from "
 """With a dep's old pointer, the reason that a note's history gives when it takes up a move."""
@@ -29,7 +29,7 @@ class Answer(msgspec.Struct, array_like=True):
 class Moves:
     def __init__(self, code: Code) -> None:
         self._code = code
-        self._survey = Survey(code)
+        self._now = WorktreeState(code)
 
     def of(self, note: Note, dep: Dep, *, search: bool) -> str | None:
         """The file that holds `dep` now, changed or not, given that its own no longer does."""
@@ -40,26 +40,26 @@ class Moves:
                 return former
         question = (str(self._code.worktree.root), dep.pointer, dep.hashes, note.verified_commit)
         key = f"move {symbols.VERSION} {question}"
-        known = self._code.memo.get(key, Answer)
+        known = self._code.cache.get(key, Answer)
         if not search:
             path = known.path if known else None
             return path if path and self._code.exists(path) else None
         if known and known.state and known.state == self._state(dep, known.path):
             return known.path
         # Both states are taken first, so that an edit during the search voids its answer.
-        self._survey.take(self._tracer.watched)
+        self._now.take(self._tracer.watched)
         path = self._tracer.trace(dep, note.verified_commit)
-        self._code.memo.put(key, Answer(path, self._state(dep, path)))
+        self._code.cache.put(key, Answer(path, self._state(dep, path)))
         return path
 
     def _state(self, dep: Dep, path: str | None) -> str | None:
         if path and not difference(self._code, dep, path):
-            return self._survey.git
-        return self._survey.worktree
+            return self._now.git
+        return self._now.worktree
 
     @cached_property
     def _tracer(self) -> Tracer:
-        from jouet.notes.tracing import Tracer
+        from jouet.notes.moves.tracing import Tracer
 
         return Tracer(self._code)
 
