@@ -1,4 +1,5 @@
 import os
+import shutil
 import time
 import tomllib
 
@@ -345,4 +346,30 @@ def test_removing_goes_through_mise_or_says_what_to_delete(repo, added):
         assert tasks.applied(at(repo)) == [added]
         repo.write({added.file: ""})
     tasks.remove(at(repo), added)
+    assert tasks.applied(at(repo)) == []
+
+
+def test_a_task_that_a_wildcard_runs_stays(home, repo, added):
+    session(home, repo, "mise run lint *.rs", days_on=20)
+    assert tasks.unused(at(repo, 22))
+    session(home, repo, "mise run 'build-*'", days_on=21)
+    assert tasks.unused(at(repo, 22)) == []
+
+
+NEWER_MISE = """#!/bin/sh
+# As its manual says, `tasks rm` asks first, and fails with no terminal to ask on.
+[ "$2" = rm ] || exec {mise} "$@"
+[ "$3 $4" = "--yes --path" ] && : > "$5"
+"""
+
+
+def test_removing_answers_the_question_that_a_newer_mise_asks(repo, added, tmp_path):
+    newer = tmp_path / "newer" / "mise"
+    newer.parent.mkdir()
+    newer.write_text(NEWER_MISE.format(mise=shutil.which("mise")))
+    newer.chmod(0o755)
+    os.environ["PATH"] = f"{newer.parent}:{os.environ['PATH']}"
+
+    tasks.remove(at(repo), added)
+
     assert tasks.applied(at(repo)) == []

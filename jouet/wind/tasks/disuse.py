@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from datetime import timedelta
+from fnmatch import fnmatchcase
 
 from jouet.checkout import Checkout
 from jouet.records import Record
@@ -12,6 +13,7 @@ from jouet.wind.tasks import history, mise, receipts
 from jouet.wind.tasks.receipts import Applied
 
 UNUSED_AFTER = timedelta(days=21)
+NAME_OR_WILDCARD = re.compile(r"[\w:*?-]+")
 
 
 class Unused(Record, frozen=True):
@@ -51,5 +53,6 @@ def _is_named(checkout: Checkout, task: Applied, commands: list[str]) -> bool:
         for name, definition in mise.section(checkout, file, "tasks").items()
         if name != task.name
     ]
-    mention = re.compile(rf"(?<![\w:-]){re.escape(task.name)}(?![\w:-])")
-    return any(map(mention.search, commands + others))
+    words = {word for text in commands + others for word in NAME_OR_WILDCARD.findall(text)}
+    # mise runs every task that `test:*` fits. A bare star is more likely about files.
+    return any(fnmatchcase(task.name, word) for word in words if word.strip("*?"))

@@ -148,8 +148,10 @@ def add(checkout: Checkout, file: str, draft: TaskDraft) -> None:
 
 
 def remove(checkout: Checkout, file: str, name: str) -> None:
-    """Versions before 2026.10.25 refuse this."""
-    _edit(checkout, file, "rm", name)
+    """Versions before 2026.10.25 refuse this. Later ones do too without `--yes` or a terminal."""
+    # `--yes` would also agree to trust a file, so an untrusted one is refused first.
+    tasks(checkout)
+    _edit(checkout, file, "rm", "--yes", "--path", str(checkout.root / file), name)
 
 
 def _as_text(text: str) -> str:
