@@ -102,7 +102,7 @@ def busy(repo):
         "git reset && git stash && git clean -fd",
         *("cd nowhere; git reset --hard", "cd nowhere; git restore edited"),
         *("cd src; cd nowhere; git clean -f", "mkdir made && cd made && git reset --hard"),
-        "git -C nowhere reset --hard",
+        *("git -C nowhere reset --hard", "git merge --abort", "git add loose; git am --skip"),
     ],
 )
 def test_the_loss_foreseen_is_what_git_destroys(busy, text):
@@ -302,3 +302,52 @@ def test_an_example_runs_no_git(repo):
 
     assert warning(repo, "git reset --hard", given={}) is None
     assert "src/a.py." in warning(repo, "git restore src", given={"uncommitted": ["src/a.py", "b"]})
+
+
+def stop_in_a_conflict(repo, operation):
+    repo.commit({"aside": "old\n", "staged": "old\n"})
+    repo.git("switch", "-c", "other")
+    repo.commit({"README.md": "theirs\n", "merged": "theirs\n"})
+    repo.git("switch", "main")
+    repo.commit({"README.md": "ours\n"})
+    repo.git(operation, "other", code=1)
+
+
+@pytest.mark.parametrize(
+    ("operation", "text"),
+    [
+        ("merge", "git merge --abort"),
+        ("merge", "git reset --merge"),
+        ("merge", "git add aside && git merge --abort"),
+        ("cherry-pick", "git cherry-pick --skip"),
+        ("rebase", "git rebase --abort"),
+    ],
+)
+def test_giving_up_an_operation_saves_what_was_done_by_hand(repo, operation, text):
+    stop_in_a_conflict(repo, operation)
+    assert warning(repo, text) is None
+    repo.write({path: f"some work in {path}\n" for path in ("README.md", "aside", "staged")})
+    repo.git("add", "staged")
+    before, message = work_in(repo), warning(repo, text)
+
+    run("sh", "-c", text, cwd=repo)
+
+    lost = sorted(path for _, path in before - work_in(repo))
+    assert f"work in {', '.join(lost)}. " in message
+    assert sorted(saved(repo)[0].paths) == lost
+    if operation != "rebase":  # Its abort moves HEAD, so the resolution would be a conflict again.
+        snapshots.restore(Checkout.of(caller(repo)), id_in(message))
+        assert work_in(repo) == before
+
+
+def test_a_cleared_stash_can_be_stored_again(repo):
+    assert warning(repo, "git stash clear") is None
+    repo.write({"README.md": "mine\n"})
+    repo.git("stash")
+
+    message = warning(repo, "git stash clear")
+    repo.git("stash", "clear")
+    repo.git("stash", "store", re.search(r"held (\w+)", message)[1])
+    repo.git("stash", "pop")
+
+    assert (repo / "README.md").read_text() == "mine\n"

@@ -1,4 +1,14 @@
-local NAMED, LONGEST_NAME = 3, 100
+local NAMED, LONGEST_NAME, STASHES_NAMED = 3, 100, 10
+
+if jouet.command.subcommands[1] == "stash" then
+  local stashes = jouet.stashes()
+  if #stashes == 0 then return end
+  local older = #stashes - STASHES_NAMED
+  return ("This drops stashed work. The stash held %s%s, newest first. "
+    .. "`git stash store HASH` brings one back, until git prunes it."):format(
+    table.concat(stashes, ", ", 1, math.min(#stashes, STASHES_NAMED)),
+    older > 0 and (" and %d more that `git fsck` finds"):format(older) or "")
+end
 
 local paths = jouet.discards()
 if #paths == 0 then return end

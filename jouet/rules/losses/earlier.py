@@ -40,6 +40,10 @@ class Earlier:
             options = (option for option in intent.options if option != "-X")
             intent = intent._replace(options=(*options, "-x"))
         lost = self.work.lost_to(intent, folder)
+        if intent.action == "abort":
+            if not self.work.is_under_way(intent):
+                return set()
+            lost = lost | (self.indexed & self.work.edited)
         if intent.files and intent.action != "remove-worktree":
             exposed = self.cleanable if intent.action == "clean" else self.overwritable
             if exposed:

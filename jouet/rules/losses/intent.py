@@ -16,7 +16,7 @@ PATTERN_CHARACTERS = frozenset("*?[:\\")
 
 
 class Intent(NamedTuple):
-    action: Literal["overwrite", "delete", "clean", "remove-worktree"]
+    action: Literal["overwrite", "delete", "clean", "remove-worktree", "abort"]
     paths: tuple[str, ...] = EVERYTHING
     """Pathspecs, or the name of the worktree."""
     files: bool = True
@@ -31,7 +31,9 @@ class Intent(NamedTuple):
     unless_revision: str | None = None
     """A word that makes the command a plain change of branch, if it names one."""
     options: tuple[str, ...] = ()
-    """For `git clean`, the flags that choose what goes."""
+    """For `git clean`, the flags that choose what goes. An abort may be `--hard`."""
+    during: tuple[str, ...] = ()
+    """What git keeps while the operation to abort is under way. Without it, git refuses."""
 
     def may_touch(self, folder: Path | None) -> bool:
         """False if it only writes working files, and none of those that it names exists."""
@@ -99,7 +101,9 @@ def _everything_from(words: Words) -> Intent:
 def _reset(words: Words) -> Intent | None:
     if words.has("--hard"):
         return _everything_from(words)
-    if words.has("--soft", "--keep", "--merge"):
+    if words.has("--merge"):
+        return Intent("abort")
+    if words.has("--soft"):
         return None
     from_head = Intent("overwrite", words.paths() or EVERYTHING, files=False, source="HEAD")
     if not words.before:
@@ -173,6 +177,11 @@ def _checkout_index(words: Words) -> Intent | None:
     return Intent("overwrite", (".",) if words.has("-a", "--all") else words.paths(), staged=False)
 
 
+def _aborting(*during: str, hard: bool = False) -> Callable[[Words], Intent | None]:
+    intent = Intent("abort", during=during, options=("--hard",) if hard else ())
+    return lambda words: intent if words.has("--abort", "--skip") else None
+
+
 READERS: dict[str, Callable[[Words], Intent | None]] = {
     "reset": _reset,
     "checkout": _checkout,
@@ -183,4 +192,9 @@ READERS: dict[str, Callable[[Words], Intent | None]] = {
     "worktree": _worktree,
     "read-tree": _read_tree,
     "checkout-index": _checkout_index,
+    "merge": _aborting("MERGE_HEAD"),
+    "cherry-pick": _aborting("CHERRY_PICK_HEAD", "sequencer"),
+    "revert": _aborting("REVERT_HEAD", "sequencer"),
+    "am": _aborting("rebase-apply"),
+    "rebase": _aborting("rebase-merge", "rebase-apply", hard=True),
 }

@@ -62,6 +62,13 @@ class Work:
         """Tracked files that HEAD lacks."""
         return {change.path for change in self.status.changes if "A" in change.code}
 
+    def stashes(self) -> list[str]:
+        return (
+            self._ask(self.root, "rev-list", "-g", "--abbrev-commit", "refs/stash", "--")
+            .decode()
+            .split()
+        )
+
     def ignores_differ_in(self, revision: str) -> bool:
         question = ("diff-index", "-z", "--name-only", "--cached")
         tree = self.tree(revision)
@@ -83,6 +90,24 @@ class Work:
                 return set(self._cleaned(intent, folder))
             case "remove-worktree":
                 return self.paths
+            case "abort":
+                return self._aborted(intent) if self.is_under_way(intent) else set()
+
+    def is_under_way(self, intent: Intent) -> bool:
+        git_dir = self.checkout.repository.git_dir
+        # Under reftable, some of these are refs and not files.
+        marks = ((git_dir / name).exists() or self.tree(name) for name in intent.during)
+        return not intent.during or any(marks)
+
+    def _aborted(self, intent: Intent) -> set[str]:
+        """What git itself staged or marked up can be made again, and is no work."""
+        lost = set(self.staged)
+        if merged := lost and self.tree("AUTO_MERGE"):
+            differing = ("diff-index", "-z", "--name-only", "--cached", merged)
+            lost.intersection_update(self._names(self.root, *differing))
+        if "--hard" in intent.options:
+            return lost | self.edited
+        return lost | {c.path for c in self.status.changes if c.stages and c.path in self.edited}
 
     def _at_stake(self, intent: Intent) -> set[str]:
         staged = {path for path, has_copy in self.staged.items() if intent.files or not has_copy}

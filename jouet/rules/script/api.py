@@ -38,7 +38,7 @@ class Api:
         facts = Real(case) if given is None else Given(given)
         for question in (
             *(facts.worktrees, facts.branch, facts.uncommitted, facts.untracked),
-            *(facts.discards, facts.save_snapshot),
+            *(facts.stashes, facts.discards, facts.save_snapshot),
         ):
             sandbox.offer(question.__name__, self._asked_once(question))
 

@@ -16,8 +16,15 @@ from jouet.shell.model import Command
 if TYPE_CHECKING:
     from gitstate import Status
     from jouet.rules.losses.survey import Survey
+    from jouet.rules.losses.work import Work
 
-CLEAN: Mapping[str, Any] = {"worktrees": 1, "branch": "main", "uncommitted": [], "untracked": []}
+CLEAN: Mapping[str, Any] = {
+    "worktrees": 1,
+    "branch": "main",
+    "uncommitted": [],
+    "untracked": [],
+    "stashes": [],
+}
 
 
 class Real:
@@ -39,6 +46,10 @@ class Real:
     def untracked(self, command: Command | None) -> list[str]:
         status = self._status(command)
         return status.untracked if status else []
+
+    def stashes(self, command: Command | None) -> list[str]:
+        work = self._work(command)
+        return work.stashes() if work else []
 
     def discards(self, command: Command | None) -> list[str]:
         if not command or not (intent := intent_of(command)):
@@ -67,9 +78,12 @@ class Real:
         caller = self._case.caller
         return Worktree.around(folder_of(command, caller) or caller.cwd)
 
-    def _status(self, command: Command | None) -> Status | None:
+    def _work(self, command: Command | None) -> Work | None:
         worktree = self._worktree(command)
-        work = worktree and self._survey.work(worktree.root)
+        return self._survey.work(worktree.root) if worktree else None
+
+    def _status(self, command: Command | None) -> Status | None:
+        work = self._work(command)
         return work.status if work else None
 
 
@@ -93,6 +107,9 @@ class Given:
 
     def untracked(self, command: Command | None) -> object:
         return self._facts["untracked"]
+
+    def stashes(self, command: Command | None) -> object:
+        return self._facts["stashes"]
 
     def discards(self, command: Command | None) -> list[str]:
         if not command or not (intent := intent_of(command)):
