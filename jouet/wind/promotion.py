@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import takewhile
+from itertools import islice, takewhile
+from pathlib import Path
 
 from jouet import files
 from jouet.caller import Caller
@@ -16,34 +17,44 @@ from jouet.wind import track_record
 
 MIN_SESSIONS = 2
 AUTHOR = "jouet wind"
+GLANCE_CALLS = 1000
+"""Past this many calls since the last look, any rule may have fired."""
 
 
 def promote_clean_rules(caller: Caller) -> list[str]:
-    """The names of those promoted. Records are read only once a rule that could be has fired."""
-    if not (caller.settings[WIND] and caller.settings[WIND_AUTO_PROMOTE]):
+    """The names of those promoted. This may read all the calls that rules are judged on."""
+    now = caller.clock()
+    if not (names := due(caller)):
         return []
-    names = [
+    promoted = list(_promote(caller, names))
+    files.replace(_stamp(caller), str(now).encode())
+    return promoted
+
+
+def due(caller: Caller) -> set[str]:
+    """The rules that could be promoted, and have fired since the last look. A hook may ask."""
+    if not (caller.settings[WIND] and caller.settings[WIND_AUTO_PROMOTE]):
+        return set()
+    names = {
         rule.name
         for rule in read_folder(user_folder(caller), "user")[0]
         if rule.mode == "warn"
         and {example.fires for example in rule.examples} == {True, False}
         and rule.name not in caller.settings[RULES_DISABLED]
-    ]
-    if not names:
-        return []
-    stamp, now, looked = caller.places.state / "promotion-looked", caller.clock(), 0.0
+    }
+    looked = 0.0
     with suppress(FileNotFoundError, ValueError):
-        looked = float(stamp.read_bytes())
-    fired = _fired_since(caller, looked) if 0 < looked <= now else set(names)
-    fired.intersection_update(names)
-    promoted = list(_promote(caller, fired)) if fired else []
-    files.replace(stamp, str(now).encode())
-    return promoted
+        looked = float(_stamp(caller).read_bytes())
+    if not (names and 0 < looked <= caller.clock()):
+        return names
+    since = takewhile(lambda call: call.at >= looked, track_record.window(caller))
+    calls = list(islice(since, GLANCE_CALLS))
+    fired = {rule.name for call in calls for rule in call.rules}
+    return names & fired if len(calls) < GLANCE_CALLS else names
 
 
-def _fired_since(caller: Caller, moment: float) -> set[str]:
-    calls = takewhile(lambda call: call.at >= moment, track_record.window(caller))
-    return {fired.name for call in calls for fired in call.rules}
+def _stamp(caller: Caller) -> Path:
+    return caller.places.state / "promotion-looked"
 
 
 def _promote(caller: Caller, names: Collection[str]) -> Iterator[str]:
@@ -53,7 +64,7 @@ def _promote(caller: Caller, names: Collection[str]) -> Iterator[str]:
     try:
         lives = history.lives(caller, patience=0)
     except Busy:
-        return  # A hook doesn't wait, and the rule's next firing brings another look.
+        return  # The rule's next firing brings another look.
     since = {n: lives[n].changed for n in sorted(names) if n in lives and not lives[n].demoted}
     for name, record in track_record.tally(track_record.window(caller), since).items():
         proven = record.firings >= caller.settings[WIND_PROMOTE_AFTER]

@@ -1,4 +1,4 @@
-"""Winding from a hook: seldom and briefly, with any backlog left to a detached process."""
+"""Winding from a hook: seldom and briefly. A detached process takes any backlog, and promotes."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from pathlib import Path
 from jouet import detached, hooklog
 from jouet.caller import Caller
 from jouet.locks import Busy, locked
+from jouet.settings import WIND_AUTO_PROMOTE
 from jouet.wind import noticing
 
 MODULE = "jouet.wind.unasked"
@@ -21,16 +22,25 @@ def wind_if_due(caller: Caller) -> None:
     turn = caller.places.state / "wind.turn"
     if not (noticing.has_news(caller) and detached.take_turn(caller, turn, EVERY_SECONDS)):
         return
-    from jouet.wind.winding import wind
+    from jouet.wind.winding import take_notes
 
     started = time.monotonic()
     try:
         with locked(_lock(caller), patience=0):
-            wind(caller, BUDGET_SECONDS)
+            take_notes(caller, BUDGET_SECONDS)
     except Busy:  # Whoever is reading the ledger will note what it shows.
         return
-    if time.monotonic() - started >= BUDGET_SECONDS and noticing.has_news(caller):
+    backlog = time.monotonic() - started >= BUDGET_SECONDS and noticing.has_news(caller)
+    if backlog or _may_promote(caller):
         detached.start(caller, MODULE)
+
+
+def _may_promote(caller: Caller) -> bool:
+    if not caller.settings[WIND_AUTO_PROMOTE]:
+        return False
+    from jouet.wind import promotion
+
+    return bool(promotion.due(caller))
 
 
 def _lock(caller: Caller) -> Path:

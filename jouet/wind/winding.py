@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from jouet.caller import Caller
-from jouet.settings import WIND_AUTO_PROMOTE
 from jouet.wind import noticing
 from jouet.wind.note import Note
 from jouet.wind.notebook import Notebook
@@ -16,15 +15,16 @@ class Wound(NamedTuple):
     promoted: list[str]
 
 
-def wind(caller: Caller, budget_seconds: float | None = None) -> Wound:
-    added: list[Note] = []
-    if tally := noticing.read(caller, budget_seconds=budget_seconds):
-        notebook = Notebook(caller)
-        notebook.withdraw(tally.failures.disproves)
-        if candidates := tally.notes(caller):
-            added = notebook.add(candidates)
-    if not caller.settings[WIND_AUTO_PROMOTE]:
-        return Wound(added, [])
+def wind(caller: Caller) -> Wound:
     from jouet.wind.promotion import promote_clean_rules
 
-    return Wound(added, promote_clean_rules(caller))
+    return Wound(take_notes(caller), promote_clean_rules(caller))
+
+
+def take_notes(caller: Caller, budget_seconds: float | None = None) -> list[Note]:
+    if not (tally := noticing.read(caller, budget_seconds=budget_seconds)):
+        return []
+    notebook = Notebook(caller)
+    notebook.withdraw(tally.failures.disproves)
+    candidates = tally.notes(caller)
+    return notebook.add(candidates) if candidates else []

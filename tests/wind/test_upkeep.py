@@ -12,10 +12,11 @@ from jouet.checkout import Checkout
 from jouet.rules import catalog, history, library
 from jouet.rules.judge import judge
 from jouet.rules.verdict import Case
-from jouet.wind import effect, rates, tasks, track_record
+from jouet.wind import effect, rates, tasks, track_record, unasked
 from jouet.wind.promotion import promote_clean_rules
 from jouet.wind.rates import Rate
 from jouet.wind.unwinding import unwind
+from tests.support.hooks import eventually
 from tests.support.mise import mise_environment
 from tests.support.transcripts import Claude
 
@@ -98,6 +99,16 @@ def test_a_clean_rule_is_promoted_until_the_user_sets_it_back(user):
     user.writes("aa.toml", rule("aa"))
     user.runs("aa", sessions=9)
     assert promote_clean_rules(user.caller) == []
+
+
+def test_a_hook_leaves_promotion_to_another_process(user, monkeypatch):
+    monkeypatch.setattr(track_record, "tally", None)
+    user.writes("aa.toml", rule("aa"))
+    user.runs("aa", sessions=3)
+
+    unasked.wind_if_due(user.caller)
+
+    eventually(lambda: 'mode = "deny"' in (user.rules / "aa.toml").read_text())
 
 
 def test_only_a_rule_with_proof_is_promoted(user):
