@@ -263,6 +263,16 @@ def test_a_moved_transcript_stays_reviewed_and_an_appended_one_is_due(home, repo
     assert len(plan(caller, repo).candidates) == 1
 
 
+def test_a_transcript_that_was_archived_during_its_review_is_done(home, repo):
+    session, caller = corrected(home, repo, Codex), at(repo)
+    lease = claim(caller, session)
+    (home / ".codex/archived_sessions").mkdir()
+    session.path.rename(home / ".codex/archived_sessions" / session.path.name)
+
+    assert propose(caller, answer(session), lease=lease).done == [session.id]
+    assert plan(caller, repo) == planning.Plan([], reviewed=1)
+
+
 @pytest.mark.parametrize("leased", [True, False])
 def test_a_transcript_that_grew_during_its_review_is_not_done(home, repo, leased):
     session, caller = corrected(home, repo), at(repo)

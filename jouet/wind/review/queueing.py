@@ -9,7 +9,6 @@ import msgspec
 
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
-from jouet.sessions import catalog
 from jouet.wind.review import planning, versions
 from jouet.wind.review.versions import Version
 from jouet.work.queue import Item, Lease, Queue, item_id
@@ -74,7 +73,4 @@ def subject_of(item: Item) -> Version:
 
 def latest(caller: Caller, item: Item) -> Version:
     """The item's transcript as it is now, and wherever its agent has moved it."""
-    queued = subject_of(item)
-    if (path := Path(queued.transcript)).exists():
-        return versions.of(path)
-    return versions.of(catalog.choose(caller, queued.session, harness=queued.harness)[0].path)
+    return versions.of(subject_of(item).locate(caller))

@@ -86,7 +86,7 @@ def _alike(earlier: Note, note: Note) -> bool:
 def close(caller: Caller, sitting: Sitting, outcome: Outcome) -> None:
     receipts, notebook = Receipts(caller), Notebook(caller, daily_cap=None)
     for shown in sitting.sessions:
-        if shown.version.is_current():
+        if shown.version.is_current(caller):
             receipts.leave(shown.version)
             outcome.done.append(shown.version.session)
         else:

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from jouet import ledger
 from jouet.agents.transcript import Header
-from jouet.errors import NotFound
+from jouet.caller import Caller
+from jouet.errors import Failed, NotFound
 from jouet.places import Worktree
 from jouet.records import Record
+from jouet.sessions import catalog
 from jouet.sessions.reading import identify
 from jouet.wind.note import key_of
 
@@ -29,10 +31,16 @@ class Version(Record, frozen=True):
         facts = (self.session, self.project or "", str(self.length), str(self.modified_ns))
         return key_of("review", *facts)
 
-    def is_current(self) -> bool:
+    def locate(self, caller: Caller) -> Path:
+        """Its transcript, wherever its agent has moved that."""
+        if (path := Path(self.transcript)).exists():
+            return path
+        return catalog.choose(caller, self.session, harness=self.harness)[0].path
+
+    def is_current(self, caller: Caller) -> bool:
         try:
-            stat = os.stat(self.transcript)
-        except OSError:
+            stat = self.locate(caller).stat()
+        except (OSError, Failed):
             return False
         return (stat.st_size, stat.st_mtime_ns) == (self.length, self.modified_ns)
 
