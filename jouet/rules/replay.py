@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import cast
+from typing import NamedTuple, cast
 
 from jouet import ledger, shell
 from jouet.agents.events import Call, Tool
@@ -33,16 +33,30 @@ class Replay:
     """What stopped the replay."""
 
 
+class Form(NamedTuple):
+    """All that a replay can know of a call."""
+
+    tool: str
+    shape: str
+    inner: tuple[str, ...]
+    """The commands that the shape hides in a value, as those of `bash -c <arg>` are."""
+
+    @classmethod
+    def of(cls, entry: ledger.Entry) -> Form:
+        inner = (each.shape for each in entry.commands if each.shape not in entry.shape)
+        return cls(entry.tool, entry.shape, tuple(inner))
+
+    def case(self, caller: Caller) -> Case:
+        text = shell.replayable("\n".join((self.shape, *self.inner)))
+        call = Call(cast(Tool, self.tool), command=text or None)
+        return Case(caller, call, shell.parse(text) if text else None)
+
+
 def recorded(caller: Caller) -> list[tuple[Seen, Case]]:
     """Each distinct call of the ledger, the most frequent first."""
-    counts = Counter((e.tool, e.shape) for e in ledger.calls(caller.places) if not e.unparsed)
+    counts = Counter(Form.of(entry) for entry in ledger.calls(caller.places) if not entry.unparsed)
     nowhere = caller.at(NOWHERE)
-    cases = []
-    for (tool, shape), calls in counts.most_common():
-        line = shell.parse(shell.replayable(shape)) if shape else None
-        call = Call(cast(Tool, tool), command=line.text if line else None)
-        cases.append((Seen(shape or tool, calls), Case(nowhere, call, line)))
-    return cases
+    return [(Seen(f.shape or f.tool, calls), f.case(nowhere)) for f, calls in counts.most_common()]
 
 
 def replay(rule: Rule, cases: list[tuple[Seen, Case]]) -> Replay:

@@ -16,6 +16,7 @@ MAX_DIGITS = 4
 
 _PROGRAM = re.compile(r"[A-Za-z_0-9][A-Za-z_0-9.+-]*|[.:\[]")
 _FLAG = re.compile(r"--?[a-zA-Z][a-z0-9]*+(?:[-.][a-z0-9]++|[A-Z][a-z]++)*+")
+_GLUED = re.compile(rf"(?<!\S)(-[A-Za-z0-9]+){ARG}")
 SECRETS = ("password", "passwd", "passphrase", "secret", "token", "key", "credentials")
 _SECRET_WORDS = ("pass", "pwd", "auth", "credential")
 _SWITCHES = ("no", "ask", "show", "skip", "use", "with")
@@ -43,6 +44,8 @@ def redirect(operator: str, target: str) -> str:
 
 def replayable(shape: str) -> str:
     """A command line of this shape, with ARG for each value and 1 for a count."""
+    # Without the `=`, the letters of ARG would be read as more flags.
+    shape = _GLUED.sub(r"\1=ARG", shape)
     return shape.replace(ARGS, "ARG").replace(ARG, "ARG").replace(COUNT, "-1").replace(UNPARSED, "")
 
 

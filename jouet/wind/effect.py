@@ -9,15 +9,14 @@ from functools import cache
 from typing import Literal
 
 from jouet import ledger, shell
-from jouet.agents.events import Call
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.ledger import Entry
 from jouet.rules import catalog, history
 from jouet.rules.examples import NOWHERE
 from jouet.rules.judge import judge
+from jouet.rules.replay import Form
 from jouet.rules.rule import Rule
-from jouet.rules.verdict import Case
 from jouet.wind import rates, tasks, track_record
 from jouet.wind.rates import Rate
 
@@ -82,17 +81,17 @@ def _pattern(caller: Caller, rule: Rule) -> Pattern:
     broken = False
 
     @cache
-    def fires(shape: str) -> bool:
+    def fires(form: Form) -> bool:
         nonlocal broken
-        if broken or not (about_any or any(program in shape for program in programs)):
+        words = " ".join((form.shape, *form.inner))
+        if broken or not (about_any or any(program in words for program in programs)):
             return False
-        line = shell.parse(shell.replayable(shape))
-        verdict = judge(Case(nowhere, Call("shell", command=line.text), line), [rule], given={})
+        verdict = judge(form.case(nowhere), [rule], given={})
         # A script that loops would otherwise spend its whole budget on every shape.
         broken = bool(verdict.faults)
         return bool(verdict.firings)
 
-    return lambda call: fires(call.shape)
+    return lambda call: fires(Form.of(call))
 
 
 def _agrees(rule: Rule, occurs: Pattern, calls: Sequence[Entry]) -> bool:

@@ -47,13 +47,12 @@ _ABOUT_ITSELF = names("--help, --version")
 
 @lru_cache(4096)
 def commands(shape: str) -> tuple[Command, ...]:
-    parsed = shell.parse(shell.replayable(shape)).commands if len(shape) <= MAX_SHAPE else ()
-    return tuple(shell.reread(c, glued) if (glued := glued_flags(c)) else c for c in parsed)
+    return shell.parse(shell.replayable(shape)).commands if len(shape) <= MAX_SHAPE else ()
 
 
 def glued_flags(command: Command) -> list[str]:
-    """The `-n` of `-n<arg>`, whose placeholder must not be read as more letters."""
-    return sorted({word[:2] for word in command.argv if word[0:1] == "-" and word[2:] == VALUE})
+    """The `-n` of `-n<arg>`, whose value a rule must not read as more letters."""
+    return sorted({word[:2] for word in command.argv if word[:1] + word[2:] == f"-={VALUE}"})
 
 
 def phrase(command: Command) -> str:
