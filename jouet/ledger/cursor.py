@@ -61,7 +61,8 @@ class Cursor(Struct):
 
     def _imported(self, places: Places) -> Iterator[Entry | None]:
         for number, row in imported.numbered(places, self.waiting_rows).items():
-            if row.exit_code is not None:
+            # A row that was trimmed away is answered with the next one.
+            if row.exit_code is not None and number in self.waiting_rows:
                 self.waiting_rows.remove(number)
                 yield _entry(row)
         while page := imported.numbered(places, [self.row + 1], PAGE_ROWS):

@@ -17,6 +17,7 @@ from jouet.errors import Precondition
 from jouet.places import Places
 
 PATIENCE_SECONDS = 60
+CALLS_KEPT = 1_000_000
 
 TABLE = """CREATE TABLE IF NOT EXISTS calls (
     key BLOB PRIMARY KEY, at REAL NOT NULL, call TEXT NOT NULL, exit_code INT, duration_ms INT
@@ -25,6 +26,9 @@ INDEX = "CREATE INDEX IF NOT EXISTS by_time ON calls (at)"
 ADD = "INSERT OR IGNORE INTO calls VALUES (?, ?, ?, ?, ?)"
 SETTLE = "UPDATE calls SET exit_code = ?, duration_ms = ? WHERE key = ? AND exit_code IS NULL"
 NEWEST_FIRST = "SELECT * FROM calls ORDER BY at DESC, rowid DESC"
+TRIM = """DELETE FROM calls WHERE rowid IN (
+    SELECT rowid FROM calls ORDER BY at DESC, rowid DESC LIMIT -1 OFFSET ?
+)"""
 NUMBERED = "SELECT rowid, * FROM calls WHERE rowid >= ? ORDER BY rowid LIMIT ?"
 
 
@@ -65,6 +69,12 @@ def add(places: Places, rows: Iterable[Row]) -> int:
             elif row.exit_code is not None:
                 database.execute(SETTLE, (row.exit_code, row.duration_ms, row.key))
     return added
+
+
+def trim(places: Places) -> int:
+    """Drop the oldest calls past the limit, and count them."""
+    with _opened(places) as database, database:
+        return database.execute(TRIM, (CALLS_KEPT,)).rowcount
 
 
 def begun(places: Places) -> bool:

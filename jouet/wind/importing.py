@@ -73,6 +73,9 @@ def run(caller: Caller, transcripts: Sequence[Listed], progress: Progress) -> Im
     hooked = seen_by_hooks(caller.places, sightings.values())
     fresh = (row for key, copies in rows.items() if key not in hooked for row in copies)
     added = imported.add(caller.places, fresh)
+    if dropped := imported.trim(caller.places):
+        kept = f"only the newest {imported.CALLS_KEPT:,} imported calls are kept"
+        problems.append(f"{kept}: {dropped:,} dropped")
     return Imported(len(ordered), added, len(rows) - added, len(sightings) - len(rows), problems)
 
 

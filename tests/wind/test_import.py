@@ -166,3 +166,11 @@ def test_setup_offers_it_once_and_only_a_yes_agrees(home, jouet):
     assert "Imported 1 call" in imported and "`jouet audit`" in last
     assert jouet("setup", "--yes").out == "Nothing to change.\n"
     assert len(entries()) == 1
+
+
+def test_only_the_newest_imported_calls_are_kept_and_the_import_says_so(home, monkeypatch):
+    monkeypatch.setattr(imported, "CALLS_KEPT", 2)
+    Claude(home).shell("ls").shell("make").shell("pwd").write()
+
+    assert run_import().problems == ["only the newest 2 imported calls are kept: 1 dropped"]
+    assert {entry.shape for entry in entries()} == {"make", "pwd"}
