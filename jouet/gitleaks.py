@@ -24,7 +24,15 @@ Regex = Any
 Table = dict[str, Any]
 
 
-class _Allowlist(msgspec.Struct, rename="camel"):
+MAX_EXTENDS = 2
+"""gitleaks follows a chain of configs no further."""
+
+
+def _key(field: str) -> str:
+    return field.replace("_", "")
+
+
+class _Allowlist(msgspec.Struct, rename=_key):
     regexes: list[str] = []
     regex_target: str = "secret"
     stopwords: list[str] = []
@@ -44,7 +52,7 @@ class _Allowlist(msgspec.Struct, rename="camel"):
         return any(met) and (all(met) or self.condition.upper() not in ("AND", "&&"))
 
 
-class _Allowing(msgspec.Struct, rename="camel"):
+class _Allowing(msgspec.Struct, rename=_key):
     allowlist: _Allowlist = msgspec.field(default_factory=_Allowlist)
     allowlists: list[_Allowlist] = []
 
@@ -68,9 +76,16 @@ class _Rule(_Allowing):
                 yield start, end
 
 
+class _Extend(msgspec.Struct, rename=_key):
+    path: str = ""
+    url: str = ""
+    use_default: bool = False
+    disabled_rules: list[str] = []
+
+
 class _Config(_Allowing):
     rules: list[Table] = []
-    extend: Table = {}
+    extend: _Extend = msgspec.field(default_factory=_Extend)
 
 
 class Gitleaks(NamedTuple):
@@ -78,7 +93,7 @@ class Gitleaks(NamedTuple):
     rules: list[_Rule]
     skipped: int
     extends: bool
-    """It names other rules, such as those built into gitleaks, which are not read."""
+    """It names rules that can't be read, such as those built into gitleaks."""
 
     def spans(self, text: str) -> list[tuple[int, int]]:
         lowered = text.lower()
@@ -103,10 +118,7 @@ def configured(caller: Caller) -> Gitleaks | None:
 
 
 def load(path: Path) -> Gitleaks:
-    try:
-        config = msgspec.convert(read_toml(path), _Config)
-    except msgspec.ValidationError as error:
-        raise Precondition(f"{path} is not a gitleaks config: {error}") from error
+    config = _extended(path, MAX_EXTENDS)
     rules = list(filter(None, map(_usable, config.rules)))
     for rule in rules:
         rule.keywords = [keyword.lower() for keyword in rule.keywords]
@@ -116,7 +128,47 @@ def load(path: Path) -> Gitleaks:
         ]
     # A rule without a regex is about file names, or amends a rule of another config.
     written = sum("regex" in table for table in config.rules)
-    return Gitleaks(path, rules, written - len(rules), any(config.extend.values()))
+    left = config.extend
+    return Gitleaks(
+        path, rules, written - len(rules), bool(left.use_default or left.path or left.url)
+    )
+
+
+def _extended(path: Path, depth: int) -> _Config:
+    """The config on top of those that it extends. Its `extend` is the one that was not followed."""
+    try:
+        config = msgspec.convert(_lowered(read_toml(path)), _Config)
+    except msgspec.ValidationError as error:
+        raise Precondition(f"{path} is not a gitleaks config: {error}") from error
+    if not (depth and (other := path.parent / config.extend.path).is_file()):
+        return config
+    base = _extended(other, depth - 1)
+    for inherited in base.rules:
+        if (id := inherited.get("id")) in config.extend.disabled_rules:
+            continue
+        if own := next((rule for rule in config.rules if id and rule.get("id") == id), None):
+            _inherit(own, inherited)
+        else:
+            config.rules.append(inherited)
+    config.allowlists += [base.allowlist, *base.allowlists]
+    config.extend = base.extend
+    return config
+
+
+def _inherit(rule: Table, base: Table) -> None:
+    """A rule adds to the lists of the one with its id, and replaces its other fields."""
+    for key, value in base.items():
+        if isinstance(value, list) and isinstance(rule.get(key), list):
+            rule[key] += value
+        else:
+            rule.setdefault(key, value)
+
+
+def _lowered(value: Any) -> Any:
+    """gitleaks reads a key in any case."""
+    if isinstance(value, dict):
+        return {key.lower(): _lowered(each) for key, each in value.items()}
+    return list(map(_lowered, value)) if isinstance(value, list) else value
 
 
 def redact_with(text: str, spans: list[tuple[int, int]]) -> str:
