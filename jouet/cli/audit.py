@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 
+from jouet import figures
 from jouet.caller import Caller
 from jouet.cli import here
 from jouet.cli.output import Table, progress, show, warn
@@ -47,8 +48,8 @@ def _summary(found: Audit) -> str:
         whose += f" and {count(found.subagents, 'subagent')}"
     cached = _percent(tokens.cache_read, tokens.total)
     return (
-        f"{whose}: {_amount(tokens.total)} tokens ({cached} read from cache), "
-        f"{_length(found.seconds)} in {count(found.calls, 'call')}\n"
+        f"{whose}: {figures.tokens(tokens.total)} tokens ({cached} read from cache), "
+        f"{figures.duration(found.seconds)} in {count(found.calls, 'call')}\n"
     )
 
 
@@ -58,7 +59,7 @@ def _categories(found: Audit) -> Table:
     rows = []
     for category in found.categories:
         name, share = LABELS[category.name], _percent(category.tokens, found.tokens.total)
-        tokens, time = _amount(category.tokens), _length(category.seconds)
+        tokens, time = figures.tokens(category.tokens), figures.duration(category.seconds)
         if sys.stdout.isatty():
             tokens = f"{tokens:>6} {share:>4} {_bar(category.tokens, most_tokens)}"
             time = f"{time:>7} {_bar(category.seconds, most_seconds)}"
@@ -72,9 +73,9 @@ def _patterns(found: Audit) -> Iterator[str]:
     if found.patterns:
         yield "\n## Costly patterns"
     for pattern in found.patterns:
-        cost = f"{_amount(pattern.tokens)} tokens"
+        cost = f"{figures.tokens(pattern.tokens)} tokens"
         if pattern.seconds >= 1:
-            cost += f", {_length(pattern.seconds)}"
+            cost += f", {figures.duration(pattern.seconds)}"
         yield f"- {PATTERNS[pattern.name].label} ({pattern.count}): {cost}"
         yield f"  {pattern.advice}"
 
@@ -85,19 +86,4 @@ def _bar(value: float, longest: float) -> str:
 
 
 def _percent(part: int, whole: int) -> str:
-    share = part / (whole or 1)
-    return "<1%" if 0 < share < 0.01 else f"{share:.0%}"
-
-
-def _amount(number: int) -> str:
-    for unit, size in (("B", 10**9), ("M", 10**6), ("k", 10**3)):
-        if number >= size:
-            return f"{number / size:.1f}{unit}"
-    return str(number)
-
-
-def _length(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60}h{minutes % 60:02}m"
-    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
+    return figures.share(part / (whole or 1))

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from jouet.context import figures
+from jouet import figures
 from jouet.notes import usage
 from jouet.work.spending import Spending
 from tests.context.test_pulls import branches, host, hub  # noqa: F401

@@ -2,7 +2,8 @@
 
 import pytest
 
-from jouet.context import decisions, figures
+from jouet import figures
+from jouet.context import decisions
 from jouet.ui.tabs.savings import PER_PAGE
 from tests.support.learning import answer_next
 from tests.support.notes import caller_in

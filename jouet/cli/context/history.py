@@ -5,8 +5,8 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING, NoReturn
 
+from jouet import figures
 from jouet.cli.output import Table, show, warn
-from jouet.context import figures
 from jouet.text import count, printable
 
 if TYPE_CHECKING:

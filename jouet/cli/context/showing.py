@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from jouet import figures
 from jouet.caller import Caller
 from jouet.cli import here
 from jouet.cli.context.fitting import COLUMNS, fit
 from jouet.cli.context.history import show_history
 from jouet.cli.output import Table, progress, show, warn
-from jouet.context import figures
 from jouet.text import count, printable, shorten, some
 
 if TYPE_CHECKING:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from jouet import agents
+from jouet import agents, figures
 from jouet.agents.wiring import wiring
 from jouet.caller import Caller
 from jouet.checkout import Checkout
-from jouet.context import actions, decisions, figures, sections, shortening
+from jouet.context import actions, decisions, sections, shortening
 from jouet.context.actions import Preview, undos
 from jouet.context.decisions import VERBS, Decision
 from jouet.context.pulls import following

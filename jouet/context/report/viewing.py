@@ -7,7 +7,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from jouet.context import figures
+from jouet import figures
 from jouet.context.report.tables import Cell, Line, Table, View
 from jouet.context.report.weeks import REPLY, REST, Amount, Report, Week, together
 from jouet.text import count, printable

@@ -6,7 +6,7 @@ import re
 from hashlib import blake2b
 from typing import Literal
 
-from jouet.context import figures
+from jouet import figures
 from jouet.records import Moment, Record
 
 Kind = Literal["section", "skill", "server", "plugin", "tool", "output"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from jouet.context import figures
+from jouet import figures
 from jouet.context.decisions import VERBS
 from jouet.context.rows import Row, Survey
 from jouet.learning import prompts

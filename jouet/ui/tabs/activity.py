@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from itertools import islice
 
+from jouet import figures
 from jouet.caller import Caller
-from jouet.context import actions, decisions, figures, pulls
+from jouet.context import actions, decisions, pulls
 from jouet.context.decisions import Decision
 from jouet.notes import index, usage
 from jouet.ui import fields, refreshing

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from jouet.context import figures, report
+from jouet import figures
+from jouet.context import report
 from jouet.context.report import Line, Report, Table, View, viewing
 from jouet.context.report.weeks import REPLY
 from jouet.errors import Usage

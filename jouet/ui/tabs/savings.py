@@ -8,9 +8,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from jouet import files, settings
+from jouet import figures, files, settings
 from jouet.caller import Caller
-from jouet.context import actions, decisions, figures, pulls, rows, sections, shortening
+from jouet.context import actions, decisions, pulls, rows, sections, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
 from jouet.errors import Failed

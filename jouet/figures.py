@@ -1,4 +1,4 @@
-"""Tokens, dollars and shares as people read them. What is not zero never reads as zero."""
+"""Tokens, dollars, shares and times as people read them. No amount is rounded to zero."""
 
 from __future__ import annotations
 
@@ -19,3 +19,10 @@ def dollars(amount: float, places: int = 2) -> str:
 
 def share(part: float) -> str:
     return "<1%" if 0 < part < 0.01 else f"{part:.0%}"
+
+
+def duration(seconds: float) -> str:
+    minutes, rest = divmod(round(seconds), 60)
+    if minutes >= 60:
+        return f"{minutes // 60}h{minutes % 60:02}m"
+    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
