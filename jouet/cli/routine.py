@@ -29,7 +29,9 @@ def list_() -> None:
 
 
 @app.command()
-def new(name: Annotated[str, Argument(metavar="NAME")]) -> None:
+def new(
+    name: Annotated[str, Argument(metavar="NAME", help="What `jouet run` will call it.")],
+) -> None:
     """Start a routine of your own from a small working one."""
     routine, warnings = library.create(here.caller(), name)
     warn(*warnings)

@@ -16,7 +16,10 @@ app = output.group()
 @app.command(context_settings={"allow_interspersed_args": False})
 def run(
     name: Annotated[str, Argument(metavar="NAME", help="As `jouet routine list` shows it.")],
-    args: Annotated[list[str] | None, Argument(metavar="[ARGS]...")] = None,
+    args: Annotated[
+        list[str] | None,
+        Argument(metavar="[ARGS]...", help="The routine reads them as `jouet.args`."),
+    ] = None,
 ) -> None:
     """Run a routine. All that follows NAME is the routine's, so --json goes before it."""
     args = args or []

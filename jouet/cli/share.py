@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 def share(
-    name: Annotated[str | None, Argument(metavar="[RULE | KEY]")] = None,
+    name: Annotated[
+        str | None,
+        Argument(metavar="[RULE | KEY]", help="A rule of yours, or with --idea, an idea's key."),
+    ] = None,
     idea: Annotated[bool, Option("--idea", help="The idea KEY, or the most pressing.")] = False,
     listing: Annotated[bool, Option("--list", help="List the ideas that are ready.")] = False,
     redact: Annotated[

@@ -28,7 +28,10 @@ def state() -> None:
 
 @app.command("show")
 def show_state(
-    collection: Name = None, id: Annotated[str | None, Argument(metavar="[ID]")] = None
+    collection: Name = None,
+    id: Annotated[
+        str | None, Argument(metavar="[ID]", help="One of that collection's records.")
+    ] = None,
 ) -> None:
     """Show the collections, one's records, or one record."""
     checkout = here.checkout()

@@ -42,7 +42,9 @@ def job(which: Which, timeout: Timeout = DEFAULT_TIMEOUT) -> None:
 
 @app.command()
 def pid(
-    pid: Annotated[int, Argument(metavar="PID", min=1, max=MAX_PID)],
+    pid: Annotated[
+        int, Argument(metavar="PID", min=1, max=MAX_PID, help="Any process on this machine.")
+    ],
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Wait for a process to exit."""
@@ -53,7 +55,8 @@ def pid(
 
 @app.command()
 def port(
-    address: Annotated[str, Argument(metavar="[HOST:]PORT")], timeout: Timeout = DEFAULT_TIMEOUT
+    address: Annotated[str, Argument(metavar="[HOST:]PORT", help="Without a host, this machine.")],
+    timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Wait for a TCP port to accept a connection."""
     host, number = network.listening(address, patience(timeout))
@@ -61,7 +64,10 @@ def port(
 
 
 @app.command()
-def http(url: Annotated[str, Argument(metavar="URL")], timeout: Timeout = DEFAULT_TIMEOUT) -> None:
+def http(
+    url: Annotated[str, Argument(metavar="URL", help="An http or https address.")],
+    timeout: Timeout = DEFAULT_TIMEOUT,
+) -> None:
     """Wait for a URL to answer with a status below 400."""
     shown, status = network.serving(url, patience(timeout))
     show({"url": shown, "status": status}, printable(f"{shown} answered {status}."))
@@ -90,7 +96,8 @@ def ci(
 
 @app.command()
 def daemon(
-    which: Annotated[str, Argument(metavar="ID|NAME")], timeout: Timeout = DEFAULT_TIMEOUT
+    which: Annotated[str, Argument(metavar="ID|NAME", help="As `pitchfork list` shows it.")],
+    timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Wait for a pitchfork daemon to stop. Exits 1 unless it stopped cleanly."""
     ended = waits.stopped(here.checkout(), which, patience(timeout))

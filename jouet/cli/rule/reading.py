@@ -20,13 +20,19 @@ def list_() -> None:
     show({"rules": rules}, Table(("rule", "source", "mode", "about"), rows))
 
 
-def show_(name: Annotated[str, Argument(metavar="NAME")]) -> None:
+def show_(
+    name: Annotated[str, Argument(metavar="NAME", help="As `jouet rule list` shows it.")],
+) -> None:
     """Show one rule: what it matches, what it says, and its examples."""
     summary, rule = catalog.find(here.caller(), name)
     show(details(summary, rule), describe(summary, rule))
 
 
-def log(name: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
+def log(
+    name: Annotated[
+        str | None, Argument(metavar="[NAME]", help="Only this rule's changes.")
+    ] = None,
+) -> None:
     """List each change to your rules, newest first, with who made it and why."""
     from jouet.rules import history
 

@@ -24,7 +24,7 @@ CALL_WIDTH = 160
 
 
 def test(
-    name: Annotated[str | None, Argument(metavar="[NAME]")] = None,
+    name: Annotated[str | None, Argument(metavar="[NAME]", help="Only this rule.")] = None,
     everything: Annotated[bool, Option("--all", help="The built-in rules too.")] = False,
     replay: Annotated[bool, Option("--replay", help="Also run it over the ledger.")] = False,
     transcripts: Annotated[

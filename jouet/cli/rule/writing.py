@@ -10,7 +10,7 @@ from jouet.cli.output import Table, show, warn
 from jouet.errors import Usage
 from jouet.text import count, printable
 
-Name = Annotated[str, Argument(metavar="NAME")]
+Name = Annotated[str, Argument(metavar="NAME", help="The rule's name, such as no-auto-merge.")]
 Author = Annotated[str, Option(help="Who makes the change; by default, your login.")]
 Why = Annotated[str, Option(help="The reason, for the rule log.")]
 Words = list[str] | None
@@ -97,7 +97,11 @@ def promote(name: Name, why: Why = "", author: Author = "") -> None:
     show(written, f"{name} denies.")
 
 
-def gap(text: Annotated[str | None, Argument(metavar="[TEXT]")] = None) -> None:
+def gap(
+    text: Annotated[
+        str | None, Argument(metavar="[TEXT]", help="What you wanted a rule to do.")
+    ] = None,
+) -> None:
     """Note something that no rule can express. Without TEXT, list what has been noted."""
     from jouet.rules import gaps
 

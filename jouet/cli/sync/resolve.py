@@ -12,7 +12,9 @@ from jouet.errors import Usage
 
 
 def resolve(
-    file: Annotated[str | None, Argument(metavar="[FILE]")] = None,
+    file: Annotated[
+        str | None, Argument(metavar="[FILE]", help="A file in conflict. Without it, list them.")
+    ] = None,
     ours: Annotated[bool, Option("--ours", help="Keep this machine's version.")] = False,
     theirs: Annotated[bool, Option("--theirs", help="Take the remote's version.")] = False,
     edited: Annotated[bool, Option("--edited", help="Use the file or draft you edited.")] = False,

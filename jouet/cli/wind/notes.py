@@ -12,7 +12,7 @@ from jouet.text import count, printable
 if TYPE_CHECKING:
     from jouet.wind.note import Note
 
-Id = Annotated[str, Argument(metavar="ID")]
+Id = Annotated[str, Argument(metavar="ID", help="Such as n1, as `jouet wind` lists it.")]
 NEXT_STEP = "`jouet wind show ID` prints a note, and how to adopt it."
 
 
