@@ -92,6 +92,11 @@ class Repository:
         """The same, where an object that a partial clone lacks is missing and not downloaded."""
         return replace(self, env={**self.env, "GIT_NO_LAZY_FETCH": "1"})
 
+    def resolve(self, revision: str) -> str | None:
+        """The id of the object that `revision` names, or None if it names none."""
+        done = self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
+        return None if done.returncode else done.stdout.decode().strip()
+
     def git(self, *args: str, stdin: bytes = b"") -> bytes:
         """Run git and return its output, or raise `GitFailed`."""
         done = self.attempt(*args, stdin=stdin)

@@ -40,12 +40,11 @@ def checks(checkout: Checkout, which: str | None) -> Checks:
 
 def _pushed_beyond(checkout: Checkout, known: str) -> str | None:
     """For a moment after a push, GitHub still shows the previous commit and its checks."""
-    git = checkout.repository.attempt
-    pushed = git("rev-parse", "--verify", "--quiet", "@{push}").stdout.decode().strip()
-    is_newer = pushed not in ("", known)
-    if is_newer and not git("merge-base", "--is-ancestor", "--", known, pushed).returncode:
-        return pushed
-    return None
+    pushed = checkout.repository.resolve("@{push}")
+    if pushed is None or pushed == known:
+        return None
+    done = checkout.repository.attempt("merge-base", "--is-ancestor", "--", known, pushed)
+    return None if done.returncode else pushed
 
 
 def _of_pull_request(lookup: Lookup, found: Found) -> tuple[Checks, bool]:

@@ -62,13 +62,8 @@ def _head(repository: Repository, commit: str) -> Head:
 def _upstream(repository: Repository, status: Status) -> Upstream | None:
     if status.upstream is None:
         return None
-    commit = _resolve(repository, "@{upstream}")
+    commit = repository.resolve("@{upstream}")
     return Upstream(unicode(status.upstream), commit, *status.ahead_behind or ())
-
-
-def _resolve(repository: Repository, name: str) -> str | None:
-    done = repository.attempt("rev-parse", "--quiet", "--verify", name)
-    return None if done.returncode else done.stdout.decode().strip()
 
 
 def _operation(repository: Repository) -> str | None:
@@ -76,7 +71,7 @@ def _operation(repository: Repository) -> str | None:
     for marker, operation in OPERATIONS.items():
         if (repository.git_dir / marker).exists():
             return operation
-        if reftable and marker in REFS_UNDER_REFTABLE and _resolve(repository, marker):
+        if reftable and marker in REFS_UNDER_REFTABLE and repository.resolve(marker):
             return operation
     # Between two commits of a sequence, only its list of what is left says that one is going on.
     if (todo := repository.git_dir / "sequencer/todo").exists():
@@ -88,7 +83,7 @@ def _returns_to(repository: Repository) -> str | None:
     for marker in LEFT_BRANCH:
         if (file := repository.git_dir / marker).exists():
             name = os.fsdecode(file.read_bytes()).strip().removeprefix("refs/heads/")
-            if _resolve(repository, f"refs/heads/{name}"):
+            if repository.resolve(f"refs/heads/{name}"):
                 return unicode(name)
     return None
 

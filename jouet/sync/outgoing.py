@@ -58,15 +58,14 @@ class Outgoing:
 
     @cached_property
     def _findings(self) -> Findings:
-        ref = f"{NAMESPACE}/handoffs"
-        commit = self.checkout.repository.attempt("rev-parse", "-q", "--verify", ref).stdout
+        commit = self.checkout.repository.resolve(f"{NAMESPACE}/handoffs") or ""
         known = Findings()
         with suppress(OSError, ValueError):
             known = msgspec.json.decode(self._cache.read_bytes(), type=Findings)
-        if known.handoffs != commit.decode():
+        if known.handoffs != commit:
             named = self._named()
             secrets = {id: paths for id, paths in known.secrets.items() if id in named}
-            known = Findings(commit.decode(), named, secrets)
+            known = Findings(commit, named, secrets)
             self._remember(known)
         return known
 
