@@ -94,6 +94,8 @@ class Wiring:
     file_name: str
     private_file_name: str | None = None
     """A project's file that stays out of version control, if the agent reads one."""
+    instructions = "AGENTS.md"
+    """The file at the top of a project that the agent reads at the start."""
     allows_comments = False
     switch = ""
     """The setting that switches all hooks off, as the user would write it."""

@@ -12,6 +12,7 @@ class Claude(Wiring):
     name = "claude"
     title = "Claude Code"
     program = "claude"
+    instructions = "CLAUDE.md"
     file_name = "settings.json"
     private_file_name = "settings.local.json"
     switch = '"disableAllHooks": true'

@@ -11,6 +11,7 @@ class Gemini(Wiring):
     name = "gemini"
     title = "Gemini CLI"
     program = "gemini"
+    instructions = "GEMINI.md"
     file_name = "settings.json"
     allows_comments = True
     switch = '"enabled": false under "hooksConfig"'

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from jouet import settings
+from jouet.agents import wiring
 from jouet.caller import Caller
 from jouet.context import decisions, elsewhen, measuring
 from jouet.context.keeping import Kept
@@ -20,7 +21,7 @@ from jouet.errors import Precondition, Usage
 from jouet.text import count, unicode
 
 DAY = 86400
-INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+INSTRUCTION_FILES = sorted({kind.instructions for kind in wiring.kinds()})
 
 
 def survey(
