@@ -1,12 +1,20 @@
+import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
 from jouet.cli import here
-from jouet.cli.output import show
+from jouet.cli.output import show, warn
 from jouet.errors import Precondition
 from jouet.files import MAX_TYPED_BYTES, STDIN, read_start
 from jouet.notes import block, serving
+
+MISSES = {
+    "no_notes": "this repository has no notes; `jouet notes mine` makes some from its history",
+    "no_match": "no note matches that",
+    "below_gate": "no note is close enough; `jouet lookup` shows weaker matches",
+    "only_stale": "the notes that match are not fresh; `jouet lookup` shows them",
+}
 
 
 def orient(
@@ -19,6 +27,8 @@ def orient(
     caller = here.caller()
     text = piped() if request == ["-"] else " ".join(request)
     answer = serving.orient(caller, text, budget=budget, session=caller.session, via="command")
+    if answer.miss in MISSES and sys.stdout.isatty():
+        warn(MISSES[answer.miss])
     show(answer, block.render(answer), keep="notes")
 
 

@@ -37,7 +37,7 @@ def folded(old: Note, new: Note, *, extending: bool) -> Note:
         return replace(old, answers=answers, updated_at=aside.at, history=(*old.history, aside))
     if (old.title, old.body, old.answers) == (new.title, new.body, answers) and _covers(old, new):
         return old
-    return replace(
+    merged = replace(
         old,
         title=new.title,
         body=new.body,
@@ -48,6 +48,7 @@ def folded(old: Note, new: Note, *, extending: bool) -> Note:
         verified_commit=new.verified_commit,
         history=(*old.history, intake.revision(old, new, why)),
     )
+    return intake.without_outdated(old, merged)
 
 
 def _covers(old: Note, new: Note) -> bool:

@@ -2,15 +2,40 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import gitstate
 from jouet import files
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import NotFound
-from jouet.work.queue import LEASE_SECONDS, Item
+from jouet.work.queue import LEASE_SECONDS, Item, Queue, item_id
+
+
+class Kind:
+    """Its replies are recorded at once, so none is left to resume."""
+
+    def resume(self, caller: Caller, item: Item) -> str | None:
+        return None
+
+
+def queue(
+    checkout: Checkout,
+    kind: str,
+    key: str,
+    subject: Mapping[str, Any],
+    tokens: int,
+    *,
+    dry_run: bool = False,
+) -> Item:
+    """Queue an item of this worktree. A dry run only gives what would be queued."""
+    root = str(checkout.root)
+    if dry_run:
+        return Item(item_id(kind, key), kind, dict(subject), root, tokens)
+    return Queue(checkout.caller).add(kind, key, subject, project=root, estimated_tokens=tokens)
 
 
 def checkout_of(caller: Caller, item: Item) -> Checkout:

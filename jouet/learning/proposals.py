@@ -16,7 +16,6 @@ from jouet.errors import NotFound, Precondition
 from jouet.learning import folding, tally
 from jouet.learning.citing import check_pointers
 from jouet.notes import anchors, index, intake, links, search, store
-from jouet.notes.code import Code
 from jouet.notes.draft import MAX_DEPS, Draft, Pointer, refusal
 from jouet.notes.project import Project, Unfit
 from jouet.notes.record import Dep, Note, Source
@@ -60,10 +59,10 @@ class Saved(Record, frozen=True):
 
 def related(notes: index.Index, paths: Iterable[str], topic: str) -> list[Note]:
     """The notes that rest on `paths`, in their order, and then those on the topic."""
-    resting = {n.id: n for path in paths for n in notes.resting_on(path) if _is_in_use(n)}
+    resting = {n.id: n for path in paths for n in notes.resting_on(path) if _is_current(n)}
     found = dict(list(resting.items())[:MOST_ON_FILES])
     matches = search.wide(notes, topic, limit=MOST_ON_FILES + MOST_ON_TOPIC)
-    others = [note for note, _ in matches if note.id not in found and _is_in_use(note)]
+    others = [note for note, _ in matches if note.id not in found and _is_current(note)]
     return [*found.values(), *others[:MOST_ON_TOPIC]]
 
 
@@ -78,7 +77,7 @@ def prepare(
     """Check every note and store none. A refusal names its place in the reply's `field`."""
     if len(proposed) > MOST_NOTES:
         raise refusal(field, f"has {len(proposed)} entries, and the limit is {MOST_NOTES}")
-    project = Project(checkout, Code(checkout.caller))
+    project = Project.of(checkout)
     prepared: list[Prepared] = []
     for place, each in enumerate(proposed):
         with within(f"{field}[{place}]"):
@@ -99,7 +98,7 @@ def save(
 
     Saving the same notes again changes nothing.
     """
-    known = index.using(checkout.caller, index.Index.notes) if prepared else []
+    known = index.every_note(checkout.caller) if prepared else []
     saved = Saved()
 
     def change(stored: store.Notes) -> store.Changes:
@@ -110,7 +109,7 @@ def save(
         for note, extends in prepared:
             if note.id in stored:
                 continue
-            into = extends or folding.twin(note, filter(_is_in_use, notes.values()))
+            into = extends or folding.twin(note, filter(_is_current, notes.values()))
             old = into and (written.get(into) or changed.get(into) or stored.get(into))
             new = folding.folded(old, note, extending=bool(extends)) if old else note
             if new != old:
@@ -139,15 +138,15 @@ def within(field: str) -> Iterator[None]:
         raise Precondition(f"{field}.{error.message}", hint=error.hint) from None
 
 
-def _is_in_use(note: Note) -> bool:
-    return not (note.archived or note.retired or note.proposed)
+def _is_current(note: Note) -> bool:
+    return note.in_use and not note.retired
 
 
 def _prepared(
     project: Project, proposed: Proposed, source: Source, offered_ids: Collection[str]
 ) -> Prepared:
     draft = Draft(proposed.kind, proposed.title, proposed.body, proposed.answers, proposed.deps)
-    note = intake.prepare_in(project, draft, source)
+    note = intake.prepare(project, draft, source)
     check_pointers(project, note.body)
     note = replace(note, id=sha256(msgspec.json.encode(proposed)).hexdigest()[:ID_DIGITS])
     if not proposed.extends:

@@ -9,7 +9,7 @@ from jouet.checkout import Checkout
 from jouet.learning.behaviors.sides import Sides
 from jouet.notes import freshness, index
 from jouet.notes.code import Code
-from jouet.notes.record import Kind, Note
+from jouet.notes.record import Kind, Note, Place
 from jouet.notes.serving import BINDING_KINDS
 from jouet.records import Record
 from jouet.text import printable
@@ -21,7 +21,7 @@ class Touch(Record, frozen=True):
     how: Literal["changed", "removed", "added"]
 
     def __str__(self) -> str:
-        return f"{self.path}{f':{self.symbol}' if self.symbol else ''} ({self.how})"
+        return f"{Place(self.path, self.symbol).pointer} ({self.how})"
 
 
 class Touched(Record, frozen=True):
@@ -48,7 +48,8 @@ def touched(checkout: Checkout, typed_range: str | None) -> Report:
     sides = Sides.of(checkout, code, typed_range)
     stored, damaged = index.using(checkout.caller, lambda notes: (notes.notes(), notes.damaged()))
     binding = sorted(
-        filter(_binds, stored), key=lambda note: (not note.fixed, BINDING_KINDS.index(note.kind))
+        (note for note in stored if note.kind in BINDING_KINDS and note.in_use),
+        key=lambda note: (not note.fixed, BINDING_KINDS.index(note.kind)),
     )
     found = [
         Touched(note.id, note.kind, note.title, note.body, changed, note.fixed)
@@ -65,11 +66,6 @@ def render(report: Report) -> str:
     if not report.notes:
         return f"No behavior or rule is touched, of {report.considered}."
     return "\n\n".join("\n".join(map(printable, _lines(note))) for note in report.notes)
-
-
-def _binds(note: Note) -> bool:
-    withdrawn = note.archived or note.proposed or (note.retired and note.retired.everywhere)
-    return note.kind in BINDING_KINDS and not withdrawn
 
 
 def _touches(code: Code, sides: Sides, note: Note) -> Iterator[Touch]:

@@ -11,7 +11,6 @@ from msgspec.structs import replace
 
 from jouet.checkout import Checkout
 from jouet.notes import batch, index, intake, links, merging, store
-from jouet.notes.code import Code
 from jouet.notes.draft import Draft, check_typed_kind, refusal, tidied
 from jouet.notes.project import Project
 from jouet.notes.record import Note, Source
@@ -29,13 +28,13 @@ class Added(NamedTuple):
 
 def add(checkout: Checkout, entries: Sequence[batch.Entry], *, fixed: bool = False) -> list[Added]:
     """What became of each entry, in their order. `fixed` is for a batch of behaviors."""
-    project = Project(checkout, Code(checkout.caller))
+    project = Project.of(checkout)
     notes = []
     for place, given in entries:
         with batch.at(place):
             notes.append(_prepared(project, given))
     project.code.save()
-    stored = index.using(checkout.caller, index.Index.notes)
+    stored = index.every_note(checkout.caller)
     neighbours = links.Neighbours([*stored, *notes])
     results: list[Added] = []
 
@@ -73,7 +72,7 @@ def _prepared(project: Project, given: Draft | Note) -> Note:
         return given
     check_typed_kind(given.kind)
     session = project.checkout.caller.session
-    note = intake.prepare_in(project, given, Source("agent" if session else "human", session))
+    note = intake.prepare(project, given, Source("agent" if session else "human", session))
     return note if given.id else replace(note, id=_id_of(given))
 
 

@@ -18,7 +18,7 @@ from jouet.text import some
 MAX_CANDIDATE_FILES = 40
 """A name that occurs in more files than this is too common to look for."""
 
-Place = tuple[str, str]
+Named = tuple[str, str]
 """A path, and the qualified name of a definition in it."""
 
 
@@ -106,7 +106,7 @@ def _dots(name: str) -> Iterator[re.Match[str]]:
 
 def _searches(
     project: Project, mention: Mention, near: list[str], whole: list[str]
-) -> Iterator[list[Place]]:
+) -> Iterator[list[Named]]:
     """Where the name is defined, the likeliest files first. The more it looks like prose, the
     less far we look."""
     if not (mention.marked or mention.qualified):
@@ -124,6 +124,6 @@ def _searches(
             yield _defined(project, sorted(candidates), mention.name)
 
 
-def _defined(project: Project, paths: Iterable[str], name: str) -> list[Place]:
+def _defined(project: Project, paths: Iterable[str], name: str) -> list[Named]:
     outlines = ((path, project.code.outline(path)) for path in dict.fromkeys(paths))
     return [(path, one.name) for path, outline in outlines if outline for one in outline.find(name)]

@@ -7,17 +7,12 @@ from typing import Literal
 import msgspec
 
 from jouet.notes.freshness import Change, Status, Verdict
-from jouet.notes.record import Kind, Note
+from jouet.notes.record import Kind, Note, Place
 from jouet.records import Record
 
 Miss = Literal[
     "no_notes", "no_match", "below_gate", "only_stale", "already_served", "over_budget", "not_ready"
 ]
-
-
-class Place(Record, frozen=True):
-    path: str
-    symbol: str | None = None
 
 
 class Served(Record, frozen=True):

@@ -9,7 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from jouet.notes.answer import Answer, Place, Served
+from jouet.notes.answer import Answer, Served
 from jouet.text import count, printable, some
 
 BYTES_PER_TOKEN = 4
@@ -75,10 +75,10 @@ def _lines(note: Served) -> Iterator[str]:
     for line in note.body.strip().splitlines():
         yield f"  {printable(line.expandtabs(4))}".rstrip()
     if note.moved:
-        yield printable(f"Its code has moved to {some([*map(_pointer, note.moved)])}")
+        yield printable(f"Its code has moved to {some([dep.pointer for dep in note.moved])}")
     unnamed = [dep for dep in note.deps if dep.path not in note.body and dep not in note.moved]
     if unnamed:
-        yield printable(f"Rests on {some([*map(_pointer, unnamed)])}")
+        yield printable(f"Rests on {some([dep.pointer for dep in unnamed])}")
 
 
 def _cuts(answer: Answer) -> Iterator[str]:
@@ -87,10 +87,6 @@ def _cuts(answer: Answer) -> Iterator[str]:
         yield printable(f"{left_out}. `jouet lookup ID` shows one.")
     if answer.more:
         yield "More notes match; `jouet lookup --limit N` shows them."
-
-
-def _pointer(place: Place) -> str:
-    return f"{place.path}:{place.symbol}" if place.symbol else place.path
 
 
 def _harmless(text: str) -> str:

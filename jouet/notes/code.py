@@ -48,6 +48,15 @@ def is_plain(path: str) -> bool:
     return "\0" not in path and {"", ".", "..", ".git"}.isdisjoint(path.lower().split("/"))
 
 
+def text_in(data: bytes, definition: Definition | None) -> str:
+    """Of a definition, or else of the whole file."""
+    text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    if definition is None:
+        return text
+    lines = text.split("\n")
+    return "\n".join("\n".join(lines[first - 1 : last]) for first, last in definition.spans)
+
+
 class Code:
     """Make one for each request: it outlines a file once, and doesn't look at it again.
 
@@ -120,13 +129,8 @@ class Code:
     def text(self, path: str, symbol: str | None = None) -> str | None:
         if (data := self.data(path)) is None:
             return None
-        text = data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        if not symbol:
-            return text
-        if (definition := self.definition(path, symbol)) is None:
-            return None
-        lines = text.split("\n")
-        return "\n".join("\n".join(lines[first - 1 : last]) for first, last in definition.spans)
+        definition = self.definition(path, symbol) if symbol else None
+        return None if symbol and definition is None else text_in(data, definition)
 
     def save(self) -> None:
         """Keep what was worked out for the next process, if the cache can be written."""

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
-from jouet.notes import store
+from jouet.notes import commits, store
 from jouet.notes.code import Code
 from jouet.notes.freshness import Change, Move, judge, version
 from jouet.notes.moves.following import MOVED_FROM
@@ -69,12 +69,10 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
         # Other versions of the code still break a behavior, but a skill's card is cleared whole.
         others = (each for each in objections if each.code != overruled.code)
         objections = () if note.kind == "skill" else tuple(others)
-    paths = {move.dep: move.path for move in verdict.moved}
     deps: dict[tuple[str, str | None], Dep] = {}
     for dep in note.deps:
-        accepted = _accepting(code, replace(dep, path=paths.get(dep, dep.path)))
+        accepted = _accepting(code, replace(dep, path=verdict.path_of(dep)))
         deps.setdefault((accepted.path, accepted.symbol), accepted)
-    head = checkout.repository.attempt("rev-parse", "--quiet", "--verify", "HEAD")
     return replace(
         note,
         body=body,
@@ -84,7 +82,7 @@ def confirmed(checkout: Checkout, code: Code, note: Note) -> Note:
         objections=objections,
         updated_at=now,
         verified_at=now,
-        verified_commit=head.stdout.decode().strip() or None,
+        verified_commit=commits.head(checkout.repository),
     )
 
 
@@ -92,7 +90,7 @@ def is_half_edited(checkout: Checkout, code: Code, change: Change) -> bool:
     """Whether uncommitted edits broke it. Otherwise it is more likely beyond the grammar."""
     if change.how != "unparsed" or not change.symbol:
         return False
-    committed = checkout.repository.attempt("cat-file", "blob", f"HEAD:{change.path}").stdout
+    committed = commits.file_at(checkout.repository, "HEAD", change.path) or b""
     before = code.outline_of(change.path, committed).definitions.get(change.symbol)
     return before is not None and before.believed
 

@@ -9,7 +9,7 @@ from typing import TypeVar, get_args
 import msgspec
 
 from jouet.errors import Precondition
-from jouet.notes.record import DEFAULT_CONFIDENCE, Dep, Kind, Note, Origin, Source
+from jouet.notes.record import DEFAULT_CONFIDENCE, Dep, Kind, Note, Origin, Place, Source
 from jouet.records import Record
 from jouet.redact import holds_secret
 
@@ -38,9 +38,8 @@ FORMER_KINDS: dict[str, Kind] = {
 T = TypeVar("T")
 
 
-class Pointer(Record, frozen=True, forbid_unknown_fields=True):
-    path: str
-    symbol: str | None = None
+class Pointer(Place, frozen=True, forbid_unknown_fields=True):
+    """A place as someone typed it."""
 
     @classmethod
     def of(cls, typed: Pointer | str) -> Pointer:
@@ -83,6 +82,8 @@ def convert(value: object, shape: type[T]) -> T:
             field = f"{field}.{named[2]}".lstrip(".")
             problem = "is missing" if named[1] == "missing" else "is not a field of a note"
         raise refusal(field or "note", problem[0].lower() + problem[1:]) from None
+    except UnicodeEncodeError:
+        raise refusal("note", "holds half of a surrogate pair") from None
 
 
 def kind_named(name: str) -> Kind:

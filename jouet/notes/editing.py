@@ -9,8 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from jouet.checkout import Checkout
-from jouet.errors import NotFound
-from jouet.notes import index, intake, links, store
+from jouet.notes import intake, links, store
 from jouet.notes.code import Code
 from jouet.notes.draft import Draft, Pointer, check, check_typed_kind, convert, refusal, tidied
 from jouet.notes.record import Note
@@ -39,13 +38,12 @@ def edit(checkout: Checkout, opened: Note, typed: Mapping[str, Any]) -> Edited:
     if "kind" in changes:
         check_typed_kind(after.kind)
     code = Code(checkout.caller)
-
-    def change(notes: store.Notes) -> store.Changes:
-        if opened.id not in notes:
-            raise NotFound(f"note {opened.id} has just been removed")
-        return {opened.id: _changed(checkout, code, notes[opened.id], changes)}
-
-    note = store.change(checkout, change, f"Edit note {opened.id}")[opened.id]
+    note = store.change_one(
+        checkout,
+        opened.id,
+        lambda note: _changed(checkout, code, note, changes),
+        f"Edit note {opened.id}",
+    )
     code.save()
     kept = {dep.pointer for dep in note.deps}
     return Edited(note, list(changes), [d.pointer for d in opened.deps if d.pointer not in kept])
@@ -55,7 +53,7 @@ def _changed(checkout: Checkout, code: Code, note: Note, changes: dict[str, Any]
     why = f"edited its {', '.join(changes)}"
     if "body" in changes or "deps" in changes:
         new = intake.rewritten(checkout, code, note, why=why, **changes)
-        return index.using(checkout.caller, lambda mirror: links.linked(new, mirror))
+        return links.linked(checkout.caller, new)
     # A new label is no sign that anyone checked the claim, so a stale note stays stale.
     new = intake.without_outdated(note, replace(note, **changes, updated_at=checkout.now()))
     check(new)

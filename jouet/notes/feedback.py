@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from jouet.checkout import Checkout
 from jouet.errors import Precondition
 from jouet.notes import confidence, store
-from jouet.notes.ids import the_one
 from jouet.notes.record import Note, Retirement, Revision
 from jouet.redact import holds_secret
 
@@ -25,10 +24,12 @@ def give(checkout: Checkout, id: str, *, helpful: bool, correction: str | None =
     if not (helpful or said):  # It may be true, and only beside the point.
         return f"Note {id} is unchanged. If it is wrong, give a correction."
 
-    def judged(notes: store.Notes) -> store.Changes:
-        return {id: _after(notes[the_one(id, notes)], helpful, said, checkout.now())}
-
-    note = store.change(checkout, judged, f"Take feedback on note {id}")[id]
+    note = store.change_one(
+        checkout,
+        id,
+        lambda note: _after(note, helpful, said, checkout.now()),
+        f"Take feedback on note {id}",
+    )
     retired = ", and is retired" if note.retired and note.retired.everywhere else ""
     kept = " The correction is in its history." if said else ""
     return f"Note {id} now has confidence {note.confidence:g}{retired}.{kept}"

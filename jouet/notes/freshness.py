@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from typing import Literal
 
+from msgspec.structs import replace
+
 from jouet.notes.code import Code
-from jouet.notes.record import Dep, Note, Objection
+from jouet.notes.record import Dep, Note, Objection, Place
 from jouet.records import Record
 from jouet.symbols import Outline
 
@@ -21,7 +22,7 @@ class Change(Record, frozen=True):
 
     @property
     def pointer(self) -> str:
-        return f"{self.path}:{self.symbol}" if self.symbol else self.path
+        return Place(self.path, self.symbol).pointer
 
     def __str__(self) -> str:
         return f"{self.pointer} ({self.how.replace('_', ' ')})"
@@ -40,6 +41,10 @@ class Verdict(Record, frozen=True):
     objection: Objection | None = None
     """Why it is violated or broken."""
 
+    def path_of(self, dep: Dep) -> str:
+        """Where `dep` is now, or was last."""
+        return next((move.path for move in self.moved if move.dep == dep), dep.path)
+
 
 def judge(code: Code, note: Note, *, follow: bool = True) -> Verdict:
     """Without `follow`, only moves that are known already count, and no process is started."""
@@ -51,18 +56,18 @@ def judge(code: Code, note: Note, *, follow: bool = True) -> Verdict:
             moved.append(Move(dep, to))
         if how:
             changed.append(Change(path, dep.symbol, how))
-    status: Status = "stale" if changed else "fresh"
-    objection = None
+    verdict = Verdict("stale" if changed else "fresh", tuple(changed), tuple(moved))
     if note.retired and (changed or note.retired.everywhere):
-        status = "invalid"
-    elif objection := _standing(code, note, moved):
+        return replace(verdict, status="invalid")
+    if objection := _standing(code, note, verdict):
         status = "broken" if note.kind == "skill" else "violated"
-    return Verdict(status, tuple(changed), tuple(moved), objection)
+        return replace(verdict, status=status, objection=objection)
+    return verdict
 
 
 def fingerprint(code: Code, note: Note) -> str:
     """Of the note's deps as they are now, wherever they have moved to."""
-    return _fingerprint(code, note, judge(code, note).moved)
+    return _fingerprint(code, note, judge(code, note))
 
 
 def difference(code: Code, dep: Dep, path: str) -> How | None:
@@ -97,22 +102,21 @@ def holds(code: Code, dep: Dep, path: str) -> bool:
     return code.exists(path)
 
 
-def _standing(code: Code, note: Note, moved: Iterable[Move]) -> Objection | None:
+def _standing(code: Code, note: Note, verdict: Verdict) -> Objection | None:
     """An objection to a skill stands until it is cleared, and one to code while that is so."""
     if not note.objections:
         return None
     if note.kind == "skill":
         return note.objections[-1]
-    now = _fingerprint(code, note, moved)
+    now = _fingerprint(code, note, verdict)
     return next((each for each in reversed(note.objections) if each.code == now), None)
 
 
-def _fingerprint(code: Code, note: Note, moved: Iterable[Move]) -> str:
+def _fingerprint(code: Code, note: Note, verdict: Verdict) -> str:
     import hashlib
 
-    paths = {move.dep: move.path for move in moved}
     versions = (
-        (dep.symbol or "", version(code.outline(paths.get(dep, dep.path)), dep.symbol))
+        (dep.symbol or "", version(code.outline(verdict.path_of(dep)), dep.symbol))
         for dep in note.deps
     )
     return hashlib.sha256(ascii(sorted(versions)).encode()).hexdigest()[:20]

@@ -116,6 +116,11 @@ def using(
         return work(Index(caller, db))
 
 
+def every_note(caller: Caller) -> list[Note]:
+    """Oldest first."""
+    return using(caller, Index.notes)
+
+
 def refresh(caller: Caller) -> None:
     """After a write, so that the next hook doesn't have to. A reader will report any fault."""
     with suppress(Precondition, OSError):

@@ -137,8 +137,7 @@ def _replace(db: sqlite3.Connection, id: str, records: gitstate.Records[Note], c
     if note is None:
         return
     note = msgspec.structs.replace(note, id=id)
-    serving = not (note.archived or note.proposed or (note.retired and note.retired.everywhere))
-    values = (id, note.kind, note.confidence, serving, msgspec.json.encode(note))
+    values = (id, note.kind, note.confidence, note.in_use, msgspec.json.encode(note))
     row = db.execute("INSERT INTO notes VALUES (NULL, ?, ?, ?, ?, ?)", values).lastrowid
     deps = () if note.proposed else note.deps  # Nothing comes upon a draft by way of the code.
     db.executemany("INSERT INTO deps VALUES (?, ?, ?)", ((row, d.path, d.symbol) for d in deps))

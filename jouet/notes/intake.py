@@ -14,14 +14,8 @@ from jouet.notes.project import Project, Unfit, check_spelling
 from jouet.notes.record import Note, Revision, Source
 
 
-def prepare(checkout: Checkout, code: Code, draft: Draft, source: Source) -> Note:
-    """`source` holds unless the draft names its own. A refusal is a `Precondition` that starts
-    with the field."""
-    return prepare_in(Project(checkout, code), draft, source)
-
-
-def prepare_in(project: Project, draft: Draft, source: Source) -> Note:
-    """`prepare` for one of many drafts."""
+def prepare(project: Project, draft: Draft, source: Source) -> Note:
+    """`source` holds unless the draft names its own. A refusal starts with the field."""
     own = Source(draft.source) if isinstance(draft.source, str) else draft.source
     draft = tidied(draft)
     check(draft)
@@ -89,7 +83,7 @@ def rewritten(
         confidence=note.confidence if confidence is None else confidence,
         id=note.id,
     )
-    new = prepare_in(project, draft, note.source)
+    new = prepare(project, draft, note.source)
     new = replace(
         new,
         created_at=note.created_at,
@@ -125,10 +119,10 @@ def revision(old: Note, new: Note, why: str) -> Revision:
 
 
 def _surviving(project: Project, note: Note) -> tuple[list[Pointer], list[str]]:
-    moved = {move.dep: move.path for move in freshness.judge(project.code, note).moved}
+    verdict = freshness.judge(project.code, note)
     kept, gone = [], []
     for dep in note.deps:
-        pointer = Pointer(moved.get(dep, dep.path), dep.symbol)
+        pointer = Pointer(verdict.path_of(dep), dep.symbol)
         outline = project.code.outline(pointer.path)
         if outline and (not dep.symbol or outline.find(dep.symbol)):
             kept.append(pointer)

@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from jouet.notes.index import Index
+from jouet.caller import Caller
+from jouet.notes.index import using
 from jouet.notes.record import Note
 
 MAX_LINKS = 8
@@ -38,10 +39,11 @@ class Neighbours:
         return tuple(sorted(close, key=lambda id: (-symbols[id], -files[id], id))[:MAX_LINKS])
 
 
-def linked(note: Note, index: Index) -> Note:
+def linked(caller: Caller, note: Note) -> Note:
     """`note` with links to the stored notes."""
     paths = {dep.path for dep in note.deps}
-    others = (other for path in paths for other in index.resting_on(path) if other.id != note.id)
+    near = using(caller, lambda index: [one for path in paths for one in index.resting_on(path)])
+    others = (other for other in near if other.id != note.id)
     return replace(note, links=Neighbours([note, *others]).of(note))
 
 

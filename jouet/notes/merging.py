@@ -13,6 +13,7 @@ from typing import Any
 import msgspec
 
 import gitstate
+from jouet.notes.draft import MAX_ANSWERS, MAX_DEPS
 from jouet.notes.links import MAX_LINKS
 from jouet.notes.record import Note
 
@@ -21,6 +22,7 @@ Json = dict[str, Any]
 VERIFICATION = ("verified_at", "verified_commit")
 VERDICTS = ("retired", "objections")
 LOST = "replaced by another version in a merge"
+NO_ROOM = "a merge had no room for these answers: "
 
 
 def resolve(conflict: gitstate.Conflict[Any]) -> dict[str, Any] | None:
@@ -50,7 +52,8 @@ def _merge(base: Json | None, *sides: Json) -> Json:
     note["created_at"] = min(older["created_at"], newer["created_at"], key=_time)
     note["updated_at"] = newer["updated_at"]
     note["links"] = _merge_lists(base, older, newer, "links")[:MAX_LINKS]
-    note["answers"] = _merge_lists(base, older, newer, "answers")
+    answers = _merge_lists(base, older, newer, "answers")
+    note["answers"] = answers[:MAX_ANSWERS]
     note["objections"] = _merge_objections(base, older, newer)
     worded_so = [side for side in (older, newer) if _text(side) == _text(note)]
     if len(worded_so) < len(sides):
@@ -70,6 +73,8 @@ def _merge(base: Json | None, *sides: Json) -> Json:
     history = _unique([*older.get("history", ()), *newer.get("history", ())])
     if lost := _lost_text(base, older, note, history):
         history.append({"at": newer["updated_at"], "why": LOST, **lost})
+    if spare := answers[MAX_ANSWERS:]:
+        history.append({"at": newer["updated_at"], "why": NO_ROOM + "; ".join(spare)})
     note["history"] = sorted(history, key=lambda entry: _time(entry["at"]))
     known = Note.__struct_fields__
     return {
@@ -111,8 +116,9 @@ def _united_deps(base: Json | None, first: Json, last: Json) -> list[Json]:
     )
     # Without a base, a dep that only the earlier side has may be one that has moved since.
     keys = [key for key in late | early if key not in was or (key in early and key in late)]
+    # Past the limit, the deps that were verified last are enough for the same words.
     deps = []
-    for key in keys if base and keys else late:
+    for key in keys if base and 0 < len(keys) <= MAX_DEPS else late:
         one, other = early.get(key, {}), late.get(key, {})
         latest = other.get("hashes", [])
         hashes = [hash for hash in one.get("hashes", ()) if hash not in latest] + latest

@@ -10,6 +10,7 @@ from pathlib import PurePosixPath
 
 from jouet.agents import NAMES
 from jouet.checkout import Checkout
+from jouet.notes import commits
 from jouet.notes.code import Code
 from jouet.symbols import language_of
 from jouet.text import some
@@ -46,10 +47,13 @@ class Project:
         self._root = os.path.realpath(checkout.root)
         self._found: dict[str, str] = {}
 
+    @classmethod
+    def of(cls, checkout: Checkout) -> Project:
+        return cls(checkout, Code(checkout.caller))
+
     @cached_property
     def head(self) -> str | None:
-        done = self.checkout.repository.attempt("rev-parse", "--quiet", "--verify", "HEAD")
-        return done.stdout.decode().strip() or None
+        return commits.head(self.checkout.repository)
 
     def file(self, typed: str) -> str:
         """The path from the root of the file meant by a path, or by the end of just one."""

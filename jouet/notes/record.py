@@ -12,23 +12,29 @@ Origin = Literal["human", "agent", "pr", "commit", "doc"]
 DEFAULT_CONFIDENCE = 0.8
 
 
-class Dep(Record, frozen=True):
+class Place(Record, frozen=True):
     """A definition, or without `symbol` a whole file."""
 
     path: str
     symbol: str | None = None
-    hashes: tuple[str, ...] = ()
-    """Each version of it for which the note's present text was verified, the newest last."""
 
     @property
     def pointer(self) -> str:
         return f"{self.path}:{self.symbol}" if self.symbol else self.path
 
 
+class Dep(Place, frozen=True):
+    hashes: tuple[str, ...] = ()
+    """Each version of it for which the note's present text was verified, the newest last."""
+
+
 class Source(Record, frozen=True):
     type: Origin
     ref: str | None = None
     """The session, pull request, commit or document."""
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.ref}" if self.ref else self.type
 
 
 class Revision(Record, frozen=True):
@@ -91,3 +97,8 @@ class Note(Record, frozen=True):
     proposed: bool = False
     """Of a behavior: it is a draft, which is not served or checked until a person accepts it."""
     objections: tuple[Objection, ...] = ()
+
+    @property
+    def in_use(self) -> bool:
+        """Whether it may be served in some worktree."""
+        return not (self.archived or self.proposed or (self.retired and self.retired.everywhere))

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 
 import gitstate
 from jouet.checkout import Checkout
+from jouet.errors import NotFound
 from jouet.notes import index
 from jouet.notes.ids import the_one
 from jouet.notes.record import Note
@@ -39,3 +40,14 @@ def change(checkout: Checkout, changes: Callable[[Notes], Changes], message: str
     records = collection(checkout).update(changes, message)
     index.refresh(checkout.caller)
     return records
+
+
+def change_one(checkout: Checkout, id: str, changed: Callable[[Note], Note], message: str) -> Note:
+    """Store what `changed` makes of the note with this whole id, as it is by then."""
+
+    def changes(notes: Notes) -> Changes:
+        if id not in notes:
+            raise NotFound(f"note {id} has just been removed")
+        return {id: changed(notes[id])}
+
+    return change(checkout, changes, message)[id]

@@ -172,7 +172,7 @@ def test_a_broken_skill_stays_so_until_its_file_changes_and_is_scanned(repo, car
 
 def test_an_audit_must_agree_with_itself_and_hold_no_secret(repo, card):
     repo.write({"shop/tax.py": STRICT})
-    skills.auditing.queue(checkout_of(repo), card)
+    verify.queue(checkout_of(repo), [card.id])
     asked = claim(repo)
 
     for fields in ({"issues": []}, {"verdict": "holds"}, {"issues": [f"It needs {TOKEN}."]}):

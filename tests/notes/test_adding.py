@@ -4,7 +4,7 @@ import pytest
 from msgspec.structs import replace
 
 from jouet.errors import Precondition
-from jouet.notes import adding, batch, editing, index, links, shelving, store
+from jouet.notes import adding, batch, editing, links, shelving, store
 from jouet.notes.confirming import confirm
 from tests.support.notes import CART, add_note, add_notes, checkout_of, sample_project, typed_note
 
@@ -100,7 +100,7 @@ def test_notes_link_through_a_definition_or_several_files(repo, checkout):
     assert store.get(checkout, total.id).links == (same_symbol.id, same_files.id)
     assert (same_symbol.links, same_files.links, one_file.links) == ((total.id,), (total.id,), ())
     newcomer = replace(one_file, id="new")
-    assert index.using(checkout.caller, lambda i: links.linked(newcomer, i)).links == (one_file.id,)
+    assert links.linked(checkout.caller, newcomer).links == (one_file.id,)
 
 
 def test_a_hub_links_nothing_and_links_are_few(repo, checkout):
@@ -108,3 +108,11 @@ def test_a_hub_links_nothing_and_links_are_few(repo, checkout):
     busy = [typed_note(f"Busy {n}", deps=["tax.py:tax_rate"]) for n in range(links.MAX_LINKS + 3)]
     counts = [len(note.links) for note in add_notes(repo, hub + busy)]
     assert counts == [0] * len(hub) + [links.MAX_LINKS] * len(busy)
+
+
+def test_the_example_in_the_help_can_be_added(repo, jouet):
+    sample_project(repo)
+    shown = jouet("notes", "add", "-h").out
+    example = shown[shown.index('{"kind"') : shown.index("]}") + 2]
+
+    assert "shop/cart.py:Cart.total" in jouet("notes", "add", "-", stdin=example).out

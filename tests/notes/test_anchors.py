@@ -4,8 +4,8 @@ import pytest
 
 from jouet.errors import Precondition
 from jouet.notes import intake
-from jouet.notes.code import Code
 from jouet.notes.draft import Draft, convert
+from jouet.notes.project import Project
 from jouet.notes.record import Source
 from tests.support.notes import checkout_of, sample_project, typed_note
 
@@ -19,7 +19,7 @@ def prepare(repo):
 
     def prepare(**fields):
         draft = convert(typed_note(**fields), Draft)
-        return intake.prepare(checkout, Code(checkout.caller), draft, Source("human"))
+        return intake.prepare(Project.of(checkout), draft, Source("human"))
 
     return prepare
 

@@ -5,9 +5,8 @@ from msgspec.structs import replace
 
 from jouet.errors import NotFound, Usage
 from jouet.notes import graph, store
-from jouet.notes.answer import Place
 from jouet.notes.graph.surroundings import MAX_CALLERS, MAX_FILES
-from jouet.notes.record import Archival
+from jouet.notes.record import Archival, Place
 from tests.support.notes import CART, TAX, add_note, checkout_of, sample_project
 
 

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitstate import Conflict
-from jouet.notes import editing, index, merging, shelving, store
+from jouet.notes import draft, editing, index, merging, shelving, store
 from jouet.notes.confirming import confirm
 from jouet.notes.record import Note
 from jouet.sync import repository
@@ -75,6 +75,22 @@ def test_both_clones_reach_one_note_that_has_lost_no_words(base, ours, theirs):
     }
     assert note.deps
     assert {(dep.path, hash) for dep in note.deps for hash in dep.hashes} <= vouched
+
+
+def test_a_merged_note_is_within_the_limits_that_an_edit_checks():
+    def filled(side):
+        deps = [{"path": f"{side}{n}.py", "hashes": ["h"]} for n in range(draft.MAX_DEPS)]
+        return BASE | {"deps": deps, "answers": [f"{side}{n}?" for n in range(draft.MAX_ANSWERS)]}
+
+    ours, theirs = filled("ours"), filled("theirs") | {"verified_at": DAYS[1]}
+    merged = settled(BASE, ours, theirs)
+    note = msgspec.convert(merged, Note)
+
+    draft.check(note)
+    assert merged == settled(BASE, theirs, ours)
+    assert merged["deps"] == theirs["deps"]
+    kept = [*note.answers, *note.history[-1].why.removeprefix(merging.NO_ROOM).split("; ")]
+    assert sorted(kept) == sorted(ours["answers"] + theirs["answers"])
 
 
 def test_only_new_words_outweigh_a_removal():

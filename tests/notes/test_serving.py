@@ -1,3 +1,5 @@
+import os
+import subprocess
 import sys
 
 import pytest
@@ -33,6 +35,16 @@ def test_orient_gives_the_note_that_helps_or_nothing(note, jouet):
     assert jouet("orient", "bake a sourdough loaf").out == ""
     assert jouet("orient", "bake a sourdough loaf", "--json").json["notes"] == []
     assert jouet("orient", "-", stdin="a " * 2**20, code=4).out == ""
+
+
+def test_only_a_person_is_told_why_orient_has_nothing(repo, note, jouet):
+    ours, theirs = os.openpty()
+    with open(ours), open(theirs) as terminal:
+        asked = [BIN / "jouet", "orient", "bake a sourdough loaf"]
+        done = subprocess.run(asked, cwd=repo, stdout=terminal, stderr=subprocess.PIPE, check=True)
+
+    assert done.stderr == b"jouet: no note matches that\n"
+    assert jouet("orient", "bake a sourdough loaf").err == ""
 
 
 def test_a_budget_says_what_it_left_out(repo, note):

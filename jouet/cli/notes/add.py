@@ -14,7 +14,15 @@ def add(
         Path, Argument(help="One JSON note, one on each line, or an array. - is stdin.")
     ],
 ) -> None:
-    """Store notes: all of them, or none if one is refused."""
+    """Store notes: all of them, or none if one is refused.
+
+    A kind is map, howto, rule or behavior. A note rests on the code named in its body or deps.
+
+    \b
+    {"kind": "rule", "title": "Totals are rounded once",
+     "body": "shop/cart.py:Cart.total rounds the sum. Never round a line.",
+     "answers": ["Why is the total a cent off?"]}
+    """
     checkout = here.checkout()
     results = adding.add(checkout, batch.read(batch.text_of(file)))
     notes = [

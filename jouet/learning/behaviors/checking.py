@@ -18,23 +18,11 @@ from jouet.notes.draft import MAX_BODY_CHARACTERS
 from jouet.notes.record import Note
 from jouet.text import shorten
 from jouet.work import replies
-from jouet.work.queue import Item, Queue
+from jouet.work.queue import Item
 
-NAME = "behavior"
 HERE = Path(__file__).parent
-USUAL_TOKENS = 3000
 BEHAVIOR_CHARACTERS = 2 * MAX_BODY_CHARACTERS
 TITLE_IN_TALLY = 80
-
-
-def queue(checkout: Checkout, note: Note) -> Item | None:
-    """None unless it is stale, or violated by code that has since been merged."""
-    if not is_due(checkout, Code(checkout.caller), note):
-        return None
-    root = str(checkout.root)
-    return Queue(checkout.caller).add(
-        NAME, f"{root}\0{note.id}", {"note": note.id}, project=root, estimated_tokens=USUAL_TOKENS
-    )
 
 
 def is_due(checkout: Checkout, code: Code, note: Note) -> bool:
@@ -43,10 +31,7 @@ def is_due(checkout: Checkout, code: Code, note: Note) -> bool:
     return unsettled and _is_due(Case.of(checkout, code, note))
 
 
-class Checking:
-    def resume(self, caller: Caller, item: Item) -> str | None:
-        return None
-
+class Checking(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         from jouet.learning.verify import evidence
 

@@ -18,7 +18,6 @@ from jouet.learning.behaviors.documents import Document
 from jouet.learning.citing import check_pointers
 from jouet.learning.receipts import Receipts
 from jouet.notes import index, intake, store
-from jouet.notes.block import BYTES_PER_TOKEN
 from jouet.notes.code import Code
 from jouet.notes.draft import Draft, Pointer, refusal
 from jouet.notes.project import Project
@@ -26,7 +25,8 @@ from jouet.notes.record import Note
 from jouet.records import Record
 from jouet.text import count
 from jouet.work import replies
-from jouet.work.queue import Item, Queue
+from jouet.work.queue import Item
+from jouet.work.runner import BYTES_PER_TOKEN
 
 NAME = "draft"
 TEMPLATE = Path(__file__).with_name("drafting.md")
@@ -57,7 +57,7 @@ class Plan(NamedTuple):
 
 def queue(checkout: Checkout, typed: Sequence[str] = ()) -> Plan:
     """The documents named, or else the design documents, unless they have been read as they are."""
-    project = Project(checkout, Code(checkout.caller))
+    project = Project.of(checkout)
     chosen = [documents.named(project, path) for path in typed]
     receipts, plan = _receipts(checkout), Plan([], {})
     for document in dict.fromkeys(chosen or documents.found(checkout, project.code)):
@@ -68,24 +68,17 @@ def queue(checkout: Checkout, typed: Sequence[str] = ()) -> Plan:
             plan.skipped[document.path] = f"only {MOST_DOCUMENTS} are queued at a time"
         elif offered := _offered(project, document):
             size = min(len(document.text), DOCUMENT_CHARACTERS) + sum(map(len, offered.values()))
-            item = Queue(checkout.caller).add(
-                NAME,
-                f"{checkout.root}\0{document.path}",
-                {"document": document.path, "version": document.ref},
-                project=str(checkout.root),
-                estimated_tokens=(size + TEMPLATE.stat().st_size) // BYTES_PER_TOKEN,
-            )
-            plan.items.append(item)
+            tokens = (size + TEMPLATE.stat().st_size) // BYTES_PER_TOKEN
+            key = f"{checkout.root}\0{document.path}"
+            subject = {"document": document.path, "version": document.ref}
+            plan.items.append(items.queue(checkout, NAME, key, subject, tokens))
         else:
             plan.skipped[document.path] = "it names no code that a behavior could rest on"
     project.code.save()
     return plan
 
 
-class Drafting:
-    def resume(self, caller: Caller, item: Item) -> str | None:
-        return None
-
+class Drafting(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         project, document, offered = _open(caller, item)
         items.shown(caller, item, _fingerprint(project.code, document, offered))
@@ -131,7 +124,7 @@ def _receipts(checkout: Checkout) -> Receipts:
 
 def _open(caller: Caller, item: Item) -> tuple[Project, Document, dict[Pointer, str]]:
     checkout = items.checkout_of(caller, item)
-    project = Project(checkout, Code(checkout.caller))
+    project = Project.of(checkout)
     path = item.subject["document"]
     if (document := documents.read(project.code, path)) is None:
         raise NotFound(f"{path} is gone")
@@ -148,7 +141,7 @@ def _offered(project: Project, document: Document) -> dict[Pointer, str]:
     return {
         each: prompts.quoted(
             "definition",
-            f"{each.path}:{each.symbol}\n{project.code.text(each.path, each.symbol)}",
+            f"{each.pointer}\n{project.code.text(each.path, each.symbol)}",
             DEFINITION_CHARACTERS,
         )
         for each in documents.definitions(project, shown)
@@ -161,7 +154,7 @@ def _fingerprint(code: Code, document: Document, offered: dict[Pointer, str]) ->
 
 
 def _behaviors(caller: Caller) -> list[Note]:
-    return [note for note in index.using(caller, index.Index.notes) if note.kind == "behavior"]
+    return [note for note in index.every_note(caller) if note.kind == "behavior"]
 
 
 def _prepared(
@@ -173,7 +166,7 @@ def _prepared(
         if Pointer.of(dep) not in offered:
             raise refusal(f"deps[{place}]", "must be a definition that the prompt showed")
     draft = Draft("behavior", drafted.title, drafted.body, drafted.answers, drafted.deps)
-    note = intake.prepare_in(project, draft, document.source)
+    note = intake.prepare(project, draft, document.source)
     check_pointers(project, note.body)
     id = sha256(f"{document.path}\0{note.title}".encode()).hexdigest()[:ID_DIGITS]
     return replace(note, id=id, proposed=True)

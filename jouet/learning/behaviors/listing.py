@@ -79,11 +79,10 @@ def _section(note: Served) -> Iterator[str]:
     yield f"### {literal(note.title)}\n"
     # In a quotation, a body's headings and open fences end where the body does.
     yield from (f"> {printable(line)}".rstrip() for line in note.body.expandtabs(4).splitlines())
-    places = (f"{dep.path}:{dep.symbol}" if dep.symbol else dep.path for dep in note.deps)
+    places = (dep.pointer for dep in note.deps)
     yield f"\nUpheld in {', '.join(map(code, places))} (note {code(note.id)})."
 
 
 def _candidate(note: Note, acted_on: int) -> Candidate:
-    source = " ".join(filter(None, (note.source.type, note.source.ref)))
     deps = tuple(dep.pointer for dep in note.deps)
-    return Candidate(note.id, note.title, note.body, deps, source, acted_on)
+    return Candidate(note.id, note.title, note.body, deps, str(note.source), acted_on)

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from jouet.checkout import Checkout
 from jouet.learning import prompts
-from jouet.learning.behaviors import mainline
 from jouet.learning.behaviors.sides import Sides
+from jouet.notes import commits
 from jouet.notes.code import Code
 from jouet.notes.freshness import version
 from jouet.notes.record import Note
@@ -44,7 +44,7 @@ def shown(checkout: Checkout, code: Code, note: Note) -> str:
 
 
 def _changed(checkout: Checkout, code: Code, note: Note) -> Iterator[tuple[str, str]]:
-    since = note.verified_commit and mainline.commit_named(checkout, note.verified_commit)
+    since = note.verified_commit and commits.named(checkout.repository, note.verified_commit)
     own = dict.fromkeys(dep.path for dep in note.deps)
     if not since:  # With nothing to compare, anything in the note's files may be new.
         for path in own:

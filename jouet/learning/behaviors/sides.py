@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Usage
-from jouet.learning.behaviors import mainline
+from jouet.notes import commits
 from jouet.notes.code import Code
 from jouet.symbols import Outline
 from jouet.text import code as quote
@@ -35,7 +35,7 @@ class Sides:
     def of(cls, checkout: Checkout, code: Code, typed: str | None) -> Sides:
         """As `git diff` reads a range. With none, all since the default branch was left."""
         if not typed:
-            if not (tip := mainline.default_branch(checkout)):
+            if not (tip := commits.default_branch(checkout.repository)):
                 raise NotFound("found no default branch", hint="give a range, such as BASE...HEAD")
             return cls(checkout, code, _fork(checkout, tip, _commit(checkout, "HEAD")), None)
         if typed.startswith("-"):
@@ -76,7 +76,7 @@ def _blob(mode: bytes, id: bytes) -> str | None:
 
 
 def _commit(checkout: Checkout, name: str) -> str:
-    if commit := mainline.commit_named(checkout, name):
+    if commit := commits.named(checkout.repository, name):
         return commit
     raise NotFound(f"there is no commit {quote(name)}", hint=f"check its spelling; {DEEPEN}")
 

@@ -44,7 +44,7 @@ class Case(NamedTuple):
     @classmethod
     def of(cls, checkout: Checkout, code: Code, note: Note) -> Case:
         verdict = freshness.judge(code, note)
-        paths = _paths(note, verdict)
+        paths = [verdict.path_of(dep) for dep in note.deps]
         revisable = any(map(code.exists, paths)) and mainline.is_merged(
             checkout, paths, note.verified_commit
         )
@@ -123,11 +123,6 @@ def _remaining(case: Case) -> list[Pointer]:
     code = case.project.code
     return [
         Pointer(path, dep.symbol if freshness.holds(code, dep, path) else None)
-        for dep, path in zip(case.note.deps, _paths(case.note, case.verdict), strict=True)
-        if code.exists(path)
+        for dep in case.note.deps
+        if code.exists(path := case.verdict.path_of(dep))
     ]
-
-
-def _paths(note: Note, verdict: freshness.Verdict) -> list[str]:
-    moved = {move.dep: move.path for move in verdict.moved}
-    return [moved.get(dep, dep.path) for dep in note.deps]

@@ -9,10 +9,9 @@ from msgspec.structs import replace
 from jouet.checkout import Checkout
 from jouet.errors import Precondition
 from jouet.learning.behaviors import documents
-from jouet.notes import adding, batch, freshness, index, links, store
+from jouet.notes import adding, batch, freshness, links, store
 from jouet.notes.code import Code
 from jouet.notes.draft import refusal
-from jouet.notes.ids import the_one
 from jouet.notes.record import Note, Revision
 
 
@@ -88,11 +87,11 @@ def _made(checkout: Checkout, note: Note, why: str, fixed: bool) -> Note:
 def _change(checkout: Checkout, id: str, made: Callable[[Code, Note], Note], verb: str) -> Note:
     code = Code(checkout.caller)
     id = store.get(checkout, id).id
-
-    def change(notes: store.Notes) -> store.Changes:
-        note = made(code, notes[the_one(id, notes)])
-        return {id: index.using(checkout.caller, lambda mirror: links.linked(note, mirror))}
-
-    note = store.change(checkout, change, f"{verb} note {id}")[id]
+    note = store.change_one(
+        checkout,
+        id,
+        lambda note: links.linked(checkout.caller, made(code, note)),
+        f"{verb} note {id}",
+    )
     code.save()
     return note

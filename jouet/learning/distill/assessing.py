@@ -50,6 +50,7 @@ def _contradicted(project: Project, note: Note, assessed: Assessed, why: str) ->
     check_pointers(project, said.body)
     if freshness.judge(project.code, note).changed:  # It stays stale until it is verified.
         new = replace(note, title=said.title, body=said.body, updated_at=now)
+        new = intake.without_outdated(note, new)
         new = replace(new, history=(*note.history, intake.revision(note, new, why)))
     else:
         new = intake.rewritten(

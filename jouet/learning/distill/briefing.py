@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from itertools import islice
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from jouet.caller import Caller
 from jouet.errors import Failed
@@ -17,16 +17,18 @@ from jouet.learning.distill import trace
 from jouet.learning.distill.stretch import Stretch
 from jouet.learning.distill.trace import clipped, size
 from jouet.learning.prompts import bounded, fill, quoted
+from jouet.learning.skills import cards
+from jouet.learning.skills.files import path_of
 from jouet.notes import freshness, usage
 from jouet.notes.code import Code
 from jouet.notes.index import Index, using
 from jouet.notes.record import Note
 from jouet.records import Record
 from jouet.text import count
+from jouet.work.runner import tokens_in
 
 TEMPLATE = Path(__file__).with_name("prompt.md")
 
-BYTES_PER_TOKEN = 3
 MOST_BYTES = 42_000
 """With the lines that a door adds, that is under 15,000 tokens."""
 SERVED_BYTES = 9000
@@ -56,7 +58,7 @@ class Briefing(Record, frozen=True):
 
     @property
     def tokens(self) -> int:
-        return -(-size(self.prompt) // BYTES_PER_TOKEN)
+        return tokens_in(self.prompt)
 
 
 def brief(caller: Caller, stretch: Stretch) -> Briefing:
@@ -110,14 +112,12 @@ def _to_assess(index: Index, stretch: Stretch) -> list[Note]:
 
 def _cards(index: Index, stretch: Stretch) -> Iterable[Note]:
     names = stretch.skills()
-    for note in index.notes() if names else ():
-        for path in (PurePosixPath(dep.path) for dep in note.deps if note.kind == "skill"):
-            if path.name == "SKILL.md" and path.parent.name in names:
-                with suppress(OSError):
-                    # A session says nothing of a text that was written after it.
-                    written = (index.code.worktree.root / path).stat().st_mtime
-                    if stretch.ended is None or written <= stretch.ended:
-                        yield note
+    for card in cards.named(index, names) if names else ():
+        with suppress(OSError):
+            # A session says nothing of a text that was written after it.
+            written = (index.code.worktree.root / path_of(card)).stat().st_mtime
+            if stretch.ended is None or written <= stretch.ended:
+                yield card
 
 
 def _listed(code: Code, notes: list[Note], room: int) -> tuple[list[Note], str]:

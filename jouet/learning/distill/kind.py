@@ -100,7 +100,7 @@ def _store(checkout: Checkout, subject: Subject, shown: Shown, reply: Reply, mes
     _check_assessed(reply, shown)
     source = Source("agent", subject.session)
     prepared = proposals.prepare(checkout, reply.notes, source, shown.extendable)
-    project = Project(checkout, Code(checkout.caller))
+    project = Project.of(checkout)
     _check_code(project.code, prepared, shown)
     rewritten = {each.extends for each in prepared if each.extends}
     rewritten |= {each.id for each in reply.assessments if each.verdict == "contradicted"}

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
-from jouet.learning.maintenance.traits import in_use, is_plain
+from jouet.learning.maintenance.traits import is_plain
 from jouet.notes import semantic
 from jouet.notes.index import Index
 from jouet.notes.record import Note
@@ -23,7 +23,7 @@ COMMON_NOTES = 24
 
 def pairs(index: Index) -> Iterator[tuple[Note, Note]]:
     """Those that share a file, the most alike first."""
-    notes = {note.id: note for note in index.notes() if in_use(note) and is_plain(note)}
+    notes = {note.id: note for note in index.notes() if note.in_use and is_plain(note)}
     for one, other in _near(index, notes) if len(notes) > 1 else ():
         if one in notes and other in notes and _paths(notes[one]) & _paths(notes[other]):
             yield notes[one], notes[other]

@@ -14,7 +14,7 @@ from jouet.learning.maintenance import candidates
 from jouet.learning.maintenance.pairs import Pair, fold
 from jouet.learning.maintenance.rounds import Done, Named, Round
 from jouet.learning.maintenance.showing import shown
-from jouet.learning.maintenance.traits import by_a_person, in_use, is_plain, wording
+from jouet.learning.maintenance.traits import by_a_person, is_plain, wording
 from jouet.learning.receipts import Receipts
 from jouet.notes import freshness, index, store
 from jouet.notes.code import Code
@@ -64,10 +64,7 @@ def queue(round: Round) -> Done:
     return Done(items=tuple(queued), alike=tuple(alike))
 
 
-class Dedupe:
-    def resume(self, caller: Caller, item: Item) -> None:
-        return None
-
+class Dedupe(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout = items.checkout_of(caller, item)
         code = Code(checkout.caller)
@@ -120,7 +117,7 @@ def _can_merge(code: Code, pair: Pair) -> bool:
         not by_a_person(pair.duplicate)
         and not pair.parted
         and len(pair.deps) <= MAX_DEPS
-        and all(in_use(note) and is_plain(note) for note in pair)
+        and all(note.in_use and is_plain(note) for note in pair)
         and all(freshness.judge(code, note).status == "fresh" for note in pair)
     )
 

@@ -14,9 +14,8 @@ from jouet.learning import items, prompts, tally
 from jouet.learning.citing import check_pointers
 from jouet.learning.maintenance.rounds import Done, Round
 from jouet.learning.maintenance.showing import shown
-from jouet.learning.maintenance.traits import in_use, wording
+from jouet.learning.maintenance.traits import wording
 from jouet.notes import store
-from jouet.notes.code import Code
 from jouet.notes.draft import refusal
 from jouet.notes.project import Project
 from jouet.notes.record import Note
@@ -60,10 +59,7 @@ def queue(round: Round) -> Done:
     return Done(items=tuple(queued))
 
 
-class Phrasing:
-    def resume(self, caller: Caller, item: Item) -> None:
-        return None
-
+class Phrasing(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         stored = store.collection(items.checkout_of(caller, item)).read()
         if notes := _still_lacking(item, stored):
@@ -90,7 +86,7 @@ KIND = Phrasing()
 
 
 def _lacks(note: Note) -> bool:
-    return in_use(note) and not note.phrasings
+    return note.in_use and not note.phrasings
 
 
 def _still_lacking(item: Item, stored: store.Notes) -> list[Note]:
@@ -104,7 +100,7 @@ def _prompt(notes: Sequence[Note]) -> str:
 
 
 def _checked(checkout: Checkout, item: Item, reply: Reply) -> dict[str, tuple[str, ...]]:
-    project = Project(checkout, Code(checkout.caller))
+    project = Project.of(checkout)
     given: dict[str, tuple[str, ...]] = {}
     for place, entry in enumerate(reply.notes):
         if entry.id not in item.subject["notes"] or entry.id in given:

@@ -11,14 +11,14 @@ import msgspec
 
 from jouet import files
 from jouet.checkout import Checkout
-from jouet.learning import tally
+from jouet.learning import items, tally
 from jouet.notes import index
 from jouet.notes.record import Note
 from jouet.places import Worktree
 from jouet.records import Record
 from jouet.settings import WORK_RUNNER
 from jouet.text import shorten
-from jouet.work.queue import Item, Queue, item_id
+from jouet.work.queue import Item, Queue
 
 DAY = 86_400
 MOST_WAITING = 3
@@ -81,13 +81,13 @@ class Round:
 
     def notes(self) -> list[Note]:
         """Oldest first."""
-        return index.using(self.checkout.caller, index.Index.notes)
+        return index.every_note(self.checkout.caller)
 
     def waiting(self, kind: str) -> list[Item]:
         """This repository's items, from any of its worktrees, claimed or not."""
-        items = (entry.item for entry in Queue(self.checkout.caller).entries())
+        queued = (entry.item for entry in Queue(self.checkout.caller).entries())
         ours = _git_dir(self.checkout.root)
-        return [i for i in items if i.kind == kind and i.project and _git_dir(i.project) == ours]
+        return [i for i in queued if i.kind == kind and i.project and _git_dir(i.project) == ours]
 
     def room(self, kind: str) -> int:
         """How many more items may wait. Without the runner, nobody may ever come for them."""
@@ -97,12 +97,10 @@ class Round:
 
     def ask(self, kind: str, about: list[str], subject: Mapping[str, Any], tokens: int) -> Item:
         """Queue an item, and remember that each fingerprint in `about` has been asked about."""
-        caller, root = self.checkout.caller, str(self.checkout.root)
-        key = " ".join([root, *about])
-        if self.dry_run:
-            return Item(item_id(kind, key), kind, dict(subject), root, tokens)
-        item = Queue(caller).add(kind, key, subject, project=root, estimated_tokens=tokens)
-        self.memory.asked |= dict.fromkeys(about, caller.clock())
+        key = " ".join([str(self.checkout.root), *about])
+        item = items.queue(self.checkout, kind, key, subject, tokens, dry_run=self.dry_run)
+        if not self.dry_run:
+            self.memory.asked |= dict.fromkeys(about, self.checkout.caller.clock())
         return item
 
     def say_once(self, topic: str, lines: Mapping[str, str]) -> None:

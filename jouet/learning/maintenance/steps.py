@@ -9,7 +9,6 @@ from jouet.checkout import Checkout
 from jouet.errors import Failed, describe
 from jouet.learning.maintenance import duplicates, phrasing, unwanted
 from jouet.learning.maintenance.rounds import Done, Named, Round, place
-from jouet.learning.maintenance.traits import in_use
 from jouet.locks import Busy, locked
 from jouet.notes.code import Code
 from jouet.records import Record
@@ -47,7 +46,7 @@ def changed_skills(round: Round) -> Done:
     from jouet.learning import skills
     from jouet.learning.skills.files import path_of
 
-    paths = {path_of(note) for note in round.notes() if note.kind == "skill" and in_use(note)}
+    paths = {path_of(note) for note in round.notes() if note.kind == "skill" and note.in_use}
     paths -= {item.subject["path"] for item in round.waiting("card")}
     code, room = Code(round.checkout.caller), round.room("card")
     queued: list[Item] = []

@@ -12,10 +12,6 @@ EDITED = "edited its "
 """How the entry of history for `jouet notes edit` begins."""
 
 
-def in_use(note: Note) -> bool:
-    return not (note.archived or note.proposed or (note.retired and note.retired.everywhere))
-
-
 def is_plain(note: Note) -> bool:
     """Behaviors and skill cards matter whether or not they are asked for, and are never merged."""
     return note.kind not in ("behavior", "skill")

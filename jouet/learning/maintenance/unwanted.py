@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from jouet.caller import Caller
 from jouet.learning import tally
 from jouet.learning.maintenance.rounds import DAY, Done, Named, Round
-from jouet.learning.maintenance.traits import by_a_person, in_use, is_plain
+from jouet.learning.maintenance.traits import by_a_person, is_plain
 from jouet.notes import store, usage
 from jouet.notes.record import Archival, Note
 from jouet.settings import LEARN_ARCHIVE_DAYS, NOTES
@@ -46,7 +46,7 @@ def renew(round: Round) -> Done:
 
 def archive(round: Round) -> Done:
     caller, now = round.checkout.caller, round.checkout.now()
-    notes = list(filter(in_use, round.notes()))
+    notes = [note for note in round.notes() if note.in_use]
     held = {note.id: round.memory.held.get(note.id, now.timestamp()) for note in notes}
     round.memory.held = held
     if not caller.settings[NOTES]:
@@ -75,7 +75,7 @@ def archive(round: Round) -> Done:
 
 
 def _may_go(note: Note) -> bool:
-    return in_use(note) and is_plain(note) and not by_a_person(note)
+    return note.in_use and is_plain(note) and not by_a_person(note)
 
 
 def _last_sign(note: Note) -> float:

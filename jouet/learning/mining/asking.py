@@ -39,10 +39,7 @@ class _Shown(Record, frozen=True):
     """The body of each, by id."""
 
 
-class Mining:
-    def resume(self, caller: Caller, item: Item) -> None:
-        return None
-
+class Mining(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout, change = _unmined(caller, item)
         code = Code(checkout.caller)
@@ -115,7 +112,7 @@ def _check_unchanged(
 ) -> None:
     code = Code(checkout.caller)
     extended = {one.extends for one in proposed} & shown.notes.keys()
-    notes = index.using(checkout.caller, index.Index.notes) if extended else []
+    notes = index.every_note(checkout.caller) if extended else []
     rewritten = any(note.id in extended and note.body != shown.notes[note.id] for note in notes)
     if rewritten or any(code.hash(path) != hash for path, hash in shown.files.items()):
         raise NotFound("discarded, as what it is about has changed since the prompt")

@@ -10,6 +10,7 @@ from gitstate import Repository
 from jouet.learning.mining.change import Change
 from jouet.learning.prompts import bounded
 from jouet.notes.code import Code
+from jouet.notes.record import Place
 from jouet.symbols import Definition
 from jouet.text import count
 
@@ -33,14 +34,8 @@ class Evidence(NamedTuple):
     """The text of what has changed since."""
 
 
-class _Touched(NamedTuple):
-    path: str
-    symbol: str | None
-    changed_since: bool
-
-    @property
-    def pointer(self) -> str:
-        return f"{self.path}:{self.symbol}" if self.symbol else self.path
+class _Touched(Place, frozen=True):
+    changed_since: bool = False
 
 
 def of(repository: Repository, code: Code, change: Change) -> Evidence:

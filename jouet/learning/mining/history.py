@@ -11,16 +11,13 @@ from gitstate import Repository
 from jouet.learning.mining import sifting
 from jouet.learning.mining.change import Change
 from jouet.learning.prompts import bounded
+from jouet.notes import commits
 from jouet.notes.record import Source
 from jouet.text import count, printable, shorten
 
 PAGE = 50
 MAX_TITLE = 200
 MAX_DESCRIPTION = 4000
-DEFAULT_BRANCHES = (
-    *("refs/remotes/origin/HEAD", "refs/remotes/origin/main", "refs/remotes/origin/master"),
-    *("refs/heads/main", "refs/heads/master", "HEAD"),
-)
 # No path begins with a slash, so one marks where a commit starts among the names of files.
 LOG = (
     *("log", "--first-parent", "--diff-merges=first-parent", "--root", "--name-only", "-z"),
@@ -56,16 +53,14 @@ def worded(change: Change, title: str, description: str) -> Change:
 
 def _newest(repository: Repository, notices: list[str]) -> str | None:
     """Notes are checked against the worktree, so what it doesn't have yet is left for later."""
-
-    def resolve(name: str) -> str:
-        return repository.attempt("rev-parse", "-q", "--verify", name).stdout.decode().strip()
-
-    if not resolve("HEAD"):
+    if not (head := commits.head(repository)):
         return None
-    tip = next(filter(None, map(resolve, DEFAULT_BRANCHES)))
+    tip = commits.default_branch(repository) or commits.named(
+        repository, *commits.LOCAL_BRANCHES, head
+    )
     if ahead := int(repository.git("rev-list", "--first-parent", "--count", f"HEAD..{tip}", "--")):
         notices.append(f"left for later: {count(ahead, 'commit')} that this worktree doesn't have")
-    return resolve(f"{tip}~{ahead}") or None
+    return commits.named(repository, f"{tip}~{ahead}")
 
 
 def _change(entry: str) -> Change:

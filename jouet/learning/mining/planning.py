@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jouet.checkout import Checkout
+from jouet.learning import items
 from jouet.learning.mining import asking, evidence, sifting
 from jouet.learning.mining import change as changes
 from jouet.learning.mining.change import Change
 from jouet.learning.mining.finding import Search
 from jouet.notes.code import Code
-from jouet.work.queue import Item, Queue, item_id
+from jouet.work.queue import Item, item_id
 from jouet.work.runner import tokens_in
 
 RELATED_AND_REPLY_TOKENS = 1500
@@ -55,12 +56,7 @@ def queue(checkout: Checkout, planned: Sequence[Planned]) -> list[Item]:
     for change, _, tokens in planned:
         key = f"{checkout.repository.common_dir} {change.commits[0]}"
         changes.keep(caller, item_id(changes.NAME, key), change)
-        item = Queue(caller).add(
-            changes.NAME,
-            key,
-            {"commit": change.commits[0]},
-            project=str(checkout.root),
-            estimated_tokens=tokens,
+        queued.append(
+            items.queue(checkout, changes.NAME, key, {"commit": change.commits[0]}, tokens)
         )
-        queued.append(item)
     return queued

@@ -8,17 +8,15 @@ from typing import Literal
 from msgspec.structs import replace
 
 from jouet.caller import Caller
-from jouet.checkout import Checkout
 from jouet.errors import NotFound
 from jouet.learning import items, prompts, tally
 from jouet.learning.skills import cards, files, marking
-from jouet.learning.verify import churn, evidence, queueing
-from jouet.learning.verify.kind import corrections, obstacle, settle, stale_note
+from jouet.learning.verify import churn, evidence
+from jouet.learning.verify.kind import corrections, settle, stale_note
 from jouet.learning.verify.verdicts import Claim, checked_line
 from jouet.notes import confidence, store
 from jouet.notes.code import Code
 from jouet.notes.draft import refusal
-from jouet.notes.freshness import judge
 from jouet.notes.record import Note
 from jouet.records import Record
 from jouet.text import printable
@@ -36,10 +34,7 @@ class Reply(Record, frozen=True, forbid_unknown_fields=True):
     issues: tuple[str, ...] = ()
 
 
-class Auditing:
-    def resume(self, caller: Caller, item: Item) -> str | None:
-        return None
-
+class Auditing(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout = items.checkout_of(caller, item)
         code = Code(checkout.caller)
@@ -74,14 +69,6 @@ class Auditing:
         return printable(
             f"card {card.id} is broken: {issues}" if issues else f"card {card.id} holds"
         )
-
-
-def queue(checkout: Checkout, card: Note) -> Item | None:
-    """None unless the card is stale because of the code alone."""
-    code = Code(checkout.caller)
-    if obstacle(checkout, code, card, judge(code, card)) or outdated(code, card):
-        return None
-    return queueing.enqueue(checkout, code, card)
 
 
 def outdated(code: Code, card: Note) -> str | None:

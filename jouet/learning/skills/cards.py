@@ -37,10 +37,7 @@ class Reply(Record, frozen=True, forbid_unknown_fields=True):
     answers: tuple[str, ...] = ()
 
 
-class Carding:
-    def resume(self, caller: Caller, item: Item) -> str | None:
-        return None
-
+class Carding(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout = items.checkout_of(caller, item)
         code = Code(checkout.caller)
@@ -54,7 +51,7 @@ class Carding:
 
     def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
         checkout = items.checkout_of(caller, item)
-        project = Project(checkout, Code(checkout.caller))
+        project = Project.of(checkout)
         reply = replies.read(reply_text, Reply)
         skill = _uncarded(project.code, store.collection(checkout).read(), item)
         items.check_unchanged(caller, item, project.code.hash(skill.path) or "")
@@ -115,7 +112,7 @@ def _card(project: Project, skill: Skill, reply: Reply, old: Note | None) -> Not
     source = Source("doc", skill.path)
     if old is None:
         draft = Draft("skill", reply.title, body, reply.answers, deps, id=skill.id)
-        return intake.prepare_in(project, draft, source)
+        return intake.prepare(project, draft, source)
     # What was held against the card was about the skill's earlier text.
     return intake.rewritten(
         project.checkout,

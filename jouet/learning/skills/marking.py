@@ -7,7 +7,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from jouet.checkout import Checkout
-from jouet.errors import NotFound, Precondition, Usage
+from jouet.errors import Precondition, Usage
 from jouet.learning.skills import cards, files
 from jouet.learning.verify.verdicts import gone
 from jouet.notes import confirming, freshness, index, intake, store
@@ -39,15 +39,13 @@ def review(checkout: Checkout, id_or_name: str) -> Note:
     code = Code(checkout.caller)
     id = index.using(checkout.caller, lambda mirror: _the_card(mirror, id_or_name)).id
 
-    def change(notes: store.Notes) -> store.Changes:
-        if id not in notes:
-            raise NotFound(f"note {id} has just been removed")
-        if not cards.is_current(code, notes[id]):
-            problem = f"{files.path_of(notes[id])} has changed or gone since card {id} was written"
+    def reviewed(card: Note) -> Note:
+        if not cards.is_current(code, card):
+            problem = f"{files.path_of(card)} has changed or gone since card {id} was written"
             raise Precondition(problem, hint="`jouet notes skills scan` brings the card up to date")
-        return {id: holding(checkout, code, notes[id])}
+        return holding(checkout, code, card)
 
-    card = store.change(checkout, change, f"Review the skill of note {id}")[id]
+    card = store.change_one(checkout, id, reviewed, f"Review the skill of note {id}")
     code.save()
     return card
 

@@ -8,15 +8,16 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from jouet.checkout import Checkout
+from jouet.learning import items
 from jouet.learning.skills import cards, files
 from jouet.learning.skills.files import Skill
 from jouet.notes import index, shelving, store
-from jouet.notes.block import BYTES_PER_TOKEN
 from jouet.notes.code import Code
 from jouet.notes.project import Project
 from jouet.notes.record import Archival, Note
 from jouet.text import count
-from jouet.work.queue import Item, Queue, item_id
+from jouet.work.queue import Item
+from jouet.work.runner import BYTES_PER_TOKEN
 
 GONE = "its skill file is gone"
 COPY = "its skill file is a copy of another"
@@ -82,12 +83,9 @@ def originals(code: Code, skills: list[Skill], known: dict[str, Note]) -> list[S
 
 
 def _item(checkout: Checkout, skill: Skill, dry_run: bool) -> Item:
-    key, subject, project = f"{checkout.root}\0{skill.path}", {"path": skill.path}, checkout.root
+    key, subject = f"{checkout.root}\0{skill.path}", {"path": skill.path}
     tokens = OVERHEAD_TOKENS + min(len(skill.text), files.MAX_CHARACTERS) // BYTES_PER_TOKEN
-    if dry_run:
-        return Item(item_id(cards.NAME, key), cards.NAME, subject, str(project), tokens)
-    queue = Queue(checkout.caller)
-    return queue.add(cards.NAME, key, subject, project=str(project), estimated_tokens=tokens)
+    return items.queue(checkout, cards.NAME, key, subject, tokens, dry_run=dry_run)
 
 
 def _shelve(checkout: Checkout, done: Scan) -> None:

@@ -15,12 +15,10 @@ from jouet.learning.verify import versions
 from jouet.notes.code import Code
 from jouet.notes.freshness import How, difference, judge
 from jouet.notes.project import Project
-from jouet.notes.record import Dep, Note
-from jouet.redact import redact
+from jouet.notes.record import Dep, Note, Place
 
 MAX_CHARACTERS = 28_000
 """Of all the code and diffs together. Headings come on top."""
-MAX_DIFFED_CHARACTERS = 200_000
 MAX_HEADING = 400
 MAX_NEW_DEFINITIONS = 8
 MAX_NAMESAKES = 3
@@ -88,8 +86,8 @@ def estimated_characters(code: Code, note: Note) -> int:
 
 
 def _found(code: Code, note: Note) -> list[Found]:
-    moved = {move.dep: move.path for move in judge(code, note).moved}
-    paths = ((dep, moved.get(dep, dep.path)) for dep in note.deps)
+    verdict = judge(code, note)
+    paths = ((dep, verdict.path_of(dep)) for dep in note.deps)
     return [Found(dep, path, difference(code, dep, path)) for dep, path in paths]
 
 
@@ -108,21 +106,15 @@ def _parts(project: Project, note: Note, found: Found) -> Iterator[Part]:
     now = "" if gone else code.text(path, dep.symbol) or ""
     if old is None:
         yield Part(NO_DIFF)
-    elif max(len(old.text), len(now)) > MAX_DIFFED_CHARACTERS:
+    elif (diff := old.diff(now)) is None:
         yield Part("There is no diff: it is too large.")
     else:
-        yield Part(f"The diff of {name} since it was verified:", "diff", _diff(old.text, now))
+        yield Part(f"The diff of {name} since it was verified:", "diff", diff)
     if not gone:
         yield Part(f"{name} now:", "code", now)
     if dep.symbol:
         yield from _new_definitions(code, path, dep.symbol, old, None if gone else now)
         yield from _namesakes(project, path, dep.symbol) if gone else ()
-
-
-def _diff(old: str, new: str) -> str:
-    # A hunk may begin inside a secret of many lines, where it could no longer be recognised.
-    before, after = (redact(version).splitlines() for version in (old, new))
-    return "\n".join(list(difflib.unified_diff(before, after, lineterm=""))[2:])
 
 
 def _new_definitions(
@@ -154,7 +146,7 @@ def _namesakes(project: Project, path: str, symbol: str) -> Iterator[Part]:
 
 
 def _pointer(path: str, symbol: str | None) -> str:
-    return text.code(Dep(path, symbol).pointer)
+    return text.code(Place(path, symbol).pointer)
 
 
 def _fair_share(sizes: list[int]) -> int:

@@ -27,10 +27,7 @@ MAX_CORRECTION_CHARACTERS = 3000
 DONE = {"still_valid": "verified", "update": "updated", "invalid": "retired"}
 
 
-class Verifying:
-    def resume(self, caller: Caller, item: Item) -> str | None:
-        return None
-
+class Verifying(items.Kind):
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout = items.checkout_of(caller, item)
         code = Code(checkout.caller)

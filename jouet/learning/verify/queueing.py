@@ -7,14 +7,15 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from jouet.checkout import Checkout
+from jouet.learning import items
 from jouet.learning.verify import churn, evidence
 from jouet.learning.verify.kind import NAME, obstacle
 from jouet.notes import index, usage
-from jouet.notes.block import BYTES_PER_TOKEN
 from jouet.notes.code import Code
 from jouet.notes.freshness import Verdict, judge
 from jouet.notes.record import Note
-from jouet.work.queue import Item, Queue, item_id
+from jouet.work.queue import Item
+from jouet.work.runner import BYTES_PER_TOKEN
 
 WANTED_WITHIN = timedelta(days=14)
 OVERHEAD_TOKENS = 1500
@@ -52,43 +53,20 @@ def queue(
             plan.churning.append(note)
         elif limit is not None and len(plan.items) >= limit:
             plan.over_limit.append(note)
-        elif item := (item_for if dry_run else _add)(checkout, code, note):
-            plan.items.append(item)
+        else:
+            plan.items.append(_item(checkout, code, note, dry_run))
             plan.notes.append(note)
     code.save()
     return plan
 
 
-def item_for(checkout: Checkout, code: Code, note: Note) -> Item:
-    """The item that would verify `note`. It is not queued."""
+def _item(checkout: Checkout, code: Code, note: Note, dry_run: bool) -> Item:
     kind = KINDS_OF_WORK.get(note.kind, NAME)
     characters = len(note.body) + evidence.estimated_characters(code, note)
     tokens = OVERHEAD_TOKENS + characters // BYTES_PER_TOKEN
-    id = item_id(kind, _key(checkout, note))
-    return Item(id, kind, {"note": note.id}, str(checkout.root), tokens)
-
-
-def enqueue(checkout: Checkout, code: Code, note: Note) -> Item:
-    item = item_for(checkout, code, note)
-    return Queue(checkout.caller).add(
-        item.kind,
-        _key(checkout, note),
-        item.subject,
-        project=item.project,
-        estimated_tokens=item.estimated_tokens,
-    )
-
-
-def _add(checkout: Checkout, code: Code, note: Note) -> Item | None:
-    if note.kind == "behavior":
-        from jouet.learning.behaviors import checking
-
-        return checking.queue(checkout, note)
-    if note.kind == "skill":
-        from jouet.learning.skills import auditing
-
-        return auditing.queue(checkout, note)
-    return enqueue(checkout, code, note)
+    # A note is stale in a worktree, and may be stale in another way in the next.
+    key = f"{checkout.root}\0{note.id}"
+    return items.queue(checkout, kind, key, {"note": note.id}, tokens, dry_run=dry_run)
 
 
 def _why_not(checkout: Checkout, code: Code, note: Note, verdict: Verdict) -> str | None:
@@ -105,11 +83,6 @@ def _why_not(checkout: Checkout, code: Code, note: Note, verdict: Verdict) -> st
     return why
 
 
-def _key(checkout: Checkout, note: Note) -> str:
-    """A note is stale in a worktree, and may be stale in another way in the next."""
-    return f"{checkout.root}\0{note.id}"
-
-
 def _named(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
     notes = index.using(checkout.caller, lambda mirror: [mirror.get(id) for id in ids])
     return list({note.id: note for note in notes}.values())
@@ -122,7 +95,7 @@ def _by_demand(checkout: Checkout, wanted_only: bool) -> list[Note]:
         for id, asked in usage.demand(checkout.caller).items()
         if asked.last_at >= since
     }
-    notes = index.using(checkout.caller, index.Index.notes)
+    notes = index.every_note(checkout.caller)
     live = (note for note in notes if not (note.archived or note.proposed))
     chosen = (note for note in live if note.id in demand or not wanted_only)
     return sorted(chosen, key=lambda note: -demand.get(note.id, 0))

@@ -11,7 +11,7 @@ from jouet.checkout import Checkout
 from jouet.learning.citing import check_pointers
 from jouet.learning.verify import churn
 from jouet.learning.verify.evidence import GONE
-from jouet.notes import confidence, confirming, index, intake, links, pointers
+from jouet.notes import confidence, confirming, intake, links, pointers
 from jouet.notes.code import Code
 from jouet.notes.draft import Pointer, refusal
 from jouet.notes.freshness import judge
@@ -104,7 +104,7 @@ def _rewritten(checkout: Checkout, code: Code, note: Note, reply: Reply, body: s
         body=body,
         deps=reply.deps or None,
     )
-    return index.using(checkout.caller, lambda mirror: links.linked(new, mirror))
+    return links.linked(checkout.caller, new)
 
 
 def _never_anchored(note: Note) -> str:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from jouet.notes.answer import Place, Served
+from jouet.notes.answer import Served
+from jouet.notes.record import Place
 from jouet.records import Record
 from jouet.symbols import Span
 
 
-class Defined(Record, frozen=True):
-    """A definition, or without `symbol` a whole file."""
-
-    path: str
-    symbol: str | None = None
+class Defined(Place, frozen=True):
     lines: tuple[Span, ...] = ()
     text: str = ""
     lines_left_out: int = 0

@@ -10,11 +10,11 @@ from msgspec.structs import replace
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Usage
 from jouet.notes import freshness
-from jouet.notes.answer import Place, Served
+from jouet.notes.answer import Served
 from jouet.notes.graph.found import Defined, Found
 from jouet.notes.graph.surroundings import Located, Surroundings, parts
 from jouet.notes.index import Index, using
-from jouet.notes.record import Note
+from jouet.notes.record import Note, Place
 from jouet.text import count, some
 
 MAX_SYMBOL = 500

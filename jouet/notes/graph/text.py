@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from jouet.notes import block
-from jouet.notes.answer import Answer, Place
+from jouet.notes.answer import Answer
 from jouet.notes.graph.found import Defined, Found
 from jouet.text import count, printable
 
@@ -14,7 +14,7 @@ from jouet.text import count, printable
 def render(found: Found) -> str:
     sections = [
         *map(_definition, found.definitions),
-        (f"{_pointer(place)} is no longer there." for place in found.missing),
+        (f"{place.pointer} is no longer there." for place in found.missing),
         _callers(found),
         (f"Left out: {sentence}" for sentence in found.left_out),
     ]
@@ -24,7 +24,7 @@ def render(found: Found) -> str:
 
 def _definition(defined: Defined) -> Iterator[str]:
     spans = ", ".join(f"{first}-{last}" for first, last in defined.lines)
-    yield f"## {_pointer(defined)}" + (f" (lines {spans})" if spans else "")
+    yield f"## {defined.pointer}" + (f" (lines {spans})" if spans else "")
     if defined.text:
         yield from (f"    {line.expandtabs(4)}".rstrip() for line in defined.text.split("\n"))
     if defined.lines_left_out:
@@ -40,7 +40,3 @@ def _callers(found: Found) -> Iterator[str]:
         yield f"Calls of anything named {name}:"
         for site in sites:
             yield f"  {site.path}:{site.line}" + (f" in {site.within}" if site.within else "")
-
-
-def _pointer(place: Place | Defined) -> str:
-    return f"{place.path}:{place.symbol}" if place.symbol else place.path

@@ -7,13 +7,15 @@ from __future__ import annotations
 
 import os
 import re
+from contextlib import suppress
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import gitstate
 from jouet import symbols
-from jouet.notes.code import MAX_FILE_BYTES, Code
-from jouet.notes.freshness import difference
+from jouet.notes import commits
+from jouet.notes.code import Code
+from jouet.notes.freshness import difference, version
 from jouet.notes.record import Dep
 from jouet.text import unicode
 
@@ -39,12 +41,14 @@ class Tracer:
     def __init__(self, code: Code) -> None:
         self._code = code
         self._git = cache(self._ask)
+        self._blob = cache(self._file_at)
+        self._commit = cache(self._known)
         self._data = lru_cache(FILES_IN_MEMORY)(code.data)
         self._lines = lru_cache(FILES_IN_MEMORY)(lambda path: _lines(self._data(path)))
         self._differing = cache(self._differing_from)
 
     def trace(self, dep: Dep, verified_commit: str | None) -> str | None:
-        left = self._departure(dep) or Departure(self._known(verified_commit))
+        left = self._departure(dep) or Departure(self._commit(verified_commit))
         language = symbols.language_of(dep.path)
         candidates = {
             path: is_new
@@ -125,9 +129,7 @@ class Tracer:
     def _was_verified_at(self, commit: str | None, dep: Dep, path: str) -> bool:
         if (data := self._blob(commit, path)) is None:
             return False
-        outline = self._code.outline_of(path, data)
-        found = outline.definitions.get(dep.symbol) if dep.symbol else outline
-        return found is not None and found.hash in dep.hashes
+        return version(self._code.outline_of(path, data), dep.symbol) in dep.hashes
 
     def _differing_from(self, commit: str | None) -> dict[str, bool]:
         """The files that may differ from `commit`, and whether each is new since."""
@@ -145,13 +147,15 @@ class Tracer:
 
     def _known(self, commit: str | None) -> str | None:
         """A note may come from another clone, so its commit may be anything at all."""
-        if commit and re.fullmatch("[0-9a-f]{7,64}", commit):
-            return commit if self._git("cat-file", "-t", commit) == b"commit\n" else None
+        with suppress(gitstate.GitStateError):
+            if commit and commits.is_id(commit):
+                return commits.named(self._repository, commit)
         return None
 
-    def _blob(self, commit: str | None, path: str) -> bytes | None:
-        data = self._git("cat-file", "blob", f"{commit}:{path}") if commit else None
-        return data if data is not None and len(data) <= MAX_FILE_BYTES else None
+    def _file_at(self, commit: str | None, path: str) -> bytes | None:
+        with suppress(gitstate.GitStateError):
+            return commits.file_at(self._repository, commit, path) if commit else None
+        return None
 
     def _paths(self, *args: str) -> list[bytes]:
         return (self._git(*args) or b"").split(b"\0")[:-1]
