@@ -5,6 +5,7 @@ from __future__ import annotations
 import codecs
 import fcntl
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 from stat import S_ISREG
@@ -13,6 +14,8 @@ from typing import Any, BinaryIO, TypeVar
 from jouet.errors import Precondition
 
 MAX_TYPED_BYTES = 1 << 20
+MAX_KEY_PARTS = 100
+KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
 MAX_STATE_BYTES = 64 << 20
 STDIN = Path("/dev/stdin")
 
@@ -68,12 +71,20 @@ def read_state(path: Path, shape: type[T], hint: str = "correct or remove it") -
 
 
 def read_toml(path: Path) -> dict[str, Any]:
-    import tomllib
-
     try:
-        return tomllib.loads(read_text(path))
+        return parse_toml(read_text(path))
     except (ValueError, RecursionError) as error:
         raise Precondition(f"{path} is not valid TOML: {error}") from error
+
+
+def parse_toml(text: str) -> dict[str, Any]:
+    """As `tomllib.loads`, in which a dotted key costs the square of its length."""
+    import tomllib
+
+    too_long = rf"(?m)(?:^|[\[{{,])(?:{KEY_PART}\.){{{MAX_KEY_PARTS}}}"
+    if text.count(".") >= MAX_KEY_PARTS and re.search(too_long, text):
+        raise ValueError(f"a key has more than {MAX_KEY_PARTS} parts")
+    return tomllib.loads(text)
 
 
 def replace(path: Path, data: bytes) -> None:

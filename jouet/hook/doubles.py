@@ -6,12 +6,13 @@ An agent runs both, since their commands differ. If in doubt both answer: better
 from __future__ import annotations
 
 import json
-import tomllib
 from pathlib import Path
 
+from jouet import files
 from jouet.agents.events import Kind
 from jouet.agents.wiring import Json, portable, wiring
 from jouet.caller import Caller
+from jouet.errors import Precondition
 from jouet.hook import install
 
 
@@ -36,7 +37,7 @@ def answered_by_the_users_hook(caller: Caller, name: str, kind: Kind) -> bool:
 
 def _settings(path: Path) -> Json:
     try:
-        text = path.read_text("utf-8-sig")
-        return dict(tomllib.loads(text) if path.suffix == ".toml" else json.loads(text))
-    except (OSError, ValueError, TypeError):
+        text = files.read_text(path)
+        return dict(files.parse_toml(text) if path.suffix == ".toml" else json.loads(text))
+    except (OSError, ValueError, TypeError, RecursionError, Precondition):
         return {}

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
 from jouet.errors import Precondition
-from jouet.files import read_text
+from jouet.files import parse_toml, read_text
 from jouet.rules import schema
 from jouet.rules.rule import Problem, Rule, Source
 
@@ -108,7 +107,7 @@ def _sections(text: str) -> Iterator[Section]:
 
 def _parse(path: Path, section: Section) -> list[schema.Table] | Problem:
     try:
-        document = tomllib.loads(section.text)
+        document = parse_toml(section.text)
         schema.only(document, ("rule",))
     except schema.Invalid as error:
         message = f"`{error.key}` is outside any rule; write [[rule]], then [rule.match]"

@@ -19,11 +19,12 @@ from tomlkit.items import InlineTable
 
 from jouet.agents.wiring import Json, Tables, dig
 from jouet.errors import Precondition
+from jouet.files import parse_toml
 
 
 def parse(text: str, path: Path) -> Json:
     try:
-        return tomllib.loads(text)
+        return parse_toml(text)
     except (ValueError, RecursionError) as error:
         problem = f"{path}: not valid TOML: {error}"
         raise Precondition(problem, hint="correct it and run this again") from error

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import codecs
-import tomllib
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -12,6 +11,7 @@ import pygit2
 from pygit2.enums import FileMode
 
 from jouet.config_repo import tracked, trees
+from jouet.files import parse_toml
 from jouet.rules import schema
 from jouet.rules.reading import SCRIPT_FILE
 from jouet.settings import Settings
@@ -28,7 +28,7 @@ def flaw(path: str, content: bytes) -> str | None:
         if _is_rule_file(path):
             return _rules_flaw(_text(content))
         if path.endswith(".toml"):
-            tomllib.loads(_text(content))
+            parse_toml(_text(content))
         elif path.endswith((".lua", ".luau")):
             return _script_flaw(_text(content), path)
     except (ValueError, RecursionError, schema.Invalid) as error:
@@ -46,7 +46,7 @@ def scripts(path: str, content: bytes | None) -> list[str]:
     """The script files that a rule file names."""
     if content is None or not _is_rule_file(path) or flaw(path, content):
         return []
-    tables = tomllib.loads(_text(content)).get("rule", [])
+    tables = parse_toml(_text(content)).get("rule", [])
     return [f"rules/{table['script']}" for table in tables if "script" in table]
 
 
@@ -104,7 +104,7 @@ def _settings_flaw(content: bytes) -> str | None:
 
 
 def _rules_flaw(text: str) -> str | None:
-    document = tomllib.loads(text)
+    document = parse_toml(text)
     schema.only(document, ("rule",))
     tables, names = document.get("rule", []), set()
     if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
