@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import time
 from functools import cache
 from typing import NamedTuple
 
@@ -12,6 +13,9 @@ from jouet.symbols import languages
 from jouet.symbols.language import Language
 
 MAX_BYTES = 1024 * 1024
+MAX_SECONDS = 3  # Of processor time. The largest file of ordinary code takes a fraction of that.
+TIMED_FROM_BYTES = 32 << 10
+CHUNK_BYTES = 1024
 
 
 class Source(NamedTuple):
@@ -37,6 +41,8 @@ def parse(path: str, data: bytes) -> Source | None:
     if language.too_much(data):
         return None
     parser = tree_sitter.Parser(grammar(name))
+    if len(data) > TIMED_FROM_BYTES and not _ends_in_time(parser, data):
+        return None
     source = Source(language, data, parser.parse(data).root_node)
     if source.root.has_error and language.trips_on_comments:
         blanked = without_comments(source)
@@ -44,6 +50,20 @@ def parse(path: str, data: bytes) -> Source | None:
         if not root.has_error:
             return Source(language, blanked, root)
     return source
+
+
+def _ends_in_time(parser: tree_sitter.Parser, data: bytes) -> bool:
+    """Some runs cost a grammar the square of their length, such as Python's comment lines.
+
+    Only a parser that is fed in pieces can be stopped, and its tree is slow to give a node's text.
+    """
+    deadline = time.thread_time() + MAX_SECONDS
+
+    def read(start: int, _: tree_sitter.Point) -> bytes:
+        return data[start : start + CHUNK_BYTES] if time.thread_time() < deadline else b""
+
+    parser.parse(read)
+    return time.thread_time() < deadline
 
 
 def without_comments(source: Source) -> bytes:
