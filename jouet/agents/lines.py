@@ -19,6 +19,7 @@ from jouet.errors import Precondition
 T = TypeVar("T")
 
 MAX_LINE_BYTES = 8 << 20
+MAX_SKIPPED_BYTES = 256 << 20  # Of one line that is too long.
 MAX_UNPACKED_BYTES = 1 << 30
 MAX_LINES = 5_000_000
 BUFFER_BYTES = 1 << 17
@@ -60,20 +61,22 @@ class Lines:
     def _lines(self) -> Iterator[bytes]:
         self.count, self.passed_over = 0, Counter()
         with self._opened() as (file, allowed):
-            too_long = False
-            while line := file.readline(BUFFER_BYTES if too_long else MAX_LINE_BYTES):
+            skipped = 0
+            while line := file.readline(BUFFER_BYTES if skipped else MAX_LINE_BYTES):
                 allowed -= len(line)
                 if allowed < 0:
                     raise self._past(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB")
-                if too_long:
-                    too_long = not line.endswith(b"\n")
+                if skipped > MAX_SKIPPED_BYTES:
+                    raise self._past(f"has a line of more than {MAX_SKIPPED_BYTES >> 20} MiB")
+                if skipped:
+                    skipped = 0 if line.endswith(b"\n") else skipped + len(line)
                     continue
                 self.count += 1
                 if self.count > MAX_LINES:
                     raise self._past(f"has more than {MAX_LINES:,} lines")
                 if len(line) == MAX_LINE_BYTES and not line.endswith(b"\n"):
                     self.passed_over[TOO_LONG] += 1
-                    too_long = True
+                    skipped = len(line)
                 else:
                     yield line if self.count > 1 else line.removeprefix(BOM_UTF8)
 

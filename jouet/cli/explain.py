@@ -1,19 +1,21 @@
 import json
 import shlex
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, BinaryIO
 
 from typer import Argument, Exit, Option
 
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.errors import NotFound, Usage
+from jouet.errors import NotFound, Precondition, Usage
 from jouet.rules import explanation, library
 from jouet.rules.explanation import Explanation
 from jouet.text import count, printable
+
+MAX_LINE_BYTES = 16 << 20
 
 
 def explain(
@@ -50,9 +52,11 @@ def explain(
         raise Exit(_answer_each(lines, ask))
 
 
-def _answer_each(lines: Iterable[bytes], ask: Callable[[str], Explanation]) -> int:
+def _answer_each(lines: BinaryIO, ask: Callable[[str], Explanation]) -> int:
     exit_code = 0
-    for number, line in enumerate(lines, 1):
+    for number, line in enumerate(iter(partial(lines.readline, MAX_LINE_BYTES + 1), b""), 1):
+        if len(line) > MAX_LINE_BYTES:
+            raise Precondition(f"line {number} is longer than {MAX_LINE_BYTES >> 20} MiB")
         if line.isspace():
             continue
         try:

@@ -16,7 +16,7 @@ from jouet.agents.wiring import Json, wiring
 from jouet.caller import Caller
 from jouet.context import probing
 from jouet.errors import Precondition
-from jouet.files import read_toml
+from jouet.files import MAX_STATE_BYTES, read_start, read_toml
 
 
 class Server(NamedTuple):
@@ -102,5 +102,5 @@ def _parsed(path: Path) -> Json:
     with suppress(OSError, Precondition):
         if path.suffix == ".toml":
             return read_toml(path)
-        return dict(JsonText(path.read_text("utf-8-sig", "replace"), path, comments=True).data)
+        return dict(JsonText(read_start(path, MAX_STATE_BYTES), path, comments=True).data)
     return {}
