@@ -49,7 +49,7 @@ SYSTEM: Part = ("system", "")
 ENTRY = re.compile(r"^- (\S+?)(?:: |:?$)", re.M)
 CODE = re.compile(r"^```.*?(?:^```|\Z)|`[^`\n]*+`", re.M | re.S)
 IMPORT = re.compile(r"(?<!\S)@([\w./~-]++)")
-FRONT_MATTER = re.compile(r"---\n(.*?)\n---", re.S)
+FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---", re.S)
 FIELD = re.compile(r"^([\w-]++):(.*+(?:\n[ \t].*+)*+)", re.M)
 
 

@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from jouet.agents.load import FRONT_MATTER
 from jouet.errors import Precondition
 from jouet.notes import anchors, pointers
 from jouet.notes.code import Code
@@ -27,7 +28,6 @@ MAX_CHARACTERS = 24_000
 MAX_SEARCHED_CHARACTERS = 100_000
 MAX_NAMED = 30
 
-FRONT_MATTER = re.compile(r"\A---\n(.*?)\n---", re.DOTALL)
 NAME = re.compile(r"""^name: *["']?([\w.:-]{1,64})["']? *$""", re.MULTILINE)
 
 
