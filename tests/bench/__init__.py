@@ -2,4 +2,6 @@
 
 import os
 
-CORPUS = os.environ.get("CORPUS")  # Read before the environment is sealed.
+# These are read before the environment is sealed.
+CORPUS = os.environ.get("CORPUS")
+SCALE = int(os.environ.get("SCALE") or 1)

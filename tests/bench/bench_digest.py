@@ -10,22 +10,27 @@ from jouet.caller import Caller
 from jouet.sessions import catalog, commands, reading
 from jouet.wind.digest import budget, report, text
 from jouet.wind.privacy import Privacy
-from tests.bench import CORPUS
-from tests.bench.timing import Figure, peak_memory, ratio
+from tests.bench import CORPUS, SCALE, history
+from tests.bench.timing import Figure, fewer, peak_memory, ratio
 from tests.support.transcripts import Claude
 
-TRANSCRIPT_BYTES = 400_000_000
+TRANSCRIPT_BYTES = 400_000_000 * SCALE
 BUDGETS = (300, 500, 1000, 4000)
 
 
 def measure(folder):
-    large = ("jouet", "wind", "digest", write_large(Path(os.environ["HOME"])))
-    yield peak_memory("digest of 400 MB, peak memory", *large, cwd=folder, target=150)
+    large = write_large(Path(os.environ["HOME"]))
+    name = f"digest of one {history.megabytes(TRANSCRIPT_BYTES)} transcript, peak memory"
+    yield peak_memory(name, "jouet", "wind", "digest", large, cwd=folder, target=150)
+    large.unlink()
     if not CORPUS:
         print("skipped digest: `make bench CORPUS=FOLDER` names a home folder with transcripts")
         return
-    caller = Caller(folder, {**os.environ, "HOME": CORPUS}, os.getpid())
-    paths = [each.path for each in catalog.find(caller, subagents=True)]
+    caller, paths = transcripts(folder, CORPUS)
+    yield from soundness(caller, paths)
+    if SCALE > 1:
+        history.fill(folder / "copies", CORPUS, size_of(paths) * SCALE)
+        caller, paths = transcripts(folder, folder / "copies")
 
     def digest():
         commands._remembered.cache_clear()
@@ -40,12 +45,25 @@ def measure(folder):
                     with suppress(ValueError):
                         json.loads(line)
 
-    yield ratio("digest of the corpus / json.loads", digest, load, target=1.5, rounds=3)
+    name = f"digest of {history.megabytes(size_of(paths))} / json.loads"
+    yield ratio(name, digest, load, target=1.5, rounds=fewer(5))
+
+
+def transcripts(folder, home):
+    caller = Caller(folder, {**os.environ, "HOME": str(home)}, os.getpid())
+    return caller, [each.path for each in catalog.find(caller, subagents=True)]
+
+
+def size_of(paths):
+    return sum(path.stat().st_size for path in paths)
+
+
+def soundness(caller, paths):
     digests = report(caller, paths).sessions
     over = sum(budget.tokens(text.one(one, most)) > most for one in digests for most in BUDGETS)
     yield Figure("digests over a budget", over, 0, "", f"of {len(digests)} at {BUDGETS}")
     public = [name for path in paths for name in hashes_and_paths(path)]
-    privacy = Privacy(folder, None)
+    privacy = Privacy(caller.cwd, None)
     hidden = sum("<redacted>" in privacy.quote(name, len(name)) for name in public)
     yield Figure("commit hashes and paths redacted", hidden, 0, "", f"of {len(public)}")
 
@@ -60,12 +78,12 @@ def hashes_and_paths(path):
 def write_large(home):
     session = Claude(home)
     path = session.write()
-    with path.open("a") as file:
+    with path.open("ab") as file:
         while file.tell() < TRANSCRIPT_BYTES:
             at = file.tell()
             session.prompt(f"no, try {at}").shell(f"go test ./p{at}", "error: boom\n" * 200, 1)
             for number in range(6):
                 session.shell(f"cd src && sed -n 1,90p f{at}{number}.go | head", "code\n" * 1500)
-            file.writelines(json.dumps(record) + "\n" for record in session.records)
+            file.writelines(msgspec.json.encode(record) + b"\n" for record in session.records)
             session.records.clear()
     return path

@@ -4,9 +4,11 @@ import sys
 import timeit
 
 import gitstate
+from tests.bench import SCALE
 from tests.bench.timing import Figure, peak_memory, ratio
 from tests.support.repos import Repo
 
+RECORDS = 10_000 * SCALE
 REF = "refs/bench/records"
 ONE_WRITE = f"""
 import gitstate
@@ -39,7 +41,7 @@ def syncer(folder, size):
 
 
 def sync_ratios(folder, rounds=21):
-    sides = [syncer(folder / str(size), size) for size in (10_000, 100)]
+    sides = [syncer(folder / str(size), size) for size in (RECORDS, 100)]
     times = {"sending": ([], []), "receiving": ([], [])}
     for _ in range(rounds + 1):
         for side, (write, *steps) in enumerate(sides):
@@ -48,14 +50,14 @@ def sync_ratios(folder, rounds=21):
                 taken[side].append(timeit.timeit(step, number=1))
     for way, taken in times.items():
         large, small = (statistics.median(one[1:]) * 1000 for one in taken)
-        name = f"{way} one record among 10,000 / among 100"
+        name = f"{way} one record among {RECORDS:,} / among 100"
         yield Figure(name, large / small, 2, detail=f"{large:.1f} ms against {small:.1f} ms")
 
 
 def measure(folder):
     large, small = Repo.init(folder / "large"), Repo.init(folder / "small")
-    name = "one write among 10,000 records / among 100"
-    yield ratio(name, writer(large, 10_000), writer(small, 100), target=2, rounds=51)
-    name = "one write among 10,000 records, peak memory"
+    name = f"one write among {RECORDS:,} records / among 100"
+    yield ratio(name, writer(large, RECORDS), writer(small, 100), target=2, rounds=51)
+    name = f"one write among {RECORDS:,} records, peak memory"
     yield peak_memory(name, sys.executable, "-c", ONE_WRITE, cwd=large, target=100)
     yield from sync_ratios(folder)

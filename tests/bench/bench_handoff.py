@@ -1,39 +1,54 @@
 import subprocess
 import time
 
-from tests.bench.timing import command, peak_memory, ratio
+from tests.bench import SCALE
+from tests.bench.timing import command, fewer, peak_memory, ratio
 from tests.support.hooks import NO_WORKER, Session
 from tests.support.repos import Repo
 
-FILES = 50_000
+FILES = 50_000 * SCALE
+FILES_PER_FOLDER = 20
+PROCESSES = 1000
 HANDOFF = ("jouet", "handoff", "--no-pr")
+
+
+def fill(repo):
+    """As a clone would be, in one pack. `git add` would write a second file for each."""
+    stream = ["commit refs/heads/main\ncommitter Test <test@example.invalid> now\ndata 0\n"]
+    for n in range(FILES):
+        path = f"pkg{n % 50}/mod{n % (FILES // FILES_PER_FOLDER)}/file{n}.py"
+        stream.append(f"M 644 inline {path}\ndata <<END\nx = {n}\nEND\n")
+    load = ("git", "fast-import", "--date-format=now")
+    command(*load, cwd=repo, stdin="".join(stream).encode())()
+    command("git", "-c", "checkout.workers=0", "reset", "--hard", cwd=repo)()
 
 
 def measure(folder):
     repo = Repo.init(folder / "large")
-    repo.commit({f"pkg{n % 50}/mod{n % 2500}/file{n}.py": f"x = {n}\n" for n in range(FILES)})
-    repo.git("gc")
+    fill(repo)
     repo.write({f"pkg{n}/mod{n}/file{n}.py": "edited\n" for n in range(20)})
     repo.write({f"pkg{n}/new.py": "new\n" for n in range(20)})
     time.sleep(1.1)  # git re-reads files that are as young as the index.
     status = command("git", "status", cwd=repo)
+    handoff, pickup = command(*HANDOFF, cwd=repo), command("jouet", "pickup", cwd=repo)
     status()
 
-    yield ratio("handoff / git status, 50,000 files", command(*HANDOFF, cwd=repo), status, target=3)
-    pickup = command("jouet", "pickup", cwd=repo)
-    yield ratio("pickup / git status, 50,000 files", pickup, status, target=3)
-    yield peak_memory("handoff, peak memory", *HANDOFF, cwd=repo, target=100)
-    yield peak_memory("pickup, peak memory", "jouet", "pickup", cwd=repo, target=100)
+    def against_status(name, action):
+        name = f"{name}, {FILES:,} files / git status"
+        return ratio(name, action, status, target=3, rounds=fewer(21))
 
-    Session(repo, env=NO_WORKER | {"JOUET_HOOKS_BUDGET_MS": "5000"}).ran("pytest")
-    handoff = command(*HANDOFF, cwd=repo)
-    yield ratio("handoff after a test run / git status", handoff, status, target=3)
-    yield ratio("pickup after a test run / git status", pickup, status, target=3)
-    others = [subprocess.Popen(["sleep", "300"], cwd=folder) for _ in range(1000)]
+    yield against_status("handoff", handoff)
+    yield against_status("pickup", pickup)
+    for argv in (HANDOFF, ("jouet", "pickup")):
+        yield peak_memory(f"{argv[1]}, {FILES:,} files, peak memory", *argv, cwd=repo, target=100)
+
+    patient = {"JOUET_HOOKS_BUDGET_MS": str(5000 * SCALE)}
+    Session(repo, env=NO_WORKER | patient).ran("pytest")
+    yield against_status("handoff after a test run", handoff)
+    yield against_status("pickup after a test run", pickup)
+    others = [subprocess.Popen(["sleep", "300"], cwd=folder) for _ in range(PROCESSES)]
     try:
-        yield ratio(
-            "the same handoff among 1,000 processes / git status", handoff, status, target=3
-        )
+        yield against_status(f"the same handoff among {PROCESSES:,} processes", handoff)
     finally:
         for process in others:
             process.kill()

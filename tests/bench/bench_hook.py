@@ -7,12 +7,15 @@ import sys
 from jouet import ledger
 from jouet.hook import install
 from jouet.places import Places
+from tests.bench import SCALE
 from tests.bench.timing import Figure, command, ratio
 from tests.support.hooks import Session, listening_worker
 from tests.support.repos import Repo
 from tests.support.sandbox import NODE, PROJECT
 
 PEER = PROJECT / ".tools/npm/node_modules/.bin/cc-safety-net"
+RULES = 100 * SCALE
+ENTRIES = 1_000_000 * SCALE
 PROGRAMS = ("git", "npm", "cargo", "go", "docker", "make", "gh", "kubectl", "uv", "rg")
 COMMANDS = (
     "git status --short",
@@ -53,7 +56,7 @@ def measure(folder):
     session = Session(Repo.init(folder / "repo"))
     places = Places.of(os.environ)
     (places.config / "rules").mkdir(parents=True)
-    for n in range(100):
+    for n in range(RULES):
         rule = RULE.format(n=n, program=PROGRAMS[n % len(PROGRAMS)])
         (places.config / f"rules/rule-{n}.toml").write_text(rule)
     assert session.before("uv --flag-98")["permissionDecision"] == "deny"
@@ -64,11 +67,12 @@ def measure(folder):
     hook = over_payloads(("sh", "-c", installed), session)
     alone = over_payloads(("sh", "-c", f"JOUET_HOOKS_WORKER=0 {installed}"), session)
     python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)
-    yield ratio("tool hook / python -c pass", hook, python, target=1.3, rounds=140)
+    name = f"tool hook, {RULES:,} rules"
+    yield ratio(f"{name} / python -c pass", hook, python, target=1.3, rounds=140)
 
-    fill_ledger(places, 1_000_000)
+    fill_ledger(places, ENTRIES)
     fresh = over_payloads(("sh", "-c", f"XDG_STATE_HOME={folder}/fresh {installed}"), session)
-    yield ratio("tool hook, a million entries / none", hook, fresh, target=1.05, rounds=140)
+    yield ratio(f"{name}, {ENTRIES:,} entries / none", hook, fresh, target=1.05, rounds=140)
     yield Figure(
         "worker and its waiting child, resident memory",
         sum(p.memory_info().rss for p in (worker, *worker.children())) / 2**20,
@@ -79,5 +83,5 @@ def measure(folder):
     peer = over_payloads(
         ("sh", "-c", shlex.join([NODE, str(PEER), "hook", "--claude-code"])), session
     )
-    yield ratio("tool hook / cc-safety-net", hook, peer, target=0.25, rounds=42)
-    yield ratio("tool hook without the worker / cc-safety-net", alone, peer, target=1, rounds=42)
+    yield ratio(f"{name} / cc-safety-net", hook, peer, target=0.25, rounds=42)
+    yield ratio(f"{name}, without the worker / cc-safety-net", alone, peer, target=1, rounds=42)

@@ -1,10 +1,11 @@
+from tests.bench import SCALE
 from tests.bench.timing import command, ratio
 from tests.support.notes import add_notes, typed_note
 from tests.support.repos import Repo
 from tests.support.verdicts import settle
 
-NOTES = 300
-FILES = 100
+NOTES = 300 * SCALE
+FILES = 100 * SCALE
 FUNCTIONS = 30
 
 
@@ -29,7 +30,7 @@ def measure(folder):
     version = command("jouet", "--version", cwd=repo)
 
     settle()
-    yield ratio(f"notes check / jouet --version, {NOTES} notes", check, version, target=1.5)
+    yield ratio(f"notes check, {NOTES:,} notes / jouet --version", check, version, target=1.5)
 
     repo.git("mv", "pkg0", "renamed")
     repo.write({f"pkg1/mod{n}.py": module(n, [FUNCTIONS]) for n in range(1, FILES, 10)})

@@ -5,21 +5,31 @@ import json
 import os
 import random
 import shlex
+import signal
 import sys
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from unittest import mock
 
+from jouet import residents
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.hook import install
 from jouet.learning import background
-from jouet.notes import store
+from jouet.notes import semantic, store
 from jouet.notes.code import Code
+from jouet.notes.index import Index
 from jouet.notes.record import Dep, Note, Source
+from jouet.notes.semantic import client, model
+from tests.bench import SCALE
 from tests.bench.timing import command, ratio
-from tests.support.hooks import Session, listening_worker
+from tests.support.hooks import Session, eventually, listening_worker
 from tests.support.repos import Repo
+from tests.support.sandbox import PROJECT
 
-TARGETS = {300: 2, 10_000: 3}
+FEW, MANY = 300 * SCALE, 10_000 * SCALE
+MODEL = PROJECT / ".tools/model"
+MEANING_TARGET = 3
 NOTES_PER_FILE = 20
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 COMMON = "request error config file cache handler value test client path option retry parse build"
@@ -71,14 +81,44 @@ def prompting(repo, prompts):
     return prompt
 
 
+def ready(folder, count):
+    repo = Repo.init(folder / f"repo-{count}")
+    background.take_turn(Caller(repo.path, os.environ, os.getpid()))  # Nothing is due.
+    prompts = fill(repo, count)
+    command("jouet", "orient", prompts[0][0], cwd=repo)()  # This builds the index.
+    prompt = prompting(repo, prompts)
+    prompt()
+    listening_worker()
+    return repo, prompt
+
+
+@contextmanager
+def model_loaded(repo):
+    """Hooks rank by words until the model has read every note, so this waits for that."""
+    with mock.patch.dict(os.environ, JOUET_NOTES_MODEL_FOLDER=str(MODEL)):
+        caller = Caller(repo.path, os.environ, os.getpid())
+        try:
+            with Index.open(caller) as index:
+                eventually(lambda: semantic.similar(caller, index, COMMON, patient=True), FEW)
+            yield
+        finally:
+            if pid := residents.pid(client.address(caller)):
+                os.kill(pid, signal.SIGTERM)
+
+
 def measure(folder):
     python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)
-    for count, target in TARGETS.items():
-        repo = Repo.init(folder / f"repo-{count}")
-        os.environ["JOUET_LEARN"] = "1"
-        background.take_turn(Caller(repo.path, os.environ, os.getpid()))  # Nothing is due.
-        prompt = prompting(repo, fill(repo, count))
-        prompt()
-        listening_worker()
-        name = f"prompt hook, {count:,} notes / python -c pass"
-        yield ratio(name, prompt, python, target=target, rounds=80)
+    os.environ["JOUET_LEARN"] = "1"
+
+    def against_python(notes, prompt, target):
+        name = f"prompt hook, {notes} / python -c pass"
+        return ratio(name, prompt, python, target=target, rounds=80)
+
+    repo, prompt = ready(folder, FEW)
+    yield against_python(f"{FEW:,} notes", prompt, 2)
+    if (MODEL / model.WEIGHTS).exists() and model.has_extra():
+        with model_loaded(repo):
+            yield against_python(f"{FEW:,} notes and the model", prompt, MEANING_TARGET)
+    else:
+        print(f"skipped the prompt hook with the model: it needs the extra, and a copy in {MODEL}")
+    yield against_python(f"{MANY:,} notes", ready(folder, MANY)[1], 3)

@@ -4,10 +4,11 @@ import shutil
 import time
 from pathlib import Path
 
-from tests.bench.timing import command, ratio
+from tests.bench import SCALE
+from tests.bench.timing import command, fewer, ratio
 from tests.support.transcripts import Claude, Codex
 
-SESSIONS = 1000
+SESSIONS = 1000 * SCALE
 CALLS = 30
 DAYS = 30
 OUTPUT = "a line of what the command printed\n" * 40
@@ -41,8 +42,10 @@ def measure(folder):
 
     assert agrees_with_audit()
     version = command("jouet", "--version", cwd=folder)
-    yield ratio("warm report of 1,000 sessions / jouet --version", report, version, target=2)
+    yield ratio(
+        f"warm report of {SESSIONS:,} sessions / jouet --version", report, version, target=2
+    )
     last.say("one more thing").write()
     assert agrees_with_audit(), "the kept report is out of date"
-    name = "cold report of 1,000 sessions / cold audit"
-    yield ratio(name, cold(report), cold(audit), target=2, rounds=3)
+    name = f"cold report of {SESSIONS:,} sessions / cold audit"
+    yield ratio(name, cold(report), cold(audit), target=2, rounds=fewer(3))

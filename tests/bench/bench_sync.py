@@ -1,7 +1,9 @@
+from tests.bench import SCALE
 from tests.bench.timing import command, ratio
 from tests.support.repos import Repo
 
-NAME = "idle sync / (git ls-remote + jouet --version)"
+RULES = 20 * SCALE
+BASELINE = "(git ls-remote + jouet --version)"
 
 
 def measure(folder):
@@ -20,15 +22,23 @@ def measure(folder):
 
     rules = folder / "home/.config/jouet/rules"
     rules.mkdir(parents=True)
-    for n in range(20):
+    for n in range(RULES):
         (rules / f"rule-{n}.toml").write_text(
             f'[[rule]]\nname = "rule-{n}"\nwhy = "A test."\nmessage = "No."\n'
             f'[[rule.match]]\ncommand = "tool{n}"\n'
         )
     jouet("sync", "init", remote)()
-    yield ratio(f"{NAME}, rules", jouet("sync"), baseline, target=1.5, rounds=41)
+    yield ratio(
+        f"idle sync, {RULES} rules / {BASELINE}", jouet("sync"), baseline, target=1.5, rounds=41
+    )
 
     jouet("sync", "enable")()
     repo.write({"app.py": "print(2)\n"})
     jouet("handoff", "--no-pr", "--with-changes")()
-    yield ratio(f"{NAME}, and state", jouet("sync"), baseline, target=1.5, rounds=41)
+    yield ratio(
+        f"the same and a repository's state / {BASELINE}",
+        jouet("sync"),
+        baseline,
+        target=1.5,
+        rounds=41,
+    )

@@ -9,13 +9,15 @@ from jouet.caller import Caller
 from jouet.hook import install
 from jouet.places import Places
 from jouet.wind import noticing, winding
+from tests.bench import SCALE
 from tests.bench.bench_hook import RULE
 from tests.bench.timing import command, ratio
 from tests.support.hooks import Session, listening_worker
 from tests.support.repos import Repo
 
 PROGRAMS = 50
-RULES = 20
+RULES = 20 * SCALE
+ENTRIES = 1_000_000 * SCALE
 CALLS_PER_SESSION = 200
 
 
@@ -56,12 +58,16 @@ def measure(folder):
     for n in range(RULES):
         (rules / f"rule-{n}.toml").write_text(RULE.format(n=n, program="git"))
     thousand = session_start(session, folder / "thousand", 1000)
-    million = session_start(session, folder / "million", 1_000_000)
+    many = session_start(session, folder / "many", ENTRIES)
     listening_worker()
     python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)
     yield ratio(
-        "session start, a million entries / a thousand", million, thousand, target=1.2, rounds=80
+        f"session start, {ENTRIES:,} entries / 1,000", many, thousand, target=1.2, rounds=80
     )
     yield ratio(
-        "session start, a line pending / python -c pass", million, python, target=2, rounds=80
+        f"session start, {RULES} rules, a line pending / python -c pass",
+        many,
+        python,
+        target=2,
+        rounds=80,
     )

@@ -1,10 +1,13 @@
 """Timing things in turns, so that a busy machine slows both sides of a ratio alike."""
 
+import math
 import statistics
 import subprocess
 import sys
 import time
 from typing import NamedTuple
+
+from tests.bench import SCALE
 
 # Measured from a small process, because a child's peak counts what it inherits before exec.
 PEAK = """
@@ -24,12 +27,17 @@ class Figure(NamedTuple):
     def __str__(self):
         verdict = "ok" if self.value <= self.target else "MISSED"
         measured = f"{self.value:6.2f}{self.unit} (at most {self.target:g}{self.unit})"
-        return f"{verdict:6} {self.name:62} {measured} {self.detail}"
+        return f"{verdict:6} {self.name:70} {measured} {self.detail}"
 
 
 def command(*argv, cwd, stdin=b""):
     argv = [str(arg) for arg in argv]
     return lambda: subprocess.run(argv, cwd=cwd, input=stdin, capture_output=True, check=True)
+
+
+def fewer(rounds):
+    """The rounds for something that takes longer at a larger scale, where it also varies less."""
+    return max(rounds // math.ceil(math.sqrt(SCALE)), 2)
 
 
 def ratio(name, subject, baseline, *, target, rounds=21):
