@@ -7,7 +7,7 @@ CCUSAGE := .tools/npm/node_modules/.bin/ccusage
 GITHUB_SCHEMA := .tools/npm/node_modules/@octokit/graphql-schema/schema.json
 MISE := .tools/mise/bin/mise
 
-.PHONY: run test github-schema mise test-agents test-ui lint bench stress
+.PHONY: run test github-schema mise test-agents test-ui lint bench stress promises reference
 
 run: $(VENV)  ## Hand this clone off and pick it up again.
 	$(BIN)/jouet handoff --no-pr
@@ -33,11 +33,18 @@ lint: $(VENV)
 	$(BIN)/lint-imports
 
 # CORPUS is a folder laid out as a home, with transcripts in .claude and .codex.
+# SCALE=10 makes every benchmark ten times its usual size.
 bench: $(VENV) $(PEER) $(CCUSAGE)  ## `make bench ONLY=handoff` runs one.
-	CORPUS="$(CORPUS)" $(BIN)/python -m tests.bench $(ONLY)
+	CORPUS="$(CORPUS)" SCALE="$(SCALE)" $(BIN)/python -m tests.bench $(ONLY)
 
 stress: $(VENV)  ## Kills, a full disk, read-only folders and a crowd. Needs Linux.
 	$(BIN)/python -m tests.faults.stress $(ONLY)
+
+promises: reference  ## Record what was added to the surface. See docs/compatibility.md.
+	$(BIN)/python -m tests.promises
+
+reference: $(VENV)  ## Write docs/reference.md from the code.
+	$(BIN)/python -m tests.promises.reference
 
 # The GitHub tests are skipped without it.
 github-schema:

@@ -1,0 +1,126 @@
+"""`make reference`: write `docs/reference.md` from the code."""
+
+import inspect
+import re
+import tomllib
+from importlib import import_module
+from importlib.resources import files
+
+from jouet import workload
+from jouet.cli.commands import JOBS
+from jouet.handoff import drift
+from jouet.mcp.tools import TOOLS
+from tests.promises import commands
+from tests.support.sandbox import PROJECT
+
+PAGE = PROJECT / "docs/reference.md"
+OPENING = """\
+# Reference
+
+`make reference` writes this page from the code. [Settings](settings.md) and the Lua of
+[scripts](scripts.md) and [routines](routines.md) have their own pages.
+
+Every command takes `--json` and `--help`. Exit codes: 0 done, 1 failed or drifted, 2 usage,
+3 not found, 4 precondition, 5 remote, 124 timed out, 130 interrupted."""
+
+
+def page():
+    sections = (_commands(), _tools(), _rules(), _drift(), _work())
+    return "\n\n".join([OPENING, *(block for section in sections for block in section)]) + "\n"
+
+
+def _commands():
+    everything = commands.everything()
+    for job in JOBS:
+        yield f"## {job.name}"
+        for name in job.commands:
+            family = (pair for pair in everything.items() if pair[0].split()[0] == name)
+            yield "\n".join(line for pair in family for line in _command(*pair))
+
+
+def _command(path, command):
+    if not commands.runs(command):
+        return
+    arguments = [each for each in commands.arguments(command) if not each.hidden]
+    usage = [_name(each) if each.required else f"[{_name(each)}]" for each in arguments]
+    yield f"- **`{' '.join(['jouet', path, *usage])}`** {_prose(_first_paragraph(command.help))}"
+    for argument in arguments:
+        yield f"  - `{_name(argument)}` {_help(argument)}"
+    for option in commands.options(command):
+        if not option.hidden:
+            value = "" if option.is_flag else f" {_name(option)}"
+            flags = ", ".join([*option.opts, *option.secondary_opts])
+            yield f"  - `{flags}{value}` {_help(option)}"
+
+
+def _name(parameter):
+    name = parameter.metavar or parameter.name.upper().rstrip("_")
+    name = re.sub(r"^\[(.*)\]$", r"\1", name.removesuffix("...")).removesuffix("...")
+    return name + "..." * (parameter.nargs == -1)
+
+
+def _help(parameter):
+    parts = [_prose(parameter.help)]
+    if choices := getattr(parameter.type, "choices", ()):
+        parts.append(f"One of {_codes(choices)}.")
+    if parameter.default not in (None, False, "", "-", (), []):
+        parts.append(f"Default: `{parameter.default}`.")
+    return " ".join(parts)
+
+
+def _tools():
+    def row(tool):
+        schema = tool.definition()["inputSchema"]
+        required = schema.get("required", ())
+        names = [name if name in required else f"[{name}]" for name in schema["properties"]]
+        return f"`{tool.name}`", _codes(names), _prose(tool.definition()["description"])
+
+    yield "## MCP tools"
+    yield _table(("Tool", "Parameters", "What the model is told"), map(row, TOOLS))
+
+
+def _rules():
+    paths = sorted(files("jouet.rules").joinpath("builtin").glob("*.toml"))
+    rules = [rule for path in paths for rule in tomllib.loads(path.read_text())["rule"]]
+    rows = [(f"`{rule['name']}`", rule["mode"], _prose(rule["why"])) for rule in rules]
+    yield "## Built-in rules"
+    yield _table(("Rule", "Mode", "Why"), rows)
+
+
+def _drift():
+    source = "".join(map(inspect.getsource, drift.COMPARISONS))
+    codes = dict.fromkeys(re.findall(r'(?:Drift\(\s*"|"(?=daemon_))(\w+)"', source))
+    yield "## Drift codes"
+    yield f"{_codes(codes)}. [Handoffs](handoff.md) says what each means."
+
+
+def _work():
+    def row(kind, module):
+        return f"`{kind}`", _prose(_first_paragraph(import_module(module).__doc__))
+
+    yield "## Kinds of work"
+    yield _table(("Kind", "What it is"), (row(*pair) for pair in workload.MODULES.items()))
+
+
+def _table(columns, rows):
+    lines = [" | ".join(cell.replace("|", r"\|") for cell in row) for row in (columns, *rows)]
+    head, *body = (f"| {line} |" for line in lines)
+    return "\n".join([head, "|" + "---|" * len(columns), *body])
+
+
+def _codes(names):
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def _first_paragraph(text):
+    return text.partition("\n\n")[0]
+
+
+def _prose(text):
+    """One line, in which nothing outside code reads as a tag or as emphasis."""
+    line = " ".join((text or "").split())
+    return re.sub(r"(`[^`]*`)|[<*]", lambda found: found[1] or "\\" + found[0], line)
+
+
+if __name__ == "__main__":
+    PAGE.write_text(page())

@@ -1,0 +1,18 @@
+from tests.promises import commands, reference
+
+
+def test_the_reference_is_current():
+    current = reference.PAGE.read_text() == reference.page()
+
+    assert current, "run `make reference`"
+
+
+def test_every_command_and_parameter_has_help():
+    silent = [
+        f"jouet {path}: {each.name}"
+        for path, command in commands.everything().items()
+        for each in (command, *command.params)
+        if not (each.help or each.hidden)
+    ]
+
+    assert silent == []
