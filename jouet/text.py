@@ -34,6 +34,14 @@ def literal(text: str) -> str:
     return code(text) if MARKUP.search(text) or not text.isprintable() else text
 
 
+def diff(old: Sequence[str], new: Sequence[str], old_name: str, new_name: str) -> str:
+    """A unified diff of these lines that is safe to print, and so can't be applied."""
+    from difflib import unified_diff
+
+    lines = unified_diff(old, new, old_name, new_name, lineterm="")
+    return "\n".join(printable(line.expandtabs(4)) for line in lines)
+
+
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number} {noun if number == 1 else plural or noun + 's'}"
 

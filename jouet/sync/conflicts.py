@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -13,7 +12,7 @@ from jouet.config_repo import ConfigRepo, tracked
 from jouet.config_repo.standing import Hold, Standing
 from jouet.errors import NotFound, Precondition, Usage
 from jouet.records import Record
-from jouet.text import printable, some
+from jouet.text import diff, some
 
 if TYPE_CHECKING:
     from jouet.config_repo.writer import Writer
@@ -104,9 +103,8 @@ class _Versions:
         if not self.draft.exists():
             files.replace(self.draft, self._marked())
         ours, theirs = (_text(side).splitlines() for side in (self.ours, self.theirs))
-        lines = difflib.unified_diff(ours, theirs, "ours", "theirs", lineterm="")
-        diff = "\n".join(printable(line.expandtabs(4)) for line in lines)
-        return Conflict(self.path, self.hold.why, diff, str(self.draft))
+        changes = diff(ours, theirs, "ours", "theirs")
+        return Conflict(self.path, self.hold.why, changes, str(self.draft))
 
     def chosen(self, choice: Choice) -> bytes | None:
         from jouet.sync import config_files

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import difflib
 import re
 from collections.abc import Collection
 from pathlib import Path
 
 from jouet.redact import redact
-from jouet.text import printable, unicode
+from jouet.text import diff, unicode
 
 HIDDEN = "…"
-CONTEXT_LINES = 3
 # The strings, comments and long numbers of JSON and of TOML.
 LITERAL = re.compile(
     r"""(?P<string> "{3}(?:\\.|[^\\])*?"{3,5} | '{3}.*?'{3,5} | "(?:[^"\\\n]|\\.)*+" | '[^'\n]*' )
@@ -23,8 +21,7 @@ LITERAL = re.compile(
 
 def unified(path: Path, old: str | None, new: str | None) -> str:
     was, now = ("/dev/null" if text is None else unicode(path) for text in (old, new))
-    lines = difflib.unified_diff(_lines(old), _lines(new), was, now, n=CONTEXT_LINES, lineterm="")
-    return "\n".join(printable(line.expandtabs(4)) for line in lines)
+    return diff(_lines(old), _lines(new), was, now)
 
 
 def masked(settings: str, ours: Collection[str]) -> str:
