@@ -84,8 +84,12 @@ def _without_empty(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [_without_empty(item) for item in value]
     if isinstance(value, dict):
-        fields = ((key, _without_empty(item)) for key, item in value.items())
-        return {key: item for key, item in fields if item or type(item) in (int, float)}
+        return {
+            key: kept
+            for key, item in value.items()
+            if (kept := item if type(item) is str else _without_empty(item))
+            or type(kept) in (int, float)
+        }
     return value
 
 

@@ -25,6 +25,9 @@ SECOND = 10**9
 FINE_TICK = SECOND // 20
 COARSE_TICK = 2 * SECOND
 
+Located = tuple[str, os.stat_result]
+"""A regular file's real path, and its status."""
+
 
 class Seen(msgspec.Struct, array_like=True):
     stamp: str
@@ -72,6 +75,7 @@ class Code:
         self.cache = CodeCache(caller.places.cache / "code.sqlite")
         self._root = os.path.join(os.path.realpath(self.worktree.root), "")
         self._folders: dict[str, str] = {}
+        self._located: dict[str, Located | None] = {}
         self._outlines: dict[str, Outline | None] = {}
 
     @cached_property
@@ -89,7 +93,7 @@ class Code:
 
     def data(self, path: str) -> bytes | None:
         """None for a file that is missing, can't be read or is over `MAX_FILE_BYTES`."""
-        found = self._locate(path)
+        found = self._look_up(path)
         if found is None or found[1].st_size > MAX_FILE_BYTES:
             return None
         try:
@@ -151,7 +155,12 @@ class Code:
             self.cache.put(key, Seen(now, outline))
         return outline
 
-    def _locate(self, path: str) -> tuple[str, os.stat_result] | None:
+    def _locate(self, path: str) -> Located | None:
+        if path not in self._located:
+            self._located[path] = self._look_up(path)
+        return self._located[path]
+
+    def _look_up(self, path: str) -> Located | None:
         if not is_plain(path):
             return None
         folder, _, name = path.rpartition("/")

@@ -30,6 +30,7 @@ class Moves:
     def __init__(self, code: Code) -> None:
         self._code = code
         self._now = WorktreeState(code)
+        self._answered: dict[tuple[Dep, str | None], str | None] = {}
 
     def of(self, note: Note, dep: Dep, *, search: bool) -> str | None:
         """The file that holds `dep` now, changed or not, given that its own no longer does."""
@@ -38,7 +39,15 @@ class Moves:
         for former in _former_paths(note, dep):
             if holds(self._code, dep, former):
                 return former
-        question = (str(self._code.worktree.root), dep.pointer, dep.hashes, note.verified_commit)
+        question = (dep, note.verified_commit)
+        if question not in self._answered:
+            if not search:
+                return self._answer(*question, search=False)
+            self._answered[question] = self._answer(*question, search=True)
+        return self._answered[question]
+
+    def _answer(self, dep: Dep, commit: str | None, *, search: bool) -> str | None:
+        question = (str(self._code.worktree.root), dep.pointer, dep.hashes, commit)
         key = f"move {symbols.VERSION} {question}"
         known = self._code.cache.get(key, Answer)
         if not search:
@@ -48,7 +57,7 @@ class Moves:
             return known.path
         # Both states are taken first, so that an edit during the search voids its answer.
         self._now.take(self._tracer.watched)
-        path = self._tracer.trace(dep, note.verified_commit)
+        path = self._tracer.trace(dep, commit)
         self._code.cache.put(key, Answer(path, self._state(dep, path)))
         return path
 
