@@ -112,6 +112,14 @@ def replace(path: Path, data: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
 
 
+def remove_older(folder: Path, than: float) -> None:
+    """Remove the files that were last written before that time. Others may be doing the same."""
+    for path in folder.glob("*"):
+        with suppress(FileNotFoundError):
+            if path.stat().st_mtime < than:
+                path.unlink()
+
+
 def _draft(folder: Path) -> tuple[Path, BinaryIO]:
     """A new file under the first free name, locked while it is open.
 

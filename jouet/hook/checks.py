@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 from zlib import crc32
 
+from jouet.files import remove_older
 from jouet.hook.visit import Visit
 
 WAITING_SECONDS = 86400
@@ -48,9 +49,7 @@ def flush(visit: Visit) -> None:
 
 def drop_unfinished(visit: Visit) -> None:
     """A call that the user refused never ends."""
-    for waiting in _folder(visit).glob("*"):
-        if visit.caller.clock() - waiting.stat().st_mtime > WAITING_SECONDS:
-            waiting.unlink(missing_ok=True)
+    remove_older(_folder(visit), visit.caller.clock() - WAITING_SECONDS)
 
 
 def _folder(visit: Visit) -> Path:

@@ -8,6 +8,7 @@ from zlib import crc32
 
 from jouet import agents, ledger
 from jouet.agents.events import Reply
+from jouet.files import remove_older
 from jouet.hook.visit import Visit
 from jouet.rules.verdict import Case, Firing, Verdict
 from jouet.text import shorten
@@ -62,9 +63,7 @@ def after(visit: Visit) -> Reply | None:
 
 def drop_old_warnings(visit: Visit) -> None:
     """A call that the user refused never ends, and so never collects its warning."""
-    for held in (visit.caller.places.state / "warnings").glob("*"):
-        if visit.caller.clock() - held.stat().st_mtime > HELD_SECONDS:
-            held.unlink(missing_ok=True)
+    remove_older(visit.caller.places.state / "warnings", visit.caller.clock() - HELD_SECONDS)
 
 
 def _held(visit: Visit) -> Path:

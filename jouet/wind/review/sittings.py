@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
@@ -71,10 +70,7 @@ def merged(sittings: list[Sitting]) -> Sitting:
 
 
 def drop_old(caller: Caller, folder: Path) -> None:
-    for path in folder.glob("*"):
-        with suppress(FileNotFoundError):
-            if caller.clock() - path.stat().st_mtime > KEEP_SECONDS:
-                path.unlink()
+    files.remove_older(folder, caller.clock() - KEEP_SECONDS)
 
 
 def _read(path: Path) -> Sitting | None:
