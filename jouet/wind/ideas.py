@@ -11,7 +11,6 @@ import msgspec
 
 from jouet import files
 from jouet.caller import Caller
-from jouet.errors import Precondition
 from jouet.locks import locked
 from jouet.records import Record, redacted
 from jouet.text import printable, shorten
@@ -23,7 +22,6 @@ MAX_IDEAS = 100
 MAX_SEEN = 1000
 MAX_TITLE = 120
 MAX_TEXT = 4000
-MAX_BYTES = 4 << 20
 PATIENCE_SECONDS = 5.0
 
 
@@ -78,13 +76,7 @@ def count(caller: Caller, digests: Iterable[Digest]) -> None:
 
 
 def read(caller: Caller) -> Kept:
-    path = _path(caller)
-    try:
-        return msgspec.json.decode(files.read_text(path, MAX_BYTES), type=Kept)
-    except FileNotFoundError:
-        return Kept()
-    except msgspec.DecodeError as error:
-        raise Precondition(f"{path} is damaged: {error}", hint="mend or remove it") from error
+    return files.read_state(_path(caller), Kept, "mend or remove it") or Kept()
 
 
 def _seen(session: str, signal: Signal) -> Seen:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from jouet.figures import duration
 from jouet.sessions.categories import LABELS
 from jouet.sessions.patterns import PATTERNS
 from jouet.text import code, count, some
@@ -21,7 +22,7 @@ def overview(digest: model.Digest) -> Iterator[str]:
         yield "Passed over: " + ", ".join(f"{n} {why}" for why, n in digest.passed_over.items())
     yield _listed(
         "Ran" + (f" in {code(digest.folder)}" if digest.folder else ""),
-        digest.seconds and _time(digest.seconds),
+        digest.seconds and duration(digest.seconds),
         count(digest.prompts, "prompt"),
         count(digest.calls, "call"),
         count(digest.requests, "request"),
@@ -57,7 +58,7 @@ def failure(item: model.Failure) -> str:
 
 
 def long_call(item: model.LongCall) -> str:
-    return f"{_at(item)} {_time(item.seconds)} {code(item.command)}"
+    return f"{_at(item)} {duration(item.seconds)} {code(item.command)}"
 
 
 def category(item: model.Cost) -> str:
@@ -74,7 +75,7 @@ def repeat(item: model.Repeat) -> str:
 
 def phase(item: model.Phase, cut: Cut) -> str:
     spent = _listed(
-        item.seconds and _time(item.seconds),
+        item.seconds and duration(item.seconds),
         count(item.requests, "request"),
         f"{_amount(item.tokens)} tokens",
     )
@@ -96,7 +97,7 @@ def _activity(item: model.Activity, cut: Cut) -> str:
 
 def _spent(item: model.Cost) -> str:
     calls = item.count and count(item.count, "call")
-    return _listed(f"{_amount(item.tokens)} tokens", item.seconds and _time(item.seconds), calls)
+    return _listed(f"{_amount(item.tokens)} tokens", item.seconds and duration(item.seconds), calls)
 
 
 def _at(item: model.Item) -> str:
@@ -106,13 +107,6 @@ def _at(item: model.Item) -> str:
 
 def _listed(*parts: object) -> str:
     return ", ".join(str(part) for part in parts if part)
-
-
-def _time(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    if minutes >= 60:
-        return f"{minutes // 60}h{minutes % 60:02}m"
-    return f"{minutes}m{rest:02}s" if minutes else f"{rest}s"
 
 
 def _amount(number: int) -> str:

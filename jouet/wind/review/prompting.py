@@ -7,12 +7,12 @@ import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from string import Template
 from typing import NamedTuple
 
 from jouet import gitleaks
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
+from jouet.learning.prompts import fill
 from jouet.sessions import reading
 from jouet.sessions.session import Session
 from jouet.settings import SHARE_CONTRIBUTE
@@ -108,7 +108,7 @@ def compose(
 
 
 def _prose(name: str, **values: str) -> str:
-    return Template(Path(__file__).with_name(name).read_text("utf-8")).substitute(values)
+    return fill(Path(__file__).with_name(name), **values)
 
 
 def _telling(
