@@ -1,4 +1,4 @@
-"""Reading what is new in the ledger, and saying which patterns have become worth a note.
+"""Reading what is new in the ledger into the tally of patterns.
 
 Session start asks `has_news`, so this module imports the rest only when there is work to do.
 """
@@ -12,24 +12,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from jouet.caller import Caller
-    from jouet.wind.note import Note
     from jouet.wind.patterns.tally import Tally
 
 PATIENCE_SECONDS = 60
 
 
 def has_news(caller: Caller) -> bool:
-    """Whether the ledger has changed since `notice` last read it to its end."""
+    """Whether the ledger has changed since `read` last reached its end."""
     try:
         return _stamp(caller) != _stamp_path(caller).read_bytes()
     except FileNotFoundError:
         return bool(_stamp(caller))
-
-
-def notice(caller: Caller, *, budget_seconds: float | None = None) -> list[Note]:
-    """Every pattern that passes its thresholds, best first, whether or not it has a note yet."""
-    tally = read(caller, budget_seconds=budget_seconds)
-    return tally.notes(caller) if tally else []
 
 
 def read(caller: Caller, *, budget_seconds: float | None = None) -> Tally | None:

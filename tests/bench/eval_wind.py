@@ -18,8 +18,8 @@ from jouet import ledger
 from jouet.caller import Caller
 from jouet.sessions import catalog
 from jouet.wind import importing
-from jouet.wind.noticing import notice
 from jouet.wind.patterns import steps
+from tests.wind.ledgers import notice
 
 SHOWN = 15
 

@@ -7,7 +7,13 @@ from jouet import ledger, shell
 from jouet.agents.events import Outcome
 from jouet.caller import Caller
 from jouet.ledger import imported
-from jouet.wind.noticing import notice
+from jouet.wind import noticing
+
+
+def notice(caller, **budget):
+    """Every pattern that passes its thresholds, whether or not it has a note yet."""
+    tally = noticing.read(caller, **budget)
+    return tally.notes(caller) if tally else []
 
 
 class Ledger:

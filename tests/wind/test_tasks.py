@@ -9,12 +9,13 @@ from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import Failed, Precondition, Usage
 from jouet.sessions import catalog
-from jouet.wind import importing, noticing, tasks
+from jouet.wind import importing, tasks
 from jouet.wind.notebook import Notebook
 from tests.support.mise import mise_environment
 from tests.support.repos import Repo
 from tests.support.sandbox import run
 from tests.support.transcripts import Claude, Codex
+from tests.wind.ledgers import notice
 
 DAY = 86400
 CHECK = "cargo build && cargo test -p core"
@@ -50,7 +51,7 @@ def drafts(repo):
 def noticed_in_the_ledger(repo):
     caller = at(repo).caller
     importing.run(caller, catalog.find(caller), lambda found, _: found)
-    return Notebook(caller).add(noticing.notice(caller))
+    return Notebook(caller).add(notice(caller))
 
 
 def test_a_repeated_command_becomes_a_task_that_mise_runs(home, repo, jouet, mise):
