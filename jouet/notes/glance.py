@@ -6,6 +6,7 @@ The hashes that the notes asked for last time are kept as one entry, beside thei
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import filterfalse
 
 from jouet import symbols
 from jouet.notes.code import Code
@@ -16,8 +17,8 @@ Hashes = dict[str, tuple[str, dict[str, str]]]
 """For each path, its stamp and the hash of each symbol. The whole file's has an empty name."""
 
 
-def unchanged(code: Code, notes: Sequence[Note]) -> set[str]:
-    """The ids of notes whose every dep is in its place and as verified. `code` must be unused."""
+def doubtful(code: Code, notes: Sequence[Note]) -> dict[str, tuple[Dep, ...]]:
+    """Of each note, the deps that may not be in place and as verified. `code` must be unused."""
     key = f"glance {symbols.VERSION} {code.worktree.root}"
     kept: Hashes = code.cache.get(key, Hashes) or {}
     now: Hashes = {}
@@ -36,7 +37,7 @@ def unchanged(code: Code, notes: Sequence[Note]) -> set[str]:
             hashes[name] = version(outline, name)
         return hashes[name] in dep.hashes
 
-    ids = {note.id for note in notes if all(map(holds, note.deps))}
+    doubted = {note.id: tuple(filterfalse(holds, note.deps)) for note in notes}
     if now != kept:
         code.cache.put(key, now)
-    return ids
+    return doubted

@@ -184,10 +184,11 @@ def test_disuse_stops_at_the_floor():
     assert after == [0.8, 0.4, 0.35]
 
 
-def test_a_session_that_contradicts_a_skill_breaks_its_card(home, shop):
-    path = ".claude/skills/release/SKILL.md"
+@pytest.mark.parametrize("folder", ["release", "named-otherwise"])
+def test_a_session_that_contradicts_a_skill_breaks_its_card(home, shop, folder):
+    path = f".claude/skills/{folder}/SKILL.md"
     shop.commit({path: "Run make release.\n"})
-    card = add_note(shop, "Releasing", "Invoke it.", [path])
+    card = add_note(shop, "Releasing", 'Use the skill "release": invoke it.', [path])
     store.change(checkout_of(shop), lambda _: {card.id: replace(card, kind="skill")}, "Card it")
     session = Claude(home, cwd=shop.path, at=time.time() + 5).tool("Skill", {"skill": "release"})
     ended(shop, session)

@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from jouet.errors import Precondition
 from jouet.learning import proposals
@@ -56,6 +57,9 @@ def test_a_new_note_is_linked_both_ways_and_stored_once(shop):
 
 def test_a_near_duplicate_of_the_same_kind_is_merged_with_history(shop):
     old = add_note(shop, source="agent", answers=["total is off"])
+    store.change_one(
+        checkout_of(shop), old.id, lambda n: replace(n, phrasings=("pennies",)), "Phrase"
+    )
     again = proposed(answers=("total is off by a cent",))
 
     saved = keep(shop, again, proposed(kind="map"))
@@ -64,6 +68,7 @@ def test_a_near_duplicate_of_the_same_kind_is_merged_with_history(shop):
     assert (saved.merged, len(saved.added)) == ((old.id,), 1)
     assert (note.body, note.history[-1].body) == (again.body, old.body)
     assert note.answers == ("total is off", "total is off by a cent")
+    assert not note.phrasings
     keep(shop, again)
     assert stored(shop)[old.id] == note
 
