@@ -26,13 +26,16 @@ def vocabulary(path: str, data: bytes, spans: Iterable[Span] | None) -> Vocabula
     identifiers: dict[str, None] = {}
     messages: dict[str, None] = {}
     docstrings: dict[str, None] = {}
+    statements: set[int] = set()  # Asking a node for its parent walks down from the root.
     for span in [None] if spans is None else spans:
         for node in descendants(source.root, span):
             if is_name(node):
                 identifiers[spelling(node)] = None
+            elif node.type == "expression_statement":
+                statements.update(child.id for child in node.named_children)
             elif node.is_named and node.type in source.language.strings:
                 quoted = QUOTED.fullmatch(spelling(node))
-                found = docstrings if is_docstring(node) else messages
+                found = docstrings if node.id in statements else messages
                 found[quoted[2] if quoted else spelling(node)] = None
     return Vocabulary(*(tuple(filter(str.strip, of)) for of in (identifiers, messages, docstrings)))
 
@@ -67,10 +70,6 @@ def descendants(root: Node, span: Span | None = None) -> Iterator[Node]:
 
 def is_name(node: Node) -> bool:
     return not node.child_count and node.type.endswith(NAMES)
-
-
-def is_docstring(string: Node) -> bool:
-    return bool(string.parent and string.parent.type == "expression_statement")
 
 
 def last_part(node: Node | None) -> Node | None:
