@@ -37,8 +37,12 @@ lint: $(VENV)
 bench: $(VENV) $(PEER) $(CCUSAGE)  ## `make bench ONLY=handoff` runs one.
 	CORPUS="$(CORPUS)" SCALE="$(SCALE)" $(BIN)/python -m tests.bench $(ONLY)
 
-stress: $(VENV)  ## Kills, a full disk, read-only folders and a crowd. Needs Linux.
+stress: $(VENV)  ## Kills, a full disk, read-only folders, a crowd, limits and fuzzing. Needs Linux.
 	$(BIN)/python -m tests.faults.stress $(ONLY)
+ifndef ONLY
+	$(BIN)/python -m tests.faults.limits
+	FUZZ_EXAMPLES=1000 $(BIN)/pytest -q tests/faults/test_fuzzing.py
+endif
 
 promises: reference  ## Record what was added to the surface. See docs/compatibility.md.
 	$(BIN)/python -m tests.promises

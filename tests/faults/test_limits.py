@@ -1,0 +1,79 @@
+"""The figures of docs/limits.md, and input that once had no limit or was misread."""
+
+import re
+from datetime import timedelta
+from importlib import import_module
+
+import pytest
+
+from jouet import files, symbols
+from jouet.agents import lines, load
+from jouet.cli import explain
+from jouet.errors import Precondition
+from jouet.notes import batch
+from jouet.rules.reading import read_file
+from jouet.sessions import reading
+from jouet.symbols import source
+from tests.support.sandbox import PROJECT
+
+# Such as [16 MiB](../jouet/hook/client.py "MAX_PAYLOAD").
+FIGURE = re.compile(r'\[([\d,.]+) ?(\w*)\]\(\.\./([\w/]+)\.py "(\w+)"\)')
+UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "MB": 10**6}
+UNITS |= {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": 86_400}
+
+
+def test_each_figure_in_the_manual_is_the_constant_that_it_links_to():
+    page = (PROJECT / "docs/limits.md").read_text()
+    stated, actual = {}, {}
+    for number, unit, path, name in FIGURE.findall(page):
+        module = import_module(path.removesuffix("/__init__").replace("/", "."))
+        value = getattr(module, name, "gone")
+        stated[path, name] = float(number.replace(",", "")) * UNITS[unit]
+        actual[path, name] = value.total_seconds() if isinstance(value, timedelta) else value
+
+    assert stated
+    assert actual == pytest.approx(stated)
+    assert '.py "' not in FIGURE.sub("", page)
+
+
+@pytest.mark.parametrize("form", ["{} = 1", "[{}]", "x = {{y = 1, {} = 1}}"])
+def test_a_toml_key_of_very_many_parts_is_refused(tmp_path, form):
+    path = tmp_path / "a.toml"
+    path.write_text(form.format(".".join(["a"] * files.MAX_KEY_PARTS)))
+    assert files.read_toml(path)
+
+    path.write_text(form.format(".".join(["a", ' "b.c" '] * 50_000)))
+
+    with pytest.raises(Precondition, match="more than 100 parts"):
+        files.read_toml(path)
+    assert "more than 100 parts" in read_file(path, "repository")[1][0].message
+
+
+def test_a_file_that_is_too_slow_to_parse_has_only_its_hash(monkeypatch):
+    code = b"def f(): pass\n"
+    assert symbols.outline("a.py", code + b"x = 1\n" * 6000).definitions
+    monkeypatch.setattr(source, "MAX_SECONDS", 0.05)
+
+    assert not symbols.outline("a.py", code + b"# Why.\n" * 100_000).definitions
+
+
+def test_a_line_without_end_is_refused(tmp_path, jouet):
+    path = tmp_path / "a.jsonl"
+    with path.open("wb") as file:
+        file.truncate(2 * lines.MAX_SKIPPED_BYTES)
+
+    with pytest.raises(Precondition, match="has a line of more than"):
+        reading.read(path)
+    refusal = jouet("explain", "--batch", path, code=4).err
+    assert f"line 1 is longer than {explain.MAX_LINE_BYTES >> 20} MiB" in refusal
+
+
+def test_half_a_surrogate_pair_in_place_of_a_list_is_refused():
+    with pytest.raises(Precondition, match="surrogate"):
+        batch.read('{"kind": "map", "title": "A", "body": "b", "deps": "\\ud800"}')
+
+
+def test_front_matter_is_read_with_spaces_at_its_line_ends(tmp_path):
+    (tmp_path / "SKILL.md").write_text("---  \nname: ship  \n---  \n")
+
+    assert load.front_matter(tmp_path / "SKILL.md") == {"name": "ship"}
