@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from jouet.agents import NAMES
 from jouet.agents.load import FRONT_MATTER
 from jouet.errors import Precondition
 from jouet.notes import anchors, pointers
@@ -17,10 +18,7 @@ from jouet.notes.project import Project, Unfit
 from jouet.notes.record import Note
 
 FILE = "SKILL.md"
-FOLDERS = (
-    *(f".{agent}/skills" for agent in ("claude", "agents", "codex", "cursor", "github", "gemini")),
-    "skills",
-)
+FOLDERS = (*(f".{name}/skills" for name in (*NAMES, "agents", "github")), "skills")
 LAYOUTS = (f"*/{FILE}", f"*/*/{FILE}")
 OUR_OWN = "jouet-handoff"
 MAX_CHARACTERS = 24_000
