@@ -10,7 +10,7 @@ import msgspec
 
 from jouet import files
 from jouet.caller import Caller
-from jouet.errors import Failed, Precondition, Usage
+from jouet.errors import Failed, Usage
 from jouet.locks import locked
 from jouet.redact import redact
 from jouet.text import printable, shorten
@@ -54,13 +54,7 @@ def wish(caller: Caller, text: str) -> Gap:
 
 
 def read(caller: Caller) -> Gaps:
-    path = _path(caller)
-    try:
-        return msgspec.json.decode(files.read_text(path), type=Gaps)
-    except FileNotFoundError:
-        return Gaps()
-    except msgspec.DecodeError as error:
-        raise Precondition(f"{path} is damaged: {error}", hint="mend or remove it") from error
+    return files.read_state(_path(caller), Gaps, "mend or remove it") or Gaps()
 
 
 def _count(caller: Caller, kind: Kind, text: str, patience: float, rule: str | None = None) -> Gap:
