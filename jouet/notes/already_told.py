@@ -10,6 +10,7 @@ from zlib import adler32, crc32
 
 from jouet import locks
 from jouet.caller import Caller
+from jouet.files import remove_older
 
 PATIENCE_SECONDS = 1
 KEPT_SECONDS = 30 * 86400
@@ -44,10 +45,7 @@ def forget(caller: Caller, session: str | None) -> None:
 
 def drop_old(caller: Caller) -> None:
     """A session that has ended may be resumed, so its end is not enough."""
-    for path in file_of(caller, None).parent.glob("*"):
-        with suppress(FileNotFoundError):
-            if caller.clock() - path.stat().st_mtime > KEPT_SECONDS:
-                path.unlink()
+    remove_older(file_of(caller, None).parent, caller.clock() - KEPT_SECONDS)
 
 
 def _opened(path: Path) -> FileIO | None:

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from pathlib import Path
 
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import NotFound
+from jouet.files import remove_older
 from jouet.learning.receipts import Receipts
 from jouet.notes.record import Source
 from jouet.records import Record, redacted
@@ -56,10 +56,7 @@ def forget(caller: Caller, id: str) -> None:
 
 
 def forget_expired(caller: Caller) -> None:
-    for file in _folder(caller).glob("*"):
-        with suppress(FileNotFoundError):
-            if caller.clock() - file.stat().st_mtime > UNTOUCHED_SECONDS:
-                file.unlink()
+    remove_older(_folder(caller), caller.clock() - UNTOUCHED_SECONDS)
 
 
 def _folder(caller: Caller) -> Path:
