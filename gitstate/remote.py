@@ -22,14 +22,15 @@ FETCH = (
     *("--no-recurse-submodules", "--no-write-commit-graph", "--stdin"),
 )
 PUSH = ("--porcelain", "--no-verify", "--no-follow-tags", "--no-signed", "--recurse-submodules=no")
-OVERTAKEN = re.compile(
+# Only a failure needs these four, so they stay uncompiled.
+OVERTAKEN = (
     r"\[rejected\]|cannot lock ref|failed to (update ref|lock|delete)|incorrect old value"
     r"|reference (already exists|does not exist)|but expected"
 )
-GONE = re.compile(rb"couldn't find remote ref|not our ref|unadvertised object")
-UNSOUND = re.compile(rb"fsck error|error: object [0-9a-f]+: ")
+GONE = rb"couldn't find remote ref|not our ref|unadvertised object"
+UNSOUND = rb"fsck error|error: object [0-9a-f]+: "
 # The last is how an older git stumbles over an empty remote's id of another length.
-OTHER_HASH = re.compile(rb"hash algorithm|mismatched algorithms|unexpected capabilities\^")
+OTHER_HASH = rb"hash algorithm|mismatched algorithms|unexpected capabilities\^"
 USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 QUERY = re.compile(r"(://[^\s?]*)\?[^\s']*")
 
@@ -94,9 +95,9 @@ class Remote:
             ("fetch.bundleURI", ""),
         ]
         done = self._run("fetch", *FETCH, *tips, ALIAS, settings=settings, stdin=wanted)
-        if done.returncode and GONE.search(done.stderr):
+        if done.returncode and re.search(GONE, done.stderr):
             return False
-        if done.returncode and UNSOUND.search(done.stderr):
+        if done.returncode and re.search(UNSOUND, done.stderr):
             raise Damaged(without_credentials(complaint(done)))
         self._check(done)
         return True
@@ -117,7 +118,7 @@ class Remote:
         done = self._run("push", *PUSH, *forced, ALIAS, *specs, settings=settings)
         rows = (line.split("\t") for line in os.fsdecode(done.stdout).split("\n"))
         refusals = [row[-1] for row in rows if row[0] == "!"]
-        if refusals and all(OVERTAKEN.search(refusal) for refusal in refusals):
+        if refusals and all(re.search(OVERTAKEN, refusal) for refusal in refusals):
             return False
         self._check(done, *dict.fromkeys(refusals))
         return True
@@ -153,7 +154,7 @@ class Remote:
     def _check(self, done: Completed, *reasons: str) -> Completed:
         if not done.returncode:
             return done
-        if OTHER_HASH.search(done.stderr):
+        if re.search(OTHER_HASH, done.stderr):
             raise self._other_format()
         said = " ".join([*reasons, complaint(done).replace(ALIAS, self.name)])
         printable = "".join(filter(str.isprintable, without_credentials(said)))

@@ -77,11 +77,12 @@ _PLACES = (
 _PASSWORD_FLAGS = {
     "curl": r"(?:-[a-zA-Z]{0,5}[uU] ?|--(?:proxy-)?user[ =])",
     "mysql|mysqldump|mysqladmin|mariadb": r"-p",
-    "sshpass(?= -p)|(?:docker|podman|az|registry) login|mongosh": r"-p ?",
+    "sshpass(?= -p)|docker login|podman login|az login|registry login|mongosh": r"-p ?",
     "redis-cli": r"-a ",
     "unzip|zip": r"-P ?",
     "gh secret set": r"(?:-b ?|--body[ =])",
 }
+_ANY_SUCH_PROGRAM = "|".join(_PASSWORD_FLAGS)
 _ARGUMENTS = r"(?:[ \t]++(?:\\\n|[^\s;&|]{1,300}+)){0,30}?[ \t]++"
 
 _NAME = (
@@ -141,10 +142,8 @@ def redact(text: str) -> str:
         if any(map(lower.__contains__, cues)):
             for pattern in patterns:
                 text = _compiled(pattern).sub(_hide_value, text)
-    for programs, flag in _PASSWORD_FLAGS.items():
-        if _compiled(programs).search(text):
-            hide = _hide_login if programs == "curl" else _hide_value
-            text = _compiled(rf"\b(?:{programs}){_ARGUMENTS}{flag}{_VALUE}").sub(hide, text)
+    if _compiled(_ANY_SUCH_PROGRAM).search(text):
+        text = _hide_flagged(text)
     return _hide_named(text) if any(map(lower.__contains__, _NAME_CUES)) else text
 
 
@@ -227,6 +226,14 @@ def _with_value(match: re.Match[str], value: str) -> str:
 def _hide_value(match: re.Match[str]) -> str:
     quote, value = _unquote(match["value"])
     return _with_value(match, quote + REDACTED) if _is_literal(value) else match[0]
+
+
+def _hide_flagged(text: str) -> str:
+    for programs, flag in _PASSWORD_FLAGS.items():
+        if _compiled(programs).search(text):
+            hide = _hide_login if programs == "curl" else _hide_value
+            text = _compiled(rf"\b(?:{programs}){_ARGUMENTS}{flag}{_VALUE}").sub(hide, text)
+    return text
 
 
 def _hide_login(match: re.Match[str]) -> str:

@@ -24,7 +24,9 @@ def printable(text: str) -> str:
 
 def code(text: str) -> str:
     """A markdown code span that `text` can't close."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    if "`" not in text:
+        return f"`{printable(text)}`"
+    fence = "`" * (1 + max(map(len, re.findall("`+", text))))
     pad = " " if text.startswith("`") or text.endswith("`") else ""
     return f"{fence}{pad}{printable(text)}{pad}{fence}"
 
