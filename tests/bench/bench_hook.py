@@ -60,7 +60,7 @@ def measure(folder):
         rule = RULE.format(n=n, program=PROGRAMS[n % len(PROGRAMS)])
         (places.config / f"rules/rule-{n}.toml").write_text(rule)
     assert session.before("uv --flag-98")["permissionDecision"] == "deny"
-    worker = listening_worker()
+    listening_worker()
 
     # Agents run a hook through a shell, so both sides of each ratio do.
     installed = install.command("claude", "pre-tool")
@@ -73,6 +73,7 @@ def measure(folder):
     fill_ledger(places, ENTRIES)
     fresh = over_payloads(("sh", "-c", f"XDG_STATE_HOME={folder}/fresh {installed}"), session)
     yield ratio(f"{name}, {ENTRIES:,} entries / none", hook, fresh, target=1.05, rounds=140)
+    worker = listening_worker()
     yield Figure(
         "worker and its waiting child, resident memory",
         sum(p.memory_info().rss for p in (worker, *worker.children())) / 2**20,
