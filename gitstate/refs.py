@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitstate.errors import Damaged, GitFailed, Locked, ReadOnly
 from gitstate.repository import Repository, complaint
@@ -54,8 +54,7 @@ def under(repository: Repository, namespace: str) -> dict[str, str]:
     return {name.removeprefix(f"{namespace}/"): id for id, name in rows}
 
 
-@dataclass(frozen=True, slots=True)
-class Writer:
+class Writer(NamedTuple):
     """The right to move refs, which one gitstate writer holds at a time."""
 
     repository: Repository
