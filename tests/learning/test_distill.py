@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from jouet.errors import Precondition
-from jouet.learning import distill
+from jouet.learning import distill, maintenance
 from jouet.learning.distill import briefing
 from jouet.learning.distill.stretch import Stretch
 from jouet.notes import confidence, store, usage
@@ -176,6 +176,19 @@ def test_verdicts_move_confidence(home, shop):
     assert notes[4].body == behavior.body
     assert "Each line is rounded." in notes[4].history[-1].why
     assert sum(isinstance(each, usage.Assessed) for each in usage.entries(caller_in(shop))) == 5
+
+
+def test_a_correction_is_verified_once_by_the_next_maintenance(home, shop):
+    wrong, behavior = add_note(shop, "Wrong"), add_note(shop, "Required", kind="behavior")
+    against = {"verdict": "contradicted", "correction": "Each line is rounded."}
+    assess(home, shop, (wrong, against), (behavior, against))
+
+    [item] = maintenance.run(checkout_of(shop)).steps["verify"].items
+    prompt, outcome = answer_next(shop, {"verdict": "still_valid", "reason": "It is."}, "verify")
+
+    assert (item.subject, outcome.result) == ({"note": wrong.id}, "done")
+    assert "Each line is rounded." in prompt
+    assert not maintenance.run(checkout_of(shop)).steps["verify"].items
 
 
 def test_disuse_stops_at_the_floor():

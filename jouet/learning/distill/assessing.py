@@ -5,6 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from jouet.learning.citing import check_pointers
+from jouet.learning.verify.churn import CONTRADICTED
 from jouet.notes import confidence, draft, freshness, intake
 from jouet.notes.draft import Draft, refusal
 from jouet.notes.project import Project
@@ -23,7 +24,7 @@ class Assessed(Record, frozen=True, forbid_unknown_fields=True):
 def applied(project: Project, note: Note, assessed: Assessed, session: str) -> Note:
     now = project.checkout.now()
     if assessed.verdict == "contradicted":
-        return _contradicted(project, note, assessed, f"contradicted by session {session}")
+        return _contradicted(project, note, assessed, CONTRADICTED + session)
     if assessed.verdict == "confirmed":
         return replace(
             note, confidence=confidence.raised(note.confidence), unused=0, updated_at=now

@@ -10,15 +10,27 @@ from jouet.notes.record import Note, Revision
 
 VERIFIED = "verified: "
 """How the reason begins, in an entry of history that a model's verdict made."""
+CONTRADICTED = "contradicted by session "
 CHURN_TIMES = 3
 CHURN_PERIOD = timedelta(days=7)
 PASSES_KEPT = 10
+KEEP_THEIR_WORDS = ("behavior", "skill")
 
 
 def churns(note: Note, now: datetime) -> bool:
     """Its code is being worked on, so another verdict would soon be out of date too."""
     recent = (past for past in note.history if now - past.at < CHURN_PERIOD)
     return sum(past.why.startswith(VERIFIED) for past in recent) >= CHURN_TIMES
+
+
+def is_contradicted(note: Note) -> bool:
+    """Whether its words are a session's correction, which nobody has checked against the code."""
+    for past in reversed(note.history):
+        if past.why.startswith(VERIFIED):
+            break
+        if past.why.startswith(CONTRADICTED):
+            return note.kind not in KEEP_THEIR_WORDS and past.at >= note.verified_at
+    return False
 
 
 def passed(note: Note, reason: str) -> Note:

@@ -1,4 +1,4 @@
-"""The `verify` kind of work: one stale note, and a verdict on it."""
+"""The `verify` kind of work: one stale or contradicted note, and a verdict on it."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import NotFound, Precondition
 from jouet.learning import items, prompts, tally
-from jouet.learning.verify import evidence, verdicts
+from jouet.learning.verify import churn, evidence, verdicts
 from jouet.notes import store
 from jouet.notes.code import Code
 from jouet.notes.confirming import is_half_edited
@@ -58,6 +58,8 @@ def obstacle(checkout: Checkout, code: Code, note: Note, verdict: Verdict) -> st
     """Why a model shouldn't be asked about the note now."""
     if note.archived or note.proposed:
         return "it is archived" if note.archived else "it is only proposed"
+    if verdict.status == "fresh" and churn.is_contradicted(note):
+        return None
     if verdict.status != "stale":
         return f"it is {verdict.status}"
     unread = [str(change) for change in verdict.changed if must_wait(checkout, code, change)]

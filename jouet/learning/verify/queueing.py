@@ -42,14 +42,14 @@ def queue(
     wanted_only: bool = False,
     dry_run: bool = False,
 ) -> Plan:
-    """Queue the stale notes among `ids`, or else among all, the most wanted first."""
+    """Queue the stale or contradicted among `ids`, or else among all, the most urgent first."""
     code, plan = Code(checkout.caller), Plan()
     for note in _named(checkout, ids) if ids else _by_demand(checkout, wanted_only):
         verdict = judge(code, note)
         if why := _why_not(checkout, code, note, verdict):
             if ids or verdict.status == "stale":
                 plan.skipped.append((note, why))
-        elif not ids and churn.churns(note, checkout.now()):
+        elif not (ids or churn.is_contradicted(note)) and churn.churns(note, checkout.now()):
             plan.churning.append(note)
         elif limit is not None and len(plan.items) >= limit:
             plan.over_limit.append(note)
@@ -97,5 +97,5 @@ def _by_demand(checkout: Checkout, wanted_only: bool) -> list[Note]:
     }
     notes = index.every_note(checkout.caller)
     live = (note for note in notes if not (note.archived or note.proposed))
-    chosen = (note for note in live if note.id in demand or not wanted_only)
-    return sorted(chosen, key=lambda note: -demand.get(note.id, 0))
+    chosen = (n for n in live if n.id in demand or churn.is_contradicted(n) or not wanted_only)
+    return sorted(chosen, key=lambda n: (not churn.is_contradicted(n), -demand.get(n.id, 0)))
