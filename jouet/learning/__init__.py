@@ -10,5 +10,5 @@ makes their prompts and checks their replies, and never calls a model itself.
 
 They share `items` (queueing, and what a prompt showed), `prompts`, `proposals` with `citing` and
 `folding` (checking and storing a model's notes), `receipts` and `tally`. `background` says when
-they run unasked. `touched` needs no model.
+they run unasked. `spent` adds up their cost. `touched` needs no model.
 """

@@ -36,7 +36,7 @@ class Report(msgspec.Struct, frozen=True):
     saving: usage_savings.Saving
 
 
-def report(caller: Caller, days: int) -> Report:
+def report(caller: Caller, days: int, learning_tokens: int = 0) -> Report:
     since = caller.clock() - days * 86400
     entries = [entry for entry in usage.entries(caller) if entry.at >= since]
     servings = [entry for entry in entries if isinstance(entry, usage.Serving)]
@@ -56,7 +56,7 @@ def report(caller: Caller, days: int) -> Report:
         assessments=dict(Counter(usage_savings.latest_verdicts(assessed).values()).most_common()),
         most_served=_most(caller, served),
         most_wanted=_most(caller, wanted),
-        saving=usage_savings.estimate(servings, assessed),
+        saving=usage_savings.estimate(servings, assessed, learning_tokens),
     )
 
 

@@ -26,6 +26,8 @@ class Saving(msgspec.Struct, frozen=True):
     served_tokens: int
     net_tokens: int
     estimate: bool = True
+    learning_tokens: int = 0
+    """What the runner spent on writing and keeping the notes."""
 
 
 def reading(root: Path, note: Served) -> dict[str, int]:
@@ -42,7 +44,7 @@ def latest_verdicts(assessments: Sequence[Assessed]) -> dict[tuple[str | None, s
     return {(each.session, each.id): each.verdict for each in reversed(assessments)}
 
 
-def estimate(servings: Sequence[Serving], assessments: Sequence[Assessed]) -> Saving:
+def estimate(servings: Sequence[Serving], assessments: Sequence[Assessed], learning: int) -> Saving:
     """Both are newest first. A session would have read a file once, however many notes name it."""
     verdicts = latest_verdicts(assessments)
     reads = {
@@ -53,4 +55,5 @@ def estimate(servings: Sequence[Serving], assessments: Sequence[Assessed]) -> Sa
         for path, tokens in files.items()
     }
     avoided, spent = sum(reads.values()), sum(serving.tokens for serving in servings)
-    return Saving("confirmed" if verdicts else "upper_bound", avoided, spent, avoided - spent)
+    basis = "confirmed" if verdicts else "upper_bound"
+    return Saving(basis, avoided, spent, avoided - spent - learning, learning_tokens=learning)

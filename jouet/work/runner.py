@@ -114,14 +114,14 @@ class Runner:
             return summary
         prompt = kind.prompt(self._caller, item)
         with self._overheads.alone_until_known():
-            reply = self._ask(prompt)
+            reply = self._ask(item, prompt)
         outage.end(self._caller)
         try:
             return kind.accept(self._caller, item, reply)
         except Precondition as error:
             raise Refused(redact(error.message)) from error
 
-    def _ask(self, prompt: str) -> str:
+    def _ask(self, item: Item, prompt: str) -> str:
         overhead = max(self._cli.OWN_TOKENS + REPLY_TOKENS, self._overheads.expected())
         needed = tokens_in(prompt) + overhead
         reservation = self._spending.reserve(needed)
@@ -135,6 +135,7 @@ class Runner:
             raise
         used = reported if reported > 0 else self._cli.OWN_TOKENS + tokens_in(prompt + reply)
         self._spending.settle(reservation, used)
+        self._spending.attribute(item, used)
         self._overheads.note(used - tokens_in(prompt))
         return reply
 

@@ -5,12 +5,16 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from jouet import workload
+from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.learning import distill, maintenance
+from jouet.learning import distill, maintenance, spent
 from jouet.learning.distill import briefing
 from jouet.learning.distill.stretch import Stretch
 from jouet.notes import confidence, store, usage
 from jouet.work.queue import Queue
+from jouet.work.runner import Runner
+from jouet.work.spending import Spending
 from tests.support.learning import answer, answer_next, claim
 from tests.support.notes import CART, add_note, caller_in, checkout_of, sample_project
 from tests.support.other_transcripts import Cursor, Gemini
@@ -189,6 +193,22 @@ def test_a_correction_is_verified_once_by_the_next_maintenance(home, shop):
     assert (item.subject, outcome.result) == ({"note": wrong.id}, "done")
     assert "Each line is rounded." in prompt
     assert not maintenance.run(checkout_of(shop)).steps["verify"].items
+
+
+def test_what_the_runner_spent_here_comes_off_the_saving(home, shop, jouet):
+    ended(shop, debugging(home, shop))
+    env = {"JOUET_WORK_RUNNER": "true", "JOUET_WORK_COMMAND": "echo nonsense"}
+    caller = Caller(shop.path, os.environ | env, os.getpid(), time.time)
+    list(Runner(caller, workload.kinds()).run())
+    used = Spending(caller).today()
+    Spending(caller).attribute(Queue(caller).add("review", "x", {}, project=str(shop.path)), 7)
+
+    saving = jouet("notes", "usage", "--json").json["saving"]
+
+    assert saving["learning_tokens"] == -saving["net_tokens"] == used > 0
+    assert spent.tokens(caller_in(shop.clone("other")), 30) == 0
+    caller.clock = lambda: time.time() + 2 * 86_400
+    assert spent.tokens(caller, 1) == 0
 
 
 def test_disuse_stops_at_the_floor():

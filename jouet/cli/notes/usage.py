@@ -5,6 +5,7 @@ from typer import Option
 
 from jouet.cli import here
 from jouet.cli.output import show
+from jouet.learning import spent
 from jouet.notes.usage_report import Report, report
 from jouet.text import count, printable
 
@@ -18,7 +19,8 @@ def usage(
     days: Annotated[int, Option(min=1, max=36500, help="How far back to look.")] = 30,
 ) -> None:
     """Show how often notes were served, why not, and an estimate of what they saved."""
-    found = report(here.caller(), days)
+    caller = here.caller()
+    found = report(caller, days, spent.tokens(caller, days))
     show(found, "\n".join(lines(found)))
 
 
@@ -31,10 +33,11 @@ def lines(found: Report) -> Iterator[str]:
     yield f"At edits: {count(found.edit_deliveries, 'note')} delivered."
     if found.assessments:
         yield f"Assessed: {counts(found.assessments)}."
-    if (saved := found.saving).served_tokens:
+    if (saved := found.saving).served_tokens or saved.learning_tokens:
+        learning = f" and {saved.learning_tokens:,} spent on learning" * bool(saved.learning_tokens)
         yield (
             f"Estimated saving: {saved.net_tokens:,} tokens ({saved.reading_tokens:,} not read, "
-            f"less {saved.served_tokens:,} served), {BASES[saved.basis]}."
+            f"less {saved.served_tokens:,} served{learning}), {BASES[saved.basis]}."
         )
     lists = {"Most served": found.most_served, "Most wanted while stale": found.most_wanted}
     for heading, tallies in lists.items():
