@@ -14,7 +14,8 @@ from jouet.symbols.language import Language
 
 MAX_BYTES = 1024 * 1024
 MAX_SECONDS = 3  # Of processor time. The largest file of ordinary code takes a fraction of that.
-TIMED_FROM_BYTES = 32 << 10
+MAX_TREE_DEPTH = 2000
+SMALL_BYTES = 32 << 10  # Such a file can't cost much, so it is spared those two checks.
 CHUNK_BYTES = 1024
 
 
@@ -41,9 +42,12 @@ def parse(path: str, data: bytes) -> Source | None:
     if language.too_much(data):
         return None
     parser = tree_sitter.Parser(grammar(name))
-    if len(data) > TIMED_FROM_BYTES and not _ends_in_time(parser, data):
+    large = len(data) > SMALL_BYTES
+    if large and not _ends_in_time(parser, data):
         return None
     source = Source(language, data, parser.parse(data).root_node)
+    if large and _is_too_deep(source.root):
+        return None
     if source.root.has_error and language.trips_on_comments:
         blanked = without_comments(source)
         root = parser.parse(blanked).root_node
@@ -64,6 +68,18 @@ def _ends_in_time(parser: tree_sitter.Parser, data: bytes) -> bool:
 
     parser.parse(read)
     return time.thread_time() < deadline
+
+
+def _is_too_deep(root: tree_sitter.Node) -> bool:
+    """A node's text and its siblings cost more the deeper it lies."""
+    level = [root]
+    for left in reversed(range(MAX_TREE_DEPTH)):
+        level = [
+            child for node in level for child in node.children if child.descendant_count > left
+        ]
+        if not level:
+            return False
+    return True
 
 
 def without_comments(source: Source) -> bytes:

@@ -57,6 +57,14 @@ def test_a_file_that_is_too_slow_to_parse_has_only_its_hash(monkeypatch):
     assert not symbols.outline("a.py", code + b"# Why.\n" * 100_000).definitions
 
 
+def test_a_large_file_that_is_nested_too_deeply_has_only_its_hash():
+    def nested(depth):
+        return b"function f() { return %b%b }" % (b"[" * depth, b"]" * depth) + b" " * 40_000
+
+    assert symbols.outline("a.js", nested(source.MAX_TREE_DEPTH - 10)).definitions
+    assert not symbols.outline("a.js", nested(source.MAX_TREE_DEPTH + 10)).definitions
+
+
 def test_a_line_without_end_is_refused(tmp_path, jouet):
     path = tmp_path / "a.jsonl"
     with path.open("wb") as file:
