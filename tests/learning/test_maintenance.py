@@ -339,6 +339,25 @@ def test_a_changed_skill_is_queued_only_if_it_has_a_card(shop):
     assert answer_next(shop, CARD, "card")[1].result == "done"
 
 
+def test_new_changes_documents_and_skills_are_learned_from_only_on_request(shop):
+    skill = ".claude/skills/release/SKILL.md"
+    shop.commit({"docs/design.md": "A full `Cart` takes nothing more.\n", skill: "Tag it.\n"})
+    shop.commit({"shop/cart.py": CART.replace("1 + tax", "1.0 + tax")}, "Fix the rounding")
+
+    def kinds(unasked, day=0, dry_run=False):
+        report = maintenance.run(on_day(shop, day, JOUET_LEARN_UNASKED=unasked), dry_run=dry_run)
+        return report.faults or [item.kind for item in report.items]
+
+    assert kinds("") == kinds("mine", day=15, dry_run=True) == []
+    assert "not `mining`" in kinds("mining")[0]
+    assert kinds("mine draft card", dry_run=True) == ["card", "mine", "draft"]
+    assert not Queue(caller_in(shop)).entries()
+    assert kinds("mine draft card") == ["card", "mine", "draft"]
+    assert kinds("mine draft card") == []
+    for kind, reply in {"mine": {"notes": []}, "draft": {"behaviors": []}, "card": CARD}.items():
+        assert answer_next(shop, reply, kind)[1].result == "done"
+
+
 def test_a_churning_note_is_named_once(shop):
     note = learned(shop)
     ask(shop, [0], wanted=(note.id,))

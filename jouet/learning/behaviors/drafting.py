@@ -55,7 +55,7 @@ class Plan(NamedTuple):
     """Why each of these documents was not queued."""
 
 
-def queue(checkout: Checkout, typed: Sequence[str] = ()) -> Plan:
+def queue(checkout: Checkout, typed: Sequence[str] = (), *, dry_run: bool = False) -> Plan:
     """The documents named, or else the design documents, unless they have been read as they are."""
     project = Project.of(checkout)
     chosen = [documents.named(project, path) for path in typed]
@@ -71,7 +71,7 @@ def queue(checkout: Checkout, typed: Sequence[str] = ()) -> Plan:
             tokens = (size + TEMPLATE.stat().st_size) // BYTES_PER_TOKEN
             key = f"{checkout.root}\0{document.path}"
             subject = {"document": document.path, "version": document.ref}
-            plan.items.append(items.queue(checkout, NAME, key, subject, tokens))
+            plan.items.append(items.queue(checkout, NAME, key, subject, tokens, dry_run=dry_run))
         else:
             plan.skipped[document.path] = "it names no code that a behavior could rest on"
     project.code.save()

@@ -99,9 +99,12 @@ class Round:
         """Queue an item, and remember that each fingerprint in `about` has been asked about."""
         key = " ".join([str(self.checkout.root), *about])
         item = items.queue(self.checkout, kind, key, subject, tokens, dry_run=self.dry_run)
+        self.remember(about)
+        return item
+
+    def remember(self, about: list[str]) -> None:
         if not self.dry_run:
             self.memory.asked |= dict.fromkeys(about, self.checkout.caller.clock())
-        return item
 
     def say_once(self, topic: str, lines: Mapping[str, str]) -> None:
         """Tally the lines whose keys the last round didn't have."""

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 
 from jouet.checkout import Checkout
 from jouet.errors import Failed, describe
-from jouet.learning.maintenance import duplicates, phrasing, unwanted
+from jouet.learning.maintenance import duplicates, phrasing, unasked, unwanted
 from jouet.learning.maintenance.rounds import Done, Named, Round, place
 from jouet.locks import Busy, locked
 from jouet.notes.code import Code
@@ -42,18 +42,20 @@ def stale_notes(round: Round) -> Done:
 
 
 def changed_skills(round: Round) -> Done:
-    """The scan only looks: a real one would card new files, and archive other branches' cards."""
+    """The scan only looks: a real one would archive other branches' cards."""
     from jouet.learning import skills
     from jouet.learning.skills.files import path_of
 
     paths = {path_of(note) for note in round.notes() if note.kind == "skill" and note.in_use}
-    paths -= {item.subject["path"] for item in round.waiting("card")}
+    waiting = {item.subject["path"] for item in round.waiting("card")}
+    new_too = unasked.is_on(round, "card")
     code, room = Code(round.checkout.caller), round.room("card")
     queued: list[Item] = []
-    for item in skills.scan(round.checkout, dry_run=True) if paths and room else ():
+    for item in skills.scan(round.checkout, dry_run=True) if (paths or new_too) and room else ():
         path = item.subject["path"]
         version = f"{path} {code.hash(path)}"
-        if path in paths and version not in round.memory.asked and len(queued) < room:
+        wanted = (new_too or path in paths) and path not in waiting
+        if wanted and version not in round.memory.asked and len(queued) < room:
             queued.append(round.ask(item.kind, [version], item.subject, item.estimated_tokens))
     return Done(items=tuple(queued))
 
@@ -66,6 +68,8 @@ STEPS: dict[str, Callable[[Round], Done]] = {
     "skills": changed_skills,
     "dedupe": duplicates.queue,
     "phrase": phrasing.queue,
+    "mine": unasked.new_changes,
+    "draft": unasked.changed_documents,
 }
 
 

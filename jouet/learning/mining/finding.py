@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -32,13 +32,21 @@ class Search:
     """
 
     def __init__(
-        self, checkout: Checkout, folders: Sequence[str], *, only_fixes: bool, only_git: bool
+        self,
+        checkout: Checkout,
+        folders: Sequence[str],
+        *,
+        only_fixes: bool,
+        only_git: bool,
+        among: Set[str] | None = None,
     ) -> None:
+        """`among` holds the only commits to consider, which are recent ones."""
         self.notices: list[str] = []
         self._checkout = checkout
         self._code = Code(checkout.caller)
         self._folders = tuple(_prefix(checkout, folder) for folder in folders) or ("",)
         self._only_fixes = only_fixes
+        self._among = among
         self._receipts = receipts_of(checkout)
         self._github: MergedPulls | None = None
         if only_git:
@@ -64,11 +72,15 @@ class Search:
     def _is_wanted(self, change: Change) -> bool:
         paths = (path for path in change.paths if f"{path}/".startswith(self._folders))
         return (
-            not sifting.is_chore(change)
+            self._is_among(change)
+            and not sifting.is_chore(change)
             and (sifting.is_fix(change) or not self._only_fixes)
             and any(map(self._code.exists, paths))
             and not change.is_in(self._receipts)
         )
+
+    def _is_among(self, change: Change) -> bool:
+        return self._among is None or change.commits[0] in self._among
 
     def _changes(self) -> Iterator[Change]:
         for pull, group in groupby(self._commits(), key=lambda pair: pair[1]):
@@ -81,6 +93,8 @@ class Search:
     def _commits(self) -> Iterator[tuple[Change, Merged | None]]:
         queries = 0
         for page in history.pages(self._checkout.repository, self.notices):
+            if not any(map(self._is_among, page)):
+                return
             if not any(map(self._is_wanted, page)):
                 continue
             if self._github and (queries := queries + 1) > MAX_QUERIES:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from typing import NamedTuple
 
 from jouet.checkout import Checkout
@@ -37,9 +37,10 @@ def plan(
     *,
     only_fixes: bool = False,
     only_git: bool = False,
+    among: Set[str] | None = None,
 ) -> Plan:
     """Changes that already wait count towards `limit`, so asking again piles nothing up."""
-    search = Search(checkout, folders, only_fixes=only_fixes, only_git=only_git)
+    search = Search(checkout, folders, only_fixes=only_fixes, only_git=only_git, among=among)
     code = Code(checkout.caller)
     planned = []
     for change in search.take(limit):
@@ -50,13 +51,14 @@ def plan(
     return Plan(planned, search.notices)
 
 
-def queue(checkout: Checkout, planned: Sequence[Planned]) -> list[Item]:
+def queue(checkout: Checkout, planned: Sequence[Planned], *, dry_run: bool = False) -> list[Item]:
     caller, queued = checkout.caller, []
-    changes.forget_expired(caller)
+    if not dry_run:
+        changes.forget_expired(caller)
     for change, _, tokens in planned:
         key = f"{checkout.repository.common_dir} {change.commits[0]}"
-        changes.keep(caller, item_id(changes.NAME, key), change)
-        queued.append(
-            items.queue(checkout, changes.NAME, key, {"commit": change.commits[0]}, tokens)
-        )
+        if not dry_run:
+            changes.keep(caller, item_id(changes.NAME, key), change)
+        subject = {"commit": change.commits[0]}
+        queued.append(items.queue(checkout, changes.NAME, key, subject, tokens, dry_run=dry_run))
     return queued
