@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from jouet import files
+from jouet import figures, files
 from jouet.caller import Caller
 from jouet.errors import NotFound
 from jouet.locks import locked
@@ -54,6 +54,20 @@ class Side(Record, frozen=True):
     """Dollars at list prices, over the prompts whose model has one."""
 
 
+class Saved(Record, frozen=True):
+    """By how much a prompt fell, whatever else changed meanwhile. A rise is negative."""
+
+    tokens_per_prompt: int
+    cost_per_prompt: float | None = None
+
+    def __str__(self) -> str:
+        tokens, cost = self.tokens_per_prompt, self.cost_per_prompt
+        said = f"{'-' * (tokens < 0)}{figures.tokens(abs(tokens))} tokens"
+        return (
+            said if cost is None else f"{said}, {'-' * (cost < 0)}{figures.dollars(abs(cost), 4)}"
+        )
+
+
 class Decision(Record, frozen=True):
     number: int
     at: Moment
@@ -66,8 +80,9 @@ class Decision(Record, frozen=True):
     branch: str | None = None
     reverted_at: Moment | None = None
     before: Side | None = None
-    """Only `history` fills this and `after`. None is no sessions."""
+    """Only `history` fills this and what follows. None is no sessions."""
     after: Side | None = None
+    saved: Saved | None = None
 
     @property
     def what(self) -> str:

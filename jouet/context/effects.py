@@ -9,7 +9,7 @@ import msgspec
 
 from jouet.caller import Caller
 from jouet.context import measuring
-from jouet.context.decisions import Decision, Side
+from jouet.context.decisions import Decision, Saved, Side
 from jouet.context.measuring import Measured
 from jouet.context.prices import Prices
 from jouet.settings import CONTEXT_DAYS
@@ -47,9 +47,17 @@ def with_effects(caller: Caller, decisions: list[Decision]) -> list[Decision]:
             at + span, decision.reverted_at.timestamp() if decision.reverted_at else at + span
         )
         before, after = side(decision, at - span, at), side(decision, at, end)
-        return msgspec.structs.replace(decision, before=before, after=after)
+        took_effect = decision.action != "dismiss" and decision.state in ("applied", "reverted")
+        saved = _saved(before, after) if took_effect and before and after else None
+        return msgspec.structs.replace(decision, before=before, after=after, saved=saved)
 
     return list(map(compared, decisions))
+
+
+def _saved(before: Side, after: Side) -> Saved:
+    then, now = before.cost_per_prompt, after.cost_per_prompt
+    dollars = None if then is None or now is None else then - now
+    return Saved(before.tokens_per_prompt - after.tokens_per_prompt, dollars)
 
 
 def _sum(sessions: list[Measured], prices: Prices) -> Side | None:

@@ -114,6 +114,9 @@ def test_the_history_compares_sums_over_the_sessions_on_each_side(home, repo, tm
     assert (before.sessions, before.prompts, before.tokens_per_prompt) == (2, 4, 2000)
     assert (after.sessions, after.prompts, after.tokens_per_prompt) == (2, 2, 600)
     assert after.cost_per_prompt == pytest.approx(before.cost_per_prompt * 400 / 2000)
+    assert decision.saved.cost_per_prompt == before.cost_per_prompt - after.cost_per_prompt
+    assert str(decision.saved).startswith("1.4k tokens, $0.00")
+    assert str(decisions.Saved(-1200, -0.5)) == "-1.2k tokens, -$0.5000"
 
 
 def test_a_switch_in_one_repository_is_no_decision_in_another(repo):

@@ -5,6 +5,7 @@ import time
 import pytest
 
 from jouet import figures
+from jouet.context.decisions import Saved
 from jouet.notes import usage
 from jouet.work.spending import Spending
 from tests.context.test_pulls import branches, host, hub  # noqa: F401
@@ -31,6 +32,7 @@ def test_the_costs_before_and_after_are_the_commands(page, repo, home, jouet, re
     [decision] = jouet("context", "--history", "--json").json["decisions"]
 
     assert what.startswith("Remove section Deploys applied")
+    assert f"saved {Saved(**decision['saved'])} a prompt" in what
     for cell, side in zip(sides, (decision["before"], decision["after"]), strict=True):
         tokens, dollars = side["tokens_per_prompt"], side["cost_per_prompt"]
         expected = f"{figures.tokens(tokens)} tokens {figures.dollars(dollars, 4)}"

@@ -13,7 +13,17 @@ if TYPE_CHECKING:
     from jouet.caller import Caller
     from jouet.context.decisions import Decision, Side
 
-COLUMNS = ("#", "when", "what", "door", "state", "a prompt before", "after", "pull request")
+COLUMNS = (
+    "#",
+    "when",
+    "what",
+    "door",
+    "state",
+    "a prompt before",
+    "after",
+    "pull request",
+    "saved",
+)
 NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
 
 
@@ -29,13 +39,14 @@ def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
 
 
 def _paragraph(decision: Decision) -> str:
-    """Eight columns would fold at any usual width."""
-    number, when, what, door, state, before, after, pull_request = _cells(decision)
+    """Nine columns would fold at any usual width."""
+    number, when, what, door, state, before, after, pull_request, saved = _cells(decision)
     lines = [
         f"{number}. {what}",
         f"   {state}, {when}, by the {door}",
         f"   a prompt before  {before}",
         f"   a prompt after   {after}",
+        *([f"   saved a prompt   {saved}"] if saved else []),
         *([f"   {pull_request}"] if pull_request else []),
     ]
     return "\n".join(map(printable, lines))
@@ -51,6 +62,7 @@ def _cells(decision: Decision) -> tuple[object, ...]:
         _cost(decision.before) if decision.before else "no sessions before",
         _cost(decision.after) if decision.after else "no sessions since",
         decision.pull_request,
+        decision.saved and str(decision.saved),
     )
 
 
