@@ -58,6 +58,11 @@ class Setting(Generic[T]):
         return text.replace(",", " ").split() if isinstance(self.default, list) else text
 
 
+CALIBRATION = {
+    "Anthropic": Setting("calibration.anthropic_percent", 144),
+    "OpenAI": Setting("calibration.openai_percent", 100),
+    "Google": Setting("calibration.google_percent", 100),
+}
 CONTEXT_DAYS = Setting("context.days", 30)
 CONTEXT_SUGGEST = Setting("context.suggest", True)
 ENTIRE = Setting("entire.enabled", True)

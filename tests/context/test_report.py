@@ -195,3 +195,18 @@ def test_the_command_prints_the_tables_and_marks_what_is_estimated(home, jouet):
     assert "  Model's output\t$0.0100\t$0.0100" in lines
     assert lines.count("  Total\t$0.0200\t$0.0200") == 3
     assert "`soon` is not a date" in jouet("report", "--until", "soon", code=2).err
+
+
+def test_a_providers_calibration_scales_the_estimates_and_is_named(home, caller):
+    Claude(home, at=at(10)).prompt("word " * 800).say(
+        "done", tokens=(9000, 0, 0, 0), model=OPUS
+    ).write()
+    doubled = caller.env | {"JOUET_CALIBRATION_ANTHROPIC_PERCENT": "288"}
+
+    usual = report.current(caller)
+    scaled = report.current(Caller(home, doubled, os.getpid(), caller.clock))
+
+    before, after = (made.weeks[-1].parts["user"].tokens for made in (usual, scaled))
+    assert after == pytest.approx(2 * before, abs=1)
+    assert scaled.weeks[-1].total == usual.weeks[-1].total
+    assert "times 2.88 for Anthropic." in report.view(scaled).notes[1]

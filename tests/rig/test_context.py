@@ -12,6 +12,7 @@ from jouet.context.measuring.sizing import tokens_per_character
 from jouet.context.rows import Row
 from jouet.context.rows.judging import FEWEST_SESSIONS
 from jouet.context.weekly import preparing, telling
+from jouet.settings import CALIBRATION
 from tests.context.test_weekly import work
 from tests.support.notes import caller_in
 
@@ -85,7 +86,9 @@ def test_what_is_unused_is_suggested_measured_cut_and_restored(agent, repo, joue
         after = json.dumps(request)
 
         assert word in before and word not in after and "tickets" in after
-        received = (len(before) - len(after)) * tokens_per_character(request.get("model", ""))
+        factors = {who: percent.default / 100 for who, percent in CALIBRATION.items()}
+        rate = tokens_per_character(request.get("model", ""), factors)
+        received = (len(before) - len(after)) * rate
         assert rows[name]["per_prompt"] == pytest.approx(received, rel=TOLERANCE)
 
     latest = jouet("context", "--history", "--json").json["decisions"][0]

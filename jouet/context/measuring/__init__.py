@@ -17,19 +17,19 @@ from jouet import agents
 from jouet.agents.load import Kind
 from jouet.caller import Caller
 from jouet.context.measuring.measured import Carried, Day, Measured
-from jouet.context.measuring.sizing import CALIBRATION, settle, tokens_per_character
+from jouet.context.measuring.sizing import calibration, settle, tokens_per_character
 from jouet.sessions.cache import Cache, fingerprint
 
 if TYPE_CHECKING:
     from jouet.context.measuring.tally import Tally
 
 __all__ = [
-    "CALIBRATION",
     "Carried",
     "Day",
     "Kind",
     "Measured",
     "Progress",
+    "calibration",
     "sessions",
     "stamp",
     "tokens_per_character",
@@ -61,6 +61,7 @@ def sessions(
     # The first file to hold a request answers for it: a subagent's own, and a fork's original.
     tallies.sort(key=lambda pair: (not pair[1].header.parent, pair[1].ended))
     disk, seen, found = Disk(caller, consulted), set[int](), []
+    factors = calibration(caller)
     for path, tally in tallies:
         days, head = tally.unseen(seen, start, end), tally.header
         if days or (tally.worked and not tally.keys and start <= tally.ended < end):
@@ -69,7 +70,7 @@ def sessions(
         if days:
             estimates.add(found[-1], tally.complete, disk)
             for day in days:
-                settle(day)
+                settle(day, factors)
     return sorted(found, key=lambda session: session.started)
 
 

@@ -53,6 +53,7 @@ def make(
         advice="" if models else _advice(caller, project, first, until),
         unmeasured=unmeasured,
         unread=tuple(map(unicode, unread)),
+        calibration=measuring.calibration(caller),
     )
 
 

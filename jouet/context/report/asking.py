@@ -85,4 +85,5 @@ def _seal(caller: Caller, last: date) -> object:
     package = Path(__file__).parent.parent
     code = sorted(path.stat().st_mtime_ns for part in RESTS_ON for path in package.glob(part))
     zone = time.timezone, time.tzname
-    return measuring.stamp(caller), last, zone, caller.settings[settings.PRICES], code
+    rates = caller.settings[settings.PRICES], measuring.calibration(caller)
+    return measuring.stamp(caller), last, zone, rates, code

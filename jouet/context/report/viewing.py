@@ -132,6 +132,9 @@ def _notes(report: Report, *, tokens: bool) -> Iterator[str]:
         "A prompt is one call of the model. How its input divides into parts is estimated;"
         " every other figure is measured by the provider."
     )
+    used = report.providers.values()
+    if factors := [f"{n:g} for {who}" for who, n in report.calibration.items() if who in used]:
+        yield f"An estimate is characters divided by four, times {', '.join(factors)}."
     if not tokens:
         yield f"Prices are those of an API key on {report.priced_on}, not of a subscription."
     if report.unpriced and not tokens:

@@ -66,6 +66,8 @@ class Report(Record, frozen=True):
     """Sessions that are left out because they record no usage."""
     unread: tuple[str, ...] = ()
     """Transcripts that are left out, and why."""
+    calibration: dict[str, float] = field(default_factory=dict)
+    """By provider, the tokens that an estimate makes of four characters."""
 
 
 def add(sums: dict[str, Amount], key: str, tokens: int, dollars: float | None) -> None:
