@@ -210,3 +210,23 @@ def test_a_providers_calibration_scales_the_estimates_and_is_named(home, caller)
     assert after == pytest.approx(2 * before, abs=1)
     assert scaled.weeks[-1].total == usual.weeks[-1].total
     assert "times 2.88 for Anthropic." in report.view(scaled).notes[1]
+
+
+def test_each_write_to_the_cache_has_a_cause(home, caller):
+    transcript = Claude(home, at=at(10)).prompt("go")
+
+    def writes(tokens, pause=0, model=OPUS):
+        transcript.at += pause
+        transcript.say("done", tokens=(1, 0, tokens, 1), model=model)
+
+    writes(1)
+    writes(2)
+    writes(3, pause=600)
+    writes(4, pause=4000)
+    transcript.compact()
+    writes(5)
+    writes(6, model="claude-haiku-4-5")
+    transcript.write()
+
+    causes = ("first_call", "other", "short_pause", "long_pause", "compaction", "model_change")
+    assert report.current(caller).weeks[-1].rewrites == {c: n for n, c in enumerate(causes, 1)}

@@ -81,4 +81,7 @@ def _day(when: date, model: str, sums: Sums, timeline: Timeline) -> Day:
         carried.append(Carried(kind, name, prompts, 0, needed, about=about, characters=characters))
     tokens = Tokens(*map(sum, zip(*(prompt.tokens for prompt in sums.prompts), strict=True)))
     for_an_hour = sum(prompt.cache_write_1h for prompt in sums.prompts)
-    return Day(when, model, len(sums.prompts), tokens, for_an_hour, carried)
+    written = Counter[str]()
+    for prompt in sums.prompts:
+        written[prompt.cause] += prompt.tokens[2]
+    return Day(when, model, len(sums.prompts), tokens, for_an_hour, carried, dict(+written))

@@ -46,6 +46,7 @@ class Day(Struct, array_like=True, gc=False):
     cache_write_1h: int = 0
     """How much of `tokens.cache_write` was written for an hour."""
     carried: list[Carried] = []
+    rewrites: dict[str, int] = {}
 
 
 class Measured(Struct, gc=False):

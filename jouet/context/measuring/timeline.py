@@ -13,7 +13,7 @@ from jouet.agents import load
 from jouet.agents.lines import Lines
 from jouet.agents.load import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
 from jouet.agents.transcript import Compaction, Request
-from jouet.context.measuring import outputs
+from jouet.context.measuring import outputs, rewrites
 from jouet.redact import redact
 from jouet.sessions.session import Session
 from jouet.text import shorten
@@ -31,6 +31,7 @@ class Prompt(Struct, array_like=True, gc=False):
     need: dict[int, int]
     """The same for the characters of output that the agent has yet to use."""
     used: set[int]
+    cause: str = "other"
 
 
 class Timeline(Struct, array_like=True):
@@ -67,6 +68,7 @@ class Builder:
 
     def timeline(self) -> Timeline:
         parts = [(*part, brief(self.about.get(part, ""))) for part in self.numbers]
+        rewrites.explain(self.prompts[: len(self.lines)], set(map(self._next, self.compactions)))
         return Timeline(parts, self.prompts, len(self.lines))
 
     def _take(self, facts: Iterable[load.Fact]) -> None:

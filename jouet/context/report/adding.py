@@ -81,6 +81,8 @@ def _add_day(week: Week, day: Day, prices: Prices) -> None:
     add(week.models, day.model or NAMELESS, day.tokens.total, cost.total if cost else None)
     for kind in Cost._fields:
         add(week.types, kind, getattr(day.tokens, kind), getattr(cost, kind) if cost else None)
+    for cause, tokens in day.rewrites.items():
+        week.rewrites[cause] = week.rewrites.get(cause, 0) + tokens
 
     read = day.tokens.total - day.tokens.output
     parts = Counter[str]()

@@ -43,6 +43,8 @@ class Week(Struct):
     parts: dict[str, Amount] = field(default_factory=dict)
     models: dict[str, Amount] = field(default_factory=dict)
     types: dict[str, Amount] = field(default_factory=dict)
+    rewrites: dict[str, int] = field(default_factory=dict)
+    """The tokens written to the cache, by cause."""
 
     @property
     def total(self) -> Amount:
