@@ -211,6 +211,25 @@ def test_what_the_runner_spent_here_comes_off_the_saving(home, shop, jouet):
     assert spent.tokens(caller, 1) == 0
 
 
+def test_the_prompt_has_the_comments_of_what_the_trace_names_within_its_size(home, shop):
+    named = f'# Spain is missing. {TOKEN}\ndef tax_rate():\n    """Unknown means 0."""\n'
+    unnamed = 'def elsewhere():\n    """Never spoken of."""\n'
+    wordy = "".join(f'def f{n}():\n    """{n} {"é " * 900}"""\n' for n in range(80))
+    shop.commit({"shop/tax.py": named + unnamed + wordy})
+    session = debugging(home, shop)
+    for _ in range(60):
+        session.prompt(" ".join(f"f{n}" for n in range(80)) * 3 + " tax_rate")
+
+    prompt = briefing.brief(caller_in(shop), Stretch.read(session.write())).prompt
+    first, *others = prompt.partition("<comments>\n")[2].partition("\n</")[0].splitlines()
+
+    assert first.startswith("shop/tax.py:tax_rate: # Spain is missing.")
+    assert "Unknown means 0." in first
+    assert TOKEN not in prompt and "Never spoken of" not in prompt
+    assert 3 < len(others) < 20
+    assert len(prompt.encode()) <= briefing.MOST_BYTES
+
+
 def test_disuse_stops_at_the_floor():
     after = [confidence.decayed(*given) for given in ((0.8, 4), (0.42, 5), (0.35, 9))]
 

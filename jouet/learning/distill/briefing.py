@@ -13,7 +13,7 @@ from pathlib import Path
 from jouet.caller import Caller
 from jouet.errors import Failed
 from jouet.learning import proposals
-from jouet.learning.distill import trace
+from jouet.learning.distill import comments, trace
 from jouet.learning.distill.stretch import Stretch
 from jouet.learning.distill.trace import clipped, size
 from jouet.learning.prompts import bounded, fill, quoted
@@ -22,7 +22,7 @@ from jouet.learning.skills.files import path_of
 from jouet.notes import freshness, usage
 from jouet.notes.code import Code
 from jouet.notes.index import Index, using
-from jouet.notes.record import Note
+from jouet.notes.record import Dep, Note
 from jouet.records import Record
 from jouet.text import count
 from jouet.work.runner import tokens_in
@@ -80,11 +80,19 @@ def _brief(index: Index, stretch: Stretch) -> Briefing:
         "served": _fenced("served", served_text),
         "related": _fenced("related", related_text),
     }
-    budget = MOST_BYTES - FILES_BYTES - size(fill(TEMPLATE, trace="", files="", **fixed))
+    budget = MOST_BYTES - size(fill(TEMPLATE, trace="", files="", comments="", **fixed))
+    budget -= FILES_BYTES + (comments.MOST_BYTES if paths else 0)
     while True:
         steps = _opening(stretch) + trace.condensed(stretch, budget)
-        files = _fenced("files", _files(code, paths, steps))
-        prompt = fill(TEMPLATE, trace=_fenced("trace", steps), files=files, **fixed)
+        named = _named(code, paths, steps)
+        definitions = (Dep(path, name) for path, names in named.items() for name in names)
+        prompt = fill(
+            TEMPLATE,
+            trace=_fenced("trace", steps),
+            files=_fenced("files", _files(named)),
+            comments=_fenced("comments", comments.of(code, definitions)),
+            **fixed,
+        )
         if size(prompt) <= MOST_BYTES or budget <= 0:
             break
         budget = budget * 3 // 4  # Escaping what looks like a closing tag has lengthened it.
@@ -145,13 +153,19 @@ def _listed(code: Code, notes: list[Note], room: int) -> tuple[list[Note], str]:
     return fitting, "\n".join(lines)
 
 
-def _files(code: Code, paths: list[str], steps: str) -> str:
+def _named(code: Code, paths: list[str], steps: str) -> dict[str, list[str]]:
     """Each file with those of its definitions that the trace names."""
     words = set(re.findall(r"[\w$]+", steps))
-    lines, room = [], FILES_BYTES
+    named = {}
     for path in paths:
-        outline = code.outline(path)
-        names = [n for n in (outline.definitions if outline else ()) if n.split(".")[-1] in words]
+        names = outline.definitions if (outline := code.outline(path)) else ()
+        named[path] = [name for name in names if name.split(".")[-1] in words]
+    return named
+
+
+def _files(named: dict[str, list[str]]) -> str:
+    lines, room = [], FILES_BYTES
+    for path, names in named.items():
         line = path
         for place, name in enumerate(names):
             if size(longer := f"{line}{',' if place else ':'} {name}") > FILE_BYTES:
