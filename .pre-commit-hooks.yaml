@@ -1,4 +1,4 @@
-# These run the jouet on PATH, and do nothing where there is none. See docs/git-hooks.md.
+# These run the jouet on PATH, and do nothing where there is none. See docs/details/setup.md.
 - id: jouet-post-checkout
   name: jouet
   entry: sh -c 'jouet hook git post-checkout 2>/dev/null || true'

@@ -1,4 +1,4 @@
-"""Every setting, and the order of the places that may set it. `docs/settings.md` lists them."""
+"""Every setting, and the order of the places that may set it. See `docs/details/settings.md`."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The functions of a routine's `jouet` table. `docs/routines.md` has them, and they are a promise.
+"""The functions of a routine's `jouet` table, which `docs/details/routines.md` promises.
 
 Each public method of `Primitives` is one, and its annotations are what its arguments must be.
 """

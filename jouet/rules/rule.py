@@ -1,4 +1,4 @@
-"""A rule, once its file has been read and found sound. `docs/rules.md` explains each field."""
+"""A rule, once its file has been read and found sound. `docs/details/rules.md` has its fields."""
 
 from __future__ import annotations
 

@@ -17,8 +17,8 @@ PAGE = PROJECT / "docs/reference.md"
 OPENING = """\
 # Reference
 
-`make reference` writes this page from the code. [Settings](settings.md) and the Lua of
-[scripts](scripts.md) and [routines](routines.md) have their own pages.
+`make reference` writes this page from the code. [Settings](details/settings.md) and the Lua of
+[scripts](details/rules.md#rule-scripts) and [routines](details/routines.md) have their own pages.
 
 Every command takes `--json` and `--help`. Exit codes: 0 done, 1 failed or drifted, 2 usage,
 3 not found, 4 precondition, 5 remote, 124 timed out, 130 interrupted."""
@@ -91,7 +91,7 @@ def _drift():
     source = "".join(map(inspect.getsource, drift.COMPARISONS))
     codes = dict.fromkeys(re.findall(r'(?:Drift\(\s*"|"(?=daemon_))(\w+)"', source))
     yield "## Drift codes"
-    yield f"{_codes(codes)}. [Handoffs](handoff.md) says what each means."
+    yield f"{_codes(codes)}. [Handoffs](details/handoffs.md) says what each means."
 
 
 def _work():

@@ -149,7 +149,7 @@ def lua(jouet):
 
 def _surveys(page):
     """Lua can't list the `jouet` table, so the names are those that the manual gives."""
-    names = re.findall(r"(?m)^\| `jouet\.(\w+)", (PROJECT / f"docs/{page}.md").read_text())
+    names = re.findall(r"(?m)^\| `jouet\.(\w+)", (PROJECT / f"docs/details/{page}.md").read_text())
     return [LUA_GLOBALS, *(f"survey('jouet.{name}', jouet.{name})" for name in names)]
 
 

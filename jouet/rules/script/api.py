@@ -1,4 +1,4 @@
-"""The `jouet` table of a rule's script. `docs/scripts.md` describes it, and it is a promise."""
+"""The `jouet` table of a rule's script, which `docs/details/rules.md` promises."""
 
 from __future__ import annotations
 
