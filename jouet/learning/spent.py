@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Set
 from contextlib import suppress
 
 import msgspec
 
-from jouet import workload
 from jouet.caller import Caller
 from jouet.work.spending import Call, Spending
 
 
-def tokens(caller: Caller, days: int) -> int:
-    """In any worktree of the caller's repository."""
+def tokens(caller: Caller, days: int, kinds: Set[str]) -> int:
+    """On items of these kinds, in any worktree of the caller's repository."""
     here = caller.worktree and str(caller.worktree.common_dir.resolve())
-    since, kinds, total = caller.clock() - days * 86_400, set(workload.learning()), 0
+    since, total = caller.clock() - days * 86_400, 0
     for fields in Spending(caller).calls.newest_first():
         with suppress(msgspec.ValidationError):
             call = msgspec.convert(fields, Call)

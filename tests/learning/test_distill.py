@@ -206,9 +206,9 @@ def test_what_the_runner_spent_here_comes_off_the_saving(home, shop, jouet):
     saving = jouet("notes", "usage", "--json").json["saving"]
 
     assert saving["learning_tokens"] == -saving["net_tokens"] == used > 0
-    assert spent.tokens(caller_in(shop.clone("other")), 30) == 0
+    assert spent.tokens(caller_in(shop.clone("other")), 30, {"distill"}) == 0
     caller.clock = lambda: time.time() + 2 * 86_400
-    assert spent.tokens(caller, 1) == 0
+    assert spent.tokens(caller, 1, {"distill"}) == 0
 
 
 def test_the_prompt_has_the_comments_of_what_the_trace_names_within_its_size(home, shop):

@@ -3,6 +3,7 @@ from typing import Annotated
 
 from typer import Option
 
+from jouet import workload
 from jouet.cli import here
 from jouet.cli.output import show
 from jouet.learning import spent
@@ -20,7 +21,7 @@ def usage(
 ) -> None:
     """Show how often notes were served, why not, and an estimate of what they saved."""
     caller = here.caller()
-    found = report(caller, days, spent.tokens(caller, days))
+    found = report(caller, days, spent.tokens(caller, days, set(workload.learning())))
     show(found, "\n".join(lines(found)))
 
 
