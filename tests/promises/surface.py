@@ -138,7 +138,7 @@ def lua(jouet):
     # A script's message is short, so each name has a rule of its own.
     rules = routine.parents[1] / "rules"
     rules.mkdir(exist_ok=True)
-    for number, survey in enumerate(_surveys("scripts")):
+    for number, survey in enumerate(_surveys("rules")):
         rule = {"name": f"s{number}", "why": "To look.", "message": "Seen."}
         rule |= {"script": LUA_SURVEY % survey, "match.command": "make"}
         lines = [f"{key} = {json.dumps(value)}" for key, value in rule.items()]
