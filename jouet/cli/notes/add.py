@@ -33,4 +33,5 @@ def add(
         (note.id, outcome, note.title, some([dep.pointer for dep in note.deps]))
         for note, outcome in results
     ]
-    show({"notes": notes}, Table(("id", "outcome", "title", "rests on"), rows))
+    table = Table(("id", "outcome", "title", "rests on"), rows, "The input holds no note.")
+    show({"notes": notes}, table, keep="notes")

@@ -38,7 +38,8 @@ def add(
     results = writing.add(here.checkout(), batch.text_of(file), fixed=fixed)
     notes = [_summary(note) | {"outcome": outcome} for note, outcome in results]
     rows = [(note.id, outcome, _mutability(note.fixed), note.title) for note, outcome in results]
-    show({"notes": notes}, Table(("id", "outcome", "kind", "title"), rows), keep="notes")
+    table = Table(("id", "outcome", "kind", "title"), rows, "The input holds no behavior.")
+    show({"notes": notes}, table, keep="notes")
 
 
 @app.command()
