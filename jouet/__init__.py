@@ -1,3 +1,3 @@
 """A memory and guardrails for coding agents, kept in git. `docs/architecture.md` is the map."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -11,7 +11,7 @@ from tests.promises import frozen, story
 from tests.promises.user import User
 
 VERSIONS = sorted(folder.name for folder in frozen.FIXTURES.iterdir())
-WITH_NOTES = [version for version in VERSIONS if version != "9cf9831"]
+WITH_NOTES = [version for version in VERSIONS if version != "0.1.0"]
 
 every_version = pytest.mark.parametrize("version", VERSIONS)
 since_notes = pytest.mark.parametrize("version", WITH_NOTES)
