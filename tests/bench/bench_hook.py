@@ -1,5 +1,5 @@
 import itertools
-import json
+import math
 import os
 import shlex
 import sys
@@ -44,12 +44,16 @@ def over_payloads(argv, session):
     return lambda: next(turns)()
 
 
-def fill_ledger(places, entries):
+def fill_ledger(places, lines, entries):
+    """Repeat `lines`, each time as another session. Returns how many the ledger has room for."""
     journal = ledger.journal(places)
-    line = json.dumps(next(journal.newest_first())).encode() + b"\n"
-    for _ in range(entries // 1000):
+    block = journal.prepare(line | {"session": "SESSION"} for line in lines)[1]
+    room = ledger.SEGMENT_BYTES * ledger.SEGMENTS_KEPT // len(block) - ledger.SEGMENTS_KEPT
+    repeats = min(math.ceil(entries / len(lines)), room)
+    for number in range(repeats):
         with open(journal.prepare([])[0], "ab") as segment:
-            segment.write(line * 1000)
+            segment.write(block.replace(b"SESSION", b"%07d" % number))
+    return repeats * len(lines)
 
 
 def measure(folder):
@@ -70,9 +74,9 @@ def measure(folder):
     name = f"tool hook, {RULES:,} rules"
     yield ratio(f"{name} / python -c pass", hook, python, target=1.3, rounds=140)
 
-    fill_ledger(places, ENTRIES)
+    entries = fill_ledger(places, [next(ledger.journal(places).newest_first())] * 1000, ENTRIES)
     fresh = over_payloads(("sh", "-c", f"XDG_STATE_HOME={folder}/fresh {installed}"), session)
-    yield ratio(f"{name}, {ENTRIES:,} entries / none", hook, fresh, target=1.05, rounds=140)
+    yield ratio(f"{name}, {entries:,} entries / none", hook, fresh, target=1.05, rounds=140)
     worker = listening_worker()
     yield Figure(
         "worker and its waiting child, resident memory",

@@ -5,9 +5,9 @@ import json
 import os
 import random
 import shlex
-import signal
 import sys
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from datetime import UTC, datetime
 from unittest import mock
 
@@ -29,6 +29,7 @@ from tests.support.sandbox import PROJECT
 
 FEW, MANY = 300 * SCALE, 10_000 * SCALE
 MODEL = PROJECT / ".tools/model"
+WITH_MODEL = {"JOUET_NOTES_MODEL_FOLDER": str(MODEL)}
 MEANING_TARGET = 3
 NOTES_PER_FILE = 20
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
@@ -92,18 +93,10 @@ def ready(folder, count):
     return repo, prompt
 
 
-@contextmanager
-def model_loaded(repo):
-    """Hooks rank by words until the model has read every note, so this waits for that."""
-    with mock.patch.dict(os.environ, JOUET_NOTES_MODEL_FOLDER=str(MODEL)):
-        caller = Caller(repo.path, os.environ, os.getpid())
-        try:
-            with Index.open(caller) as index:
-                eventually(lambda: semantic.similar(caller, index, COMMON, patient=True), FEW)
-            yield
-        finally:
-            if pid := residents.pid(client.address(caller)):
-                os.kill(pid, signal.SIGTERM)
+def wait_for_the_model(caller):
+    """Hooks rank by words until it has read every note."""
+    with Index.open(caller) as index:
+        eventually(lambda: semantic.similar(caller, index, COMMON, patient=True), seconds=FEW)
 
 
 def measure(folder):
@@ -114,11 +107,19 @@ def measure(folder):
         name = f"prompt hook, {notes} / python -c pass"
         return ratio(name, prompt, python, target=target, rounds=80)
 
-    repo, prompt = ready(folder, FEW)
-    yield against_python(f"{FEW:,} notes", prompt, 2)
+    repo, among_few = ready(folder, FEW)
+    yield against_python(f"{FEW:,} notes", among_few, 2)
     if (MODEL / model.WEIGHTS).exists() and model.has_extra():
-        with model_loaded(repo):
-            yield against_python(f"{FEW:,} notes and the model", prompt, MEANING_TARGET)
+        caller = Caller(repo.path, os.environ | WITH_MODEL, os.getpid())
+        with ExitStack() as stack:
+            stack.callback(residents.stop, client.address(caller))
+            # Each of these two keeps a core busy for minutes at a large scale.
+            loading = stack.enter_context(ThreadPoolExecutor()).submit(wait_for_the_model, caller)
+            _, among_many = ready(folder, MANY)
+            loading.result()
+            stack.enter_context(mock.patch.dict(os.environ, WITH_MODEL))
+            yield against_python(f"{FEW:,} notes and the model", among_few, MEANING_TARGET)
     else:
         print(f"skipped the prompt hook with the model: it needs the extra, and a copy in {MODEL}")
-    yield against_python(f"{MANY:,} notes", ready(folder, MANY)[1], 3)
+        _, among_many = ready(folder, MANY)
+    yield against_python(f"{MANY:,} notes", among_many, 3)

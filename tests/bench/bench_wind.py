@@ -4,13 +4,12 @@ import sys
 import time
 from pathlib import Path
 
-from jouet import ledger
 from jouet.caller import Caller
 from jouet.hook import install
 from jouet.places import Places
 from jouet.wind import noticing, winding
 from tests.bench import SCALE
-from tests.bench.bench_hook import RULE
+from tests.bench.bench_hook import RULE, fill_ledger
 from tests.bench.timing import command, ratio
 from tests.support.hooks import Session, listening_worker
 from tests.support.repos import Repo
@@ -21,34 +20,30 @@ ENTRIES = 1_000_000 * SCALE
 CALLS_PER_SESSION = 200
 
 
-def fill_ledger(caller, entries):
-    """Calls and their results. One program never works, so that a note is pending."""
-    journal, now = ledger.journal(caller.places), time.time()
-    for session in range(entries // 2 // CALLS_PER_SESSION + 1):
-        lines = []
-        for n in range(CALLS_PER_SESSION):
-            shape, code = f"tool{n % PROGRAMS} <arg>", 0 if n % PROGRAMS else 127
-            common = {"at": now, "agent": "claude", "session": f"s{session}", "call": f"c{n}"}
-            ran = {"tool": "shell", "shape": shape, "commands": [(shape, 1, 1)]}
-            lines += [
-                common | ran | {"kind": "call"},
-                common | {"kind": "result", "exit_code": code},
-            ]
-        path, data = journal.prepare(lines)
-        with open(path, "ab") as segment:
-            segment.write(data)
+def calls_and_results():
+    """One program never works, so that a note is pending."""
+    for n in range(CALLS_PER_SESSION):
+        shape, code = f"tool{n % PROGRAMS} <arg>", 0 if n % PROGRAMS else 127
+        common = {"at": time.time(), "agent": "claude", "call": f"c{n}"}
+        yield common | {
+            "kind": "call",
+            "tool": "shell",
+            "shape": shape,
+            "commands": [(shape, 1, 1)],
+        }
+        yield common | {"kind": "result", "exit_code": code}
 
 
 def session_start(session, state, entries):
     caller = Caller(Path(session.cwd), dict(os.environ, XDG_STATE_HOME=str(state)), os.getpid())
-    fill_ledger(caller, entries)
+    held = fill_ledger(caller.places, [*calls_and_results()], entries)
     winding.wind(caller)
     assert not noticing.has_news(caller)
     installed = f"XDG_STATE_HOME={state} {install.command('claude', 'session-start')}"
     payload = session.payload(source="startup").encode()
     start = command("sh", "-c", installed, cwd=session.cwd, stdin=payload)
     assert b"jouet wind noticed" in start().stdout
-    return start
+    return start, held
 
 
 def measure(folder):
@@ -57,13 +52,11 @@ def measure(folder):
     rules.mkdir(parents=True)
     for n in range(RULES):
         (rules / f"rule-{n}.toml").write_text(RULE.format(n=n, program="git"))
-    thousand = session_start(session, folder / "thousand", 1000)
-    many = session_start(session, folder / "many", ENTRIES)
+    few, few_held = session_start(session, folder / "few", 1000)
+    many, held = session_start(session, folder / "many", ENTRIES)
     listening_worker()
     python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)
-    yield ratio(
-        f"session start, {ENTRIES:,} entries / 1,000", many, thousand, target=1.2, rounds=80
-    )
+    yield ratio(f"session start, {held:,} entries / {few_held:,}", many, few, target=1.2, rounds=80)
     yield ratio(
         f"session start, {RULES} rules, a line pending / python -c pass",
         many,

@@ -37,18 +37,18 @@ def command(*argv, cwd, stdin=b""):
 
 def fewer(rounds):
     """The rounds for something that takes longer at a larger scale, where it also varies less."""
-    return max(rounds // math.ceil(math.sqrt(SCALE)), 2)
+    return max(rounds // math.ceil(math.sqrt(SCALE)), 1)
 
 
 def ratio(name, subject, baseline, *, target, rounds=21):
-    """The ratio of the median times, after one round to warm up."""
+    """The ratio of the median times, after one round to warm up unless only one is asked for."""
     times = ([], [])
-    for _ in range(rounds + 1):
+    for _ in range(rounds + (rounds > 1)):
         for action, taken in zip((subject, baseline), times, strict=True):
             started = time.perf_counter()
             action()
             taken.append(time.perf_counter() - started)
-    ours, theirs = (statistics.median(taken[1:]) * 1000 for taken in times)
+    ours, theirs = (statistics.median(taken[-rounds:]) * 1000 for taken in times)
     return Figure(name, ours / theirs, target, detail=f"{ours:.1f} ms against {theirs:.1f} ms")
 
 
