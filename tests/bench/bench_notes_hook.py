@@ -32,6 +32,8 @@ MODEL = PROJECT / ".tools/model"
 WITH_MODEL = {"JOUET_NOTES_MODEL_FOLDER": str(MODEL)}
 MEANING_TARGET = 3
 NOTES_PER_FILE = 20
+# Among more notes the gate wants more evidence, so a prompt names the function too.
+MOST_FOUND_BY_WORDS = 10_000
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprtvz" for vowel in "aiou"]
 COMMON = "request error config file cache handler value test client path option retry parse build"
 
@@ -63,7 +65,8 @@ def fill(repo, count):
         deps = (Dep(path, name, (code.hash(path, name),)),)
         fields = (f"How the {about} is handled", body, deps, Source("agent"), 0.8, now, now, now)
         notes[id] = Note(id, "map", *fields, answers=(f"Where is the {about} decided?",))
-        prompts.append((f"Fix the error in how the {about} is handled, and add a test", id))
+        where = f" in {name}" if count > MOST_FOUND_BY_WORDS else ""
+        prompts.append((f"Fix the error in how the {about} is handled{where}, and add a test", id))
     code.save()
     store.change(Checkout.of(caller), lambda _: notes, "Add notes")
     return rng.sample(prompts, 100)
@@ -85,9 +88,7 @@ def prompting(repo, prompts):
 def ready(folder, count):
     repo = Repo.init(folder / f"repo-{count}")
     background.take_turn(Caller(repo.path, os.environ, os.getpid()))  # Nothing is due.
-    prompts = fill(repo, count)
-    command("jouet", "orient", prompts[0][0], cwd=repo)()  # This builds the index.
-    prompt = prompting(repo, prompts)
+    prompt = prompting(repo, fill(repo, count))
     prompt()
     listening_worker()
     return repo, prompt
