@@ -1,6 +1,5 @@
 """Timing things in turns, so that a busy machine slows both sides of a ratio alike."""
 
-import math
 import statistics
 import subprocess
 import sys
@@ -37,7 +36,7 @@ def command(*argv, cwd, stdin=b""):
 
 def fewer(rounds):
     """The rounds for something that takes longer at a larger scale, where it also varies less."""
-    return max(rounds // math.ceil(math.sqrt(SCALE)), 1)
+    return max(rounds // SCALE, 1)
 
 
 def ratio(name, subject, baseline, *, target, rounds=21):
