@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,21 +30,27 @@ def take_turn(caller: Caller, stamp: Path, every_seconds: float) -> bool:
 
 
 def start(caller: Caller, module: str) -> None:
-    """Run `module` in a session of its own. It should begin with `resume`."""
-    os.posix_spawn(
-        sys.executable,
-        [sys.executable, "-EP", "-m", module, str(caller.cwd)],
-        caller.env,
-        file_actions=[
-            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDWR, 0),
-            (os.POSIX_SPAWN_DUP2, 0, 1),
-            (os.POSIX_SPAWN_DUP2, 0, 2),
-        ],
-        setsid=True,
-    )
+    """Run `module`, which should begin with `resume`."""
+    spawn(caller.env, module, str(caller.cwd))
 
 
 def resume() -> Caller:
     """In the detached process: the caller that started it."""
-    os.closerange(3, 1024)  # A pipe left open here would keep an agent, or git, waiting.
     return Caller(Path(sys.argv[1]), dict(os.environ), os.getpid())
+
+
+def spawn(env: Mapping[str, str], module: str, *args: str, stdin: int | None = None) -> int:
+    """Start `module` in a session of its own, with none of our pipes, and return its PID.
+
+    `os.posix_spawn` would spare the import, but conda's Python lacks its `setsid`.
+    """
+    from subprocess import DEVNULL, Popen
+
+    return Popen(
+        [sys.executable, "-EP", "-m", module, *args],
+        env=env,
+        stdin=DEVNULL if stdin is None else stdin,
+        stdout=DEVNULL,
+        stderr=DEVNULL,
+        start_new_session=True,
+    ).pid

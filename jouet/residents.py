@@ -7,11 +7,11 @@ ours, so it has its own `folder` and `is_private`.
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from jouet.detached import spawn
 from jouet.locks import take
 
 MAX_ADDRESS = 103  # The longest path of a socket on macOS.
@@ -49,18 +49,8 @@ def start(address: str, env: Mapping[str, str], module: str, *args: str) -> bool
                 return False
         lock.truncate(0)
         # The process inherits the lock as its standard input.
-        pid = os.posix_spawn(
-            sys.executable,
-            [sys.executable, "-EP", "-m", module, *args, address],
-            {name: env[name] for name in INHERITED if name in env},
-            file_actions=[
-                (os.POSIX_SPAWN_DUP2, lock.fileno(), 0),
-                (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
-                (os.POSIX_SPAWN_DUP2, 1, 2),
-            ],
-            setsid=True,
-        )
-        lock.write(str(pid))
+        kept = {name: env[name] for name in INHERITED if name in env}
+        lock.write(str(spawn(kept, module, *args, address, stdin=lock.fileno())))
     return True
 
 

@@ -47,7 +47,6 @@ PRELOADED = (
 
 def serve(address: str) -> None:
     os.chdir("/")
-    os.closerange(3, 1024)  # A pipe left open here would keep the agent waiting for its hook.
     stage = f"{address}.stage"
     loaded = _warm_up(stage)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import signal
+import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
@@ -29,11 +31,15 @@ def each(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answ
         yield from map(work, items)
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-    from multiprocessing import active_children
+    from multiprocessing import active_children, get_context
 
     others = set(active_children())
+    # Forking is quickest, but unsafe with threads or on macOS. Python's own choice from 3.14, a
+    # fork server, fails where TMPDIR is too long for its socket.
+    forks = sys.platform == "linux" and threading.active_count() == 1
+    context = get_context("fork" if forks else "spawn")
     try:
-        pool = ProcessPoolExecutor(workers, initializer=_end_on_interrupt)
+        pool = ProcessPoolExecutor(workers, context, initializer=_end_on_interrupt)
     except (OSError, NotImplementedError):  # A sandbox may forbid the semaphores of a pool.
         yield from map(work, items)
         return

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import errno
-import multiprocessing
 import secrets
 import socket
 from collections.abc import Callable
@@ -48,8 +47,6 @@ class Server:
         return f"http://{HOST}:{self.port}{self._site.path(tab)}"
 
     def run(self) -> None:
-        # Transcripts are read by a pool of processes, and a process with threads can't safely fork.
-        multiprocessing.set_start_method("spawn", force=True)
         config = uvicorn.Config(
             self._app,
             access_log=False,  # Each line would hold the token.

@@ -10,7 +10,7 @@ import pytest
 
 from jouet.errors import Precondition
 from jouet.notes.semantic import download, model
-from tests.notes.test_semantic import MODEL, needs_model
+from tests.notes.test_semantic import MODEL, needs_extra, needs_model
 from tests.support.notes import caller_in
 
 
@@ -61,6 +61,7 @@ def test_the_model_is_downloaded_once_and_can_be_removed(repo, jouet, hub):
 @pytest.mark.parametrize(
     ("served", "cause"), [({model.TOKENIZER: b"another file"}, "wrong SHA-256"), ({}, "404")]
 )
+@needs_extra
 def test_a_failed_download_keeps_nothing(repo, jouet, hub, served, cause):
     hub |= served
     assert cause in jouet("notes", "model", "download", code=5).err

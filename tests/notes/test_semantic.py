@@ -18,7 +18,10 @@ from tests.support.notes import add_note, caller_in, checkout_of, sample_project
 from tests.support.sandbox import PROJECT, run
 
 MODEL = Path(os.environ.get("JOUET_TEST_MODEL") or PROJECT / ".tools/model").absolute()
-needs_model = pytest.mark.skipif(not (MODEL / model.WEIGHTS).exists(), reason="needs the model")
+needs_model = pytest.mark.skipif(
+    not (model.has_extra() and (MODEL / model.WEIGHTS).exists()), reason="needs the model"
+)
+needs_extra = pytest.mark.skipif(not model.has_extra(), reason="needs the semantic extra")
 PRICE = "the price at checkout is a cent off"
 
 
@@ -87,6 +90,7 @@ def test_removing_ends_the_process_and_spares_the_users_own_folder(caller):
     assert (MODEL / model.WEIGHTS).exists()
 
 
+@needs_extra
 def test_a_model_that_cannot_be_loaded_says_so_and_is_not_started_over(repo, home):
     (home / "mine/onnx").mkdir(parents=True)
     for name in model.SHA256:

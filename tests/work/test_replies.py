@@ -45,7 +45,7 @@ def test_the_answer_is_found_among_fences_and_prose(text):
         ('{"ideas": []} ```json\n{"ideas": [...]}\n```', "malformed"),
         ('{"ideas": []} or rather {"ideas": [{"title": "cut', "Unterminated string"),
         (r'{"ideas": [{"title": "\ud800"}]}', "malformed"),
-        pytest.param('{"ideas":' * 20_000, "nested too deeply", id="deep"),
+        pytest.param('{"ideas":' + "[" * 250_000, "nested too deeply", id="deep"),
         pytest.param('{"x" ' * 20_000, "more than 100", id="many"),
         pytest.param(" " * MAX_CHARACTERS + GOOD, "longer than", id="long"),
     ],

@@ -46,7 +46,6 @@ class Model:
 
 def serve(folder: str, cache: str, address: str, idle_seconds: float = IDLE_SECONDS) -> None:
     os.chdir("/")
-    os.closerange(3, 1024)  # A pipe left open here would keep the agent waiting for its hook.
     model: Model | str
     try:
         model = Model(Path(folder), Path(cache))
