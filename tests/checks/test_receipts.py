@@ -13,10 +13,8 @@ from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.checks import fingerprint, inbox, receipts
 from jouet.hook import client
-from tests.support.hooks import NO_WORKER, Session, eventually
+from tests.support.hooks import NO_WORKER, PATIENT, Session, eventually
 from tests.support.sandbox import run
-
-PATIENT = NO_WORKER | {"JOUET_HOOKS_BUDGET_MS": "30000"}
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.support.hooks import NO_WORKER, Session
+from tests.support.hooks import PATIENT, Session
 from tests.support.pitchfork import daemon
 
 QUICK = {"JOUET_PITCHFORK_TIMEOUT_MS": "300"}
@@ -19,10 +19,10 @@ def job(jouet):
 
 
 def test_the_last_checks_say_whether_they_describe_this_tree(repo, jouet):
-    session = Session(repo, "mine", NO_WORKER)
+    session = Session(repo, "mine", PATIENT)
     session.ran("pytest", exit_code=1)
     session.ran("ruff check . | tail")
-    Session(repo, "theirs", NO_WORKER).ran("cargo build")
+    Session(repo, "theirs", PATIENT).ran("cargo build")
 
     printed = jouet("handoff", "--session", "mine").out
 
@@ -38,7 +38,7 @@ def test_the_last_checks_say_whether_they_describe_this_tree(repo, jouet):
 
 
 def test_what_happened_after_the_handoff_is_not_hidden_by_it(repo, jouet):
-    session = Session(repo, env=NO_WORKER)
+    session = Session(repo, env=PATIENT)
     session.ran("pytest")
     jouet("handoff")
     session.ran("pytest", exit_code=1)
@@ -52,7 +52,7 @@ def test_what_happened_after_the_handoff_is_not_hidden_by_it(repo, jouet):
 
 def test_the_handoffs_own_file_does_not_change_the_tree(repo, jouet):
     jouet("handoff", "-o", "H.md")
-    Session(repo, env=NO_WORKER).ran("pytest")
+    Session(repo, env=PATIENT).ran("pytest")
 
     assert "this very tree" in jouet("handoff", "-o", "H.md").out
     assert "this very tree" in jouet("pickup", "H.md").out
@@ -72,7 +72,7 @@ def test_the_handoffs_own_file_does_not_change_the_tree(repo, jouet):
 )
 def test_exit_0_is_not_always_a_passed_test_of_this_tree(repo, jouet, command, recorded):
     repo.add_worktree("other")
-    Session(repo, env=NO_WORKER).ran(command)
+    Session(repo, env=PATIENT).ran(command)
 
     checks = jouet("handoff", "--json").json["handoff"].get("checks", [])
 

@@ -12,6 +12,7 @@ from jouet.hook import client, install
 from tests.support.sandbox import run
 
 NO_WORKER = {"JOUET_HOOKS_WORKER": "0"}
+PATIENT = NO_WORKER | {"JOUET_HOOKS_BUDGET_MS": "30000"}  # So that a busy machine skips nothing.
 
 
 class Session:
