@@ -8,7 +8,7 @@ from typer import Option
 
 from jouet.cli import here, queued
 from jouet.cli.output import Table, show
-from jouet.errors import Precondition, Usage
+from jouet.errors import Precondition
 from jouet.learning.distill import queueing
 from jouet.learning.distill.kind import Subject
 from jouet.text import count
@@ -21,8 +21,7 @@ def learn(
     limit: Limit = queueing.MOST_AT_ONCE, dry_run: DryRun = False, prompt: queued.PromptFlag = False
 ) -> None:
     """Turn this repository's past sessions into code notes, the newest first."""
-    if dry_run and prompt:
-        raise Usage("give --dry-run or --prompt, not both")
+    queued.check_flags(dry_run=dry_run, prompt=prompt)
     checkout = here.checkout()
     if not queueing.is_on(checkout.caller):
         hint = "`jouet notes distill TRANSCRIPT` still takes one"

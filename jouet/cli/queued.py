@@ -10,7 +10,7 @@ from typer import Option
 from jouet import workload
 from jouet.cli import output
 from jouet.cli.output import Table, show
-from jouet.errors import NotFound
+from jouet.errors import NotFound, Usage
 from jouet.settings import WORK_RUNNER
 from jouet.text import count
 
@@ -27,6 +27,11 @@ HOW_TO_SERVE = (
     "`jouet work next | claude -p | jouet work answer` does one; "
     "so can a subagent, with the MCP tools work_next and work_answer."
 )
+
+
+def check_flags(*, dry_run: bool, prompt: bool) -> None:
+    if dry_run and prompt:
+        raise Usage("--prompt claims an item, so it doesn't go with --dry-run")
 
 
 def finish(

@@ -8,7 +8,6 @@ import typer
 
 from jouet.cli import here, output, queued
 from jouet.cli.output import Table, show
-from jouet.errors import Usage
 from jouet.learning.skills import listing, marking, scanning
 from jouet.text import count, printable
 
@@ -29,8 +28,7 @@ def scan(
     prompt: queued.PromptFlag = False,
 ) -> None:
     """Have a model write a card for each new or changed SKILL.md."""
-    if dry_run and prompt:
-        raise Usage("--prompt claims an item, so it doesn't go with --dry-run")
+    queued.check_flags(dry_run=dry_run, prompt=prompt)
     checkout = here.checkout()
     done = scanning.run(checkout, limit=limit, dry_run=dry_run)
     paths = [item.subject["path"] for item in done.items]

@@ -8,7 +8,6 @@ import typer
 
 from jouet.cli import here, queued
 from jouet.cli.output import Table, show
-from jouet.errors import Usage
 from jouet.learning.verify import Plan, queue
 from jouet.learning.verify.churn import CHURN_TIMES
 from jouet.text import count, printable
@@ -30,8 +29,7 @@ def verify(
     prompt: queued.PromptFlag = False,
 ) -> None:
     """Have a model check stale notes against the code, the most wanted first."""
-    if dry_run and prompt:
-        raise Usage("--prompt claims an item, so it doesn't go with --dry-run")
+    queued.check_flags(dry_run=dry_run, prompt=prompt)
     checkout = here.checkout()
     most = limit or (None if ids else DEFAULT_LIMIT)
     plan = queue(checkout, ids or (), limit=most, dry_run=dry_run)
