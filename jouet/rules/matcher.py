@@ -63,6 +63,8 @@ def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, C
     for place, command in enumerate(commands):
         if match.with_ and partners <= {place}:
             continue
+        if any(_after(*_unwrap(name, command)) is not None for name in match.unless_command):
+            continue
         if match.value_flags:
             command = shell.reread(command, match.value_flags)
         if any(_meets(match, phrase, command, case) for phrase in match.command or ("",)):
@@ -95,7 +97,7 @@ def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
 
 
 def _reads_words(match: Match) -> bool:
-    lists = (match.flags, match.unless_flags, match.args, match.unless_args)
+    lists = (match.flags, match.unless_flags, match.args, match.unless_args, match.unless_command)
     return any(lists) or match.exact_flags is not None
 
 

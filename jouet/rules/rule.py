@@ -14,6 +14,7 @@ class Match(NamedTuple):
     """Every condition that is set must hold. Any one entry of a condition is enough for it."""
 
     command: tuple[str, ...] = ()
+    unless_command: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
     unless_flags: tuple[str, ...] = ()
     exact_flags: tuple[str, ...] | None = None

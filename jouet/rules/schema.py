@@ -14,6 +14,7 @@ PROSE = ("why", "message", "suggest", "author")
 RULE_KEYS = ("name", "mode", *PROSE, "created", "match", "script", "examples")
 MATCH_KEYS = tuple(field.rstrip("_") for field in Match._fields)
 FLAG_KEYS = ("flags", "unless_flags", "exact_flags", "value_flags")
+PHRASE_KEYS = ("command", "unless_command", "with")
 EXAMPLE_KEYS = ("command", "tool", "paths", "given")
 
 Table = dict[str, Any]
@@ -72,8 +73,9 @@ def _match(table: object) -> Match:
         for value in values:
             _check_entry(key, value)
     match = Match(
-        **{key: values for key, values in fields.items() if key not in ("command", "with")},
+        **{key: values for key, values in fields.items() if key not in PHRASE_KEYS},
         command=tuple(map(_phrase, fields.get("command", ()))),
+        unless_command=tuple(map(_phrase, fields.get("unless_command", ()))),
         with_=tuple(map(_phrase, fields.get("with", ()))),
     )
     if match._replace(value_flags=()) == Match():
@@ -84,7 +86,7 @@ def _match(table: object) -> Match:
 def _check_entry(key: str, value: str) -> None:
     if key in FLAG_KEYS and (not value.startswith("-") or " " in value.partition("=")[0]):
         raise Invalid(key, f"`{key}` takes flags such as -f or --force, one each, not `{value}`")
-    if key in ("command", "with") and any(word.startswith("-") for word in value.split()):
+    if key in PHRASE_KEYS and any(word.startswith("-") for word in value.split()):
         raise Invalid(key, f"`{key}` takes a program and subcommands, without flags: `{value}`")
     if key == "check":
         _choice(key, value, ("test", "lint", "build"))

@@ -16,6 +16,11 @@ MATCHERS = [
         ["mytool status deploy", "echo mytool deploy", "mytool", edit("mytool")],
     ),
     ('command = ["npm", "./bin/yarn"]', ["npm ci", "yarn"], ["pnpm i"]),
+    (
+        'command = "git", unless_command = ["git log", "git stash list"]',
+        ["git stash", "git checkout log", "git log; git co"],
+        ["git log -p", "sudo git -C x stash list"],
+    ),
     ('command = "sudo"', ["sudo ls"], ["ls sudo"]),
     (
         'command = "npx prisma"',
