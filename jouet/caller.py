@@ -8,8 +8,9 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
+from jouet import user_wrappers
 from jouet.places import Places, Worktree
-from jouet.settings import Settings
+from jouet.settings import SHELL_WRAPPERS, Settings
 
 SESSION_VARIABLES = (
     "JOUET_SESSION_ID",
@@ -31,7 +32,12 @@ class Caller:
 
     @classmethod
     def this_process(cls) -> Caller:
-        return cls(Path.cwd(), dict(os.environ), os.getpid())
+        return cls(Path.cwd(), dict(os.environ), os.getpid()).served()
+
+    def served(self) -> Caller:
+        """Make this the caller whom the process serves, so that commands are parsed their way."""
+        user_wrappers.use(self.settings[SHELL_WRAPPERS])
+        return self
 
     def at(self, cwd: Path) -> Caller:
         """The same caller in another folder, with its settings read afresh."""

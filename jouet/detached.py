@@ -36,7 +36,7 @@ def start(caller: Caller, module: str) -> None:
 
 def resume() -> Caller:
     """In the detached process: the caller that started it."""
-    return Caller(Path(sys.argv[1]), dict(os.environ), os.getpid())
+    return Caller(Path(sys.argv[1]), dict(os.environ), os.getpid()).served()
 
 
 def spawn(env: Mapping[str, str], module: str, *args: str, stdin: int | None = None) -> int:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
+from jouet import user_wrappers
 from jouet.errors import Precondition
 from jouet.files import read_toml
 
@@ -32,6 +33,8 @@ ALL: dict[str, Setting[Any]] = {}
 
 
 class Setting(Generic[T]):
+    expected = ""
+
     def __init__(self, key: str, default: T, *, open_to: int = PERSON) -> None:
         self.key = key
         self.default: T = default
@@ -56,6 +59,18 @@ class Setting(Generic[T]):
             with suppress(ValueError):
                 return int(text)
         return text.replace(",", " ").split() if isinstance(self.default, list) else text
+
+
+class Wrappers(Setting[list[str]]):
+    """An entry holds spaces, so only commas part the entries of the variable."""
+
+    expected = 'a list of wrappers such as "corp exec", "with-env *" or "vpn --profile"'
+
+    def accepts(self, value: object) -> bool:
+        return super().accepts(value) and all(map(user_wrappers.parse, cast(list[str], value)))
+
+    def parse(self, text: str) -> object:
+        return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
 CALIBRATION = {
@@ -93,6 +108,7 @@ RULES_DISABLED = Setting("rules.disabled", list[str]())
 SHARE_CONTRIBUTE = Setting("share.contribute", False)
 SHARE_REPLY_FOOTER = Setting("share.reply_footer", "")
 SHARE_REPO = Setting("share.repo", "")
+SHELL_WRAPPERS = Wrappers("shell.wrappers", [])
 SNAPSHOT_MAX_MB = Setting("snapshots.max_mb", 25)
 SYNC_BACKGROUND = Setting("sync.background", False, open_to=MACHINE)
 SYNC_EVERY_MINUTES = Setting("sync.every_minutes", 5)
@@ -154,7 +170,7 @@ class Settings:
                 value = self[setting] | value
             self.chosen[setting.key] = (value, source)
         else:
-            expected = EXPECTED[type(setting.default)]
+            expected = setting.expected or EXPECTED[type(setting.default)]
             self.errors.append(f"{source}: {setting.key} must be {expected}, not {value!r}")
 
 

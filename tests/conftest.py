@@ -10,6 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import tests.support.guard.sitecustomize  # noqa: F401  (guards this process too)
+from jouet import user_wrappers
 from jouet.hook.install import stop_workers
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, GIT_BIN, PROJECT, run, sealed_environment
@@ -33,6 +34,7 @@ def home(tmp_path):
     with mock.patch.dict(os.environ, env, clear=True):
         yield Path(env["HOME"])
     stop_workers(env)
+    user_wrappers.use(())
     log = Path(env["GUARD_LOG"])
     assert not log.exists(), f"the test touched the real home:\n{log.read_text()}"
 

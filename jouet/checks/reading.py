@@ -15,7 +15,6 @@ from jouet.redact import redact
 from jouet.rules.losses.folder import follow
 from jouet.shell.checks import always_succeeds, check_kind
 from jouet.shell.model import Command, Line
-from jouet.shell.wrappers import SHELLS
 from jouet.text import shorten
 
 MAX_COMMAND = 500
@@ -148,7 +147,7 @@ def _alone_can_fail(check: Command, line: Line, caller: Caller) -> bool:
     """Whether the line ends with the check, and only a sure `cd` or `export` could skip it."""
     if check is not line.commands[-1] or not check.owns_success:
         return False
-    if not {"eval", *SHELLS}.isdisjoint(check.wrappers):
+    if any(launcher.runs_script for launcher in check.launchers):
         return False
     if any(command.program in ("set", "exit", "return") for command in line.commands):
         return False

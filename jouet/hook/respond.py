@@ -34,7 +34,7 @@ def respond(request: Request) -> Response:
         event = agents.dialect(agent).read(name, _decode(payload))
         if event and event.cwd:
             caller = Caller(Path(os.path.realpath(Path(cwd, event.cwd))), env, pid)
-        if not caller.settings[HOOKS]:
+        if not caller.served().settings[HOOKS]:
             return "", [], [], False
         if event is None or (PORTABLE in args and _is_double(caller, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]

@@ -107,10 +107,16 @@ def _unwrap(phrase: str, command: Command) -> tuple[str, Command]:
         if _after(phrase, command) is not None:
             break
         named, size = tuple(phrase.split()), len(launcher.words)
-        if named == launcher.words[: len(named)]:
-            return "", command._replace(options=(), flags=launcher.flags, args=command.argv)
-        if named[:size] == launcher.words:
-            phrase = " ".join((os.path.basename(named[size]) or named[size], *named[size + 1 :]))
+        own = (*launcher.words, *launcher.args)
+        if launcher.alias and named[:size] == launcher.words:
+            after = [word for word in named[size:] if word != launcher.alias]
+            phrase = " ".join((launcher.alias, *after))
+        elif named == own[: len(named)]:
+            args = (*own[max(size, len(named)) :], *command.argv)
+            return "", command._replace(options=(), flags=launcher.flags, args=args)
+        elif named[:size] == launcher.words:
+            program, *rest = named[len(own) if named[: len(own)] == own else size :]
+            phrase = " ".join((os.path.basename(program) or program, *rest))
             # A wrapper's letters stay out, since `sudo -i rm` is not `rm -i`.
             long = tuple(flag for flag in launcher.flags if flag.name.startswith("--"))
             command = command._replace(options=command.options + long)

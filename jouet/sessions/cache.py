@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from jouet import __version__, files
+from jouet import __version__, files, user_wrappers
 
 Value = TypeVar("Value")
 
@@ -34,7 +34,7 @@ def _code() -> bytes:
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = set(inner) - {"__pycache__"}
         stamps += (_stamp(f"{folder}/{name}") for name in names)
-    return fingerprint(f"{__version__} {sorted(stamps)}").to_bytes(8)
+    return fingerprint(f"{__version__} {user_wrappers.current()} {sorted(stamps)}").to_bytes(8)
 
 
 class Cache(Generic[Value]):

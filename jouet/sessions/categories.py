@@ -85,7 +85,7 @@ def builds(command: Command) -> bool:
 
 
 def polls_process(command: Command) -> bool:
-    return command.program == "sleep" or _among(command, WATCHERS)
+    return command.program == "sleep" or _among(command, WATCHERS) or "watch" in command.wrappers
 
 
 def writes(command: Command) -> bool:
@@ -187,6 +187,8 @@ def _row_of_gist(opening: str) -> int | None:
         return NO_FIT  # Such as a subshell's redirect, which would load the slow second parser.
     commands = parsed(opening).commands
     row = _row(commands)
+    if row and any(command.wrappers for command in commands):
+        return None  # The wrapper took some of the opening's few words.
     if row != NO_FIT or opening in SETTLED:
         return row
     return None if any(map(_may_hide_more, commands)) else row

@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from jouet import user_wrappers
 from jouet.errors import Failed
 
 Item = TypeVar("Item")
@@ -39,7 +40,7 @@ def each(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answ
     forks = sys.platform == "linux" and threading.active_count() == 1
     context = get_context("fork" if forks else "spawn")
     try:
-        pool = ProcessPoolExecutor(workers, context, initializer=_end_on_interrupt)
+        pool = ProcessPoolExecutor(workers, context, _start_worker, (user_wrappers.current(),))
     except (OSError, NotImplementedError):  # A sandbox may forbid the semaphores of a pool.
         yield from map(work, items)
         return
@@ -62,6 +63,7 @@ def _batch(work: Callable[[Item], Answer], items: Sequence[Item]) -> list[Answer
     return [work(item) for item in items]
 
 
-def _end_on_interrupt() -> None:
-    """Ctrl-C reaches the workers too, and only their parent should speak of it."""
+def _start_worker(wrappers: tuple[user_wrappers.UserWrapper, ...]) -> None:
+    user_wrappers.restore(wrappers)
+    # Ctrl-C reaches the workers too, and only their parent should speak of it.
     signal.signal(signal.SIGINT, signal.SIG_DFL)

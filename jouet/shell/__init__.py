@@ -1,7 +1,7 @@
 """Reads a command line as a shell would, without running any of it.
 
 mask hides what grammars misread, treesitter (or fallback) builds the syntax, and walk turns that
-into the model. This runs on every tool call, so it imports nothing else from jouet.
+into the model. This runs on every tool call, so it imports nothing heavy.
 """
 
 from jouet.shell.flags import reread

@@ -38,6 +38,7 @@ _RUNNERS = frozenset(
     {"make", "gmake", "just", "task", "rake", "mise", "mise run", "mise r", "npm run", "pnpm"}
     | {"npm run-script", "pnpm run", "yarn", "yarn run", "bun run", "deno task", "turbo", "sbt"}
     | {"turbo run", "gradle", "gradlew", "mvn", "mvnw", "composer", "xcodebuild"}
+    | {"pixi run", "hatch run", "hatch env run", "rye run", "devbox run"}
 )
 _SEVERAL_TASKS = frozenset({"make", "gmake", "gradle", "gradlew", "mvn", "mvnw", "sbt", "rake"})
 _FORMATTERS = frozenset({"prettier", "black", "isort", "ruff format", "cargo fmt", "rustfmt"})

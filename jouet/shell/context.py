@@ -6,10 +6,10 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from jouet.shell import credit, programs
+from jouet.shell import credit
 from jouet.shell.model import Command, Launcher, Redirect
 from jouet.shell.syntax import MAX_DEPTH, TooDeep
-from jouet.shell.wrappers import SHELLS, TRANSPARENT, Wrapped
+from jouet.shell.wrappers import SHELLS, Wrapped
 
 _SAME_SHELL = ("eval", "command", "builtin", "time")
 
@@ -49,18 +49,11 @@ class Place(NamedTuple):
         return self._replace(assignments={**self.assignments, **assignments})
 
     def inside(self, wrapped: Wrapped) -> Place:
-        name = wrapped.own.program
-        if name in TRANSPARENT or name in SHELLS or name == "eval" or programs.is_python(name):
-            share = credit.BOTH
-        elif name in ("xargs", "jouet") or (name == "sudo" and wrapped.has("-b", "--background")):
-            share = credit.NONE
-        else:
-            share = credit.SUCCESS
         redirects = self.redirects
         if wrapped.script is not None and wrapped.script == self.stdin:
             # The shell has read it, so a shell in that script does not read it again.
             redirects = tuple(r for r in redirects if "<" not in r.operator)
-        place = self.deeper(share).setting(wrapped.assignments)
+        place = self.deeper(wrapped.share).setting(wrapped.assignments)
         return place._replace(launchers=(*self.launchers, wrapped.launcher), redirects=redirects)
 
 

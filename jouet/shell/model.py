@@ -27,6 +27,12 @@ class Launcher(NamedTuple):
     words: tuple[str, ...]
     """Its program and subcommands: `("uv", "run")`."""
     flags: tuple[Flag, ...] = ()
+    args: tuple[str, ...] = ()
+    """Its own operands, such as the profile of `aws-vault exec prod`."""
+    alias: str = ""
+    """The program that it is another name for: `git` for `hub`."""
+    runs_script: bool = False
+    """It hands a shell a script, which may hold other commands too."""
 
 
 class Command(NamedTuple):

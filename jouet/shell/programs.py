@@ -1,9 +1,15 @@
-"""What is known of each program's subcommands and flags. programs.txt holds the table."""
+"""What is known of each program's subcommands and flags. Two .txt files hold the table."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from functools import cache
+
+from jouet import user_wrappers
+from jouet.user_wrappers import UserWrapper
+
+Named = tuple[UserWrapper, ...]
 
 
 class Usage:
@@ -12,7 +18,10 @@ class Usage:
     def __init__(self, row: str, parent: Usage | None = None) -> None:
         words = row.split()
         self.traits = {word[1:] for word in words if word[0] == "%"}
-        self.subcommands = {word for word in words if word[0] not in "-%"}
+        self.subcommands = {word for word in words if word[0] not in "-%@"}
+        marks = (word[1:].partition("=") for word in words if word[0] == "@")
+        self.wrapper = {name: tuple(filter(None, rest.split(","))) for name, _, rest in marks}
+        """How it runs another command, if it does. wrappers.txt explains the keys."""
         self.flags = {word.rstrip("=?") for word in words if word[0] == "-"}
         self.takes_value = {word[:-1] for word in words if word[-1] == "="}
         self.may_take_value = {word[:-1] for word in words if word[-1] == "?"}
@@ -33,26 +42,54 @@ class Usage:
 UNKNOWN = Usage("%unknown")
 
 
+def usage(program: str) -> Usage:
+    name = "python" if is_python(program) else program
+    known = name in _rows(user_wrappers.current()) and " " not in name
+    return subcommand_usage((name,)) if known else UNKNOWN
+
+
+def subcommand_usage(path: tuple[str, ...]) -> Usage:
+    return _usage(path, user_wrappers.current())
+
+
 @cache
-def _rows() -> dict[str, str]:
-    with open(os.path.join(os.path.dirname(__file__), "programs.txt"), encoding="utf-8") as file:
-        lines = file.read().replace("\n ", " ").splitlines()
-    rows: dict[str, str] = {}
-    for names, _, row in (line.partition(":") for line in lines if line and line[0] != "#"):
-        for name in names.split(", "):
-            rows[name] = rows.get(name, "") + row
+def _usage(path: tuple[str, ...], named: Named) -> Usage:
+    parent = _usage(path[:-1], named) if len(path) > 1 else None
+    return Usage(_rows(named).get(" ".join(path), ""), parent)
+
+
+@cache
+def _rows(named: Named) -> dict[str, str]:
+    rows = dict(_built_in_rows())
+    for wrapper in named:
+        for name, row in _rows_of(wrapper, rows):
+            rows[name] = f"{rows.get(name, '')} {row}"
     return rows
 
 
-def usage(program: str) -> Usage:
-    name = "python" if is_python(program) else program
-    return subcommand_usage((name,)) if name in _rows() and " " not in name else UNKNOWN
-
-
 @cache
-def subcommand_usage(path: tuple[str, ...]) -> Usage:
-    parent = subcommand_usage(path[:-1]) if len(path) > 1 else None
-    return Usage(_rows().get(" ".join(path), ""), parent)
+def _built_in_rows() -> dict[str, str]:
+    rows: dict[str, str] = {}
+    for table in ("programs.txt", "wrappers.txt"):
+        with open(os.path.join(os.path.dirname(__file__), table), encoding="utf-8") as file:
+            lines = file.read().replace("\n ", " ").splitlines()
+        for names, _, row in (line.partition(":") for line in lines if line and line[0] != "#"):
+            for name in names.split(", "):
+                rows[name] = rows.get(name, "") + row
+    return rows
+
+
+def _rows_of(wrapper: UserWrapper, rows: dict[str, str]) -> Iterator[tuple[str, str]]:
+    words, name = wrapper.words, " ".join(wrapper.words)
+    if words[0] not in rows:
+        yield words[0], "%unknown"
+    for end in range(1, len(words)):
+        yield " ".join(words[:end]), words[end]
+    yield words[0], " ".join(f"{flag}=" for flag in wrapper.value_flags)
+    if "@" not in rows.get(name, ""):
+        where = "@after=--" if wrapper.after_dashes else f"@command @operands={wrapper.operands}"
+        # Nothing says that it passes on the command's exit status.
+        yield name, f"{where} @joined @status=lost"
 
 
 def is_python(program: str) -> bool:

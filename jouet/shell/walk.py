@@ -155,7 +155,8 @@ class Walk:
         inside, inner = place.inside(wrapped), shell.inside(wrapped)
         if wrapped.script is None:
             command = Reading(wrapped.argv, is_file=wrapped.runs_file)
-            return f"{own.shape} {self._run(command, inside, inner)}"
+            shape = self._run(command, inside, inner)
+            return own.shape + (shape.removeprefix(wrapped.alias) if wrapped.alias else f" {shape}")
         self.script(self._inner(wrapped.script, False), inside, inner)
         if inner.stops_early:
             self._credit &= SUCCESS

@@ -1,30 +1,23 @@
-"""Programs that run another command, and where among their words it is."""
+"""Programs that run another command, and where among their words it is.
+
+wrappers.txt describes most of them. The few that no row can describe have a function here.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from jouet.shell import programs
+from jouet.shell import credit, programs
 from jouet.shell.flags import Reading
 from jouet.shell.model import Launcher
 
 ASSIGNMENT = re.compile(r"([A-Za-z_]\w*+)(?:\[[^\]]*+\])?\+?=")
-SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh"})
+SHELLS = frozenset({"sh", "bash", "zsh", "dash", "ksh", "ash"})
 
-TRANSPARENT = frozenset({"env", "nohup", "nice", "time", "command", "builtin", "exec", "stdbuf"})
-"""Their status is the command's. The others can also fail by themselves, as `timeout` does."""
-
-_RUNNERS = ("uv", "uvx", "pipx", "poetry", "pipenv", "pdm", "bundle", "mise")
-_NODE_RUNNERS = ("npx", "bunx", "npm", "pnpm", "yarn")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
-_CHDIR = {
-    "env": ("-C", "--chdir"),
-    "sudo": ("-D", "--chdir"),
-    "mise": ("-C", "--cd"),
-    "pnpm": ("-C", "--dir"),
-    "uv": ("--directory",),
-}
+_OPERATORS = frozenset({";", "&&", "||", "|"})
+_PARALLEL_SOURCES = (":::", ":::+", "::::", "::::+")
 
 
 class Wrapped:
@@ -35,26 +28,48 @@ class Wrapped:
         self.argv = argv
         self.script = script
         self.assignments: dict[str, str] = {}
+        self.traits = own.usage.wrapper
+        self.alias = next(iter(self.traits.get("alias", ())), "")
 
     @property
     def directory(self) -> str | None:
-        return _value(self.own, *_CHDIR.get(self.own.program, ()))
+        if not set(self.traits.get("login", ())).isdisjoint(self.own.argv[: self.own.at]):
+            return "~"
+        return _value(self.own, *self.traits.get("chdir", ()))
 
     @property
     def launcher(self) -> Launcher:
         own = self.own
-        return Launcher((own.program, *own.subcommands), (*own.options, *own.flags))
+        return Launcher(
+            (own.program, *own.subcommands),
+            (*own.options, *own.flags),
+            tuple(arg for arg in own.args if arg != self.script),
+            self.alias,
+            self.script is not None,
+        )
 
     @property
     def runs_file(self) -> bool:
         """A runner takes a tool's name or a script's path in the same place."""
-        if self.own.program not in (*_RUNNERS, *_NODE_RUNNERS):
+        if "runner" not in self.traits:
             return False
         operand = self.argv[0]
-        if programs.usage(operand.rpartition("/")[2]) is not programs.UNKNOWN:
+        if _is_known(operand):
             return False
         is_path = "." in operand or ("/" in operand and operand[0] != "@")
         return is_path or self.has("--script", "--gui-script")
+
+    @property
+    def share(self) -> int:
+        """How much of the wrapper's exit status must be that of the command."""
+        name, traits = self.own.program, self.traits
+        status = traits.get("status")
+        if status == ("same",) or name in SHELLS or name == "eval" or programs.is_python(name):
+            return credit.BOTH
+        withheld = "status-if" in traits and not self.has(*traits["status-if"])
+        if status == ("lost",) or withheld or self.has(*traits.get("status-unless", ())):
+            return credit.NONE
+        return credit.SUCCESS
 
     def has(self, *flags: str) -> bool:
         return _has(self.own, *flags)
@@ -68,17 +83,89 @@ def _has(own: Reading, *names: str) -> bool:
     return any(flag.name in names for flag in own.options + own.flags)
 
 
-def _rest(own: Reading, stdin: str | None = None) -> Wrapped | None:
+def _is_known(word: str) -> bool:
+    return programs.usage(word.rpartition("/")[2]) is not programs.UNKNOWN
+
+
+def _by_table(own: Reading, stdin: str | None) -> Wrapped | None:
+    traits = own.usage.wrapper
+    if "alias" in traits:
+        return _alias(own, traits["alias"][0])
+    needed = traits.get("command")
+    runs_rest = "after" in traits or needed == () or _has(own, *needed or ())
+    if not runs_rest:
+        own.to_end()
+    elif "after" in traits:
+        while own.at < len(own.argv) and own.argv[own.at - 1] not in traits["after"]:
+            own.take_argument()
+            own.to_argument()
+    else:
+        _pass_operands(own, int(traits.get("operands", ("0",))[0]))
+    if _has(own, *traits.get("unless", ())):
+        return None
+    if (script := _value(own, *traits.get("script", ()))) is not None:
+        return Wrapped(own, script=script)
+    wrapped = _with_assignments(own) if "assignments" in traits else _rest(own)
+    if wrapped is None:
+        return None
+    name, *rest = wrapped.argv
+    if "package" in traits:
+        name = name[:1] + name[1:].partition("@")[0].partition("==")[0]
+    if "tasks" in traits:
+        # hatch takes `ENVIRONMENT:COMMAND`. A lone `test:unit` is more likely a task.
+        name = name.partition(":")[2] if re.fullmatch(r"[\w.-]+:\S+", name) and rest else name
+        if name.partition(":")[0] == "test":
+            return None
+    wrapped.argv = [name, *rest]
+    return _joined(wrapped) if "joined" in traits else wrapped
+
+
+def _alias(own: Reading, program: str) -> Wrapped:
+    """The flags after an alias belong to the program that it stands for."""
+    end = own.argv.index(own.subcommands[-1]) + 1 if own.subcommands else 1
+    return Wrapped(Reading(own.argv[:end]).to_end(), [program, *own.argv[end:]])
+
+
+def _pass_operands(own: Reading, count: int) -> None:
+    """Go past the wrapper's own operands, and past the values of flags that its row lacks."""
+    while own.at < len(own.argv):
+        if not _is_stray_value(own, count):
+            if not count:
+                return
+            count -= 1
+        own.take_argument()
+        own.to_argument()
+
+
+def _is_stray_value(own: Reading, operands_left: int) -> bool:
+    """Whether the next word is the value of an unlisted flag, as in `--region eu -- make`."""
+    before, word, *later = own.argv[own.at - 1 : own.at + operands_left + 2]
+    traits = own.usage.traits
+    # Only the rows of these are expected to lack flags.
+    if traits.isdisjoint(("unknown", "partial")) or len(later) <= operands_left:
+        return False
+    if before[:1] != "-" or before == "--" or not own.flags or own.flags[-1].value is not None:
+        return False
+    if any(operand == "--" or _is_known(operand) for operand in later[:operands_left]):
+        return False
+    dashes_follow = later[-1][:1] == "-" and "--" in own.argv[own.at :]
+    return not _is_known(word) and (dashes_follow or _is_known(later[-1]))
+
+
+def _joined(wrapped: Wrapped) -> Wrapped:
+    argv = wrapped.argv
+    if re.search(r"[\s;|&]", argv[0]) or not _OPERATORS.isdisjoint(argv):
+        return Wrapped(wrapped.own, script=" ".join(argv))
+    return wrapped
+
+
+def _rest(own: Reading) -> Wrapped | None:
     if own.at == len(own.argv) or _has(own, "--help", "--version"):
         return None
     return Wrapped(own, own.argv[own.at :])
 
 
-def _unless(*flags: str) -> Peeler:
-    return lambda own, _: None if _has(own, *flags) else _with_assignments(own)
-
-
-def _with_assignments(own: Reading, stdin: str | None = None) -> Wrapped | None:
+def _with_assignments(own: Reading) -> Wrapped | None:
     assignments = {}
     while own.at < len(own.argv) and (match := ASSIGNMENT.match(own.argv[own.at])):
         assignments[match[1]] = match.string[match.end() :]
@@ -101,27 +188,17 @@ def _env(own: Reading, stdin: str | None) -> Wrapped | None:
     return Wrapped(own, script=f"env {split} {shlex.join(own.argv[end:])}")
 
 
-def _after_one_argument(own: Reading, stdin: str | None) -> Wrapped | None:
-    if own.at < len(own.argv):
-        own.take_argument()
-    return _rest(own)
-
-
-def _package(own: Reading, stdin: str | None) -> Wrapped | None:
-    if (script := _value(own, "-c", "--call")) is not None and own.program in ("npx", "npm"):
-        return Wrapped(own, script=script)
-    if wrapped := _rest(own):
-        name, *rest = wrapped.argv
-        wrapped.argv = [name[:1] + name[1:].partition("@")[0].partition("==")[0], *rest]
-    return wrapped
-
-
-def _mise(own: Reading, stdin: str | None) -> Wrapped | None:
-    while own.argv[own.at - 1] != "--" and own.at < len(own.argv):
-        own.take_argument()
-        own.to_argument()
-    script = _value(own, "-c", "--command")
-    return _rest(own) if script is None else Wrapped(own, script=script)
+def _parallel(own: Reading, stdin: str | None) -> Wrapped | None:
+    """The command is read once, with all the values after `:::` in the place of `{}`."""
+    words = own.argv[own.at :]
+    end = next((at for at, word in enumerate(words) if word in _PARALLEL_SOURCES), len(words))
+    command, values = words[:end], [word for word in words[end:] if word not in _PARALLEL_SOURCES]
+    if _has(own, "--dry-run", "--dryrun", "--help", "--version") or not (command or values):
+        return None
+    if not command:
+        return Wrapped(own, script="\n".join(values))
+    at = command.index("{}") if values and "{}" in command else len(command)
+    return _joined(Wrapped(own, [*command[:at], *values, *command[at + 1 :]]))
 
 
 def _python(own: Reading, stdin: str | None) -> Wrapped | None:
@@ -153,21 +230,10 @@ def _eval(own: Reading, stdin: str | None) -> Wrapped | None:
 Peeler = Callable[[Reading, str | None], Wrapped | None]
 
 _PEELERS: dict[str, Peeler] = {
-    **dict.fromkeys(("nohup", "nice", "exec", "builtin", "stdbuf", "caffeinate", "xargs"), _rest),
-    **dict.fromkeys(("uv run", "poetry run", "pipenv run", "pdm run", "bundle exec"), _rest),
-    **dict.fromkeys(("pnpm exec", "yarn exec"), _rest),
-    **dict.fromkeys(("npx", "bunx", "uvx", "uv tool run", "pipx run", "npm exec"), _package),
-    **dict.fromkeys(("pnpm dlx", "yarn dlx"), _package),
-    **dict.fromkeys(("timeout", "gtimeout"), _after_one_argument),
-    **dict.fromkeys(("mise x", "mise exec"), _mise),
     **dict.fromkeys(SHELLS, _shell),
-    "sudo": _unless("-l", "--list", "-e", "--edit", "-v", "--validate", "-V"),
-    "doas": _unless("-C"),
-    "command": _unless("-v", "-V"),
-    "time": _with_assignments,
     "env": _env,
-    "jouet job start": _rest,
     "eval": _eval,
+    "parallel": _parallel,
     "python": _python,
 }
 
@@ -176,7 +242,7 @@ def peel(reading: Reading, stdin: str | None) -> Wrapped | None:
     """What the command runs, if it is a wrapper. `reading` has not reached an argument yet."""
     reading.to_argument()
     program = "python" if programs.is_python(reading.program) else reading.program
-    peeler = _PEELERS.get(" ".join((program, *reading.subcommands)))
+    peeler = _PEELERS.get(program) or (_by_table if reading.usage.wrapper else None)
     if peeler is None:
         return None
     own = Reading(reading.argv)
