@@ -12,7 +12,7 @@ from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING, Any, Protocol, cast
 
-from jouet.agents.events import Event, Kind, Reply
+from jouet.agents.events import Event, Kind, Reply, Tool
 
 if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
@@ -25,6 +25,8 @@ NAMES = ("claude", "codex", "gemini", "cursor")
 
 
 class Dialect(Protocol):
+    TOOLS: dict[str, Tool]
+    """The kind of each of its shell, read and edit tools."""
     WARNS_BEFORE_A_CALL: bool
     """If not, a warning is held until the call has ended."""
     TELLS_THE_USER: bool

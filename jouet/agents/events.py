@@ -28,6 +28,8 @@ class Call(NamedTuple):
     command: str | None = None
     paths: tuple[str, ...] = ()
     """The files that it reads or edits, absolute or relative to the event's folder."""
+    input: object = None
+    """What a tool other than the shell was given, for `tool_input` to read. Never store it."""
 
 
 class Outcome(NamedTuple):

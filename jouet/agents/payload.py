@@ -10,7 +10,7 @@ from jouet.agents.events import KINDS, Call, Kind, Tool
 
 T = TypeVar("T")
 
-PATH_FIELDS = ("file_path", "notebook_path", "path")
+PATH_FIELDS = ("file_path", "notebook_path", "target_notebook", "path")
 PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
 
 
@@ -54,6 +54,7 @@ def read_call(payload: dict[str, Any], tools: dict[str, Tool], mcp_prefix: str) 
         if command is None:
             raise ValueError(f"the {name} call has no command")
         return call._replace(command=command)
+    call = call._replace(input=arguments)
     if tool in ("read", "edit"):
         paths = (text(arguments, key) for key in PATH_FIELDS)
         return call._replace(paths=tuple(filter(None, paths)))

@@ -101,6 +101,8 @@ class ToolCall(Step, gc=False):
     subagent: bool = False
     shortened: bool = False
     """The command is only its first words, because the session was too large to keep it whole."""
+    input: object = None
+    """As for a hook's `Call`, but perhaps still `Raw` JSON. A `Session` doesn't keep it."""
 
 
 class Result(Step, gc=False):

@@ -22,6 +22,12 @@ def explain(
     command: Annotated[
         str | None, Argument(metavar="[COMMAND]", help="A command line, as one quoted argument.")
     ] = None,
+    tool: Annotated[
+        str | None, Option(help="Ask about another tool, such as edit. COMMAND is then its text.")
+    ] = None,
+    paths: Annotated[
+        list[str] | None, Option("--paths", "--path", help="A file that the tool is given.")
+    ] = None,
     batch: Annotated[
         Path | None,
         Option(
@@ -31,7 +37,7 @@ def explain(
     ] = None,
 ) -> None:
     """Show a command's shape, what it would run and which rules would fire. Changes nothing."""
-    if (command is None) == (batch is None):
+    if (command is None and not (tool or paths)) == (batch is None):
         raise Usage("give either COMMAND or --batch FILE")
     caller = here.caller()
     found = library.load(caller, write_cache=False)
@@ -41,7 +47,7 @@ def explain(
         warn(f"left out {waiting} of this repository; see `jouet rule trust`")
     ask = partial(explanation.explain, rules=found.rules, caller=caller)
     if batch is None:
-        answer = ask(command or "")
+        answer = ask(command or "", tool=tool or ("edit" if paths else "shell"), paths=paths or ())
         warn(*answer.verdict.faults)
         show(_document(answer), _text(answer))
     if str(batch) == "-":
@@ -52,7 +58,7 @@ def explain(
         raise Exit(_answer_each(lines, ask))
 
 
-def _answer_each(lines: BinaryIO, ask: Callable[[str], Explanation]) -> int:
+def _answer_each(lines: BinaryIO, ask: Callable[..., Explanation]) -> int:
     exit_code = 0
     for number, line in enumerate(iter(partial(lines.readline, MAX_LINE_BYTES + 1), b""), 1):
         if len(line) > MAX_LINE_BYTES:
@@ -60,7 +66,7 @@ def _answer_each(lines: BinaryIO, ask: Callable[[str], Explanation]) -> int:
         if line.isspace():
             continue
         try:
-            document = _document(ask(_command(line)))
+            document = _document(ask(**_request(line)))
         except Usage as error:
             document = {"error": {"code": error.code, "message": f"line {number}: {error}"}}
             exit_code = 1
@@ -69,24 +75,29 @@ def _answer_each(lines: BinaryIO, ask: Callable[[str], Explanation]) -> int:
     return exit_code
 
 
-def _command(line: bytes) -> str:
+def _request(line: bytes) -> dict[str, object]:
     try:
         request = json.loads(line)
     except (ValueError, RecursionError) as error:
         raise Usage(f"not valid JSON: {getattr(error, 'msg', error)}") from error
-    command = request.get("command") if isinstance(request, dict) else None
-    if not isinstance(command, str):
-        raise Usage('expected {"command": TEXT}')
-    return command
+    match request:
+        case {"command": str(command)}:
+            return {"text": command}
+        case {"tool": str(tool)}:
+            text, paths = request.get("text", ""), request.get("paths", [])
+            if isinstance(paths, list) and all(isinstance(each, str) for each in (text, *paths)):
+                return {"text": text, "tool": tool, "paths": paths}
+    raise Usage('expected {"command": TEXT}, or {"tool": NAME, "paths": [PATH], "text": TEXT}')
 
 
 def _document(answer: Explanation) -> dict[str, object]:
     line, verdict = answer
+    commands = line.commands if line else ()
     return _filled(
-        shape=line.shape,
-        commands=[_filled(program=each.program, argv=each.argv) for each in line.commands],
+        shape=line and line.shape,
+        commands=[_filled(program=each.program, argv=each.argv) for each in commands],
         rules=[_filled(**firing._asdict()) for firing in verdict.firings],
-        unparsed=line.unparsed,
+        unparsed=line and line.unparsed,
         faults=verdict.faults,
     )
 
@@ -97,10 +108,10 @@ def _filled(**fields: object) -> dict[str, object]:
 
 def _text(answer: Explanation) -> str:
     line, verdict = answer
-    rows = [f"shape: {line.shape}"]
-    if line.unparsed:
+    rows = [f"shape: {line.shape}"] if line else []
+    if line and line.unparsed:
         rows.append(f"unparsed: {line.unparsed}")
-    for command in line.commands:
+    for command in line.commands if line else ():
         through = f" (through {', '.join(command.wrappers)})" if command.wrappers else ""
         rows.append(f"runs: {shlex.join(command.argv)}{through}")
     for firing in verdict.firings:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from difflib import get_close_matches
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
 from jouet.rules import library
 from jouet.rules.cache import user_folder
-from jouet.rules.rule import Example, Problem, Rule, Source
+from jouet.rules.rule import Problem, Rule, Source
+from jouet.rules.schema import definition as definition
 from jouet.rules.verdict import Mode
 
 Status = Literal["active", "disabled", "untrusted", "broken"]
@@ -66,30 +67,6 @@ def find(caller: Caller, name: str) -> tuple[Summary, Rule]:
     if rule is None:
         raise Precondition(f"{summary.path}:{summary.line}: {summary.note}")
     return summary, rule
-
-
-def definition(rule: Rule) -> dict[str, Any]:
-    """What the rule's file says, under the file's own keys."""
-    matches = [
-        {key.rstrip("_"): value for key, value in match._asdict().items() if value}
-        | ({"exact_flags": True} if match.exact_flags == () else {})
-        for match in rule.match
-    ]
-    return {
-        **{key: getattr(rule, key) for key in ("message", "suggest", "author", "created")},
-        "match": matches,
-        "script": rule.script,
-        "examples": {
-            "fires": [_written(example) for example in rule.examples if example.fires],
-            "quiet": [_written(example) for example in rule.examples if not example.fires],
-        },
-    }
-
-
-def _written(example: Example) -> object:
-    if example.command and not (example.given or example.paths):
-        return example.command
-    return {key: value for key, value in example._asdict().items() if value and key != "fires"}
 
 
 def _loaded(rule: Rule, status: Status, note: str) -> Listed:

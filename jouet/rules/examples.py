@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple, cast, get_args
+from typing import NamedTuple
 
 from jouet import shell
-from jouet.agents.events import Call, Tool
+from jouet.agents.events import Call
 from jouet.caller import Caller
-from jouet.rules import trust
+from jouet.rules import tools, trust
 from jouet.rules.judge import judge
 from jouet.rules.rule import Example, Rule
 from jouet.rules.verdict import Case
@@ -46,15 +46,16 @@ def shortfall(results: Sequence[Result]) -> str | None:
     return None
 
 
+def case_of(example: Example, caller: Caller) -> Case:
+    kind = tools.kind_of(example.tool)
+    if example.command is not None and example.tool not in tools.KINDS:
+        kind = "shell"
+    given = {"content": example.text} if example.text else None
+    call = Call(kind, example.tool, None, example.command, example.paths, given)
+    return Case(caller, call, None if call.command is None else shell.parse(call.command))
+
+
 def _run(rule: Rule, example: Example, caller: Caller) -> Result:
-    line = None if example.command is None else shell.parse(example.command)
-    call = Call(_tool(example), example.tool, command=example.command, paths=example.paths)
-    verdict = judge(Case(caller, call, line), [rule], given=example.given or {})
+    verdict = judge(case_of(example, caller), [rule], given=example.given or {})
     fired = any(not firing.overridden for firing in verdict.firings)
     return Result(example, fired, next(iter(verdict.faults), None))
-
-
-def _tool(example: Example) -> Tool:
-    if example.tool in get_args(Tool):
-        return cast(Tool, example.tool)
-    return "other" if example.command is None else "shell"

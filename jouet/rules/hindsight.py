@@ -9,8 +9,11 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 from jouet.agents.events import Call
-from jouet.agents.transcript import ToolCall
+from jouet.agents.lines import Lines
+from jouet.agents.transcript import Header, ToolCall
 from jouet.caller import Caller
 from jouet.errors import Failed
 from jouet.places import Worktree
@@ -18,8 +21,7 @@ from jouet.rules.examples import NOWHERE
 from jouet.rules.judge import judge
 from jouet.rules.rule import Rule
 from jouet.rules.verdict import Case, Firing
-from jouet.sessions import catalog, commands, gathering, parallel, reading
-from jouet.sessions.session import Session
+from jouet.sessions import catalog, commands, parallel, reading
 from jouet.text import unicode
 
 
@@ -86,38 +88,45 @@ class Past(NamedTuple):
 
 
 def _judge_file(caller: Caller, rule: Rule, listed: catalog.Listed) -> Judged:
+    """Each call is judged as it is read, since a whole session's edits may not fit in memory."""
+    judged = Judged([])
     try:
-        session = reading.read(listed.path)
+        reader, header = reading.identify(listed.path)
+        for call in reader.steps(Lines(listed.path), header):
+            if not isinstance(call, ToolCall):
+                continue
+            verdict = judge(_case(caller, call, header), [rule], given={})
+            if verdict.faults:
+                return judged._replace(fault=f"on {header.id}:{call.line}: {verdict.faults[0]}")
+            hit = _hit(verdict.firings[0], call, header, listed.path) if verdict.firings else None
+            judged.calls.append(((call.id, call.at), hit))
     except Failed as error:
         return Judged([], error.message)
-    judged = Judged([])
-    for call in (use.call for use in session.uses if not use.call.shortened):
-        verdict = judge(_case(caller, call, session), [rule], given={})
-        if verdict.faults:
-            fault = f"on {session.header.id}:{call.line}: {verdict.faults[0]}"
-            return judged._replace(fault=fault)
-        hit = _hit(verdict.firings[0], call, session) if verdict.firings else None
-        judged.calls.append(((call.id, call.at), hit))
-    if gathering.LEFT_OUT in session.passed_over or len(judged.calls) < len(session.uses):
-        problem = f"{unicode(listed.path)} is too large for all its calls to be read"
-        return judged._replace(problem=problem)
     return judged
 
 
-def _case(caller: Caller, call: ToolCall, session: Session) -> Case:
+def _case(caller: Caller, call: ToolCall, header: Header) -> Case:
     """The session's folder stands for the worktree, whatever is there on disk today."""
-    root = session.header.cwd or str(NOWHERE)
+    root = header.cwd or str(NOWHERE)
     then = Caller(Path(os.path.join(root, call.cwd or "")), caller.env, caller.pid, caller.clock)
     then.worktree = Worktree(Path(root), NOWHERE / ".git", NOWHERE / ".git")
     line = None if call.command is None else commands.parsed(call.command)
-    return Case(then, Call(call.tool, call.name, call.id, call.command, call.paths), line)
+    given = None if call.tool == "shell" else _decoded(call.input)
+    return Case(then, Call(call.tool, call.name, call.id, call.command, call.paths, given), line)
 
 
-def _hit(firing: Firing, call: ToolCall, session: Session) -> Hit:
+def _decoded(given: object) -> object:
+    try:
+        return msgspec.json.decode(given) if isinstance(given, msgspec.Raw) else given
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _hit(firing: Firing, call: ToolCall, header: Header, transcript: Path) -> Hit:
     return Hit(
-        session=session.header.id,
-        harness=session.header.harness,
-        transcript=unicode(session.path),
+        session=header.id,
+        harness=header.harness,
+        transcript=unicode(transcript),
         line=call.line,
         verdict="overridden" if firing.overridden else firing.mode,
         message=firing.message,

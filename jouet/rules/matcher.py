@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from jouet import shell
+from jouet.agents import tool_input
 from jouet.rules.rule import Match
 from jouet.rules.verdict import Case
 from jouet.shell.model import Command, Flag
 
 TEXT_BUDGET_SECONDS = 0.05
 MAX_TEXT = 1 << 17
+"""The most that is searched at once. Each such part has the budget to itself."""
+MOST_TEXT_SECONDS = 1.0
+MAX_SPELLINGS = 1000
 
 
 def choose(matches: Sequence[Match], case: Case) -> list[Command] | None:
@@ -33,13 +37,13 @@ def _choose(match: Match, case: Case, commands: Sequence[Command]) -> dict[int, 
     if match.tool and not _any_glob(match.tool, (call.tool, call.name)):
         return None
     on_commands = bool(match.command or match.check or match.with_) or _reads_words(match)
-    if match.paths and call.tool == "shell":
+    if call.tool != "shell":
+        return {} if not on_commands and _fits_input(match, case) else None
+    if match.paths:
         # Any word could be a path, so a rule about files has to ask for shell calls.
         if not (on_commands or match.tool):
             return None
         on_commands = True
-    elif match.paths and not _touches(match.paths, call.paths, case):
-        return None
     chosen = dict(enumerate(commands))
     if on_commands and not (chosen := _among(match, commands, case)):
         return None
@@ -51,6 +55,20 @@ def _choose(match: Match, case: Case, commands: Sequence[Command]) -> dict[int, 
         return chosen
     holders = _search(match.text, [_own_text(command) for command in commands])
     return {place: commands[place] for place in holders or [0]}
+
+
+def _fits_input(match: Match, case: Case) -> bool:
+    """Whether a call that is not a shell call meets the matcher's `paths` and `text`."""
+    call = case.call
+    if not match.text:
+        paths = tool_input.paths(call) if match.tool else call.paths
+        return not match.paths or _touches(match.paths, paths, case)
+    # By itself, `text` is about command lines. With `paths`, it is about what is written there.
+    if not (match.tool or (match.paths and call.tool == "edit")):
+        return False
+    texts = tool_input.texts(call)
+    texts = [each for each in texts if not match.paths or _touches(match.paths, each.paths, case)]
+    return bool(_search(match.text, [each.text.replace("\r\n", "\n") for each in texts], re.M))
 
 
 def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, Command]:
@@ -83,7 +101,9 @@ def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
         return False
     if match.exact_flags is not None and not _exactly(match.exact_flags, command.flags):
         return False
-    if (match.args and not _any_glob(match.args, args)) or _any_glob(match.unless_args, args):
+    if match.args and not _has_arg(match.args, args, command):
+        return False
+    if _has_arg(match.unless_args, args, command):
         return False
     if match.check:
         from jouet.shell.checks import check_kind
@@ -94,6 +114,11 @@ def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
         return True
     words = (*args, *(each.target for each in command.redirects if each.body is None))
     return _touches(match.paths, words, case, command.directory or "")
+
+
+def _has_arg(patterns: Sequence[str], args: Sequence[str], command: Command) -> bool:
+    """A pattern that starts with a dash also matches a flag, as it was written."""
+    return any(_any_glob([p], command.argv[1:] if p[0] == "-" else args) for p in patterns)
 
 
 def _reads_words(match: Match) -> bool:
@@ -170,15 +195,27 @@ def _touches(patterns: Sequence[str], paths: Iterable[str], case: Case, folder: 
     root = caller.worktree.root if caller.worktree else caller.cwd
 
     def at_home(path: str) -> str:
-        return f"{caller.places.home}{path[1:]}" if path.startswith("~/") else path
+        first, slash, rest = path.partition("/")
+        at = slash and first in ("~", "$HOME", "${HOME}")
+        return f"{caller.places.home}/{rest}" if at else path
 
-    globs = {at_home(pattern).removeprefix("./") for pattern in patterns}
-    globs |= {glob.replace("**/", "") for glob in globs}
+    globs = {glob for each in patterns for glob in _spellings(at_home(each).removeprefix("./"))}
     for path in paths:
         absolute = os.path.normpath(os.path.join(caller.cwd, at_home(folder), at_home(path)))
         if _any_glob(globs, (absolute, absolute.removeprefix(f"{root}/"), os.path.basename(path))):
             return True
     return False
+
+
+def _spellings(glob: str) -> list[str]:
+    """The plain globs that one with `{a,b}`, `**/` or a folder's final `/` stands for."""
+    globs = [f"{glob}*" if glob.endswith("/") else glob]
+    for each in globs:
+        if "{" in each and (found := re.search(r"\{([^{}]*,[^{}]*)\}", each)):
+            if len(globs) > MAX_SPELLINGS:
+                raise ValueError(f"the braces in `paths` make more than {MAX_SPELLINGS} globs")
+            globs += (each[: found.start()] + c + each[found.end() :] for c in found[1].split(","))
+    return globs + [each.replace("**/", "") for each in globs]
 
 
 def _any_glob(patterns: Iterable[str], words: Sequence[str]) -> bool:
@@ -197,20 +234,36 @@ def _own_text(command: Command) -> str:
     return " ".join((*command.argv, *(each.body or each.target for each in command.redirects)))
 
 
-def _search(patterns: Sequence[str], texts: Sequence[str]) -> list[int]:
+def _search(patterns: Sequence[str], texts: Sequence[str], flags: int = 0) -> list[int]:
     """Which of `texts` hold a pattern. `re` has no time limit, but it does yield to a signal."""
     import signal
 
-    def give_up(*_: object) -> None:
-        raise TimeoutError(f"`text` took more than {TEXT_BUDGET_SECONDS * 1000:.0f} ms")
+    parts = 1 + 2 * sum(map(len, texts)) // MAX_TEXT
+    budget = min(TEXT_BUDGET_SECONDS * parts, MOST_TEXT_SECONDS)
+    compiled = [re.compile(pattern, flags) for pattern in patterns]
 
-    if any(len(text) > MAX_TEXT for text in texts):
-        raise ValueError(f"`text` reads no command longer than {MAX_TEXT >> 10} KiB")
+    def give_up(*_: object) -> None:
+        raise TimeoutError(f"`text` took more than {budget * 1000:.0f} ms")
+
+    def holds(text: str) -> bool:
+        return any(each.search(text, *part) for part in _spans(text) for each in compiled)
+
     # This timer counts processor time, so a busy machine can't make a sound pattern fail.
     handler = signal.signal(signal.SIGVTALRM, give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, TEXT_BUDGET_SECONDS)
+    signal.setitimer(signal.ITIMER_VIRTUAL, budget)
     try:
-        return [at for at, text in enumerate(texts) if any(re.search(p, text) for p in patterns)]
+        return [at for at, text in enumerate(texts) if holds(text)]
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, handler)
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    """Overlapping parts, each ending with a line if it can. In a longer one, `re` yields late."""
+    start = 0
+    while len(text) - start > MAX_TEXT:
+        end = start + MAX_TEXT
+        line_end = text.rfind("\n", end - MAX_TEXT // 4, end)
+        yield start, end if line_end < 0 else line_end
+        start += MAX_TEXT // 2
+    yield start, len(text)

@@ -59,13 +59,16 @@ def read_file(path: Path, source: Source) -> Reading:
         text = _read(path, within=path.parent if source == "repository" else None)
     except Precondition as error:
         return [], [Problem(str(path), 1, error.message)]
-    rules, problems = [], []
+    rules, scripts, problems = [], [], []
     for section, table in _tables(path, text):
         if isinstance(table, Problem):
             problems.append(table)
             continue
         try:
-            rule = _with_script(schema.rule(table), path, source)
+            rule = _with_script(schema.well_formed(table), path, source)
+            # A stricter check must not change the digest, or the file's other rules lose trust.
+            scripts.append(rule.script)
+            schema.able_to_fire(rule)
         except schema.Invalid as error:
             problems.append(section.problem(path, section.line_of(error.key), str(error)))
             continue
@@ -74,7 +77,7 @@ def read_file(path: Path, source: Source) -> Reading:
     if source == "repository":
         from hashlib import sha256
 
-        digest = sha256(ascii([text, *(rule.script for rule in rules)]).encode()).hexdigest()
+        digest = sha256(ascii([text, *scripts]).encode()).hexdigest()
         rules = [rule._replace(digest=digest) for rule in rules]
     return rules, problems
 

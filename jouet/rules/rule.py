@@ -36,9 +36,12 @@ class Example(NamedTuple):
     paths: tuple[str, ...] = ()
     given: Mapping[str, Any] | None = None
     """The facts that a script sees in place of a real checkout."""
+    text: str | None = None
+    """What an edit writes, or what another tool is given."""
 
     def __str__(self) -> str:
-        return self.command or " ".join((self.tool, *self.paths))
+        called = " ".join((self.tool, *self.paths))
+        return self.command or (f"{called}: {self.text}" if self.text else called)
 
 
 class Rule(NamedTuple):

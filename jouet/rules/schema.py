@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from datetime import date
 from typing import Any
 
+from jouet.rules import mistakes, tools
 from jouet.rules.rule import Example, Match, Rule
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
@@ -15,7 +16,7 @@ RULE_KEYS = ("name", "mode", *PROSE, "created", "match", "script", "examples")
 MATCH_KEYS = tuple(field.rstrip("_") for field in Match._fields)
 FLAG_KEYS = ("flags", "unless_flags", "exact_flags", "value_flags")
 PHRASE_KEYS = ("command", "unless_command", "with")
-EXAMPLE_KEYS = ("command", "tool", "paths", "given")
+EXAMPLE_KEYS = ("command", "tool", "paths", "text", "given")
 
 Table = dict[str, Any]
 
@@ -28,6 +29,16 @@ class Invalid(Exception):
 
 def rule(table: Table) -> Rule:
     """Its `script` is still as it was written, which may be a file's name."""
+    return able_to_fire(well_formed(table))
+
+
+def able_to_fire(rule: Rule) -> Rule:
+    if mistake := next(mistakes.in_rule(rule), None):
+        raise Invalid(*mistake)
+    return rule
+
+
+def well_formed(table: Table) -> Rule:
     only(table, RULE_KEYS)
     name = _string(table, "name")
     if not NAME.fullmatch(name):
@@ -51,8 +62,32 @@ def rule(table: Table) -> Rule:
         created.isoformat() if isinstance(created, date) else _string(table, "created"),
         match,
         script,
-        tuple(_examples(table.get("examples", {}))),
+        tuple(_examples(table.get("examples", {}), match)),
     )
+
+
+def definition(rule: Rule) -> Table:
+    """What the rule's file says, under the file's own keys."""
+    matches = [
+        {key.rstrip("_"): value for key, value in match._asdict().items() if value}
+        | ({"exact_flags": True} if match.exact_flags == () else {})
+        for match in rule.match
+    ]
+    return {
+        **{key: getattr(rule, key) for key in ("message", "suggest", "author", "created")},
+        "match": matches,
+        "script": rule.script,
+        "examples": {
+            "fires": [_written(example) for example in rule.examples if example.fires],
+            "quiet": [_written(example) for example in rule.examples if not example.fires],
+        },
+    }
+
+
+def _written(example: Example) -> object:
+    if example.command and not (example.given or example.paths):
+        return example.command
+    return {key: value for key, value in example._asdict().items() if value and key != "fires"}
 
 
 def only(table: Table, keys: Collection[str]) -> None:
@@ -72,6 +107,7 @@ def _match(table: object) -> Match:
     for key, values in fields.items():
         for value in values:
             _check_entry(key, value)
+    fields["tool"] = tuple(tools.SYNONYMS.get(name, name) for name in fields.get("tool", ()))
     match = Match(
         **{key: values for key, values in fields.items() if key not in PHRASE_KEYS},
         command=tuple(map(_phrase, fields.get("command", ()))),
@@ -102,25 +138,50 @@ def _phrase(text: str) -> str:
     return " ".join((program.rpartition("/")[2] or program, *words))
 
 
-def _examples(table: object) -> Iterator[Example]:
+def _examples(table: object, matches: tuple[Match, ...]) -> Iterator[Example]:
     if not isinstance(table, dict):
         raise Invalid("examples", "`examples` must be a table with `fires` and `quiet`")
     only(table, ("fires", "quiet"))
     for kind in ("fires", "quiet"):
         for entry in _list(table, kind):
-            yield _example(kind, {"command": entry} if isinstance(entry, str) else entry)
+            yield example(kind, _spelled_out(entry, matches) if isinstance(entry, str) else entry)
 
 
-def _example(kind: str, table: object) -> Example:
+def _spelled_out(entry: str, matches: tuple[Match, ...]) -> Table:
+    """A plain example is a command, unless the rule is only about the text of other tools."""
+    if not (matches and all(map(_is_about_input, matches))):
+        return {"command": entry}
+    tool, paths = (*matches[0].tool, "edit")[0], matches[0].paths[:1]
+    return {"tool": _fitting(tool), "paths": list(map(_fitting, paths)), "text": entry}
+
+
+def _is_about_input(match: Match) -> bool:
+    if match.tool:
+        return bool(match.text) and not any(map(tools.may_be_shell, match.tool))
+    return bool(match.text and match.paths) and match._replace(paths=(), text=()) == Match()
+
+
+def _fitting(glob: str) -> str:
+    """A name that the glob matches."""
+    first_choices = re.sub(r"\{([^,{}]*),[^{}]*\}|\[([^!\]])[^\]]*\]", r"\1\2", glob)
+    return re.sub(r"\*+|\?|(?<=/)$", "x", first_choices)
+
+
+def example(kind: str, table: object) -> Example:
     if not isinstance(table, dict) or not table.keys() - {"given"}:
-        raise Invalid(kind, "an example is a command, or a table with `command`, `tool` or `paths`")
+        raise Invalid(
+            kind, "an example is a command, or a table of `command`, `tool`, `paths`, `text`"
+        )
     only(table, EXAMPLE_KEYS)
     given = table.get("given", {})
     if not isinstance(given, dict):
         raise Invalid("given", "`given` must be a table")
     command = _string(table, "command") or None
     tool = _string(table, "tool") or ("shell" if "command" in table else "edit")
-    return Example(kind == "fires", command, tool, _strings(table, "paths"), given)
+    tool, text = tools.SYNONYMS.get(tool, tool), _string(table, "text") or None
+    if text and (command or tools.kind_of(tool) == "shell"):
+        raise Invalid("text", "an example of a shell call has a `command`, and no `text`")
+    return Example(kind == "fires", command, tool, _strings(table, "paths"), given, text)
 
 
 def _list(table: Table, key: str) -> list[Any]:

@@ -97,6 +97,7 @@ class Gathering:
     def _call(self, call: ToolCall) -> None:
         if call.id in self.uses:
             return
+        call.input = None
         command = call.command or ""
         if len(command) > BRIEF and self._held + getsizeof(command) > ROOMY_BYTES:
             call.command, call.shortened = first_words(command, BRIEF), True

@@ -43,6 +43,7 @@ def call(block: Block, record: Record, line: int, at: float | None) -> ToolCall:
     name = block.name
     tool = TOOLS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
     made = ToolCall(line, at, block.id, tool, name, cwd=record.cwd, subagent=record.is_sidechain)
+    made.input = block.input
     if tool == "shell":
         made.command = given.command
     elif tool in ("read", "edit"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from urllib.parse import unquote
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from jouet.agents.codex import outputs, tools
@@ -41,6 +41,7 @@ class Calls:
         if payload.namespace and payload.namespace.startswith("mcp__"):
             call.name = f"{payload.namespace.removesuffix('__')}__{call.name}"
         given = tools.arguments(payload)
+        call.input = Raw(payload.arguments) if isinstance(payload.arguments, str) else None
         tools.describe(call, given)
         polls = str(given.session_id) if call.name == "write_stdin" else None
         self.made[call.id] = Made(call.id, call.name, call.at, call.tool == "shell", polls)
@@ -87,6 +88,7 @@ class Calls:
             return
         if item.changes is not None:
             call.tool, call.name, call.paths = "edit", "apply_patch", tuple(item.changes)
+            call.input = tools.as_patch(item.changes)
         elif item.server:
             call.tool, call.name = "mcp", f"mcp__{item.server}__{item.tool}"
         elif item.command:

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 import shlex
 
-from msgspec import DecodeError
+from msgspec import DecodeError, Raw, json
 
 from jouet.agents.codex.records import ARGUMENTS, Arguments, Payload
-from jouet.agents.payload import folder_of_call
+from jouet.agents.payload import folder_of_call, text
 from jouet.agents.transcript import Purpose, ToolCall
 
 SHELLS = ("exec_command", "shell", "shell_command", "local_shell", "container.exec")
@@ -42,6 +42,7 @@ def describe(call: ToolCall, given: Arguments) -> ToolCall:
         call.cwd = folder_of_call(call.cwd, given.workdir)
     elif name == "apply_patch":
         call.tool, call.paths = "edit", tuple(dict.fromkeys(PATCHED.findall(given.input or "")))
+        call.input = given.input
     elif name in READS:
         call.tool, call.paths = "read", tuple(filter(None, [given.file_path or given.path]))
     else:
@@ -49,6 +50,20 @@ def describe(call: ToolCall, given: Arguments) -> ToolCall:
         call.purpose = PURPOSES.get(name)
         call.subject = given.pattern or given.query or given.url or given.message
     return call
+
+
+def as_patch(changes: dict[str, Raw]) -> str:
+    """The lines that an event's changes add, in the form that the model wrote them in."""
+    lines = []
+    for path, raw in changes.items():
+        try:
+            change = json.decode(raw)
+        except (ValueError, DecodeError, RecursionError):
+            continue
+        lines += [f"*** Update File: {path}", text(change, "unified_diff") or ""]
+        if text(change, "type") == "add":
+            lines += (f"+{line}" for line in (text(change, "content") or "").split("\n"))
+    return "\n".join(lines)
 
 
 def script(command: list[str] | str | None) -> str | None:

@@ -28,6 +28,7 @@ TOOLS: dict[str, Tool] = {
     "Write": "edit",
     "StrReplace": "edit",
     "ApplyPatch": "edit",
+    "EditNotebook": "edit",
     "Delete": "edit",
 }
 

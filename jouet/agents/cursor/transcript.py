@@ -138,6 +138,7 @@ def _call(block: Block, id: str, header: Header, line: int) -> ToolCall:
     tool, given = KINDS.get(block.name, "other"), block.input
     call = ToolCall(line, None, id, tool, block.name, cwd=header.cwd)
     call.subagent, call.purpose = bool(header.parent), PURPOSES.get(block.name)
+    call.input = given
     if tool == "shell":
         call.command = text(given, "command")
         call.cwd = folder_of_call(header.cwd, text(given, "working_directory"))

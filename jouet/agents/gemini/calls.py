@@ -44,6 +44,7 @@ def call(found: Call, message: Record, header: Header, line: int) -> ToolCall:
     at = epoch(message.timestamp if found.status in ENDED else found.timestamp)
     made = ToolCall(line, at, found.id, tool, name, message.id, cwd=header.cwd)
     made.subagent, made.purpose = bool(header.parent), PURPOSES.get(name)
+    made.input = args
     if tool == "shell":
         made.command = text(args, "command")
         made.cwd = folder_of_call(header.cwd, text(args, "dir_path") or text(args, "directory"))

@@ -78,6 +78,7 @@ def _call(event: Used, id: str, header: Header, line: int) -> ToolCall:
     tool: Tool = next((k for k, names in KINDS.items() if re.fullmatch(names, name)), "other")
     call = ToolCall(line, event.epoch, id, tool, event.name, cwd=header.cwd)
     call.request = id if event.tokens else None
+    call.input = given
     if tool == "shell":
         call.command = _command(given)
         call.cwd = folder_of_call(header.cwd, text(given, "cwd"))

@@ -30,15 +30,20 @@ def new(
         Words, Option("--unless-args", "--unless-arg", help="No argument fits this glob.")
     ] = None,
     check: Annotated[Words, Option(help="Is a test, lint or build.")] = None,
-    text: Annotated[Words, Option(help="The line holds this regular expression.")] = None,
+    text: Annotated[
+        Words,
+        Option(help="The line, or what --tool writes or is given, holds this regular expression."),
+    ] = None,
     with_: Annotated[Words, Option("--with", help="The line also runs this command.")] = None,
     tool: Annotated[Words, Option(help="shell, read, edit, mcp, or a tool's name.")] = None,
     paths: Annotated[Words, Option("--paths", "--path", help="A path fits this glob.")] = None,
     script: Annotated[str, Option(help="A .lua file to copy, or Lua itself.")] = "",
     message: Annotated[str, Option(help="What the agent is told.")] = "",
     suggest: Annotated[str, Option(help="What it should do instead.")] = "",
-    fires: Annotated[Words, Option(help="A command that it must fire on.")] = None,
-    quiet: Annotated[Words, Option(help="A command that it must leave alone.")] = None,
+    fires: Annotated[
+        Words, Option(help="A command, or a tool's text, that it must fire on.")
+    ] = None,
+    quiet: Annotated[Words, Option(help="A command or text that it must leave alone.")] = None,
     why: Why = "",
     author: Author = "",
     file: Annotated[
@@ -84,7 +89,9 @@ def new(
         beside = (caller.cwd / file).parent if file else caller.cwd
         written = authoring.create(caller, name, source, beside=beside, author=author, why=why)
     warn(*written.warnings)
-    next_step = f"`jouet rule test {name} --replay` tries it"
+    # The ledger holds neither paths nor the text of an edit.
+    past = "--transcripts" if text or paths else "--replay"
+    next_step = f"`jouet rule test {name} {past}` tries it"
     show(written, f"Wrote {printable(written.path)}, in warn mode; {next_step}.")
 
 

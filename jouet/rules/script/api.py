@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from jouet.agents import tool_input
+from jouet.agents.events import Call
 from jouet.durations import seconds
 from jouet.rules.script.child import off_the_clock
 from jouet.rules.script.facts import Given, Real
@@ -35,6 +37,7 @@ class Api:
         )
         sandbox.provide("commands", [self._describe(command) for command in commands])
         sandbox.offer("seconds", seconds)
+        sandbox.offer("texts", self._asked_once(lambda _: _texts(call)))
         facts = Real(case) if given is None else Given(given)
         for question in (
             *(facts.worktrees, facts.branch, facts.uncommitted, facts.untracked),
@@ -64,6 +67,11 @@ class Api:
             "check": check_kind(command),
             "position": self._positions.get(id(command.argv)),
         }
+
+
+def _texts(call: Call) -> list[dict[str, str | None]]:
+    found = tool_input.texts(call)
+    return [{"text": text, "path": paths[-1] if paths else None} for text, paths in found]
 
 
 def _by_name(flags: Iterable[Flag]) -> dict[str, str | bool]:
