@@ -41,7 +41,7 @@ def explain(
         raise Usage("give either COMMAND or --batch FILE")
     caller = here.caller()
     found = library.load(caller, write_cache=False)
-    warn(*map(str, found.problems))
+    warn(*(notice.message for notice in found.notices if notice.state != "untrusted"))
     if found.untrusted:
         waiting = count(len(found.untrusted), "untrusted rule")
         warn(f"left out {waiting} of this repository; see `jouet rule trust`")

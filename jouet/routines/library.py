@@ -14,7 +14,8 @@ from jouet import files
 from jouet.caller import Caller
 from jouet.config_repo import ConfigRepo, login
 from jouet.errors import NotFound, Precondition, Usage
-from jouet.rules import script, trust
+from jouet.rules import script
+from jouet.rules.agreements import Agreements
 from jouet.text import shorten
 
 # Lua's errors have room for a file name of 59 bytes.
@@ -72,12 +73,14 @@ def runnable(caller: Caller, name: str) -> Routine:
 
 
 def agree(caller: Caller, shown: list[Routine]) -> None:
+    agreements = Agreements(caller, write=True)
     for routine in shown:
-        trust.agree(caller, routine.digest, "routine")
+        agreements.give(routine.digest, "routine")
 
 
 def untrust(caller: Caller) -> bool:
-    return trust.untrust(caller, "routine")
+    everything(caller)  # This finds the trust that 0.2.0 gave under the folder's former name.
+    return Agreements(caller, write=True).withdraw("routine")
 
 
 def create(caller: Caller, name: str) -> tuple[Routine, tuple[str, ...]]:
@@ -117,9 +120,9 @@ def _read(caller: Caller, source: Source, path: Path) -> Routine:
     routine = replace(routine, description=description, text=text)
     if problem := script.check(text, path.name):
         return replace(routine, status="broken", note=problem)
-    if source == "repository" and not trust.agreed(caller, routine.digest, "routine"):
-        return replace(routine, status="untrusted")
-    return routine
+    if source == "user" or Agreements(caller, write=True).since(routine.digest, "routine"):
+        return routine
+    return replace(routine, status="untrusted")
 
 
 def _text(path: Path, within: Path | None) -> str:

@@ -1,5 +1,6 @@
 """Rules steer a tool call before it runs.
 
 `reading` turns files into rules, `library` decides which are in force, and `judge` applies them.
-`judge`, `matcher`, `cache` and `rule` run on every tool call, so they import nothing heavy.
+`notices.current` tells which rules need the person's attention.
+`judge`, `matcher`, `cache`, `identity` and `rule` run on every tool call, so they import nothing heavy.
 """

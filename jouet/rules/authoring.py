@@ -18,7 +18,7 @@ from jouet.caller import Caller
 from jouet.config_repo import ConfigRepo, login
 from jouet.errors import Precondition, Usage
 from jouet.redact import redact
-from jouet.rules import catalog, examples, schema
+from jouet.rules import catalog, examples, library, schema
 from jouet.rules.cache import user_folder
 from jouet.rules.reading import SCRIPT_FILE
 from jouet.rules.rule import Rule
@@ -79,6 +79,7 @@ def create(
     with ConfigRepo(caller).writing() as writer:
         _refuse_taken(caller, name, contents)
         recorded = writer.change(contents, who=rule.author, what=f"Create {name}", why=rule.why)
+    library.load(caller)  # This keeps the rule as its last good version.
     warnings = list(recorded.left_out)
     if asked_to_deny:
         warnings.append(f"a new rule only warns; `jouet rule promote {name}` makes it deny")
@@ -94,6 +95,8 @@ def promote(caller: Caller, name: str, *, author: str = "", why: str = "") -> Wr
         summary, rule = catalog.find(caller, name)
         if rule.source != "user":
             raise Precondition(f"{name} is a {rule.source} rule, and only yours can be promoted")
+        if summary.last_good:
+            raise Precondition(f"{name}: {summary.note}", hint=f"mend {rule.path} first")
         if reason := examples.shortfall(examples.check(rule, caller)):
             raise Precondition(f"{name} can't deny: {reason}", hint=f"edit {rule.path}")
         if rule.mode == "deny":
@@ -105,6 +108,7 @@ def promote(caller: Caller, name: str, *, author: str = "", why: str = "") -> Wr
             what=f"Promote {name}",
             why=why or f"Its {len(rule.examples)} examples pass.",
         )
+    library.load(caller)  # This keeps the deny as the rule's last good version.
     idle = [f"{name} is disabled: {summary.note}"] if summary.status == "disabled" else []
     return Written(name, "deny", rule.path, recorded.commit, (*recorded.left_out, *idle))
 

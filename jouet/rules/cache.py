@@ -14,9 +14,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jouet import files
+from jouet import files, user_wrappers
 from jouet.caller import Caller
-from jouet.rules.rule import Match, Rule
+from jouet.places import Worktree
+from jouet.rules import identity
+from jouet.rules.rule import Match, Notice, Rule
 from jouet.shell.model import Line
 
 # A file's times move in ticks, so a second edit this soon after the first may leave them as is.
@@ -33,12 +35,18 @@ def user_folder(caller: Caller) -> Path:
     return caller.places.config / "rules"
 
 
-def repository_folder(caller: Caller) -> Path | None:
-    return caller.worktree.root / ".jouet/rules" if caller.worktree else None
+def repository_folder(worktree: Worktree) -> Path:
+    return worktree.root / ".jouet/rules"
 
 
-def trust_folder(caller: Caller) -> Path:
-    return caller.places.state / "trust"
+def branch_of(worktree: Worktree) -> str | None:
+    """None for a detached HEAD, and in a reftable repository, where only git can tell."""
+    try:
+        with open(f"{worktree.git_dir}/HEAD", "rb", buffering=0) as file:
+            head = os.fsdecode(file.read().strip())
+    except OSError:
+        return None
+    return head if head.startswith("ref: ") and not head.endswith("/.invalid") else None
 
 
 def _stats(folder: str | Path) -> list[Stat]:
@@ -76,17 +84,31 @@ class Cache:
         self.caller = caller
         self.stats = _stats(user_folder(caller))
         name = "user"
-        folder = repository_folder(caller)
-        if folder and caller.worktree and (theirs := _stats(folder)):
-            name = f"{crc32(os.fsencode(folder)):08x}"
-            self.stats += [*theirs, _stat(str(trust_folder(caller)))]
-            self.stats.append((str(caller.worktree.common_dir), 0, 0, 0, 0))
+        if worktree := identity.worktree_of(caller):
+            folder = repository_folder(worktree)
+            theirs = _stats(folder)
+            pointers = _stat(f"{worktree.common_dir}/{identity.POINTERS}")
+            # A repository that was trusted may have rules in force whose files are gone.
+            if theirs or pointers[1] or not caller.worktree:
+                name = f"{crc32(os.fsencode(folder)):08x}"
+                self.stats += [*theirs, pointers, _stat(str(identity.trust_folder(caller)))]
+                self.stats.append((branch_of(worktree) or "", 0, 0, 0, 0))
         self.path = f"{caller.places.cache}/rules/{name}"
         # Version 2 is the last that writes equal values as equal bytes.
-        self.key = marshal.dumps((CODE, self.stats), 2)
+        self.key = marshal.dumps((CODE, self.stats, ascii(user_wrappers.current())), 2)
 
     def candidates(self, line: Line | None) -> list[Rule] | None:
         """The rules that could match, without their examples. None if the cache is of no use."""
+        if (stored := self._read()) is None:
+            return None
+        index, packed, _ = stored
+        return [_unpack(packed[place]) for place in sorted(set(_look_up(index, line)))]
+
+    def notices(self) -> list[Notice] | None:
+        stored = self._read()
+        return None if stored is None else list(map(Notice._make, marshal.loads(stored[2])))
+
+    def _read(self) -> tuple[Index, list[bytes], bytes] | None:
         try:
             with open(self.path, "rb", buffering=0) as file:
                 data = memoryview(file.read())
@@ -95,10 +117,10 @@ class Cache:
         start = 4 + len(self.key)
         if data[4:start].tobytes() != self.key or data[:4] != _checksum(data[start:]):
             return None
-        index, packed = marshal.loads(data[start:])
-        return [_unpack(packed[place]) for place in sorted(set(_look_up(index, line)))]
+        index, packed, notices = marshal.loads(data[start:])
+        return index, packed, notices
 
-    def store(self, rules: Sequence[Rule]) -> None:
+    def store(self, rules: Sequence[Rule], notices: Sequence[Notice]) -> None:
         now = self.caller.clock()
         if any(abs(now - stat[1] / 1e9) < SETTLING_SECONDS for stat in self.stats):
             return
@@ -106,7 +128,8 @@ class Cache:
         for place, rule in enumerate(rules):
             for program, word in _requirements(rule):
                 index.setdefault(program, []).append((word, place))
-        body = marshal.dumps((index, [_pack(rule) for rule in rules]))
+        said = marshal.dumps([tuple(notice) for notice in notices])
+        body = marshal.dumps((index, [_pack(rule) for rule in rules], said))
         with suppress(OSError):
             files.replace(Path(self.path), _checksum(body) + self.key + body)
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
-from jouet.rules import library
+from jouet.rules import library, notices
 from jouet.rules.cache import user_folder
 from jouet.rules.rule import Problem, Rule, Source
 from jouet.rules.schema import definition as definition
@@ -29,6 +29,8 @@ class Summary:
     why: str
     path: str
     line: int
+    last_good: bool = False
+    """It is the last good, trusted version, and not what its file now says."""
 
 
 class Listed(NamedTuple):
@@ -38,13 +40,20 @@ class Listed(NamedTuple):
 
 
 def everything(caller: Caller) -> list[Listed]:
-    found = library.load(caller)
-    demoted = {p.name: p for p in found.problems if p.message.startswith("only warns")}
-    listed = [
-        _loaded(rule, "active", demoted[rule.name].message if rule.name in demoted else "")
-        for rule in found.rules
-    ]
+    return of_library(caller, library.load(caller))
+
+
+def of_library(caller: Caller, found: library.Library) -> list[Listed]:
+    demoted = {p.name: p for p in found.problems if p.message.startswith(notices.DEMOTED)}
+    notes = {name: problem.message for name, problem in demoted.items()}
+    for rule, why, problem in found.stand_ins:
+        mending = f"{problem.path}:{problem.line}: {why}" if problem else why
+        accepting = "" if problem else "; `jouet rule trust` accepts that"
+        notes[rule.name] = f"its last good version is in force: {mending}{accepting}"
+    listed = [_loaded(rule, "active", notes.get(rule.name, "")) for rule in found.rules]
     listed += (_loaded(r, "disabled", "rules.disabled names it") for r in found.disabled)
+    standing_in = {each.rule.name for each in found.stand_ins}
+    listed = [Listed(replace(s, last_good=s.name in standing_in), rule) for s, rule in listed]
     listed += (_loaded(r, "untrusted", "`jouet rule trust` lets it run") for r in found.untrusted)
     return listed + [_broken(caller, p) for p in found.problems if demoted.get(p.name) is not p]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from jouet import shell
 from jouet.agents.events import Call
 from jouet.caller import Caller
-from jouet.rules import tools, trust
+from jouet.rules import agreements, tools
 from jouet.rules.judge import judge
 from jouet.rules.rule import Example, Rule
 from jouet.rules.verdict import Case
@@ -29,7 +29,7 @@ class Result(NamedTuple):
 
 
 def check(rule: Rule, caller: Caller) -> list[Result]:
-    if rule.script is not None and not trust.holds(caller, rule):
+    if rule.script is not None and not agreements.cover(caller, rule):
         fault = "its script is not trusted; read it, then run `jouet rule trust`"
         return [Result(example, False, fault) for example in rule.examples]
     nowhere = caller.at(NOWHERE)

@@ -2,18 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from jouet import files
 from jouet.caller import Caller
-from jouet.rules import examples, trust
+from jouet.errors import Precondition
+from jouet.places import Worktree
+from jouet.rules import examples, notices
+from jouet.rules.agreements import Agreements
 from jouet.rules.cache import Cache, repository_folder, user_folder
-from jouet.rules.reading import Reading, read_folder
-from jouet.rules.rule import Problem, Rule
+from jouet.rules.last_good import RepositoryCopies, UserCopy
+from jouet.rules.reading import Reading, read_folder, rule_files
+from jouet.rules.rule import Notice, Problem, Rule, StandIn
 from jouet.settings import RULES_DISABLED
 
 BUILT_IN = Path(__file__).with_name("builtin")
+CHANGED = "its file or script has changed since you trusted it"
+REMOVED = "it has been removed or renamed since you trusted it"
+REVERTED = "its file has gone back to an earlier version since you trusted it"
 
 
 class Library(NamedTuple):
@@ -22,57 +32,185 @@ class Library(NamedTuple):
     disabled: tuple[Rule, ...]
     untrusted: tuple[Rule, ...]
     problems: tuple[Problem, ...]
+    stand_ins: tuple[StandIn, ...]
+    """Those of `rules` and `disabled` that are the last good version, and not what a file says."""
+    notices: tuple[Notice, ...]
 
 
-def load(caller: Caller, *, write_cache: bool = True) -> Library:
-    """Read every source afresh."""
-    return _load(caller, Cache(caller), repository_folder(caller), write_cache)
+def load(caller: Caller, *, write_cache: bool = True, forget: Collection[str] = ()) -> Library:
+    """Read every source afresh. Without `write_cache`, nothing at all is written.
+
+    `forget` names the repository's rules whose removal the user has accepted.
+    """
+    return _load(caller, write_cache, forget, never_trusted_too=True)
+
+
+def for_a_hook(caller: Caller, *, write_cache: bool) -> Library:
+    """A repository that was never trusted is not read, so it can't even slow a hook down."""
+    return _load(caller, write_cache, (), never_trusted_too=False)
 
 
 def in_force(caller: Caller, *, write_cache: bool) -> tuple[Rule, ...]:
-    """For a hook, which a repository that was never trusted must not even be able to slow down."""
-    cache = Cache(caller)
-    folder = repository_folder(caller) if trust.agreements(caller) else None
-    return _load(caller, cache, folder, write_cache).rules
+    return for_a_hook(caller, write_cache=write_cache).rules
 
 
-def _load(caller: Caller, cache: Cache, repository: Path | None, write_cache: bool) -> Library:
-    owners: dict[str, Rule] = {}
-    usable, untrusted, problems = [], [], []
-    for rules, unreadable in _sources(caller, repository):
-        problems += unreadable
-        for rule in rules:
-            vetted, complaint = None, None
-            if (owner := owners.setdefault(rule.name, rule)) is not rule:
-                complaint = f"is ignored: {_describe(owner)} has that name"
-            elif not trust.holds(caller, rule):
-                untrusted.append(rule)
-            else:
-                vetted, complaint = _vet(rule, caller)
-            if vetted:
-                usable.append(vetted)
-            if complaint:
-                problems.append(Problem(rule.path, rule.line, complaint, rule.name))
-    if write_cache:
+def _load(
+    caller: Caller, write: bool, forget: Collection[str], *, never_trusted_too: bool
+) -> Library:
+    agreements = Agreements(caller, write=write)
+    cache, found = Cache(caller), _Found(caller)
+    found.add(read_folder(BUILT_IN, "built-in"))
+    copy = UserCopy(caller)
+    yours = found.add(read_folder(user_folder(caller), "user"), copy.read())
+    if write:
+        copy.write(yours)
+
+    worktree = agreements.worktree
+    if worktree and agreements.exist():
+        _add_repository(found, agreements, worktree, forget)
+        for_hooks = found.notices()
+    else:
+        if write and worktree and agreements.folder:
+            RepositoryCopies(caller, worktree, agreements.folder).write([])
+        unread = rule_files(repository_folder(worktree)) if worktree else []
+        for_hooks = found.notices() + [notices.of_unread_file(path) for path in unread]
+        if worktree and never_trusted_too:
+            found.add(read_folder(repository_folder(worktree), "repository"), (), lambda _: False)
+    if write:
         # Disabled rules are stored too, as the environment can switch them on for a single call.
-        cache.store(usable)
+        cache.store(found.usable, for_hooks)
     off = caller.settings[RULES_DISABLED]
+    said = found.notices() if never_trusted_too else for_hooks
     return Library(
-        tuple(rule for rule in usable if rule.name not in off),
-        tuple(rule for rule in usable if rule.name in off),
-        tuple(untrusted),
-        tuple(problems),
+        tuple(rule for rule in found.usable if rule.name not in off),
+        tuple(rule for rule in found.usable if rule.name in off),
+        tuple(found.untrusted),
+        tuple(found.problems),
+        tuple(found.stand_ins),
+        tuple(notice for notice in said if notice.rule not in off),
     )
 
 
-def _sources(caller: Caller, repository: Path | None) -> Iterator[Reading]:
-    yield read_folder(BUILT_IN, "built-in")
-    yield read_folder(user_folder(caller), "user")
-    if repository:
-        yield read_folder(repository, "repository")
+def _add_repository(
+    found: _Found, agreements: Agreements, worktree: Worktree, forget: Collection[str]
+) -> None:
+    reading = read_folder(repository_folder(worktree), "repository")
+    rules, problems = reading
+    since = {digest: agreements.since(digest) for digest in {rule.digest for rule in rules}}
+    if agreements.folder is None:
+        found.add(reading, (), lambda rule: since[rule.digest] is not None)
+        return
+    copies = RepositoryCopies(found.caller, worktree, agreements.folder)
+    # A revert must not switch a guard off, so on one branch trust only moves forwards.
+    replaced = [old for old in copies.on_this_branch() if old.digest not in since]
+    reverted = {
+        rule.digest
+        for old in replaced
+        for rule in rules
+        if (old.path == rule.path or old.name == rule.name)
+        and 0 < (since[rule.digest] or 0) < (agreements.since(old.digest) or 0)
+    }
+    trusted = {digest for digest, when in since.items() if when is not None} - reverted
+
+    before = copies.read()
+    unusable = {rule.path for rule in rules if rule.digest not in trusted}
+    unusable |= {problem.path for problem in problems}
+    unusable -= {rule.path for rule in (*before, *(r for r in rules if r.digest in trusted))}
+    before = [old for old in before + copies.elsewhere(unusable) if old.name not in forget]
+    before = [old for old in before if agreements.since(old.digest) is not None]
+    theirs = found.add(reading, before, lambda rule: rule.digest in trusted, reverted)
+    if agreements.write:
+        copies.write(theirs)
 
 
-def _vet(rule: Rule, caller: Caller) -> tuple[Rule | None, str | None]:
+class _Found:
+    """The rules of the sources that have been added so far."""
+
+    def __init__(self, caller: Caller) -> None:
+        self.caller = caller
+        self.owners: dict[str, Rule] = {}
+        self.usable: list[Rule] = []
+        self.untrusted: list[Rule] = []
+        self.problems: list[Problem] = []
+        self.stand_ins: list[StandIn] = []
+
+    def notices(self) -> list[Notice]:
+        return notices.of_rules(self.problems, self.stand_ins, self.untrusted)
+
+    def add(
+        self,
+        reading: Reading,
+        before: Sequence[Rule] = (),
+        trusts: Callable[[Rule], bool] = lambda _: True,
+        reverted: Collection[str] = (),
+    ) -> list[Rule]:
+        """Add one source, given its rules that were last in force. Returns those that are now."""
+        rules, unreadable = reading
+        first, broken = len(self.usable), list(unreadable)
+        self.problems += unreadable
+        denied = {old.name for old in before if old.enforced == "deny"}
+        for rule in rules:
+            owner = self.owners.get(rule.name)
+            if not trusts(rule) and (owner is None or owner.source == rule.source):
+                self.untrusted.append(rule)
+            elif owner:
+                self._complain(rule, f"is ignored: {_describe(owner)} has that name")
+            else:
+                vetted, complaint = _vet(rule, self.caller, has_denied=rule.name in denied)
+                if vetted:
+                    self._use(vetted)
+                if complaint:
+                    problem = self._complain(rule, complaint)
+                    broken += [] if vetted else [problem]
+        for old in before:
+            if old.name in self.owners:
+                continue
+            if problem := next((each for each in broken if _hides(each, old)), None):
+                self.stand_ins.append(StandIn(old, problem.message, problem))
+            elif old.source == "repository" and (why := _change(old, rules, trusts, reverted)):
+                self.stand_ins.append(StandIn(old, why))
+            else:
+                continue
+            self._use(old)
+        return self.usable[first:]
+
+    def _use(self, rule: Rule) -> None:
+        self.owners[rule.name] = rule
+        self.usable.append(rule)
+
+    def _complain(self, rule: Rule, complaint: str) -> Problem:
+        self.problems.append(Problem(rule.path, rule.line, complaint, rule.name))
+        return self.problems[-1]
+
+
+def _hides(problem: Problem, old: Rule) -> bool:
+    """Whether this problem, and not a deletion, may be why the rule is missing."""
+    if problem.name == old.name or problem.path == os.path.dirname(old.path):
+        return True
+    if problem.path != old.path:
+        return False
+    if problem.name is None:
+        return True
+    # A mistake in a rule's header is blamed on the rule above it.
+    with suppress(OSError, Precondition):
+        text = files.read_text(Path(old.path))
+        return f'"{old.name}"' in text or f"'{old.name}'" in text
+    return True
+
+
+def _change(
+    old: Rule, rules: Sequence[Rule], trusts: Callable[[Rule], bool], reverted: Collection[str]
+) -> str | None:
+    """What a repository did to a trusted rule. None if the user trusts its file without it."""
+    in_its_file = [rule for rule in rules if rule.path == old.path]
+    if any(map(trusts, in_its_file)):
+        return None
+    if any(rule.digest in reverted for rule in in_its_file):
+        return REVERTED
+    return CHANGED if any(rule.name == old.name for rule in in_its_file) else REMOVED
+
+
+def _vet(rule: Rule, caller: Caller, *, has_denied: bool) -> tuple[Rule | None, str | None]:
     """The rule as it will be enforced, if at all, and what is wrong with it, if anything."""
     if rule.source == "built-in":
         return rule, None  # The test suite vets these, so that no hook has to.
@@ -82,7 +220,9 @@ def _vet(rule: Rule, caller: Caller) -> tuple[Rule | None, str | None]:
         if error := script.check(rule.script, rule.script_file or rule.name):
             return None, f"its script doesn't load: {error}"
     if rule.mode == "deny" and (reason := examples.shortfall(examples.check(rule, caller))):
-        return rule, f"only warns, because {reason}"
+        if has_denied:
+            return None, f"would only warn, because {reason}"
+        return rule, f"{notices.DEMOTED}, because {reason}"
     return rule._replace(enforced=rule.mode), None
 
 

@@ -37,20 +37,37 @@ class Section(NamedTuple):
         return Problem(str(path), line, message, named[1] if named else None)
 
 
+def rule_files(folder: Path) -> list[Path]:
+    try:
+        return _listing(folder)
+    except OSError:
+        return []
+
+
+def _listing(folder: Path) -> list[Path]:
+    # Editors keep their lock files and backups under hidden names.
+    names = sorted(os.listdir(folder))
+    return [folder / name for name in names if name.endswith(".toml") and name[0] != "."]
+
+
 def read_folder(folder: Path, source: Source) -> Reading:
     try:
-        names = sorted(os.listdir(folder))
-    except (FileNotFoundError, NotADirectoryError):
-        return [], []
+        paths = _listing(folder)
     except OSError as error:
+        is_absent = isinstance(error, FileNotFoundError | NotADirectoryError)
+        # A link into dotfiles that have moved is a mistake, and not a deletion.
+        if is_absent and not any(map(_is_broken_link, (folder, folder.parent))):
+            return [], []
         return [], [Problem(str(folder), 1, f"can't be read: {error.strerror}")]
-    # Editors keep their lock files and backups under hidden names.
-    files = (folder / name for name in names if name.endswith(".toml") and name[0] != ".")
-    readings = [read_file(path, source) for path in files]
+    readings = [read_file(path, source) for path in paths]
     return (
         [rule for rules, _ in readings for rule in rules],
         [problem for _, problems in readings for problem in problems],
     )
+
+
+def _is_broken_link(path: Path) -> bool:
+    return os.path.islink(path) and not os.path.exists(path)
 
 
 def read_file(path: Path, source: Source) -> Reading:

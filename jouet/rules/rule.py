@@ -76,3 +76,21 @@ class Problem(NamedTuple):
     def __str__(self) -> str:
         rule = f"rule {self.name}: " if self.name else ""
         return f"{self.path}:{self.line}: {rule}{self.message}"
+
+
+class StandIn(NamedTuple):
+    """A rule that is in force as it last was, because its file no longer gives it."""
+
+    rule: Rule
+    why: str
+    problem: Problem | None = None
+    """The mistake to mend. Without one, a repository's change is waiting for trust."""
+
+
+class Notice(NamedTuple):
+    state: Literal["broken", "demoted", "last_good", "untrusted"]
+    rule: str | None
+    """None if it is about a whole file."""
+    message: str
+    fix: str
+    """A command to run."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from jouet.caller import Caller
-from jouet.rules import catalog, examples, replay, trust
+from jouet.rules import agreements, catalog, examples, replay
 from jouet.rules.replay import Replay
 from jouet.rules.verdict import Case
 
@@ -33,6 +33,9 @@ def run(
     """Try the rule of that name, or else all but the built-in ones, unless they are asked for."""
     listed = catalog.named(caller, name) if name else catalog.everything(caller)
     chosen = [each for each in listed if name or built_in or each.summary.source != "built-in"]
+    # It is the files that are on trial, so a last good version is left out if its file has the rule.
+    written = {each.summary.name for each in chosen if not each.summary.last_good}
+    chosen = [e for e in chosen if not (e.summary.last_good and e.summary.name in written)]
     cases = replay.recorded(caller) if on_ledger else None
     return [_try(caller, each, cases, past) for each in chosen]
 
@@ -47,7 +50,7 @@ def _try(
     where = summary.name, summary.path, summary.line
     if rule is None:
         return Trial(*where, False, [summary.note])
-    if rule.script is not None and not trust.holds(caller, rule):
+    if rule.script is not None and not agreements.cover(caller, rule):
         return Trial(*where, False, ["its script is not trusted; see `jouet rule trust`"])
     results = examples.check(rule, caller)
     failures = [reason for r in results if not r.passed and (reason := examples.shortfall([r]))]

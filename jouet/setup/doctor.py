@@ -12,7 +12,7 @@ from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.rules import library
+from jouet.rules import library, notices
 from jouet.settings import HOOKS, WORK_RUNNER
 from jouet.setup import git_hooks, hooks
 from jouet.setup.checkup import Checkup, Problem, editing
@@ -77,9 +77,12 @@ def _settings(caller: Caller) -> Iterator[Problem]:
 
 def _rules(caller: Caller) -> Iterator[Problem]:
     rules = library.load(caller, write_cache=False)
-    for problem in rules.problems:
-        yield Problem("broken_rule", str(problem), editing(problem.path))
-    if names := [rule.name for rule in rules.untrusted]:
+    for state, _, message, fix in rules.notices:
+        if state != "untrusted":
+            yield Problem(
+                "untrusted_rules" if fix == notices.TRUST else "broken_rule", message, fix
+            )
+    if names := [rule for state, rule, *_ in rules.notices if state == "untrusted" and rule]:
         message = f"this repository's rules don't run until you trust them: {some(names)}"
         yield Problem("untrusted_rules", message, "jouet rule trust")
 

@@ -72,7 +72,9 @@ def _apply(step: Step) -> Proposal:
 
 def _rules(caller: Caller, calls: Sequence[Entry], idle: Idle) -> Iterator[Step]:
     listed = catalog.everything(caller)
-    rules = [rule for rule, _ in listed if rule.source != "built-in"]
+    # Retiring a file whose last good version is in force would switch that guard off.
+    to_mend = {rule.path for rule, _ in listed if rule.last_good}
+    rules = [rule for rule, _ in listed if rule.source != "built-in" and rule.path not in to_mend]
     disproved = _disproved(caller, listed)
     records = _records(caller, calls, [rule for rule in rules if rule.status == "active"])
     for rule in sorted(rules, key=lambda rule: (rule.path, rule.line)):
