@@ -23,6 +23,8 @@ from gitstate.errors import (
 if TYPE_CHECKING:
     from gitstate.collection import Collection, Revision
     from gitstate.merge import Conflict, KeptBoth
+    from gitstate.private.recovery import recover
+    from gitstate.private.store import Event, PrivateStore
     from gitstate.records import Records
     from gitstate.remote import Remote
     from gitstate.repository import Repository
@@ -37,6 +39,7 @@ __all__ = [
     "Collection",
     "Conflict",
     "Damaged",
+    "Event",
     "GitFailed",
     "GitStateError",
     "KeptBoth",
@@ -45,6 +48,7 @@ __all__ = [
     "Moved",
     "NewerFormat",
     "NotARepository",
+    "PrivateStore",
     "ReadOnly",
     "Records",
     "Remote",
@@ -62,12 +66,15 @@ __all__ = [
     "forget_remotes",
     "publish_compaction",
     "read_status",
+    "recover",
     "sync",
 ]
 
 _MODULES = {
     "collection": ("Collection", "Revision"),
     "merge": ("Conflict", "KeptBoth"),
+    "private.recovery": ("recover",),
+    "private.store": ("Event", "PrivateStore"),
     "records": ("Records",),
     "remote": ("Remote",),
     "repository": ("Repository",),

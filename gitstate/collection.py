@@ -12,8 +12,9 @@ from gitstate.errors import Damaged, Locked
 from gitstate.layout import Table
 from gitstate.merge import KeptBoth, Merger, Resolver
 from gitstate.objects import Objects
+from gitstate.private.spare import Spare
 from gitstate.records import Changes, Codec, Records, T
-from gitstate.repository import Repository
+from gitstate.repository import AS_STORED, Repository
 
 # Our own writers take turns, so only a program that moves the ref without the lock costs a try.
 TRIES = 50
@@ -111,7 +112,7 @@ class Collection(Generic[T]):
         if tip is None:
             return
         with Objects(self.repository) as objects:
-            for name in self.repository.git("rev-list", tip, "--").decode().split():
+            for name in self.repository.git(AS_STORED, "rev-list", tip, "--").decode().split():
                 commit = objects.commit(name)
                 table = Table(objects, commit.tree, self.ref)
                 parents = [Table.at(objects, parent) for parent in commit.parents or [None]]
@@ -134,12 +135,17 @@ class Collection(Generic[T]):
 def advance(repository: Repository, ref: str, step: Step) -> str | None:
     """Move `ref` to the commit that `step` makes of its tip, and return that commit."""
     with refs.writing(repository) as writer:
+        spare = Spare(writer, ref) if repository.private else None
         for _ in range(TRIES):
+            if spare:
+                spare.reconcile()
             with Objects(repository) as objects:
                 old = refs.read(repository, ref)
                 new = step(objects, old)
                 if new != old:
                     objects.flush()
                 if new == old or writer.swap(ref, old, new):
+                    if spare and new and new != old:
+                        spare.keep(new)
                     return new
     raise Locked(f"another program keeps moving {ref}")

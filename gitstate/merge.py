@@ -10,7 +10,7 @@ from gitstate.errors import Damaged, GitFailed
 from gitstate.layout import Table
 from gitstate.objects import Objects
 from gitstate.records import Changes, Codec, T
-from gitstate.repository import Repository, complaint
+from gitstate.repository import AS_STORED, Repository, complaint
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,7 +43,7 @@ class Merger(Generic[T]):
     resolve: Resolver[T] | None
 
     def bases(self, one: str, others: Sequence[str]) -> list[str]:
-        done = self.repository.attempt("merge-base", "--all", one, *others)
+        done = self.repository.attempt(AS_STORED, "merge-base", "--all", one, *others)
         if done.returncode > 1:
             raise GitFailed(complaint(done))
         return sorted(done.stdout.decode().split())

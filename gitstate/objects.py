@@ -16,13 +16,13 @@ from dulwich.object_format import get_object_format
 from dulwich.object_store import BaseObjectStore, DiskObjectStore
 from dulwich.pack import PackFileDisappeared, write_pack_objects
 
-from gitstate.errors import Damaged, GitFailed
-from gitstate.repository import Repository, complaint
+from gitstate.disk import store_pack
+from gitstate.errors import Damaged
+from gitstate.repository import Repository
 
 FILE, FOLDER = 0o100644, 0o040000
 IDENTITY = b"gitstate <gitstate@localhost>"
-PACK_FROM = 100  # As in git's own fetch, this many objects are kept as one pack.
-TRIES = 3  # `git gc` may move an object, or remove its folder, just as we reach for it.
+TRIES = 3  # `git gc` may move an object just as we reach for it.
 ALTERNATES_DEPTH = 6  # As far as git follows one borrowed store to the next.
 UNREADABLE = (
     *(KeyError, ValueError, AssertionError, struct.error, zlib.error),
@@ -112,26 +112,19 @@ class Objects:
         commit.message = message.replace("\0", "").encode(errors="replace") + b"\n"
         return self._add(commit)
 
-    def flush(self) -> None:
-        """Write and fsync the new objects.
+    def skip_stored(self) -> None:
+        """Don't write again what is on disk. Raises `Damaged` if it is there and can't be read."""
+        for id in [id for id in self._pending if raw.ObjectID(id.encode()) in self._store]:
+            if self._load(id).as_raw_string() != self._pending.pop(id).as_raw_string():
+                raise Damaged(f"object {id} is corrupt")
 
-        dulwich would write each through `<id>.lock`, which a killed writer leaves behind to
-        block that object for good. git's temporary files block nothing.
-        """
-        if not self._pending:
-            return
-        pack = io.BytesIO()
-        write_pack_objects(pack, list(self._pending.values()), self._format, compression_level=1)
-        few = len(self._pending) < PACK_FROM
-        command = ("unpack-objects", "-q") if few else ("index-pack", "--stdin")
-        for _ in range(TRIES):
-            done = self._repository.attempt(
-                "-c", "core.fsync=objects", *command, stdin=pack.getvalue()
-            )
-            if done.returncode == 0:
-                self._pending.clear()
-                return
-        raise GitFailed(complaint(done))
+    def flush(self) -> None:
+        """Put the new objects on the disk."""
+        if self._pending:
+            pack, new = io.BytesIO(), list(self._pending.values())
+            write_pack_objects(pack, new, self._format, compression_level=1)
+            store_pack(self._repository, pack.getvalue())
+            self._pending.clear()
 
     def _add(self, new: raw.ShaFile) -> str:
         new.object_format = self._format

@@ -9,8 +9,11 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from mmap import ACCESS_READ, mmap
+from pathlib import Path
 from typing import NamedTuple
 
+from gitstate.disk import sync_folders
 from gitstate.errors import Damaged, GitFailed, Locked, ReadOnly
 from gitstate.repository import Repository, complaint
 
@@ -26,7 +29,7 @@ PLAIN_NAME = re.compile(r"(?!.*(?:\.\.|\.lock(?:/|$)|\.$))\w[\w.-]*(?:/\w[\w.-]*
 QUIETLY = (
     *("-c", f"core.hooksPath={os.devnull}"),
     *("-c", "core.logAllRefUpdates=false"),
-    *("-c", "core.fsync=reference"),
+    *("-c", "core.fsync=objects,pack-metadata,reference"),
 )
 
 
@@ -54,6 +57,34 @@ def under(repository: Repository, namespace: str) -> dict[str, str]:
     return {name.removeprefix(f"{namespace}/"): id for id, name in rows}
 
 
+def on_disk(repository: Repository, namespace: str) -> dict[str, str]:
+    """As `under`, from the files themselves where they are plain, which starts no process.
+
+    A broken ref is listed with whatever its file holds.
+    """
+    if (repository.common_dir / "reftable").is_dir():
+        return under(repository, namespace)
+    loose, top = {}, repository.common_dir / namespace
+    # Loose ones come first, because git packs a ref before it removes the loose file.
+    for folder, _, names in os.walk(top):
+        for path in (Path(folder, name) for name in names if not name.endswith(".lock")):
+            with suppress(FileNotFoundError):
+                loose[str(path.relative_to(top))] = os.fsdecode(path.read_bytes().strip())
+    return dict(_packed(repository.common_dir / "packed-refs", f" {namespace}/".encode())) | loose
+
+
+def _packed(path: Path, prefix: bytes) -> Iterator[tuple[str, str]]:
+    with (
+        suppress(FileNotFoundError, NotADirectoryError, ValueError),  # Or the file is empty.
+        path.open("rb") as file,
+        mmap(file.fileno(), 0, access=ACCESS_READ) as packed,
+    ):
+        end = 0
+        while (at := packed.find(prefix, end)) >= 0 and (end := packed.find(b"\n", at)) >= 0:
+            id = packed[packed.rfind(b"\n", 0, at) + 1 : at]
+            yield os.fsdecode(packed[at + len(prefix) : end]), os.fsdecode(id)
+
+
 class Writer(NamedTuple):
     """The right to move refs, which one gitstate writer holds at a time."""
 
@@ -73,6 +104,8 @@ class Writer(NamedTuple):
                 *QUIETLY, "update-ref", "--no-deref", *change, old or "", keep_open=(self.lock,)
             )
             if done.returncode == 0:
+                folders = (Path("reftable"), *Path(ref).parents)
+                sync_folders(self.repository.common_dir / folder for folder in folders)
                 return True
             if (now := read(self.repository, ref)) != old:
                 return now == new  # git may have been killed just after it moved the ref.
@@ -108,7 +141,8 @@ def writing(repository: Repository) -> Iterator[Writer]:
 
 
 @contextmanager
-def locked(repository: Repository, name: str) -> Iterator[int]:
+def locked(repository: Repository, name: str, patience: float | None = None) -> Iterator[int]:
+    patience = PATIENCE_SECONDS if patience is None else patience
     path = repository.common_dir / name
     try:
         lock = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
@@ -121,8 +155,8 @@ def locked(repository: Repository, name: str) -> Iterator[int]:
         while not _take(lock):
             if holder != (holder := os.fstat(lock).st_mtime_ns):
                 since = time.monotonic()
-            elif time.monotonic() > since + PATIENCE_SECONDS:
-                raise Locked(f"another writer has held {path} for {PATIENCE_SECONDS:.0f} s")
+            elif time.monotonic() > since + patience:
+                raise Locked(f"another writer has held {path} for {patience:.0f} s")
             time.sleep(POLL_SECONDS)
         os.utime(lock)  # Tells those who wait that the line is moving.
         yield lock

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
 from gitstate import exchange
+from gitstate.disk import adding_objects
 from gitstate.errors import Damaged, GitStateError, Unreachable
 from gitstate.refs import QUIETLY
 from gitstate.repository import Completed, Repository, complaint
@@ -60,6 +62,12 @@ class Remote:
         """The branch that the remote's HEAD named at the last `refs()`, such as `main`."""
         self._given = url_or_name
 
+    def seen_from(self, repository: Repository) -> Remote:
+        """The same remote, with another view of the objects here."""
+        other = copy.copy(self)
+        other.repository = repository
+        return other
+
     def refs(self) -> dict[str, str]:
         """The object that each ref names there now."""
         done = self._check(self._run("ls-remote", "--symref", ALIAS, settings=self._address))
@@ -94,7 +102,8 @@ class Remote:
             ("fetch.negotiationAlgorithm", "consecutive" if tips else "noop"),
             ("fetch.bundleURI", ""),
         ]
-        done = self._run("fetch", *FETCH, *tips, ALIAS, settings=settings, stdin=wanted)
+        with adding_objects(self.repository):
+            done = self._run("fetch", *FETCH, *tips, ALIAS, settings=settings, stdin=wanted)
         if done.returncode and re.search(GONE, done.stderr):
             return False
         if done.returncode and re.search(UNSOUND, done.stderr):

@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -29,6 +30,8 @@ PLAIN_LOG = (
     *("-c", "log.showSignature=false", "-c", "log.showRoot=true", "-c", "log.follow=false"),
     *("-c", "i18n.logOutputEncoding=UTF-8"),
 )
+# `git filter-repo` leaves refs that would have git read its rewritten commits in place of ours.
+AS_STORED = "--no-replace-objects"
 # git gives no reason for these.
 UNEXPLAINED = re.compile(r"couldn't write '.*\.lock'$|[Uu]nable to write new.index file$")
 
@@ -47,21 +50,33 @@ class Repository:
     """The git dir that all worktrees share, which holds the objects and refs."""
     object_format: str
     env: Mapping[str, str] = field(repr=False, compare=False)
+    private: Path | None = None
+    """The folder of its private store, if it has one. See `with_private_store`."""
 
     @classmethod
     def find(
-        cls, path: str | os.PathLike[str] = ".", env: Mapping[str, str] = os.environ
+        cls,
+        path: str | os.PathLike[str] = ".",
+        env: Mapping[str, str] = os.environ,
+        *,
+        git_dir: str | os.PathLike[str] | None = None,
+        work_tree: str | os.PathLike[str] | None = None,
     ) -> Repository:
-        """Open the repository that holds `path`. git will run with `env`."""
+        """Open the repository that holds `path`. git will run with `env`.
+
+        `git_dir` and `work_tree` mean what git's options of those names do, when run in `path`.
+        """
         start = Path(path).resolve()
         if not start.is_dir():
             raise NotARepository(f"{start} is not a folder")
         env = {name: value for name, value in env.items() if name not in REDIRECTING} | ALWAYS
+        given = {"GIT_DIR": git_dir, "GIT_WORK_TREE": work_tree}
+        chosen = {name: os.fspath(value) for name, value in given.items() if value}
 
         def ask(*questions: str) -> str:
-            done = _run(start, env, ("rev-parse", *questions))
+            done = _run(start, env | chosen, ("rev-parse", *questions))
             if b"not a git repository" in done.stderr:
-                raise NotARepository(f"{start} is not in a git repository")
+                raise NotARepository(f"{git_dir or start} is not in a git repository")
             if done.returncode:
                 raise NotARepository(complaint(done))
             return os.fsdecode(done.stdout).removesuffix("\n")
@@ -70,12 +85,27 @@ class Repository:
         object_format, inside, rest = ask(
             "--show-object-format", "--is-inside-work-tree", "--absolute-git-dir", "--show-cdup"
         ).split("\n", 2)
+        worktree = None
         if inside == "true":
-            own, _, up = rest.rpartition("\n")
-            worktree, git_dir = (start / up).resolve(), Path(own)
+            found, _, up = rest.rpartition("\n")
+            worktree, own = (start / up).resolve(), Path(found)
         else:
-            worktree, git_dir = None, Path(ask("--absolute-git-dir"))
-        return cls(worktree, git_dir, _common_dir(git_dir), object_format, env)
+            own = Path(ask("--absolute-git-dir"))
+            with suppress(NotARepository):  # `core.worktree` may name one somewhere else.
+                worktree = Path(ask("--show-toplevel"))
+        if worktree and (chosen or inside != "true" or not (worktree / ".git").exists()):
+            # git would not find this repository from its worktree.
+            env |= {"GIT_DIR": str(own), "GIT_WORK_TREE": str(worktree)}
+        elif chosen:
+            env |= {"GIT_DIR": str(own)}
+        return cls(worktree, own, _common_dir(own), object_format, env)
+
+    def with_private_store(self, folder: str | os.PathLike[str]) -> Repository:
+        """The same, keeping snapshots and a spare copy of each collection out of git's sight.
+
+        They go to a bare repository in `folder`, which is relative to the common git dir.
+        """
+        return replace(self, private=self.common_dir / folder)
 
     @property
     def root(self) -> Path:
@@ -91,6 +121,14 @@ class Repository:
     def offline(self) -> Repository:
         """The same, where an object that a partial clone lacks is missing and not downloaded."""
         return replace(self, env={**self.env, "GIT_NO_LAZY_FETCH": "1"})
+
+    def writing_objects_to(self, folder: Path, *also_reading: Path) -> Repository:
+        """The same, except that new objects go to `folder`, which this sets up for them."""
+        for name in ("info", "pack"):
+            (folder / name).mkdir(parents=True)
+        borrowed = (os.fsencode(path) + b"\n" for path in (self.objects_dir, *also_reading))
+        (folder / "info/alternates").write_bytes(b"".join(borrowed))
+        return replace(self, env={**self.env, "GIT_OBJECT_DIRECTORY": str(folder)})
 
     def resolve(self, revision: str) -> str | None:
         """The id of the object that `revision` names, or None if it names none."""

@@ -15,6 +15,11 @@ class Version(NamedTuple):
     mode: int
     id: str
 
+    @classmethod
+    def of(cls, mode: str, id: str) -> Version | None:
+        """From git's output, in which a mode of zero stands for absence."""
+        return cls(int(mode, 8), id) if int(mode, 8) else None
+
 
 @dataclass(frozen=True, slots=True)
 class Change:
@@ -42,10 +47,16 @@ class Status:
     changes: list[Change]
     untracked: list[str]
     """Every file. A repository nested in this one is listed as a folder, with a final slash."""
+    ignored: tuple[str, ...] = ()
+    """Only on request: what an ignore rule names. A folder has a final slash."""
 
 
 def read_status(
-    repository: Repository, *, renames: bool = True, every_submodule: bool = False
+    repository: Repository,
+    *,
+    renames: bool = True,
+    every_submodule: bool = False,
+    ignored: bool = False,
 ) -> Status:
     """Ask git once, without taking the index's lock.
 
@@ -55,9 +66,10 @@ def read_status(
         *("-C", str(repository.root), "status", "--porcelain=v2", "-z", "--branch"),
         *("--ahead-behind", "--untracked-files=all", *(() if renames else ("--no-renames",))),
         *(("--ignore-submodules=none",) if every_submodule else ()),
+        *(("--ignored=matching",) if ignored else ()),
     )
     headers: dict[str, str] = {}
-    changes, untracked = [], []
+    changes, untracked, matched = [], [], []
     entries = iter(os.fsdecode(output).split("\0")[:-1])
     for entry in entries:
         kind, rest = entry[0], entry[2:]
@@ -66,6 +78,8 @@ def read_status(
             headers[name] = value
         elif kind == "?":
             untracked.append(rest)
+        elif kind == "!":
+            matched.append(rest)
         elif kind == "u":
             changes.append(_conflict(rest))
         else:
@@ -79,6 +93,7 @@ def read_status(
         ahead_behind=(int(ahead), int(behind)) if ahead else None,
         changes=changes,
         untracked=untracked,
+        ignored=tuple(matched),
     )
 
 
@@ -89,8 +104,8 @@ def _change(entry: str, renamed_from: str | None) -> Change:
     return Change(
         path,
         code.replace(".", " "),
-        head=_version(head_mode, head),
-        index=_version(index_mode, index),
+        head=Version.of(head_mode, head),
+        index=Version.of(index_mode, index),
         renamed_from=renamed_from,
         submodule=_flags(submodule),
     )
@@ -98,12 +113,8 @@ def _change(entry: str, renamed_from: str | None) -> Change:
 
 def _conflict(entry: str) -> Change:
     code, submodule, *fields, path = entry.split(" ", 9)
-    stages = tuple(map(_version, fields[:3], fields[4:]))
+    stages = tuple(map(Version.of, fields[:3], fields[4:]))
     return Change(path, code, stages=stages, submodule=_flags(submodule))
-
-
-def _version(mode: str, id: str) -> Version | None:
-    return Version(int(mode, 8), id) if int(mode, 8) else None
 
 
 def _flags(submodule: str) -> str | None:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 
-from jouet.places import Places, Worktree
+from jouet.places import GIT_PLACES, Places, Worktree
 from jouet.settings import Settings
 
 SESSION_VARIABLES = (
@@ -35,7 +35,14 @@ class Caller:
 
     def at(self, cwd: Path) -> Caller:
         """The same caller in another folder, with its settings read afresh."""
-        return Caller(cwd, self.env, self.pid, self.clock)
+        env = self.env
+        if any(map(env.get, GIT_PLACES)):
+            # They name this worktree's repository, and say nothing about any other.
+            env = {name: value for name, value in env.items() if name not in GIT_PLACES}
+            here, is_same = self.worktree, Worktree.around(cwd) == Worktree.around(self.cwd)
+            if here and (cwd == self.cwd or (is_same and cwd.is_relative_to(here.root))):
+                env |= {"GIT_DIR": str(here.git_dir), "GIT_WORK_TREE": str(here.root)}
+        return Caller(cwd, env, self.pid, self.clock)
 
     @property
     def sessions(self) -> list[str]:
@@ -52,7 +59,7 @@ class Caller:
 
     @cached_property
     def worktree(self) -> Worktree | None:
-        return Worktree.around(self.cwd)
+        return Worktree.seen_from(self.cwd, self.env)
 
     @cached_property
     def settings(self) -> Settings:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import gitstate
 from jouet.caller import Caller
+from jouet.places import GIT_PLACES, PRIVATE_STORE
 from jouet.redact import redact_json
 from jouet.refs import NAMESPACE as NAMESPACE
 
@@ -22,11 +23,27 @@ class Checkout:
 
     @classmethod
     def of(cls, caller: Caller) -> Checkout:
-        return cls(caller, gitstate.Repository.find(caller.cwd, caller.env))
+        """Open the caller's repository, and bring back any state that a git command removed."""
+        git_dir, work_tree = map(caller.env.get, GIT_PLACES)
+        found = gitstate.Repository.find(
+            caller.cwd, caller.env, git_dir=git_dir, work_tree=work_tree
+        )
+        repository = found.with_private_store(PRIVATE_STORE)
+        gitstate.recover(repository, NAMESPACE)
+        checkout = cls(caller, repository)
+        if checkout.private_store.needs_packing():
+            from jouet import private_store
+
+            private_store.pack_in_background(checkout)
+        return checkout
 
     @property
     def root(self) -> Path:
         return self.repository.root
+
+    @property
+    def private_store(self) -> gitstate.PrivateStore:
+        return gitstate.PrivateStore(self.repository)
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self.caller.clock(), UTC)

@@ -7,6 +7,7 @@ import fcntl
 import os
 import re
 from contextlib import suppress
+from itertools import takewhile
 from pathlib import Path
 from stat import S_ISREG
 from typing import Any, BinaryIO, TypeVar
@@ -88,11 +89,14 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 
 def replace(path: Path, data: bytes) -> None:
-    """Write, fsync, rename. A symlink is written through, and a file keeps its permissions."""
+    """Write, sync, rename, sync. A symlink is written through, and a file keeps its permissions."""
+    from gitstate.disk import sync_folders
+
     if path.exists() and not path.is_file():
         path.write_bytes(data)  # A pipe or a device, which a rename would destroy.
         return
     path = path.resolve()
+    new_folders = list(takewhile(lambda folder: not folder.exists(), path.parents))
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         draft, file = _draft(path.parent)
@@ -108,6 +112,7 @@ def replace(path: Path, data: bytes) -> None:
                 if _holds(file.fileno(), draft):
                     draft.unlink()
                 raise
+        sync_folders(named.parent for named in (path, *new_folders))
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
 

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 LATEST_HANDOFF = "jouet/handoff.md"  # In a worktree's own git dir.
+PRIVATE_STORE = "jouet/store.git"  # In the common git dir.
+GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE")
+CORE_WORKTREE = re.compile(rb'(?im)^[ \t]*\[core\][^[]*?^[ \t]*worktree *= *"?([^\r\n"]*)')
 
 
 class Places(NamedTuple):
@@ -49,8 +53,32 @@ class Worktree(NamedTuple):
         for root in (path, *path.parents):
             git_dir = _follow(root / ".git", prefix=b"gitdir: ") or root / ".git"
             if os.path.exists(git_dir / "HEAD"):
-                return cls(root, git_dir, _follow(git_dir / "commondir") or git_dir)
+                return cls._of(git_dir, root)
         return None
+
+    @classmethod
+    def seen_from(cls, path: Path, env: Mapping[str, str]) -> Worktree | None:
+        """The one that git would use in `path`, given `GIT_DIR` and `GIT_WORK_TREE`."""
+        if named := env.get("GIT_DIR"):
+            git_dir = _follow(path / named, prefix=b"gitdir: ") or (path / named).resolve()
+            found = cls._of(git_dir, path) if os.path.exists(git_dir / "HEAD") else None
+        else:
+            found = cls.around(path)
+        if found and (root := env.get("GIT_WORK_TREE")):
+            return found._replace(root=(path / root).resolve())
+        return found
+
+    @classmethod
+    def _of(cls, git_dir: Path, root: Path) -> Worktree:
+        common_dir = _follow(git_dir / "commondir")
+        try:
+            config = b"" if common_dir else (git_dir / "config").read_bytes()
+        except OSError:
+            config = b""
+        if setting := b"worktree" in config.lower() and CORE_WORKTREE.search(config):
+            elsewhere = (git_dir / os.fsdecode(setting[1].strip())).resolve()
+            root = root if elsewhere == root.resolve() else elsewhere
+        return cls(root, git_dir, common_dir or git_dir)
 
 
 def _follow(pointer: Path, prefix: bytes = b"") -> Path | None:

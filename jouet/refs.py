@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from mmap import ACCESS_READ, mmap
 
-from jouet.places import Worktree
+from jouet.places import PRIVATE_STORE, Worktree
 
 NAMESPACE = "refs/jouet"
 
 
 def mark(worktree: Worktree, collection: str) -> bytes:
-    """Differs whenever the ref does, and is empty if there is surely no such ref."""
+    """Differs whenever the ref does, and is empty if there is surely no such collection."""
     ref = f"{NAMESPACE}/{collection}"
     for name in (ref, "reftable/tables.list"):
         with suppress(FileNotFoundError, NotADirectoryError):
@@ -23,4 +24,6 @@ def mark(worktree: Worktree, collection: str) -> bytes:
     ):
         if (end := packed.find(f" {ref}\n".encode())) >= 0:
             return packed[packed.rfind(b"\n", 0, end) + 1 : end]
-    return b""
+    # A git command has deleted it, and whoever opens the repository next brings it back.
+    spare = worktree.common_dir / PRIVATE_STORE / ref.replace("refs/", "refs/spare/", 1)
+    return b"lost" if os.path.exists(spare) else b""

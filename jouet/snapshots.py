@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -16,18 +16,17 @@ from jouet.settings import SNAPSHOT_MAX_MB
 from jouet.text import unicode
 
 
-class TooLarge(Precondition):
-    """The work is past the size that the settings allow a snapshot."""
-
-    excess: tuple[str, ...] = ()
-    """The paths without which the rest would fit, largest first."""
-
-
 @dataclass(frozen=True, slots=True)
 class Restored:
     written: tuple[str, ...]
     merged: tuple[str, ...]
     unchanged: tuple[str, ...]
+    not_restored: tuple[str, ...] = ()
+    """Files that were only saved in case, and that were not asked for."""
+
+
+def max_bytes(checkout: Checkout) -> int:
+    return checkout.caller.settings[SNAPSHOT_MAX_MB] << 20
 
 
 def save(
@@ -35,45 +34,35 @@ def save(
     *,
     label: str,
     keep_for: timedelta,
-    reuse_within: timedelta | None = None,
     only: Callable[[str], bool] | None = None,
-    also: Iterable[str] = (),
 ) -> gitstate.Snapshot | None:
-    """Save the work, if there is any, and delete the snapshots whose time is up.
-
-    A snapshot of the same label and content that is newer than `reuse_within` is returned instead.
-    """
-    from gitstate.snapshots import Oversized
-
-    store = checkout.snapshots()
+    """Save the work, if there is any, and delete the snapshots whose time is up."""
     try:
-        snapshot = store.save(
+        snapshot = checkout.snapshots().save(
             label=redact(label),
             now=checkout.now(),
             keep_for=keep_for,
-            max_bytes=checkout.caller.settings[SNAPSHOT_MAX_MB] << 20,
+            max_bytes=max_bytes(checkout),
             only=only,
-            also=also,
         )
-    except Oversized as error:
+    except gitstate.TooLarge as error:
         hint = f"commit or ignore those files, or raise {SNAPSHOT_MAX_MB.variable}"
-        refusal = TooLarge(str(error), hint=hint)
-        refusal.excess = error.excess
-        raise refusal from error
+        raise Precondition(str(error), hint=hint) from error
     if snapshot:
-        # The work is saved by now, and a failure to tidy up must not be taken to mean otherwise.
-        with suppress(gitstate.GitStateError, KeyError):
-            store.expire(checkout.now())
-            if reuse_within and (twin := _older_twin(store, snapshot, reuse_within)):
-                store.delete(snapshot.id)
-                return twin
+        expire(checkout)
     return snapshot
 
 
-def restore(checkout: Checkout, id: str) -> Restored:
+def expire(checkout: Checkout) -> None:
+    """For after a save, where a failure to tidy up must not be taken for a failure to save."""
+    with suppress(gitstate.GitStateError, OSError):
+        checkout.snapshots().expire(checkout.now())
+
+
+def restore(checkout: Checkout, id: str, *, everything: bool = False) -> Restored:
     store = checkout.snapshots()
     try:
-        done = store.restore(id)
+        snapshot, done = store.get(id), store.restore(id, everything=everything)
     except KeyError:
         raise _unknown(id) from None
     except gitstate.RestoreConflict as error:
@@ -84,7 +73,8 @@ def restore(checkout: Checkout, id: str) -> Restored:
         )
         raise Precondition(str(error), hint=hint) from error
     groups = (done.written, done.merged, done.unchanged)
-    return Restored(*(tuple(map(unicode, paths)) for paths in groups))
+    others = sorted(set(snapshot.paths).difference(*groups))
+    return Restored(*(tuple(map(unicode, paths)) for paths in (*groups, others)))
 
 
 def export(checkout: Checkout, id: str, folder: Path) -> Restored:
@@ -109,18 +99,3 @@ def drop(checkout: Checkout, id: str) -> None:
 def _unknown(id: str) -> NotFound:
     hint = "it may have expired or be in another repository; `jouet snapshots` lists those here"
     return NotFound(f"there is no snapshot {id}", hint=hint)
-
-
-def _older_twin(
-    store: gitstate.Snapshots, new: gitstate.Snapshot, within: timedelta
-) -> gitstate.Snapshot | None:
-    """The oldest, so that callers who save at once can't each give theirs up for the other's."""
-    for old in reversed(store.list().snapshots):
-        if (
-            new.created - within <= old.created < new.created
-            and (old.label, old.head, old.paths) == (new.label, new.head, new.paths)
-            and old.left_out == new.left_out
-            and list(store.contents(old.id)) == list(store.contents(new.id))
-        ):
-            return old
-    return None

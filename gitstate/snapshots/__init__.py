@@ -1,7 +1,8 @@
 """Uncommitted work, saved in a ref and restored into any worktree.
 
-`store` is the interface and `manifest` the format. `capture` saves. `plan` decides what a restore
-will do, with `merging`, and `apply` does it. `worktree` reads a checkout for both directions.
+`store` is the interface, `manifest` the format and `storage` the place. `capture` reads the work of
+a `worktree`, and `stash` that of a stash entry. `plan` decides what a restore will do, with
+`merging`, and `apply` does it, under `guard`.
 """
 
 from gitstate.snapshots.capture import Oversized

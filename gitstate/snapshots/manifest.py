@@ -11,6 +11,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import accumulate
 from typing import Annotated
 
 import msgspec
@@ -24,6 +25,7 @@ OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # macOS leaves these characters out when it compares names.
 INVISIBLE = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
 GIT_DIR_NAME = re.compile(r"(\.git|git~1)[. ]*([:\\].*)?", re.DOTALL)
+PLAINLY_SAFE = re.compile(r"\w[\w.-]*+(?:/\w[\w.-]*+)*+", re.ASCII)
 
 Moment = Annotated[datetime, msgspec.Meta(tz=True)]
 
@@ -40,7 +42,7 @@ class Staged(msgspec.Struct, frozen=True, omit_defaults=True):
         return {stage: version for stage, version in rows if version}
 
 
-class Item(msgspec.Struct, frozen=True):
+class Item(msgspec.Struct, frozen=True, omit_defaults=True):
     """One path that differs from HEAD."""
 
     path: str
@@ -50,13 +52,15 @@ class Item(msgspec.Struct, frozen=True):
     file: Version | None
     """The working file's raw bytes, or a symlink's target."""
     permissions: Annotated[int, msgspec.Meta(ge=0, le=0o777)]
+    hidden: bool = False
+    """It was marked assume-unchanged or skip-worktree."""
 
     def blobs(self) -> set[str]:
         """The blobs that the snapshot keeps for this path."""
         return staged_blobs(self.base, self.staged) | ({self.file.id} if self.file else set())
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     label: str
     created: Moment
     expires: Moment
@@ -64,6 +68,9 @@ class Manifest(msgspec.Struct, frozen=True):
     branch: str | None
     items: tuple[Item, ...]
     left_out: tuple[str, ...]
+    at_risk: tuple[str, ...] = ()
+    submodule: str | None = None
+    filtered: tuple[str, ...] = ()
 
 
 def staged_blobs(base: Version | None, staged: Staged) -> set[str]:
@@ -89,6 +96,8 @@ def decode(data: bytes) -> Manifest:
                 raise Damaged("its manifest names no format")
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise Damaged(f"its manifest can't be read: {error}") from error
+    if manifest.submodule is not None and not is_safe(manifest.submodule):
+        raise Damaged(f"{manifest.submodule!r} is not a path in the worktree")
     if fault := next(_faults(manifest.items), None):
         raise Damaged(fault)
     return manifest
@@ -96,6 +105,8 @@ def decode(data: bytes) -> Manifest:
 
 def is_safe(path: str) -> bool:
     """Whether `path` stays in the worktree and out of any `.git`, on every file system."""
+    if PLAINLY_SAFE.fullmatch(path):
+        return True
     try:
         exact = os.fsdecode(os.fsencode(path)) == path and "\0" not in path
     except UnicodeError:
@@ -106,7 +117,7 @@ def is_safe(path: str) -> bool:
 
 def parents(path: str) -> list[str]:
     """The folders above `path`, outermost first."""
-    return [path[: slash.start()] for slash in re.finditer("/", path)]
+    return list(accumulate(path.split("/")[:-1], "{}/{}".format))
 
 
 def _folded(path: str) -> str:

@@ -52,6 +52,7 @@ class Plan:
         self.seen = {item.path: worktree.look(item.path) for item in items}
         self._worktree, self._objects, self._merger = worktree, objects, merger
         self._merged: set[str] = set()
+        self._were_hidden = {item.path for item in items if item.hidden}
 
         refused = {path for path in self.seen if worktree.is_unreadable(path)}
         self._cleaned = worktree.cleaned(self.seen.keys() - refused)
@@ -139,7 +140,9 @@ class Plan:
     def _blocked_in_index(self) -> Iterator[str]:
         """git would settle a clash of a file with a folder by dropping the older entries."""
         worktree = self._worktree
-        yield from filter(worktree.is_hidden, (*self.index, *self.files))
+        yield from filter(worktree.is_hidden, self.index)
+        # An edit that git can't see may only come back where it was hidden when it was saved.
+        yield from (p for p in self.files if worktree.is_hidden(p) and p not in self._were_hidden)
         if added := {path for path, staged in self.index.items() if staged.version}:
             tracked = (worktree.index.keys() - self.index.keys()) | added
             folders = {parent for path in tracked for parent in parents(path)}

@@ -4,26 +4,34 @@ from __future__ import annotations
 
 import errno
 import os
-from collections.abc import Callable, Iterable, Iterator
+import tempfile
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gitstate import refs
-from gitstate.errors import Damaged, GitStateError, NewerFormat
-from gitstate.objects import FILE, Entry, Objects
+from gitstate.disk import pack_of
+from gitstate.errors import Damaged, GitFailed, NewerFormat, NotARepository
+from gitstate.objects import Objects
 from gitstate.repository import Repository
-from gitstate.snapshots.apply import apply, write
-from gitstate.snapshots.capture import capture, check_size, choose
-from gitstate.snapshots.guard import index_locked
-from gitstate.snapshots.manifest import Manifest, decode, encode
-from gitstate.snapshots.merging import Merger
-from gitstate.snapshots.plan import File, Plan, Restored
-from gitstate.snapshots.worktree import Worktree
+from gitstate.snapshots.apply import restore, write
+from gitstate.snapshots.capture import (
+    Captured,
+    Oversized,
+    capture,
+    choose,
+    copy_blobs,
+    excess,
+    measure,
+)
+from gitstate.snapshots.manifest import Item, Manifest, parents
+from gitstate.snapshots.plan import File, Restored
+from gitstate.snapshots.storage import Storage, Summary, load
+from gitstate.snapshots.worktree import Worktree, filtered
 
 MAX_BYTES = 25_000_000
-ID_LENGTH = 12
-MANIFEST = "manifest.json"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +46,10 @@ class Snapshot:
     left_out: tuple[str, ...]
     """Paths with work that was not saved: dirty submodules, nested repositories, unreadable
     files, edits behind assume-unchanged or skip-worktree, and `also` paths that are no files."""
+    at_risk: tuple[str, ...] = ()
+    """The paths for whose sake it was saved, if the others were only saved in case."""
+    submodule: str | None = None
+    """The submodule whose work this is, by its path in the worktree."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +75,7 @@ class Snapshots:
         refs.own(f"{namespace}/id")
         self.repository = repository
         self.namespace = namespace
+        self._storage = Storage(repository, namespace)
 
     def save(
         self,
@@ -82,71 +95,93 @@ class Snapshots:
         paths, left_out = choose(worktree, only or (lambda _: True), also)
         if not paths and not left_out:
             return None
-        check_size(worktree, paths, max_bytes)
-        now, status = now.astimezone(UTC), worktree.status
-        with Objects(self.repository) as objects:
-            items = tuple(capture(worktree, objects, path) for path in paths)
-            manifest = Manifest(
-                label, now, now + keep_for, status.head, status.branch, items, tuple(left_out)
-            )
-            tree = _blobs(manifest) | {MANIFEST: Entry(FILE, objects.add_blob(encode(manifest)))}
-            commit = objects.add_commit(objects.add_tree(tree), (), "Snapshot of uncommitted work")
-            id = commit[:ID_LENGTH]
-            with refs.writing(self.repository) as writer:
-                objects.flush()
-                ref = f"{self.namespace}/{id}"
-                if not writer.swap(ref, None, commit) and self._commit(id) != commit:
-                    raise GitStateError(f"{ref} already holds something else")
-        return _describe(id, manifest)
+        if (sizes := measure(worktree, paths)).total() > max_bytes:
+            work = {*worktree.changes, *worktree.status.untracked}
+            raise Oversized(sizes, max_bytes, excess(sizes, max_bytes, lambda p: p not in work))
+        captured = capture(worktree, paths, left_out)
+        return self.add(captured, label=label, now=now, keep_for=keep_for)
+
+    def add(
+        self,
+        captured: Captured,
+        *,
+        label: str,
+        now: datetime,
+        keep_for: timedelta,
+        at_risk: Collection[str] = (),
+        submodule: str | None = None,
+        reuse_within: timedelta | None = None,
+    ) -> Snapshot:
+        """Store work that has been read. An equal snapshot within `reuse_within` stands for it."""
+        now, paths = now.astimezone(UTC), [item.path for item in captured.items]
+        manifest = Manifest(
+            *(label, now, now + keep_for, captured.head, captured.branch),
+            *(captured.items, captured.left_out),
+            at_risk=tuple(path for path in paths if path in at_risk),
+            submodule=submodule,
+            filtered=tuple(filtered(captured.repository, paths)),
+        )
+        try:
+            return self._add(captured, manifest, reuse_within)
+        except (Damaged, GitFailed, OSError):
+            private = self._storage.private
+            if not (private and private.damage()):
+                raise
+        private.rebuild()
+        return self._add(captured, manifest, None)
 
     def get(self, id: str) -> Snapshot:
-        with Objects(self.repository) as objects:
-            return _describe(id, load(objects, id, self._commit(id)))
+        with self._opened(id) as (_, manifest):
+            return _describe(id, manifest)
 
     def list(self) -> Listing:
         found, damaged = [], {}
-        with Objects(self.repository) as objects:
-            for id, commit in refs.under(self.repository, self.namespace).items():
-                try:
+        for id, (place, commit) in self._storage.commits().items():
+            try:
+                with Objects(place) as objects:
                     found.append(_describe(id, load(objects, id, commit)))
-                except (Damaged, NewerFormat) as error:
-                    damaged[id] = str(error)
+            except (Damaged, NewerFormat) as error:
+                damaged[id] = str(error)
         return Listing(tuple(sorted(found, key=lambda one: one.created, reverse=True)), damaged)
 
     def contents(self, id: str) -> Iterator[tuple[str, bytes]]:
         """Every stored version of every path, so a path may come more than once."""
-        with Objects(self.repository) as objects:
-            for item in load(objects, id, self._commit(id)).items:
+        with self._opened(id) as (objects, manifest):
+            for item in manifest.items:
                 for blob in sorted(item.blobs()):
                     yield item.path, objects.blob(blob)
 
-    def restore(self, id: str) -> Restored:
-        """Bring the work into this worktree, or raise `RestoreConflict` and change nothing."""
-        with Objects(self.repository) as objects:
-            manifest = load(objects, id, self._commit(id))
+    def filtered(self, id: str) -> tuple[str, ...]:
+        """The saved files that had a `filter` attribute, or have one now.
+
+        git would encrypt or rewrite these, and the snapshot has them as they were on disk.
+        """
+        with self._opened(id) as (_, manifest):
+            paths = {item.path for item in manifest.items if item.blobs()}
+        now = filtered(self.repository, paths) if self.repository.worktree else []
+        return tuple(sorted(paths & {*manifest.filtered, *now}))
+
+    def restore(self, id: str, *, everything: bool = False) -> Restored:
+        """Bring the work into this worktree, or raise `RestoreConflict` and change nothing.
+
+        Of a snapshot that names paths `at_risk`, only those come back, unless `everything`.
+        """
+        with self._opened(id) as (objects, manifest):
+            items = manifest.items if everything else _at_risk(manifest)
             # The index must never come to name a blob that is missing.
-            for blob in _blobs(manifest):
+            for blob in {blob for item in items for blob in item.blobs()}:
                 objects.blob(blob)
-            try:
-                with index_locked(self.repository) as scratch:
-                    worktree = Worktree(self.repository)
-                    merger = Merger(self.repository, scratch)
-                    plan = Plan(manifest.items, worktree, objects, merger)
-                    merger.keep_receipts()
-                    apply(plan, worktree, scratch)
-            except (OSError, ValueError) as error:
-                raise GitStateError(f"nothing was restored: {error}") from error
-        return plan.outcome()
+        stores = (self.repository.objects_dir, self._storage.home.objects_dir)
+        return restore(id, items, self._worktree_for(manifest), filter(Path.is_dir, stores))
 
     def export(self, id: str, folder: Path) -> tuple[str, ...]:
         """Write the saved working files into a new or empty folder, and return their paths."""
         written = []
-        with Objects(self.repository) as objects:
-            items = load(objects, id, self._commit(id)).items
+        with self._opened(id) as (objects, manifest):
             if folder.is_dir() and any(folder.iterdir()):
                 raise FileExistsError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), str(folder))
             folder.mkdir(parents=True, exist_ok=True)
-            for item in items:
+            for item in manifest.items:
                 if item.file:
                     file = File(item.file.mode, item.permissions, objects.blob(item.file.id))
                     (folder / item.path).parent.mkdir(parents=True, exist_ok=True)
@@ -154,45 +189,93 @@ class Snapshots:
                     written.append(item.path)
         return tuple(written)
 
+    def bundle(self, ids: Iterable[str]) -> bytes:
+        """These snapshots as a git bundle."""
+        places = self._storage.commits()
+        commits = {f"{self.namespace}/{id}": places[id][1] for id in ids}
+        header = f"# v3 git bundle\n@object-format={self.repository.object_format}\n"
+        header += "".join(f"{commit} {ref}\n" for ref, commit in commits.items()) + "\n"
+        private = self._storage.private
+        both = private.with_our_objects(self.repository) if private else self.repository
+        return header.encode() + pack_of(both, *commits.values())
+
+    def unbundle(self, bundle: bytes) -> tuple[str, ...]:
+        """Add the snapshots of a bundle, and return the ids of those that are new here."""
+        known, added = self._storage.commits(), []
+        with tempfile.TemporaryDirectory(dir=self.repository.common_dir) as folder:
+            source = self.repository
+            if self._storage.private:
+                source = source.writing_objects_to(Path(folder, "objects"))
+            Path(folder, "bundle").write_bytes(bundle)
+            for row in source.git("bundle", "unbundle", f"{folder}/bundle").decode().splitlines():
+                commit, ref = row.split(" ", 1)
+                namespace, _, id = ref.rpartition("/")
+                if namespace == self.namespace and id not in known:
+                    self._storage.take_in(id, commit, source)
+                    added.append(id)
+        return tuple(added)
+
     def delete(self, id: str) -> None:
-        with refs.writing(self.repository) as writer:
-            writer.swap(f"{self.namespace}/{id}", self._commit(id), None)
+        """In a private store, this erases its contents at once."""
+        if id not in self._storage.commits():
+            raise KeyError(id)
+        self._storage.remove(id)
+        if private := self._storage.private:
+            with suppress(GitFailed):  # A damaged store can't be packed until it is rebuilt.
+                private.pack()
 
     def expire(self, now: datetime) -> tuple[str, ...]:
         """Delete those whose time is up, and return their ids. Unreadable ones are kept."""
-        due = tuple(one.id for one in self.list() if one.expires <= now.astimezone(UTC))
-        if due:
-            with refs.writing(self.repository) as writer:
-                commits = refs.under(self.repository, self.namespace)
-                for id in commits.keys() & due:
-                    writer.swap(f"{self.namespace}/{id}", commits[id], None)
+        now = now.astimezone(UTC)
+        due = tuple(id for id, one in self._storage.summaries() if one.expires <= now)
+        for id in due:
+            self._storage.remove(id)
         return due
 
-    def _commit(self, id: str) -> str:
-        ref = f"{self.namespace}/{id}"
-        if not (refs.PLAIN_NAME.fullmatch(ref) and (commit := refs.read(self.repository, ref))):
-            raise KeyError(id)
-        return commit
+    def _add(self, captured: Captured, manifest: Manifest, within: timedelta | None) -> Snapshot:
+        if within and (twin := self._equal_to(Summary.of(manifest), within)):
+            # It stands for the new one only if it can still be read.
+            for _ in self.contents(twin):
+                pass
+            return self.get(twin)
+        with Objects(self._storage.home) as objects:
+            copy_blobs(captured, objects)
+            return _describe(self._storage.put(objects, manifest, captured.repository), manifest)
+
+    def _equal_to(self, new: Summary, within: timedelta) -> str | None:
+        for id, old in self._storage.summaries():
+            if old.content == new.content and timedelta() <= new.created - old.created <= within:
+                return id
+        return None
+
+    @contextmanager
+    def _opened(self, id: str) -> Iterator[tuple[Objects, Manifest]]:
+        place, commit = self._storage.commits()[id]
+        with Objects(place) as objects:
+            yield objects, load(objects, id, commit)
+
+    def _worktree_for(self, manifest: Manifest) -> Repository:
+        if manifest.submodule is None:
+            return self.repository
+        folder = self.repository.root / manifest.submodule
+        if folder.resolve() != folder or not (folder / ".git").exists():
+            raise NotARepository(
+                f"this work belongs to the submodule {manifest.submodule}, which is not checked "
+                "out; `git submodule update --init --recursive` checks it out"
+            )
+        return Repository.find(folder, self.repository.env)
 
 
-def _blobs(manifest: Manifest) -> dict[str, Entry]:
-    return {id: Entry(FILE, id) for item in manifest.items for id in item.blobs()}
-
-
-def load(objects: Objects, id: str, commit_id: str) -> Manifest:
-    """Read and check a snapshot, which may have come from anyone."""
-    try:
-        commit = objects.commit(commit_id)
-        tree = objects.tree(commit.tree)
-        if MANIFEST not in tree:
-            raise Damaged("it has no manifest")
-        manifest = decode(objects.blob(tree.pop(MANIFEST).id))
-        # Anything more would be pushed without `contents` having shown it.
-        if commit.parents or tree != _blobs(manifest):
-            raise Damaged("it doesn't hold just what its manifest names")
-    except (Damaged, NewerFormat) as error:
-        raise type(error)(f"snapshot {id}: {error}") from error
-    return manifest
+def _at_risk(manifest: Manifest) -> tuple[Item, ...]:
+    """With the items above and below them, since a file may have taken a folder's place."""
+    if not (chosen := set(manifest.at_risk)):
+        return manifest.items
+    wanted = chosen.union(*map(parents, chosen))
+    return tuple(
+        item
+        for item in manifest.items
+        if item.path in wanted or not chosen.isdisjoint(parents(item.path))
+    )
 
 
 def _describe(id: str, saved: Manifest) -> Snapshot:
@@ -206,4 +289,6 @@ def _describe(id: str, saved: Manifest) -> Snapshot:
         saved.branch,
         paths,
         saved.left_out,
+        saved.at_risk,
+        saved.submodule,
     )

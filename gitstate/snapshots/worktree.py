@@ -6,6 +6,7 @@ import hashlib
 import os
 import stat
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import cached_property
 
 from gitstate.repository import Repository
@@ -18,11 +19,17 @@ CHUNK_BYTES = 1 << 20
 class Worktree:
     """Each listing costs one git process, on first use. Nothing here writes or locks."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, *, ignored: bool = False) -> None:
         self.repository = repository
         self.root = repository.root
-        self.status = read_status(repository, renames=False, every_submodule=True)
+        self.status = read_status(repository, renames=False, every_submodule=True, ignored=ignored)
         self.changes = {change.path: change for change in self.status.changes}
+        self._top = f"{self.root}/"  # Among many files, joining a `Path` is most of the cost.
+        self._seen: dict[str, os.stat_result | None] = {}
+
+    def look_again(self) -> None:
+        """Forget what was seen on disk. Each path is otherwise looked at only once."""
+        self._seen.clear()
 
     @cached_property
     def _head(self) -> dict[str, list[str]]:
@@ -32,6 +39,10 @@ class Worktree:
     def index(self) -> dict[str, list[str]]:
         """Each tracked path's rows of `ls-files`: flag, mode, id and stage."""
         return self._listing("ls-files", "-zv", "--stage")
+
+    @cached_property
+    def hidden(self) -> list[str]:
+        return list(filter(self.is_hidden, self.index))
 
     def committed(self, path: str) -> Version | None:
         if not (change := self.changes.get(path)):
@@ -65,24 +76,19 @@ class Worktree:
 
     def look(self, path: str) -> os.stat_result | None:
         """What is at `path`. As for git, nothing lies beyond a symlink."""
-        try:
-            found = (self.root / path).lstat()
-        except (FileNotFoundError, NotADirectoryError):
-            return None
-        except OSError:
-            if self.obstacle(path):
-                return None
-            raise
-        return None if self.obstacle(path) else found
+        if path not in self._seen:
+            folder, found = path.rpartition("/")[0], None
+            if not folder or ((above := self.look(folder)) and stat.S_ISDIR(above.st_mode)):
+                with suppress(FileNotFoundError, NotADirectoryError):
+                    found = os.lstat(self._top + path)
+            self._seen[path] = found
+        return self._seen[path]
 
     def obstacle(self, path: str) -> str | None:
         """The file or symlink, if any, that stands where `path` needs a folder."""
         for parent in parents(path):
-            try:
-                if not stat.S_ISDIR((self.root / parent).lstat().st_mode):
-                    return parent
-            except FileNotFoundError:
-                break
+            if (found := self.look(parent)) and not stat.S_ISDIR(found.st_mode):
+                return parent
         return None
 
     def mode(self, path: str) -> int | None:
@@ -97,11 +103,13 @@ class Worktree:
         found = self.look(path)
         if not found or stat.S_ISDIR(found.st_mode) or stat.S_ISLNK(found.st_mode):
             return False
-        return not (stat.S_ISREG(found.st_mode) and os.access(self.root / path, os.R_OK))
+        return not (stat.S_ISREG(found.st_mode) and os.access(self._top + path, os.R_OK))
 
     def read(self, path: str) -> bytes:
-        file = self.root / path
-        return os.fsencode(os.readlink(file)) if file.is_symlink() else file.read_bytes()
+        if self.mode(path) == SYMLINK:
+            return os.fsencode(os.readlink(self._top + path))
+        with open(self._top + path, "rb", buffering=0) as file:
+            return file.read()
 
     def raw(self, path: str) -> Version | None:
         """The file's mode, and the id of its bytes as they are on disk."""
@@ -128,9 +136,29 @@ class Worktree:
         ids = self.repository.git("hash-object", "--stdin-paths", stdin=lines).decode().split()
         return {path: Version(modes[path], id) for path, id in zip(modes, ids, strict=True)}
 
+    def edited_unseen(self, paths: Iterable[str]) -> set[str]:
+        """Those of the hidden `paths` that differ from the index. Status is silent about them."""
+        files = [path for path in paths if self.mode(path) and not self.is_unreadable(path)]
+        cleaned = self.cleaned(files)
+        return {
+            path
+            for path in files
+            if (staged := self.staged(path).version) != cleaned.get(path)
+            and staged != self.raw(path)
+        }
+
     def _listing(self, *command: str) -> dict[str, list[str]]:
         rows: dict[str, list[str]] = {}
         for row in os.fsdecode(self.repository.git(*command)).split("\0")[:-1]:
             fields, _, path = row.partition("\t")
             rows.setdefault(path, []).append(fields)
         return rows
+
+
+def filtered(repository: Repository, paths: Iterable[str]) -> list[str]:
+    """Those that git would store only through a filter, such as one that encrypts."""
+    asked = os.fsencode("".join(f"{path}\0" for path in paths))
+    said = repository.git("check-attr", "-z", "--stdin", "filter", stdin=asked)
+    fields = os.fsdecode(said).split("\0")
+    pairs = zip(fields[::3], fields[2::3], strict=False)
+    return [path for path, value in pairs if value not in ("unspecified", "unset")]

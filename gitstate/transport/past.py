@@ -20,8 +20,6 @@ from gitstate.objects import FILE, Entry, Objects
 from gitstate.transport.clocks import PAST, Clock, Stamp, covers
 from gitstate.transport.validate import sift
 
-MAX_STEPS = 2000  # A copy older than these loses nothing, but may bring a deleted record back.
-
 Blobs = Mapping[str, str | None]
 
 
@@ -60,29 +58,28 @@ def newest_within(clock: Clock, objects: Objects, tip: str, near: Table) -> Iter
 
 
 def with_outline(table: Table, tips: Iterable[str]) -> Table:
-    """With an outline of every version up to those commits."""
+    """With an outline of every version up to those commits.
+
+    None is ever dropped, since a copy as old as that one would bring deleted records back.
+    """
     steps: dict[frozenset[object], Step] = {}
-    before: Blobs = {}
+    before: dict[str, str | None] = {}
     for tip in tips:
         blobs: dict[str, str | None] = {}
+        touched = set(before)
         # git may have collected a history that its remote no longer has.
         with suppress(Damaged):
             for clock, changes in _steps(table.objects, tip):
                 blobs.update(changes)
+                touched.update(changes)
                 if (key := frozenset(clock.items())) not in steps:
-                    differing = {id for id, _ in blobs.items() ^ before.items()}
-                    steps[key] = Step(clock, {id: blobs.get(id) for id in differing})
-                    before = dict(blobs)
-    outline = msgspec.json.encode(_newest(list(steps.values())), order="sorted") + b"\n"
+                    differing = {
+                        id: blobs.get(id) for id in touched if blobs.get(id) != before.get(id)
+                    }
+                    steps[key], touched = Step(clock, differing), set()
+                    before |= differing
+    outline = msgspec.json.encode(list(steps.values()), order="sorted") + b"\n"
     return table.with_root({PAST: Entry(FILE, table.objects.add_blob(outline))})
-
-
-def _newest(steps: list[Step]) -> list[Step]:
-    if len(steps) <= MAX_STEPS:
-        return steps
-    folded, rest = steps[: 1 - MAX_STEPS], steps[1 - MAX_STEPS :]
-    blobs = {id: blob for step in folded for id, blob in step.changes.items()}
-    return [Step(folded[-1].clock, {id: blob for id, blob in blobs.items() if blob}), *rest]
 
 
 def _steps(objects: Objects, tip: str) -> Iterator[Step]:

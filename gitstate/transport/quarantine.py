@@ -1,13 +1,11 @@
-"""A place for objects that `git fsck` rejects, such as a tree that holds `..` or `.git`.
+"""A temporary place for fetched objects that must stay out of the repository.
 
-The sound records among them can still be read and built on, and the repository stays clean.
+Those are snapshots on their way to a private store, and objects that `git fsck` rejects, such as a
+tree that holds `.git`. The sound records among the latter can still be read and built on.
 """
 
 from __future__ import annotations
 
-import copy
-import dataclasses
-import os
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,10 +18,4 @@ from gitstate.remote import Remote
 def quarantined(remote: Remote) -> Iterator[Remote]:
     """The same remote, fetching into a temporary store that borrows from the repository's."""
     with tempfile.TemporaryDirectory(prefix="gitstate-") as folder:
-        for name in ("info", "pack"):
-            Path(folder, name).mkdir()
-        Path(folder, "info/alternates").write_bytes(os.fsencode(remote.repository.objects_dir))
-        env = {**remote.repository.env, "GIT_OBJECT_DIRECTORY": folder}
-        apart = copy.copy(remote)
-        apart.repository = dataclasses.replace(remote.repository, env=env)
-        yield apart
+        yield remote.seen_from(remote.repository.writing_objects_to(Path(folder)))

@@ -13,6 +13,7 @@ from typing import Any
 from gitstate import refs
 from gitstate.errors import Damaged, NewerFormat, Unreachable
 from gitstate.merge import Resolver
+from gitstate.private.store import PrivateStore
 from gitstate.remote import Remote
 from gitstate.transport.quarantine import quarantined
 from gitstate.transport.report import Moved, SyncReport
@@ -85,11 +86,7 @@ class Rounds:
         updates: dict[Remote, dict[str, str | None]] = defaultdict(dict)
         if snapshots:
             snapshots.apply_deletions(taken[DELETED][1].tally.pulled if DELETED in taken else ())
-            arrivals = snapshots.arrivals()
-            for id, fault in self._fetch(survey, arrivals).items():
-                self.tallies[SNAPSHOTS].refused.add(f"snapshot {id}: {fault}")
-                del arrivals[id]
-            snapshots.receive(arrivals)
+            self._receive(snapshots, survey, cleanup)
             updates[self.route.remote] |= snapshots.departures()
         if self.dry_run:
             return
@@ -100,12 +97,23 @@ class Rounds:
         tips = {f"{self.route.there}/{name}": survey.theirs.get(name, "") for name in taken}
         for via, wanted in updates.items():
             leases = {ref: tips[ref] for ref in wanted if ref in tips} if self.compact else {}
+            if via is self.route.remote and via.repository.private:
+                via = via.seen_from(PrivateStore(via.repository).with_our_objects(via.repository))
             if not via.push(wanted, leases=leases):
                 raise Overtaken
         for name, (track, outcome) in taken.items():
             tip = outcome.offer or survey.theirs.get(name)
             landed = track.take(tip, offer=False) if outcome.offer else outcome
             track.bookmark(survey.bookmarks.get(name, Bookmark()), tip, landed)
+
+    def _receive(self, snapshots: SnapshotExchange, survey: Survey, cleanup: ExitStack) -> None:
+        arrivals, via = snapshots.arrivals(), self.route.remote
+        if arrivals and via.repository.private:
+            via = cleanup.enter_context(quarantined(via))
+        for id, fault in self._fetch(via, survey, arrivals).items():
+            self.tallies[SNAPSHOTS].refused.add(f"snapshot {id}: {fault}")
+            del arrivals[id]
+        snapshots.receive(arrivals, via.repository)
 
     def _unsettled(self, survey: Survey) -> list[str]:
         names = []
@@ -121,24 +129,24 @@ class Rounds:
         kept = {mark.theirs for mark in survey.bookmarks.values()}
         tips = {name: tip for name in names if (tip := survey.theirs.get(name)) and tip not in kept}
         via = dict.fromkeys(names, remote)
-        for name in self._fetch(survey, tips):
+        for name in self._fetch(remote, survey, tips):
             via[name] = cleanup.enter_context(quarantined(remote))
             if not via[name].fetch([tips.pop(name)], self._have(survey), fsck=False):
                 raise Overtaken
         self.fetched |= tips
         return [Track(self.route, n, via[n], self.resolvers.get(n), self.compact) for n in names]
 
-    def _fetch(self, survey: Survey, commits: Mapping[str, str]) -> dict[str, str]:
+    def _fetch(self, via: Remote, survey: Survey, commits: Mapping[str, str]) -> dict[str, str]:
         """Fetch all that git finds sound, and say by name what is wrong with the rest."""
         try:
-            if not self.route.remote.fetch(commits.values(), self._have(survey)):
+            if not via.fetch(commits.values(), self._have(survey)):
                 raise Overtaken
         except Damaged as error:
             if len(commits) == 1:
                 return dict.fromkeys(commits, str(error))
             faults: dict[str, str] = {}
             for name, commit in commits.items():
-                faults |= self._fetch(survey, {name: commit})
+                faults |= self._fetch(via, survey, {name: commit})
             return faults
         return {}
 

@@ -7,6 +7,8 @@ import zlib
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
+from gitstate import refs
+from gitstate.private.store import PrivateStore
 from gitstate.remote import Remote
 
 SNAPSHOTS = "snapshots"
@@ -61,7 +63,12 @@ class Survey(NamedTuple):
             local[ref] = id
             if ref.startswith(prefix := route.bookmark("")):
                 marks[ref.removeprefix(prefix)] = Bookmark(id, parent or None, subject)
-        return cls(route, below(local, route.here), below(listing, route.there), marks)
+        ours, repository = below(local, route.here), route.remote.repository
+        if repository.private:
+            shared = (f"{SNAPSHOTS}/", f"{HELD}/")
+            ours = {name: id for name, id in ours.items() if not name.startswith(shared)}
+            ours |= refs.on_disk(PrivateStore(repository).repository, route.here)
+        return cls(route, ours, below(listing, route.there), marks)
 
     def collections(self) -> list[str]:
         names = sorted(self.ours.keys() | self.theirs.keys())
@@ -91,6 +98,6 @@ def is_collection(name: str) -> bool:
     return "/" not in name and name not in RESERVED
 
 
-def below(refs: Mapping[str, str], namespace: str) -> dict[str, str]:
+def below(names: Mapping[str, str], namespace: str) -> dict[str, str]:
     prefix = f"{namespace}/"
-    return {ref.removeprefix(prefix): id for ref, id in refs.items() if ref.startswith(prefix)}
+    return {ref.removeprefix(prefix): id for ref, id in names.items() if ref.startswith(prefix)}

@@ -8,11 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterable
 
-from gitstate import refs
 from gitstate.collection import Collection
 from gitstate.errors import Damaged, NewerFormat
 from gitstate.objects import Objects
-from gitstate.snapshots.store import ID_LENGTH, load
+from gitstate.repository import Repository
+from gitstate.snapshots.storage import ID_LENGTH, Storage, load
 from gitstate.transport.route import DELETED, HELD, SNAPSHOTS, Survey, below
 from gitstate.transport.tally import Tally
 
@@ -25,6 +25,7 @@ class SnapshotExchange:
     def __init__(self, survey: Survey, tally: Tally, *, dry_run: bool) -> None:
         self._route, self._tally, self._dry_run = survey.route, tally, dry_run
         self._repository = survey.route.remote.repository
+        self._storage = Storage(self._repository, f"{self._route.here}/{SNAPSHOTS}")
         self._ours, self._theirs = below(survey.ours, SNAPSHOTS), below(survey.theirs, SNAPSHOTS)
         self._held = below(survey.ours, HELD)
         self._deleted = Collection(self._repository, f"{self._route.here}/{DELETED}", bool)
@@ -56,7 +57,9 @@ class SnapshotExchange:
         self._dead |= {id for id in known if (id in deleted) != (id in unstored)}
         self._dead -= self._ours.keys() - self._held.keys()
         for id in self._dead & self._ours.keys():
-            self._swap(f"{SNAPSHOTS}/{id}", self._ours.pop(id), None)
+            del self._ours[id]
+            if not self._dry_run:
+                self._storage.remove(id)
             self._tally.pulled.add(id)
         self._release()
 
@@ -70,31 +73,32 @@ class SnapshotExchange:
                 new[id] = commit
         return new
 
-    def receive(self, fetched: dict[str, str]) -> None:
+    def receive(self, fetched: dict[str, str], source: Repository) -> None:
         for id, commit in fetched.items():
-            if self._is_sound(id, commit):
-                self._swap(f"{SNAPSHOTS}/{id}", None, commit)
+            if self._is_sound(id, commit, source):
+                if not self._dry_run:
+                    self._storage.take_in(id, commit, source)
                 self._ours[id] = commit
                 self._tally.pulled.add(id)
         self._hold(self._ours.keys() & self._theirs.keys())
 
     def departures(self) -> dict[str, str | None]:
         """What to push, by remote ref."""
-        may_push = self._route.may_push_snapshot
+        may_push, home = self._route.may_push_snapshot, self._storage.home
         assert may_push
         leaving = {
             id: commit
             for id, commit in self._ours.items()
-            if id not in self._theirs and may_push(id) and self._is_sound(id, commit)
+            if id not in self._theirs and may_push(id) and self._is_sound(id, commit, home)
         }
         self._hold(leaving)
         updates = leaving | dict.fromkeys(self._dead & self._theirs.keys())
         self._tally.pushed.update(updates)
         return {f"{self._route.there}/{SNAPSHOTS}/{id}": to for id, to in updates.items()}
 
-    def _is_sound(self, id: str, commit: str) -> bool:
+    def _is_sound(self, id: str, commit: str, source: Repository) -> bool:
         try:
-            with Objects(self._repository) as objects:
+            with Objects(source) as objects:
                 try:
                     entries = objects.tree(objects.commit(commit).tree).values()
                 except Damaged as error:
@@ -109,17 +113,14 @@ class SnapshotExchange:
 
     def _hold(self, ids: Iterable[str]) -> None:
         if (new := set(ids) - self._held.keys()) and not self._dry_run:
-            with Objects(self._repository) as objects:
+            with self._storage.writing() as writer, Objects(writer.repository) as objects:
                 mark = objects.add_commit(objects.add_tree({}), (), "Shared snapshot")
                 objects.flush()
-            for id in new:
-                self._swap(f"{HELD}/{id}", None, mark)
+                for id in new:
+                    writer.swap(f"{self._route.here}/{HELD}/{id}", None, mark)
 
     def _release(self) -> None:
         for id in self._dead & self._held.keys():
-            self._swap(f"{HELD}/{id}", self._held.pop(id), None)
-
-    def _swap(self, name: str, old: str | None, new: str | None) -> None:
-        if not self._dry_run:
-            with refs.writing(self._repository) as writer:
-                writer.swap(f"{self._route.here}/{name}", old, new)
+            del self._held[id]
+            if not self._dry_run:
+                self._storage.remove_refs(f"{self._route.here}/{HELD}/{id}")

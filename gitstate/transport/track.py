@@ -13,6 +13,7 @@ from gitstate.merge import Merger, Resolver
 from gitstate.objects import Objects
 from gitstate.records import Codec
 from gitstate.remote import Remote
+from gitstate.repository import AS_STORED
 from gitstate.transport.clocks import Stamp, join
 from gitstate.transport.ledger import Ledger, Version
 from gitstate.transport.past import with_outline
@@ -136,7 +137,8 @@ class Track:
         reached = set(_some(tip))
         if tip and not (last and last.commit == tip):
             span = (tip, f"^{last.commit}") if last else (tip,)
-            listed = self.via.repository.git("rev-list", "--parents", "--ignore-missing", *span)
+            question = (AS_STORED, "rev-list", "--parents", "--ignore-missing", *span)
+            listed = self.via.repository.git(*question)
             rows = [line.split() for line in listed.decode().splitlines()]
             check_history(theirs.objects, (row[0] for row in rows))
             reached.update(*rows)

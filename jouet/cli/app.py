@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import io
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
-from jouet import __version__
+from gitstate import GitStateError
+from jouet import __version__, private_store
+from jouet.caller import Caller
 from jouet.cli import failures, output
 from jouet.cli.commands import COMMANDS, GUESSES, help_screen
 from jouet.errors import Usage
@@ -97,4 +100,13 @@ def run(args: list[str]) -> int:
         )
     except (Exception, KeyboardInterrupt) as error:
         return failures.report(error, args)
+    finally:
+        _tell_of_repairs()
     return failures.report(KeyboardInterrupt()) if code == 130 else code or 0
+
+
+def _tell_of_repairs() -> None:
+    """Any command may have been the one that opened the repository and put something right."""
+    with suppress(OSError, GitStateError):
+        for news in private_store.news(Caller.this_process()):
+            output.warn(f"{news.message}: `{news.fix}`")

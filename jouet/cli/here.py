@@ -12,18 +12,19 @@ if TYPE_CHECKING:
     from jouet.checkout import Checkout
 
 
-def caller() -> Caller:
+def caller(*, needs_settings: bool = True) -> Caller:
+    """Without `needs_settings`, wrong ones are only warned of: getting work back never waits."""
     try:
         found = Caller.this_process()
     except FileNotFoundError:
         raise Precondition("the current folder has been removed") from None
-    if found.settings.errors:
+    if found.settings.errors and needs_settings:
         raise Precondition("; ".join(found.settings.errors))
-    warn(*found.settings.ignored)
+    warn(*found.settings.errors, *found.settings.ignored)
     return found
 
 
-def checkout() -> Checkout:
+def checkout(*, needs_settings: bool = True) -> Checkout:
     from jouet.checkout import Checkout
 
-    return Checkout.of(caller())
+    return Checkout.of(caller(needs_settings=needs_settings))

@@ -26,7 +26,7 @@ def pickup(
     """Print the last handoff and what has drifted since. Exits 1 if anything has."""
     if file and source:
         raise Usage("give FILE or --from, not both")
-    checkout = here.checkout()
+    checkout = here.checkout(needs_settings=False)
     report = pick_up(checkout, file=file, source=source, restore=restore)
     warn(*report.warnings)
     text = render(report, checkout.now(), markdown.json_command(report.handoff, file))

@@ -15,6 +15,9 @@ Id = Annotated[str, Argument(metavar="ID", help="As `jouet snapshots` lists it."
 To = Annotated[
     Path | None, Option(metavar="DIR", help="Write the files into this new or empty folder.")
 ]
+All = Annotated[
+    bool, Option("--all", help="Also the files that the command was not expected to touch.")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -22,7 +25,7 @@ def listing(context: Context) -> None:
     """List this repository's saved uncommitted work, newest first."""
     if context.invoked_subcommand:
         return
-    checkout = here.checkout()
+    checkout = here.checkout(needs_settings=False)
     found = checkout.snapshots().list()
     warn(*found.damaged.values())
     saved = [
@@ -31,6 +34,8 @@ def listing(context: Context) -> None:
             branch=one.branch and unicode(one.branch),
             paths=tuple(map(unicode, one.paths)),
             left_out=tuple(map(unicode, one.left_out)),
+            at_risk=tuple(map(unicode, one.at_risk)),
+            submodule=one.submodule and unicode(one.submodule),
         )
         for one in found
     ]
@@ -39,8 +44,8 @@ def listing(context: Context) -> None:
             one.id,
             ago((checkout.now() - one.created).total_seconds()),
             one.branch,
-            one.label,
-            some(one.paths, 3),
+            f"{one.label}, in {one.submodule}" if one.submodule else one.label,
+            some([*dict.fromkeys((*one.at_risk, *one.paths))], 3),
             f"until {one.expires.astimezone():%Y-%m-%d}",
         )
         for one in saved
@@ -50,21 +55,29 @@ def listing(context: Context) -> None:
 
 
 @app.command()
-def restore(id: Id, to: To = None) -> None:
+def restore(id: Id, to: To = None, everything: All = False) -> None:
     """Bring saved work into this worktree, or change nothing if other work is in the way."""
-    checkout = here.checkout()
-    done = snapshots.export(checkout, id, to) if to else snapshots.restore(checkout, id)
+    checkout = here.checkout(needs_settings=False)
+    if to:
+        done = snapshots.export(checkout, id, to)
+    else:
+        done = snapshots.restore(checkout, id, everything=everything)
     groups = {"Restored": done.written, "Merged": done.merged, "Already had": done.unchanged}
     lines = [
         printable(f"{verb} {count(len(paths), 'file')}: {some(paths)}")
         for verb, paths in groups.items()
         if paths
     ]
+    if done.not_restored:
+        others = count(len(done.not_restored), "other file")
+        lines.append(
+            f"The snapshot also holds {others}, saved in case; `--all` restores those too."
+        )
     show({"id": id, **asdict(done)}, *(lines or ["The snapshot holds no files."]))
 
 
 @app.command()
 def drop(id: Id) -> None:
     """Delete a snapshot."""
-    snapshots.drop(here.checkout(), id)
+    snapshots.drop(here.checkout(needs_settings=False), id)
     show({"dropped": id}, f"Dropped {id}.")

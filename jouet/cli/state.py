@@ -23,7 +23,7 @@ LEFT = "A remote that no longer syncs keeps its copy of {}; to erase it, `jouet 
 
 @app.callback()
 def state() -> None:
-    """See, back up and erase what jouet stores in this repository's refs."""
+    """See, back up and erase what jouet stores in this repository."""
 
 
 @app.command("show")
@@ -34,7 +34,7 @@ def show_state(
     ] = None,
 ) -> None:
     """Show the collections, one's records, or one record."""
-    checkout = here.checkout()
+    checkout = here.checkout(needs_settings=False)
     if collection is None:
         summaries, saved = list(contents.summaries(checkout)), len(checkout.snapshots().list())
         warn(*(problem for summary in summaries for problem in summary.problems))
@@ -59,7 +59,7 @@ def log(
     limit: Annotated[int, Option("--limit", "-n", min=0, help="Of each; 0 for all.")] = 20,
 ) -> None:
     """Show each collection's changes, newest first."""
-    changes, more = contents.log(here.checkout(), collection, limit or None)
+    changes, more = contents.log(here.checkout(needs_settings=False), collection, limit or None)
     rows = [(one.collection, one.commit[:12], one.message, some(one.changed)) for one in changes]
     show(
         {"changes": changes, "more": more},
@@ -76,7 +76,9 @@ def export(
     ] = False,
 ) -> None:
     """Write the current records as one JSON document."""
-    document, left_out = archive.export(here.checkout(), with_changes=with_changes)
+    document, left_out = archive.export(
+        here.checkout(needs_settings=False), with_changes=with_changes
+    )
     warn(*left_out)
     if file is None or str(file) == "-":
         sys.stdout.buffer.write(archive.encode(document))
@@ -93,7 +95,7 @@ def import_state(
     replace: Annotated[bool, Option("--replace", help="Prefer its version of a record.")] = False,
 ) -> None:
     """Add an export's records to this repository. Nothing is deleted."""
-    checkout = here.checkout()
+    checkout = here.checkout(needs_settings=False)
     document = archive.read(files.given(file))
     done = archive.load(checkout, document, replace=replace)
     verb = "Replaced" if replace else "Kept the version here, which `--replace` would not, of"
@@ -127,6 +129,19 @@ def compact(yes: Yes = False) -> None:
 
 
 @app.command()
+def repair() -> None:
+    """Rebuild a damaged private store from what can still be read of it."""
+    store = here.checkout(needs_settings=False).private_store
+    if not store.damage():
+        show({}, "The private store is sound.")
+    aside = store.rebuild()
+    store.take_events()
+    here.checkout(needs_settings=False)  # Opening it makes the spare copies again.
+    lost = aside and f"What could not be read is left in {printable(unicode(aside))}."
+    show({"rebuilt": True, "set_aside": aside and unicode(aside)}, "Rebuilt.", lost or "")
+
+
+@app.command()
 def purge(yes: Yes = False) -> None:
     """Remove jouet's refs, files and hooks from this repository. Remotes keep their copies."""
     from jouet.setup.purge import Traces
@@ -136,7 +151,7 @@ def purge(yes: Yes = False) -> None:
     if not (traces.refs or paths):
         show({}, "There is no trace of jouet here.")
     saved = count(len(traces.checkout.snapshots().list()), "snapshot")
-    refs = f"{count(len(traces.refs), 'ref')}, with {saved} of uncommitted work"
+    refs = f"{count(len(traces.refs), 'ref')} and {saved} of uncommitted work"
     _agree(f"delete {refs}, and remove jouet from {some(paths, len(paths)) or 'no file'}", yes)
     traces.remove()
     again = "Your agents' hooks will write here again, unless you run `jouet setup --uninstall`."

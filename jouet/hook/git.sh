@@ -42,7 +42,7 @@ may_need_upkeep() {
 	set -- "$(git rev-parse --git-common-dir)"/jouet/checks/new/*
 	[ -e "$1" ] ||
 		learning_is_due ||
-		[ -n "$(git for-each-ref --count=1 refs/jouet/snapshots)" ] ||
+		[ -n "$(ls "$(git rev-parse --git-common-dir)"/jouet/store.git/refs/jouet/snapshots)" ] ||
 		[ -n "${JOUET_SYNC_BACKGROUND-}" ] ||
 		grep -qs background "${XDG_CONFIG_HOME:-$HOME/.config}"/jouet/*.toml
 }

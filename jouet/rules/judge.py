@@ -87,24 +87,25 @@ def _fire(rule: Rule, commands: list[Command], scripts: Scripts) -> Firing | Non
     for command in commands:
         (excused if _overrides(command, rule) else bound).append(command)
     # An override covers only its own command, so the others are asked about first.
-    if (bound or not excused) and (message := _message(rule, bound, scripts)):
-        return Firing(rule.name, rule.enforced, message)
-    if excused and (message := _message(rule, excused, scripts)):
-        return Firing(rule.name, rule.enforced, message, overridden=True)
+    if (bound or not excused) and (firing := _firing(rule, bound, scripts)):
+        return firing
+    if excused and (firing := _firing(rule, excused, scripts)):
+        return firing._replace(overridden=firing.mode == "deny")
     return None
 
 
 def _overrides(command: Command, rule: Rule) -> bool:
-    names = command.assignments.get(OVERRIDE, "").replace(",", " ").split()
-    return rule.enforced == "deny" and rule.name in names
+    return rule.name in command.assignments.get(OVERRIDE, "").replace(",", " ").split()
 
 
-def _message(rule: Rule, commands: list[Command], scripts: Scripts) -> str | None:
+def _firing(rule: Rule, commands: list[Command], scripts: Scripts) -> Firing | None:
     """What the rule says of these commands, unless its script lets them pass."""
-    message = rule.message or rule.why or f"The rule {rule.name} fired."
+    message, mode = rule.message or rule.why or f"The rule {rule.name} fired.", rule.enforced
     if rule.script is not None:
         answer = scripts.run(rule, rule.script, commands)
         if not answer.fired:
             return None
         message = " ".join((answer.message or message).split())
-    return f"{message} Instead: {rule.suggest}" if rule.suggest else message
+        mode = "deny" if answer.stops else mode
+    message = f"{message} Instead: {rule.suggest}" if rule.suggest else message
+    return Firing(rule.name, mode, message)

@@ -18,6 +18,7 @@ from jouet.text import some
 IN_A_GIT_DIR = (
     *("jouet", "gitstate-merged", "gitstate-restore"),
     *("gitstate.flock", "gitstate-sync.flock", "gitstate-restore.flock"),
+    *("gitstate-store.flock", "gitstate-packing.flock"),
 )
 
 

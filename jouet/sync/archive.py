@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +16,6 @@ from jouet.redact import redact_json
 
 FORMAT = 1
 MAX_BYTES = 512 << 20
-SNAPSHOTS = f"{NAMESPACE}/snapshots"
 
 
 class Archive(Record, frozen=True):
@@ -49,9 +46,9 @@ def export(checkout: Checkout, *, with_changes: bool) -> tuple[Archive, list[str
         collections[name] = dict(sorted(records.items()))
         left_out += [f"{name}: {line}" for line in damaged]
     bundle = b""
-    if refs := [f"{SNAPSHOTS}/{snapshot.id}" for snapshot in checkout.snapshots().list()]:
+    if ids := [snapshot.id for snapshot in checkout.snapshots().list()]:
         if with_changes:
-            bundle = checkout.repository.git("bundle", "create", "--quiet", "-", *refs)
+            bundle = checkout.snapshots().bundle(ids)
         else:
             left_out.append("saved changes are left out; --with-changes adds them, unredacted")
     return Archive(FORMAT, collections, bundle), left_out
@@ -85,7 +82,8 @@ def load(checkout: Checkout, archive: Archive, *, replace: bool) -> Imported:
         added += len(new)
         unchanged += len(incoming) - len(new) - len(changed)
         differing += [f"{name}/{id}" for id in changed]
-    return Imported(added, unchanged, _unbundle(checkout, archive.snapshots), tuple(differing))
+    snapshots = checkout.snapshots().unbundle(archive.snapshots) if archive.snapshots else ()
+    return Imported(added, unchanged, len(snapshots), tuple(differing))
 
 
 def _merge_in(
@@ -107,18 +105,3 @@ def _merge_in(
     except ValueError as error:
         raise Precondition(f"can't import {name}: {error}") from error
     return new, changed
-
-
-def _unbundle(checkout: Checkout, bundle: bytes) -> int:
-    if not bundle:
-        return 0
-    before = len(checkout.snapshots().list())
-    with tempfile.NamedTemporaryFile(suffix=".bundle") as file:
-        file.write(bundle)
-        file.flush()
-        checkout.repository.git(
-            *("-c", f"core.hooksPath={os.devnull}", "fetch", "--quiet", "--no-tags", "--no-prune"),
-            *("--no-write-fetch-head", "--no-recurse-submodules", "--no-auto-gc"),
-            *(file.name, f"{SNAPSHOTS}/*:{SNAPSHOTS}/*"),
-        )
-    return len(checkout.snapshots().list()) - before

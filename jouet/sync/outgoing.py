@@ -1,4 +1,4 @@
-"""Which snapshots may leave: those that a stored handoff names, unless they hold a secret."""
+"""Which snapshots may leave: those that a stored handoff names, unless they are private."""
 
 from __future__ import annotations
 
@@ -42,6 +42,12 @@ class Outgoing:
             return False
         if id not in known.secrets:
             try:
+                if filtered := self.checkout.snapshots().filtered(id):
+                    self.withheld[id] = (
+                        f"snapshot {id} holds {some([redact(unicode(p)) for p in filtered])}, "
+                        "which git stores only through a filter, such as one that encrypts"
+                    )
+                    return False
                 contents = self.checkout.snapshots().contents(id)
                 paths = {p for p, data in contents if _holds_secret(data)}
             except KeyError:  # It was dropped meanwhile.

@@ -33,6 +33,8 @@ class Earlier:
         """Files that a commit would take as they are."""
         self.committed: set[str] = set()
         self.stashed: set[str] = set()
+        self.maybe_stashed: set[str] = set()
+        """Work that is only in the stash by now, if the line's `git stash` took it."""
         self.ignores_differ = False
 
     def lost_to(self, intent: Intent, folder: Path) -> set[str]:
@@ -44,7 +46,7 @@ class Earlier:
             if not self.work.is_under_way(intent):
                 return set()
             lost = lost | (self.indexed & self.work.edited)
-        if intent.files and intent.action != "remove-worktree":
+        if intent.files and intent.action in ("overwrite", "delete", "clean", "abort"):
             exposed = self.cleanable if intent.action == "clean" else self.overwritable
             if exposed:
                 ignored = not exposed <= self.work.paths
@@ -101,6 +103,11 @@ class Earlier:
         taken = self.indexed | (self.work.tracked - self.cleanable)
         if words.has("-u", "--include-untracked", "-a", "--all"):
             taken |= self.work.paths
+        if words.args[:1] in (("pop",), ("apply",), ("branch",)):
+            self.maybe_stashed = set()
+        elif words.args[:1] not in (("list",), ("show",), ("drop",), ("clear",)):
+            everything = words.has("-a", "--all")
+            self.maybe_stashed |= self.work.lost_to_removal(forced=True) if everything else taken
         if words.args[:1] not in (("list",), ("show",)):
             self._take_away(taken)
             is_whole = words.args in ((), ("push",)) and not words.has("--staged", "-S")

@@ -7,10 +7,11 @@ from contextlib import suppress
 from pathlib import Path
 
 from jouet.caller import Caller
-from jouet.places import Worktree
+from jouet.places import GIT_PLACES, Worktree
 from jouet.shell.model import Command
 
 EXPANDING = frozenset("$`{")
+OPTIONS = {"--git-dir": "GIT_DIR", "--work-tree": "GIT_WORK_TREE"}
 MAX_SUSPECTS = 8
 """Each worktree costs several git processes, while the agent waits."""
 
@@ -25,6 +26,8 @@ def follow(folder: Path | None, step: str, caller: Caller) -> Path | None:
     first, slash, rest = step.partition("/")
     if first in ("~", "$HOME", "${HOME}"):
         step = f"{caller.places.home}{slash}{rest}"
+    elif first in ("$PWD", "${PWD}"):
+        step = f".{slash}{rest}"
     if is_expansion(step) or not (folder or os.path.isabs(step)):
         return None
     return Path(os.path.realpath(os.path.join(folder or "", step)))
@@ -45,9 +48,24 @@ def folder_of(command: Command | None, caller: Caller) -> Path | None:
         folder = caller.cwd
     if command.program == "git":
         for name, value in command.options:
-            if name in ("-C", "--work-tree") and value:
+            if name == "-C" and value:
                 folder = follow(folder, value, caller)
     return folder
+
+
+def git_caller(command: Command | None, caller: Caller, folder: Path) -> Caller | None:
+    """The caller as `command` makes it look to git, in `folder`. None if we can't know."""
+    named = {name: caller.env.get(name) for name in GIT_PLACES}
+    if command:
+        named |= {name: value for name, value in command.assignments.items() if name in named}
+        named |= {OPTIONS[name]: value for name, value in command.options if name in OPTIONS}
+    env = {name: value for name, value in caller.env.items() if name not in named}
+    for name, value in named.items():
+        if value:
+            if (place := follow(folder, value, caller)) is None:
+                return None
+            env[name] = str(place)
+    return Caller(folder, env, caller.pid, caller.clock)
 
 
 def linked_worktrees(worktree: Worktree) -> list[Path]:

@@ -5,20 +5,28 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
-from pathlib import Path
 from typing import Literal, NamedTuple
 
 from jouet.rules.losses.folder import is_expansion
 from jouet.shell.model import Command
 
 EVERYTHING = (":/",)
-PATTERN_CHARACTERS = frozenset("*?[:\\")
 
 
 class Intent(NamedTuple):
-    action: Literal["overwrite", "delete", "clean", "remove-worktree", "abort"]
+    action: Literal[
+        "overwrite",
+        "delete",
+        "clean",
+        "abort",
+        "move",
+        "unpatch",
+        "remove-worktree",
+        "remove-submodules",
+        "reset-submodules",
+    ]
     paths: tuple[str, ...] = EVERYTHING
-    """Pathspecs, or the name of the worktree."""
+    """Pathspecs, the name of the worktree, or the files of the patch."""
     files: bool = True
     staged: bool = True
     """Whether it writes the working files, and whether the index."""
@@ -31,24 +39,17 @@ class Intent(NamedTuple):
     unless_revision: str | None = None
     """A word that makes the command a plain change of branch, if it names one."""
     options: tuple[str, ...] = ()
-    """For `git clean`, the flags that choose what goes. An abort may be `--hard`."""
+    """For `git clean`, the flags that choose what goes. An abort may be `--hard`, and a
+    removal forced by `-f`."""
     during: tuple[str, ...] = ()
     """What git keeps while the operation to abort is under way. Without it, git refuses."""
 
-    def may_touch(self, folder: Path | None) -> bool:
-        """False if it only writes working files, and none of those that it names exists."""
-        if self.staged or self.action != "overwrite" or folder is None:
-            return True
-        return any(
-            not PATTERN_CHARACTERS.isdisjoint(path) or os.path.lexists(folder / path)
-            for path in self.paths
-        )
-
     def among(self, edited: Sequence[str], untracked: Sequence[str]) -> list[str]:
         """What it would destroy in an example's checkout, where nothing is staged."""
-        if self.action == "remove-worktree":
-            return [*edited, *untracked]
-        specs = [os.path.normpath(spec) for spec in self.paths]
+        if self.action in ("remove-worktree", "remove-submodules"):
+            return [*edited, *untracked] if self.options else []
+        paths = self.paths[-1:] if self.action == "move" else self.paths
+        specs = ["."] if self.action == "unpatch" else [os.path.normpath(spec) for spec in paths]
         exposed = untracked if self.action == "clean" else edited if self.files else ()
         return [
             path
@@ -88,7 +89,8 @@ def intent_of(command: Command) -> Intent | None:
     if subcommand not in READERS:
         return None
     words = Words(command)
-    if words.has("-h", "--help", "-p", "--patch", "-n", "--dry-run"):
+    asks_first = subcommand != "apply" and words.has("-p", "--patch")
+    if asks_first or words.has("-h", "--help", "-n", "--dry-run"):
         return None
     intent = READERS[subcommand](words)
     return intent if intent and intent.paths else None
@@ -162,9 +164,33 @@ def _rm(words: Words) -> Intent | None:
     return Intent("delete", words.paths(), files=not words.has("--cached")) if forced else None
 
 
+def _force(words: Words) -> tuple[str, ...]:
+    return ("-f",) if words.has("-f", "--force") else ()
+
+
 def _worktree(words: Words) -> Intent | None:
-    removes = words.before[:1] == ("remove",) and words.has("-f", "--force")
-    return Intent("remove-worktree", words.paths(skip=1)) if removes else None
+    removes = words.before[:1] == ("remove",)
+    return (
+        Intent("remove-worktree", words.paths(skip=1), options=_force(words)) if removes else None
+    )
+
+
+def _submodule(words: Words) -> Intent | None:
+    paths = words.paths(skip=1) or EVERYTHING
+    if words.before[:1] == ("deinit",):
+        return Intent("remove-submodules", paths, options=_force(words))
+    resets = words.before[:1] == ("update",) and _force(words)
+    return Intent("reset-submodules", paths) if resets else None
+
+
+def _mv(words: Words) -> Intent | None:
+    return Intent("move", words.paths()) if _force(words) else None
+
+
+def _apply(words: Words) -> Intent | None:
+    if not words.has("-R", "--reverse") or words.has("--check", "--stat", "--numstat", "--cached"):
+        return None
+    return Intent("unpatch", words.paths() or EVERYTHING)
 
 
 def _read_tree(words: Words) -> Intent | None:
@@ -189,7 +215,10 @@ READERS: dict[str, Callable[[Words], Intent | None]] = {
     "restore": _restore,
     "clean": _clean,
     "rm": _rm,
+    "mv": _mv,
+    "apply": _apply,
     "worktree": _worktree,
+    "submodule": _submodule,
     "read-tree": _read_tree,
     "checkout-index": _checkout_index,
     "merge": _aborting("MERGE_HEAD"),

@@ -1,101 +1,187 @@
-"""Saving what a line is about to destroy: one snapshot for each worktree that it reaches."""
+"""Saving the work of each worktree that a line may discard some of, and each stash that it drops."""
 
 from __future__ import annotations
 
+import os
 import shlex
 from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import NamedTuple
 
 import gitstate
+from gitstate.snapshots.capture import Captured, capture, choose, excess, measure
+from gitstate.snapshots.manifest import is_safe
+from gitstate.snapshots.stash import capture_stash
 from jouet import snapshots
-from jouet.errors import Failed
-from jouet.rules.losses.survey import Survey
-from jouet.rules.losses.work import Work
+from jouet.caller import Caller
+from jouet.rules.losses.risk import KEEP_DAYS
+from jouet.rules.losses.survey import Stake, Survey
+from jouet.rules.losses.work import MAX_IGNORED_FILES, Work
 from jouet.settings import SNAPSHOT_MAX_MB
 from jouet.text import shorten, some, unicode
 
-KEEP_FOR = timedelta(days=14)
+KEEP_FOR = timedelta(days=KEEP_DAYS)
 REUSE_WITHIN = timedelta(minutes=10)
-MAX_IGNORED_FILES = 1000
-"""More than this is a folder of dependencies or build output, and would hold the call up."""
-MAX_REASON = 300
-MAX_NAME = 100
+MAX_REASON = 200
+MAX_NAME = 60
+NAMED = 3
+TOO_LARGE = f"{{}} would take the snapshot past {SNAPSHOT_MAX_MB.variable}"
+TOO_MANY = "too many ignored files are in {}"
+NO_FILE = "a snapshot can't hold {}"
+# These bound what is only saved in case, which happens before many harmless commands.
+MAX_IN_CASE = 2000
+SMALL_FOLDER = 50
+SMALL_BYTES = 1 << 20
+BUILD_OUTPUT = frozenset(
+    {
+        *("__pycache__", "node_modules", "build", "dist", "target", "out", "coverage", "htmlcov"),
+        *(".venv", "venv", ".tox", ".nox", ".gradle", ".next", ".nuxt", ".turbo", ".cache"),
+        *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"),
+    }
+)
 
 
-class Rescue(NamedTuple):
-    restore: list[str]
-    """The commands that bring the work back."""
-    unsaved: list[str]
+@dataclass
+class Rescue:
+    restore: list[str] = field(default_factory=list)
+    """The commands that bring back what is known to be lost."""
+    unsaved: list[str] = field(default_factory=list)
+    loses: bool = False
+    """Some command of the line is known to destroy work."""
+    stop: bool = False
+    """Work other than ignored files is known to be lost, and is in no snapshot."""
     days: int = KEEP_FOR.days
 
 
-def rescue(survey: Survey) -> Rescue:
-    doomed: dict[Work, set[str]] = defaultdict(set)
-    removed: set[Work] = set()
-    names: dict[str, None] = {}
-    for command in survey.commands:
-        for loss in survey.losses(command):
-            doomed[loss.work] |= loss.paths
-            if command.subcommands[0] == "worktree":
-                removed.add(loss.work)
-            names[f"git {command.subcommands[0]}"] = None
-
-    done = Rescue([], [])
-    for work, paths in doomed.items():
+def rescue(survey: Survey, done: Rescue) -> None:
+    """Fills in `done` as it goes, so that it is true whenever time runs out."""
+    jobs = [
+        (work, stake, entry, stake.stashes[entry] if entry else bool(stake.lost))
+        for work, stake in survey.stakes.items()
+        for entry in (None, *stake.stashes)
+    ]
+    at_risk = sum(is_lost for *_, is_lost in jobs)
+    failed = False
+    done.loses = done.stop = bool(at_risk)
+    for work, stake, entry, is_lost in sorted(jobs, key=lambda job: not job[-1]):
         try:
-            snapshot = _save(work, paths, f"before {', '.join(names)}", done.unsaved)
-        except (Failed, gitstate.GitStateError, OSError) as error:
+            failed |= not _save(survey, work, stake, entry, done)
+        except (gitstate.GitStateError, OSError) as error:
             done.unsaved.append(shorten(str(error), MAX_REASON))
-            continue
-        if snapshot and snapshot.left_out:
-            done.unsaved.append(f"a snapshot can't hold {some([*map(unicode, snapshot.left_out)])}")
-        if snapshot and snapshot.paths:
-            done.restore.append(_restore_command(work, snapshot, work in removed))
-    return done
+            failed |= is_lost and bool(entry or stake.lost & (work.paths | work.hidden))
+        at_risk -= is_lost
+        done.stop = failed or bool(at_risk)
+    for owner in {work.owner for work in survey.stakes}:
+        snapshots.expire(owner.checkout)
 
 
-def _save(work: Work, paths: set[str], label: str, unsaved: list[str]) -> gitstate.Snapshot | None:
-    """What is too much to keep is left out, so that it never costs the rest its copy."""
-    ignored = paths.difference(work.status.untracked, (c.path for c in work.status.changes))
-
-    def save(kept: set[str]) -> gitstate.Snapshot | None:
-        return snapshots.save(
-            work.checkout,
+def _save(survey: Survey, work: Work, stake: Stake, entry: str | None, done: Rescue) -> bool:
+    """Save the worktree's work, or an entry of its stash. False if the command should be stopped."""
+    room = snapshots.max_bytes(work.owner.checkout)
+    label, at_risk = f"before {', '.join(stake.names)}", stake.lost and stake.lost | stake.reverted
+    if entry:
+        captured = capture_stash(work.checkout.repository, entry, room)
+        label, at_risk = f"stash@{{{work.stashes.index(entry)}}}, {label}", set()
+        lost = {*captured.left_out, *(item.path for item in captured.items)}
+        lost, precious = (lost, lost) if stake.stashes[entry] else (set(), set())
+        reasons = {TOO_LARGE: [*captured.left_out]}
+    else:
+        captured, reasons = _capture(work, stake, room)
+        lost, precious = stake.lost, work.paths | work.hidden
+    missed = lost.difference(item.path for item in captured.items)
+    for reason, paths in reasons.items():
+        named = (_top(p) if reason == TOO_MANY else p for p in paths if p in missed)
+        if names := [work.prefix + path.removesuffix("/") for path in dict.fromkeys(named)]:
+            done.unsaved.append(reason.format(_some(names)))
+    if captured.items:
+        snapshot = work.owner.checkout.snapshots().add(
+            captured,
             label=label,
+            now=work.checkout.now(),
             keep_for=KEEP_FOR,
+            at_risk=at_risk,
+            submodule=work.prefix.removesuffix("/") or None,
             reuse_within=REUSE_WITHIN,
-            only=kept.__contains__,
-            also=[path.removesuffix("/") for path in ignored & kept],
         )
-
-    if crowded := _crowded(ignored):
-        unsaved.append(f"too many ignored files are in {some([*map(unicode, crowded)])}")
-        paths = paths.difference(*crowded.values())
-    try:
-        return save(paths)
-    except snapshots.TooLarge as error:
-        names = some([shorten(unicode(path), MAX_NAME) for path in error.excess])
-        unsaved.append(f"{names} would take the snapshot past {SNAPSHOT_MAX_MB.variable}")
-        return save(paths.difference(error.excess))
+        if lost - missed:
+            is_removed = work.owner in survey.stakes and survey.stakes[work.owner].is_removed
+            done.restore.append(
+                _restore_command(survey.caller, work.owner, snapshot.id, is_removed)
+            )
+    return missed.isdisjoint(precious)
 
 
-def _crowded(ignored: set[str]) -> dict[str, list[str]]:
-    """The fullest folders, with their files, without which the ignored files are few enough."""
+def _capture(work: Work, stake: Stake, room: int) -> tuple[Captured, dict[str, list[str]]]:
+    """All the work that fits, what is at risk first. Also what was left out, by the reason."""
+    worktree, lost = work.worktree, stake.lost
+    ordinary = {*worktree.changes, *work.status.untracked, *work.hidden}
+    ignored = lost - ordinary
+    too_many = _crowded(ignored, MAX_IGNORED_FILES)
+    too_many += (p for p in ignored if p.endswith("/") and not worktree.look(f"{p}.git"))
+    in_case = {*work.status.untracked, *_small_ignored(work)} - lost
+    crowded = _crowded(in_case, MAX_IN_CASE)
+    wanted = (ordinary | ignored | in_case).difference(too_many, crowded)
+    also = (wanted - ordinary) | work.hidden
+    paths, unfit = choose(worktree, wanted.__contains__, filter(is_safe, also))
+
+    def rank(path: str) -> int:
+        return 2 * (path not in lost and path not in stake.reverted) + (path not in ordinary)
+
+    too_large = excess(measure(worktree, paths), room, rank)
+    kept = sorted(set(paths).difference(too_large))
+    no_files = sorted(lost.difference(paths, too_many))
+    submodules = {change.path for change in work.status.changes if change.submodule}
+    left_out = {*unfit, *no_files, *too_large, *map(_top, (*too_many, *crowded))} - submodules
+    names = sorted({name.removesuffix("/") for name in left_out})
+    reasons = {TOO_LARGE: too_large, TOO_MANY: sorted(too_many), NO_FILE: no_files}
+    return capture(worktree, kept, names), reasons
+
+
+def _small_ignored(work: Work) -> Iterable[str]:
+    """Such as `.env`, which a pull overwrites without a word once someone else has committed one."""
+    for path in work.ignored:
+        name = path.removesuffix("/")
+        if os.path.basename(name) not in BUILD_OUTPUT and not name.endswith((".pyc", ".o")):
+            for file in work.files(name, SMALL_FOLDER):
+                if (found := work.worktree.look(file)) and found.st_size <= SMALL_BYTES:
+                    yield file
+
+
+def _crowded(paths: Collection[str], most: int) -> list[str]:
+    """The files of the fullest folders, without which the rest are no more than `most`."""
     folders = defaultdict(list)
-    for path in sorted(ignored):
-        folders[path.partition("/")[0] if "/" in path else "."].append(path)
-    crowded, left = {}, len(ignored)
-    for folder, files in sorted(folders.items(), key=lambda entry: -len(entry[1])):
-        if left > MAX_IGNORED_FILES:
-            crowded[folder] = files
-            left -= len(files)
+    for path in paths if len(paths) > most else ():
+        folders[_top(path)].append(path)
+    crowded: list[str] = []
+    for _, files in sorted(folders.items(), key=lambda entry: (-len(entry[1]), entry[0])):
+        if len(paths) - len(crowded) > most:
+            crowded += files
     return crowded
 
 
-def _restore_command(work: Work, snapshot: gitstate.Snapshot, is_removed: bool) -> str:
-    command = f"jouet snapshots restore {snapshot.id}"
-    here = work.checkout.caller.worktree
-    if is_removed or (here and here.root.resolve() == work.root):
+def _top(path: str) -> str:
+    """The outermost folder of a file, or else the path itself."""
+    return path if path.endswith("/") else path.partition("/")[0]
+
+
+def _some(paths: list[str]) -> str:
+    return some([shorten(unicode(path), MAX_NAME) for path in paths], NAMED)
+
+
+def _restore_command(caller: Caller, work: Work, id: str, is_removed: bool) -> str:
+    """The work of a removed worktree comes back in any other of its repository."""
+    command, repository = f"jouet snapshots restore {id}", work.checkout.repository
+    here = caller.worktree
+    if here and (here.root.resolve(), here.git_dir.resolve()) == (work.root, repository.git_dir):
         return command
-    return f"cd {shlex.quote(unicode(work.root))} && {command}"
+    if is_removed:
+        is_ours = here and here.common_dir.resolve() == repository.common_dir
+        return command if is_ours else f"cd {_quoted(repository.common_dir.parent)} && {command}"
+    if "GIT_DIR" in repository.env:
+        command = f"GIT_DIR={_quoted(repository.git_dir)} GIT_WORK_TREE=. {command}"
+    return f"cd {_quoted(work.root)} && {command}"
+
+
+def _quoted(path: os.PathLike[str]) -> str:
+    return shlex.quote(unicode(path))

@@ -1,26 +1,67 @@
-"""What each command of a line would destroy, in whichever worktrees it reaches."""
+"""Which worktrees a line's git commands reach, and what each command would destroy there."""
 
 from __future__ import annotations
 
+import shlex
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import gitstate
+from jouet import shell
 from jouet.caller import Caller
 from jouet.checkout import Checkout
-from jouet.places import Worktree
+from jouet.places import GIT_PLACES, Worktree
+from jouet.rules.losses import risk
 from jouet.rules.losses.earlier import FOLLOWED, Earlier
-from jouet.rules.losses.folder import folder_of, follow, is_missing, linked_worktrees, suspects
-from jouet.rules.losses.intent import EVERYTHING, Intent, intent_of
+from jouet.rules.losses.folder import (
+    folder_of,
+    follow,
+    git_caller,
+    is_missing,
+    linked_worktrees,
+    suspects,
+)
+from jouet.rules.losses.intent import EVERYTHING, Intent, Words, intent_of
 from jouet.rules.losses.work import Work
 from jouet.shell.model import Command
+
+MAX_DEPTH = 8
+"""Of aliases within aliases, which git refuses only once they loop."""
+RESET = Intent("overwrite", source="HEAD")
 
 
 class Loss(NamedTuple):
     work: Work
     paths: set[str]
+
+
+@dataclass(slots=True)
+class Stake:
+    """What the whole line means for a worktree in which it may discard work."""
+
+    lost: set[str] = field(default_factory=set)
+    reverted: set[str] = field(default_factory=set)
+    is_removed: bool = False
+    stashes: dict[str, bool] = field(default_factory=dict)
+    """Each entry that may leave the stash, and whether its work is then lost."""
+    popped: set[str] = field(default_factory=set)
+    names: dict[str, None] = field(default_factory=dict)
+
+
+class Step(NamedTuple):
+    """A git command where it runs, and the command of the line that it came from."""
+
+    origin: Command
+    command: Command
+    work: Work
+    folder: Path
+    is_exact: bool
+    """False if this is only one of the places where it may run."""
+    depth: int
 
 
 class Survey:
@@ -29,73 +70,227 @@ class Survey:
     def __init__(self, caller: Caller, commands: Sequence[Command]) -> None:
         self.caller = caller
         self.commands = commands
-        self._works: dict[Path, Work | None] = {}
+        self._works: dict[Worktree, Work | None] = {}
+        self._earlier: dict[Work, Earlier] = {}
+        self._unnoted: dict[Work, list[Step]] = defaultdict(list)
+        self._stakes: dict[Work, Stake] = defaultdict(Stake)
+        self._losses: dict[int, list[Loss]] = {id(command): [] for command in commands}
 
-    def work(self, root: Path) -> Work | None:
-        if root not in self._works:
+    def work(self, caller: Caller, superproject: Work | None = None) -> Work | None:
+        if not (caller.cwd.is_dir() and (worktree := caller.worktree)):
+            return None
+        if worktree not in self._works:
             try:
-                repository = gitstate.Repository.find(root, self.caller.env)
-                self._works[root] = Work(Checkout(self.caller, repository))
+                self._works[worktree] = Work(Checkout.of(caller), superproject)
             except gitstate.NotARepository:
-                self._works[root] = None
-        return self._works[root]
+                self._works[worktree] = None
+        return self._works[worktree]
+
+    @cached_property
+    def stakes(self) -> dict[Work, Stake]:
+        self._follow(self.commands, self.caller, None, 0)
+        return self._stakes
 
     def losses(self, command: Command) -> list[Loss]:
         """`command` is one of the line's own, or a copy that a rule's matcher has read again."""
-        if id(command) in self._losses:
-            return self._losses[id(command)]
-        same = (c for c in self.commands if c.argv == command.argv)
-        return [loss for original in same for loss in self._losses[id(original)]]
+        same = [c for c in self.commands if c is command]
+        same = same or [c for c in self.commands if c.argv == command.argv]
+        return [loss for original in same if self.stakes for loss in self._losses[id(original)]]
 
-    @cached_property
-    def _losses(self) -> dict[int, list[Loss]]:
-        found: dict[int, list[Loss]] = {id(command): [] for command in self.commands}
-        earlier: dict[Work, Earlier] = {}
-        last = max((n for n, c in enumerate(self.commands) if intent_of(c)), default=-1)
-        for n, command in enumerate(self._located(self.commands[: last + 1])):
-            intent = command and intent_of(command)
-            if not command or not (intent or FOLLOWED.intersection(command.subcommands[:1])):
+    def _follow(
+        self, commands: Sequence[Command], caller: Caller, origin: Command | None, depth: int
+    ) -> None:
+        located = [*_located(commands, caller)] if depth < MAX_DEPTH else []
+        if not origin and not any(risk.may_discard(command) for _, command, _ in located):
+            return
+        for original, command, guess in located:
+            if not (risk.may_discard(command) or command.subcommands[0] in FOLLOWED):
                 continue
-            folder = folder_of(command, self.caller)
-            removes = intent and intent.action == "remove-worktree"
-            if intent and folder is None and not removes:
+            folder = folder_of(command, caller)
+            there = folder and git_caller(command, caller, folder)
+            for place in [there] if there else _suspects(caller, guess):
+                if work := self.work(place):
+                    start = place.cwd if place.cwd.is_relative_to(work.root) else work.root
+                    self._take(Step(origin or original, command, work, start, bool(there), depth))
+
+    def _take(self, step: Step) -> None:
+        command, work = step.command, step.work
+        if not risk.is_known(command) and self._follow_alias(step):
+            return
+        if risk.may_discard(command):
+            intent = intent_of(command)
+            if intent and intent.action == "remove-worktree":
+                for linked in self._named_worktrees(step, intent):
+                    self._remove(step, linked, forced=bool(intent.options))
+                return
+            if intent and not step.is_exact:
                 # After a `cd` that we can't follow, any path may be the one meant.
                 intent = intent._replace(paths=EVERYTHING)
-            for place in self._places(intent, folder):
-                worktree = Worktree.around(place) if place.is_dir() else None
-                if not worktree or not (work := self.work(worktree.root)):
-                    continue
-                before = earlier[work] = earlier.get(work) or Earlier(work)
-                if intent and (paths := before.lost_to(intent, place)):
-                    found[id(self.commands[n])].append(Loss(work, paths))
-                if n < last and not removes:
-                    before.note(command, place, is_exact=folder is not None)
-        return found
+            self._drop_stashes(step)
+            self._discard(step, work, intent, step.folder)
+            self._enter_submodules(step, intent)
+        self._unnoted[work].append(step)
 
-    def _located(self, commands: Sequence[Command]) -> Iterator[Command | None]:
-        """Each git command where it runs if a `cd` fails. None for the others, and if it won't."""
-        reached: str | None = "."
-        may_go_on = False
-        for command in commands:
-            # A folder that the line makes lies in the worktree that its `cd` starts from.
-            may_go_on |= command.program == "mkdir"
-            may_go_on |= command.program in ("cd", "pushd") and not command.owns_success
-            if not is_missing(command, self.caller):
-                reached = command.directory
-                yield command if command.program == "git" else None
-            elif may_go_on and command.program == "git":
+    def _before(self, work: Work) -> Earlier:
+        """An earlier command is looked into only once a later one makes it matter."""
+        earlier = self._earlier[work] = self._earlier.get(work) or Earlier(work)
+        for step in self._unnoted.pop(work, ()):
+            earlier.note(step.command, step.folder, is_exact=step.is_exact)
+        return earlier
+
+    def _discard(self, step: Step, work: Work, intent: Intent | None, folder: Path) -> None:
+        stake = self._expose(step, work)
+        lost = work.ignored_in_the_way(risk.arrivals(step.command)) if work is step.work else set()
+        if intent:
+            lost |= self._before(work).lost_to(intent, folder)
+            stake.reverted |= work.reverted_by(intent, folder)
+            if intent.files and not intent.unless_revision:
+                # What was popped a moment ago is in the worktree by now.
+                for entry in stake.popped:
+                    self._lose_stash(step, entry)
+        self._lose(step, work, lost)
+
+    def _drop_stashes(self, step: Step) -> None:
+        if (dropped := risk.dropped_stashes(step.command)) is None:
+            return
+        work, stake = step.work, self._stakes[step.work]
+        made_here = self._before(work).maybe_stashed
+        # Once the line has changed the stash, a number may mean any entry.
+        is_shifted = bool(stake.stashes or made_here)
+        for entry in work.stashes if is_shifted else work.stashes[dropped]:
+            stake.stashes.setdefault(entry, False)
+        meant = [] if made_here and dropped != risk.EVERY_ENTRY else work.stashes[dropped]
+        if risk.applies_stash(step.command):
+            stake.popped.update(meant)
+            return
+        self._lose(step, work, made_here)
+        for entry in meant:
+            self._lose_stash(step, entry)
+
+    def _enter_submodules(self, step: Step, intent: Intent | None) -> None:
+        """Any command may reach a submodule with changes, and some reach all of them."""
+        command, work, words = step.command, step.work, Words(step.command)
+        action = intent.action if intent else None
+        named = work.submodules(step.folder, intent.paths if intent else EVERYTHING)
+        if script := risk.foreach_script(command):
+            for inner in self._submodules(work, named, words.has("--recursive")):
+                self._expose(step, inner)
+                commands = shell.parse(script).commands
+                self._follow(commands, inner.checkout.caller, step.origin, step.depth + 1)
+        elif intent and action in ("remove-submodules", "delete") and intent.files:
+            for inner in self._submodules(work, named, recursive=False):
+                self._remove(step, inner, forced=action == "delete" or bool(intent.options))
+        elif action == "reset-submodules" or (named and _recurses(work, words, intent)):
+            recursive = action == "overwrite" or words.has("--recursive")
+            for inner in self._submodules(work, named, recursive):
+                self._discard(step, inner, RESET, inner.root)
+        for inner in self._submodules(work, None, recursive=True):
+            self._expose(step, inner)
+
+    def _submodules(self, work: Work, paths: list[str] | None, recursive: bool) -> Iterator[Work]:
+        """Without `paths`, those that have changes."""
+        if (chosen := paths) is None:
+            chosen = [c.path for c in work.status.changes if c.submodule and c.submodule != "C"]
+        for path in chosen:
+            inner = self.work(work.checkout.caller.at(work.root / path), work)
+            if inner and inner is not work:
+                yield inner
+                if recursive:
+                    below = None if paths is None else inner.submodules(inner.root)
+                    yield from self._submodules(inner, below, recursive)
+
+    def _named_worktrees(self, step: Step, intent: Intent) -> Iterator[Work]:
+        caller, name = step.work.checkout.caller, intent.paths[0]
+        roots = linked_worktrees(caller.worktree) if caller.worktree else []
+        folder = step.folder if step.is_exact else None
+        if intent.paths != EVERYTHING and (named := follow(folder, name, caller)):
+            # git also takes the last parts of a worktree's path for its name.
+            roots = [root for root in roots if root == named or str(root).endswith(f"/{name}")]
+        return filter(None, (self.work(caller.at(root)) for root in roots))
+
+    def _remove(self, step: Step, work: Work, *, forced: bool) -> None:
+        for each in (work, *self._submodules(work, work.submodules(work.root), recursive=True)):
+            self._expose(step, each).is_removed = True
+            safe = self._before(each).committed | self._before(each).stashed
+            self._lose(step, each, each.lost_to_removal(forced=forced) - safe)
+
+    def _follow_alias(self, step: Step) -> bool:
+        command, work = step.command, step.work
+        settings = [
+            w for name, value in command.options if name == "-c" for w in (name, value or "")
+        ]
+        alias = work.setting(f"alias.{command.subcommands[0]}", *settings)
+        if alias is None:
+            return False
+        is_script = alias.startswith("!")
+        start = alias[1:] if is_script else shlex.join(["git", *settings]) + f" {alias}"
+        commands = [
+            inner._replace(
+                owns_success=inner.owns_success and command.owns_success,
+                wrappers=command.wrappers + inner.wrappers,
+                in_loop=inner.in_loop or command.in_loop,
+                directory=inner.directory if step.is_exact else None,
+            )
+            for inner in shell.parse(f"{start} {shlex.join(command.args)}").commands
+        ]
+        if is_script:
+            self._expose(step, work)
+        caller = work.checkout.caller.at(work.root if is_script else step.folder)
+        self._follow(commands, caller, step.origin, step.depth + 1)
+        return True
+
+    def _expose(self, step: Step, work: Work) -> Stake:
+        stake = self._stakes[work]
+        stake.names[f"git {step.command.subcommands[0]}"] = None
+        return stake
+
+    def _lose(self, step: Step, work: Work, paths: set[str]) -> None:
+        if paths:
+            self._stakes[work].lost |= paths
+            self._losses[id(step.origin)].append(Loss(work, paths))
+
+    def _lose_stash(self, step: Step, entry: str) -> None:
+        self._stakes[step.work].stashes[entry] = True
+        self._losses[id(step.origin)].append(Loss(step.work, step.work.stashed_in(entry)))
+
+
+def _recurses(work: Work, words: Words, intent: Intent | None) -> bool:
+    """Whether a command that overwrites working files does so in submodules too."""
+    if not (intent and intent.action == "overwrite" and intent.files) or intent.unless_revision:
+        return False
+    if words.has("--recurse-submodules", "--no-recurse-submodules"):
+        return words.has("--recurse-submodules")
+    return bool(work.is_set("submodule.recurse"))
+
+
+def _suspects(caller: Caller, guess: Path | None) -> list[Caller]:
+    roots = suspects(caller.worktree) if caller.worktree else []
+    return [caller.at(root) for root in dict.fromkeys([*filter(None, [guess]), *roots])]
+
+
+def _located(
+    commands: Sequence[Command], caller: Caller
+) -> Iterator[tuple[Command, Command, Path | None]]:
+    """Each git command that will run: as written, as it runs, and where the `cd`s seem to lead."""
+    reached: str | None = "."
+    guess: Path | None = caller.cwd
+    exported: dict[str, str] = {}
+    may_go_on = False
+    for original in commands:
+        # A folder that the line makes lies in the worktree that its `cd` starts from.
+        may_go_on |= original.program == "mkdir"
+        if original.program in ("cd", "pushd"):
+            may_go_on |= not original.owns_success
+            guess = follow(guess, original.args[0] if original.args else "~", caller)
+        elif original.program == "export":
+            pairs = (word.partition("=") for word in original.args)
+            exported |= {name: value for name, _, value in pairs if name in GIT_PLACES}
+        is_there = not is_missing(original, caller)
+        reached = original.directory if is_there else reached
+        if original.program == "git" and (command := risk.with_subcommand(original)):
+            command = command._replace(assignments={**exported, **command.assignments})
+            if is_there:
+                yield original, command, guess
+            elif may_go_on:
                 # It may run elsewhere after all, so we can't rely on it to keep anything.
-                yield command._replace(directory=reached, owns_success=False)
-            else:
-                yield None
-
-    def _places(self, intent: Intent | None, folder: Path | None) -> list[Path]:
-        here = Worktree.around(folder or self.caller.cwd)
-        if not intent or intent.action != "remove-worktree":
-            return [folder] if folder else suspects(here) if here else []
-        linked = linked_worktrees(here) if here else []
-        name = intent.paths[0]
-        if intent.paths == EVERYTHING or not (named := follow(folder, name, self.caller)):
-            return linked
-        # git also takes the last parts of a worktree's path for its name.
-        return [root for root in linked if root == named or str(root).endswith(f"/{name}")]
+                yield original, command._replace(directory=reached, owns_success=False), guess

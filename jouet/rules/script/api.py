@@ -35,7 +35,7 @@ class Api:
         )
         sandbox.provide("commands", [self._describe(command) for command in commands])
         sandbox.offer("seconds", seconds)
-        facts = Real(case) if given is None else Given(given)
+        facts = self.facts = Real(case) if given is None else Given(given)
         for question in (
             *(facts.worktrees, facts.branch, facts.uncommitted, facts.untracked),
             *(facts.stashes, facts.discards, facts.save_snapshot),

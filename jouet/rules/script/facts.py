@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
-from jouet.places import Worktree
-from jouet.rules.losses.folder import folder_of, linked_worktrees
+from jouet.caller import Caller
+from jouet.rules.losses import risk
+from jouet.rules.losses.folder import folder_of, git_caller, linked_worktrees
 from jouet.rules.losses.intent import intent_of
+from jouet.rules.script.child import OutOfTime, time_limit
 from jouet.rules.script.sandbox import Fault
 from jouet.rules.verdict import Case
+from jouet.settings import SNAPSHOT_TIMEOUT_MS
 from jouet.shell.model import Command
 
 if TYPE_CHECKING:
@@ -18,6 +23,7 @@ if TYPE_CHECKING:
     from jouet.rules.losses.survey import Survey
     from jouet.rules.losses.work import Work
 
+SHORT_HASH = 12
 CLEAN: Mapping[str, Any] = {
     "worktrees": 1,
     "branch": "main",
@@ -29,10 +35,14 @@ CLEAN: Mapping[str, Any] = {
 
 class Real:
     def __init__(self, case: Case) -> None:
+        self.must_stop = False
+        """A script asked for a snapshot, and work that would be lost is not in it."""
         self._case = case
+        self._deadline: float | None = None
+        self._failure: str | None = None
 
     def worktrees(self, command: Command | None) -> int:
-        worktree = self._worktree(command)
+        worktree = self._caller(command).worktree
         return 1 + len(linked_worktrees(worktree)) if worktree else 0
 
     def branch(self, command: Command | None) -> str | None:
@@ -49,38 +59,77 @@ class Real:
 
     def stashes(self, command: Command | None) -> list[str]:
         work = self._work(command)
-        return work.stashes() if work else []
+        return [entry[:SHORT_HASH] for entry in work.stashes] if work else []
 
     def discards(self, command: Command | None) -> list[str]:
-        if not command or not (intent := intent_of(command)):
-            return []
-        # Most checkouts only change branch, and this spares them loading and running git.
-        if not intent.may_touch(folder_of(command, self._case.caller)):
-            return []
-        return [path for loss in self._survey.losses(command) for path in sorted(loss.paths)]
+        paths: dict[str, None] = {}
+        if command and self._is_risky and self._is_surveyed:
+            for loss in self._survey.losses(command):
+                paths |= dict.fromkeys(loss.work.prefix + path for path in sorted(loss.paths))
+        return list(paths)
 
     def save_snapshot(self, command: Command | None) -> dict[str, object] | None:
-        return self._rescue if self._case.live else None
+        if not self._case.live:
+            return None
+        nothing = {"restore": [], "unsaved": [], "days": risk.KEEP_DAYS}
+        return self._rescue if self._is_risky else nothing
+
+    @cached_property
+    def _commands(self) -> tuple[Command, ...]:
+        return self._case.line.commands if self._case.line else ()
+
+    @cached_property
+    def _is_risky(self) -> bool:
+        """Most git commands aren't, and this spares them loading a git library."""
+        gits = (risk.with_subcommand(c) for c in self._commands if c.program == "git")
+        return any(map(risk.may_discard, filter(None, gits)))
 
     @cached_property
     def _rescue(self) -> dict[str, object]:
-        from jouet.rules.losses.rescue import rescue
+        from jouet.rules.losses.rescue import Rescue, rescue
 
-        return rescue(self._survey)._asdict()
+        done = Rescue()
+        if self._is_surveyed:
+            with self._in_time():
+                rescue(self._survey, done)
+        else:
+            done.stop = any(map(risk.is_meant_to_discard, self._commands))
+        done.unsaved += filter(None, [self._failure])
+        self.must_stop = done.stop
+        return vars(done)
+
+    @cached_property
+    def _is_surveyed(self) -> bool:
+        with self._in_time():
+            _ = self._survey.stakes
+        return not self._failure
+
+    @contextmanager
+    def _in_time(self) -> Iterator[None]:
+        """All that is done for a call that is about to run shares one limit of time."""
+        if not self._case.live:
+            yield
+            return
+        seconds = self._case.caller.settings[SNAPSHOT_TIMEOUT_MS] / 1000
+        self._deadline = self._deadline or time.monotonic() + seconds
+        try:
+            with time_limit(self._deadline - time.monotonic()):
+                yield
+        except OutOfTime:
+            self._failure = f"saving took more than {seconds:g} s ({SNAPSHOT_TIMEOUT_MS.key})"
 
     @cached_property
     def _survey(self) -> Survey:
         from jouet.rules.losses.survey import Survey
 
-        return Survey(self._case.caller, self._case.line.commands if self._case.line else ())
+        return Survey(self._case.caller, self._commands)
 
-    def _worktree(self, command: Command | None) -> Worktree | None:
+    def _caller(self, command: Command | None) -> Caller:
         caller = self._case.caller
-        return Worktree.around(folder_of(command, caller) or caller.cwd)
+        return git_caller(command, caller, folder_of(command, caller) or caller.cwd) or caller
 
     def _work(self, command: Command | None) -> Work | None:
-        worktree = self._worktree(command)
-        return self._survey.work(worktree.root) if worktree else None
+        return self._survey.work(self._caller(command))
 
     def _status(self, command: Command | None) -> Status | None:
         work = self._work(command)
@@ -88,6 +137,8 @@ class Real:
 
 
 class Given:
+    must_stop = False
+
     def __init__(self, given: Mapping[str, Any]) -> None:
         for name, value in given.items():
             if name not in CLEAN:
@@ -112,7 +163,11 @@ class Given:
         return self._facts["stashes"]
 
     def discards(self, command: Command | None) -> list[str]:
-        if not command or not (intent := intent_of(command)):
+        if not (command and command.program == "git" and command.subcommands):
+            return []
+        if (dropped := risk.dropped_stashes(command)) and not risk.applies_stash(command):
+            return list(self._facts["stashes"][dropped])
+        if not (intent := intent_of(command)):
             return []
         return intent.among(self._facts["uncommitted"], self._facts["untracked"])
 

@@ -30,6 +30,8 @@ class Answer(NamedTuple):
     fault: str | None = None
     missing: str | None = None
     """The `jouet.` name that the script read and that doesn't exist."""
+    stops: bool = False
+    """A built-in script found work that can't be saved, so it denies even if its rule only warns."""
 
 
 def check(source: str, filename: str) -> str | None:
@@ -74,7 +76,7 @@ def run(
     index, message, fault, missing = outcome
     if index is None:
         return Answer(fault=fault, missing=missing)
-    return Answer(True, message, subjects[index])
+    return Answer(True, message, subjects[index], stops=trusted and api.facts.must_stop)
 
 
 def _first_firing(sandbox: Sandbox, api: Api, subjects: Sequence[Command | None]) -> Outcome:
