@@ -9,6 +9,7 @@ from jouet.agents.events import Call
 from jouet.caller import Caller
 from jouet.rules.judge import judge
 from jouet.rules.verdict import Case
+from tests.support.hooks import PATIENT, Session
 
 DEPLOY = """\
 [[rule]]
@@ -42,3 +43,8 @@ def fired(where, call, **env):
     verdict = ask(where, call, **env)
     assert verdict.faults == ()
     return {each.name: "overridden" if each.overridden else each.mode for each in verdict.firings}
+
+
+def denied(where, command="mytool deploy"):
+    """Whether the installed hook stops the command."""
+    return Session(where, env=PATIENT).before(command).get("permissionDecision") == "deny"

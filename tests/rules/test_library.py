@@ -96,14 +96,14 @@ def test_trust_holds_in_every_worktree_but_no_clone_until_it_is_withdrawn(repo):
 
 
 @pytest.mark.parametrize("name", SCRIPTED)
-def test_any_edit_to_a_rule_or_its_script_ends_the_trust(repo, name):
+def test_any_edit_to_a_rule_or_its_script_waits_for_trust(repo, name):
     repo.write(SCRIPTED)
     trust(caller(repo))
     assert fired(repo, "mytool deploy")
 
-    repo.write({name: SCRIPTED[name] + "\n"})
+    repo.write({name: SCRIPTED[name].replace('"deny"', '"warn"').replace("true", "false")})
 
-    assert fired(repo, "mytool deploy") == {}
+    assert fired(repo, "mytool deploy") == {"deploy": "deny"}
     assert [rule.name for rule in library.load(caller(repo)).untrusted] == ["deploy"]
 
 
