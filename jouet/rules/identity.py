@@ -30,7 +30,7 @@ def locked(caller: Caller) -> AbstractContextManager[None]:
 
 
 def worktree_of(caller: Caller) -> Worktree | None:
-    """The caller's worktree, even a linked one that git can't use because the main one has moved."""
+    """Find the caller's worktree, even a linked one whose main worktree has moved away."""
     if caller.worktree:
         return caller.worktree
     for root in (caller.cwd, *caller.cwd.parents):

@@ -160,8 +160,8 @@ class _Found:
                 if vetted:
                     self._use(vetted)
                 if complaint:
-                    problem = self._complain(rule, complaint)
-                    broken += [] if vetted else [problem]
+                    mistake = self._complain(rule, complaint)
+                    broken += [] if vetted else [mistake]
         for old in before:
             if old.name in self.owners:
                 continue

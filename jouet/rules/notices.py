@@ -18,7 +18,7 @@ MAX_MESSAGE = 1000
 
 
 def current(caller: Caller) -> list[Notice]:
-    """The notices for this caller's rules. While no rule file changes, this reads only the cache."""
+    """List the notices for this caller. While no rule file changes, this reads only the cache."""
     cached = Cache(caller).notices()
     if cached is None:
         from jouet.rules import library

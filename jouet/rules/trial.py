@@ -33,7 +33,7 @@ def run(
     """Try the rule of that name, or else all but the built-in ones, unless they are asked for."""
     listed = catalog.named(caller, name) if name else catalog.everything(caller)
     chosen = [each for each in listed if name or built_in or each.summary.source != "built-in"]
-    # It is the files that are on trial, so a last good version is left out if its file has the rule.
+    # The files are what is tested, so a last good version is left out if its file has the rule.
     written = {each.summary.name for each in chosen if not each.summary.last_good}
     chosen = [e for e in chosen if not (e.summary.last_good and e.summary.name in written)]
     cases = replay.recorded(caller) if on_ledger else None
