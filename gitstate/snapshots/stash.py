@@ -48,7 +48,7 @@ def capture_stash(repository: Repository, entry: str, max_bytes: int) -> Capture
 
 
 def _differences(repository: Repository, *trees: str) -> Sides:
-    said = repository.git("diff-tree", "-rz", "--no-renames", "--no-commit-id", *trees)
+    said = repository.git("diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", *trees)
     fields, found = os.fsdecode(said).split("\0"), {}
     for row, path in zip(fields[:-1:2], fields[1::2], strict=True):
         old_mode, new_mode, old, new, _ = row.removeprefix(":").split()

@@ -35,18 +35,20 @@ def test_an_erased_record_does_not_return_from_a_rewound_or_refilled_remote(
         repo.fsck()
 
 
-def test_the_outline_keeps_its_newest_versions(monkeypatch, laptop, desktop, hub):
-    monkeypatch.setattr("gitstate.transport.past.MAX_STEPS", 2)
-    for id in "abc":
-        laptop.put(**{id: "1"}).sync()
+def test_a_copy_that_is_thousands_of_versions_old_brings_no_deleted_record_back(
+    laptop, desktop, hub
+):
+    laptop.put(a="1", b="1").sync()
     desktop.sync()
-    laptop.put(d="1").sync()
-    laptop.put(a=None).publish()
-    assert len(json.loads(hub.git("show", f"{REF}:past.json"))) == 2
+    laptop.put(a=None).sync()
+    for n in range(2100):
+        laptop.put(b=str(n))
+    laptop.publish()
 
     empty(hub)
     sync_all(desktop, laptop, desktop)
-    assert laptop.records == desktop.records == dict.fromkeys("bcd", "1")
+
+    assert laptop.records == desktop.records == {"b": "2099"}
 
 
 def test_an_edit_of_an_erased_record_is_kept_beside_it(backup, laptop, desktop, hub):

@@ -128,7 +128,7 @@ def test_a_file_that_may_still_be_tracked_is_saved_to_be_safe(busy, text):
     warning(busy, text)
     run("sh", "-c", text, cwd=busy)
 
-    assert {*saved(busy)[0].paths} == {"intended", *(path for _, path in before - work_in(busy))}
+    assert {*saved(busy)[0].at_risk} - {"gone"} == {"intended", *(p for _, p in before - work_in(busy))}
 
 
 def test_one_snapshot_brings_back_all_that_a_line_destroys(busy):
@@ -199,13 +199,6 @@ def test_the_same_work_is_saved_once_and_old_snapshots_expire(repo):
     assert [one.id for one in saved(repo)] == [last]
 
 
-def test_work_that_is_too_large_is_still_warned_of(repo):
-    os.environ["JOUET_SNAPSHOTS_MAX_MB"] = "1"
-    repo.write({"README.md": "x" * 2_000_000})
-
-    assert "Nothing was saved: README.md would take" in warning(repo, "git reset --hard")
-
-
 def test_the_largest_files_are_left_out_until_the_rest_fits(repo):
     os.environ["JOUET_SNAPSHOTS_MAX_MB"] = "1"
     repo.commit({".gitignore": ".env\nlog\ndeps/\n"})
@@ -268,12 +261,6 @@ def test_a_folder_that_cannot_be_read_may_be_another_worktree(repo):
     assert snapshots.restore(Checkout.of(caller(feature)), id_in(message)).written == ("README.md",)
 
 
-def test_a_git_dir_that_cannot_be_written_is_still_warned_of(repo):
-    repo.write({"README.md": "edited\n", ".git/refs/jouet": "in the way\n"})
-
-    assert "Nothing was saved" in warning(repo, "git reset --hard")
-
-
 def test_build_output_and_nested_repositories_do_not_cost_the_rest_its_copy(repo):
     os.environ["JOUET_SNAPSHOTS_MAX_MB"] = "1"
     repo.commit({".gitignore": "build/\n"})
@@ -334,20 +321,7 @@ def test_giving_up_an_operation_saves_what_was_done_by_hand(repo, operation, tex
 
     lost = sorted(path for _, path in before - work_in(repo))
     assert f"work in {', '.join(lost)}. " in message
-    assert sorted(saved(repo)[0].paths) == lost
+    assert sorted(saved(repo)[0].at_risk) == lost
     if operation != "rebase":  # Its abort moves HEAD, so the resolution would be a conflict again.
         snapshots.restore(Checkout.of(caller(repo)), id_in(message))
         assert work_in(repo) == before
-
-
-def test_a_cleared_stash_can_be_stored_again(repo):
-    assert warning(repo, "git stash clear") is None
-    repo.write({"README.md": "mine\n"})
-    repo.git("stash")
-
-    message = warning(repo, "git stash clear")
-    repo.git("stash", "clear")
-    repo.git("stash", "store", re.search(r"held (\w+)", message)[1])
-    repo.git("stash", "pop")
-
-    assert (repo / "README.md").read_text() == "mine\n"

@@ -1,4 +1,4 @@
-"""Saving the work of each worktree that a line may discard some of, and each stash that it drops."""
+"""Saving the work in each worktree where a line may discard some, and stashes that it drops."""
 
 from __future__ import annotations
 
@@ -77,7 +77,7 @@ def rescue(survey: Survey, done: Rescue) -> None:
 
 
 def _save(survey: Survey, work: Work, stake: Stake, entry: str | None, done: Rescue) -> bool:
-    """Save the worktree's work, or an entry of its stash. False if the command should be stopped."""
+    """Save the worktree's work, or an entry of its stash. Return whether the command may run."""
     room = snapshots.max_bytes(work.owner.checkout)
     label, at_risk = f"before {', '.join(stake.names)}", stake.lost and stake.lost | stake.reverted
     if entry:
@@ -139,7 +139,7 @@ def _capture(work: Work, stake: Stake, room: int) -> tuple[Captured, dict[str, l
 
 
 def _small_ignored(work: Work) -> Iterable[str]:
-    """Such as `.env`, which a pull overwrites without a word once someone else has committed one."""
+    """Yield files such as `.env`, which a pull overwrites once someone else has committed one."""
     for path in work.ignored:
         name = path.removesuffix("/")
         if os.path.basename(name) not in BUILD_OUTPUT and not name.endswith((".pyc", ".o")):

@@ -89,7 +89,7 @@ class Work:
         return self._ask(self.root, "rev-list", "-g", "refs/stash", "--").decode().split()
 
     def stashed_in(self, entry: str) -> set[str]:
-        question = ("diff-tree", "-rz", "--name-only", "--no-commit-id")
+        question = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id")
         sides = ((f"{entry}^", entry), (f"{entry}^", f"{entry}^2"), ("--root", f"{entry}^3"))
         return {path for trees in sides for path in self._names(self.root, *question, *trees)}
 

@@ -31,7 +31,7 @@ class Answer(NamedTuple):
     missing: str | None = None
     """The `jouet.` name that the script read and that doesn't exist."""
     stops: bool = False
-    """A built-in script found work that can't be saved, so it denies even if its rule only warns."""
+    """A built-in script found work that can't be saved, so its rule denies and doesn't warn."""
 
 
 def check(source: str, filename: str) -> str | None:
