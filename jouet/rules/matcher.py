@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
 from jouet import shell
-from jouet.agents import tool_input
 from jouet.rules.rule import Match
 from jouet.rules.verdict import Case
 from jouet.shell.model import Command, Flag
@@ -59,6 +58,8 @@ def _choose(match: Match, case: Case, commands: Sequence[Command]) -> dict[int, 
 
 def _fits_input(match: Match, case: Case) -> bool:
     """Whether a call that is not a shell call meets the matcher's `paths` and `text`."""
+    from jouet.agents import tool_input
+
     call = case.call
     if not match.text:
         paths = tool_input.paths(call) if match.tool else call.paths
