@@ -10,7 +10,8 @@ from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
 from jouet.rules import library, notices
 from jouet.rules.cache import user_folder
-from jouet.rules.rule import Problem, Rule, Source
+from jouet.rules.reading import Problem
+from jouet.rules.rule import Rule, Source
 from jouet.rules.schema import definition as definition
 from jouet.rules.verdict import Mode
 

@@ -11,7 +11,8 @@ from jouet.agents.events import Call
 from jouet.caller import Caller
 from jouet.rules import agreements, tools
 from jouet.rules.judge import judge
-from jouet.rules.rule import Example, Rule
+from jouet.rules.rule import Rule
+from jouet.rules.schema import Example
 from jouet.rules.verdict import Case
 
 # Examples happen in no real folder, so that they give the same result wherever they are run.

@@ -9,7 +9,8 @@ from jouet.caller import Caller
 from jouet.errors import Usage
 from jouet.rules import examples, mistakes, tools
 from jouet.rules.judge import judge
-from jouet.rules.rule import Example, Rule
+from jouet.rules.rule import Rule
+from jouet.rules.schema import Example
 from jouet.rules.verdict import Verdict
 from jouet.shell.model import Line
 

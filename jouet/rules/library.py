@@ -16,8 +16,9 @@ from jouet.rules import examples, notices
 from jouet.rules.agreements import Agreements
 from jouet.rules.cache import Cache, repository_folder, user_folder
 from jouet.rules.last_good import RepositoryCopies, UserCopy
-from jouet.rules.reading import Reading, read_folder, rule_files
-from jouet.rules.rule import Notice, Problem, Rule, StandIn
+from jouet.rules.notices import StandIn
+from jouet.rules.reading import Problem, Reading, read_folder, rule_files
+from jouet.rules.rule import Notice, Rule
 from jouet.settings import RULES_DISABLED
 
 BUILT_IN = Path(__file__).with_name("builtin")

@@ -5,16 +5,29 @@ from __future__ import annotations
 import shlex
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from jouet.caller import Caller
 from jouet.rules.cache import Cache
-from jouet.rules.rule import Notice, Problem, Rule, StandIn
+from jouet.rules.rule import Notice, Rule
 from jouet.settings import RULES_DISABLED
 from jouet.text import printable, shorten, some
+
+if TYPE_CHECKING:
+    from jouet.rules.reading import Problem
 
 DEMOTED = "only warns"
 TRUST = "jouet rule trust"
 MAX_MESSAGE = 1000
+
+
+class StandIn(NamedTuple):
+    """A rule that is in force as it last was, because its file no longer gives it."""
+
+    rule: Rule
+    why: str
+    problem: Problem | None = None
+    """The mistake to mend. Without one, a repository's change is waiting for trust."""
 
 
 def current(caller: Caller) -> list[Notice]:

@@ -12,12 +12,24 @@ from typing import NamedTuple
 from jouet.errors import Precondition
 from jouet.files import parse_toml, read_text
 from jouet.rules import schema
-from jouet.rules.rule import Problem, Rule, Source
+from jouet.rules.rule import Rule, Source
 
 HEADER = re.compile(r"(?m)^[ \t]*\[\[[ \t]*rule[ \t]*\]")
 NAME_LINE = re.compile(rf"""(?m)^[ \t]*name[ \t]*=[ \t]*["']({schema.NAME.pattern})["']""")
 POSITION = re.compile(r" \(at line (\d+), column \d+\)$")
 SCRIPT_FILE = re.compile(r"[^\n()=]+\.luau?")
+
+
+class Problem(NamedTuple):
+    path: str
+    line: int
+    message: str
+    name: str | None = None
+
+    def __str__(self) -> str:
+        rule = f"rule {self.name}: " if self.name else ""
+        return f"{self.path}:{self.line}: {rule}{self.message}"
+
 
 Reading = tuple[list[Rule], list[Problem]]
 

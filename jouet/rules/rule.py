@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from jouet.rules.verdict import Mode
+
+if TYPE_CHECKING:
+    from jouet.rules.schema import Example
 
 Source = Literal["built-in", "user", "repository"]
 
@@ -29,21 +31,6 @@ class Match(NamedTuple):
     paths: tuple[str, ...] = ()
 
 
-class Example(NamedTuple):
-    fires: bool
-    command: str | None = None
-    tool: str = "shell"
-    paths: tuple[str, ...] = ()
-    given: Mapping[str, Any] | None = None
-    """The facts that a script sees in place of a real checkout."""
-    text: str | None = None
-    """What an edit writes, or what another tool is given."""
-
-    def __str__(self) -> str:
-        called = " ".join((self.tool, *self.paths))
-        return self.command or (f"{called}: {self.text}" if self.text else called)
-
-
 class Rule(NamedTuple):
     name: str
     why: str = ""
@@ -65,26 +52,6 @@ class Rule(NamedTuple):
     digest: str = ""
     """For a repository's rule, the hash of its file and of that file's scripts."""
     script_file: str | None = None
-
-
-class Problem(NamedTuple):
-    path: str
-    line: int
-    message: str
-    name: str | None = None
-
-    def __str__(self) -> str:
-        rule = f"rule {self.name}: " if self.name else ""
-        return f"{self.path}:{self.line}: {rule}{self.message}"
-
-
-class StandIn(NamedTuple):
-    """A rule that is in force as it last was, because its file no longer gives it."""
-
-    rule: Rule
-    why: str
-    problem: Problem | None = None
-    """The mistake to mend. Without one, a repository's change is waiting for trust."""
 
 
 class Notice(NamedTuple):
