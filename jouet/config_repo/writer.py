@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pygit2
 from pygit2.enums import ConfigLevel, FileMode, Option, RepositoryOpenFlag, SortMode
 
+from gitstate.disk import sync_folders
 from jouet import files
 from jouet.config_repo import tracked, trees
 from jouet.config_repo.tracked import BRANCH, Recorded
@@ -112,6 +113,7 @@ class Writer:
     def point(self, ref: str, commit: pygit2.Oid | str) -> None:
         # Every writer holds our flock, so a lock on the ref is one that a killed writer left.
         (self.git_dir / f"{ref}.lock").unlink(missing_ok=True)
+        sync_folders([self.git_dir / "objects"])  # libgit2 syncs only the folders below it.
         with self.git.transaction() as transaction:
             transaction.lock_ref(ref)
             transaction.set_target(ref, self.git[commit].id)
@@ -188,4 +190,5 @@ def _open(git_dir: Path) -> pygit2.Repository:
         shutil.rmtree(draft, ignore_errors=True)
         pygit2.init_repository(draft, bare=True, initial_head=BRANCH)
         draft.rename(git_dir)
+        sync_folders([git_dir.parent, git_dir.parent.parent])
     return pygit2.Repository(str(git_dir), RepositoryOpenFlag.NO_SEARCH)

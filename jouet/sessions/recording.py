@@ -10,6 +10,7 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from gitstate.disk import sync_folders
 from jouet import gitleaks, locks
 from jouet.agents.lines import MAX_LINE_BYTES
 from jouet.agents.recorded.events import Event, Opening, folder
@@ -106,6 +107,9 @@ def _append(path: Path, opening: Opening, lines: list[bytes]) -> None:
                 elif os.pread(file.fileno(), 1, size - 1) != b"\n":
                     file.write(b"\n")  # A writer was killed, and its last line must not take ours.
                 file.writelines(lines)
+                file.flush()
+                os.fsync(file.fileno())
+            sync_folders([path.parent, path.parent.parent])
         except OSError:
             os.truncate(path, size)
             raise

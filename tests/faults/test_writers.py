@@ -4,12 +4,15 @@ import os
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 
 import pytest
 
-from jouet import files
+from jouet import files, snapshots
+from jouet.cli import app as cli
 from tests.faults import stress
 from tests.faults.writers import WRITERS
+from tests.support.notes import checkout_of
 from tests.support.readonly import read_only
 from tests.support.sandbox import PROJECT, run
 
@@ -42,6 +45,26 @@ def test_a_killed_restore_is_finished_by_the_next_and_keeps_the_users_edit(proje
     assert not [*project.path.rglob(".gitstate-*"), *project.git_dir.glob("index.lock")]
 
 
+@pytest.mark.parametrize("renames", [0, 1, 2, 20, 59, 61])
+def test_a_killed_restore_leaves_no_stray_file_and_is_named(repo, jouet, renames):
+    names = {f"d{n % 3}/f{n}": f"{n}\n" for n in range(60)}
+    repo.write(names)
+    repo.git("add", "d0")
+    was = repo.git("status", "--porcelain", "-uall")
+    id = snapshots.save(checkout_of(repo), label="mine", keep_for=timedelta(days=1)).id
+    run("sh", "-c", "git reset --hard; git clean -fd", cwd=repo)
+
+    restore = (cli.run, ["snapshots", "restore", id])
+    killed = stress.Forked(repo, killed_before_rename, renames, *restore)
+
+    assert killed.wait()[0] == -signal.SIGKILL
+    assert set(repo.git("ls-files", "--others").split()) <= names.keys()
+    assert f"to finish it: `jouet snapshots restore {id}`" in jouet("snapshots").err
+    assert not (repo.git_dir / "index.lock").exists()
+    jouet("snapshots", "restore", id)
+    assert repo.git("status", "--porcelain", "-uall") == was
+
+
 def test_a_write_clears_up_after_a_killed_one(home):
     file = home / "folder/settings"
     files.replace(file, b"old")
@@ -63,10 +86,10 @@ def test_writers_in_one_folder_leave_each_others_drafts_alone(home):
     assert not list(home.glob(".jouet-*"))
 
 
-@pytest.mark.parametrize("kind", ["rule", "work"])
-def test_a_killed_writer_blocks_nobody(project, kind):
+@pytest.mark.parametrize(("kind", "kills"), [("rule", 2), ("work", 2), ("move", 8)])
+def test_a_killed_writer_loses_nothing_and_blocks_nobody(project, kind, kills):
     writer = WRITERS[kind]()
-    assert all(writer.is_kept(project, name) for name in stress.kill(project, writer, kills=2))
+    assert all(writer.is_kept(project, name) for name in stress.kill(project, writer, kills))
 
 
 def test_sessions_at_once_lose_nothing(project):
@@ -74,7 +97,8 @@ def test_sessions_at_once_lose_nothing(project):
     project.fsck()
 
 
-def test_a_full_disk_is_named_and_is_not_taken_for_a_damaged_history(home):
+@pytest.mark.parametrize("kind", ["rule", "move"])
+def test_a_full_disk_loses_nothing_and_is_not_taken_for_damage(home, kind):
     read_only(home)  # Skips where there are no mount namespaces.
-    done = run(sys.executable, "-m", "tests.faults.stress", "full", "rule", cwd=PROJECT)
-    assert done.out == "full rule ok\n"
+    done = run(sys.executable, "-m", "tests.faults.stress", "full", kind, cwd=PROJECT)
+    assert done.out == f"full {kind} ok\n"

@@ -5,9 +5,10 @@ Each takes a repository and a name that no other write has. `prepare` runs witho
 
 import json
 import os
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import gitstate
 from jouet import ledger
 from jouet.cli.app import run
 from jouet.hook import client, respond
@@ -190,6 +191,24 @@ class Restore(Writer):
         return files == {"poem": both, "new": "new"} and not repo.git("ls-files", f"{name}/gone")
 
 
+class Move(Writer):
+    """Any command moves the snapshots that are in the project's refs to the private store."""
+
+    def prepare(self, repo, name):
+        repo.write({"draft.txt": name})
+        old = gitstate.Snapshots(gitstate.Repository.find(repo.path), "refs/jouet/snapshots")
+        old.save(label=name, now=datetime.now(UTC), keep_for=timedelta(days=1))
+
+    def command(self, repo, name):
+        return ["snapshots"]
+
+    def is_kept(self, repo, name):
+        store = checkout_of(repo).snapshots()
+        (id,) = (one.id for one in store.list() if one.label == name)
+        is_whole = ("draft.txt", name.encode()) in store.contents(id)
+        return is_whole and not repo.git("for-each-ref", "refs/jouet/snapshots")
+
+
 class Sync(Writer):
     def prepare(self, repo, name):
         self.remote = Path.home().parent / "personal.git"
@@ -207,5 +226,5 @@ class Sync(Writer):
 
 
 WRITERS = {kind.__name__.lower(): kind for kind in (
-    Handoff, Note, Feedback, Index, Rule, Hook, Work, Job, Setup, Cut, Restore, Sync
+    Handoff, Note, Feedback, Index, Rule, Hook, Work, Job, Setup, Cut, Restore, Move, Sync
 )}  # fmt: skip

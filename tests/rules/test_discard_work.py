@@ -128,7 +128,10 @@ def test_a_file_that_may_still_be_tracked_is_saved_to_be_safe(busy, text):
     warning(busy, text)
     run("sh", "-c", text, cwd=busy)
 
-    assert {*saved(busy)[0].at_risk} - {"gone"} == {"intended", *(p for _, p in before - work_in(busy))}
+    assert {*saved(busy)[0].at_risk} - {"gone"} == {
+        "intended",
+        *(p for _, p in before - work_in(busy)),
+    }
 
 
 def test_one_snapshot_brings_back_all_that_a_line_destroys(busy):

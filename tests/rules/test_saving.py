@@ -10,7 +10,8 @@ from tests.support.repos import Repo
 from tests.support.work import checkout, marks, restore_commands, saved_marks, shell
 
 SUBMODULE = """
-    git init -q ../lib; (cd ../lib; echo old >s.txt; echo '*.key' >.gitignore; git add .; git commit -qm s)
+    git init -q ../lib
+    (cd ../lib; echo old >s.txt; echo '*.key' >.gitignore; git add .; git commit -qm s)
     git submodule -q add ../lib sub; git commit -qm sub
 """
 NESTED = f"""{SUBMODULE}
@@ -40,7 +41,10 @@ STASHES = [
     ("w a.py; git stash", "git stash clear"),
     ("w a.py new; git stash -u", "git stash drop 'stash@{0}'"),
     ("w a.py; git stash; w b.txt; git stash", "git stash drop 1"),
-    ("w a.py; git add a.py; w a.py; git stash", "git reflog expire --expire=now --all; git stash clear"),
+    (
+        "w a.py; git add a.py; w a.py; git stash",
+        "git reflog expire --expire=now --all; git stash clear",
+    ),
     ("w a.py; git stash", "git update-ref -d refs/stash"),
     ("w a.py; git stash", "git stash pop && git reset --hard"),
     ("w new .env", "git stash --all; git stash drop"),
@@ -71,7 +75,10 @@ OTHER_COMMANDS = [
     ("w a.py", "git diff | git apply --reverse"),
     ("w a.py; git config alias.co checkout", "git co ."),
     ("w a.py", "git -c alias.undo='reset --hard' undo"),
-    ("w a.py new; git config alias.nuke '!f() { git reset --hard; git clean -fd; }; f'", "git nuke"),
+    (
+        "w a.py new; git config alias.nuke '!f() { git reset --hard; git clean -fd; }; f'",
+        "git nuke",
+    ),
     ("w a.py; git config alias.a b; git config alias.b 'restore .'", "git a"),
     ("w a.py", "cd .. && GIT_DIR=repo/.git GIT_WORK_TREE=repo git reset --hard"),
     ("w a.py", "cd .. && git --git-dir=repo/.git --work-tree repo checkout -f"),

@@ -13,7 +13,7 @@ MARK = re.compile(rb"work \d+")
 MARKING = 'w() { for f; do mkdir -p "$(dirname "$f")"; echo "work $((++n))" >"$f"; done; }'
 """Defines the shell function `w`, which writes a new mark into each file that it is given."""
 STAGED = "git ls-files --format='%(objectname) %(path)'"
-COMMITTED = "git rev-list --objects --branches HEAD $(git rev-list -g refs/stash -- 2>/dev/null)"
+COMMITTED = "git rev-list --objects --branches HEAD $(git rev-list -g refs/stash -- 2>/dev/null) --"
 
 
 def shell(repo, script, code=0):

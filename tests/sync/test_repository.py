@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from jouet import snapshots
+from tests.support.work import shell
 from tests.sync.machines import RULE, state_refs
 
 TOKEN = "ghp_" + "aB3dE6gH9" * 4
@@ -123,6 +124,29 @@ def test_only_a_handoffs_snapshot_travels_and_never_with_a_secret(laptop, deskto
     desktop.join(personal.path)
     desktop.jouet("sync")
     assert "no snapshot" in desktop.jouet("pickup", "--restore", code=3).err
+
+
+@pytest.mark.parametrize(
+    ("attributes", "setup"),
+    [
+        (".gitattributes", "true"),
+        (".gitattributes", "git add vault"),
+        (".gitattributes", "git add vault; git commit -qm vault; echo more >>vault/plan"),
+        ("vault/.gitattributes", "true"),
+        (".git/info/attributes", "true"),
+        ("../attributes", "git config core.attributesFile $PWD/../attributes"),
+    ],
+)
+def test_a_file_that_git_would_encrypt_is_withheld_and_named(laptop, origin, attributes, setup):
+    laptop.repo.git("config", "filter.crypt.clean", "tr a-z b-za")
+    laptop.repo.write({attributes: "plan filter=crypt\n", "vault/plan": "plain words\n"})
+    shell(laptop.repo, setup)
+    laptop.jouet("sync", "enable", "--remote", "origin", "--with", "handoffs")
+    laptop.hand_off({})
+    laptop.repo.write({attributes: ""})
+
+    assert "vault/plan" in laptop.jouet("sync", code=1).out
+    assert "plain words" not in origin.git("cat-file", "--batch-all-objects", "--batch")
 
 
 def test_status_and_dry_run_say_what_would_move_and_move_nothing(laptop, desktop, personal):
