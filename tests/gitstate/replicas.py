@@ -12,11 +12,14 @@ NOW = datetime(2030, 1, 1, tzinfo=UTC)
 
 class Replica:
     def __init__(self, repo, url):
-        self.repo = repo
-        self.notes = collection(repo)
-        self.repository = self.notes.repository
-        self.remote = self.reaching(url)
-        self.snapshots = gitstate.Snapshots(self.repository, f"{APP}/snapshots")
+        self.repo, self.url = repo, url
+        self.open(collection(repo).repository)
+
+    def open(self, repository):
+        self.repository = repository
+        self.notes = gitstate.Collection(repository, REF, str)
+        self.remote = self.reaching(self.url)
+        self.snapshots = gitstate.Snapshots(repository, f"{APP}/snapshots")
 
     def reaching(self, url, **options):
         return gitstate.Remote(self.repository, str(getattr(url, "path", url)), **options)

@@ -230,3 +230,22 @@ def test_a_deleted_version_does_not_return_as_the_copy_from_a_conflict(laptop, d
     sync_all(server.put(a=None), laptop)
 
     assert laptop.records == server.records == {}
+
+
+def test_replicas_with_and_without_a_private_store_sync_and_can_take_one_later(laptop, desktop):
+    def take_a_store(replica):
+        replica.open(replica.repository.with_private_store("app/store.git"))
+        gitstate.recover(replica.repository, APP)
+
+    dropped, _ = laptop.put(a="1").save("dropped"), laptop.save("kept")
+    sync_all(laptop, desktop)
+    take_a_store(laptop)
+    laptop.put(b="2").save("new")
+    desktop.put(a=None).snapshots.delete(dropped)
+    sync_all(desktop, laptop, desktop)
+    take_a_store(desktop)
+    sync_all(desktop, laptop)
+
+    for replica in (laptop, desktop):
+        assert (replica.records, replica.saved) == ({"b": "2"}, {"kept", "new"})
+        assert replica.repo.git("for-each-ref", f"{APP}/snapshots") == ""
