@@ -47,7 +47,9 @@ REFUSED = """
     no-such-command | notes behavior accept none | notes skills review none | share no-auto
     rule show none | wind adopt n1 | state purge
 """
-LEAVING = "sync disable | state repair | state compact --yes | state purge --yes | setup --uninstall --yes"
+LEAVING = """
+    sync disable | state repair | state compact --yes | state purge --yes | setup --uninstall --yes
+"""
 
 
 def take(jouet):
