@@ -11,7 +11,7 @@ from typing import NamedTuple
 LATEST_HANDOFF = "jouet/handoff.md"  # In a worktree's own git dir.
 PRIVATE_STORE = "jouet/store.git"  # In the common git dir.
 GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE")
-CORE_WORKTREE = re.compile(rb'(?im)^[ \t]*\[core\][^[]*?^[ \t]*worktree *= *"?([^\r\n"]*)')
+CORE_WORKTREE = rb'(?im)^[ \t]*\[core\][^[]*?^[ \t]*worktree *= *"?([^\r\n"]*)'
 
 
 class Places(NamedTuple):
@@ -75,7 +75,7 @@ class Worktree(NamedTuple):
             config = b"" if common_dir else (git_dir / "config").read_bytes()
         except OSError:
             config = b""
-        if setting := b"worktree" in config.lower() and CORE_WORKTREE.search(config):
+        if setting := b"worktree" in config.lower() and re.search(CORE_WORKTREE, config):
             elsewhere = (git_dir / os.fsdecode(setting[1].strip())).resolve()
             root = root if elsewhere == root.resolve() else elsewhere
         return cls(root, git_dir, common_dir or git_dir)

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import gitstate
@@ -38,15 +40,17 @@ def test_a_copy_that_is_thousands_of_versions_old_brings_no_deleted_record_back(
 ):
     laptop.put(a="1", b="1").sync()
     desktop.sync()
-    laptop.put(a=None).sync()
-    for n in range(2100):
-        laptop.put(b=str(n))
-    laptop.publish()
+    laptop.put(a=None).publish()
+    outline = json.loads(hub.git("show", f"{REF}:past.json"))
+    outline += ([{**outline[-1][0], "f" * 16: [n + 1, "f" * 8]}, {}] for n in range(2100))
+    plant(hub, "past.json", json.dumps(outline))
 
+    laptop.put(b="2").publish()
+    assert len(json.loads(hub.git("show", f"{REF}:past.json"))) > 2100
     empty(hub)
     sync_all(desktop, laptop, desktop)
 
-    assert laptop.records == desktop.records == {"b": "2099"}
+    assert laptop.records == desktop.records == {"b": "2"}
 
 
 def test_an_edit_of_an_erased_record_is_kept_beside_it(backup, laptop, desktop, hub):
