@@ -36,7 +36,11 @@ def start(caller: Caller, module: str) -> None:
 
 def resume() -> Caller:
     """In the detached process: the caller that started it."""
-    return Caller(Path(sys.argv[1]), dict(os.environ), os.getpid())
+    from jouet import redact
+
+    caller = Caller(Path(sys.argv[1]), dict(os.environ), os.getpid())
+    redact.serve(caller)
+    return caller
 
 
 def spawn(env: Mapping[str, str], module: str, *args: str, stdin: int | None = None) -> int:

@@ -47,8 +47,8 @@ def fault(caller: Caller, agent: str, event: str, what: Exception | str) -> None
     """Never raises: where the log can't be written, there is nobody left to tell."""
     from jouet.redact import redact
 
-    message = redact(what if isinstance(what, str) else describe(what))
-    texts = (shorten(text, MAX_MESSAGE) for text in (agent, event, message))
+    message = what if isinstance(what, str) else describe(what)
+    texts = (shorten(redact(text), MAX_MESSAGE) for text in (agent, event, message))
     with suppress(OSError):
         _journal(caller.places).append(Fault(round(caller.clock(), 3), *texts)._asdict())
     if not isinstance(what, str):

@@ -10,6 +10,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import tests.support.guard.sitecustomize  # noqa: F401  (guards this process too)
+from jouet import redact
+from jouet.caller import Caller
 from jouet.hook.install import stop_workers
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, GIT_BIN, PROJECT, run, sealed_environment
@@ -31,6 +33,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def home(tmp_path):
     env = sealed_environment(tmp_path)
     with mock.patch.dict(os.environ, env, clear=True):
+        redact.serve(Caller(tmp_path, os.environ, os.getpid()))
         yield Path(env["HOME"])
     stop_workers(env)
     log = Path(env["GUARD_LOG"])

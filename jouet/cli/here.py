@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from jouet import redact
 from jouet.caller import Caller
 from jouet.cli.output import warn
 from jouet.errors import Precondition
@@ -19,7 +20,8 @@ def caller() -> Caller:
         raise Precondition("the current folder has been removed") from None
     if found.settings.errors:
         raise Precondition("; ".join(found.settings.errors))
-    warn(*found.settings.ignored)
+    redact.serve(found)
+    warn(*found.settings.ignored, *redact.problems())
     return found
 
 

@@ -41,13 +41,15 @@ def read(path: Path) -> bytes:
 
 
 def admit(path: str, content: bytes) -> None:
-    from jouet.redact import holds_secret
+    from jouet.redact import for_folder, holds_secret
 
     if not path.isprintable():
         raise Unfit("its name is not printable text")
     if len(content) > MAX_FILE_BYTES:
         raise Unfit(f"it is larger than {MAX_FILE_BYTES >> 10} KiB")
-    if holds_secret(content.decode(errors="replace")):
+    with for_folder("/"):  # No repository has a say in which of the user's files are kept.
+        is_secret = holds_secret(content.decode(errors="replace"))
+    if is_secret:
         raise Unfit("it holds a secret")
 
 

@@ -38,7 +38,8 @@ def pick_up(
         shelf = _stored(checkout) if file is None and source is None else None
         status, facts = asking_git.result()
         chosen = _choose(checkout, facts, *shelf) if shelf else _named(checkout, file, source)
-        handoff, restored = chosen.handoff, None
+        # It may have been stored under fewer rules than the facts that it is compared with.
+        handoff, restored = redacted(chosen.handoff), None
         if restore:
             if shelf:
                 _check_branch(handoff, facts)
@@ -52,6 +53,7 @@ def pick_up(
         drifted = drift.since(handoff, drift.Now(facts, repository, jobs, daemons))
         return msgspec.structs.replace(
             chosen,
+            handoff=handoff,
             see_also=(*chosen.see_also, *activity.jobs_since(checkout, handoff)),
             restored=restored,
             drift=drifted,

@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from functools import cache
 from pathlib import Path
+
+from msgspec.structs import replace
 
 import gitstate
 from jouet.checkout import Checkout
@@ -99,8 +102,16 @@ def _collection(checkout: Checkout) -> gitstate.Collection[Handoff]:
 def _readable(records: gitstate.Records[Handoff]) -> tuple[list[Handoff], list[str]]:
     found, damaged = records.readable()
     damaged += [f"record {id} needs a newer jouet" for id in found if found[id].format > FORMAT]
-    known = [handoff for handoff in found.values() if handoff.format <= FORMAT]
+    hide = cache(redact)
+    known = [_placed(handoff, hide) for handoff in found.values() if handoff.format <= FORMAT]
     return sorted(known, key=lambda handoff: handoff.written_at, reverse=True), damaged
+
+
+def _placed(handoff: Handoff, hide: Callable[[str], str]) -> Handoff:
+    """Redact what a handoff is found by as it would be today, since the rules may have grown."""
+    names = ("worktree", "branch", "returns_to")
+    fields = {name: hide(value) for name in names if (value := getattr(handoff, name))}
+    return replace(handoff, **fields)
 
 
 def _expand(ids: Iterable[str], prefix: str) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from jouet import ledger
+from jouet import ledger, redact
 from jouet.agents.events import Kind, Outcome, Reply
 from jouet.hook import (
     checks,
@@ -31,7 +31,7 @@ def primer(visit: Visit) -> Reply | None:
 def check_configuration(visit: Visit) -> None:
     from jouet.config_repo import ConfigRepo
 
-    for error in visit.caller.settings.errors:
+    for error in (*visit.caller.settings.errors, *redact.problems()):
         visit.fault(error)
     ConfigRepo(visit.caller).record_hand_edits()
 

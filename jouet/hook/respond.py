@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jouet import agents, hooklog, ledger
+from jouet import agents, hooklog, ledger, redact
 from jouet.agents.events import Call, Event, Reply
 from jouet.caller import Caller
 from jouet.hook.client import MAX_PAYLOAD, PORTABLE, Request, Response
@@ -27,6 +27,7 @@ def respond(request: Request) -> Response:
     started = time.monotonic()
     args, payload, cwd, env, pid = request
     caller = Caller(Path(cwd), env, pid)
+    redact.serve(caller)
     agent, name, *_ = (*(arg for arg in args if arg != PORTABLE), "", "")
     try:
         if agent not in agents.NAMES:
@@ -54,6 +55,7 @@ def rehearse(home: str) -> None:
 
 def _respond_to(visit: Visit, started: float) -> Response:
     caller, agent = visit.caller, visit.agent
+    redact.serve(caller)
     answer = agents.dialect(agent).answer(visit.event.kind, _ask_handlers(visit))
     with suppress(OSError):
         hooklog.fired(caller.places, agent)

@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 from jouet.agents.events import Outcome
 from jouet.journal import Journal
 from jouet.places import Places, Worktree
+from jouet.redact import redact_shape
 from jouet.shell.model import Line
+from jouet.shell.shapes import ARG
 
 SEGMENT_BYTES = 8 << 20
 SEGMENTS_KEPT = 64
@@ -80,9 +82,11 @@ def call(
         "call": key,
         "repository": worktree and repository_of(worktree),
         "tool": tool,
-        "shape": line and line.shape,
+        "shape": line and redact_shape(line.shape, ARG),
         "unparsed": line and line.unparsed,
-        "commands": [(c.shape, int(c.owns_success), int(c.owns_failure)) for c in commands],
+        "commands": [
+            (redact_shape(c.shape, ARG), int(c.owns_success), int(c.owns_failure)) for c in commands
+        ],
         "rules": list(rules),
     }
 

@@ -10,7 +10,7 @@ from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from jouet import __version__, hooklog
+from jouet import __version__, hooklog, redact
 from jouet.caller import Caller
 from jouet.errors import Failed, Precondition
 from jouet.mcp import roots
@@ -49,6 +49,7 @@ def build(started: Caller, classify: Classify) -> Server[Any]:
             if isinstance(root, types.InputRequiredResult):
                 return root
             caller = caller.at(root or caller.cwd)
+        redact.serve(caller)
         try:
             # Features set timers and fork, which only the main thread may. So calls take turns.
             return _result(_run(caller, tool, call))

@@ -1,4 +1,4 @@
-"""Values derived from transcripts, kept for as long as a transcript and this code are unchanged."""
+"""Values derived from a transcript, kept while it, this code and the rules are unchanged."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from jouet import __version__, files
+from jouet import __version__, files, redact
 
 Value = TypeVar("Value")
 
@@ -34,7 +34,7 @@ def _code() -> bytes:
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = set(inner) - {"__pycache__"}
         stamps += (_stamp(f"{folder}/{name}") for name in names)
-    return fingerprint(f"{__version__} {sorted(stamps)}").to_bytes(8)
+    return fingerprint(f"{__version__} {redact.version()} {sorted(stamps)}").to_bytes(8)
 
 
 class Cache(Generic[Value]):

@@ -10,12 +10,12 @@ from typing import Any, BinaryIO
 
 import msgspec
 
-from jouet import gitleaks, locks
+from jouet import locks
 from jouet.agents.lines import MAX_LINE_BYTES
 from jouet.agents.recorded.events import Event, Opening, folder
 from jouet.caller import Caller
 from jouet.errors import Precondition, Usage
-from jouet.redact import holds_secret, redact, redact_argv, redact_json
+from jouet.redact import holds_secret, redact, redact_argv, redact_foreign_json, require_rules
 from jouet.text import shorten, unicode
 
 MAX_INPUT_BYTES = 16 << 20
@@ -43,7 +43,7 @@ def record(caller: Caller, session: str, source: BinaryIO) -> Recorded:
     if len(data) > MAX_INPUT_BYTES:
         hint = "nothing was stored; record it in several calls"
         raise Precondition(f"the input is larger than {MAX_INPUT_BYTES >> 20} MiB", hint=hint)
-    rules = gitleaks.configured(caller)
+    require_rules()
     now = round(caller.clock(), 3)
     events: list[Event] = []
     lines: list[bytes] = []
@@ -53,7 +53,7 @@ def record(caller: Caller, session: str, source: BinaryIO) -> Recorded:
             continue
         try:
             fields = msgspec.json.decode(line)
-            events.append(event := _event(fields, now, rules))
+            events.append(event := _event(fields, now))
             lines.append(msgspec.json.encode(event) + b"\n")
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise Usage(f"line {number}: {shorten(redact(str(error)), 200)}", hint=FORMS) from None
@@ -68,23 +68,13 @@ def record(caller: Caller, session: str, source: BinaryIO) -> Recorded:
     return Recorded(session, unicode(path), len(events), sorted(map(redact, ignored)))
 
 
-def _event(fields: object, now: float, rules: gitleaks.Gitleaks | None) -> Event:
+def _event(fields: object, now: float) -> Event:
     event: Event = msgspec.convert(fields, Event)
     for name in FREE_FIELDS:
         if hasattr(event, name):
-            value = _without_leaks(getattr(event, name), rules) if rules else getattr(event, name)
-            setattr(event, name, redact_json(_without_passwords(value)))
+            setattr(event, name, redact_foreign_json(_without_passwords(getattr(event, name))))
     event.at = now if event.at is None else event.at
     return event
-
-
-def _without_leaks(value: Any, rules: gitleaks.Gitleaks) -> Any:
-    if isinstance(value, dict):
-        return dict(_without_leaks(list(pair), rules) for pair in value.items())
-    if isinstance(value, list):
-        return [_without_leaks(item, rules) for item in value]
-    spans = rules.spans(value) if isinstance(value, str) else []
-    return gitleaks.redact_with(value, spans) if spans else value
 
 
 def _without_passwords(value: Any) -> Any:

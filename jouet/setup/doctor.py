@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from jouet import hooklog
+from jouet import hooklog, redact
 from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
 from jouet.caller import Caller
@@ -70,6 +70,8 @@ def _settings(caller: Caller) -> Iterator[Problem]:
     for message in (*settings.errors, *settings.ignored):
         source = message.split(": ")[0].split(" is ")[0]
         yield Problem("settings", message, _change(source))
+    for config in redact.configs():
+        yield from (Problem("gitleaks", line, editing(config.path)) for line in config.problems())
     if not settings[HOOKS]:
         source = settings.chosen[HOOKS.key][1]
         yield Problem("switched_off", f"{source} switches jouet's hooks off", _change(source))

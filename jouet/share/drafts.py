@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from difflib import unified_diff
 
-from jouet import __version__, gitleaks
+from jouet import __version__
 from jouet.caller import Caller
 from jouet.errors import Precondition, Usage
 from jouet.records import Record
-from jouet.redact import holds_secret
+from jouet.redact import holds_secret, require_rules
 from jouet.settings import SHARE_REPLY_FOOTER
 from jouet.share import anonymity, names
 from jouet.share.idea import Idea, Place
@@ -39,19 +39,20 @@ def draft(caller: Caller, idea: Idea, words: Sequence[str] = ()) -> Draft:
     lines = [idea.title, *idea.text.expandtabs(4).splitlines()]
     before = "\n".join(printable(visible(line)) for line in lines)
     # A secret is looked for first, since one that had lost a part might no longer look like one.
-    _refuse_secret(caller, anonymity.without_words(before, words))
+    _refuse_secret(anonymity.without_words(before, words))
     after = anonymity.anonymous(before, names.known(caller, idea), words)
     title, _, text = after.partition("\n")
     footer = caller.settings[SHARE_REPLY_FOOTER].strip() or DISCLOSURE
     text = f"{text}\n\njouet {__version__}\n\n{footer}"
-    _refuse_secret(caller, f"{title}\n{text}")
+    _refuse_secret(f"{title}\n{text}")
     diff = unified_diff(before.split("\n"), after.split("\n"), "yours", "posted", n=0, lineterm="")
     return Draft(idea.key, idea.goes_to, shorten(title, MAX_TITLE), text, "\n".join(diff))
 
 
-def _refuse_secret(caller: Caller, text: str) -> None:
-    theirs = gitleaks.configured(caller)
-    if holds_secret(text) or (theirs and theirs.spans(text)):
+def _refuse_secret(text: str) -> None:
+    found = holds_secret(text)
+    require_rules()
+    if found:
         raise Precondition(
             "the text holds what looks like a secret",
             hint="remove it at its source, or name it with --redact",

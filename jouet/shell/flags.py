@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from jouet.redact.names import SECRET_WORDS, names_secret
 from jouet.shell import programs, shapes
 from jouet.shell.model import Command, Flag
 from jouet.shell.shapes import ARG, ARGS
@@ -32,6 +33,8 @@ class Reading:
         self._flags_ended = False
         self._shown = [ARG if is_file else shapes.program(self.program)]
         self._last_arg = 0
+        self._unsure: tuple[int, str] | None = None
+        """The place of the word after a flag that may take it as its value, and that flag."""
 
     @property
     def shape(self) -> str:
@@ -59,10 +62,8 @@ class Reading:
             elif word[1:].isdigit() and word not in self.usage.flags:
                 self._shown.append(shapes.COUNT)
                 self.flags.append(Flag(word))
-            elif self._is_long(word):
-                self._long(word)
             else:
-                self._cluster(word)
+                self._flag(word)
             self.at += 1
         return False
 
@@ -93,7 +94,7 @@ class Reading:
         if word[1] == "-" or "words" in traits:
             return True
         # Only the bare word will do, since `-pmysecret` is a letter and its value.
-        return "unknown" in traits and word[1:] in shapes.SECRETS
+        return "unknown" in traits and word[1:] in SECRET_WORDS
 
     def _subcommand(self, word: str) -> None:
         if not self.subcommands:
@@ -109,13 +110,38 @@ class Reading:
         return any(each in self.usage.takes_value or each in self._value_flags for each in names)
 
     def _is_secret(self, name: str) -> bool:
-        return name not in self.usage.flags and shapes.names_secret(name)
+        return name not in self.usage.flags and names_secret(name)
 
     def _next_word(self) -> str | None:
         if self.at + 1 == len(self.argv):
             return None
         self.at += 1
         return self.argv[self.at]
+
+    def _flag(self, word: str) -> None:
+        """Rules see it as a flag in any case. The shape hides it if it may be a value instead."""
+        at, before = self.at, len(self.flags)
+        may_be_value = self._may_be_value(word)
+        if self._is_long(word):
+            self._long(word)
+        else:
+            self._cluster(word)
+        if may_be_value:
+            self._shown[-1] = ARG
+        elif len(self.flags) > before and self.flags[-1].value is None:
+            name = self.flags[-1].name
+            self._unsure = None if name in self.usage.flags else (at + 1, name)
+
+    def _may_be_value(self, word: str) -> bool:
+        """A letter says nothing of what it takes, so only a well-known flag is shown after one."""
+        name, unknown = word.partition("=")[0], "unknown" in self.usage.traits
+        if self._unsure is None or self._unsure[0] != self.at or len(name) == 2:
+            return False
+        if not (unknown or self._is_long(word)):
+            return False
+        after_a_letter = unknown and len(self._unsure[1]) == 2
+        plain = shapes.is_plain_flag_name(name) and not after_a_letter
+        return not plain and not programs.is_known_flag(name)
 
     def _long(self, word: str) -> None:
         name, equals, attached = word.partition("=")

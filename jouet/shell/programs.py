@@ -55,5 +55,15 @@ def subcommand_usage(path: tuple[str, ...]) -> Usage:
     return Usage(_rows().get(" ".join(path), ""), parent)
 
 
+def is_known_flag(name: str) -> bool:
+    """Tell whether any program in the table has this flag."""
+    return name in _all_flags()
+
+
+@cache
+def _all_flags() -> set[str]:
+    return Usage(" ".join(_rows().values())).flags
+
+
 def is_python(program: str) -> bool:
     return program.rstrip("0123456789.") in ("python", "pypy")

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 
+from jouet.redact import patterns
+
 ARG = "<arg>"
 ARGS = "<arg>…"
 COUNT = "-<n>"
@@ -13,13 +15,12 @@ UNPARSED = "<unparsed>"
 MAX_NAME = 40
 MAX_DIGITS = 4
 """A longer name, or one with more digits, is more likely a key or an id."""
+SHORTEST_TOKEN = 20
 
 _PROGRAM = re.compile(r"[A-Za-z_0-9][A-Za-z_0-9.+-]*|[.:\[]")
 _FLAG = re.compile(r"--?[a-zA-Z][a-z0-9]*+(?:[-.][a-z0-9]++|[A-Z][a-z]++)*+")
 _GLUED = re.compile(rf"(?<!\S)(-[A-Za-z0-9]+){ARG}")
-SECRETS = ("password", "passwd", "passphrase", "secret", "token", "key", "credentials")
-_SECRET_WORDS = ("pass", "pwd", "auth", "credential")
-_SWITCHES = ("no", "ask", "show", "skip", "use", "with")
+_LOWER_CASE_FLAG = re.compile(r"--?[a-z]++(?:[-.][a-z]++)*+")
 
 
 def program(name: str) -> str:
@@ -30,10 +31,8 @@ def is_flag_name(name: str) -> bool:
     return _FLAG.fullmatch(name) is not None and _is_modest(name)
 
 
-def names_secret(flag: str) -> bool:
-    """`--api-key` and `--pass` do. `--no-password`, `--password-stdin` and `--bypass` don't."""
-    words = flag.lower().lstrip("-").replace("_", "-").split("-")
-    return words[0] not in _SWITCHES and (words[-1].endswith(SECRETS) or words[-1] in _SECRET_WORDS)
+def is_plain_flag_name(name: str) -> bool:
+    return _LOWER_CASE_FLAG.fullmatch(name) is not None
 
 
 def redirect(operator: str, target: str) -> str:
@@ -50,4 +49,6 @@ def replayable(shape: str) -> str:
 
 
 def _is_modest(name: str) -> bool:
-    return len(name) <= MAX_NAME and sum(map(str.isdigit, name)) <= MAX_DIGITS
+    if len(name) > MAX_NAME or sum(map(str.isdigit, name)) > MAX_DIGITS:
+        return False
+    return len(name) < SHORTEST_TOKEN or patterns.hide(name) == name

@@ -14,7 +14,7 @@ from jouet import files
 from jouet.checkout import NAMESPACE, Checkout
 from jouet.errors import Precondition
 from jouet.records import Record
-from jouet.redact import redact_json
+from jouet.redact import redact_json, require_rules
 
 FORMAT = 1
 MAX_BYTES = 512 << 20
@@ -39,6 +39,7 @@ class Imported(Record, frozen=True):
 
 def export(checkout: Checkout, *, with_changes: bool) -> tuple[Archive, list[str]]:
     """Current records, without their history. Also a line for each thing that is left out."""
+    require_rules()
     collections, left_out = {}, []
     for name in gitstate.collections(checkout.repository, NAMESPACE):
         try:
@@ -46,7 +47,7 @@ def export(checkout: Checkout, *, with_changes: bool) -> tuple[Archive, list[str
         except (gitstate.Damaged, gitstate.NewerFormat) as error:
             left_out.append(str(error))
             continue
-        collections[name] = dict(sorted(records.items()))
+        collections[name] = redact_json(dict(sorted(records.items())))
         left_out += [f"{name}: {line}" for line in damaged]
     bundle = b""
     if refs := [f"{SNAPSHOTS}/{snapshot.id}" for snapshot in checkout.snapshots().list()]:

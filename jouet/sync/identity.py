@@ -15,7 +15,7 @@ from jouet import ssh
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.errors import Precondition
-from jouet.redact import redact
+from jouet.redact.patterns import hide
 
 READABLE_LENGTH = 80
 DIGEST_LENGTH = 8
@@ -130,7 +130,7 @@ def _plain(address: str) -> str:
 
 def _spell(name: str, exactly: str) -> str:
     """The digest tells apart what reads alike, such as `a/b-c` and `a-b/c`."""
-    words = re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", redact(name).lower()[-READABLE_LENGTH:])
+    words = re.findall(r"[a-z0-9]+(?:\.[a-z0-9]+)*", hide(name).lower()[-READABLE_LENGTH:])
     return "-".join([*words, sha256(os.fsencode(exactly)).hexdigest()[:DIGEST_LENGTH]])
 
 

@@ -13,7 +13,7 @@ import gitstate
 from jouet import files
 from jouet.checkout import NAMESPACE, Checkout
 from jouet.records import Moment, Record
-from jouet.redact import holds_secret, redact
+from jouet.redact import holds_secret, redact, require_rules
 from jouet.text import some, unicode
 
 
@@ -43,12 +43,13 @@ class Outgoing:
         if id not in known.secrets:
             try:
                 contents = self.checkout.snapshots().contents(id)
-                paths = {p for p, data in contents if _holds_secret(data)}
+                paths = {p for p, data in contents if _holds_secret(data, p)}
             except KeyError:  # It was dropped meanwhile.
                 return False
             except (gitstate.Damaged, gitstate.NewerFormat) as error:
                 self.withheld[id] = f"snapshot {id} can't be searched for secrets: {error}"
                 return False
+            require_rules()  # A config may have proved too slow in the search itself.
             if not paths:
                 return True
             known.secrets[id] = sorted(redact(unicode(path)) for path in paths)
@@ -83,6 +84,6 @@ class Outgoing:
             files.replace(self._cache, msgspec.json.encode(known))
 
 
-def _holds_secret(data: bytes) -> bool:
+def _holds_secret(data: bytes, path: str) -> bool:
     """Without its zero bytes, a secret in UTF-16 reads as any other."""
-    return holds_secret(data.replace(b"\0", b"").decode(errors="replace"))
+    return holds_secret(data.replace(b"\0", b"").decode(errors="replace"), unicode(path))

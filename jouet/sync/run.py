@@ -8,7 +8,7 @@ from importlib import import_module
 from threading import Thread
 
 import gitstate
-from jouet import errors
+from jouet import errors, redact
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.sync import background, opted_in_dir, personal
@@ -31,6 +31,7 @@ def sync(caller: Caller, *, prompts: bool, dry_run: bool = False) -> Outcome:
     state: list[State] = []
     if checkout:
         with _noting(failures):
+            redact.require_rules()
             state += _carry_state(checkout(), listing, failures, prompts, dry_run)
     if not (joined or state or failures):
         raise errors.Precondition("sync is not set up", hint=SET_UP_HINT)

@@ -19,6 +19,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from jouet import redact
 from jouet.caller import Caller
 from jouet.errors import Failed, NotFound, Precondition
 from jouet.ui import drawing
@@ -63,6 +64,7 @@ class Site:
                 fields[name].append(str(value))
         # A new caller reads the settings afresh, as each command would.
         visit = Visit(self.caller.at(self.caller.cwd), dict(fields), self.everywhere, self.explain)
+        redact.serve(visit.caller)
         answer = partial(self._answer, tab, route, visit)
         if route.runs_rules and self.main_thread:
             return await asyncio.wrap_future(self.main_thread.submit(answer))

@@ -6,17 +6,14 @@ import re
 from functools import cached_property
 from pathlib import Path
 
-from jouet.gitleaks import Gitleaks, redact_with
+from jouet import redact
 from jouet.text import count, printable, shorten, unicode
 
 # A secret may be known by what follows it, so this much is read past the last character shown.
 LOOKAHEAD = 400
 HOME = re.compile(r"/(?:Users|home|var/home)/[^/]+|/root(?=/|$)|[A-Za-z]:\\Users\\[^\\]+")
 # Colours and invisible characters go first, since they could split a secret or hide its start.
-INVISIBLE = re.compile(
-    r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))"
-    r"|[\x00\u200b-\u200f\u2060\ufeff\ue000\ud800-\udfff]"
-)
+INVISIBLE = re.compile(rf"{redact.INVISIBLE}|[\x00\ue000\ud800-\udfff]")
 OWN_FOLDER = "\ue000"
 _WORD_END = re.compile(r"\S*")
 _NAME_END = r"(?![\w-]|\.\w)"
@@ -29,8 +26,7 @@ def visible(text: str) -> str:
 class Privacy:
     """For the text of one session, which ran in `cwd`."""
 
-    def __init__(self, home: Path, cwd: str | None, gitleaks: Gitleaks | None = None) -> None:
-        self._gitleaks = gitleaks
+    def __init__(self, home: Path, cwd: str | None) -> None:
         self._cwd = cwd.rstrip("/") if cwd else ""
         theirs = HOME.match(self._cwd)
         homes = {str(home), theirs[0] if theirs else ""} - {"", "/"}
@@ -47,19 +43,20 @@ class Privacy:
     def whole(self, text: str) -> str:
         """For text that a line will be picked from, where a secret may span several lines."""
         text = visible(text)
-        return self._hide(text, len(text))[0] if self._gitleaks or "PRIVATE KEY" in text else text
+        return redact.redact(text) if redact.configs() or "PRIVATE KEY" in text else text
 
     def local(self, path: Path) -> str:
         """A file on this machine, which is of use only in full."""
         return printable(self._tilde(unicode(path)))
 
     def rules(self) -> str:
-        if not (theirs := self._gitleaks):
-            return "jouet's patterns"
-        notes = [f"{theirs.skipped} skipped"] * bool(theirs.skipped)
-        notes += ["[extend] not followed"] * theirs.extends
-        used = f"{count(len(theirs.rules), 'gitleaks rule')} from {self.local(theirs.path)}"
-        return ", ".join([f"jouet's patterns and {used}", *notes])
+        used = ["jouet's patterns"]
+        for config in redact.configs():
+            notes = [f"{len(config.skipped)} skipped"] * bool(config.skipped)
+            notes += ["[extend] not followed"] * bool(config.unread or config.uses_default)
+            rules = count(len(config.rules), "gitleaks rule")
+            used.append(", ".join([f"{rules} from {self.local(Path(config.path))}", *notes]))
+        return " and ".join(used)
 
     def _quote(self, text: str, most: int) -> str:
         text = self._tilde(self._relative(visible(text))).strip()
@@ -74,9 +71,8 @@ class Privacy:
     def _hide(self, text: str, reach: int) -> tuple[str, bool]:
         """The text up to the end of the word at `reach`, redacted, and whether that is all."""
         word = _WORD_END.match(text, reach)
-        head = text[: word.end() if word else reach]
-        spans = self._gitleaks.spans(text) if self._gitleaks else []
-        return redact_with(head, spans), len(head) == len(text)
+        end = min(word.end() if word else reach, len(text))
+        return redact.redact_start(text, end), end == len(text)
 
     def _relative(self, text: str) -> str:
         if not self._cwd or self._cwd not in text or self.folder == "~":

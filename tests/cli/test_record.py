@@ -3,6 +3,7 @@ import json
 
 import pytest
 
+from jouet import redact
 from jouet.agents.transcript import Tokens, epoch
 from jouet.caller import Caller
 from jouet.errors import Precondition, Usage
@@ -78,6 +79,7 @@ def test_the_users_gitleaks_rules_apply_too(home):
     assert "use <redacted> or <redacted>" in stored
     assert '{"<redacted>":[7,"<redacted>"]}' in stored
     config.write_text("[[rules")
+    redact.serve(Caller.this_process())
     with pytest.raises(Precondition, match=r"gitleaks\.toml"):
         record(lines(PROMPT), "another")
     assert len(recorded()) == 1

@@ -16,6 +16,10 @@ SHAPES = {
     "cargo test 2>&1 | tail -20": "cargo test 2>&1 | tail -<n>",
     "rm -rf a b c": "rm -rf <arg>…",
     "ship() { a & b; }": "<arg>() { a & b; }",
+    "mytool -p --Zq1flagb": "mytool -p <arg>",
+    "mytool --pin --Zq1flagb --frob --no-nicate": "mytool --pin <arg> --frob --no-nicate",
+    "mytool -v --verbose -q -x": "mytool -v --verbose -q -x",
+    "docker run --label-x --Zq1flagb": "docker run --label-x <arg>",
     "A=1 timeout 5 /usr/bin/git push >log": "timeout <arg> git push > <arg>",
 }
 
@@ -23,6 +27,10 @@ SHAPES = {
 @pytest.mark.parametrize(("text", "shape"), SHAPES.items())
 def test_shapes(text, shape):
     assert parse(text).shape == shape
+
+
+def test_a_token_that_was_pasted_as_a_command_is_not_shown():
+    assert parse("gh" + "p_" + "aBc" * 12).shape == "<arg>"
 
 
 @pytest.mark.parametrize(
@@ -39,6 +47,8 @@ def test_shapes(text, shape):
         "$@; ${@}x; $(echo @) @; /@/tool",
         "git @; gh pr @; npm run @; make @",
         "git commit -m --@ -S@",
+        "mytool -p --@; mytool -P --@=x; mytool -k -@; mytool -v -w --@-x; sudo mytool -a --@",
+        "tool --pass --@ --db-password-prod --@ --apiKey2 --@ --pwd --@ -pass --@",
         "tool --password --@ --api-key --@ -token --@",
         "uv run @.py; poetry run bin/@; npx ./@.js; uv run --script @",
         "go test -run -@ -x=@",

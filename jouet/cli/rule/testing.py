@@ -53,12 +53,12 @@ def test(
 
 
 def _past(caller: Caller, since: str | None, project: Path | None) -> Past:
-    from jouet import gitleaks
-    from jouet.redact import redact
+    from jouet.redact import redact, require_rules
     from jouet.rules.hindsight import Past
     from jouet.wind.privacy import Privacy
 
-    privacy = Privacy(caller.places.home, None, gitleaks.configured(caller))
+    require_rules()
+    privacy = Privacy(caller.places.home, None)
     return Past(caller, since, project, progress, lambda text: redact(privacy.whole(text)))
 
 

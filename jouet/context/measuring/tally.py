@@ -14,6 +14,7 @@ from jouet.context.measuring import days
 from jouet.context.measuring.measured import Day
 from jouet.context.measuring.timeline import Builder, Timeline
 from jouet.errors import Failed, describe
+from jouet.redact import for_folder
 from jouet.sessions.cache import fingerprint
 from jouet.sessions.reading import read
 
@@ -67,8 +68,9 @@ def of_file(path: Path) -> Tally | str:
 def _tally(path: Path) -> Tally:
     session = read(path, texts=False)
     ended = session.ended or path.stat().st_mtime
-    built = Builder(session, ended)
-    timeline = built.timeline()
+    with for_folder(session.header.cwd):
+        built = Builder(session, ended)
+        timeline = built.timeline()
     times = [prompt.at for prompt in timeline.prompts] or [ended]
     return Tally(
         session.header,

@@ -13,7 +13,7 @@ from jouet.agents.launching import UNRECORDED, Launch, launcher
 from jouet.agents.wiring import Json, ServerList, dig, wiring
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.redact import REDACTED, redact_argv, redact_json
+from jouet.redact import REDACTED, redact_argv, redact_foreign_json
 
 SHORTEST_SECRET = 8
 
@@ -78,5 +78,6 @@ def _described(agent: str, entry: Json) -> tuple[str, str]:
     for value in written.env.values():
         if len(value) >= SHORTEST_SECRET and not value.startswith(("/", "$")):
             command = command.replace(value, REDACTED)
-    settings = (command, redact_json(written.env), written.cwd, written.only, written.without)
+    env = redact_foreign_json(written.env)
+    settings = (command, env, written.cwd, written.only, written.without)
     return command, hashlib.sha256(ascii(settings).encode()).hexdigest()[:32]

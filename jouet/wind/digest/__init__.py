@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from pathlib import Path
 
-from jouet import gitleaks
+from jouet import redact
 from jouet.caller import Caller
 from jouet.sessions import reading
 from jouet.sessions.session import Session
@@ -17,15 +17,18 @@ from jouet.wind.privacy import Privacy
 
 
 def report(caller: Caller, transcripts: Iterable[Path]) -> Report:
-    rules = gitleaks.configured(caller)
-    digests = []
-    for path in transcripts:
-        session = reading.read(path)
-        digests.append(of(session, Privacy(caller.places.home, session.header.cwd, rules)))
+    digests = [of(caller, reading.read(path)) for path in transcripts]
     return Report(shared(digests), digests)
 
 
-def of(session: Session, privacy: Privacy) -> Digest:
+def of(caller: Caller, session: Session) -> Digest:
+    with redact.for_folder(session.header.cwd):
+        made = _digest(session, Privacy(caller.places.home, session.header.cwd))
+        redact.require_rules()
+    return made
+
+
+def _digest(session: Session, privacy: Privacy) -> Digest:
     header, calls = session.header, Calls(session, privacy)
     categories, patterns = effort.costs(session)
     return Digest(

@@ -9,7 +9,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet import gitleaks
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition
 from jouet.learning.prompts import fill
@@ -81,12 +80,11 @@ def compose(
     caller: Caller, chosen: Sequence[Version], budget: int = BUDGET, delivery: str = ""
 ) -> Prompt:
     """Each version was taken before its transcript is read, so no later line counts as reviewed."""
-    home, rules = caller.places.home, gitleaks.configured(caller)
     sessions = [reading.read(Path(version.transcript)) for version in chosen]
-    digests = [digest.of(each, Privacy(home, each.header.cwd, rules)) for each in sessions]
+    digests = [digest.of(caller, each) for each in sessions]
     projects = {version.project for version in chosen if version.project}
     memories = listing.for_projects(caller, projects, {version.harness for version in chosen})
-    privacy = Privacy(home, None, rules)
+    privacy = Privacy(caller.places.home, None)
     telling = _telling(caller, memories, sessions)
     memories.sort(key=lambda memory: memory not in telling)
     instructions = _prose(

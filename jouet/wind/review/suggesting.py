@@ -17,7 +17,6 @@ from jouet.wind import digest
 from jouet.wind.digest.model import Digest
 from jouet.wind.note import Note, key_of
 from jouet.wind.notebook import Notebook
-from jouet.wind.privacy import Privacy
 from jouet.wind.review import queueing, sittings, turns, versions
 from jouet.wind.review.receipts import Receipts
 
@@ -33,7 +32,7 @@ def consider(caller: Caller, transcript: Path) -> Note | None:
     if not _has_its_turn(caller, version.session):
         return None
     session = reading.read(transcript)
-    trouble = _trouble(caller, digest.of(session, Privacy(caller.places.home, session.header.cwd)))
+    trouble = _trouble(caller, digest.of(caller, session))
     if not trouble or Receipts(caller).has(version):
         return None
     now = datetime.fromtimestamp(caller.clock(), UTC)

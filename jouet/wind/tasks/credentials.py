@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from jouet.gitleaks import Gitleaks
 from jouet.redact import holds_secret
+from jouet.redact.names import MAYBE, secrecy
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command, Line
 from jouet.wind.privacy import visible
@@ -18,20 +18,23 @@ VERBS = re.compile(
     r"(?i)(?:\w+[:-])*(?:log-?(?:in|out)|sign-?in|adduser|auth|authenticate|(?:auth)?token"
     r"|secrets?|secretsmanager|keyvault|credentials?|password)(?:\.(?:sh|py))?"
 )
-_NAME = r"(?:pass(?:word|wd|phrase|in|out)?|token|secret|(?:api|access)[_-]?key)"
+# A flag, with any word for how its value comes, or a setting of several words before its value.
+NAMES = re.compile(
+    r"""(?<![\w-])(--?\w[\w-]*?)(?:-stdin|-file|-fd|(?<=-pass)(?:in|out))?(?![\w-])"""
+    r"""|(?<![\w.])(\w*[._][\w.]++)(?=["']?[ =]["']?\w)"""
+)
 SETTINGS = re.compile(
-    rf"""(?ix) (?<![\w-]) --? (?:\w+-)* (?:store|key)? {_NAME} (?:-stdin|-file|-fd)? (?![\w-])
-    | (?<![a-z]) _auth (?:token)? \b | \b pass: | \w [._] {_NAME} (?=["']?[ =]["']?\w)
-    | \b (?:http-basic|pypi-token|github-oauth) \."""
+    r"(?i)(?<![a-z])_auth(?:token)?\b|\bpass:|\b(?:http-basic|pypi-token|github-oauth)\."
 )
 
 
-def are_in(line: Line, theirs: Gitleaks | None) -> bool:
-    """Whether it holds a secret, by jouet's patterns or the user's, or is there to pass one on."""
+def are_in(line: Line) -> bool:
+    """Whether it holds a secret, or is there to pass one on."""
     text = visible(line.text)
-    if holds_secret(text) or (theirs and theirs.spans(text)):
+    if holds_secret(text) or SETTINGS.search(text):
         return True
-    return bool(SETTINGS.search(text)) or any(map(_handles_them, line.commands))
+    named = (secrecy(flag or setting) >= MAYBE for flag, setting in NAMES.findall(text))
+    return any(named) or any(map(_handles_them, line.commands))
 
 
 def _handles_them(command: Command) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from datetime import timedelta
 
-from jouet import gitleaks
+from jouet import redact
 from jouet.checkout import Checkout
 from jouet.records import Record
 from jouet.text import code, count
@@ -37,7 +37,8 @@ class Proposals(Record, frozen=True):
 def propose(checkout: Checkout) -> Proposals:
     roots = history.Roots(checkout)
     past = history.since(checkout, roots, (checkout.now() - WINDOW).timestamp())
-    found = repeats.among(past.calls, roots, gitleaks.configured(checkout.caller))
+    found = repeats.among(past.calls, roots)
+    redact.require_rules()
     existing = mise.known_tasks(checkout) if found else []
     notebook = Notebook(checkout.caller, daily_cap=None)
     notes = {note.key: note for note in notebook.all() if note.kind == "task"}

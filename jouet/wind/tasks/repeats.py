@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from jouet.gitleaks import Gitleaks
 from jouet.sessions.commands import parsed
 from jouet.shell.model import Line
 from jouet.wind.tasks import credentials
@@ -32,7 +31,7 @@ class Repeat(NamedTuple):
         return tuple(dict.fromkeys(parsed(call.command).shape for call in self.calls))
 
 
-def among(calls: Iterable[Call], roots: Roots, gitleaks: Gitleaks | None) -> list[Repeat]:
+def among(calls: Iterable[Call], roots: Roots) -> list[Repeat]:
     """Those that would have saved the most typing come first."""
     by_text: dict[str, list[Call]] = defaultdict(list)
     for call in calls:
@@ -40,7 +39,7 @@ def among(calls: Iterable[Call], roots: Roots, gitleaks: Gitleaks | None) -> lis
             by_text[text].append(call)
     often = (Repeat(parsed(t), runs) for t, runs in by_text.items() if len(runs) >= FEWEST_RUNS)
     found = [one for one in often if one.sessions >= FEWEST_SESSIONS and is_worth_a_task(one.line)]
-    safe = (one for one in found if not _is_private(one, gitleaks))
+    safe = (one for one in found if not _is_private(one))
     return sorted(safe, key=lambda one: -len(one.calls) * len(one.line.text))
 
 
@@ -49,7 +48,7 @@ def _failed(call: Call) -> bool:
     return call.shows_failure and hides_failure(parsed(call.command))
 
 
-def _is_private(repeat: Repeat, gitleaks: Gitleaks | None) -> bool:
+def _is_private(repeat: Repeat) -> bool:
     """The ways that it was typed count too, since their shapes are stored."""
     texts = {repeat.line.text, *(call.command for call in repeat.calls)}
-    return any(credentials.are_in(parsed(text), gitleaks) for text in texts)
+    return any(credentials.are_in(parsed(text)) for text in texts)

@@ -37,6 +37,7 @@ SHAPES = {
     "encrypted key": pem("RSA PRIVATE" + " KEY", headers="Proc-Type: 4,ENCRYPTED\n\n"),
     "private key in json": pem("PRIVATE" + " KEY").replace("\n", "\\n"),
     "private key cut short": pem("EC PRIVATE" + " KEY")[:70],
+    "databricks": "da" + "pi" + noise(32, "0123456789abcdef"),
     "long and random": noise(48),
 }
 PLACES = [
@@ -49,6 +50,33 @@ PLACES = [
     ("unzip -P {} a.zip", "x9"),
     ("no, the password is {}", "hunter22"),
     ("GH_TOKEN={} gh pr list", "x"),
+    ("DB_PASSWORD_PROD={}", "Zq1pw42x"),
+    ("DB_PASSWORD_PROD={}", "1234"),
+    ("DB_PASSWORD_REPLICA={} make", "swordfish"),
+    ("API_KEY_2={} pytest", "Zq1"),
+    ("STRIPE_KEY_LIVE={} pytest", "Zq1"),
+    ("TOKEN_FOR_DEPLOY={} make", "Zq1"),
+    ("SECRET_BACKEND={} make", "Zq1pw42x"),
+    ("SSHPASS={} make test", "Zq1"),
+    ("PGPASSWORD={} psql", "Zq1"),
+    ("DBPASS={} make", "Zq1"),
+    ("USERPASSWORD={} make", "Zq1"),
+    ("CACHE_PASSWORD={} make", "Zq1"),
+    ("MYSQL_PWD={} mysql", "Zq1"),
+    ("deploy --pass {}", "Zq1"),
+    ("deploy -password {} -v", "Zq1"),
+    ("deploy --db-password-prod={}", "Zq1"),
+    ("deploy --key {}", "Zq1pw42x"),
+    ("java -Ddb.password.prod={} App", "Zq1"),
+    ('"Server=x;Pwd={};"', "Zq1"),
+    ("Driver=x;UID=me;PWD={};Database=y", "swordfish"),
+    ("host=db dbPasswordReplica={}", "Zq1"),
+    ('{{"apiKeyStaging": "{}"}}', "Zq1"),
+    ('{{user: "me", pass: "{}"}}', "hunter22"),
+    ("passWord={}", "x"),
+    ("db_password_prod: {}\n", "swordfish"),
+    ("//registry/:_auth={}", "x"),
+    ("web | {}", pem("PRIVATE" + " KEY").replace("\n", "\nweb | ")),
     ("export DB_PASSWORD='{}'", "two words"),
     ("API_KEY={}", noise(40, "0123456789abcdef")),
     ('{{"password": "{}", "user": "me"}}', "x"),
@@ -85,6 +113,20 @@ ORDINARY = [
     'GH_TOKEN=$TOKEN deploy --token "${TOKEN}" --password-stdin',
     "token: ${{ secrets.GITHUB_TOKEN }}",
     "max_tokens=100",
+    "PWD=/path OLDPWD=/Volumes/x",
+    "TOKEN_LIMIT=4000 TOKEN_REFRESH=30s PASSWORD_MIN_LENGTH=12",
+    "PASSWORD_FILE=/run/x --password-file pw.txt TOKEN_URL=https://example.com/t",
+    "SSH_AUTH_SOCK=agent.1 AUTH_PROVIDER=github GIT_ASKPASS=helper SECRET_STORE=keyring",
+    "bypass=always passed=yes1 --bypass cache --author soph",
+    "--- PASS: TestSyncV2 (0.01s)",
+    "PASS=0; ffmpeg -pass 1 --pass-through eth0",
+    "PASSWORD_HASH=" + noise(64, "0123456789abcdef"),
+    "auth/token_test.go:45:func secrets.py:12:x1y2z3",
+    "sort --key=2 --ssh-key id_ed25519 --key server.key key=value",
+    "git -c credential.helper=store",
+    'print(f"token={token}")',
+    "api(token=token).close()",
+    'Token: "#ddd0c0"',
     "  --token string    the token to use\n  --password        read from the terminal",
     'ZONE_PAT = "[a-z]+"',
     "fix token: refresh on expiry",
@@ -120,6 +162,8 @@ def test_ordinary_text_is_left_alone(text):
     [
         ["deploy", "--password", "{}", "--fast"],
         ["deploy", "--api-key={}"],
+        ["deploy", "--pass", "{}"],
+        ["env", "DB_PASSWORD_PROD={}", "make"],
         ["env", "GH_TOKEN={}", "gh"],
         ["/usr/bin/curl", "-u", "me:{}", "localhost"],
         ["mysql", "-p{}", "shop"],
@@ -145,6 +189,12 @@ def test_json_is_redacted_at_any_depth_and_keeps_its_shape():
         "db": {"password": REDACTED, "max_tokens": 5},
     }
     assert record["db"]["password"] == "x"
+
+
+def test_a_colour_does_not_hide_a_secret_and_stays_where_there_is_none():
+    assert redact(f"\x1b[1m{SHAPES['github']}\x1b[0m") == REDACTED
+    assert redact("API_KEY=\x1b[1;32mZq1\x1b[0m") == f"API_KEY={REDACTED}"
+    assert redact("\x1b[1mok\x1b[0m") == "\x1b[1mok\x1b[0m"
 
 
 def test_redacting_twice_changes_nothing_more():
