@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from jouet.jobs.store import LOG
 from jouet.records import Record
+from jouet.redact import redact
+from jouet.redact.stream import Stream
 from jouet.text import shorten
 
 PART_BYTES = 8 << 20
 MAX_LINE = 2000
+CONTEXT_LINES = 200
+"""Read before the lines that are shown, which may start inside a private key."""
 
 
 class Tail(Record, frozen=True):
@@ -24,14 +29,25 @@ class Tail(Record, frozen=True):
 
 
 class Writer:
-    """Never fails: a job must not die of its log."""
+    """Redacts what it is given. Never fails: a job must not die of its log."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, env: Mapping[str, str]) -> None:
         self.folder = folder
+        self._stream = Stream(env)
         self.file = self._open()
         self.size = self.parts = self.unlogged = 0
 
     def write(self, data: bytes) -> None:
+        self._store(self._stream.feed(data))
+
+    def pause(self) -> None:
+        """Call this when the job has been quiet for a moment."""
+        self._store(self._stream.pause())
+
+    def close(self) -> None:
+        self._store(self._stream.close())
+
+    def _store(self, data: bytes) -> None:
         with suppress(OSError):
             while data:
                 if self.size == PART_BYTES:
@@ -65,13 +81,16 @@ def tail(folder: Path, most: int) -> Tail:
     if not output:
         return Tail()
     output = output.removesuffix(b"\n")
+    # The rules may have grown since the log was written.
     total = output.count(b"\n") + 1
-    shown = min(most, total)
-    last = output.rsplit(b"\n", shown)[-shown:]
-    lines = [line.removesuffix(b"\r").decode(errors="replace") for line in last]
+    wanted = min(most + CONTEXT_LINES, total)
+    read = output.rsplit(b"\n", wanted)[-wanted:]
+    hidden = redact(b"\n".join(read).decode(errors="replace")).split("\n")
+    lines = [line.removesuffix("\r") for line in hidden[-most:]]
+    earlier = total - wanted + len(hidden) - len(lines)
     return Tail(
         tuple(shorten(line, MAX_LINE) for line in lines),
-        earlier_lines=total - shown or None,
+        earlier_lines=earlier or None,
         long_lines=sum(len(line) > MAX_LINE for line in lines) or None,
         dropped_bytes=max(part - 1, 0) * PART_BYTES or None,
     )

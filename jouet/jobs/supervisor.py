@@ -18,7 +18,8 @@ from pathlib import Path
 
 import msgspec
 
-from jouet import files
+from jouet import files, redact
+from jouet.caller import Caller
 from jouet.jobs import group, log, store
 from jouet.jobs.record import Job
 
@@ -42,7 +43,10 @@ class Order(msgspec.Struct, frozen=True):
 class Supervisor:
     def __init__(self, order: Order) -> None:
         self.folder = Path(os.fsdecode(order.folder))
-        self.log = log.Writer(self.folder)
+        env = {os.fsdecode(name): os.fsdecode(value) for name, value in order.env.items()}
+        redact.serve(Caller(Path(os.fsdecode(order.cwd)), env, os.getpid()))
+        redact.configs()  # Read now, since the job may go on to change or remove them.
+        self.log = log.Writer(self.folder, env)
         self.signalled = False
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             signal.signal(number, self._take_signal)
@@ -82,6 +86,7 @@ class Supervisor:
         while self.command.poll() is None:
             self._attend(POLL_SECONDS)
         self._attend(0)
+        self.log.close()
         status = self.command.returncode
         exit_code = status if status >= 0 else SHELL_SIGNAL_BASE - status
         store.record_end(
@@ -96,6 +101,8 @@ class Supervisor:
         """Log what the job prints within `seconds`, and reap the command if it has exited."""
         if select.select([self.output], [], [], seconds)[0]:
             self.log.write(os.read(self.output, CHUNK_BYTES))
+        else:
+            self.log.pause()
         self.command.poll()
 
     def _asked_to_stop(self) -> bool:

@@ -143,13 +143,13 @@ def test_a_name_belongs_to_its_worktree_and_an_id_to_the_repository(repo, jouet,
     assert "stopped" in jouet("job", "stop", job["id"]).out
 
 
-def test_the_command_is_stored_without_secrets_and_the_log_is_private(jouet, start):
+def test_the_command_and_the_log_are_stored_without_secrets_and_in_private(jouet, start):
     job = start(f"echo {SECRET}")
     jouet("wait", "job", job["id"])
     folder = Path(job["log"]).parent
 
     assert SECRET not in (folder / "job.json").read_text()
-    assert first_line(job) == SECRET
+    assert first_line(job) == "<redacted>"
     assert folder.stat().st_mode & 0o077 == 0
 
 
