@@ -15,11 +15,12 @@ WORDS_BEFORE_ARGUMENTS = 3
 def is_unattended(agent: str, env: Mapping[str, str], pid: int) -> bool:
     """No agent's payload tells, so this goes by how its program was started."""
     headless = agents.part(agent, "headless")
-    return bool(env.get("CI") or headless.is_running(env, _arguments(headless.PROGRAM, pid)))
+    programs = (headless.PROGRAM, *getattr(headless, "ALIASES", ()))
+    return bool(env.get("CI") or headless.is_running(env, _arguments(programs, pid)))
 
 
-def _arguments(program: str, pid: int) -> Sequence[str]:
-    """Of the nearest process above `pid` that runs `program`."""
+def _arguments(programs: Sequence[str], pid: int) -> Sequence[str]:
+    """Of the nearest process above `pid` that runs one of `programs`."""
     import psutil
 
     with suppress(psutil.Error):
@@ -27,6 +28,6 @@ def _arguments(program: str, pid: int) -> Sequence[str]:
         for above in (process, *process.parents()):
             argv = above.cmdline()
             for at, word in enumerate(argv[:WORDS_BEFORE_ARGUMENTS], 1):
-                if Path(word).name in (program, f"{program}.js"):
+                if Path(word).name.removesuffix(".js") in programs:
                     return argv[at:]
     return ()

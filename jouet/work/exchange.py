@@ -11,7 +11,7 @@ from jouet.places import Worktree
 from jouet.records import Record
 from jouet.redact import redact
 from jouet.text import code
-from jouet.work.kinds import Deferred, Kind
+from jouet.work.kinds import Deferred, InProject, Kind
 from jouet.work.queue import Item, Lease, Queue
 from jouet.work.runner import Outcome
 
@@ -47,7 +47,7 @@ def assign(
         except (NotFound, Precondition):
             continue  # Another worker was quicker.
         try:
-            if prompt := _prompt(caller, kinds[item.kind], queue, lease):
+            if prompt := _prompt(caller, InProject(kinds[item.kind]), queue, lease):
                 text = f"{prompt.rstrip()}\n\n{ECHO.format(lease.token)}"
                 return Assignment(item.id, item.kind, lease.token, lease.expires, text)
         except Failed as error:
@@ -67,7 +67,8 @@ def answer(
     if item.kind not in kinds:
         raise Precondition(f"this jouet knows no {item.kind} work", hint="upgrade jouet")
     try:
-        outcome = Outcome(item.id, item.kind, "done", kinds[item.kind].accept(caller, item, reply))
+        summary = InProject(kinds[item.kind]).accept(caller, item, reply)
+        outcome = Outcome(item.id, item.kind, "done", summary)
     except Deferred as error:
         queue.release(lease.token)
         return Outcome(item.id, item.kind, "deferred", str(error))

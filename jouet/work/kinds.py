@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, runtime_checkable
+
+from jouet import redact
 
 if TYPE_CHECKING:
     from jouet.caller import Caller
@@ -28,3 +30,32 @@ class Kind(Protocol):
 
     def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
         """Check and record a reply, which is untrusted. Returns what came of it, in one line."""
+
+
+@runtime_checkable
+class OfSession(Protocol):
+    """A kind whose prompt holds a session's words offers this too."""
+
+    def ran_by(self, item: Item) -> str:
+        """Return the name of the agent that ran the session."""
+
+
+class InProject:
+    """A kind whose text is redacted by the rules of each item's project, wherever it is served."""
+
+    def __init__(self, kind: Kind) -> None:
+        self._kind = kind
+
+    def resume(self, caller: Caller, item: Item) -> str | None:
+        with redact.for_folder(item.project):
+            return self._kind.resume(caller, item)
+
+    def prompt(self, caller: Caller, item: Item) -> str:
+        with redact.for_folder(item.project):
+            prompt = self._kind.prompt(caller, item)
+            redact.require_rules()
+        return prompt
+
+    def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
+        with redact.for_folder(item.project):
+            return self._kind.accept(caller, item, reply_text)

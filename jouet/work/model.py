@@ -39,6 +39,10 @@ class Headless(Protocol):
         """The model's reply, and the tokens used, or 0 if the program doesn't say."""
 
 
+class Waits(Exception):
+    """The one agent that may read an item can't be called."""
+
+
 class Command:
     """A program that reads a prompt and prints the reply."""
 
@@ -58,7 +62,11 @@ class Command:
         return output, 0
 
 
-def chosen(caller: Caller) -> Headless:
+def chosen(caller: Caller, ran_by: str | None = None) -> Headless:
+    """Return the program that the user chose, or else that of the agent whose words it will read.
+
+    Work that holds no session's words goes to the first agent that is installed.
+    """
     if line := caller.settings[WORK_COMMAND].strip():
         return Command(line)
     name = caller.settings[WORK_AGENT]
@@ -68,11 +76,21 @@ def chosen(caller: Caller) -> Headless:
     if name:
         raise Precondition(f"work.agent is {name!r}, which is no agent", hint=hint)
     for each in agents.NAMES:
-        cli = _headless(each)
-        # A program with another name than its agent's, such as `agent`, could be anything.
-        if each == cli.PROGRAM and installed(cli.PROGRAM, caller.env):
-            return cli
-    raise Precondition("no agent's CLI was found on PATH", hint=hint)
+        if ran_by in (None, each) and installed(_headless(each).PROGRAM, caller.env):
+            return _headless(each)
+    if ran_by is None:
+        raise Precondition("no agent's CLI was found on PATH", hint=hint)
+    if ran_by in agents.NAMES:
+        why = f"it is a {ran_by} session, and {_headless(ran_by).PROGRAM} is not on PATH"
+    else:
+        why = "jouet can't call the agent that ran this session"
+    raise Waits(f"{why}; set work.agent to send it to another agent")
+
+
+def outage_name(caller: Caller, cli: Headless) -> str:
+    """A program that the user chose serves every item, so its outage is that of them all."""
+    is_choice = caller.settings[WORK_COMMAND].strip() or caller.settings[WORK_AGENT]
+    return "" if is_choice else cli.PROGRAM
 
 
 def _headless(name: str) -> Headless:

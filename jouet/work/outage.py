@@ -1,4 +1,4 @@
-"""That the agent's CLI isn't answering. It is no one item's fault, so hooks leave them all be."""
+"""That an agent's CLI isn't answering. No item is at fault, so hooks leave all its items be."""
 
 from __future__ import annotations
 
@@ -15,21 +15,35 @@ class Outage(Record, frozen=True):
     cause: str
     failures: int
     backoff: Period
+    program: str = ""
+    """Empty if there is none to call, which stops every item."""
 
 
 def current(caller: Caller) -> Outage | None:
-    """It lasts until a call is answered."""
-    return stored.read(_path(caller), Outage)
+    """Return one of the outages. Each lasts until its program answers a call."""
+    return next(iter(_all(caller)), None)
 
 
-def note(caller: Caller, cause: str) -> None:
-    before = outage.failures if (outage := current(caller)) else 0
-    stored.write(_path(caller), Outage(redact(cause), before + 1, backoff(caller.clock(), before)))
+def resting(caller: Caller) -> set[str]:
+    """Return the programs that hooks should not call yet."""
+    return {each.program for each in _all(caller) if each.backoff.covers(caller.clock())}
 
 
-def end(caller: Caller) -> None:
-    _path(caller).unlink(missing_ok=True)
+def note(caller: Caller, cause: str, program: str = "") -> None:
+    path = _path(caller, program)
+    before = outage.failures if (outage := stored.read(path, Outage)) else 0
+    stored.write(path, Outage(redact(cause), before + 1, backoff(caller.clock(), before), program))
 
 
-def _path(caller: Caller) -> Path:
-    return stored.folder(caller) / "outage.json"
+def end(caller: Caller, program: str = "") -> None:
+    for each in {program, ""}:
+        _path(caller, each).unlink(missing_ok=True)
+
+
+def _all(caller: Caller) -> list[Outage]:
+    paths = sorted(stored.folder(caller).glob("outage*.json"))
+    return list(filter(None, (stored.read(path, Outage) for path in paths)))
+
+
+def _path(caller: Caller, program: str) -> Path:
+    return stored.folder(caller) / f"outage{program and '-'}{program}.json"

@@ -162,6 +162,12 @@ class Queue:
                 )
             entries[entry.item.id] = replace(entry, lease=None)
 
+    def set_aside(self, token: str, why: str) -> None:
+        """Give the item back with the reason that it waits, which is no fault of its own."""
+        with self._changing() as entries:
+            entry, _ = self._holding(token, list(entries.values()))
+            entries[entry.item.id] = replace(entry, lease=None, failure=redact(why))
+
     def finish(self, token: str) -> None:
         """Remove the item. If its subject changed while it was held, it waits again instead."""
         with self._changing() as entries:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
@@ -13,7 +13,7 @@ from jouet.redact import redact
 from jouet.settings import WORK_RUNNER
 from jouet.tools import NoAnswer
 from jouet.work import model, outage
-from jouet.work.kinds import Deferred, Kind
+from jouet.work.kinds import Deferred, InProject, Kind, OfSession
 from jouet.work.overheads import Overheads
 from jouet.work.process import NotStarted
 from jouet.work.queue import Item, Lease, Queue
@@ -52,7 +52,8 @@ def tokens_in(text: str) -> int:
 
 
 class Runner:
-    def __init__(self, caller: Caller, kinds: Mapping[str, Kind]) -> None:
+    def __init__(self, caller: Caller, kinds: Mapping[str, Kind], down: Iterable[str] = ()) -> None:
+        """The programs that are `down` are not called."""
         if not caller.settings[WORK_RUNNER]:
             raise Precondition(
                 "the runner is off, because it spends your agent's tokens",
@@ -61,10 +62,10 @@ class Runner:
             )
         self._caller = caller
         self._kinds = kinds
-        self._cli = model.chosen(caller)
+        self._down = set(down)
+        model.chosen(caller)  # With no program at all, there is no use in trying any item.
         self._queue = Queue(caller)
         self._spending = Spending(caller)
-        self._overheads = Overheads(caller, self._cli.PROGRAM)
 
     def run(self, chosen: Sequence[Item] | None = None) -> Iterator[Outcome]:
         """Try each waiting item once, oldest first. Those `chosen` by name skip their backoff."""
@@ -74,14 +75,25 @@ class Runner:
         for item in sorted(waiting, key=lambda item: failures.get(item.id, 0)):
             if item.kind not in self._kinds:
                 continue  # A newer jouet queued it.
+            if self._is_down(item):
+                continue  # It would fare no better than the last item for that program.
             try:
                 lease = self._queue.claim(item.id, after_backoff=chosen is None)
             except (NotFound, Precondition):
                 continue  # Another runner has it or has done it, or it failed a moment ago.
-            outcome = self._serve(lease)
-            yield outcome
-            if outcome.result == "no_answer":
-                return  # The next item would fare no better.
+            yield self._serve(lease)
+
+    def _cli_for(self, item: Item) -> model.Headless:
+        kind = self._kinds[item.kind]
+        ran_by = kind.ran_by(item) if isinstance(kind, OfSession) else None
+        return model.chosen(self._caller, ran_by)
+
+    def _is_down(self, item: Item) -> bool:
+        if not self._down or "" in self._down:
+            return bool(self._down)
+        with suppress(Failed, model.Waits):  # Serving it will report these.
+            return self._cli_for(item).PROGRAM in self._down
+        return False
 
     def _serve(self, lease: Lease) -> Outcome:
         item, refused = lease.item, False
@@ -90,7 +102,7 @@ class Runner:
             outcome = Outcome(item.id, item.kind, "done", self._do(item))
         except OverCap as error:
             outcome = Outcome(item.id, item.kind, "over_cap", str(error))
-        except Deferred as error:
+        except (Deferred, model.Waits) as error:
             outcome = Outcome(item.id, item.kind, "deferred", str(error))
         except Refused as error:
             outcome, refused = Outcome(item.id, item.kind, "failed", str(error)), True
@@ -101,7 +113,6 @@ class Runner:
             outcome = Outcome(item.id, item.kind, "dropped", redact(error.message))
         except NoAnswer as error:
             outcome = Outcome(item.id, item.kind, "no_answer", redact(error.message))
-            outage.note(self._caller, error.message)
         except Failed as error:
             outcome = Outcome(item.id, item.kind, "failed", redact(error.message))
         finally:
@@ -109,34 +120,42 @@ class Runner:
         return outcome
 
     def _do(self, item: Item) -> str:
-        kind = self._kinds[item.kind]
+        kind = InProject(self._kinds[item.kind])
         if summary := kind.resume(self._caller, item):
             return summary
+        cli = self._cli_for(item)
         prompt = kind.prompt(self._caller, item)
-        with self._overheads.alone_until_known():
-            reply = self._ask(item, prompt)
-        outage.end(self._caller)
+        overheads = Overheads(self._caller, cli.PROGRAM)
+        program = model.outage_name(self._caller, cli)
+        try:
+            with overheads.alone_until_known():
+                reply = self._ask(cli, overheads, item, prompt)
+        except NoAnswer as error:
+            self._down.add(program)
+            outage.note(self._caller, error.message, program)
+            raise
+        outage.end(self._caller, program)
         try:
             return kind.accept(self._caller, item, reply)
         except Precondition as error:
             raise Refused(redact(error.message)) from error
 
-    def _ask(self, item: Item, prompt: str) -> str:
-        overhead = max(self._cli.OWN_TOKENS + REPLY_TOKENS, self._overheads.expected())
+    def _ask(self, cli: model.Headless, overheads: Overheads, item: Item, prompt: str) -> str:
+        overhead = max(cli.OWN_TOKENS + REPLY_TOKENS, overheads.expected())
         needed = tokens_in(prompt) + overhead
         reservation = self._spending.reserve(needed)
         if reservation is None:
             raise OverCap(needed)
         try:
-            reply, reported = model.ask(self._caller, self._cli, prompt)
+            reply, reported = model.ask(self._caller, cli, prompt)
         except NotStarted:
             # After any other failure the model may have been reached, so the reservation stands.
             self._spending.settle(reservation, 0)
             raise
-        used = reported if reported > 0 else self._cli.OWN_TOKENS + tokens_in(prompt + reply)
+        used = reported if reported > 0 else cli.OWN_TOKENS + tokens_in(prompt + reply)
         self._spending.settle(reservation, used)
         self._spending.attribute(item, used)
-        self._overheads.note(used - tokens_in(prompt))
+        overheads.note(used - tokens_in(prompt))
         return reply
 
     def _end(self, lease: Lease, outcome: Outcome, *, refused: bool) -> None:
@@ -144,7 +163,9 @@ class Runner:
         with suppress(Precondition):
             if outcome.result in ("done", "dropped"):
                 self._queue.finish(lease.token)
-            elif outcome.result in ("deferred", "over_cap"):
+            elif outcome.result == "deferred":
+                self._queue.set_aside(lease.token, outcome.summary)
+            elif outcome.result == "over_cap":
                 self._queue.release(lease.token)
             else:
                 self._queue.release(lease.token, failure=outcome.summary, refused=refused)

@@ -17,12 +17,12 @@ MOST_OVER_CAP = 3  # Finding that an item doesn't fit costs the making of its pr
 
 
 def serve(caller: Caller, kinds: Mapping[str, Kind]) -> None:
-    queue, down = Queue(caller), outage.current(caller)
+    queue, resting = Queue(caller), outage.resting(caller)
     waiting = [item for item in queue.waiting() if item.kind in kinds]
-    if not waiting or (down and down.backoff.covers(caller.clock())):
+    if not waiting or "" in resting:
         return
     try:
-        runner = Runner(caller, kinds)
+        runner = Runner(caller, kinds, resting)
     except Precondition as error:  # There is no CLI to call.
         outage.note(caller, error.message)
         queue.release(queue.claim(waiting[0].id).token, failure=error.message)
@@ -31,7 +31,7 @@ def serve(caller: Caller, kinds: Mapping[str, Kind]) -> None:
     for _ in range(PASSES):
         for outcome in runner.run():
             results[outcome.result] += 1
-            if results["no_answer"] or results["over_cap"] >= MOST_OVER_CAP:
+            if results["over_cap"] >= MOST_OVER_CAP:
                 return
         if not results.pop("done", 0):
             return

@@ -225,6 +225,6 @@ def test_the_agent_is_the_one_named_or_else_the_first_installed(caller, tmp_path
     with pytest.raises(Precondition, match="no agent's CLI"):
         program()
     (tmp_path / "gemini").touch(0o755)
-    assert (program(), program(JOUET_WORK_AGENT="cursor")) == ("gemini", "agent")
+    assert (program(), program(JOUET_WORK_AGENT="cursor")) == ("gemini", "cursor-agent")
     with pytest.raises(Precondition, match="'clod', which is no agent"):
         program(JOUET_WORK_AGENT="clod")

@@ -8,7 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-PROGRAM = "agent"
+PROGRAM = "cursor-agent"
+ALIASES = ("agent",)  # Another maker's program has this name too, so jouet never runs it.
 OWN_TOKENS = 15_000
 ENVIRONMENT: dict[str, str] = {}
 

@@ -23,6 +23,7 @@ from jouet.notes.draft import refusal
 from jouet.notes.project import Project
 from jouet.notes.record import Note, Source
 from jouet.records import Record
+from jouet.sessions.reading import identify
 from jouet.work import replies
 from jouet.work.queue import Item
 
@@ -55,6 +56,9 @@ def distilled_through(receipts: Receipts, key: str) -> int:
 
 
 class Distill:
+    def ran_by(self, item: Item) -> str:
+        return identify(Path(Subject.of(item).transcript))[1].harness
+
     def resume(self, caller: Caller, item: Item) -> str | None:
         subject, receipts = Subject.of(item), Receipts(items.checkout_of(caller, item), NAME)
         done = distilled_through(receipts, subject.key) >= subject.through

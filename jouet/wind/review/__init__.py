@@ -15,6 +15,11 @@ if TYPE_CHECKING:
 class Review:
     """Reviews as the queue's runner does them."""
 
+    def ran_by(self, item: Item) -> str:
+        from jouet.wind.review import queueing
+
+        return queueing.subject_of(item).harness
+
     def resume(self, caller: Caller, item: Item) -> str | None:
         from jouet.wind.review import proposing
 
