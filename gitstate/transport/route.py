@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import zlib
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitstate import refs
 from gitstate.private.store import PrivateStore
@@ -23,6 +23,7 @@ class Route(NamedTuple):
     there: str
     wanted: Callable[[str], bool]
     may_push_snapshot: Callable[[str], bool] | None
+    withhold: Callable[[Any], str | None] | None = None
 
     @property
     def key(self) -> str:

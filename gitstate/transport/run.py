@@ -30,6 +30,7 @@ def sync(
     *,
     wanted: Callable[[str], bool] = lambda _: True,
     snapshots: Callable[[str], bool] | None = None,
+    withhold: Callable[[Any], str | None] | None = None,
     resolvers: Mapping[str, Resolver[Any]] = MappingProxyType({}),
     listing: Mapping[str, str] | None = None,
     dry_run: bool = False,
@@ -37,9 +38,10 @@ def sync(
     """Merge the wanted collections under `here` and `there`, in both directions, without force.
 
     `snapshots(id)` says whether a snapshot may be pushed; with None, none moves either way.
+    `withhold(record)` says why a record must not be pushed, or returns None.
     `listing` is a recent `remote.refs()`. A dry run fetches objects, and moves no ref.
     """
-    route = _route(remote, here, there, wanted, snapshots)
+    route = _route(remote, here, there, wanted, snapshots)._replace(withhold=withhold)
     listing = remote.refs() if listing is None else listing
     survey = Survey.take(route, listing)
     if all(map(survey.is_settled, survey.collections())) and survey.snapshots_are_settled():
@@ -57,16 +59,17 @@ def publish_compaction(
     *,
     wanted: Callable[[str], bool] = lambda _: True,
     snapshots: Callable[[str], bool] | None = None,
+    withhold: Callable[[Any], str | None] | None = None,
     resolvers: Mapping[str, Resolver[Any]] = MappingProxyType({}),
 ) -> SyncReport:
     """Sync the wanted collections, and replace their history on both sides with one commit.
 
-    The push is forced, with a lease: whatever arrives meanwhile is merged first. `snapshots` is
-    as for `sync`; without it, a deleted snapshot stays on the remote.
+    The push is forced, with a lease: whatever arrives meanwhile is merged first. `withhold` and
+    `snapshots` are as for `sync`; without the latter, a deleted snapshot stays on the remote.
     """
     from gitstate.transport.rounds import Rounds
 
-    route = _route(remote, here, there, wanted, snapshots)
+    route = _route(remote, here, there, wanted, snapshots)._replace(withhold=withhold)
     return Rounds(route, resolvers, compact=True).run(remote.refs())
 
 

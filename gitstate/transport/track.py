@@ -105,7 +105,7 @@ class Track:
         now = Version(key, tip, stamp.clock, stamp.compactions, agreed.tree) if tip else None
         ledger.see(key, now)
 
-        outgoing = sift(merged, agreed)
+        outgoing = sift(merged, agreed, self.route.withhold)
         # What we can't read on the remote is not ours to replace.
         changes = {id: blob for id, blob in outgoing.changes.items() if id not in incoming.refused}
         refused = {*incoming.refused.values(), *strays(theirs)}

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -14,6 +15,7 @@ from gitstate.records import MAX_RECORD_BYTES
 from gitstate.transport.clocks import PAST, STAMP
 
 SHARDS = frozenset(f"{n:02x}" for n in range(256))
+Withhold = Callable[[Any], str | None] | None
 
 
 @dataclass(slots=True)
@@ -23,7 +25,7 @@ class Sifted:
     """Why, by record id, or by path for what is no record."""
 
 
-def sift(table: Table, base: Table) -> Sifted:
+def sift(table: Table, base: Table, withhold: Withhold = None) -> Sifted:
     """The sound changes from `base` to `table`. A refused record counts as unchanged."""
     sifted, arrived = Sifted(), {}
     for shard, name, entry in _differences(table, base, sifted.refused):
@@ -38,7 +40,7 @@ def sift(table: Table, base: Table) -> Sifted:
             arrived[id] = entry.id
     sizes = table.objects.sizes(arrived.values())
     for id, blob in arrived.items():
-        if fault := _fault(table.objects, blob, sizes[blob]):
+        if fault := _fault(table.objects, blob, sizes[blob], withhold):
             sifted.refused[id] = f"record {id} {fault}"
         else:
             sifted.changes[id] = blob
@@ -72,11 +74,11 @@ def _differences(
             yield shard, name, now.get(name)
 
 
-def _fault(objects: Objects, blob: str, size: int) -> str | None:
+def _fault(objects: Objects, blob: str, size: int, withhold: Withhold) -> str | None:
     if size > MAX_RECORD_BYTES:
         return f"is larger than {MAX_RECORD_BYTES >> 20} MiB"
     try:
-        msgspec.json.decode(objects.blob(blob))
+        record = msgspec.json.decode(objects.blob(blob))
+        return withhold(record) if withhold else None
     except (Damaged, msgspec.DecodeError, UnicodeError, RecursionError) as error:
         return f"is damaged: {error}"
-    return None

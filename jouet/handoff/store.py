@@ -103,13 +103,13 @@ def _readable(records: gitstate.Records[Handoff]) -> tuple[list[Handoff], list[s
     found, damaged = records.readable()
     damaged += [f"record {id} needs a newer jouet" for id in found if found[id].format > FORMAT]
     hide = cache(redact)
-    known = [_placed(handoff, hide) for handoff in found.values() if handoff.format <= FORMAT]
+    known = [_as_today(handoff, hide) for handoff in found.values() if handoff.format <= FORMAT]
     return sorted(known, key=lambda handoff: handoff.written_at, reverse=True), damaged
 
 
-def _placed(handoff: Handoff, hide: Callable[[str], str]) -> Handoff:
-    """Redact what a handoff is found by as it would be today, since the rules may have grown."""
-    names = ("worktree", "branch", "returns_to")
+def _as_today(handoff: Handoff, hide: Callable[[str], str]) -> Handoff:
+    """Redact what a handoff is found and listed by again, since the rules may have grown."""
+    names = ("worktree", "branch", "returns_to", "note")
     fields = {name: hide(value) for name in names if (value := getattr(handoff, name))}
     return replace(handoff, **fields)
 

@@ -11,7 +11,7 @@ from jouet.checkout import NAMESPACE, Checkout
 from jouet.errors import NotFound
 from jouet.records import Record
 from jouet.sync import repository
-from jouet.sync.outgoing import Outgoing
+from jouet.sync.outgoing import Outgoing, secret_in
 
 
 class Summary(Record, frozen=True):
@@ -85,6 +85,7 @@ def compact(checkout: Checkout, targets: list[repository.Target]) -> Compacted:
             target.there,
             wanted=target.wanted,
             snapshots=snapshots,
+            withhold=secret_in,
             resolvers=repository.RESOLVERS,
         )
         refused += report.refused

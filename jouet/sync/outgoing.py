@@ -1,4 +1,4 @@
-"""Which snapshots may leave: those that a stored handoff names, unless they are private."""
+"""What may leave: records, and the snapshots that a handoff names, unless they are private."""
 
 from __future__ import annotations
 
@@ -13,8 +13,16 @@ import gitstate
 from jouet import files
 from jouet.checkout import NAMESPACE, Checkout
 from jouet.records import Moment, Record
-from jouet.redact import holds_secret, redact, require_rules
+from jouet.redact import holds_secret, redact, redact_json, require_rules
 from jouet.text import some, unicode
+
+
+def secret_in(record: object) -> str | None:
+    """Say why a record must stay here. It may have been stored before a rule knew its secret."""
+    is_clean = redact_json(record) == record
+    require_rules()
+    mend = "jouet state export FILE && jouet state import --replace FILE"
+    return None if is_clean else f"holds a secret; to redact it, run `{mend}`"
 
 
 class Findings(Record, frozen=True):

@@ -11,7 +11,7 @@ from jouet.checkout import NAMESPACE, Checkout
 from jouet.errors import Precondition
 from jouet.settings import SYNC_TIMEOUT_MS
 from jouet.sync import opt_in, personal
-from jouet.sync.outgoing import Outgoing
+from jouet.sync.outgoing import Outgoing, secret_in
 
 PERSONAL = "the personal repository"
 
@@ -94,6 +94,7 @@ def exchange(
         there=target.there,
         wanted=target.wanted,
         snapshots=outgoing.allows if target.wanted("handoffs") else None,
+        withhold=secret_in,
         resolvers=RESOLVERS,
         listing=listing,
         dry_run=dry_run,
