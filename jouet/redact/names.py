@@ -12,7 +12,7 @@ from functools import lru_cache
 # How surely a name stands for a secret. The less it says, the more its value has to.
 NO, FAINTLY, MAYBE, LIKELY, SURELY = range(5)
 
-CUES = ("pass", "secret", "token", "cred", "auth", "key", "pw", "pat")
+CUES = ("pass", "secret", "token", "cred", "auth", "key", "pw", "psw", "psk", "pat")
 """Every name of a secret holds one of these, in some case."""
 
 _WORDS = r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|\."
@@ -98,14 +98,16 @@ def _of_word(word: str, before: str, capitals: bool) -> int:
         if before.endswith(_KINDS_OF_KEY):
             return SURELY
         return NO if before in _OTHER_KEYS else LIKELY if before and capitals else FAINTLY
-    if word in ("pass", "pwd", "pw", "auth", "creds"):
+    if word in ("pass", "pwd", "pw", "psw", "pswd", "psk", "auth", "creds"):
         return SURELY if before and capitals else MAYBE
     if word == "pat":
         return SURELY if before.endswith(_PERSONAL_TOKEN_HOSTS) else NO
-    if word.endswith(("pass", "pwd")):
+    if word.endswith(("pass", "pwd", "rootpw", "bindpw", "adminpw", "userpw", "dbpw")):
         return NO if word.removesuffix("pass") in _OTHER_PASSES else MAYBE
     if word in ("tokens", "secrets", "keys", "passwords"):
         return min(_of_word(word[:-1], before, capitals), FAINTLY)
     if word.startswith(("password", "passwd")):
         return NO if word.removeprefix("password") in _ABOUT else MAYBE
+    if word.startswith(("secret", "token")):  # As in SECRETPROD, and not in SECRETARY.
+        return MAYBE if word.removeprefix("secret").removeprefix("token") in _WHICH else NO
     return NO

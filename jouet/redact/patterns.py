@@ -62,7 +62,15 @@ _OPERAND = (
     rf"| -pass(?:in|out)? pass:|\bvault login +(?![-]|\w{{1,40}}=)){VALUE}"
 )
 _TOLD = r"""(?i:pass(?:word|phrase)) is:? ["'`]?(?P<value>(?=[^\s\d]{0,80}+\d)[^\s"'`]{6,}+)"""
+_NETRC = r"\blogin\s++\S{1,100}+\s++password\s++(?P<value>(?=\S*\d)\S++)"
+# In a connection string a value may hold spaces, and ends only at the semicolon.
+_CONNECTION = (
+    r"""(?i:\b(?:server|data source|database|uid|user id) ?=(?:[^;\n"']{0,200}+;){1,10}? ?"""
+    r"""(?:password|pwd) ?= ?)(?P<value>[^;\n"'=]++)(?=;|(?<=\w)["'])"""
+)
 _PLACES = (
+    (("login",), (_NETRC,)),
+    ((";password", "; password", ";pwd", "; pwd"), (_CONNECTION,)),
     (("--password-stdin", "--with-token"), (_PIPED,)),
     ((" set ", " pass:", "vault login"), (_OPERAND,)),
     (("password is", "passphrase is"), (_TOLD,)),
@@ -114,7 +122,7 @@ def hide(text: str) -> str:
         text = compiled(_PREFIXED).sub(REDACTED, text)
         if compiled(_LONG_ENOUGH_FOR_A_KEY).search(text):
             text = compiled(_KEY_LIKE).sub(_hide_key, text)
-    if not compiled(r"[\s:=]").search(text):
+    if not compiled(r"[\s:=<]").search(text):
         return text
     lower = text.lower()
     for cues, patterns in _PLACES:
@@ -123,7 +131,7 @@ def hide(text: str) -> str:
                 text = compiled(pattern).sub(_hide_value, text)
     if compiled(_ANY_SUCH_PROGRAM).search(text):
         text = _hide_flagged(text)
-    return values.hide_named(text)
+    return values.hide_named(values.hide_elements(text) if "</" in text else text)
 
 
 def hide_in_argv(argv: Sequence[str]) -> list[str]:

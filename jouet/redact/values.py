@@ -14,7 +14,7 @@ HELP_GAP = 4
 
 compiled: Callable[[str], re.Pattern[str]] = cache(partial(re.compile, flags=re.ASCII))
 
-_QUOTED = r"""\\"[^"\n]*(?=\\")|"(?:[^"\\\n]|\\.)*+(?=")|'[^'\n]*+(?=')"""
+_QUOTED = r"""\\"[^"\n]*(?=\\")|"(?:[^"\\\n]|\\.)*+(?=")|\$?'[^'\n]*+(?=')"""
 _WORD = r"""(?:[^\s"'`;&|\\]|\\[^\snrt"'])++"""
 _CUT_SHORT = r"""["']\w[^\s"']*+$"""
 VALUE = rf"(?P<value>{_QUOTED}|{_WORD}|{_CUT_SHORT})"
@@ -23,8 +23,10 @@ _NAME_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ01234567
 # It is tried on text in lower case. Its name runs to the end of the word that holds the cue.
 _ASSIGNMENT = (
     rf"(?:{'|'.join(CUES)})[\w.-]{{0,{LONGEST_NAME}}}+"
-    r"""(?P<sign>\\?["']?\]?[ \t]*+(?::=|=>|=(?!=)|:(?!:))[ \t]*+|[ \t]++)"""
+    r"""(?P<sign>\\?["']?\]?[ \t]*+(?:[:+?]=|=>|=(?!=)|:(?!:))[ \t]*+|[ \t]++)"""
 )
+# After these commands of Dockerfiles, csh, Windows and fish, a space stands for `=`.
+_SETS = r"\b(?:ENV|setenv|setx|set(?: -[gxlU]+)+) \Z"
 _NOT_A_SECRET = (
     r"(?i)\$[a-z_{(].*|\$[\d@*]|[<{\[(%].*[>}\])]|<.*|\{\{.*|%\(?\w*\)?[sdrvq]|\W*|x{3,}"
     r"|(?:~|\.\.?|/[a-z]+)/.*|true|false|none|null|nil|undefined|include|same-origin|your[_-].*"
@@ -57,18 +59,34 @@ def hide_named(text: str) -> str:
         head = text[max(0, sign.start() - LONGEST_NAME) : sign.start("sign")]
         before = head.rstrip(_NAME_CHARACTERS)
         name = head[len(before) :]
-        if sign.start() < read or (sign["sign"].isspace() and name[0] != "-") or not secrecy(name):
+        assigns = sign["sign"]
+        if sign.start() < read or not secrecy(name):
+            continue
+        if assigns in ("+=", "?=") or (assigns.isspace() and compiled(_SETS).search(before)):
+            assigns = "="
+        elif assigns.isspace() and name[0] != "-":
             continue
         if not (match := compiled(VALUE).match(text, sign.end())):
             continue
         quote, value = unquote(match[0])
-        if _is_assigned_secret(before, name, sign["sign"], match):
+        if _is_assigned_secret(before, name, assigns, match):
             kept += [text[done : match.start()], quote, REDACTED]
             done = read = match.start() + len(quote + (value if quote else value.rstrip(",)}")))
         elif not quote and len(value) > LONGEST_REREAD:
             # Reading a long word again for each name inside it would take quadratic time.
             read = match.end() - LONGEST_REREAD
     return "".join([*kept, text[done:]])
+
+
+def hide_elements(text: str) -> str:
+    """Hide the text of each XML element whose name is a secret's, as in Maven's settings."""
+
+    def hide(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        is_hidden = secrecy(name) >= LIKELY and is_literal(value)
+        return f"<{name}>{REDACTED}" if is_hidden else match[0]
+
+    return compiled(r"<([\w.-]++)>([^<\n]++)(?=</\1>)").sub(hide, text)
 
 
 def is_secret(name: str, value: str, *, plainly: bool) -> bool:
@@ -105,7 +123,7 @@ def is_literal(value: str) -> bool:
 
 def unquote(value: str) -> tuple[str, str]:
     """Split off the opening quote. No pattern here takes in the closing one."""
-    length = 2 if value.startswith('\\"') else int(value.startswith(('"', "'")))
+    length = 2 if value.startswith(('\\"', "$'")) else int(value.startswith(('"', "'")))
     return value[:length], value[length:]
 
 

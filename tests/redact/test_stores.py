@@ -1,6 +1,7 @@
 """No store keeps a secret, whether a name, a shape or a gitleaks rule gives it away."""
 
 import json
+import os
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,89 @@ def test_no_store_keeps_a_secret(home, repo, jouet, whose):
     assert [leaks(text) for text in shown] == [[]] * len(shown)
     assert "API_KEY_2=<redacted>" in stored["refs/jouet/receipts"]
     assert Path(job["log"]).read_text() == "DB_PASSWORD_PROD=<redacted> <redacted> <redacted>\n"
+
+
+NAMED = [
+    "DB_PASSWORD_PROD={}",
+    "API_KEY_2={}",
+    "SSHPASS={}",
+    "--pass {}",
+    '"Server=x;Pwd={};"',
+    "TOKEN_FOR_DEPLOY={}",
+    "TF_VAR_db_password_prod={}",
+    "LDAP_BINDPW={}",
+    "--db-pass={}",
+    "-Ddb.password.prod={}",
+]
+
+
+def test_a_secret_word_counts_wherever_it_stands_in_a_name(home, repo, jouet):
+    said = " ".join(form.format("Zq1") for form in NAMED)
+    hidden = said.replace("Zq1", "<redacted>")
+    session = Session(repo, env=PATIENT)
+    session.ran(f"make test {said}")
+    session.hook("stop")
+    jouet("handoff", "--no-pr", "--note", said)
+
+    handoff = jouet("pickup", "--json").json["handoff"]
+
+    assert handoff["note"] == hidden
+    assert [check["command"] for check in handoff["checks"]] == [f"make test {hidden}"]
+    assert [name for name, text in all_that_is_stored(home, repo).items() if leaks(text)] == []
+
+
+def test_no_secret_that_a_job_prints_is_logged_or_shown(repo, jouet):
+    repo.write({"printed": "".join(f"({secret})\n" for secret in SHAPES.values())})
+    script = 'cat printed; cat printed >&2; echo "$DEPLOY_TOKEN"'
+    env = {"DEPLOY_TOKEN": "open sesame"}
+    job = jouet("job", "start", "--json", "--", "sh", "-c", script, env=env).json["job"]
+    jouet("wait", "job", job["id"])
+
+    shown = jouet("job", "logs", job["id"], "-n", "500", "--json").json["log"]["lines"]
+
+    assert shown == Path(job["log"]).read_text().splitlines()
+    assert shown == ["(<redacted>)"] * 2 * len(SHAPES) + ["<redacted>"]
+
+
+def test_the_ledger_shows_no_value_that_is_spelled_like_a_flag(home, repo, jouet):
+    shapes = {
+        "mytool -p --Zq1flagb": "mytool -p <arg>",
+        "mytool -P --sesame": "mytool -P <arg>",
+        "mytool --pin --Zq1flagb": "mytool --pin <arg>",
+        "mytool --pass --sesame": "mytool --pass <arg>",
+        "mytool --db-password-prod --sesame": "mytool --db-password-prod <arg>",
+        "sudo mytool -a --Zq1flagb=x": "sudo mytool -a <arg>",
+    }
+    session = Session(repo, env=PATIENT)
+    for command in shapes:
+        session.before(command)
+
+    shown = jouet("ledger").out
+
+    assert [shape for shape in shapes.values() if shape not in shown] == []
+    assert [name for name, text in all_that_is_stored(home, repo).items() if leaks(text)] == []
+
+
+def test_a_record_that_was_stored_in_clear_leaves_only_once_redacted(home, repo, jouet, tmp_path):
+    personal = Repo.init(tmp_path / "personal.git", "--bare")
+    jouet("handoff", "--no-pr", "--note", "use acme-sesame")
+    jouet("handoff", "--no-pr", "--note", "harmless")
+    Repo(home).write({"rules.toml": RULE})
+    os.environ["GITLEAKS_CONFIG"] = str(home / "rules.toml")
+    jouet("sync", "init", personal.path)
+    jouet("sync", "enable")
+
+    assert "holds a secret; to redact it, run `jouet state export" in jouet("sync", code=1).out
+    jouet("state", "compact", "--yes", code=1)
+    sent = personal.git("log", "-p", "--all")
+    assert ("harmless" in sent, leaks(sent)) == (True, [])
+    assert leaks(jouet("handoff", "--list").out) == []
+
+    jouet("state", "export", tmp_path / "state.json")
+    jouet("state", "import", "--replace", tmp_path / "state.json")
+    jouet("sync")
+    sent = personal.git("log", "-p", "--all")
+    assert ("use <redacted>" in sent, leaks(sent)) == (True, [])
 
 
 def test_a_job_log_that_was_written_in_clear_is_shown_redacted(jouet):

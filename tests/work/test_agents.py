@@ -69,16 +69,16 @@ def sent(folder):
 
 @pytest.mark.parametrize("queue", [to_distill, to_review])
 @pytest.mark.parametrize("agent", PROGRAMS)
-def test_a_session_goes_to_the_agent_that_ran_it(home, repo, folder, agent, queue):
+def test_a_session_goes_to_the_agent_that_ran_it(home, repo, jouet, folder, agent, queue):
     queue(repo, session(home, repo, agent))
 
-    run(repo)
+    jouet("work", "run", code=0 if queue is to_distill else 1)  # The reply is no review.
 
     assert list(sent(folder)) == [PROGRAMS[agent]]
     assert "why is the tax 0?" in sent(folder)[PROGRAMS[agent]]
 
 
-def test_it_waits_for_its_agent_and_says_why_until_the_user_chooses_one(home, repo, folder):
+def test_it_waits_for_its_agent_and_says_why_until_the_user_chooses_one(home, repo, jouet, folder):
     (folder / "codex").unlink()
     to_distill(repo, session(home, repo, Codex))
 
@@ -88,7 +88,8 @@ def test_it_waits_for_its_agent_and_says_why_until_the_user_chooses_one(home, re
     [item] = listing(caller_in(repo)).items
     assert "codex is not on PATH; set work.agent" in item.failure
 
-    assert [outcome.result for outcome in run(repo, JOUET_WORK_AGENT="cursor")] == ["done"]
+    jouet("work", "run", env={"JOUET_WORK_AGENT": "cursor"})
+    assert not listing(caller_in(repo)).items
     assert list(sent(folder)) == ["cursor-agent"]
 
 
