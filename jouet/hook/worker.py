@@ -42,6 +42,7 @@ PRELOADED = (
     "jouet.wind.unasked",
     "jouet.notes.serving",
     "jouet.work.queue",
+    "jouet.redact.loading",
 )
 
 
