@@ -38,7 +38,7 @@ def resume() -> Caller:
     """In the detached process: the caller that started it."""
     from jouet import redact
 
-    caller = Caller(Path(sys.argv[1]), dict(os.environ), os.getpid())
+    caller = Caller(Path(sys.argv[1]), dict(os.environ), os.getpid()).served()
     redact.serve(caller)
     return caller
 

@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import tests.support.guard.sitecustomize  # noqa: F401  (guards this process too)
-from jouet import redact
+from jouet import redact, user_wrappers
 from jouet.caller import Caller
 from jouet.hook.install import stop_workers
 from tests.support.repos import Repo
@@ -36,6 +36,7 @@ def home(tmp_path):
         redact.serve(Caller(tmp_path, os.environ, os.getpid()))
         yield Path(env["HOME"])
     stop_workers(env)
+    user_wrappers.use(())
     log = Path(env["GUARD_LOG"])
     assert not log.exists(), f"the test touched the real home:\n{log.read_text()}"
 

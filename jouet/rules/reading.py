@@ -12,12 +12,24 @@ from typing import NamedTuple
 from jouet.errors import Precondition
 from jouet.files import parse_toml, read_text
 from jouet.rules import schema
-from jouet.rules.rule import Problem, Rule, Source
+from jouet.rules.rule import Rule, Source
 
 HEADER = re.compile(r"(?m)^[ \t]*\[\[[ \t]*rule[ \t]*\]")
 NAME_LINE = re.compile(rf"""(?m)^[ \t]*name[ \t]*=[ \t]*["']({schema.NAME.pattern})["']""")
 POSITION = re.compile(r" \(at line (\d+), column \d+\)$")
 SCRIPT_FILE = re.compile(r"[^\n()=]+\.luau?")
+
+
+class Problem(NamedTuple):
+    path: str
+    line: int
+    message: str
+    name: str | None = None
+
+    def __str__(self) -> str:
+        rule = f"rule {self.name}: " if self.name else ""
+        return f"{self.path}:{self.line}: {rule}{self.message}"
+
 
 Reading = tuple[list[Rule], list[Problem]]
 
@@ -37,20 +49,37 @@ class Section(NamedTuple):
         return Problem(str(path), line, message, named[1] if named else None)
 
 
+def rule_files(folder: Path) -> list[Path]:
+    try:
+        return _listing(folder)
+    except OSError:
+        return []
+
+
+def _listing(folder: Path) -> list[Path]:
+    # Editors keep their lock files and backups under hidden names.
+    names = sorted(os.listdir(folder))
+    return [folder / name for name in names if name.endswith(".toml") and name[0] != "."]
+
+
 def read_folder(folder: Path, source: Source) -> Reading:
     try:
-        names = sorted(os.listdir(folder))
-    except (FileNotFoundError, NotADirectoryError):
-        return [], []
+        paths = _listing(folder)
     except OSError as error:
+        is_absent = isinstance(error, FileNotFoundError | NotADirectoryError)
+        # A link into dotfiles that have moved is a mistake, and not a deletion.
+        if is_absent and not any(map(_is_broken_link, (folder, folder.parent))):
+            return [], []
         return [], [Problem(str(folder), 1, f"can't be read: {error.strerror}")]
-    # Editors keep their lock files and backups under hidden names.
-    files = (folder / name for name in names if name.endswith(".toml") and name[0] != ".")
-    readings = [read_file(path, source) for path in files]
+    readings = [read_file(path, source) for path in paths]
     return (
         [rule for rules, _ in readings for rule in rules],
         [problem for _, problems in readings for problem in problems],
     )
+
+
+def _is_broken_link(path: Path) -> bool:
+    return os.path.islink(path) and not os.path.exists(path)
 
 
 def read_file(path: Path, source: Source) -> Reading:
@@ -59,13 +88,16 @@ def read_file(path: Path, source: Source) -> Reading:
         text = _read(path, within=path.parent if source == "repository" else None)
     except Precondition as error:
         return [], [Problem(str(path), 1, error.message)]
-    rules, problems = [], []
+    rules, scripts, problems = [], [], []
     for section, table in _tables(path, text):
         if isinstance(table, Problem):
             problems.append(table)
             continue
         try:
-            rule = _with_script(schema.rule(table), path, source)
+            rule = _with_script(schema.well_formed(table), path, source)
+            # A stricter check must not change the digest, or the file's other rules lose trust.
+            scripts.append(rule.script)
+            schema.able_to_fire(rule)
         except schema.Invalid as error:
             problems.append(section.problem(path, section.line_of(error.key), str(error)))
             continue
@@ -74,7 +106,7 @@ def read_file(path: Path, source: Source) -> Reading:
     if source == "repository":
         from hashlib import sha256
 
-        digest = sha256(ascii([text, *(rule.script for rule in rules)]).encode()).hexdigest()
+        digest = sha256(ascii([text, *scripts]).encode()).hexdigest()
         rules = [rule._replace(digest=digest) for rule in rules]
     return rules, problems
 

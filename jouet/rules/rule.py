@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from jouet.rules.verdict import Mode
+
+if TYPE_CHECKING:
+    from jouet.rules.schema import Example
 
 Source = Literal["built-in", "user", "repository"]
 
@@ -27,18 +29,6 @@ class Match(NamedTuple):
     with_: tuple[str, ...] = ()
     tool: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
-
-
-class Example(NamedTuple):
-    fires: bool
-    command: str | None = None
-    tool: str = "shell"
-    paths: tuple[str, ...] = ()
-    given: Mapping[str, Any] | None = None
-    """The facts that a script sees in place of a real checkout."""
-
-    def __str__(self) -> str:
-        return self.command or " ".join((self.tool, *self.paths))
 
 
 class Rule(NamedTuple):
@@ -64,12 +54,10 @@ class Rule(NamedTuple):
     script_file: str | None = None
 
 
-class Problem(NamedTuple):
-    path: str
-    line: int
+class Notice(NamedTuple):
+    state: Literal["broken", "demoted", "last_good", "untrusted"]
+    rule: str | None
+    """None if it is about a whole file."""
     message: str
-    name: str | None = None
-
-    def __str__(self) -> str:
-        rule = f"rule {self.name}: " if self.name else ""
-        return f"{self.path}:{self.line}: {rule}{self.message}"
+    fix: str
+    """A command to run."""

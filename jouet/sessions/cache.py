@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from jouet import __version__, files, redact
+from jouet import __version__, files, redact, user_wrappers
 
 Value = TypeVar("Value")
 
@@ -34,7 +34,8 @@ def _code() -> bytes:
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = set(inner) - {"__pycache__"}
         stamps += (_stamp(f"{folder}/{name}") for name in names)
-    return fingerprint(f"{__version__} {redact.version()} {sorted(stamps)}").to_bytes(8)
+    settings = (user_wrappers.current(), redact.version())
+    return fingerprint(f"{__version__} {settings} {sorted(stamps)}").to_bytes(8)
 
 
 class Cache(Generic[Value]):
