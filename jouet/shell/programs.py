@@ -99,7 +99,7 @@ def is_known_flag(name: str) -> bool:
 
 @cache
 def _all_flags() -> set[str]:
-    return Usage(" ".join(_rows().values())).flags
+    return Usage(" ".join(_built_in_rows().values())).flags
 
 
 def is_python(program: str) -> bool:
