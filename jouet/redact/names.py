@@ -51,7 +51,8 @@ _ABOUT = _words(
     "scopes audience issuer version hash digest sha fingerprint algorithm alg method mode policy "
     "strategy rounds limit limits count counts length len size min max budget usage used cost "
     "price rate ratio threshold index ttl timeout lifetime age expiry expires expiration interval "
-    "at time seconds ms minutes hours days enabled disabled required username less"
+    "at time seconds ms minutes hours days enabled disabled required username less "
+    "retries attempts tries"
 )
 # These may say where a secret is kept, or what it opens.
 _WHERE = _words("host store storage manager provider source backend env email")
@@ -86,6 +87,8 @@ def _secrecy_at(words: list[str], at: int, capitals: bool) -> int:
     if word.endswith("auth") or (word == "pass" and not before):
         return NO  # As in AUTH_REALM and --pass-through.
     faint = (word == "key" and level < SURELY) or not _WHERE.isdisjoint(after)
+    if capitals and not faint and word.endswith(("password", "passwd", "passphrase", "secret")):
+        return LIKELY  # A weak password can look like a number or a file's name.
     return min(level, FAINTLY if faint else MAYBE)
 
 
