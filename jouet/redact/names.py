@@ -66,7 +66,8 @@ def secrecy(name: str) -> int:
         return SURELY  # As in npm's settings.
     spelled = re.findall(_WORDS, re.sub(_ONE_WORD, lambda m: m[0].capitalize(), name), re.ASCII)
     words = [word.lower() for word in spelled]
-    return max((_secrecy_at(words, at, w.isupper()) for at, w in enumerate(spelled)), default=NO)
+    capitals = (name.isupper() or word.isupper() for word in spelled)
+    return max((_secrecy_at(words, at, each) for at, each in enumerate(capitals)), default=NO)
 
 
 def names_secret(name: str) -> bool:
