@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -122,6 +123,8 @@ class Settings:
         self.errors: list[str] = []
         self.ignored: list[str] = []
         """Keys that this version doesn't know, or that their file may not set."""
+        self.files: list[Path] = []
+        """Those that were looked for."""
         self._read(config / "config.toml", PERSON)
         self._read(config / "config.local.toml", MACHINE)
         if worktree:
@@ -135,8 +138,9 @@ class Settings:
         return cast(T, chosen[0]) if chosen else setting.default
 
     def _read(self, path: Path, level: int) -> None:
+        self.files.append(path)
         try:
-            document = read_toml(path) if path.exists() else {}
+            document = read_toml(path) if os.path.lexists(path) else {}
         except (Precondition, OSError) as error:
             self.errors.append(str(error))
             return

@@ -41,7 +41,7 @@ def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
 def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
     """What only a deliberate handoff has, and a hook must therefore not push out of sight."""
     origin = old.origin
-    if new.written_at - origin.written_at > store.lifetime(checkout):
+    if new.written_at - origin.written_at > store.retention(checkout):
         return new
     same_branch = origin.branch == new.home_branch
     carried = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -31,6 +32,13 @@ def lifetime(checkout: Checkout) -> timedelta:
     return timedelta(days=checkout.caller.settings[HANDOFF_KEEP_DAYS])
 
 
+def retention(checkout: Checkout) -> timedelta:
+    """The age past which a handoff is dropped. None is while the setting may have been misread."""
+    settings = checkout.caller.settings
+    mistyped = any(re.search("handoff|keep", line.rpartition(": ")[2]) for line in settings.ignored)
+    return timedelta.max if settings.errors or mistyped else lifetime(checkout)
+
+
 def add(checkout: Checkout, handoff: Handoff) -> tuple[list[str], list[str]]:
     """Store it. Returns the ids that retention removed, and a line for each damaged record."""
     expired: list[str] = []
@@ -38,7 +46,7 @@ def add(checkout: Checkout, handoff: Handoff) -> tuple[list[str], list[str]]:
 
     def change(records: gitstate.Records[Handoff]) -> dict[str, Handoff | None]:
         stored, damaged[:] = _readable(records)
-        expired[:] = _past_retention(stored, handoff.written_at, lifetime(checkout))
+        expired[:] = _past_retention(stored, handoff.written_at, retention(checkout))
         return {**dict.fromkeys(expired), handoff.id: handoff}
 
     _collection(checkout).update(change, f"Hand off {handoff.id}")

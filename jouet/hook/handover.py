@@ -12,8 +12,7 @@ from jouet.settings import HANDOFF_AUTO
 
 def leave(visit: Visit) -> None:
     caller = visit.caller
-    # A broken settings file may be the one that says how long handoffs are kept, or to write none.
-    if caller.worktree and caller.settings[HANDOFF_AUTO] and not caller.settings.errors:
+    if caller.worktree and caller.settings[HANDOFF_AUTO]:
         from jouet.checkout import Checkout
         from jouet.handoff.automatic import hand_off_unasked
 
