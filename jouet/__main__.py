@@ -1,10 +1,13 @@
 """The `jouet` command."""
 
 import gc
+import os
 import sys
+from contextlib import suppress
 
 # Imports make many objects and no garbage, so looking for some as often as usual only costs time.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+CHANGE_NOTHING_UNASKED = {"setup", "doctor", "--dry-run", "--help", "-h"}
 
 
 def main() -> int:
@@ -16,12 +19,43 @@ def main() -> int:
             git.main(sys.argv[3:])
         from jouet.hook import client
 
-        client.main([*sys.argv[2:], client.PORTABLE])
+        client.main(sys.argv[2:] if "--own" in sys.argv else [*sys.argv[2:], client.PORTABLE])
+    if sys.argv[1:2] == ["--repair-launcher"]:
+        return repair_launcher(sys.argv[2])
+    refresh_setup(sys.argv[1:])
     from jouet.cli.app import run
 
     code = run(sys.argv[1:])
     gc.freeze()  # Spares the collection at exit.
     return code
+
+
+def repair_launcher(path: str) -> int:
+    """A launcher whose install has failed asks this of each one that it finds. 0 means it works."""
+    from pathlib import Path
+
+    import jouet.hook.respond  # noqa: F401  (fails if this install can't answer a hook either)
+    from jouet.caller import Caller
+    from jouet.setup import launcher
+
+    with suppress(OSError):  # The launcher then looks again at each call, which only costs time.
+        launcher.write(Caller(Path("/"), dict(os.environ), os.getpid()), Path(path))
+    return 0
+
+
+def refresh_setup(args: list[str]) -> None:
+    """Hooks that died with the old install can't refresh themselves, so a command does it too."""
+    if not args or args[0].startswith("-") or CHANGE_NOTHING_UNASKED & set(args):
+        return
+    from jouet.caller import Caller
+    from jouet.setup import refresh
+
+    with suppress(Exception):  # The next session's start tries again, and logs the fault.
+        caller = Caller.this_process()
+        if refresh.if_due(caller) and sys.stderr.isatty():
+            from jouet.hook import notices
+
+            sys.stderr.write(notices.of_refresh(caller))
 
 
 if __name__ == "__main__":

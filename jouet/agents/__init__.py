@@ -25,10 +25,14 @@ NAMES = ("claude", "codex", "gemini", "cursor")
 
 
 class Dialect(Protocol):
+    EVENTS: dict[Kind, str]
+    """The agent's own name for each kind of event."""
     WARNS_BEFORE_A_CALL: bool
     """If not, a warning is held until the call has ended."""
     TELLS_THE_USER: bool
-    """Whether the end of a turn can show a `notice`."""
+    """Whether the agent itself shows a `notice`. If not, the model is asked to pass it on."""
+    NOTICE_KINDS: tuple[Kind, ...]
+    """The events at which a `notice` can be given."""
 
     def read(self, event: str, payload: dict[str, Any]) -> Event | None:
         """`event` is one of `KINDS` or the agent's own name. None if it is no business of ours."""

@@ -10,6 +10,7 @@ from jouet.agents.payload import field, text
 TOOL_KINDS: tuple[Kind, ...] = ("pre-tool", "post-tool", "tool-failure")
 # Elsewhere context is either dropped or, at a stop, sets the model going again.
 TAKES_CONTEXT: tuple[Kind, ...] = ("session-start", "prompt", *TOOL_KINDS)
+NOTICE_KINDS: tuple[Kind, ...] = ("session-start", "stop")
 
 
 def read_event(kind: Kind, payload: dict[str, Any]) -> Event:
@@ -25,13 +26,12 @@ def read_event(kind: Kind, payload: dict[str, Any]) -> Event:
 
 
 def answer(kind: Kind, reply: Reply, names: dict[Kind, str]) -> dict[str, Any] | None:
-    if reply.notice and kind == "stop":
-        return {"systemMessage": reply.notice}
+    notice = {"systemMessage": reply.notice} if reply.notice and kind in NOTICE_KINDS else {}
     output = {}
     if reply.deny and kind == "pre-tool":
         output = {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
     if reply.context and kind in TAKES_CONTEXT:
         output["additionalContext"] = reply.context
     if not output or kind not in names:
-        return None
-    return {"hookSpecificOutput": {"hookEventName": names[kind], **output}}
+        return notice or None
+    return notice | {"hookSpecificOutput": {"hookEventName": names[kind], **output}}

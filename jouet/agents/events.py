@@ -58,4 +58,4 @@ class Reply(NamedTuple):
     context: str | None = None
     """Text for the model."""
     notice: str | None = None
-    """A line for the user as a turn ends. The model neither sees it nor goes on."""
+    """Text for the user, as a session starts or a turn ends. It doesn't set the model going."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, Protocol, cast
 
@@ -18,7 +18,7 @@ Env = Mapping[str, str]
 Tables = dict[tuple[str, ...], Json | None]
 """Edits to a TOML file: the new content of each table, or None to remove it."""
 
-# Any install's command, whether it runs the client or the command line.
+# Any install's command, whether it runs the launcher, the command line or the client.
 OURS = re.compile(rf"""\bjouet(?:['"]? hook|/hook/client\.py['"]?) (?:{"|".join(NAMES)}) \w""")
 
 # The server needs these to find what the hooks and commands stored.
@@ -60,8 +60,23 @@ class Handler(NamedTuple):
         return str(self.fields.get("command", ""))
 
     @property
+    def timeout(self) -> float:
+        """In the agent's own unit, and 0 if it has none."""
+        value = self.fields.get("timeout")
+        return value if isinstance(value, int | float) and value > 0 else 0
+
+    @property
     def ours(self) -> bool:
         return OURS.search(self.command) is not None
+
+
+class Blocker(NamedTuple):
+    """Something other than its usual switch that keeps an agent from running our hooks."""
+
+    code: str
+    message: str
+    change: Path | str
+    """The file to edit, or the command to run."""
 
 
 class Trust(Protocol):
@@ -97,8 +112,12 @@ class Wiring:
     instructions = "AGENTS.md"
     """The file at the top of a project that the agent reads at the start."""
     allows_comments = False
+    timeout_units = 1
+    """How many of the units in which it takes a timeout make a second."""
     switch = ""
     """The setting that switches all hooks off, as the user would write it."""
+    other_causes = "a flag or a policy of your organization may switch hooks off"
+    """What else can stop hooks, which no file shows."""
     required: ClassVar[Json] = {}
     """Top-level fields without which the agent ignores the file."""
 
@@ -165,6 +184,10 @@ class Wiring:
         """The files that can switch hooks off, the one that has the last word first."""
         return [self.file(project), self.file()] if project else [self.file()]
 
+    def all_switches(self, project: Path | None) -> list[Path]:
+        """The same, among the files that an organization manages."""
+        return self.switches(project)
+
     def switched_off(self, settings: Json) -> bool | None:
         """What one of those files says about all hooks, if anything."""
         return None
@@ -173,10 +196,9 @@ class Wiring:
         """Those of `handlers` that one of those files switches off by name."""
         return []
 
-
-def portable(agent: str, kind: Kind) -> str:
-    """A command that names no path of this machine, and is harmless on one without jouet."""
-    return f"jouet hook {agent} {kind} 2>/dev/null || true"
+    def blockers(self, folder: Path, read: Callable[[Path], Json]) -> Iterator[Blocker]:
+        """What else keeps a session in `folder` from running hooks. `read` parses a file."""
+        return iter(())
 
 
 def objects(items: object) -> list[tuple[int, Json]]:

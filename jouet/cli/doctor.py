@@ -2,10 +2,9 @@ from dataclasses import asdict
 
 from jouet.caller import Caller
 from jouet.cli.output import Table, show
-from jouet.hook import install
-from jouet.setup.checkup import Problem
 from jouet.setup.doctor import Agent, examine
 from jouet.setup.git_hooks import Status
+from jouet.setup.problems import Problem
 from jouet.text import ago, code, count, printable
 
 
@@ -13,11 +12,15 @@ def doctor() -> None:
     """Check the hooks, rules and settings. Exits 1 if something needs attention."""
     # Settings that are wrong are something to report here, not a reason to stop.
     caller = Caller.this_process()
-    report, now = examine(caller, install.command, install.git_command), caller.clock()
+    report, now = examine(caller), caller.clock()
     agents = [(agent.name, _state(agent), _fired(agent, now)) for agent in report.agents]
-    faults = [(ago(now - at), *rest) for at, *rest in report.faults]
+    faults = [(ago(now - one.at), one.agent, one.event, one.message) for one in report.faults]
+    rows = {
+        "problems": [problem._asdict() for problem in report.problems],
+        "faults": [fault._asdict() for fault in report.faults],
+    }
     show(
-        asdict(report) | {"faults": [fault._asdict() for fault in report.faults]},
+        asdict(report) | rows,
         Table(("Agent", "Hooks", "Last fired"), agents),
         _mcp(report.agents),
         _git(report.git_hooks),

@@ -52,11 +52,11 @@ def setup(
     if git and uninstall:
         plan = git_hooks.plan_uninstall(caller, everywhere=True)
     elif git:
-        plan = git_hooks.plan_install(caller, install.git_command)
+        plan = git_hooks.plan_install(caller)
     elif uninstall:
         plan = plan_uninstall(caller, agents or [], project=project, mcp=not no_mcp)
     else:
-        plan = plan_install(caller, agents or [], install.command, project=project, mcp=not no_mcp)
+        plan = plan_install(caller, agents or [], project=project, mcp=not no_mcp)
     output.warn(*plan.notes)
     if not output.as_json:
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)

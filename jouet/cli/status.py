@@ -1,7 +1,6 @@
 """A bare `jouet`."""
 
 from jouet.caller import Caller
-from jouet.hook import install
 from jouet.status.parts import Here
 from jouet.status.report import Line, Report, report
 from jouet.text import printable
@@ -13,7 +12,7 @@ def look() -> Report:
         caller = Caller.this_process()
     except FileNotFoundError:
         return Report((Line("folder", "the current folder has been removed", failed=True),), ())
-    return report(Here(caller, install.command, install.git_command))
+    return report(Here(caller))
 
 
 def render(found: Report) -> str:

@@ -5,39 +5,38 @@ An agent runs both, since their commands differ. If in doubt both answer: better
 
 from __future__ import annotations
 
-import json
+import os
 from pathlib import Path
 
-from jouet import files
 from jouet.agents.events import Kind
-from jouet.agents.wiring import Json, portable, wiring
+from jouet.agents.wiring import Handler, wiring
 from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.hook import install
+from jouet.setup import launcher
+from jouet.setup.installed import settings
 
 
 def answered_by_the_users_hook(caller: Caller, name: str, kind: Kind) -> bool:
     agent = wiring(name, caller.env)
-    users = _settings(agent.file())
-    command = install.command(name, kind)
-    own = [one for one in agent.handlers(users) if one.command == command]
+    users = settings(agent, agent.file())
+    row = next((hook for hook in agent.hooks() if hook.kind == kind), None)
+    own = [
+        one
+        for one in agent.handlers(users)
+        if row and (one.event, one.matcher) == (row.event, row.matcher)
+        if _reaches_us(one, launcher.path(caller), name, kind)
+    ]
     if not (own and caller.worktree):
         return False
-    teams = _settings(agent.file(agent.project(caller.worktree)))
-    if not any(one.command == portable(name, kind) for one in agent.handlers(teams)):
+    teams = settings(agent, agent.file(agent.project(caller.worktree)))
+    if not any(f"jouet hook {name} {kind}" in one.command for one in agent.handlers(teams)):
         return False  # Someone has run `jouet hook` by hand.
-    row = next(hook for hook in agent.hooks() if hook.kind == kind)
-    if not any((one.event, one.matcher) == (row.event, row.matcher) for one in own):
-        return False
     if record := agent.trust:
-        state = _settings(record.path), agent.file(), own
+        state = settings(agent, record.path), agent.file(), own
         return not (record.granted(*state) or record.disabled(*state))
     return not (agent.disabled(users, own) or agent.disabled(teams, own))
 
 
-def _settings(path: Path) -> Json:
-    try:
-        text = files.read_text(path)
-        return dict(files.parse_toml(text) if path.suffix == ".toml" else json.loads(text))
-    except (OSError, ValueError, TypeError, RecursionError, Precondition):
-        return {}
+def _reaches_us(handler: Handler, path: Path, name: str, kind: Kind) -> bool:
+    if handler.command == launcher.command(path, name, kind):
+        return os.access(path, os.X_OK) and launcher.install_in(path) is not None
+    return launcher.named_directly(handler.command) == launcher.THIS_INSTALL

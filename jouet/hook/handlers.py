@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from jouet import ledger
+from jouet import hooklog, ledger
 from jouet.agents.events import Kind, Outcome, Reply
 from jouet.hook import (
     checks,
@@ -14,6 +14,7 @@ from jouet.hook import (
     learning,
     memories,
     notes,
+    notices,
     reviewing,
     suggesting,
     syncing,
@@ -28,12 +29,15 @@ def primer(visit: Visit) -> Reply | None:
     return Reply(context=Path(__file__).with_name("primer.md").read_text("utf-8").strip())
 
 
-def check_configuration(visit: Visit) -> None:
+def record_hand_edits(visit: Visit) -> None:
     from jouet.config_repo import ConfigRepo
 
-    for error in visit.caller.settings.errors:
-        visit.fault(error)
     ConfigRepo(visit.caller).record_hand_edits()
+
+
+def forget_old_sessions(visit: Visit) -> None:
+    hooklog.forget_old_sessions(visit.caller)
+    notices.drop_old(visit.caller)
 
 
 def outcomes(visit: Visit) -> None:
@@ -49,14 +53,16 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         primer,
         notes.forget,
         handover.greet,
-        check_configuration,
+        record_hand_edits,
         winding.notice,
         winding.suggest,
         learning.remind,
         suggesting.offer,
         syncing.start,
+        notices.refresh_setup,
+        notices.tell,
     ),
-    "prompt": (outcomes, notes.at_prompt, learning.at_prompt),
+    "prompt": (outcomes, notes.at_prompt, learning.at_prompt, notices.tell),
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
     "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
     "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
@@ -69,6 +75,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         reviewing.consider,
         memories.check_daily,
         learning.report,
+        notices.tell,
     ),
     "session-end": (
         outcomes,
@@ -78,6 +85,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         checks.drop_unfinished,
         guard.drop_old_warnings,
         notes.drop_old,
+        forget_old_sessions,
         syncing.start,
         learning.at_end,
     ),

@@ -13,6 +13,7 @@ from typing import Any
 from jouet import agents, hooklog, ledger
 from jouet.agents.events import Call, Event, Reply
 from jouet.caller import Caller
+from jouet.hook import guard
 from jouet.hook.client import MAX_PAYLOAD, PORTABLE, Request, Response
 from jouet.hook.handlers import HANDLERS
 from jouet.hook.visit import Visit
@@ -34,12 +35,15 @@ def respond(request: Request) -> Response:
         event = agents.dialect(agent).read(name, _decode(payload))
         if event and event.cwd:
             caller = Caller(Path(os.path.realpath(Path(cwd, event.cwd))), env, pid)
+        if event:
+            with suppress(OSError):
+                hooklog.heard_from(caller.places, agent, event.session, str(caller.cwd))
         if not caller.settings[HOOKS]:
             return "", [], [], False
         if event is None or (PORTABLE in args and _is_double(caller, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]
     except Exception as error:
-        hooklog.fault(caller, agent, name, error)
+        hooklog.fault(caller, agent, name, error, skipped_rule=name == "pre-tool")
         return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
 
     return _respond_to(Visit(caller, agent, event), started)
@@ -80,11 +84,14 @@ def _decode(payload: bytes) -> dict[str, Any]:
 def _ask_handlers(visit: Visit) -> Reply:
     said = []
     for handler in HANDLERS.get(visit.event.kind, ()):
+        visit.judging = handler is guard.before
         try:
             reply = handler(visit) or Reply()
         except Exception as error:
             visit.fault(error)
             continue
+        finally:
+            visit.judging = False
         if reply.deny:
             return reply
         said.append(reply)

@@ -17,6 +17,8 @@ class Visit:
         self.agent = agent
         self.event = event
         self.removals: list[str] = []
+        self.judging = False
+        """True while the rules judge the call, when a fault means that one was skipped."""
         self._entries: list[ledger.Fields] = []
 
     @cached_property
@@ -45,7 +47,7 @@ class Visit:
         )
 
     def fault(self, what: Exception | str) -> None:
-        hooklog.fault(self.caller, self.agent, self.event.kind, what)
+        hooklog.fault(self.caller, self.agent, self.event.kind, what, skipped_rule=self.judging)
 
     def appends(self) -> list[tuple[str, bytes]]:
         if not (self._entries and self.caller.settings[HOOKS_LEDGER]):

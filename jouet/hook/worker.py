@@ -26,6 +26,7 @@ from jouet.hook.respond import rehearse, respond
 IDLE_SECONDS = 600
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
 BACKLOG = 128
+REQUEST_SECONDS = 3.0  # The longest that a client may take to send its call.
 # What a tool call, a prompt or a quiet session start may need, beyond what a rehearsal imports.
 PRELOADED = (
     "tomllib",
@@ -124,7 +125,7 @@ def _child(
 
 def _answer(connection: socket.socket) -> None:
     worker = os.getppid()
-    connection.settimeout(client.ANSWER_SECONDS)
+    connection.settimeout(REQUEST_SECONDS)
     request: client.Request = marshal.loads(client.receive(connection))
     connection.sendall(b"!")  # This fails if the client has given up on us.
     os.environ.clear()

@@ -1,5 +1,6 @@
 """Installing jouet in the agents, taking it out again, and checking on it.
 
 Everything is first drawn up as a `plan.Plan` of file changes, which a door shows and applies.
+`launcher` is the one file that hooks name, and `refresh` keeps up with an upgrade.
 This package may import the rules and the foundations, but not the hook that it installs.
 """

@@ -6,35 +6,30 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 
+from jouet import hooklog
 from jouet.agents.wiring import Handler, Json, Wiring, dig
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.setup import hooks, server
+from jouet.setup import hooks, launcher, server, unguarded
 from jouet.setup.entries import Entries
 from jouet.setup.footprint import Marks
 from jouet.setup.plan import Plan
+from jouet.setup.problems import Problem, editing
 from jouet.splice import tomltext
-from jouet.text import count, some
+from jouet.text import ago, count, some
 
-
-@dataclass(frozen=True, slots=True)
-class Problem:
-    code: str
-    message: str
-    fix: str
-    """A command to run."""
-    agent: str | None = None
+STOP_HOOKS = ("unreadable", "missing_install", "untrusted", "untrusted_project", "switched_off")
 
 
 class Checkup:
     """One agent, as it would run in the caller's folder. A scope is a project's root, or None."""
 
-    def __init__(self, caller: Caller, agent: Wiring, command: hooks.Command) -> None:
+    def __init__(self, caller: Caller, agent: Wiring) -> None:
+        self.caller = caller
         self.agent = agent
-        self.command = command
+        self.launcher = launcher.path(caller)
         self.worktree = caller.worktree
         self.plan = Plan(caller.places)
         root = agent.project(caller.worktree) if caller.worktree else None
@@ -48,6 +43,36 @@ class Checkup:
             yield from self._problems()
         except (Precondition, OSError) as error:
             yield self._problem("unreadable", str(error), editing(self.reading))
+
+    def silence(self) -> Problem | None:
+        """A session that made calls without our hooks, and why. Call `problems` first."""
+        if not self.installs:
+            return None
+        name, caller, since = self.agent.name, self.caller, self._installed_at()
+        # A project's hooks say nothing of sessions elsewhere.
+        project = None if None in self.installs or not self.worktree else self.worktree.root
+        if not (session := unguarded.latest(caller, name, since, project)):
+            return None
+        folder = Path(session.header.cwd or caller.cwd)
+        there = Checkup(caller.at(folder), self.agent)
+        known = [*launcher_problems(caller), *there.problems()]
+        if cause := next((one for one in known if one.code in STOP_HOOKS), None):
+            why, fix = cause.message, cause.fix
+        elif 0 < (session.header.started or 0) < since:
+            why, fix = "it began before the hooks were installed, so restart it", self.agent.program
+        else:
+            why, fix = self.agent.other_causes, self.agent.program
+        when = ago(caller.clock() - session.last_call)
+        message = f"no hook fired for a session in {folder}, whose last call was {when}; {why}"
+        return self._problem("not_firing", message, fix)
+
+    def _installed_at(self) -> float:
+        """Hooks that setup has no record of may have fired before sessions were told apart."""
+        first = hooklog.first_heard_from(self.caller.places, self.agent.name)
+        return min(
+            entries.marks.since or max(entries.path.stat().st_mtime, first)
+            for entries in self.installs.values()
+        )
 
     def _problems(self) -> Iterator[Problem]:
         for scope in dict.fromkeys([None, self.root]):
@@ -71,6 +96,9 @@ class Checkup:
             yield from self._current(scope, entries)
             yield from self._trusted(scope, entries)
         yield from self._switched_on()
+        for code, message, change in self.agent.blockers(self.caller.cwd, self._switches):
+            fix = editing(change) if isinstance(change, Path) else change
+            yield self._problem(code, message, fix)
         for scope in dict.fromkeys([None, self.root]):
             yield from self._served(scope)
 
@@ -84,18 +112,18 @@ class Checkup:
         if not shutil.which(program, path=self.agent.env.get("PATH", "")):
             message = f"the MCP server runs {program}, which can't be found"
             yield self._problem("mcp_missing_install", message, self._reach(program, scope))
-        elif entry != server.wanted(self.agent, scope, entry):
-            message = "the MCP server is from another install of jouet"
+        elif entry != server.wanted(self.agent, scope, entry, self.launcher):
+            message = "the MCP server is from another version or install of jouet"
             yield self._problem("mcp_outdated", message, self._setup(scope))
 
     def _current(self, scope: Path | None, entries: Entries) -> Iterator[Problem]:
         self.reading = entries.path
-        wanted = hooks.wanted(self.agent, scope, self.command)
+        wanted = hooks.wanted(self.agent, scope, self.launcher)
         if gone := next(filter(None, map(self._missing, entries.ours())), None):
             message = f"the hooks run {gone}, which can't be found"
-            yield self._problem("missing_install", message, self._reach(gone, scope))
+            yield self._problem("missing_install", message, self._setup(scope))
         elif self._copy(entries.path).install(wanted) != entries.original:
-            message = "the hooks are incomplete, or from another install of jouet"
+            message = "the hooks are incomplete, or from another version or install of jouet"
             yield self._problem("outdated", message, self._setup(scope))
 
     def _trusted(self, scope: Path | None, entries: Entries) -> Iterator[Problem]:
@@ -116,8 +144,8 @@ class Checkup:
     def _switched_on(self) -> Iterator[Problem]:
         ours = [handler for entries in self.installs.values() for handler in entries.ours()]
         decided = False
-        for path in self.agent.switches(self.root):
-            settings = self._settings(path)
+        for path in self.agent.all_switches(self.root):
+            settings = self._switches(path)
             off = self.agent.switched_off(settings)
             if off and not decided:
                 message = f"{path} switches all hooks off with {self.agent.switch}"
@@ -131,15 +159,17 @@ class Checkup:
             program, *words = shlex.split(handler.command)
         except ValueError:
             return None  # It is reported as outdated.
-        if not shutil.which(program, path=self.agent.env.get("PATH", "")):
+        search = self.agent.env.get("PATH", "")
+        if launcher.ON_PATH in handler.command:
+            program, search = "jouet", f"{self.launcher.parent}{os.pathsep}{search}"
+        if not shutil.which(program, path=search):
             return program
         scripts = (word for word in words if word.endswith(".py"))
         return next((script for script in scripts if not os.path.exists(script)), None)
 
     def _reach(self, gone: str, scope: Path | None) -> str:
         """The command that mends a program which can't be found."""
-        program = shlex.split(self.command(self.agent.name, "stop"))[0]
-        here = shlex.quote(str(Path(program).parent))
+        here = shlex.quote(os.path.dirname(launcher.THIS_INSTALL.python))
         return f'export PATH={here}:"$PATH"' if gone == "jouet" else self._setup(scope)
 
     def _copy(self, path: Path) -> Entries:
@@ -152,6 +182,10 @@ class Checkup:
             return tomltext.parse(self.plan.read(path), path)
         return dict(self._copy(path).json.data)
 
+    def _switches(self, path: Path) -> Json:
+        """An organization's file that we may not read is no problem of the user's."""
+        return self._settings(path) if os.access(path, os.R_OK) else {}
+
     def _disabled(self, path: Path, handlers: list[Handler]) -> Problem:
         events = some([handler.event for handler in handlers])
         return self._problem("switched_off", f"{path} switches off {events}", editing(path))
@@ -163,5 +197,15 @@ class Checkup:
         return Problem(code, message, fix, self.agent.name)
 
 
-def editing(path: str | Path) -> str:
-    return f"$EDITOR {shlex.quote(str(path))}"
+def launcher_problems(caller: Caller, fix: str = "jouet setup") -> Iterator[Problem]:
+    """One that is missing is reported with each hook that names it."""
+    path = launcher.path(caller)
+    named = launcher.install_in(path)
+    if not named and path.exists():
+        yield Problem("missing_install", f"{path} is no launcher, so the hooks do nothing", fix)
+    elif named and named.is_another_one():
+        message = f"the hooks run another install of jouet, in {named.package}; to run this one"
+        yield Problem("outdated", message, fix)
+    elif named and not named.is_this_one():
+        message = f"the hooks run the jouet in {named.package}, which can't be found"
+        yield Problem("missing_install", message, fix)

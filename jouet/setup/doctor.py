@@ -12,15 +12,14 @@ from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.rules import library
 from jouet.settings import HOOKS, WORK_RUNNER
-from jouet.setup import git_hooks, hooks
-from jouet.setup.checkup import Checkup, Problem, editing
-from jouet.text import count, some
+from jouet.setup import git_hooks
+from jouet.setup.checkup import Checkup, launcher_problems
+from jouet.setup.problems import CHECKS, Problem, changing, rules_not_in_force
+from jouet.text import count
 from jouet.work import outage
 from jouet.work.queue import Queue
 
-RECENT_SECONDS = 24 * 3600
 FAULTS_SHOWN = 10
 
 
@@ -45,43 +44,35 @@ class Report:
     """None outside a repository."""
 
 
-def examine(caller: Caller, command: hooks.Command, git_command: git_hooks.Command) -> Report:
+def examine(caller: Caller) -> Report:
     agents: list[Agent] = []
     problems: list[Problem] = []
     for name in NAMES:
-        check = Checkup(caller, wiring(name, caller.env), command)
+        check = Checkup(caller, wiring(name, caller.env))
         problems += check.problems()
+        problems += filter(None, [check.silence()])
         files = [entries.path for entries in check.installs.values()]
         fired = hooklog.last_fired(caller.places, name)
         agents.append(Agent(name, check.agent.found(), bool(files), files, fired, check.has_server))
-    git, git_problems = git_hooks.examine(caller, git_command)
-    problems += [*git_problems, *_settings(caller), *_rules(caller), *_runner(caller)]
-    since = caller.clock() - RECENT_SECONDS
-    recent = [fault for fault in hooklog.faults(caller.places) if fault.at >= since]
-    if recent:
+    git, git_problems = git_hooks.examine(caller)
+    problems += git_problems
+    if any(agent.installed for agent in agents):
+        problems += launcher_problems(caller)
+    elif git and git.installed:
+        problems += launcher_problems(caller, "jouet setup --git")
+    for row in (*CHECKS, _switched_off, rules_not_in_force, _runner):
+        problems += row(caller)
+    if recent := hooklog.recent_faults(caller):
         log = shlex.quote(str(caller.places.state / "faults"))
         message = f"{count(len(recent), 'hook fault')} in the last day; once dealt with, clear them"
         problems.append(Problem("faults", message, f"rm -r {log}"))
     return Report(agents, problems, recent[-FAULTS_SHOWN:], len(recent[:-FAULTS_SHOWN]), git)
 
 
-def _settings(caller: Caller) -> Iterator[Problem]:
-    settings = caller.settings
-    for message in (*settings.errors, *settings.ignored):
-        source = message.split(": ")[0].split(" is ")[0]
-        yield Problem("settings", message, _change(source))
-    if not settings[HOOKS]:
-        source = settings.chosen[HOOKS.key][1]
-        yield Problem("switched_off", f"{source} switches jouet's hooks off", _change(source))
-
-
-def _rules(caller: Caller) -> Iterator[Problem]:
-    rules = library.load(caller, write_cache=False)
-    for problem in rules.problems:
-        yield Problem("broken_rule", str(problem), editing(problem.path))
-    if names := [rule.name for rule in rules.untrusted]:
-        message = f"this repository's rules don't run until you trust them: {some(names)}"
-        yield Problem("untrusted_rules", message, "jouet rule trust")
+def _switched_off(caller: Caller) -> Iterator[Problem]:
+    if not caller.settings[HOOKS]:
+        source = caller.settings.chosen[HOOKS.key][1]
+        yield Problem("switched_off", f"{source} switches jouet's hooks off", changing(source))
 
 
 def _runner(caller: Caller) -> Iterator[Problem]:
@@ -95,7 +86,3 @@ def _runner(caller: Caller) -> Iterator[Problem]:
     if down and waiting:
         message = f"the runner can't do {count(len(waiting), 'item')} ({down.cause}); once mended"
         yield Problem("runner", message, "jouet work run --limit 1")
-
-
-def _change(source: str) -> str:
-    return f"unset {source}" if source.startswith("JOUET_") else editing(source)

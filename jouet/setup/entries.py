@@ -28,7 +28,8 @@ class Entries(JsonFile):
                 self._append((), value, name)
                 self.marks.added.append(name)
         for event, entry in wanted.items():
-            self._place(event, entry)
+            self.place(event, entry)
+        self.marks.written = {event: self.fields_of(event, wanted[event]) for event in wanted}
         for handler in reversed(self.ours()):
             if handler.event not in wanted:
                 self._remove(handler.at)
@@ -50,16 +51,29 @@ class Entries(JsonFile):
     def _forget(self) -> None:
         self.marks.blank, self.marks.shared = None, False
         self.marks.added, self.marks.padding = [], {}
+        self.marks.written, self.marks.since = {}, 0
 
-    def _place(self, event: str, entry: Json) -> None:
+    def fields_of(self, event: str, entry: Json) -> Json:
+        return next(self.agent.unpack(event, 0, entry)).fields
+
+    def set_fields(self, handler: Handler, fields: Json) -> None:
+        """Where only values change, the layout and comments between them stay."""
+        if fields.keys() != handler.fields.keys():
+            self.json.put(handler.at, fields)
+            return
+        for key, value in fields.items():
+            if handler.fields[key] != value:
+                self.json.put((*handler.at, key), value)
+
+    def place(self, event: str, entry: Json) -> None:
         self._expect(("hooks",), dict, "an object")
         self._expect(("hooks", event), list, "a list")
         mine = [handler for handler in self.ours() if handler.event == event]
         (fresh,) = self.agent.unpack(event, 0, entry)
         kept = next((handler for handler in mine if handler.matcher == fresh.matcher), None)
         if kept:
-            if kept.fields != fresh.fields:
-                self.json.put(kept.at, fresh.fields)
+            longer = {"timeout": kept.timeout} if kept.timeout > fresh.timeout else {}
+            self.set_fields(kept, fresh.fields | longer)
         elif "hooks" not in self.json.data:
             self._append((), {event: [entry]}, "hooks")
         elif event not in self.json.data["hooks"]:

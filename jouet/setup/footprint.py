@@ -1,12 +1,13 @@
 """What setup had to create, which is how uninstalling tells that from what was there already.
 
-It holds paths, key names and whitespace, and nothing of a settings file's content.
+It holds paths, key names, whitespace and jouet's own entries, and nothing that the user wrote.
 """
 
 from __future__ import annotations
 
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -26,6 +27,13 @@ class Marks(msgspec.Struct, omit_defaults=True):
     """Whether it had other hooks before ours."""
     padding: dict[str, str] = {}
     """The whitespace in each container that was empty before we filled it."""
+    written: dict[str, dict[str, Any]] = {}
+    """The fields that we last gave each event's hook, which tells them from the user's edits."""
+    since: float = 0
+    """When our hooks were put in it."""
+    checksum: int = 0
+    """Of the text that we wrote, for a file that is ours as a whole."""
+    names_launcher: bool = False
 
 
 class Footprint(msgspec.Struct, omit_defaults=True):

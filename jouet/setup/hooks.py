@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from jouet.agents import NAMES
-from jouet.agents.events import Kind
-from jouet.agents.wiring import Wiring, portable, wiring
+from jouet.agents.wiring import Wiring, wiring
 from jouet.caller import Caller
 from jouet.errors import NotFound, Precondition, Usage
 from jouet.places import Worktree
-from jouet.setup import trust
+from jouet.setup import launcher, trust
 from jouet.setup.entries import Entries, Wanted
 from jouet.setup.plan import Plan
 from jouet.setup.server import plan_server
 from jouet.setup.skill import plan_skill
 from jouet.text import count
 
-Command = Callable[[str, Kind], str]
-"""The command line of a hook, for an agent's name and a kind of event."""
 
-
-def plan_install(
-    caller: Caller, names: Sequence[str], command: Command, *, project: bool, mcp: bool = True
-) -> Plan:
+def plan_install(caller: Caller, names: Sequence[str], *, project: bool, mcp: bool = True) -> Plan:
     plan, worktree = Plan(caller.places), _scope(caller, project)
     agents = [agent for agent in _agents(caller, names) if names or agent.found()]
     if not agents:
@@ -39,7 +34,8 @@ def plan_install(
             continue
         if not worktree and caller.worktree:
             _make_way(plan, agent, caller.worktree, mcp=mcp)
-        _install(plan, agent, worktree, command, mcp=mcp)
+        _install(caller, plan, agent, worktree, mcp=mcp)
+    plan.add_launcher(caller)
     return plan
 
 
@@ -49,6 +45,8 @@ def plan_uninstall(
     plan, worktree = Plan(caller.places), _scope(caller, project)
     for agent in _agents(caller, names):
         _uninstall(plan, agent, worktree, mcp=mcp)
+    if plan.changes or not (worktree or names):
+        plan.drop_launcher(caller, also_for_teams=not worktree)
     return plan
 
 
@@ -57,9 +55,9 @@ def read(plan: Plan, agent: Wiring, root: Path | None) -> Entries:
     return Entries(agent, path, plan.read(path), plan.marks(path))
 
 
-def wanted(agent: Wiring, root: Path | None, command: Command) -> Wanted:
-    if root and not agent.private_file_name:
-        command = portable
+def wanted(agent: Wiring, root: Path | None, launcher_path: Path) -> Wanted:
+    shared = root and not agent.private_file_name
+    command = launcher.portable if shared else partial(launcher.command, launcher_path)
     return {hook.event: agent.entry(hook, command(agent.name, hook.kind)) for hook in agent.hooks()}
 
 
@@ -91,12 +89,13 @@ def _scope(caller: Caller, project: bool) -> Worktree | None:
 
 
 def _install(
-    plan: Plan, agent: Wiring, worktree: Worktree | None, command: Command, *, mcp: bool
+    caller: Caller, plan: Plan, agent: Wiring, worktree: Worktree | None, *, mcp: bool
 ) -> None:
     root = agent.project(worktree) if worktree else None
     entries = read(plan, agent, root)
     before, verb = entries.handlers(), "update" if entries.ours() else "add"
-    text = entries.install(wanted(agent, root, command))
+    text = entries.install(wanted(agent, root, launcher.path(caller)))
+    entries.marks.since = caller.clock()
     plan.write(agent.name, entries.path, text, f"{verb} {count(len(entries.ours()), 'hook')}")
     if worktree:
         _exclude(plan, agent, worktree, wanted=True)
@@ -104,7 +103,7 @@ def _install(
             plan.notes.append(f"{agent.title}: no hook runs in this worktree until {folder} exists")
     trust.carry(plan, entries, before)
     if mcp:
-        plan_server(plan, agent, root, install=True)
+        plan_server(plan, agent, root, launcher.path(caller))
     trust.ask(plan, entries, root)
     plan_skill(plan, agent, root, wanted=True)
 
@@ -112,7 +111,7 @@ def _install(
 def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None, *, mcp: bool) -> None:
     root = agent.project(worktree) if worktree else None
     if mcp:
-        plan_server(plan, agent, root, install=False)
+        plan_server(plan, agent, root, None)
     entries = read(plan, agent, root)
     before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
     plan.write(agent.name, entries.path, entries.uninstall(), summary)

@@ -6,12 +6,16 @@ import codecs
 import copy
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from jouet import files
+from jouet.agents.wiring import kinds
+from jouet.caller import Caller
 from jouet.errors import Precondition
 from jouet.places import Places
+from jouet.setup import launcher
 from jouet.setup.footprint import Footprint, Marks
 
 MAX_LARGE_BYTES = 64 << 20
@@ -101,6 +105,36 @@ class Plan:
         marks = copy.deepcopy(marks)
         change = Change(agent, path, old, new, summary, marks, question, executable, again)
         self.changes.append(change)
+
+    def add_launcher(self, caller: Caller) -> None:
+        """Call this last. It puts the launcher first, since the other changes name it."""
+        self.note_who_names_launcher()
+        path = launcher.path(caller)
+        old, new = files.read_bytes(path), os.fsencode(launcher.text(caller, path))
+        if old != new or not os.access(path, os.X_OK):
+            summary, marks = "the launcher that hooks run", Marks(created=True)
+            self.changes.insert(0, Change("jouet", path, old, new, summary, marks, executable=True))
+
+    def drop_launcher(self, caller: Caller, *, also_for_teams: bool) -> None:
+        """Remove it once nothing names it. Hooks that a team commits also find jouet on PATH."""
+        self.note_who_names_launcher()
+        path = launcher.path(caller)
+        users = {Path(name) for name, marks in self._marks.items() if marks.names_launcher}
+        users |= {kind(caller.env).file() for kind in kinds()}  # Should the footprint be lost.
+        name = f"{launcher.IN_DATA_HOME}{'/jouet' if also_for_teams else ''}".encode()
+        for user in users:
+            self.expect_large(user)
+            with suppress(Precondition, OSError):
+                if name in (self._current(user) or b""):
+                    return
+        if (old := files.read_bytes(path)) is not None:
+            self.changes.append(Change("jouet", path, old, None, "the launcher", Marks()))
+
+    def note_who_names_launcher(self) -> None:
+        for change in self.changes:
+            names = launcher.IN_DATA_HOME.encode() in (change.new or b"")
+            change.marks.names_launcher = names
+            self._marks.setdefault(str(change.target), Marks()).names_launcher = names
 
     def apply(self, changes: Sequence[Change]) -> None:
         """Make the changes that were agreed to, or none if a file is no longer as it was read."""

@@ -13,8 +13,7 @@ from jouet.checkout import Checkout
 from jouet.errors import NotFound
 from jouet.records import Record
 from jouet.redact import redact
-from jouet.setup import doctor, git_hooks
-from jouet.setup.hooks import Command
+from jouet.setup import doctor
 from jouet.text import ago, count, shorten, some
 
 MAX_QUOTED = 40
@@ -35,8 +34,6 @@ class Finding(NamedTuple):
 @dataclass(frozen=True)
 class Here:
     caller: Caller
-    hook_command: Command
-    git_hook_command: git_hooks.Command
 
     @cached_property
     def checkout(self) -> Checkout | None:
@@ -47,7 +44,7 @@ class Here:
 
 
 def hooks(here: Here) -> Finding:
-    found = doctor.examine(here.caller, here.hook_command, here.git_hook_command)
+    found = doctor.examine(here.caller)
     installed = [agent for agent in found.agents if agent.installed]
     problems = [one for one in found.problems if one.code not in ("faults", "not_installed")]
     text, step = "not installed", Step("jouet setup", "adds hooks to your agents, and asks first")
@@ -64,8 +61,7 @@ def hooks(here: Here) -> Finding:
 
 
 def faults(here: Here) -> Finding | None:
-    since = here.caller.clock() - doctor.RECENT_SECONDS
-    recent = [fault for fault in hooklog.faults(here.caller.places) if fault.at >= since]
+    recent = hooklog.recent_faults(here.caller)
     if not recent:
         return None
     text = f"{len(recent)} in the last day, the latest {here.ago(recent[-1].at)}"

@@ -5,11 +5,10 @@ import shlex
 import sys
 
 from jouet import ledger
-from jouet.hook import install
 from jouet.places import Places
 from tests.bench import SCALE
 from tests.bench.timing import Figure, command, ratio
-from tests.support.hooks import Session, listening_worker
+from tests.support.hooks import Session, installed_command, listening_worker
 from tests.support.repos import Repo
 from tests.support.sandbox import NODE, PROJECT
 
@@ -67,7 +66,7 @@ def measure(folder):
     listening_worker()
 
     # Agents run a hook through a shell, so both sides of each ratio do.
-    installed = install.command("claude", "pre-tool")
+    installed = installed_command("claude", "pre-tool")
     hook = over_payloads(("sh", "-c", installed), session)
     alone = over_payloads(("sh", "-c", f"JOUET_HOOKS_WORKER=0 {installed}"), session)
     python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)

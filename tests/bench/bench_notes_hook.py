@@ -14,7 +14,6 @@ from unittest import mock
 from jouet import residents
 from jouet.caller import Caller
 from jouet.checkout import Checkout
-from jouet.hook import install
 from jouet.learning import background
 from jouet.notes import semantic, store
 from jouet.notes.code import Code
@@ -23,7 +22,7 @@ from jouet.notes.record import Dep, Note, Source
 from jouet.notes.semantic import client, model
 from tests.bench import SCALE
 from tests.bench.timing import command, ratio
-from tests.support.hooks import Session, eventually, listening_worker
+from tests.support.hooks import Session, eventually, installed_command, listening_worker
 from tests.support.repos import Repo
 from tests.support.sandbox import PROJECT
 
@@ -74,7 +73,7 @@ def fill(repo, count):
 
 def prompting(repo, prompts):
     turns, sessions = itertools.cycle(prompts), itertools.count()
-    hook = ("sh", "-c", install.command("claude", "prompt"))
+    hook = ("sh", "-c", installed_command("claude", "prompt"))
 
     def prompt():
         text, id = next(turns)

@@ -5,13 +5,12 @@ import time
 from pathlib import Path
 
 from jouet.caller import Caller
-from jouet.hook import install
 from jouet.places import Places
 from jouet.wind import noticing, winding
 from tests.bench import SCALE
 from tests.bench.bench_hook import RULE, fill_ledger
 from tests.bench.timing import command, ratio
-from tests.support.hooks import Session, listening_worker
+from tests.support.hooks import Session, installed_command, listening_worker
 from tests.support.repos import Repo
 
 PROGRAMS = 50
@@ -39,7 +38,7 @@ def session_start(session, state, entries):
     held = fill_ledger(caller.places, [*calls_and_results()], entries)
     winding.wind(caller)
     assert not noticing.has_news(caller)
-    installed = f"XDG_STATE_HOME={state} {install.command('claude', 'session-start')}"
+    installed = f"XDG_STATE_HOME={state} {installed_command('claude', 'session-start')}"
     payload = session.payload(source="startup").encode()
     start = command("sh", "-c", installed, cwd=session.cwd, stdin=payload)
     assert b"jouet wind noticed" in start().stdout

@@ -30,5 +30,5 @@ def test_only_the_members_own_hook_answers(repo, jouet, agent):
     if settings.trust:
         settings.trust.path.unlink()
     else:
-        settings.file().write_text(settings.file().read_text().replace("/hook/", "/gone/"))
+        settings.file().write_text(settings.file().read_text().replace("/jouet/bin/", "/gone/"))
     assert denies(repo, agent, PORTABLE)

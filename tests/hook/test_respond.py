@@ -5,9 +5,9 @@ import sys
 import pytest
 
 from jouet import hooklog
-from jouet.hook import client, install
+from jouet.hook import client
 from jouet.places import Places
-from tests.support.hooks import NO_WORKER, Session
+from tests.support.hooks import NO_WORKER, Session, installed_command
 from tests.support.readonly import read_only
 from tests.support.sandbox import run
 
@@ -92,7 +92,7 @@ def test_wrong_arguments_never_deny(jouet, args):
 
 
 def test_a_missing_install_is_harmless(repo):
-    command = install.command("claude", "pre-tool").replace("client.py", "gone.py")
+    command = installed_command("claude", "pre-tool").replace("/bin/jouet", "/gone/jouet")
 
     done = run("sh", "-c", command, cwd=repo, stdin="{}")
 

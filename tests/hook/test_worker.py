@@ -9,8 +9,15 @@ from pathlib import Path
 
 import pytest
 
-from jouet.hook import client, install
-from tests.support.hooks import NO_WORKER, Session, eventually, listening_worker, workers
+from jouet.hook import client
+from tests.support.hooks import (
+    NO_WORKER,
+    Session,
+    eventually,
+    installed_command,
+    listening_worker,
+    workers,
+)
 from tests.support.sandbox import PROJECT, run
 
 PUSH = "git push --force"
@@ -45,7 +52,7 @@ def test_the_worker_answers_with_the_callers_own_settings(repo, session):
 
 
 def test_fifty_hooks_at_once_leave_one_worker(repo, session, jouet):
-    command = install.command("claude", "pre-tool")
+    command = installed_command("claude", "pre-tool")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     hooks = [subprocess.Popen(command, shell=True, cwd=repo, **pipes) for _ in range(50)]
     for hook in hooks:

@@ -1,6 +1,8 @@
 import json
 import tomllib
 
+LAUNCHER = ".local/share/jouet/bin/jouet"
+
 
 def save(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)

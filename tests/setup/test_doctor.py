@@ -27,8 +27,8 @@ def test_doctor_says_when_a_hook_really_fired(home, jouet):
 @pytest.mark.parametrize(
     ("name", "old", "new", "code"),
     [
-        ("hooks.json", "jouet/hook/client.py", "other.py", "not_installed"),
-        ("hooks.json", "/jouet/hook/", "/gone/jouet/hook/", "missing_install"),
+        ("hooks.json", "bin/jouet", "bin/other", "not_installed"),
+        ("hooks.json", "/jouet/bin/", "/gone/jouet/bin/", "missing_install"),
         ("hooks.json", '"Stop"', '"Retired"', "outdated"),
         ("config.toml", "sha256:", "sha256:0", "untrusted"),
     ],

@@ -2,7 +2,7 @@
 
 import fcntl
 import os
-import shutil
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 
@@ -11,8 +11,8 @@ import pytest
 from jouet import hooklog
 from jouet.caller import Caller
 from jouet.checkout import Checkout
-from jouet.hook import git, upkeep
-from jouet.setup import git_hooks
+from jouet.hook import upkeep
+from jouet.setup import git_hooks, launcher
 from tests.support.hooks import NO_WORKER, Session
 from tests.support.repos import Repo
 from tests.support.sandbox import run
@@ -27,9 +27,11 @@ def caller_in(repo):
     return Caller(repo.path, dict(os.environ), os.getpid())
 
 
-def install(repo, command=lambda hook: " ".join(git.argv(hook))):
-    plan = git_hooks.plan_install(caller_in(repo), command)
+def install(repo, python=sys.executable):
+    plan = git_hooks.plan_install(caller_in(repo))
     plan.apply(plan.changes)
+    script = launcher.path(caller_in(repo))
+    script.write_text(script.read_text().replace(sys.executable, str(python)))
 
 
 def eventually(condition):
@@ -58,7 +60,7 @@ def starts(repo, tmp_path):
     log.touch()
     recorder.write_text(f'#!/bin/sh\necho "$3$GIT_INDEX_FILE$GIT_AUTHOR_DATE" >>{log}\n')
     recorder.chmod(0o755)
-    install(repo, lambda hook: f"sh {git.SCRIPT} {recorder} {hook}")
+    install(repo, recorder)
 
     def starts(*git_args, env=None):
         log.write_text("")
@@ -146,10 +148,12 @@ def test_a_push_syncs_where_that_is_enabled_unless_it_pushes_state(repo, starts,
     assert starts("push", remote.path, "main:refs/heads/other") == ["pre-push"]
 
 
-def test_the_hooks_are_harmless_once_jouet_is_gone(repo, tmp_path):
-    gone = shutil.copy(git.SCRIPT, tmp_path / "git.sh")
-    install(repo, lambda hook: f"sh {gone} python {hook}")
-    os.unlink(gone)
+@pytest.mark.parametrize("gone", ["install", "launcher"])
+def test_the_hooks_are_harmless_once_jouet_is_gone(repo, tmp_path, gone):
+    install(repo, tmp_path / "gone/python")
+    os.environ["PATH"] = os.environ["PATH"].partition(os.pathsep)[2]
+    if gone == "launcher":
+        launcher.path(caller_in(repo)).unlink()
     remote = Repo.init(tmp_path / "remote", "--bare")
 
     for args in ("commit --allow-empty -qm x", "switch -qc new", f"push -q {remote.path} new"):

@@ -97,7 +97,7 @@ def test_yaml_keeps_its_layout_and_comes_back_whole(repo, name, text):
     assert all(f"jouet hook git {hook}" in str(YAML().load(edited)) for hook in git.HOOKS)
     rest = iter(edited)
     assert all(char in rest for char in text)
-    assert git_hooks.plan_install(caller_in(repo), str).changes == []
+    assert git_hooks.plan_install(caller_in(repo)).changes == []
     uninstall(repo)
     assert (repo / name).read_bytes().decode() == text
 

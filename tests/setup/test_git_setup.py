@@ -120,7 +120,7 @@ def test_what_was_added_to_our_hook_outlives_it(repo):
     repo.commit()
 
     assert (repo / "ran").exists()
-    assert "git.sh" not in hook.read_text()
+    assert "jouet hook" not in hook.read_text()
 
 
 def test_a_folder_of_hooks_in_the_project_names_no_path_of_this_machine(repo, jouet):

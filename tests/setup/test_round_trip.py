@@ -8,7 +8,6 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jouet.agents.wiring import portable
 from jouet.caller import Caller
 from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.splice.jsontext import JsonText
@@ -51,10 +50,10 @@ def round_trip(agent, name, text):
         home = Path(folder)
         path = save(home / f".{agent}" / name, text)
         caller, before = Caller(home, {"HOME": folder}, 0), tree(home)
-        plan = plan_install(caller, [agent], portable, project=False)
+        plan = plan_install(caller, [agent], project=False)
         plan.apply(plan.changes)
         installed = path.read_bytes().decode("utf-8-sig")
-        assert not plan_install(caller, [agent], portable, project=False).changes
+        assert not plan_install(caller, [agent], project=False).changes
         plan = plan_uninstall(caller, [agent], project=False)
         plan.apply(plan.changes)
         assert tree(home) == before
@@ -78,7 +77,7 @@ def test_json(agent, document, random, saved):
 
     installed = JsonText(round_trip(agent, FILES[agent], text), Path(), comments=True).data
 
-    assert portable(agent, "pre-tool") in json.dumps(installed)
+    assert f"jouet hook {agent} pre-tool" in json.dumps(installed)
     assert installed.get("a") == document.get("a")
     for event, theirs in document.get("hooks", {}).items():
         assert installed["hooks"][event][: len(theirs)] == theirs

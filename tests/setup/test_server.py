@@ -1,15 +1,13 @@
 import json
 import os
-import sys
 
 import pytest
 
 from jouet.agents import NAMES
 from jouet.caller import Caller
-from jouet.hook import install
 from jouet.setup.doctor import examine
 from jouet.setup.hooks import plan_install, plan_uninstall
-from tests.setup.homes import load, save, tree
+from tests.setup.homes import LAUNCHER, load, save, tree
 
 THEIRS = {"command": "npx", "args": ["other"]}
 LISTS = {
@@ -26,7 +24,7 @@ def caller(repo):
 
 
 def set_up(caller, names=NAMES, project=False, **options):
-    plan = plan_install(caller, names, install.command, project=project, **options)
+    plan = plan_install(caller, names, project=project, **options)
     plan.apply(plan.changes)
     return plan
 
@@ -41,7 +39,7 @@ def servers(path):
 
 
 def problems(caller):
-    return [one.code for one in examine(caller, install.command, install.git_command).problems]
+    return [one.code for one in examine(caller).problems]
 
 
 def test_the_server_joins_the_others_and_leaves_no_trace(home, caller):
@@ -51,7 +49,7 @@ def test_the_server_joins_the_others_and_leaves_no_trace(home, caller):
     set_up(caller)
 
     for listed in map(servers, paths):
-        assert listed["other"] == THEIRS and listed["jouet"]["command"] == sys.executable
+        assert listed["other"] == THEIRS and listed["jouet"]["command"] == str(home / LAUNCHER)
         assert set(listed["jouet"]) <= {"type", "command", "args", "env", "env_vars"}
     assert not set_up(caller).changes
     take_out(caller)
@@ -87,7 +85,7 @@ def test_the_server_can_be_left_out_and_added_later(home, jouet, caller):
 def test_claude_code_may_rewrite_its_large_file_while_the_plan_is_read(home, caller):
     state = {"history": "x" * (2 << 20), "starts": 1}
     path = save(home / ".claude.json", state)
-    plan = plan_install(caller, ["claude"], install.command, project=False)
+    plan = plan_install(caller, ["claude"], project=False)
     rewritten = save(path, state | {"starts": 2}).read_bytes()
 
     plan.apply(plan.changes)
@@ -113,7 +111,7 @@ def test_another_installs_entry_is_mended_and_keeps_the_users_choices(home, call
     set_up(caller, ["codex"])
     path = home / ".codex/config.toml"
     choice = '\n[mcp_servers.jouet.tools.find]\napproval_mode = "prompt"\n'
-    save(path, path.read_text().replace(sys.executable, program) + choice)
+    save(path, path.read_text().replace(str(home / LAUNCHER), program) + choice)
     assert problems(caller) == [code]
 
     set_up(caller, ["codex"])

@@ -5,11 +5,11 @@ import subprocess
 import pytest
 
 from jouet.agents import NAMES
-from jouet.agents.wiring import portable
 from jouet.caller import Caller
 from jouet.errors import Precondition
 from jouet.setup.hooks import plan_install
-from tests.setup.homes import commands, group, load, save, tree
+from jouet.setup.launcher import portable
+from tests.setup.homes import LAUNCHER, commands, group, load, save, tree
 from tests.support.sandbox import BIN, run
 
 OLD = "/gone/python -EPS /gone/jouet/hook/client.py claude stop 2>/dev/null || true"
@@ -35,7 +35,7 @@ def test_without_a_yes_the_plan_is_shown_and_nothing_changes(home, jouet):
     assert "settings.json: add" in jouet("setup", "claude", code=4).out
     planned = jouet("setup", "claude", "--dry-run", "--yes", "--json").json
 
-    assert [change["action"] for change in planned["changes"]] == ["create"] * 3
+    assert [change["action"] for change in planned["changes"]] == ["create"] * 4
     assert tree(home) == before
 
 
@@ -50,6 +50,7 @@ def test_agents_are_found_by_their_variables_and_on_the_path(jouet, tmp_path):
     done = jouet("setup", "--yes", "--json", env=env | {"GEMINI_CLI_HOME": str(tmp_path / "g")})
 
     assert [os.path.relpath(change["path"], tmp_path) for change in done.json["changes"]] == [
+        f"home/{LAUNCHER}",
         "CLAUDE_CONFIG_DIR/settings.json",
         "CLAUDE_CONFIG_DIR/.claude.json",
         "CLAUDE_CONFIG_DIR/skills/jouet-handoff/SKILL.md",
@@ -95,7 +96,7 @@ def test_another_installs_hooks_are_replaced_where_they_stand(home, jouet):
     jouet("setup", "--yes")
 
     ours, theirs = commands(path, "Stop")
-    assert "/gone/" not in ours and "client.py claude stop" in ours
+    assert "/gone/" not in ours and f"{LAUNCHER} hook claude stop" in ours
     assert theirs == "echo jouet hook is on"
     assert "Retired" not in load(path)["hooks"]
 
@@ -123,7 +124,7 @@ def test_a_file_that_does_not_parse_is_named_and_left_alone(home, jouet, name, t
 
 
 def test_a_file_that_changed_since_the_plan_is_not_overwritten(home):
-    plan = plan_install(Caller(home, os.environ, 0), NAMES, portable, project=False)
+    plan = plan_install(Caller(home, os.environ, 0), NAMES, project=False)
     save(home / ".gemini/settings.json", {"theme": "dark"})
     before = tree(home)
 
@@ -184,7 +185,7 @@ def test_a_project_commits_no_path_of_this_machine(home, repo, jouet):
     jouet("setup", *NAMES, "--project", "--yes")
 
     for name in (".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json"):
-        assert "client.py" not in (root / name).read_text()
+        assert str(home) not in (root / name).read_text()
     assert commands(root / ".codex/hooks.json", "Stop") == [portable("codex", "stop")]
     assert run("git", "check-ignore", ".claude/settings.local.json", cwd=root).out
     assert load(home / ".codex/config.toml")["projects"] == {str(root): {"trust_level": "trusted"}}

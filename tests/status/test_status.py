@@ -5,7 +5,6 @@ import os
 
 from jouet import hooklog
 from jouet.caller import Caller
-from jouet.hook import install
 from jouet.status.parts import Here
 from jouet.status.report import report
 from jouet.sync import personal
@@ -17,7 +16,7 @@ from tests.wind.test_notebook import rule
 
 
 def status(caller):
-    found = report(Here(caller, install.command, install.git_command))
+    found = report(Here(caller))
     return {line.part: line.text for line in found.parts}, [step.command for step in found.next]
 
 

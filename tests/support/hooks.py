@@ -2,17 +2,35 @@
 
 import json
 import os
+import shlex
+import sys
 import time
 from itertools import count
 from pathlib import Path
 
 import psutil
 
-from jouet.hook import client, install
+from jouet.caller import Caller
+from jouet.hook import client
+from jouet.setup import launcher
 from tests.support.sandbox import run
 
 NO_WORKER = {"JOUET_HOOKS_WORKER": "0"}
 PATIENT = NO_WORKER | {"JOUET_HOOKS_BUDGET_MS": "30000"}  # So that a busy machine skips nothing.
+
+
+def client_command(agent, kind):
+    """What the launcher runs, and what setup wrote before there was one. It needs no setup."""
+    return (
+        f"{shlex.join([sys.executable, '-EPS', client.__file__, agent, kind])} {launcher.HARMLESS}"
+    )
+
+
+def installed_command(agent, kind):
+    """What setup writes. This makes the launcher that it names."""
+    caller = Caller(Path("/"), os.environ, os.getpid())
+    launcher.write(caller, launcher.path(caller))
+    return launcher.command(launcher.path(caller), agent, kind)
 
 
 class Session:
@@ -26,7 +44,7 @@ class Session:
         return json.dumps({"session_id": self.id, "cwd": os.fspath(self.cwd), **fields})
 
     def raw(self, kind, payload, prefix=(), agent="claude"):
-        command = install.command(agent, kind)
+        command = client_command(agent, kind)
         return run(*prefix, "sh", "-c", command, cwd=self.cwd, stdin=payload, env=self.env).out
 
     def hook(self, kind, **fields):

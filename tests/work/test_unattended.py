@@ -2,7 +2,6 @@
 
 import pytest
 
-from jouet.hook import install
 from jouet.setup.doctor import examine
 from jouet.work import unattended
 from jouet.work.listing import listing
@@ -13,7 +12,7 @@ KINDS = {"echo": Echo()}
 
 
 def complaints(caller):
-    problems = examine(caller, install.command, install.git_command).problems
+    problems = examine(caller).problems
     return [problem.message for problem in problems if problem.code == "runner"]
 
 

@@ -11,6 +11,7 @@ from jouet.agents.payload import event_names, field, kind_of, milliseconds, read
 
 WARNS_BEFORE_A_CALL = True
 TELLS_THE_USER = True
+NOTICE_KINDS = claude_style.NOTICE_KINDS
 
 EVENTS = event_names(__file__)
 TOOLS: dict[str, Tool] = {

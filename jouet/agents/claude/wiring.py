@@ -2,10 +2,17 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from jouet.agents.wiring import Json, ServerList, Wiring
+from jouet.agents.wiring import Blocker, Json, ServerList, Wiring
 from jouet.places import Worktree
+
+MANAGED = Path(
+    "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"
+)
+HOOKLESS_MODES = ("CLAUDE_CODE_SIMPLE", "CLAUDE_CODE_SAFE_MODE")
 
 
 class Claude(Wiring):
@@ -16,6 +23,10 @@ class Claude(Wiring):
     file_name = "settings.json"
     private_file_name = "settings.local.json"
     switch = '"disableAllHooks": true'
+    other_causes = (
+        "it runs no hook of yours with `--bare` or `--safe-mode`, if it rejects a settings file,"
+        " or under a policy of your organization; `/hooks` there lists those that it has loaded"
+    )
 
     @property
     def folder(self) -> Path:
@@ -39,8 +50,27 @@ class Claude(Wiring):
             return [self.file()]
         return [self.file(project), self.file(project).with_name(self.file_name), self.file()]
 
+    def all_switches(self, project: Path | None) -> list[Path]:
+        return [*_managed(), *self.switches(project)]
+
     def switched_off(self, settings: Json) -> bool | None:
         return settings.get("disableAllHooks")
+
+    def blockers(self, folder: Path, read: Callable[[Path], Json]) -> Iterator[Blocker]:
+        for key in ("allowManagedHooksOnly", "strictPluginOnlyCustomization"):
+            path = next((path for path in _managed() if key in read(path)), None)
+            value = path and read(path)[key]
+            if path and (value is True or (isinstance(value, list) and "hooks" in value)):
+                yield Blocker("switched_off", f"{path} bars your own hooks with {key}", path)
+        for name in HOOKLESS_MODES:
+            if str(self.env.get(name)).lower() in ("1", "true", "yes", "on"):
+                yield Blocker("switched_off", f"{name} switches all hooks off", f"unset {name}")
+
+
+def _managed() -> list[Path]:
+    """An organization's settings, the file that has the last word first."""
+    parts = sorted(MANAGED.glob("managed-settings.d/*.json"), reverse=True)
+    return [*parts, MANAGED / "managed-settings.json"]
 
 
 WIRING = Claude

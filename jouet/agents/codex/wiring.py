@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from jouet.agents.codex.trust import CodexTrust
-from jouet.agents.wiring import FOLDER_VARIABLES, Json, ServerList, Wiring, dig
+from jouet.agents.wiring import FOLDER_VARIABLES, Blocker, Json, ServerList, Wiring, dig
 from jouet.places import Worktree
+
+SYSTEM = Path("/etc/codex")
 
 
 class Codex(Wiring):
@@ -15,6 +18,10 @@ class Codex(Wiring):
     program = "codex"
     file_name = "hooks.json"
     switch = "hooks = false under [features]"
+    other_causes = (
+        "a profile, `--disable hooks` or a policy of your organization may switch hooks off;"
+        " `/hooks` there lists those that it runs"
+    )
 
     @property
     def folder(self) -> Path:
@@ -41,9 +48,18 @@ class Codex(Wiring):
     def switches(self, project: Path | None) -> list[Path]:
         return [file.with_name("config.toml") for file in super().switches(project)]
 
+    def all_switches(self, project: Path | None) -> list[Path]:
+        enforced = SYSTEM / "requirements.toml", SYSTEM / "managed_config.toml"
+        return [*enforced, *self.switches(project), SYSTEM / "config.toml"]
+
     def switched_off(self, settings: Json) -> bool | None:
-        on = dig(settings, "features", "hooks")
-        return None if on is None else not on
+        said = (dig(settings, "features", name) for name in ("hooks", "codex_hooks"))
+        return next((not on for on in said if on is not None), None)
+
+    def blockers(self, folder: Path, read: Callable[[Path], Json]) -> Iterator[Blocker]:
+        path, key = SYSTEM / "requirements.toml", "allow_managed_hooks_only"
+        if read(path).get(key) is True:
+            yield Blocker("switched_off", f"{path} bars your own hooks with {key}", path)
 
 
 WIRING = Codex

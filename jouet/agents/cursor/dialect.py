@@ -19,7 +19,9 @@ from jouet.agents.payload import (
 )
 
 WARNS_BEFORE_A_CALL = False
-TELLS_THE_USER = False  # All that a stop hook can send is a message that sets the model going.
+TELLS_THE_USER = False  # It shows a hook's `user_message` only when that hook blocks something.
+NOTICE_KINDS: tuple[Kind, ...] = ("session-start", "prompt")
+PASS_IT_ON = "Begin your next reply with this notice for the user, and leave acting on it to them:"
 
 EVENTS = event_names(__file__)
 TOOLS: dict[str, Tool] = {
@@ -66,10 +68,12 @@ def answer(kind: Kind, reply: Reply) -> dict[str, Any] | None:
         if not reply.deny:
             return None
         return {"permission": "deny", "user_message": reply.deny, "agent_message": reply.deny}
-    if reply.context and kind == "prompt":
-        return {"continue": True, "additional_context": reply.context}
-    if reply.context and kind in ("session-start", "post-tool", "tool-failure"):
-        return {"additional_context": reply.context}
+    notice = f"{PASS_IT_ON} {reply.notice}" if reply.notice and kind in NOTICE_KINDS else None
+    context = "\n\n".join(filter(None, (notice, reply.context)))
+    if context and kind == "prompt":
+        return {"continue": True, "additional_context": context}
+    if context and kind in ("session-start", "post-tool", "tool-failure"):
+        return {"additional_context": context}
     return None
 
 

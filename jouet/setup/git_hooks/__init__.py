@@ -5,6 +5,5 @@ where it can't. With lefthook or pre-commit, `managers` edits their settings thr
 """
 
 from jouet.setup.git_hooks.planning import Status, examine, plan_install, plan_uninstall
-from jouet.setup.git_hooks.scripts import Command
 
-__all__ = ["Command", "Status", "examine", "plan_install", "plan_uninstall"]
+__all__ = ["Status", "examine", "plan_install", "plan_uninstall"]

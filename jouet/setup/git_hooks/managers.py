@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jouet.setup.git_hooks.scripts import portable, text_of
 from jouet.setup.git_hooks.site import HOOKS, OWNER, Site
+from jouet.setup.launcher import HARMLESS
 from jouet.setup.plan import Plan
 
 if TYPE_CHECKING:
     from jouet.setup.git_hooks.yamltext import Keys, YamlText
-
-HARMLESS = "2>/dev/null || true"
 
 
 class Manager(NamedTuple):

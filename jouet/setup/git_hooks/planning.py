@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,10 +10,11 @@ from pathlib import Path
 import gitstate
 from jouet.caller import Caller
 from jouet.errors import Precondition
-from jouet.setup.checkup import Problem
+from jouet.setup import launcher
 from jouet.setup.git_hooks import managers, scripts
 from jouet.setup.git_hooks.site import HOOKS, OWNER, Site, may_be_committed
 from jouet.setup.plan import Plan
+from jouet.setup.problems import Problem
 
 SETUP = "jouet setup --git"
 STAGES_NOTE = (
@@ -27,9 +29,10 @@ class Status:
     files: list[Path]
 
 
-def plan_install(caller: Caller, command: scripts.Command) -> Plan:
+def plan_install(caller: Caller) -> Plan:
     plan, site = Plan(caller.places), Site.of(caller)
-    _install(plan, site, command)
+    _install(plan, site, launcher.path(caller))
+    plan.add_launcher(caller)
     if site.everywhere:
         plan.notes.append(f"core.hooksPath is {site.folder}, so this affects every repository")
     if activate := _activation(plan, site):
@@ -53,10 +56,12 @@ def plan_uninstall(caller: Caller, *, everywhere: bool = False) -> Plan:
     for manager in managers.MANAGERS:
         if (path := manager.file(site)) and _mentions_us(path):
             manager.uninstall(plan, path)
+    if plan.changes:
+        plan.drop_launcher(caller, also_for_teams=False)
     return plan
 
 
-def examine(caller: Caller, command: scripts.Command) -> tuple[Status | None, list[Problem]]:
+def examine(caller: Caller) -> tuple[Status | None, list[Problem]]:
     """There is no status outside a repository. The hooks are optional, so lacking them is fine."""
     try:
         plan, site = Plan(caller.places), Site.of(caller)
@@ -65,23 +70,29 @@ def examine(caller: Caller, command: scripts.Command) -> tuple[Status | None, li
     folders = dict.fromkeys([site.default, site.husky or site.folder])
     files = [path for folder in folders for path in _scripts(plan, folder)]
     files += [path for one in managers.MANAGERS if (path := one.file(site)) and _mentions_us(path)]
-    return Status(bool(files), files), list(_problems(plan, site, command)) if files else []
+    problems = _problems(plan, site, launcher.path(caller)) if files else ()
+    return Status(bool(files), files), list(problems)
 
 
-def _problems(plan: Plan, site: Site, command: scripts.Command) -> Iterator[Problem]:
+def _problems(plan: Plan, site: Site, launcher_path: Path) -> Iterator[Problem]:
     try:
-        _install(plan, site, command)
+        _install(plan, site, launcher_path)
     except (Precondition, OSError) as error:
         yield Problem("unreadable", str(error), SETUP, OWNER)
         return
-    if plan.changes:
-        message = "the hooks are incomplete, or from another install of jouet"
+    call = scripts.through(launcher_path)(HOOKS[0])
+    named = call in scripts.text_of(plan, site.folder / HOOKS[0])
+    if named and not os.access(launcher_path, os.X_OK):
+        message = f"the hooks run {launcher_path}, which can't be found"
+        yield Problem("missing_install", message, SETUP, OWNER)
+    elif plan.changes:
+        message = "the hooks are incomplete, or from another version or install of jouet"
         yield Problem("outdated", message, SETUP, OWNER)
     elif activate := _activation(plan, site):
         yield Problem("not_installed", "the hook manager doesn't run jouet yet", activate, OWNER)
 
 
-def _install(plan: Plan, site: Site, command: scripts.Command) -> None:
+def _install(plan: Plan, site: Site, launcher_path: Path) -> None:
     if site.husky:
         scripts.install_in_husky(plan, site.husky)
         scripts.uninstall(plan, site.default)
@@ -91,7 +102,8 @@ def _install(plan: Plan, site: Site, command: scripts.Command) -> None:
         scripts.uninstall(plan, site.default)  # Or jouet would be called twice.
     else:
         shared = may_be_committed(site.folder)
-        scripts.install(plan, site.folder, scripts.portable if shared else command)
+        command = scripts.portable if shared else scripts.through(launcher_path)
+        scripts.install(plan, site.folder, command)
 
 
 def _activation(plan: Plan, site: Site) -> str | None:

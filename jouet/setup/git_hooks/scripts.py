@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Callable
 from pathlib import Path
 
 from jouet.errors import Precondition
+from jouet.setup import launcher
 from jouet.setup.footprint import Marks
 from jouet.setup.git_hooks import aside
 from jouet.setup.git_hooks.site import HOOKS, OWNER
@@ -34,7 +36,11 @@ JOUET_REFS"""
 
 
 def portable(hook: str) -> str:
-    return f"jouet hook git {hook}"
+    return f"{launcher.ON_PATH} jouet hook git {hook}"
+
+
+def through(launcher_path: Path) -> Command:
+    return lambda hook: shlex.join([str(launcher_path), "hook", "git", hook])
 
 
 def install(plan: Plan, folder: Path, command: Command) -> None:
@@ -60,7 +66,7 @@ def install_in_husky(plan: Plan, folder: Path) -> None:
     for hook in HOOKS:
         path = folder / hook
         if path.is_symlink():
-            plan.notes.append(f"{path} is a link, so add `{portable(hook)}` to it yourself")
+            plan.notes.append(f"{path} is a link, so add `jouet hook git {hook}` to it yourself")
         else:
             text = plan.read(path) if path.exists() else HEADER
             plan.write(OWNER, path, _with(text, _block(hook, portable)), "add jouet to the hook")

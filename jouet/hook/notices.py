@@ -1,0 +1,149 @@
+"""Tells the person, once a session, that a guard is off or that something needs them.
+
+A session's start says what holds then, and the end of a turn what has arisen since. What the user
+switched off on purpose is not mentioned. To add a notice, add a row to `CHECKS` in
+`setup/problems.py`, which `doctor` shows too, or to a table here if only a hook can know it.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from zlib import crc32
+
+from jouet import agents, files, hooklog
+from jouet.agents.events import Reply
+from jouet.caller import Caller
+from jouet.hook.visit import Visit
+from jouet.rules import cache
+from jouet.setup import launcher, refresh
+from jouet.setup.problems import CHECKS, Check, Problem, rules_not_in_force
+from jouet.text import code, printable, shorten
+
+MOST_SHOWN = 5
+MAX_MESSAGE = 400
+SESSION_SECONDS = 7 * 86400  # A session that is resumed after longer is told again.
+
+
+def broken_rules(caller: Caller) -> list[Problem]:
+    """The rules are read only when one of their files has changed."""
+    if not _trusts_repository(caller):
+        # Its rules were never in force, and must not even be able to slow a hook down.
+        caller = caller.at(Path("/"))
+    rules = cache.Cache(caller)
+    if not rules.stats:
+        return []
+    kept = Path(f"{rules.path}.problems")
+    with suppress(OSError, EOFError, ValueError, TypeError):
+        key, rows = marshal.loads(kept.read_bytes())
+        if key == rules.key:
+            return [Problem(*row) for row in rows]
+    found = list(rules_not_in_force(caller))
+    with suppress(OSError):
+        files.replace(kept, marshal.dumps((rules.key, [tuple(one) for one in found])))
+    return found
+
+
+def skipped_rules(caller: Caller) -> Iterator[Problem]:
+    for fault in reversed(hooklog.recent_faults(caller)):
+        if fault.skipped_rule:
+            message = f"a call in the last day was not checked by every rule ({fault.message})"
+            yield Problem("faults", message, "jouet doctor")
+
+
+def unwritable_state(caller: Caller) -> Iterator[Problem]:
+    state = caller.places.state
+    folder = next(filter(os.path.exists, (state, *state.parents)))
+    if not (folder.is_dir() and os.access(folder, os.W_OK)):
+        message = f"{folder} can't be written, so a rule that fails to run goes unreported"
+        yield Problem("unwritable_state", message, "export XDG_STATE_HOME=FOLDER")
+
+
+def rules_never_trusted(caller: Caller) -> Iterator[Problem]:
+    folder = cache.repository_folder(caller)
+    if folder and os.path.isdir(folder) and not _trusts_repository(caller) and os.listdir(folder):
+        message = f"the rules in {folder} don't run until you trust them"
+        yield Problem("untrusted_rules", message, "jouet rule trust")
+
+
+EACH_SESSION: tuple[Check, ...] = (*CHECKS, broken_rules, skipped_rules, unwritable_state)
+ONLY_ONCE: tuple[Check, ...] = (refresh.news, rules_never_trusted)
+"""Things that the user may well leave as they are."""
+
+
+def tell(visit: Visit) -> Reply | None:
+    caller, event = visit.caller, visit.event
+    if event.kind not in agents.dialect(visit.agent).NOTICE_KINDS:
+        return None
+    # Where what was told can't be remembered, only the start of a session says it.
+    starts = event.kind == "session-start" and event.source != "compact"
+    session = event.session and f"{visit.agent} {event.session}"
+    new = [one for one in _found(visit, EACH_SESSION) if _is_new(caller, one, session, starts)]
+    new += [one for one in _found(visit, ONLY_ONCE) if _is_new(caller, one, "", starts)]
+    return Reply(notice=_lines(new))
+
+
+def refresh_setup(visit: Visit) -> None:
+    refresh.if_due(visit.caller, visit.agent)
+
+
+def of_refresh(caller: Caller) -> str:
+    """For a terminal, after which no session repeats it."""
+    lines = _lines([one for one in refresh.news(caller) if _is_new(caller, one, "", True)])
+    return f"{lines}\n" if lines else ""
+
+
+def drop_old(caller: Caller) -> None:
+    files.remove_older(launcher.told_folder(caller.places), caller.clock() - SESSION_SECONDS)
+
+
+def _found(visit: Visit, rows: Iterable[Check]) -> list[Problem]:
+    found: list[Problem] = []
+    for row in rows:
+        try:
+            found += row(visit.caller)
+        except Exception as error:  # The other rows don't depend on it.
+            visit.fault(error)
+    return list(dict.fromkeys(found))
+
+
+def _is_new(caller: Caller, problem: Problem, session: str | None, otherwise: bool) -> bool:
+    """True for just one of the hooks that ask. The session "" stands for all of them."""
+    if session is None:
+        return otherwise
+    folder = launcher.told_folder(caller.places)
+    folder = folder if session else folder.with_name("told-once")
+    name = "".join(f"{crc32(ascii(part).encode()):08x}" for part in (session, tuple(problem)))
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            (folder / name).touch(exist_ok=False)
+            return True
+        return False
+    return otherwise
+
+
+def _lines(problems: list[Problem]) -> str | None:
+    if not problems:
+        return None
+    from jouet.redact import redact
+
+    lines = [
+        f"jouet: {shorten(printable(redact(one.message)), MAX_MESSAGE)}: {code(one.fix)}"
+        for one in problems[:MOST_SHOWN]
+    ]
+    if more := len(problems[MOST_SHOWN:]):
+        lines.append(f"jouet: there is more to mend ({more}): `jouet doctor`")
+    return "\n".join(lines)
+
+
+def _trusts_repository(caller: Caller) -> bool:
+    folder = cache.repository_folder(caller)
+    if not (folder and os.path.isdir(folder)):
+        return False
+    from jouet.rules import trust
+
+    return bool(trust.agreements(caller))

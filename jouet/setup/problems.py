@@ -1,0 +1,67 @@
+"""What keeps a guard from working or needs the user, each with the command that mends it.
+
+`doctor` lists the rows of `CHECKS`, and the hooks tell the person of them once a session. They run
+as every session starts and every turn ends, so a row must be cheap while it has nothing to say.
+"""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Callable, Iterable, Iterator
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple
+
+from jouet.caller import Caller
+from jouet.text import some
+
+# What judging a command and saving work import.
+GUARDS_NEED = ("tree_sitter", "tree_sitter_bash", "bashlex", "lupa", "dulwich", "msgspec")
+
+
+class Problem(NamedTuple):
+    code: str
+    message: str
+    fix: str
+    """A command to run."""
+    agent: str | None = None
+
+
+Check = Callable[[Caller], Iterable[Problem]]
+
+
+def editing(path: str | Path) -> str:
+    return f"$EDITOR {shlex.quote(str(path))}"
+
+
+def changing(source: str) -> str:
+    """The command that changes a setting, where `source` is its file or variable."""
+    return f"unset {source}" if source.startswith("JOUET_") else editing(source)
+
+
+def missing_libraries(caller: Caller) -> Iterator[Problem]:
+    if missing := [name for name in GUARDS_NEED if not find_spec(name)]:
+        message = f"this install lacks {some(missing)}, so some rules can't run; install it again"
+        yield Problem("broken_install", message, "pipx reinstall jouet")
+
+
+def wrong_settings(caller: Caller) -> Iterator[Problem]:
+    settings = caller.settings
+    for message in (*settings.errors, *settings.ignored):
+        source = next((str(path) for path in settings.files if str(path) in message), None)
+        yield Problem("settings", message, changing(source or message.partition(":")[0]))
+
+
+CHECKS: tuple[Check, ...] = (missing_libraries, wrong_settings)
+
+
+def rules_not_in_force(caller: Caller) -> Iterator[Problem]:
+    """It reads every rule, so it is not in `CHECKS`, and the hooks keep its answer."""
+    from jouet.rules import library
+
+    rules = library.load(caller, write_cache=False)
+    for problem in rules.problems:
+        yield Problem("broken_rule", str(problem), editing(problem.path))
+    if names := [rule.name for rule in rules.untrusted]:
+        message = f"this repository's rules don't run until you trust them: {some(names)}"
+        yield Problem("untrusted_rules", message, "jouet rule trust")
