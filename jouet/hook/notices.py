@@ -7,20 +7,19 @@ switched off on purpose is not mentioned. To add a notice, add a row to `CHECKS`
 
 from __future__ import annotations
 
-import marshal
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 from zlib import crc32
 
 from jouet import agents, files, hooklog
 from jouet.agents.events import Reply
 from jouet.caller import Caller
 from jouet.hook.visit import Visit
-from jouet.rules import cache
+from jouet.rules import notices as rule_notices
+from jouet.rules.rule import Notice
 from jouet.setup import launcher, refresh
-from jouet.setup.problems import CHECKS, Check, Problem, rules_not_in_force
+from jouet.setup.problems import CHECKS, Check, Problem, of_rule
 from jouet.text import code, printable, shorten
 
 MOST_SHOWN = 5
@@ -28,23 +27,12 @@ MAX_MESSAGE = 400
 SESSION_SECONDS = 7 * 86400  # A session that is resumed after longer is told again.
 
 
-def broken_rules(caller: Caller) -> list[Problem]:
-    """The rules are read only when one of their files has changed."""
-    if not _trusts_repository(caller):
-        # Its rules were never in force, and must not even be able to slow a hook down.
-        caller = caller.at(Path("/"))
-    rules = cache.Cache(caller)
-    if not rules.stats:
-        return []
-    kept = Path(f"{rules.path}.problems")
-    with suppress(OSError, EOFError, ValueError, TypeError):
-        key, rows = marshal.loads(kept.read_bytes())
-        if key == rules.key:
-            return [Problem(*row) for row in rows]
-    found = list(rules_not_in_force(caller))
-    with suppress(OSError):
-        files.replace(kept, marshal.dumps((rules.key, [tuple(one) for one in found])))
-    return found
+def rules_not_as_written(caller: Caller) -> Iterator[Problem]:
+    return (of_rule(notice) for notice in rule_notices.current(caller) if not _is_unread(notice))
+
+
+def rules_never_trusted(caller: Caller) -> Iterator[Problem]:
+    return (of_rule(notice) for notice in rule_notices.current(caller) if _is_unread(notice))
 
 
 def skipped_rules(caller: Caller) -> Iterator[Problem]:
@@ -62,14 +50,7 @@ def unwritable_state(caller: Caller) -> Iterator[Problem]:
         yield Problem("unwritable_state", message, "export XDG_STATE_HOME=FOLDER")
 
 
-def rules_never_trusted(caller: Caller) -> Iterator[Problem]:
-    folder = cache.repository_folder(caller)
-    if folder and os.path.isdir(folder) and not _trusts_repository(caller) and os.listdir(folder):
-        message = f"the rules in {folder} don't run until you trust them"
-        yield Problem("untrusted_rules", message, "jouet rule trust")
-
-
-EACH_SESSION: tuple[Check, ...] = (*CHECKS, broken_rules, skipped_rules, unwritable_state)
+EACH_SESSION: tuple[Check, ...] = (*CHECKS, rules_not_as_written, skipped_rules, unwritable_state)
 ONLY_ONCE: tuple[Check, ...] = (refresh.news, rules_never_trusted)
 """Things that the user may well leave as they are."""
 
@@ -140,10 +121,5 @@ def _lines(problems: list[Problem]) -> str | None:
     return "\n".join(lines)
 
 
-def _trusts_repository(caller: Caller) -> bool:
-    folder = cache.repository_folder(caller)
-    if not (folder and os.path.isdir(folder)):
-        return False
-    from jouet.rules import trust
-
-    return bool(trust.agreements(caller))
+def _is_unread(notice: Notice) -> bool:
+    return notice.state == "untrusted" and notice.rule is None

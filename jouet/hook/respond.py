@@ -38,7 +38,7 @@ def respond(request: Request) -> Response:
         if event:
             with suppress(OSError):
                 hooklog.heard_from(caller.places, agent, event.session, str(caller.cwd))
-        if not caller.settings[HOOKS]:
+        if not caller.served().settings[HOOKS]:
             return "", [], [], False
         if event is None or (PORTABLE in args and _is_double(caller, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]

@@ -12,11 +12,12 @@ from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
 from jouet.caller import Caller
 from jouet.errors import Precondition
+from jouet.rules import library, notices
 from jouet.settings import HOOKS, WORK_RUNNER
 from jouet.setup import git_hooks
 from jouet.setup.checkup import Checkup, launcher_problems
-from jouet.setup.problems import CHECKS, Problem, changing, rules_not_in_force
-from jouet.text import count
+from jouet.setup.problems import CHECKS, Problem, changing, of_rule
+from jouet.text import count, some
 from jouet.work import outage
 from jouet.work.queue import Queue
 
@@ -60,7 +61,7 @@ def examine(caller: Caller) -> Report:
         problems += launcher_problems(caller)
     elif git and git.installed:
         problems += launcher_problems(caller, "jouet setup --git")
-    for row in (*CHECKS, _switched_off, rules_not_in_force, _runner):
+    for row in (*CHECKS, _switched_off, _rules, _runner):
         problems += row(caller)
     if recent := hooklog.recent_faults(caller):
         log = shlex.quote(str(caller.places.state / "faults"))
@@ -73,6 +74,14 @@ def _switched_off(caller: Caller) -> Iterator[Problem]:
     if not caller.settings[HOOKS]:
         source = caller.settings.chosen[HOOKS.key][1]
         yield Problem("switched_off", f"{source} switches jouet's hooks off", changing(source))
+
+
+def _rules(caller: Caller) -> Iterator[Problem]:
+    said = library.load(caller, write_cache=False).notices
+    yield from (of_rule(notice) for notice in said if notice.state != "untrusted")
+    if names := [notice.rule for notice in said if notice.state == "untrusted" and notice.rule]:
+        message = f"this repository's rules don't run until you trust them: {some(names)}"
+        yield Problem("untrusted_rules", message, notices.TRUST)
 
 
 def _runner(caller: Caller) -> Iterator[Problem]:

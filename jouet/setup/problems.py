@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jouet.caller import Caller
+from jouet.rules.notices import TRUST
+from jouet.rules.rule import Notice
 from jouet.text import some
 
 # What judging a command and saving work import.
@@ -55,13 +57,6 @@ def wrong_settings(caller: Caller) -> Iterator[Problem]:
 CHECKS: tuple[Check, ...] = (missing_libraries, wrong_settings)
 
 
-def rules_not_in_force(caller: Caller) -> Iterator[Problem]:
-    """It reads every rule, so it is not in `CHECKS`, and the hooks keep its answer."""
-    from jouet.rules import library
-
-    rules = library.load(caller, write_cache=False)
-    for problem in rules.problems:
-        yield Problem("broken_rule", str(problem), editing(problem.path))
-    if names := [rule.name for rule in rules.untrusted]:
-        message = f"this repository's rules don't run until you trust them: {some(names)}"
-        yield Problem("untrusted_rules", message, "jouet rule trust")
+def of_rule(notice: Notice) -> Problem:
+    code = "untrusted_rules" if notice.fix == TRUST else "broken_rule"
+    return Problem(code, notice.message, notice.fix)

@@ -30,6 +30,7 @@ TOOLS: dict[str, Tool] = {
     "Write": "edit",
     "StrReplace": "edit",
     "ApplyPatch": "edit",
+    "EditNotebook": "edit",
     "Delete": "edit",
 }
 
