@@ -42,9 +42,10 @@ repair_with "$python" -EP -m jouet && answer_with "$python" -EP -m jouet "$@"
 data=${XDG_DATA_HOME:-$HOME/.local/share}
 folders=$PATH:$PIPX_BIN_DIR:$UV_TOOL_BIN_DIR:$XDG_BIN_HOME:$HOME/.local/bin
 folders=$folders:${PIPX_HOME:-$data/pipx}/venvs/jouet/bin:${UV_TOOL_DIR:-$data/uv/tools}/jouet/bin
+folders=$folders:/opt/homebrew/bin:/usr/local/bin
 IFS=:
 set -f
-for folder in $folders:/opt/homebrew/bin:/usr/local/bin; do
+for folder in $folders; do
 	# A relative folder would be one in whichever repository the agent has open.
 	case $folder in /*) ;; *) continue ;; esac
 	[ -x "$folder/jouet" ] && repair_with "$folder/jouet" && answer_with "$folder/jouet" "$@"

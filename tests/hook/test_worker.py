@@ -1,3 +1,4 @@
+import marshal
 import os
 import shutil
 import signal
@@ -5,11 +6,16 @@ import socket
 import subprocess
 import sys
 import threading
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 
+from jouet.agents import NAMES
+from jouet.agents.wiring import wiring
 from jouet.hook import client
+from jouet.settings import SNAPSHOT_TIMEOUT_MS
+from jouet.setup.installed import timeout_seconds
 from tests.support.hooks import (
     NO_WORKER,
     Session,
@@ -149,3 +155,53 @@ def test_a_folder_that_others_can_reach_is_not_used(session):
 
     assert denied(session)
     assert list(folder.iterdir()) == []
+
+
+@contextmanager
+def slow_worker(answer, seconds):
+    """It picks up one call, and answers after `seconds` unless the block has ended by then."""
+    os.mkdir(client.folder(os.environ), 0o700)
+    ended = threading.Event()
+    with socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(client.address(os.environ))
+        listener.listen()
+
+        def serve():
+            with listener.accept()[0] as connection:
+                client.receive(connection)
+                connection.sendall(b"!")
+                if not ended.wait(seconds):
+                    connection.sendall(marshal.dumps((answer, [], [], True)))
+
+        serving = threading.Thread(target=serve)
+        serving.start()
+        yield
+        ended.set()
+        serving.join()
+
+
+def test_a_slow_worker_is_waited_for_and_its_work_not_repeated(session, jouet):
+    with slow_worker("the worker's answer", seconds=3.5):
+        answer = session.raw("pre-tool", session.payload(**session.call(PUSH)))
+
+    assert answer == "the worker's answer"
+    assert "entries" not in jouet("ledger", "--json").json
+
+
+def test_a_worker_that_hangs_is_given_up_within_the_agents_timeout(home, session, jouet):
+    jouet("setup", "claude", "--yes")
+    settings = home / ".claude/settings.json"
+    settings.write_text(settings.read_text().replace('"timeout": 30', '"timeout": 2'))
+
+    with slow_worker("too late", seconds=100):
+        assert session.before(PUSH) == {}
+
+    told = Session(session.cwd, env=NO_WORKER).raw("stop", session.payload())
+    assert "no answer within the agent's timeout of 2 s" in told
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_each_agent_waits_longer_than_saving_work_may_take(name):
+    timeout = timeout_seconds(wiring(name, os.environ), "pre-tool", None)
+
+    assert timeout >= max(30, 2 * SNAPSHOT_TIMEOUT_MS.default / 1000)
