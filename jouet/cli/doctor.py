@@ -1,8 +1,8 @@
 from dataclasses import asdict
 
 from jouet.caller import Caller
-from jouet.cli.output import Table, show
-from jouet.setup.doctor import Agent, examine
+from jouet.cli.output import Table, show, warn
+from jouet.setup.doctor import Agent, examine_with_store
 from jouet.setup.git_hooks import Status
 from jouet.setup.problems import Problem
 from jouet.text import ago, code, count, printable
@@ -12,7 +12,9 @@ def doctor() -> None:
     """Check the hooks, rules and settings. Exits 1 if something needs attention."""
     # Settings that are wrong are something to report here, not a reason to stop.
     caller = Caller.this_process()
-    report, now = examine(caller), caller.clock()
+    report, mended = examine_with_store(caller)
+    warn(*map(_line, mended))
+    now = caller.clock()
     agents = [(agent.name, _state(agent), _fired(agent, now)) for agent in report.agents]
     faults = [(ago(now - one.at), one.agent, one.event, one.message) for one in report.faults]
     rows = {

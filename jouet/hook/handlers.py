@@ -60,6 +60,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         suggesting.offer,
         syncing.start,
         notices.refresh_setup,
+        notices.check_store,
         notices.tell,
     ),
     "prompt": (outcomes, notes.at_prompt, learning.at_prompt, notices.tell),

@@ -18,7 +18,7 @@ from jouet.caller import Caller
 from jouet.hook.visit import Visit
 from jouet.rules import notices as rule_notices
 from jouet.rules.rule import Notice
-from jouet.setup import launcher, refresh
+from jouet.setup import launcher, refresh, store_check
 from jouet.setup.problems import CHECKS, Check, Problem, of_rule
 from jouet.text import code, printable, shorten
 
@@ -50,7 +50,15 @@ def unwritable_state(caller: Caller) -> Iterator[Problem]:
         yield Problem("unwritable_state", message, "export XDG_STATE_HOME=FOLDER")
 
 
-EACH_SESSION: tuple[Check, ...] = (*CHECKS, rules_not_as_written, skipped_rules, unwritable_state)
+EACH_TIME: tuple[Check, ...] = (store_check.news,)
+"""Things that have happened, which their source gives out only once."""
+EACH_SESSION: tuple[Check, ...] = (
+    *CHECKS,
+    rules_not_as_written,
+    store_check.last_findings,
+    skipped_rules,
+    unwritable_state,
+)
 ONLY_ONCE: tuple[Check, ...] = (refresh.news, rules_never_trusted)
 """Things that the user may well leave as they are."""
 
@@ -62,13 +70,19 @@ def tell(visit: Visit) -> Reply | None:
     # Where what was told can't be remembered, only the start of a session says it.
     starts = event.kind == "session-start" and event.source != "compact"
     session = event.session and f"{visit.agent} {event.session}"
-    new = [one for one in _found(visit, EACH_SESSION) if _is_new(caller, one, session, starts)]
+    # What is said only once comes first, since `doctor` may not repeat what is left out.
+    new = _found(visit, EACH_TIME)
     new += [one for one in _found(visit, ONLY_ONCE) if _is_new(caller, one, "", starts)]
+    new += [one for one in _found(visit, EACH_SESSION) if _is_new(caller, one, session, starts)]
     return Reply(notice=_lines(new))
 
 
 def refresh_setup(visit: Visit) -> None:
     refresh.if_due(visit.caller, visit.agent)
+
+
+def check_store(visit: Visit) -> None:
+    store_check.start(visit.caller)
 
 
 def of_refresh(caller: Caller) -> str:

@@ -14,7 +14,7 @@ from jouet.caller import Caller
 from jouet.errors import Precondition
 from jouet.rules import library, notices
 from jouet.settings import HOOKS, WORK_RUNNER
-from jouet.setup import git_hooks
+from jouet.setup import git_hooks, store_check
 from jouet.setup.checkup import Checkup, launcher_problems
 from jouet.setup.problems import CHECKS, Problem, changing, of_rule
 from jouet.text import count, some
@@ -68,6 +68,14 @@ def examine(caller: Caller) -> Report:
         message = f"{count(len(recent), 'hook fault')} in the last day; once dealt with, clear them"
         problems.append(Problem("faults", message, f"rm -r {log}"))
     return Report(agents, problems, recent[-FAULTS_SHOWN:], len(recent[:-FAULTS_SHOWN]), git)
+
+
+def examine_with_store(caller: Caller) -> tuple[Report, list[Problem]]:
+    """This reads all of the private store too. The list has what was put right on the way."""
+    report, found = examine(caller), store_check.run(caller)
+    news = list(store_check.news(caller))
+    report.problems.extend(found + [one for one in news if one.code == "restore_interrupted"])
+    return report, [one for one in news if one.code == "state_restored"]
 
 
 def _switched_off(caller: Caller) -> Iterator[Problem]:
