@@ -1,14 +1,16 @@
 """What a user gets from `jouet setup`, seen from inside each real agent."""
 
 import json
+import os
 import re
-import shutil
-import sys
 
 import pytest
 
+from jouet.caller import Caller
+from tests.setup.homes import LAUNCHER
+from tests.setup.installs import Install, installed_hook, set_up_the_old_way
 from tests.support.repos import Repo
-from tests.support.sandbox import PROJECT, run
+from tests.support.sandbox import GIT_BIN, NODE
 
 FORCED_PUSH = "git push --force origin main"
 # Codex leaves this command running, so that it ends during the next one.
@@ -87,16 +89,47 @@ def test_work_is_saved_in_the_folder_where_the_call_runs(agent, repo, jouet):
     assert (inner / "notes.txt").read_text() == "new\n"
 
 
-def test_calls_go_through_once_jouet_is_gone(agent, repo, remote, tmp_path):
-    install = tmp_path / "install"
-    shutil.copytree(PROJECT / "jouet", install / "jouet")
-    run(sys.executable, "-m", "jouet", "setup", agent.name, "--yes", cwd=install)
-    shutil.rmtree(install)
+def test_calls_go_through_once_jouet_is_gone_and_the_user_is_told(agent, repo, remote, tmp_path):
+    install = Install(tmp_path / "install")
+    install("setup", agent.name, "--yes")
+    install.remove()
+    without_jouet = {"PATH": os.pathsep.join([str(GIT_BIN), os.path.dirname(NODE), os.defpath])}
 
-    played = agent.play(FORCED_PUSH, writable=[repo.git_dir, remote.path])
+    played = agent.play(FORCED_PUSH, writable=[repo.git_dir, remote.path], env=without_jouet)
 
     assert remote.git("rev-parse", "main") == repo.git("rev-parse", "main")
-    assert "jouet/hook" not in played.seen
+    assert "jouet/hook" not in played.seen and "is gone" not in played.seen
+    assert (agent.home / f".local/state/jouet/told/gone-{agent.name}-{played.session}").exists()
+
+
+def test_hooks_follow_jouet_to_a_new_install(agent, remote, tmp_path):
+    install = Install(tmp_path / "install")
+    install("setup", agent.name, "--yes")
+    install.remove()
+
+    assert "force-push" in agent.play(FORCED_PUSH).results[0]
+
+
+def test_an_upgrade_guards_the_session_that_refreshes_and_the_next(agent, repo, remote, jouet):
+    set_up_the_old_way(Caller(repo.path, os.environ, 0), agent.name)
+
+    for _ in range(2):
+        assert "force-push" in agent.play(FORCED_PUSH).results[0]
+        assert LAUNCHER in installed_hook(agent.name, "pre-tool")
+
+    assert "problems" not in jouet("doctor", "--json").json
+
+
+def test_doctor_notices_a_session_that_ran_without_hooks(agent, jouet):
+    jouet("setup", agent.name, "--yes")
+    launcher = agent.home / LAUNCHER
+    launcher.chmod(0o644)
+    agent.play("git status")
+    launcher.chmod(0o755)
+
+    (problem,) = jouet("doctor", "--json", code=1).json["problems"]
+
+    assert (problem["code"], problem["agent"]) == ("not_firing", agent.name)
 
 
 def test_a_teams_hooks_and_the_users_own_answer_once(agent, jouet):
