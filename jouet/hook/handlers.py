@@ -14,7 +14,6 @@ from jouet.hook import (
     learning,
     memories,
     notes,
-    notices,
     reviewing,
     suggesting,
     syncing,
@@ -35,7 +34,27 @@ def record_hand_edits(visit: Visit) -> None:
     ConfigRepo(visit.caller).record_hand_edits()
 
 
+def tell_the_user(visit: Visit) -> Reply | None:
+    from jouet.hook import notices
+
+    return notices.tell(visit)
+
+
+def refresh_setup(visit: Visit) -> None:
+    from jouet.setup import refresh
+
+    refresh.if_due(visit.caller, visit.agent)
+
+
+def check_private_store(visit: Visit) -> None:
+    from jouet.setup import store_check
+
+    store_check.start(visit.caller)
+
+
 def forget_old_sessions(visit: Visit) -> None:
+    from jouet.hook import notices
+
     hooklog.forget_old_sessions(visit.caller)
     notices.drop_old(visit.caller)
 
@@ -59,11 +78,11 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         learning.remind,
         suggesting.offer,
         syncing.start,
-        notices.refresh_setup,
-        notices.check_store,
-        notices.tell,
+        refresh_setup,
+        check_private_store,
+        tell_the_user,
     ),
-    "prompt": (outcomes, notes.at_prompt, learning.at_prompt, notices.tell),
+    "prompt": (outcomes, notes.at_prompt, learning.at_prompt, tell_the_user),
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
     "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
     "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
@@ -76,7 +95,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         reviewing.consider,
         memories.check_daily,
         learning.report,
-        notices.tell,
+        tell_the_user,
     ),
     "session-end": (
         outcomes,

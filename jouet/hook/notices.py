@@ -77,14 +77,6 @@ def tell(visit: Visit) -> Reply | None:
     return Reply(notice=_lines(new))
 
 
-def refresh_setup(visit: Visit) -> None:
-    refresh.if_due(visit.caller, visit.agent)
-
-
-def check_store(visit: Visit) -> None:
-    store_check.start(visit.caller)
-
-
 def of_refresh(caller: Caller) -> str:
     """For a terminal, after which no session repeats it."""
     lines = _lines([one for one in refresh.news(caller) if _is_new(caller, one, "", True)])

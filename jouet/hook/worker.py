@@ -31,6 +31,7 @@ REQUEST_SECONDS = 3.0  # The longest that a client may take to send its call.
 PRELOADED = (
     "tomllib",
     "jouet.hook.doubles",
+    "jouet.hook.notices",
     "jouet.rules.library",
     "jouet.rules.losses.rescue",
     "jouet.rules.script",

@@ -22,6 +22,7 @@ from jouet.errors import Precondition
 from jouet.places import Places
 
 TEMPLATE = Path(__file__).with_suffix(".sh")
+NAMED_INSTALL = re.compile(r"(?s)\npython=(.+?)\npackage=(.+?)\nexport ")
 OWN = "--own"
 """Ends the command of a user's own hook. Without it, a hook yields to the user's own."""
 VARIABLE = "JOUET_LAUNCHER"
@@ -103,7 +104,7 @@ def install_in(launcher: Path) -> Install | None:
     """The install that a launcher runs. None if the file is missing, or is no launcher."""
     with suppress(OSError, ValueError, Precondition):
         text = os.fsdecode(files.read_bytes(launcher) or b"")
-        if found := re.search(r"(?s)\npython=(.+?)\npackage=(.+?)\nexport ", text):
+        if found := NAMED_INSTALL.search(text):
             return Install(*(shlex.split(word)[0] for word in found.groups()))
     return None
 

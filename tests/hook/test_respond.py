@@ -150,3 +150,4 @@ def test_a_tool_hook_loads_no_git_library_and_runs_no_process(repo, session):
     assert json.loads(done.out)
     loaded = {line.split("|")[-1].strip() for line in done.err.splitlines()}
     assert not loaded & {"dulwich", "pygit2", "gitstate", "subprocess", "typer", "msgspec"}
+    assert "jouet.setup" not in loaded
