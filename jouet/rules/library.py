@@ -16,8 +16,9 @@ from jouet.rules import examples, notices
 from jouet.rules.agreements import Agreements
 from jouet.rules.cache import Cache, repository_folder, user_folder
 from jouet.rules.last_good import RepositoryCopies, UserCopy
-from jouet.rules.reading import Reading, read_folder, rule_files
-from jouet.rules.rule import Notice, Problem, Rule, StandIn
+from jouet.rules.notices import StandIn
+from jouet.rules.reading import Problem, Reading, read_folder, rule_files
+from jouet.rules.rule import Notice, Rule
 from jouet.settings import RULES_DISABLED
 
 BUILT_IN = Path(__file__).with_name("builtin")
@@ -160,8 +161,8 @@ class _Found:
                 if vetted:
                     self._use(vetted)
                 if complaint:
-                    problem = self._complain(rule, complaint)
-                    broken += [] if vetted else [problem]
+                    mistake = self._complain(rule, complaint)
+                    broken += [] if vetted else [mistake]
         for old in before:
             if old.name in self.owners:
                 continue
