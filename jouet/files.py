@@ -90,8 +90,6 @@ def parse_toml(text: str) -> dict[str, Any]:
 
 def replace(path: Path, data: bytes) -> None:
     """Write, sync, rename, sync. A symlink is written through, and a file keeps its permissions."""
-    from gitstate.disk import sync_folders
-
     if path.exists() and not path.is_file():
         path.write_bytes(data)  # A pipe or a device, which a rename would destroy.
         return
@@ -112,9 +110,20 @@ def replace(path: Path, data: bytes) -> None:
                 if _holds(file.fileno(), draft):
                     draft.unlink()
                 raise
-        sync_folders(named.parent for named in (path, *new_folders))
+        for named in (path, *new_folders):
+            _sync_folder(named.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def _sync_folder(folder: Path) -> None:
+    """gitstate does the same, but importing it would slow down every hook that writes a file."""
+    with suppress(OSError):  # The file is in place, and some file systems don't sync folders.
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
 
 
 def remove_older(folder: Path, than: float) -> None:
