@@ -23,7 +23,8 @@ def watch(request: Request, started: float) -> None:
 
 
 def _end_in_time(request: Request, started: float) -> None:
-    (name, event, *_), _, cwd, env, pid = request
+    args, _, cwd, env, pid = request
+    name, event, *_ = (*args, "", "")
     _sleep_until(started + QUICK_SECONDS)
     from jouet.agents.wiring import wiring
     from jouet.setup.installed import timeout_seconds

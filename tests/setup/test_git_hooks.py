@@ -12,6 +12,7 @@ from jouet import hooklog
 from jouet.caller import Caller
 from jouet.checkout import Checkout
 from jouet.hook import upkeep
+from jouet.places import PRIVATE_STORE
 from jouet.setup import git_hooks, launcher
 from tests.support.hooks import NO_WORKER, Session
 from tests.support.repos import Repo
@@ -50,7 +51,9 @@ def save_expired(repo):
 
 
 def has_snapshots(repo):
-    return bool(repo.git("for-each-ref", "refs/jouet/snapshots"))
+    return bool(
+        repo.git("-C", repo.git_dir / PRIVATE_STORE, "for-each-ref", "refs/jouet/snapshots")
+    )
 
 
 @pytest.fixture

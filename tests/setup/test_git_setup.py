@@ -130,7 +130,7 @@ def test_a_folder_of_hooks_in_the_project_names_no_path_of_this_machine(repo, jo
 
     assert all(str(PROJECT) not in hook.read_text() for hook in (repo / ".githooks").iterdir())
     assert "has a handoff" in run("git", "switch", "main", cwd=repo).err
-    teammate = {"PATH": os.environ["PATH"].partition(os.pathsep)[2]}
+    teammate = {"PATH": os.environ["PATH"].partition(os.pathsep)[2], "XDG_DATA_HOME": "/nowhere"}
     assert run("git", "switch", "-q", "main", cwd=repo, env=teammate).err == ""
     uninstall(repo)
     assert not (repo / ".githooks").exists()

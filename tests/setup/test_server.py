@@ -105,7 +105,7 @@ def test_someone_elses_server_of_the_same_name_stays(home, caller):
 
 
 @pytest.mark.parametrize(
-    ("program", "code"), [("/gone/python", "mcp_missing_install"), ("sh", "mcp_outdated")]
+    ("program", "code"), [("/gone/jouet", "mcp_missing_install"), ("jouet", "mcp_outdated")]
 )
 def test_another_installs_entry_is_mended_and_keeps_the_users_choices(home, caller, program, code):
     set_up(caller, ["codex"])
