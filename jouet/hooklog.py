@@ -73,8 +73,8 @@ def fault(
     """Never raises: where the log can't be written, there is nobody left to tell."""
     from jouet.redact import redact
 
-    message = redact(what if isinstance(what, str) else describe(what))
-    agent, event, message = (shorten(text, MAX_MESSAGE) for text in (agent, event, message))
+    message = what if isinstance(what, str) else describe(what)
+    agent, event, message = (shorten(redact(text), MAX_MESSAGE) for text in (agent, event, message))
     entry = Fault(round(caller.clock(), 3), agent, event, message)._asdict()
     with suppress(OSError):
         _journal(caller.places).append(entry | {"skipped_rule": skipped_rule or None})

@@ -44,6 +44,7 @@ PRELOADED = (
     "jouet.wind.unasked",
     "jouet.notes.serving",
     "jouet.work.queue",
+    "jouet.redact.loading",
 )
 
 

@@ -1,4 +1,4 @@
-"""Values derived from transcripts, kept for as long as a transcript and this code are unchanged."""
+"""Values derived from a transcript, kept while it, this code and the rules are unchanged."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from jouet import __version__, files, user_wrappers
+from jouet import __version__, files, redact, user_wrappers
 
 Value = TypeVar("Value")
 
@@ -34,7 +34,8 @@ def _code() -> bytes:
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = set(inner) - {"__pycache__"}
         stamps += (_stamp(f"{folder}/{name}") for name in names)
-    return fingerprint(f"{__version__} {user_wrappers.current()} {sorted(stamps)}").to_bytes(8)
+    settings = (user_wrappers.current(), redact.version())
+    return fingerprint(f"{__version__} {settings} {sorted(stamps)}").to_bytes(8)
 
 
 class Cache(Generic[Value]):

@@ -12,6 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
+from jouet import redact
 from jouet.caller import Caller
 from jouet.rules.notices import TRUST
 from jouet.rules.rule import Notice
@@ -54,7 +55,12 @@ def wrong_settings(caller: Caller) -> Iterator[Problem]:
         yield Problem("settings", message, changing(source or message.partition(":")[0]))
 
 
-CHECKS: tuple[Check, ...] = (missing_libraries, wrong_settings)
+def wrong_gitleaks_rules(caller: Caller) -> Iterator[Problem]:
+    for config in redact.configs():
+        yield from (Problem("gitleaks", line, editing(config.path)) for line in config.problems())
+
+
+CHECKS: tuple[Check, ...] = (missing_libraries, wrong_settings, wrong_gitleaks_rules)
 
 
 def of_rule(notice: Notice) -> Problem:

@@ -92,5 +92,15 @@ def _rows_of(wrapper: UserWrapper, rows: dict[str, str]) -> Iterator[tuple[str, 
         yield name, f"{where} @joined @status=lost"
 
 
+def is_known_flag(name: str) -> bool:
+    """Tell whether any program in the table has this flag."""
+    return name in _all_flags()
+
+
+@cache
+def _all_flags() -> set[str]:
+    return Usage(" ".join(_built_in_rows().values())).flags
+
+
 def is_python(program: str) -> bool:
     return program.rstrip("0123456789.") in ("python", "pypy")

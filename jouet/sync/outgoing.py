@@ -1,4 +1,4 @@
-"""Which snapshots may leave: those that a stored handoff names, unless they are private."""
+"""What may leave: records, and the snapshots that a handoff names, unless they are private."""
 
 from __future__ import annotations
 
@@ -13,8 +13,16 @@ import gitstate
 from jouet import files
 from jouet.checkout import NAMESPACE, Checkout
 from jouet.records import Moment, Record
-from jouet.redact import holds_secret, redact
+from jouet.redact import holds_secret, redact, redact_json, require_rules
 from jouet.text import some, unicode
+
+
+def secret_in(record: object) -> str | None:
+    """Say why a record must stay here. It may have been stored before a rule knew its secret."""
+    is_clean = redact_json(record) == record
+    require_rules()
+    mend = "jouet state export FILE && jouet state import --replace FILE"
+    return None if is_clean else f"holds a secret; to redact it, run `{mend}`"
 
 
 class Findings(Record, frozen=True):
@@ -49,12 +57,13 @@ class Outgoing:
                     )
                     return False
                 contents = self.checkout.snapshots().contents(id)
-                paths = {p for p, data in contents if _holds_secret(data)}
+                paths = {p for p, data in contents if _holds_secret(data, p)}
             except KeyError:  # It was dropped meanwhile.
                 return False
             except (gitstate.Damaged, gitstate.NewerFormat) as error:
                 self.withheld[id] = f"snapshot {id} can't be searched for secrets: {error}"
                 return False
+            require_rules()  # A config may have proved too slow in the search itself.
             if not paths:
                 return True
             known.secrets[id] = sorted(redact(unicode(path)) for path in paths)
@@ -89,6 +98,6 @@ class Outgoing:
             files.replace(self._cache, msgspec.json.encode(known))
 
 
-def _holds_secret(data: bytes) -> bool:
+def _holds_secret(data: bytes, path: str) -> bool:
     """Without its zero bytes, a secret in UTF-16 reads as any other."""
-    return holds_secret(data.replace(b"\0", b"").decode(errors="replace"))
+    return holds_secret(data.replace(b"\0", b"").decode(errors="replace"), unicode(path))

@@ -133,6 +133,12 @@ def test_a_repositorys_rules_are_offered_once_and_a_change_in_each_session(repo,
         assert "changed since you trusted it" in told(session=session)
 
 
+def test_a_broken_gitleaks_config_is_told(repo, told):
+    repo.write({".gitleaks.toml": "[[rules"})
+
+    assert ".gitleaks.toml is not valid TOML" in told()
+
+
 def test_a_call_that_no_rule_judged_is_told(repo, told):
     respond((["claude", "pre-tool"], b"{", str(repo.path), dict(os.environ), 1))
 
