@@ -114,7 +114,11 @@ class Objects:
 
     def skip_stored(self) -> None:
         """Don't write again what is on disk. Raises `Damaged` if it is there and can't be read."""
-        for id in [id for id in self._pending if raw.ObjectID(id.encode()) in self._store]:
+        try:
+            stored = [id for id in self._pending if raw.ObjectID(id.encode()) in self._store]
+        except UNREADABLE as error:
+            raise Damaged(f"an object is corrupt: {error}") from error
+        for id in stored:
             if self._load(id).as_raw_string() != self._pending.pop(id).as_raw_string():
                 raise Damaged(f"object {id} is corrupt")
 

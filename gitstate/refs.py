@@ -69,7 +69,8 @@ def on_disk(repository: Repository, namespace: str) -> dict[str, str]:
     for folder, _, names in os.walk(top):
         for path in (Path(folder, name) for name in names if not name.endswith(".lock")):
             with suppress(FileNotFoundError):
-                loose[str(path.relative_to(top))] = os.fsdecode(path.read_bytes().strip())
+                held = path.read_bytes().strip().replace(b"\0", b"?")  # As a crash can leave it.
+                loose[str(path.relative_to(top))] = os.fsdecode(held)
     return dict(_packed(repository.common_dir / "packed-refs", f" {namespace}/".encode())) | loose
 
 

@@ -40,7 +40,7 @@ class Spare:
             tip = None
         if tip == spare:
             return
-        if tip and (not spare or self._follows(tip, spare)):
+        if tip and (not spare or self._follows(tip, spare) or self._is_edited_copy(tip, spare)):
             self.keep(tip)
         elif spare:
             self._restore(tip, spare)
@@ -84,6 +84,18 @@ class Spare:
         question = (AS_STORED, "merge-base", "--is-ancestor", spare, tip)
         return self._project.offline().attempt(*question).returncode == 0
 
+    def _is_edited_copy(self, tip: str, spare: str) -> bool:
+        """Someone may have replaced a text throughout the history, and then it must not return."""
+        with suppress(Damaged), Objects(self._project) as project:
+            kept = Objects(self._store.repository)
+            now, then = project.commit(tip), kept.commit(spare)
+            theirs = Table.at(project, tip).changes_since(Table(project))
+            ours = Table.at(kept, spare).changes_since(Table(kept))
+            had = kept.sizes(filter(None, theirs.values()))
+            is_alike = (now.generation, now.message) == (then.generation, then.message)
+            return is_alike and theirs.keys() == ours.keys() and not all(had.values())
+        return False
+
     def _restore(self, tip: str | None, spare: str) -> None:
         try:
             pack = pack_of(self._store.repository, spare)
@@ -108,11 +120,6 @@ class Spare:
         new = {id: blob for id, blob in blobs.items() if not had[blob]}
         if not new:
             return spare
-        then, now = objects.commit(spare), objects.commit(tip)
-        is_rewritten = (then.generation, then.message) == (now.generation, now.message)
-        if is_rewritten and blobs.keys() == ours.changes_since(empty).keys():
-            # Someone replaced a text throughout the history, so the old one must not return.
-            return objects.add_commit(ours.with_changes(new).tree or "", (), "Compact")
         merger: Merger[Any] = Merger(self._project, objects, Codec(object, None), None)
         merged, _ = merger.merge(empty, ours, empty.with_changes(new))
         return objects.add_commit(merged.tree or "", [spare], "Merge")

@@ -30,7 +30,7 @@ def trust(
         shown, dropped = found.untrusted, removed(found)
     # The other worktrees are read before and after. So one that lacks a new file is known never to
     # have had it, and one that has it keeps it if a pull comes before that worktree's next hook.
-    roots = suspects(caller.worktree)[1:] if shown and caller.worktree else []
+    roots = suspects(caller)[1:] if shown else []
     others = [caller.at(root) for root in roots]
     if others:
         agreements.open()

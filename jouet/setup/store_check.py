@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from jouet import detached, files, private_store
+from jouet import detached, files, private_store, refs
 from jouet.caller import Caller
 from jouet.places import PRIVATE_STORE
 from jouet.setup.problems import Problem
@@ -34,6 +34,10 @@ def run(caller: Caller) -> list[Problem]:
 
 
 def start(caller: Caller) -> None:
+    if caller.worktree and refs.may_hold_snapshots(caller.worktree):
+        from jouet.checkout import Checkout
+
+        Checkout.of(caller)  # This moves them into the store, before a push of all refs sends them.
     if (store := _store(caller)) and os.path.lexists(store):
         with suppress(OSError):
             if detached.take_turn(caller, store.with_name("check.turn"), EVERY_SECONDS):

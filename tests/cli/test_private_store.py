@@ -8,6 +8,7 @@ import stat
 import pytest
 
 from jouet.places import PRIVATE_STORE
+from tests.faults.writers import WRITERS
 from tests.promises.user import User
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.notes import sample_project, typed_note
@@ -38,9 +39,10 @@ def store(repo):
 
 def discard(repo, command="git reset --hard"):
     """Run it behind the hook, and return the id of the snapshot."""
-    said = Session(repo, env=NO_WORKER).before(command)["additionalContext"]
+    said = Session(repo, env=NO_WORKER).before(command)
     shell(repo, command)
-    return restore_commands(said)[0].split()[-1]
+    (restore,) = restore_commands(said.get("additionalContext", "")) or pytest.fail(str(said))
+    return restore.split()[-1]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +108,18 @@ def test_a_text_that_was_replaced_throughout_the_history_stays_out(repo, remembe
     shell(repo, "git filter-repo --force --replace-text ../replace")
 
     assert "They are hidden once." in remembering.text("notes export")
-    assert "rounded" not in shell(store, EVERY_OBJECT).out
+    assert "rounded" not in shell(store, EVERY_OBJECT).out + shell(repo, EVERY_OBJECT).out
+
+
+@pytest.mark.parametrize("packing", ["true", "git pack-refs --all"])
+def test_snapshots_leave_the_projects_refs_as_a_session_starts(repo, user, packing):
+    WRITERS["move"]().prepare(repo, "old")
+    shell(repo, packing)
+
+    user.hook("session-start")
+
+    assert repo.git("for-each-ref", "refs/jouet/snapshots") == ""
+    assert [one["label"] for one in user("snapshots")["snapshots"]] == ["old"]
 
 
 def test_erasing_a_record_erases_its_spare_copy(remembering, store):

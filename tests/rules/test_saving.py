@@ -92,6 +92,22 @@ WITHOUT_ONE_RESTORE = [
     (f"{SUBMODULE} w sub/s.txt sub/new", "git rm -f sub"),
     (f"{SUBMODULE} w sub/s.txt", "git submodule foreach 'echo >s.txt'"),
     ("w a.py; git config alias.wipe '!echo >a.py'", "git wipe"),
+    ("w src/.env; head -c 2000000 /dev/zero >>src/.env", "git sparse-checkout set other"),
+    ("git clone -q . ../w; w a.py ../w/a.py", "for d in ../w; do git -C $d reset --hard; done"),
+    ("git clone -q . ../w; w ../w/a.py", 'for d in ../w*/; do git -C "$d" checkout .; done'),
+    (
+        f"{SUBMODULE} {WORKTREE}; git -C ../w submodule -q update --init; w ../w/sub/s.txt",
+        "git -C ../w/sub reset --hard && git worktree remove --force ../w",
+    ),
+    (
+        f"{SUBMODULE} {WORKTREE}; cd ../w; git submodule -q update --init; w sub/s.txt;"
+        "git -C sub stash",
+        "git worktree remove --force ../w",
+    ),
+    (
+        "w src/.env; for n in {1..60}; do mkdir -p src/$n/build; touch src/$n/build/{1..20}; done",
+        "git clean -fdx",
+    ),
     ("w src/.env; git sparse-checkout init --no-cone", "git sparse-checkout set --cone other"),
     (
         f"{OLD_TRACKS_IT} git clone -qb old . ../hub; git branch -qD old; w .env",
@@ -150,7 +166,7 @@ def test_the_command_in_the_warning_brings_back_what_was_destroyed(repo, setup, 
 def test_work_is_saved_even_where_its_loss_cannot_be_foreseen(repo, setup, command):
     _, lost = destroy(repo, setup, command)
 
-    assert lost <= saved_marks(repo)
+    assert lost <= saved_marks(repo.path.parent)
 
 
 @pytest.mark.parametrize(("setup", "command"), RENAMES_AND_DELETIONS + CHANGED_TYPE)
@@ -166,6 +182,45 @@ def test_after_a_restore_the_status_is_as_it_was(repo, setup, command):
     shell(repo, *restore_commands(message))
 
     assert state() == was
+
+
+def test_a_worktree_of_a_bare_repository_is_saved_before_it_is_removed(repo, tmp_path):
+    bare, command = repo.clone("bare.git", "--bare"), "git worktree remove --force ../w"
+    shell(bare, "git worktree add -q ../w; w ../w/a.py")
+
+    message = before(bare, command)["additionalContext"]
+    shell(bare, command)
+    shell(bare, *restore_commands(message))
+
+    assert (tmp_path / "w/a.py").read_text() == "work 1\n"
+
+
+def test_a_folder_that_cannot_be_told_is_not_taken_for_this_one(repo):
+    shell(repo, "w a.py")
+
+    said = before(repo, 'git -C "$(cat where)" reset --hard')["additionalContext"]
+
+    assert "can't tell which folder this runs in" in said
+
+
+@pytest.mark.parametrize(
+    ("setup", "command"),
+    [
+        (
+            "git switch -qc x; w new a.py; git add .; git commit -qm x; git switch -q main; "
+            "w a.py; git commit -qam y; git merge x || true",
+            "git reset --hard",
+        ),
+        ("w a.py; git stash", "git stash pop && git restore b.txt"),
+        ("w a.py; git stash", "git stash pop && git clean -fd"),
+        ("w new", "git stash save -u wip && git clean -fd"),
+        ("w src/.env .env", "git sparse-checkout set src"),
+    ],
+)
+def test_a_command_that_destroys_no_work_is_not_warned_of(repo, reftable_git, setup, command):
+    shell(repo, setup)
+
+    assert before(repo, command) == {}
 
 
 def test_a_restore_leaves_what_was_only_saved_in_case_unless_asked(repo, jouet):

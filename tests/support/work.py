@@ -51,12 +51,12 @@ def _marked(folder, objects, **env):
     return [(os.fsdecode(path), mark) for path, mark in re.findall(rb"blob (.*)\n(work \d+)", out)]
 
 
-def saved_marks(repo):
-    """The marks in the snapshots of a repository and of its submodules."""
-    stores = repo.git_dir.rglob("jouet/store.git")
+def saved_marks(folder):
+    """The marks in the snapshots of every repository under a folder."""
+    stores = Path(folder).rglob("jouet/store.git")
     objects = "git rev-list --objects --glob=refs/jouet/snapshots"
     return {mark for store in stores for _, mark in _marked(store, objects, GIT_DIR=".")}
 
 
 def restore_commands(message):
-    return re.findall(r"`([^`]*jouet snapshots restore \w+)`", message)
+    return re.findall(r"`([^`]*jouet snapshots restore [^`]+)`", message)

@@ -37,4 +37,7 @@ if unsaved ~= "" then
 end
 message = ("%s %s is kept for %d days: `%s` brings it back."):format(
   message, copy, saved.days, first(saved.restore, "`, `"))
+if saved.guessed then
+  message = message .. " jouet can't tell which folder this runs in, and saved no work elsewhere."
+end
 return #saved.restore > NAMED and message .. " `jouet snapshots` lists the others." or message

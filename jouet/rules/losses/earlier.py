@@ -110,7 +110,8 @@ class Earlier:
             self.maybe_stashed |= self.work.lost_to_removal(forced=True) if everything else taken
         if words.args[:1] not in (("list",), ("show",)):
             self._take_away(taken)
-            is_whole = words.args in ((), ("push",)) and not words.has("--staged", "-S")
+            has_no_paths = words.args in ((), ("push",)) or words.args[0] == "save"
+            is_whole = has_no_paths and not words.has("--staged", "-S")
             self.stashed = taken if is_sure and is_whole and not words.open_ended else set()
 
     def _unstage(self, intent: Intent, folder: Path) -> None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import glob
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
 
 from jouet.caller import Caller
-from jouet.places import GIT_PLACES, Worktree
+from jouet.places import GIT_PLACES
 from jouet.shell.model import Command
 
 EXPANDING = frozenset("$`{")
 OPTIONS = {"--git-dir": "GIT_DIR", "--work-tree": "GIT_WORK_TREE"}
+MAX_WORDS = 200
 MAX_SUSPECTS = 8
 """Each worktree costs several git processes, while the agent waits."""
 
@@ -68,19 +71,27 @@ def git_caller(command: Command | None, caller: Caller, folder: Path) -> Caller 
     return Caller(folder, env, caller.pid, caller.clock)
 
 
-def linked_worktrees(worktree: Worktree) -> list[Path]:
+def linked_worktrees(common_dir: Path) -> list[Path]:
     """The repository's worktrees that still exist, other than its main one."""
     roots = []
-    for pointer in worktree.common_dir.glob("worktrees/*/gitdir"):
+    for pointer in common_dir.glob("worktrees/*/gitdir"):
         with suppress(OSError):
             dot_git = pointer.parent / os.fsdecode(pointer.read_bytes().rstrip(b"\r\n"))
             roots.append(dot_git.resolve(strict=True).parent)
     return roots
 
 
-def suspects(worktree: Worktree) -> list[Path]:
-    """Where a folder that we can't know may be: here, the main worktree, then the newest others."""
-    main = [worktree.common_dir.parent] if worktree.common_dir.name == ".git" else []
-    linked = sorted(linked_worktrees(worktree), key=lambda r: -(r / ".git").stat().st_mtime)
-    roots = dict.fromkeys(root.resolve() for root in (worktree.root, *main, *linked))
-    return list(roots)[:MAX_SUSPECTS]
+def suspects(caller: Caller, text: str = "") -> list[Path]:
+    """Where a folder that we can't know may be.
+
+    That is here, a worktree that some word of the line names, or another of this repository's.
+    """
+    words = dict.fromkeys(re.findall(r"[^\s;&|()<>='\"]+", text)[:MAX_WORDS])
+    patterns = filter(None, (follow(caller.cwd, word, caller) for word in words))
+    roots = [Path(found).parent for path in patterns for found in glob.iglob(f"{path}/.git")]
+    if here := caller.worktree:
+        main = [here.common_dir.parent] if here.common_dir.name == ".git" else []
+        linked = linked_worktrees(here.common_dir)
+        linked.sort(key=lambda root: -(root / ".git").stat().st_mtime)
+        roots = [here.root, *roots, *main, *linked]
+    return list(dict.fromkeys(root.resolve() for root in roots))[:MAX_SUSPECTS]

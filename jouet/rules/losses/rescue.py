@@ -9,7 +9,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-import gitstate
 from gitstate.snapshots.capture import Captured, capture, choose, excess, measure
 from gitstate.snapshots.manifest import is_safe
 from gitstate.snapshots.stash import capture_stash
@@ -51,23 +50,26 @@ class Rescue:
     """Some command of the line is known to destroy work."""
     stop: bool = False
     """Work other than ignored files is known to be lost, and is in no snapshot."""
+    guessed: bool = False
+    """A command runs in a folder that can't be read from the line, so other work may be lost."""
     days: int = KEEP_FOR.days
 
 
 def rescue(survey: Survey, done: Rescue) -> None:
     """Fills in `done` as it goes, so that it is true whenever time runs out."""
     jobs = [
-        (work, stake, entry, stake.stashes[entry] if entry else bool(stake.lost))
+        (work, stake, entry, bool(stake.stashes[entry] if entry else stake.lost))
         for work, stake in survey.stakes.items()
         for entry in (None, *stake.stashes)
     ]
     at_risk = sum(is_lost for *_, is_lost in jobs)
     failed = False
     done.loses = done.stop = bool(at_risk)
+    done.guessed = survey.has_guessed
     for work, stake, entry, is_lost in sorted(jobs, key=lambda job: not job[-1]):
         try:
             failed |= not _save(survey, work, stake, entry, done)
-        except (gitstate.GitStateError, OSError) as error:
+        except Exception as error:  # Whatever went wrong, this work has no copy.
             done.unsaved.append(shorten(str(error), MAX_REASON))
             failed |= is_lost and bool(entry or stake.lost & (work.paths | work.hidden))
         at_risk -= is_lost
@@ -83,8 +85,8 @@ def _save(survey: Survey, work: Work, stake: Stake, entry: str | None, done: Res
     if entry:
         captured = capture_stash(work.checkout.repository, entry, room)
         label, at_risk = f"stash@{{{work.stashes.index(entry)}}}, {label}", set()
-        lost = {*captured.left_out, *(item.path for item in captured.items)}
-        lost, precious = (lost, lost) if stake.stashes[entry] else (set(), set())
+        held = {*captured.left_out, *(item.path for item in captured.items)}
+        lost = precious = held & stake.stashes[entry]
         reasons = {TOO_LARGE: [*captured.left_out]}
     else:
         captured, reasons = _capture(work, stake, room)
@@ -117,11 +119,14 @@ def _capture(work: Work, stake: Stake, room: int) -> tuple[Captured, dict[str, l
     worktree, lost = work.worktree, stake.lost
     ordinary = {*worktree.changes, *work.status.untracked, *work.hidden}
     ignored = lost - ordinary
-    too_many = _crowded(ignored, MAX_IGNORED_FILES)
+    # Each kind has an allowance of its own, so that build output crowds out no `.env`.
+    small = set(_small_ignored(work))
+    too_many = _crowded(ignored - small, MAX_IGNORED_FILES)
+    too_many += _crowded(ignored & small, MAX_IGNORED_FILES)
     too_many += (p for p in ignored if p.endswith("/") and not worktree.look(f"{p}.git"))
-    in_case = {*work.status.untracked, *_small_ignored(work)} - lost
-    crowded = _crowded(in_case, MAX_IN_CASE)
-    wanted = (ordinary | ignored | in_case).difference(too_many, crowded)
+    crowded = _crowded(set(work.status.untracked) - lost, MAX_IN_CASE)
+    crowded += _crowded(small - lost, MAX_IN_CASE)
+    wanted = (ordinary | ignored | small).difference(too_many, crowded)
     also = (wanted - ordinary) | work.hidden
     paths, unfit = choose(worktree, wanted.__contains__, filter(is_safe, also))
 
@@ -152,7 +157,7 @@ def _crowded(paths: Collection[str], most: int) -> list[str]:
     """The files of the fullest folders, without which the rest are no more than `most`."""
     folders = defaultdict(list)
     for path in paths if len(paths) > most else ():
-        folders[_top(path)].append(path)
+        folders[os.path.dirname(path)].append(path)
     crowded: list[str] = []
     for _, files in sorted(folders.items(), key=lambda entry: (-len(entry[1]), entry[0])):
         if len(paths) - len(crowded) > most:
@@ -177,7 +182,12 @@ def _restore_command(caller: Caller, work: Work, id: str, is_removed: bool) -> s
         return command
     if is_removed:
         is_ours = here and here.common_dir.resolve() == repository.common_dir
-        return command if is_ours else f"cd {_quoted(repository.common_dir.parent)} && {command}"
+        if is_ours:
+            return command
+        if repository.common_dir.name == ".git":
+            return f"cd {_quoted(repository.common_dir.parent)} && {command}"
+        # A bare repository may have no other worktree.
+        return f"cd {_quoted(repository.common_dir)} && {command} --to {_quoted(work.root)}"
     if "GIT_DIR" in repository.env:
         command = f"GIT_DIR={_quoted(repository.git_dir)} GIT_WORK_TREE=. {command}"
     return f"cd {_quoted(work.root)} && {command}"

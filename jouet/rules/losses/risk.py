@@ -104,6 +104,14 @@ def arrivals(command: Command) -> list[str]:
     return []
 
 
+def sparse_cone(command: Command) -> tuple[str, ...] | None:
+    """The folders that `git sparse-checkout` keeps. It deletes the others, ignored files too."""
+    words = Words(command)
+    if command.subcommands[0] != "sparse-checkout" or words.has("--no-cone", "--stdin"):
+        return None
+    return words.args[1:] if words.args[:1] in (("set",), ("init",)) else None
+
+
 def dropped_stashes(command: Command) -> slice | None:
     """Which entries of the stash it removes, counting from the newest."""
     words = Words(command)

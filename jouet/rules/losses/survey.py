@@ -46,8 +46,8 @@ class Stake:
     lost: set[str] = field(default_factory=set)
     reverted: set[str] = field(default_factory=set)
     is_removed: bool = False
-    stashes: dict[str, bool] = field(default_factory=dict)
-    """Each entry that may leave the stash, and whether its work is then lost."""
+    stashes: dict[str, set[str]] = field(default_factory=dict)
+    """Each entry that may leave the stash, and the paths of its work that are then lost."""
     popped: set[str] = field(default_factory=set)
     names: dict[str, None] = field(default_factory=dict)
 
@@ -67,9 +67,12 @@ class Step(NamedTuple):
 class Survey:
     """Asks git about each worktree once, however many commands the line has."""
 
-    def __init__(self, caller: Caller, commands: Sequence[Command]) -> None:
+    def __init__(self, caller: Caller, commands: Sequence[Command], text: str = "") -> None:
+        """`text` is the line as it was written."""
         self.caller = caller
         self.commands = commands
+        self.has_guessed = False
+        self._text = text
         self._works: dict[Worktree, Work | None] = {}
         self._earlier: dict[Work, Earlier] = {}
         self._unnoted: dict[Work, list[Step]] = defaultdict(list)
@@ -80,6 +83,9 @@ class Survey:
         if not (caller.cwd.is_dir() and (worktree := caller.worktree)):
             return None
         if worktree not in self._works:
+            if _is_removed_with_a_worktree(worktree.common_dir):
+                # Its own private store would go with it.
+                superproject = superproject or self.work(caller.at(worktree.root.parent))
             try:
                 self._works[worktree] = Work(Checkout.of(caller), superproject)
             except gitstate.NotARepository:
@@ -108,10 +114,20 @@ class Survey:
                 continue
             folder = folder_of(command, caller)
             there = folder and git_caller(command, caller, folder)
-            for place in [there] if there else _suspects(caller, guess):
-                if work := self.work(place):
+            self.has_guessed |= not there and risk.may_discard(command)
+            for place in [there] if there else self._suspects(caller, guess):
+                # A bare repository has no work of its own, and can still remove a worktree.
+                if (intent := intent_of(command)) and intent.action == "remove-worktree":
+                    for linked in self._named_worktrees(place, intent, is_exact=bool(there)):
+                        step = Step(origin or original, command, linked, linked.root, True, depth)
+                        self._remove(step, linked, forced=bool(intent.options))
+                elif work := self.work(place):
                     start = place.cwd if place.cwd.is_relative_to(work.root) else work.root
                     self._take(Step(origin or original, command, work, start, bool(there), depth))
+
+    def _suspects(self, caller: Caller, guess: Path | None) -> list[Caller]:
+        roots = [*filter(None, [guess]), *suspects(caller, self._text)]
+        return [caller.at(root) for root in dict.fromkeys(roots)]
 
     def _take(self, step: Step) -> None:
         command, work = step.command, step.work
@@ -119,10 +135,6 @@ class Survey:
             return
         if risk.may_discard(command):
             intent = intent_of(command)
-            if intent and intent.action == "remove-worktree":
-                for linked in self._named_worktrees(step, intent):
-                    self._remove(step, linked, forced=bool(intent.options))
-                return
             if intent and not step.is_exact:
                 # After a `cd` that we can't follow, any path may be the one meant.
                 intent = intent._replace(paths=EVERYTHING)
@@ -141,13 +153,15 @@ class Survey:
     def _discard(self, step: Step, work: Work, intent: Intent | None, folder: Path) -> None:
         stake = self._expose(step, work)
         lost = work.ignored_in_the_way(risk.arrivals(step.command)) if work is step.work else set()
+        if work is step.work and (cone := risk.sparse_cone(step.command)) is not None:
+            lost |= work.ignored_outside(cone)
         if intent:
             lost |= self._before(work).lost_to(intent, folder)
             stake.reverted |= work.reverted_by(intent, folder)
             if intent.files and not intent.unless_revision:
                 # What was popped a moment ago is in the worktree by now.
                 for entry in stake.popped:
-                    self._lose_stash(step, entry)
+                    self._lose_stash(step, work, entry, work.stashed_in(entry, folder, intent))
         self._lose(step, work, lost)
 
     def _drop_stashes(self, step: Step) -> None:
@@ -158,14 +172,14 @@ class Survey:
         # Once the line has changed the stash, a number may mean any entry.
         is_shifted = bool(stake.stashes or made_here)
         for entry in work.stashes if is_shifted else work.stashes[dropped]:
-            stake.stashes.setdefault(entry, False)
+            stake.stashes.setdefault(entry, set())
         meant = [] if made_here and dropped != risk.EVERY_ENTRY else work.stashes[dropped]
         if risk.applies_stash(step.command):
             stake.popped.update(meant)
             return
         self._lose(step, work, made_here)
         for entry in meant:
-            self._lose_stash(step, entry)
+            self._lose_stash(step, work, entry, work.stashed_in(entry))
 
     def _enter_submodules(self, step: Step, intent: Intent | None) -> None:
         """Any command may reach a submodule with changes, and some reach all of them."""
@@ -199,10 +213,12 @@ class Survey:
                     below = None if paths is None else inner.submodules(inner.root)
                     yield from self._submodules(inner, below, recursive)
 
-    def _named_worktrees(self, step: Step, intent: Intent) -> Iterator[Work]:
-        caller, name = step.work.checkout.caller, intent.paths[0]
-        roots = linked_worktrees(caller.worktree) if caller.worktree else []
-        folder = step.folder if step.is_exact else None
+    def _named_worktrees(self, caller: Caller, intent: Intent, is_exact: bool) -> Iterator[Work]:
+        name, folder = intent.paths[0], caller.cwd if is_exact else None
+        try:
+            roots = linked_worktrees(Checkout.of(caller).repository.common_dir)
+        except gitstate.NotARepository:
+            roots = []
         if intent.paths != EVERYTHING and (named := follow(folder, name, caller)):
             # git also takes the last parts of a worktree's path for its name.
             roots = [root for root in roots if root == named or str(root).endswith(f"/{name}")]
@@ -213,6 +229,9 @@ class Survey:
             self._expose(step, each).is_removed = True
             safe = self._before(each).committed | self._before(each).stashed
             self._lose(step, each, each.lost_to_removal(forced=forced) - safe)
+            if not work.prefix and _is_removed_with_a_worktree(each.checkout.repository.common_dir):
+                for entry in each.stashes:
+                    self._lose_stash(step, each, entry, each.stashed_in(entry))
 
     def _follow_alias(self, step: Step) -> bool:
         command, work = step.command, step.work
@@ -249,9 +268,15 @@ class Survey:
             self._stakes[work].lost |= paths
             self._losses[id(step.origin)].append(Loss(work, paths))
 
-    def _lose_stash(self, step: Step, entry: str) -> None:
-        self._stakes[step.work].stashes[entry] = True
-        self._losses[id(step.origin)].append(Loss(step.work, step.work.stashed_in(entry)))
+    def _lose_stash(self, step: Step, work: Work, entry: str, paths: set[str]) -> None:
+        if paths:
+            self._stakes[work].stashes.setdefault(entry, set()).update(paths)
+            self._losses[id(step.origin)].append(Loss(work, paths))
+
+
+def _is_removed_with_a_worktree(git_dir: Path) -> bool:
+    """A linked worktree's submodules keep their git dirs inside that worktree's own."""
+    return any(up.name == "modules" and up.parts[-3] == "worktrees" for up in git_dir.parents[:-3])
 
 
 def _recurses(work: Work, words: Words, intent: Intent | None) -> bool:
@@ -261,11 +286,6 @@ def _recurses(work: Work, words: Words, intent: Intent | None) -> bool:
     if words.has("--recurse-submodules", "--no-recurse-submodules"):
         return words.has("--recurse-submodules")
     return bool(work.is_set("submodule.recurse"))
-
-
-def _suspects(caller: Caller, guess: Path | None) -> list[Caller]:
-    roots = suspects(caller.worktree) if caller.worktree else []
-    return [caller.at(root) for root in dict.fromkeys([*filter(None, [guess]), *roots])]
 
 
 def _located(

@@ -13,7 +13,7 @@ from itertools import islice
 from pathlib import Path
 
 import gitstate
-from gitstate.snapshots.manifest import GITLINK
+from gitstate.snapshots.manifest import GITLINK, parents
 from gitstate.snapshots.worktree import Worktree
 from jouet.checkout import Checkout
 from jouet.rules.losses.intent import EVERYTHING, Intent
@@ -88,10 +88,18 @@ class Work:
         """The commits of the stash's entries, newest first."""
         return self._ask(self.root, "rev-list", "-g", "refs/stash", "--").decode().split()
 
-    def stashed_in(self, entry: str) -> set[str]:
+    def stashed_in(
+        self, entry: str, folder: Path | None = None, intent: Intent | None = None
+    ) -> set[str]:
+        """The paths of an entry's work, or those that `intent` reaches once it has been popped."""
         question = ("diff-tree", "-r", "-z", "--name-only", "--no-commit-id")
-        sides = ((f"{entry}^", entry), (f"{entry}^", f"{entry}^2"), ("--root", f"{entry}^3"))
-        return {path for trees in sides for path in self._names(self.root, *question, *trees)}
+        tracked = [(f"{entry}^", entry), (f"{entry}^", f"{entry}^2")]
+        untracked = [("--root", f"{entry}^3")]
+        sides = tracked + untracked if not intent else tracked
+        sides = untracked if intent and intent.action == "clean" else sides
+        paths = ("--", *(intent.paths if intent else EVERYTHING))
+        names = (self._names(folder or self.root, *question, *trees, *paths) for trees in sides)
+        return set().union(*names)
 
     def submodules(self, folder: Path, paths: tuple[str, ...] = EVERYTHING) -> list[str]:
         """Those that `paths` match and that are checked out."""
@@ -130,6 +138,18 @@ class Work:
             for path in self._names(self.root, *question, "--end-of-options", range, "--")
         )
         return self._in_the_way(arriving) - self.paths
+
+    def ignored_outside(self, cone: Iterable[str]) -> set[str]:
+        """The ignored files in the tracked folders that a sparse checkout of `cone` removes."""
+        kept = {os.path.normpath(folder) for folder in cone}
+        above = {up for folder in kept for up in parents(folder)}
+        removed = {up for path in self.worktree.index for up in parents(path)} - above
+        return {
+            file
+            for path in (path.removesuffix("/") for path in self.ignored)
+            if kept.isdisjoint(parents(path)) and not removed.isdisjoint(parents(path))
+            for file in self.files(path)
+        }
 
     def ignores_differ_in(self, revision: str) -> bool:
         question = ("diff-index", "-z", "--name-only", "--cached")
@@ -188,12 +208,18 @@ class Work:
         marks = ((git_dir / name).exists() or self.tree(name) for name in intent.during)
         return not intent.during or any(marks)
 
+    @cached_property
+    def _merged(self) -> set[str]:
+        """What git itself staged for the operation under way can be made again, and is no work."""
+        git_dir = self.checkout.repository.git_dir
+        if not (self.staged and (git_dir / "MERGE_MSG").exists()):
+            return set()
+        differing = ("diff-index", "-z", "--name-only", "--cached")
+        tree = self.tree("AUTO_MERGE")
+        return self.staged.keys() - self._names(self.root, *differing, tree) if tree else set()
+
     def _aborted(self, intent: Intent) -> set[str]:
-        """What git itself staged or marked up can be made again, and is no work."""
-        lost = set(self.staged)
-        if merged := lost and self.tree("AUTO_MERGE"):
-            differing = ("diff-index", "-z", "--name-only", "--cached", merged)
-            lost.intersection_update(self._names(self.root, *differing))
+        lost = self.staged.keys() - self._merged
         if "--hard" in intent.options:
             return lost | self.edited
         return lost | {c.path for c in self.status.changes if c.stages and c.path in self.edited}
@@ -201,7 +227,7 @@ class Work:
     def _at_stake(self, intent: Intent) -> set[str]:
         staged = {path for path, has_copy in self.staged.items() if intent.files or not has_copy}
         edited = self.edited | self._assumed_unchanged if intent.files else set()
-        return edited | (staged if intent.staged else set())
+        return edited | (staged - self._merged if intent.staged else set())
 
     @cached_property
     def _assumed_unchanged(self) -> set[str]:

@@ -43,7 +43,7 @@ class Real:
 
     def worktrees(self, command: Command | None) -> int:
         worktree = self._caller(command).worktree
-        return 1 + len(linked_worktrees(worktree)) if worktree else 0
+        return 1 + len(linked_worktrees(worktree.common_dir)) if worktree else 0
 
     def branch(self, command: Command | None) -> str | None:
         status = self._status(command)
@@ -122,7 +122,7 @@ class Real:
     def _survey(self) -> Survey:
         from jouet.rules.losses.survey import Survey
 
-        return Survey(self._case.caller, self._commands)
+        return Survey(self._case.caller, self._commands, self._case.call.command or "")
 
     def _caller(self, command: Command | None) -> Caller:
         caller = self._case.caller
