@@ -31,8 +31,7 @@ if TYPE_CHECKING:
     from gitstate.snapshots import Listing, RestoreConflict, Restored, Snapshot, Snapshots
     from gitstate.status import Change, Status, read_status
     from gitstate.transport.report import Moved, SyncReport
-    from gitstate.transport.retire import forget_remotes
-    from gitstate.transport.run import collections, publish_compaction, sync
+    from gitstate.transport.run import collections, forget_remotes, publish_compaction, sync
 
 __all__ = [
     "Change",

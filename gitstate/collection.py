@@ -1,4 +1,4 @@
-"""A collection: JSON records under one ref, with transactions, history and merging."""
+"""Read and write the records under one ref."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Getting objects and the names of files onto the disk, so that a loss of power can't undo a write.
+"""Put objects and folders on the disk before a ref names them.
 
 git syncs the files that it writes, but not the folders that name them.
 """

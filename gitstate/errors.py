@@ -1,4 +1,4 @@
-"""Everything that gitstate raises on purpose."""
+"""Define gitstate's errors."""
 
 
 class GitStateError(Exception):

@@ -1,4 +1,4 @@
-"""How a collection's tree is laid out: `format`, and `records/<shard>/<id>.json`.
+"""Lay a collection's records out in a git tree.
 
 A change rewrites one shard of 256, so its cost hardly grows with the collection.
 """

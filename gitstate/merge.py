@@ -1,4 +1,4 @@
-"""The three-way merge, record by record."""
+"""Merge two versions of a collection, record by record."""
 
 from __future__ import annotations
 

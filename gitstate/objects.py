@@ -1,4 +1,4 @@
-"""Blobs, trees and commits. dulwich reads and encodes them, and git puts them on disk."""
+"""Read and write git objects. dulwich reads and encodes them, and git puts them on disk."""
 
 from __future__ import annotations
 

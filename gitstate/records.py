@@ -1,4 +1,4 @@
-"""The records of one version of a collection, decoded as they are asked for."""
+"""Encode and decode records, and offer one version of them as a mapping."""
 
 from __future__ import annotations
 

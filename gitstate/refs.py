@@ -1,4 +1,7 @@
-"""Reading refs, and moving them by compare-and-swap. `docs/gitstate.md` explains the locks."""
+"""Read refs, and move them by compare-and-swap under a lock.
+
+`docs/gitstate.md` explains the locks.
+"""
 
 from __future__ import annotations
 

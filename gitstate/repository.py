@@ -1,4 +1,4 @@
-"""Finding a repository, and running the user's git in it."""
+"""Find a repository, and run git in it."""
 
 from __future__ import annotations
 

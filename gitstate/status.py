@@ -1,4 +1,4 @@
-"""What `git status` says of a worktree, as data."""
+"""Read what `git status` says of a worktree."""
 
 from __future__ import annotations
 

@@ -1,3 +1,6 @@
-"""A memory and guardrails for coding agents, kept in git. `docs/architecture.md` is the map."""
+"""jouet gives coding agents a memory and guardrails, kept in git.
+
+`docs/architecture.md` is the map.
+"""
 
 __version__ = "0.2.0"

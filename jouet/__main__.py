@@ -1,4 +1,4 @@
-"""The `jouet` command."""
+"""Start the `jouet` command."""
 
 import gc
 import os
@@ -35,7 +35,7 @@ def repair_launcher(path: str) -> int:
     from pathlib import Path
 
     import jouet.hook.respond  # noqa: F401  (fails if this install can't answer a hook either)
-    from jouet.caller import Caller
+    from jouet.base.caller import Caller
     from jouet.setup import launcher
 
     with suppress(OSError):  # The launcher then looks again at each call, which only costs time.
@@ -47,7 +47,7 @@ def refresh_setup(args: list[str]) -> None:
     """Hooks that died with the old install can't refresh themselves, so a command does it too."""
     if not args or args[0].startswith("-") or CHANGE_NOTHING_UNASKED & set(args):
         return
-    from jouet.caller import Caller
+    from jouet.base.caller import Caller
     from jouet.setup import refresh
 
     with suppress(Exception):  # The next session's start tries again, and logs the fault.

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import tests.support.guard.sitecustomize  # noqa: F401  (guards this process too)
-from jouet import redact, user_wrappers
-from jouet.caller import Caller
-from jouet.hook.install import stop_workers
+from jouet.base import redact, user_wrappers
+from jouet.base.caller import Caller
+from jouet.hook.worker_control import stop_workers
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, GIT_BIN, PROJECT, run, sealed_environment
 

@@ -1,4 +1,4 @@
-"""Putting right what a git command, a killed process or an earlier layout left behind.
+"""Put right what a git command or a killed process left behind.
 
 With nothing to do, this reads a few small files, starts no process and loads no git library.
 """

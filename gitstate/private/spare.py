@@ -1,4 +1,4 @@
-"""The spare copy of a collection, for when a git command deletes or rewrites the real one.
+"""Keep a spare copy of a collection, for when a git command deletes or rewrites it.
 
 Every write moves the collection's ref and then its spare. So a ref that is neither at its spare
 nor ahead of it was moved by something else, such as `git filter-repo` or a fetch of `refs/*`.

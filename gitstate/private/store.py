@@ -1,4 +1,4 @@
-"""Creating, filling, packing, checking and rebuilding the private store."""
+"""Create, fill, pack, check and rebuild the private store."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Carrying out a plan: all of it, or none."""
+"""Carry out the plan of a restore: all of it, or none."""
 
 from __future__ import annotations
 
@@ -17,8 +17,7 @@ from gitstate.objects import Objects
 from gitstate.repository import Repository
 from gitstate.snapshots.guard import STAGING, announce, aside, index_locked, restoring
 from gitstate.snapshots.manifest import GITLINK, SYMLINK, Item, Staged, parents
-from gitstate.snapshots.merging import Merger
-from gitstate.snapshots.plan import File, Plan, RestoreConflict, Restored
+from gitstate.snapshots.plan import File, Merger, Plan, RestoreConflict, Restored
 from gitstate.snapshots.worktree import Worktree
 
 UNWATCHED = (

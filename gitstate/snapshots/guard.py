@@ -1,4 +1,4 @@
-"""Keeping git and other restores out during a restore, and clearing up after a killed one."""
+"""Keep git and other restores out during a restore, and clear up after a killed one."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The stored format: `manifest.json`, beside blobs that are named by their own ids.
+"""Define and check the manifest that lists a snapshot's files.
 
 A byte of a path that is not UTF-8 is written as a lone surrogate, U+DC80 to U+DCFF.
 """

@@ -1,4 +1,4 @@
-"""Where snapshots are kept: in the private store if there is one, or else in the project's refs.
+"""Keep snapshots in the private store if there is one, or else in the project's refs.
 
 The private store also has a second commit for each snapshot. It holds the files as they were in
 HEAD, which a merge needs after the project has dropped them. Its message has the snapshot's dates,

@@ -1,4 +1,4 @@
-"""Snapshots under a namespace of refs: one parentless commit each."""
+"""Save, list, restore and delete snapshots."""
 
 from __future__ import annotations
 

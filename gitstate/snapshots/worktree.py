@@ -1,4 +1,4 @@
-"""A checkout as it is now: HEAD, the index and the files on disk."""
+"""Look at a worktree's files, index and HEAD."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Which pushes a version of a collection includes: a vector clock, in the remote's `clock.json`.
+"""Track which pushes of each replica a version of a collection includes.
 
 Unlike a commit's ancestry, it outlasts a compaction and means the same on every remote.
 """

@@ -1,4 +1,4 @@
-"""Earlier versions of a remote's collection, among which a merge looks for its base.
+"""Find the base of a merge among the earlier versions of a remote's collection.
 
 They are the commits of its history, and the outline in `past.json` of any history that was
 compacted or lost. An outline names blobs and doesn't keep them, which is enough to tell a stale

@@ -1,12 +1,10 @@
-"""What a sync moved, or in a dry run would move."""
+"""Report what a sync moved and refused."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from gitstate.merge import KeptBoth
+from gitstate.merge import KeptBoth
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +33,17 @@ class SyncReport:
     @property
     def refused(self) -> list[str]:
         return [f"{name}: {line}" for name, one in self.collections.items() for line in one.refused]
+
+
+@dataclass(slots=True)
+class Tally:
+    """Ids, so that a record that is offered in several rounds counts once."""
+
+    pulled: set[str] = field(default_factory=set)
+    pushed: set[str] = field(default_factory=set)
+    kept_both: list[KeptBoth] = field(default_factory=list)
+    refused: set[str] = field(default_factory=set)
+
+    def moved(self) -> Moved:
+        kept = tuple(dict.fromkeys(self.kept_both))
+        return Moved(len(self.pulled), len(self.pushed), kept, tuple(sorted(self.refused)))

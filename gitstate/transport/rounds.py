@@ -1,13 +1,15 @@
-"""Fetch, merge and push, again and again until nobody else has pushed in between."""
+"""Run the rounds of one sync: fetch, check, merge and push."""
 
 from __future__ import annotations
 
 import random
+import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from gitstate import refs
@@ -15,12 +17,23 @@ from gitstate.errors import Damaged, NewerFormat, Unreachable
 from gitstate.merge import Resolver
 from gitstate.private.store import PrivateStore
 from gitstate.remote import Remote
-from gitstate.transport.quarantine import quarantined
-from gitstate.transport.report import Moved, SyncReport
+from gitstate.transport.report import Moved, SyncReport, Tally
 from gitstate.transport.route import DELETED, SNAPSHOTS, Bookmark, Route, Survey
 from gitstate.transport.snapshots import SnapshotExchange
-from gitstate.transport.tally import Tally
 from gitstate.transport.track import Outcome, Track
+
+# A temporary place for fetched objects that must stay out of the repository.
+#
+# Those are snapshots on their way to a private store, and objects that `git fsck` rejects, such as
+# a tree that holds `.git`. The sound records among the latter can still be read and built on.
+
+
+@contextmanager
+def quarantined(remote: Remote) -> Iterator[Remote]:
+    """The same remote, fetching into a temporary store that borrows from the repository's."""
+    with tempfile.TemporaryDirectory(prefix="gitstate-") as folder:
+        yield remote.seen_from(remote.repository.writing_objects_to(Path(folder)))
+
 
 SYNC_LOCK = "gitstate-sync.flock"
 ROUNDS = 40

@@ -1,4 +1,4 @@
-"""Which refs here go with which refs there, and what one look at both sides says is to do."""
+"""Name the refs that a sync uses here and on the remote."""
 
 from __future__ import annotations
 

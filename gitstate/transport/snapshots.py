@@ -1,4 +1,4 @@
-"""Snapshots never change, so they only arrive, leave, or are deleted.
+"""Sync snapshots and their deletions.
 
 A deletion is a record in a collection of its own. Absence from the remote means nothing.
 It applies only to a copy that sync has marked as held: the user put any other one here.
@@ -13,8 +13,8 @@ from gitstate.errors import Damaged, NewerFormat
 from gitstate.objects import Objects
 from gitstate.repository import Repository
 from gitstate.snapshots.storage import ID_LENGTH, Storage, load
+from gitstate.transport.report import Tally
 from gitstate.transport.route import DELETED, HELD, SNAPSHOTS, Survey, below
-from gitstate.transport.tally import Tally
 
 MAX_BYTES = 100_000_000
 

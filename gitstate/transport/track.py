@@ -17,8 +17,8 @@ from gitstate.repository import AS_STORED
 from gitstate.transport.clocks import Stamp, join
 from gitstate.transport.ledger import Ledger, Version
 from gitstate.transport.past import with_outline
+from gitstate.transport.report import Tally
 from gitstate.transport.route import Bookmark, Route
-from gitstate.transport.tally import Tally
 from gitstate.transport.validate import check_history, sift, strays
 
 UNSETTLED = "unsettled"

@@ -1,4 +1,4 @@
-"""What may cross between a repository and a remote. Only what changed is looked at."""
+"""Check the records that arrive from a remote. Only what changed is looked at."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable, Iterator, Mapping
     from pathlib import Path
 
-    from jouet.agents.lines import Lines
+    from jouet.agents.json_lines import Lines
     from jouet.agents.transcript import Header, Step
 
 NAMES = ("claude", "codex", "gemini", "cursor")

@@ -1,4 +1,4 @@
-"""What happens in a session and what jouet says back, in terms that belong to no agent."""
+"""Describe a hook's event and jouet's reply, in terms that fit every agent."""
 
 from __future__ import annotations
 

@@ -7,7 +7,8 @@ from functools import partial
 from typing import NamedTuple, cast
 
 from jouet import agents
-from jouet.agents.wiring import Env, Json
+from jouet.agents.wiring import Env
+from jouet.base.documents import Json
 
 UNRECORDED = agents.having("launching")
 

@@ -6,7 +6,7 @@ import json
 import os
 from typing import Any, TypeVar
 
-from jouet.agents.events import KINDS, Call, Kind, Tool
+from jouet.agents.events import KINDS, Call, Event, Kind, Reply, Tool
 
 T = TypeVar("T")
 
@@ -72,3 +72,35 @@ def folder_of_call(session_folder: str | None, call_folder: str | None) -> str |
     if call_folder is None:
         return session_folder
     return os.path.join(session_folder or "", call_folder)
+
+
+# The hook format that Claude Code began. Codex follows it, and Gemini CLI all but its denial.
+
+TOOL_KINDS: tuple[Kind, ...] = ("pre-tool", "post-tool", "tool-failure")
+# Elsewhere context is either dropped or, at a stop, sets the model going again.
+TAKES_CONTEXT: tuple[Kind, ...] = ("session-start", "prompt", *TOOL_KINDS)
+NOTICE_KINDS: tuple[Kind, ...] = ("session-start", "stop")
+
+
+def read_event(kind: Kind, payload: dict[str, Any]) -> Event:
+    """Everything but the call and its outcome."""
+    return Event(
+        kind,
+        session=text(payload, "session_id"),
+        cwd=text(payload, "cwd"),
+        transcript=text(payload, "transcript_path"),
+        prompt=field(payload, "prompt", str) if kind == "prompt" else None,
+        source=text(payload, "source") if kind == "session-start" else None,
+    )
+
+
+def answer(kind: Kind, reply: Reply, names: dict[Kind, str]) -> dict[str, Any] | None:
+    notice = {"systemMessage": reply.notice} if reply.notice and kind in NOTICE_KINDS else {}
+    output = {}
+    if reply.deny and kind == "pre-tool":
+        output = {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
+    if reply.context and kind in TAKES_CONTEXT:
+        output["additionalContext"] = reply.context
+    if not output or kind not in names:
+        return notice or None
+    return notice | {"hookSpecificOutput": {"hookEventName": names[kind], **output}}

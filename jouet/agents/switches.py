@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol, cast
 
 from jouet import agents
-from jouet.agents.wiring import Json, Wiring
+from jouet.agents.wiring import Wiring
+from jouet.base.documents import Json
 
 SWITCHABLE = agents.having("switches")
 

@@ -1,4 +1,7 @@
-"""The texts and paths in a tool's input. They are read only when a rule asks, and never stored."""
+"""Extract the texts and paths in a tool's input.
+
+They are read only when a rule asks, and never stored.
+"""
 
 from __future__ import annotations
 

@@ -1,16 +1,31 @@
-"""What a transcript says, in terms that belong to no agent.
+"""Describe the steps of a transcript, in terms that fit every agent.
 
 `line` counts from 1 in the decompressed file. `at` is seconds since the epoch, if it is recorded.
 """
 
 from __future__ import annotations
 
+from collections import OrderedDict
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
 from jouet.agents.events import Tool
+
+T = TypeVar("T")
+
+REMEMBERED = 2048
+
+
+class Recent(OrderedDict[str, T]):
+    """A mapping that forgets its oldest entries."""
+
+    def __setitem__(self, key: str, value: T) -> None:
+        super().__setitem__(key, value)
+        if len(self) > REMEMBERED:
+            self.popitem(last=False)
+
 
 Ending = Literal["ok", "failed", "refused", "denied", "cancelled", "unknown"]
 """`refused` is the user's no, and `denied` a hook's, a setting's or a sandbox's."""

@@ -7,16 +7,14 @@ import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple, Protocol, cast
+from typing import ClassVar, NamedTuple, Protocol, cast
 
 from jouet.agents import NAMES, part
 from jouet.agents.events import Kind
-from jouet.places import Places, Worktree
+from jouet.base.documents import Json, Tables
+from jouet.base.places import Places, Worktree
 
-Json = dict[str, Any]
 Env = Mapping[str, str]
-Tables = dict[tuple[str, ...], Json | None]
-"""Edits to a TOML file: the new content of each table, or None to remove it."""
 
 # Any install's command, whether it runs the launcher, the command line or the client.
 OURS = re.compile(rf"""\bjouet(?:['"]? hook|/hook/client\.py['"]?) (?:{"|".join(NAMES)}) \w""")
@@ -204,12 +202,6 @@ class Wiring:
 def objects(items: object) -> list[tuple[int, Json]]:
     listed = items if isinstance(items, list) else []
     return [(index, item) for index, item in enumerate(listed) if isinstance(item, dict)]
-
-
-def dig(data: Any, *keys: str) -> Any:
-    for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
-    return data
 
 
 def kinds() -> list[type[Wiring]]:

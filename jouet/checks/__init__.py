@@ -1,4 +1,4 @@
-"""Receipts of test, lint and build runs: what ran, how it ended, and on which tree.
+"""This package records test, lint and build runs: what ran, how it ended, on which files.
 
 The tool hooks use `runs`, `reading`, `spelling`, `trees` and `inbox`, which load neither dulwich
 nor msgspec. `receipts` is for everyone else.

@@ -1,4 +1,4 @@
-"""A name for a worktree's content, whatever of it is staged or committed.
+"""Compute a name for a worktree's content, whatever of it is staged or committed.
 
 It is a digest of the index as `git add -A` would leave it. That listing is made in memory, from
 the real index and the paths that `git status` reports, so nothing is written.

@@ -1,4 +1,4 @@
-"""The local record of check runs: a small file for each, under `jouet/checks` in the git dir.
+"""Keep each check run in a small file in the git dir, until it is stored in a ref.
 
 A file's name follows from its run, so parallel hooks need no lock and writing one twice does no
 harm. Names sort by age and say whose run it was, so a reader opens only the files that it wants.

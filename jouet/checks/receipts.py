@@ -1,21 +1,37 @@
-"""Reading the recorded check runs, and storing them in `refs/jouet/receipts`."""
+"""Read the recorded check runs, and store them in `refs/jouet/receipts`."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 import msgspec
 
+from jouet.base.records import Moment, Record
 from jouet.checks import inbox
-from jouet.checks.record import Check
 from jouet.shell.checks import Kind
 
 if TYPE_CHECKING:
     import gitstate
-    from jouet.checkout import Checkout
+    from jouet.store.checkout import Checkout
+
+
+class Check(Record, frozen=True, kw_only=True):
+    kind: Literal["test", "lint", "build"]
+    command: str
+    """As it can be run again from the top of the worktree."""
+    result: Literal["passed", "failed", "unknown"]
+    exit_code: int | None = None
+    why_unknown: str | None = None
+    at: Moment
+    """When it started."""
+    session: str | None = None
+    worktree: str
+    fingerprint: str | None = None
+    """Of the tree that it ran on. None if that is in doubt."""
+
 
 TYPE = "check"
 KEEP_FOR = timedelta(days=30)

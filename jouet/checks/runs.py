@@ -1,4 +1,4 @@
-"""A check's run, from the hook before its call to the hook that tells how it ended.
+"""Follow a check from the hook before it to the hook after, and decide which tree it ran on.
 
 In between, all that is known of the call waits in one file.
 """
@@ -7,22 +7,100 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import select
 import shlex
+import signal
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
-from jouet.caller import Caller
-from jouet.checks import inbox, trees
-from jouet.checks.reading import Planned, checks_in
-from jouet.errors import Failed
-from jouet.places import Worktree
-from jouet.redact import redact
-from jouet.settings import HOOKS_BUDGET_MS
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.base.places import Worktree
+from jouet.base.redact import redact
+from jouet.base.settings import HOOKS_BUDGET_MS
+from jouet.base.text import unicode
+from jouet.checks import inbox
+from jouet.checks.find_in_command import Planned, checks_in
 from jouet.shell.model import Line
-from jouet.text import unicode
+
+# An untracked file that appears or changes during a run is the run's output, unless it is source.
+SOURCE = re.compile(
+    r"\.(pyi?|[cm]?[jt]sx?|vue|svelte|go|rs|[ch](pp)?|cc|m|swift|java|kt|scala|cs|rb|php|exs?|erl"
+    r"|hs|ml|lua|dart|zig|sh|sql|proto|tf|toml|ya?ml|ini|cfg)$"
+)
+OUTPUT_FOLDERS = frozenset(
+    {"build", "dist", "out", "target", "coverage", "htmlcov", "node_modules"}
+)
+
+
+class Look(NamedTuple):
+    whole: str
+    """The fingerprint."""
+    inputs: str
+    """The same, without the untracked files that could be a run's output."""
+
+
+def ran_on(before: Look | None, after: Look | None, *, led: bool, followed: bool) -> str | None:
+    """The fingerprint to claim, if any.
+
+    `led` and `followed` say that something else may have changed files between the first look
+    and the check, and between the check and the second look.
+    """
+    if before is None or (led and followed):
+        return None
+    if followed:
+        return before.whole
+    return after.whole if after and after.inputs == before.inputs else None
+
+
+def look(root: Path, env: Mapping[str, str], deadline: float) -> Look:
+    """It runs in a process group of its own, so that git and its filters end at the deadline."""
+    reader, writer = os.pipe()
+    with open(reader, "rb") as pipe:
+        try:
+            if (child := os.fork()) == 0:
+                _report(root, env, writer)
+        finally:
+            os.close(writer)
+        with suppress(OSError):  # The child does the same, and either may be first.
+            os.setpgid(child, child)
+        in_time = select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]
+        if not in_time:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(child, signal.SIGKILL)
+        answer = json.loads(pipe.read() or '"it was killed"') if in_time else None
+        with suppress(ChildProcessError):
+            os.waitpid(child, 0)
+    if not isinstance(answer, list):
+        raise Failed(f"no fingerprint for a check: {answer or 'hooks.budget_ms ran out'}")
+    return Look(*answer)
+
+
+def _report(root: Path, env: Mapping[str, str], pipe: int) -> NoReturn:
+    try:
+        os.setpgid(0, 0)
+        from gitstate import Repository
+        from jouet.checks.fingerprint import Tree
+
+        tree = Tree(Repository.find(root, env))
+        whole = tree.digest()
+        outputs = [path for path in tree.status.untracked if _could_be_output(path)]
+        os.write(pipe, json.dumps([whole, tree.digest(outputs) if outputs else whole]).encode())
+    except Exception as error:
+        os.write(pipe, json.dumps(str(error)).encode())
+    finally:
+        os._exit(0)
+
+
+def _could_be_output(path: str) -> bool:
+    *folders, name = path.split("/")
+    return not SOURCE.search(name) or not OUTPUT_FOLDERS.isdisjoint(folders)
+
 
 BUDGET_SHARE = 0.8  # The rest is for the hook's other work.
 
@@ -34,7 +112,7 @@ class Begun(NamedTuple):
     at: float
     session: str | None
     checks: list[Planned]
-    before: dict[str, trees.Look]
+    before: dict[str, Look]
     """By the root of each worktree."""
 
 
@@ -66,9 +144,7 @@ def end(caller: Caller, waiting: Path, exit_code: int | None, fault: Fault, *, l
         root = str(worktree.root)
         before, fingerprint = begun.before.get(root), None
         if over and before and _can_claim(check):
-            fingerprint = trees.ran_on(
-                before, after.get(root), led=check.led, followed=check.followed
-            )
+            fingerprint = ran_on(before, after.get(root), led=check.led, followed=check.followed)
             # An untracked file that has come since may be anyone's by now.
             if late and fingerprint and fingerprint != before.whole:
                 fingerprint = None
@@ -97,7 +173,7 @@ def _load(waiting: Path) -> Begun | None:
         id, at, session, checks, before = json.loads(waiting.read_bytes())
     except FileNotFoundError:
         return None
-    looks = {root: trees.Look(*look) for root, look in before.items()}
+    looks = {root: Look(*look) for root, look in before.items()}
     return Begun(id, at, session, [Planned(*check) for check in checks], looks)
 
 
@@ -117,11 +193,11 @@ def _worktree(check: Planned) -> Worktree | None:
 
 def _looks(
     checks: Iterable[Planned], caller: Caller, deadline: float, fault: Fault
-) -> dict[str, trees.Look]:
+) -> dict[str, Look]:
     looks = {}
     for root in {worktree.root for worktree in map(_worktree, checks) if worktree}:
         try:
-            looks[str(root)] = trees.look(root, caller.env, deadline)
+            looks[str(root)] = look(root, caller.env, deadline)
         except (Failed, OSError) as error:
             fault(error)
     return looks

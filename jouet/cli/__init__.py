@@ -1,4 +1,4 @@
-"""The command line: one module for each command, which parses, calls a feature and shows.
+"""This package is the command line: each command parses, calls a feature and shows the result.
 
 `app` lists the commands, `output` prints, and `failures` turns an exception into an exit code.
 """

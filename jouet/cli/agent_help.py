@@ -1,3 +1,5 @@
+"""Implement `jouet agent-help`."""
+
 from pathlib import Path
 
 from jouet.cli.output import show

@@ -1,9 +1,10 @@
-"""Finding and running a command. A command's module is imported only when that command runs."""
+"""Find and run a command. A command's module is imported only when that command runs."""
 
 from __future__ import annotations
 
 import io
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import Annotated, Any
@@ -12,26 +13,27 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from gitstate import GitStateError
-from jouet import __version__, private_store
-from jouet.caller import Caller
+from jouet import __version__
+from jouet.base.caller import Caller
+from jouet.base.errors import Usage
 from jouet.cli import failures, output
 from jouet.cli.commands import COMMANDS, GUESSES, help_screen
-from jouet.errors import Usage
+from jouet.store import private_store
 
 
 class LazyGroup(TyperGroup):
     """Lists stand-ins that hold only a summary, and loads the one command that is chosen."""
 
-    package = "jouet.cli"
+    targets: Mapping[str, str] = {}
 
-    def offer(self, commands: dict[str, str]) -> None:
+    def offer(self, commands: Mapping[str, str]) -> None:
         for name, summary in commands.items():
             self.add_command(TyperCommand(name, short_help=summary))
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
         if args[0] in self.commands:
             json_flag = next(param for param in self.params if param.name == "json")
-            self.add_command(share(json_flag, load(args[0], self.package)), args[0])
+            self.add_command(share(json_flag, load(args[0], self.targets.get(args[0]))), args[0])
         return super().resolve_command(ctx, args)
 
 
@@ -45,18 +47,19 @@ class Root(LazyGroup):
         return super().resolve_command(ctx, args)
 
 
-def load(name: str, package: str = "jouet.cli") -> Any:
+def load(name: str, target: str | None = None) -> Any:
+    """Load the function or Typer app that `target` names, or else the command's own module."""
     identifier = name.replace("-", "_")
-    module = import_module(f"{package}.{identifier}")
-    if hasattr(module, "COMMANDS"):
+    path, _, attribute = (target or f"jouet.cli.{identifier}.{identifier}").rpartition(".")
+    module = import_module(path)
+    if table := getattr(module, "SUBCOMMANDS", None):
         group = LazyGroup(name=name, help=module.SUMMARY, rich_markup_mode=None)
-        group.package = module.__name__
-        group.offer(module.COMMANDS)
+        group.targets = {name: f"{path}.{target}" for name, (target, _) in table.items()}
+        group.offer({name: summary for name, (_, summary) in table.items()})
         return group
-    app = getattr(module, "app", None)
-    if app is None:
+    if (app := getattr(module, "app", None)) is None:
         app = output.group()
-        app.command(name)(getattr(module, identifier))
+        app.command(name)(getattr(module, attribute))
     return typer.main.get_command(app)
 
 

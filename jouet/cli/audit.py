@@ -1,21 +1,21 @@
-"""`jouet audit`."""
+"""Implement `jouet audit`."""
 
 from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
 
-from jouet import figures
-from jouet.caller import Caller
+from jouet.base import text
+from jouet.base.caller import Caller
+from jouet.base.text import count, unicode
 from jouet.cli import here
 from jouet.cli.output import Table, progress, show, warn
-from jouet.cli.selectors import Project, Since
+from jouet.cli.session_options import Project, Since
 from jouet.sessions import audit as auditing
 from jouet.sessions.audit import Audit
+from jouet.sessions.call_categories import LABELS
 from jouet.sessions.catalog import moment
-from jouet.sessions.categories import LABELS
-from jouet.sessions.patterns import PATTERNS
-from jouet.text import count, unicode
+from jouet.sessions.costly_habits import PATTERNS
 
 BAR_WIDTH = 16
 EIGHTHS = " ▏▎▍▌▋▊▉"
@@ -48,8 +48,8 @@ def _summary(found: Audit) -> str:
         whose += f" and {count(found.subagents, 'subagent')}"
     cached = _percent(tokens.cache_read, tokens.total)
     return (
-        f"{whose}: {figures.tokens(tokens.total)} tokens ({cached} read from cache), "
-        f"{figures.duration(found.seconds)} in {count(found.calls, 'call')}\n"
+        f"{whose}: {text.tokens(tokens.total)} tokens ({cached} read from cache), "
+        f"{text.duration(found.seconds)} in {count(found.calls, 'call')}\n"
     )
 
 
@@ -59,7 +59,7 @@ def _categories(found: Audit) -> Table:
     rows = []
     for category in found.categories:
         name, share = LABELS[category.name], _percent(category.tokens, found.tokens.total)
-        tokens, time = figures.tokens(category.tokens), figures.duration(category.seconds)
+        tokens, time = text.tokens(category.tokens), text.duration(category.seconds)
         if sys.stdout.isatty():
             tokens = f"{tokens:>6} {share:>4} {_bar(category.tokens, most_tokens)}"
             time = f"{time:>7} {_bar(category.seconds, most_seconds)}"
@@ -73,9 +73,9 @@ def _patterns(found: Audit) -> Iterator[str]:
     if found.patterns:
         yield "\n## Costly patterns"
     for pattern in found.patterns:
-        cost = f"{figures.tokens(pattern.tokens)} tokens"
+        cost = f"{text.tokens(pattern.tokens)} tokens"
         if pattern.seconds >= 1:
-            cost += f", {figures.duration(pattern.seconds)}"
+            cost += f", {text.duration(pattern.seconds)}"
         yield f"- {PATTERNS[pattern.name].label} ({pattern.count}): {cost}"
         yield f"  {pattern.advice}"
 
@@ -86,4 +86,4 @@ def _bar(value: float, longest: float) -> str:
 
 
 def _percent(part: int, whole: int) -> str:
-    return figures.share(part / (whole or 1))
+    return text.share(part / (whole or 1))

@@ -1,4 +1,4 @@
-"""The table of commands, by job, and the one screen of help that is made from it."""
+"""List the commands by job, and make the screen of help from that list."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ class Job(NamedTuple):
     commands: dict[str, str]
 
 
-# The module `jouet.cli.<name>` has a function of that name, a Typer `app`, or its own `COMMANDS`.
+# The module `jouet.cli.<name>` has a function of that name, a Typer `app`, or `SUBCOMMANDS`.
 JOBS = (
     Job(
         "Start",

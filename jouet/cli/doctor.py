@@ -1,11 +1,13 @@
+"""Implement `jouet doctor`."""
+
 from dataclasses import asdict
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.text import ago, code, count, printable
 from jouet.cli.output import Table, show, warn
 from jouet.setup.doctor import Agent, examine_with_store
 from jouet.setup.git_hooks import Status
 from jouet.setup.problems import Problem
-from jouet.text import ago, code, count, printable
 
 
 def doctor() -> None:

@@ -1,19 +1,52 @@
+"""Implement `jouet explain`."""
+
+from __future__ import annotations
+
 import json
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, NamedTuple
 
 from typer import Argument, Exit, Option
 
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.text import count, printable
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.errors import NotFound, Precondition, Usage
-from jouet.rules import explanation, library
-from jouet.rules.explanation import Explanation
-from jouet.text import count, printable
+from jouet.rules import examples, library, mistakes
+from jouet.rules.judge import judge
+from jouet.rules.rule import Rule
+from jouet.rules.schema import Example
+from jouet.rules.verdict import Verdict
+from jouet.shell.model import Line
+
+
+class Explanation(NamedTuple):
+    line: Line | None
+    """None for a call that is not a shell call."""
+    verdict: Verdict
+
+
+def explanation_of(
+    text: str, rules: Sequence[Rule], caller: Caller, tool: str = "shell", paths: Sequence[str] = ()
+) -> Explanation:
+    """`text` is a command line, or else what the tool writes or is given."""
+    tool = mistakes.SYNONYMS.get(tool, tool)
+    if unknown := mistakes.unknown_tool(tool):
+        raise Usage(unknown)
+    if mistakes.kind_of(tool) != "shell":
+        call = Example(True, None, tool, tuple(paths), text=text)
+    elif paths:
+        raise Usage("a shell call's paths are in its command", hint="name another tool")
+    else:
+        call = Example(True, text, tool)
+    case = examples.case_of(call, caller)
+    return Explanation(case.line, judge(case, rules))
+
 
 MAX_LINE_BYTES = 16 << 20
 
@@ -45,7 +78,7 @@ def explain(
     if found.untrusted:
         waiting = count(len(found.untrusted), "untrusted rule")
         warn(f"left out {waiting} of this repository; see `jouet rule trust`")
-    ask = partial(explanation.explain, rules=found.rules, caller=caller)
+    ask = partial(explanation_of, rules=found.rules, caller=caller)
     if batch is None:
         answer = ask(command or "", tool=tool or ("edit" if paths else "shell"), paths=paths or ())
         warn(*answer.verdict.faults)

@@ -1,4 +1,4 @@
-"""The one error handler: any exception becomes a line or a JSON document, and an exit code."""
+"""Turn any exception into a message or a JSON document, and an exit code."""
 
 from __future__ import annotations
 
@@ -9,8 +9,7 @@ from contextlib import suppress
 import typer
 
 import gitstate
-from jouet.cli import output, sandbox
-from jouet.errors import (
+from jouet.base.errors import (
     SANDBOX_HINT,
     Failed,
     Interrupted,
@@ -20,6 +19,26 @@ from jouet.errors import (
     Usage,
     describe,
 )
+from jouet.cli import output
+
+TOOL_OF: dict[tuple[str, ...], str] = {
+    ("handoff",): "handoff",
+    ("wind", "adopt"): "wind_note",
+    ("wind", "dismiss"): "wind_note",
+    ("task", "apply"): "wind_note",
+    ("work", "next"): "work_next",
+    ("work", "answer"): "work_answer",
+}
+
+
+def with_tool(hint: str | None, args: Sequence[str]) -> str | None:
+    """A sandbox's hint with the tool for this command, if it has one. Any other hint as it is."""
+    words = tuple(arg for arg in args if not arg.startswith("-"))
+    tool = TOOL_OF.get(words[:2]) or TOOL_OF.get(words[:1])
+    if tool and hint and hint.endswith(SANDBOX_HINT):
+        return f"{hint}, or use jouet's MCP tool `{tool}`"
+    return hint
+
 
 UNUSABLE = (errno.EISDIR, errno.ENOTDIR, errno.EACCES, errno.EPERM, errno.ENOSPC, errno.EDQUOT)
 
@@ -30,7 +49,7 @@ class Crash(Failed):
 
 def report(error: BaseException, args: Sequence[str] = ()) -> int:
     failure = classify(error)
-    failure.hint = sandbox.with_tool(failure.hint, args)
+    failure.hint = with_tool(failure.hint, args)
     if isinstance(failure, Crash):
         _remember(error)
     if output.as_json:
@@ -79,8 +98,8 @@ def _misuse(error: typer.TyperException) -> Usage:
 
 
 def _remember(error: BaseException) -> None:
-    from jouet import hooklog
-    from jouet.caller import Caller
+    from jouet.base import hook_log
+    from jouet.base.caller import Caller
 
     with suppress(OSError):  # The current folder may be gone.
-        hooklog.crash(Caller.this_process(), error)
+        hook_log.crash(Caller.this_process(), error)

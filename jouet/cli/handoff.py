@@ -1,17 +1,18 @@
+"""Implement `jouet handoff`."""
+
 from pathlib import Path
 from typing import Annotated, NoReturn
 
 from typer import Option
 
-from jouet import files
-from jouet.checkout import Checkout
+from jouet.base import files
+from jouet.base.errors import Usage
+from jouet.base.text import ago, count, printable, shorten
 from jouet.cli import here
 from jouet.cli.output import Table, show, warn
-from jouet.errors import Usage
 from jouet.handoff import markdown, store
-from jouet.handoff.compose import Request
-from jouet.handoff.write import MAX_NOTE, hand_off
-from jouet.text import ago, count, printable, shorten
+from jouet.handoff.write import MAX_NOTE, Request, hand_off
+from jouet.store.checkout import Checkout
 
 
 def handoff(

@@ -1,16 +1,16 @@
-"""The caller of a command, with settings that are known to be right."""
+"""Build the caller of a command, with settings that are known to be valid."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jouet import redact
-from jouet.caller import Caller
+from jouet.base import redact
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.cli.output import warn
-from jouet.errors import Precondition
 
 if TYPE_CHECKING:
-    from jouet.checkout import Checkout
+    from jouet.store.checkout import Checkout
 
 
 def caller(*, needs_settings: bool = True) -> Caller:
@@ -27,6 +27,6 @@ def caller(*, needs_settings: bool = True) -> Caller:
 
 
 def checkout(*, needs_settings: bool = True) -> Checkout:
-    from jouet.checkout import Checkout
+    from jouet.store.checkout import Checkout
 
     return Checkout.of(caller(needs_settings=needs_settings))

@@ -1,3 +1,5 @@
+"""Implement `jouet hook`."""
+
 from typing import Annotated
 
 from typer import Argument

@@ -1,14 +1,16 @@
+"""Implement `jouet job`."""
+
 import re
 from typing import Annotated
 
 from typer import Argument, Option
 
-from jouet.checkout import Checkout
+from jouet.base.text import ago, count, printable
 from jouet.cli import here, output
 from jouet.cli.output import Table, show
-from jouet.jobs import control, log, store
-from jouet.jobs.record import Job
-from jouet.text import ago, count, printable
+from jouet.jobs import control, store
+from jouet.jobs.store import Job
+from jouet.store.checkout import Checkout
 
 COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
 
@@ -70,7 +72,7 @@ def stop(which: Which) -> None:
 def show_with_log(
     checkout: Checkout, job: Job, lines: int, *after: str, exit_code: int = 0
 ) -> None:
-    tail = log.tail(store.home(checkout) / job.id, lines)
+    tail = store.tail(store.home(checkout) / job.id, lines)
     cuts = [
         tail.dropped_bytes and f"the first {tail.dropped_bytes >> 20} MiB are no longer kept",
         tail.earlier_lines and f"{count(tail.earlier_lines, 'earlier line')} left out",

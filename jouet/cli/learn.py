@@ -1,4 +1,4 @@
-"""`jouet learn`."""
+"""Implement `jouet learn`."""
 
 from __future__ import annotations
 
@@ -6,22 +6,24 @@ from typing import Annotated
 
 from typer import Option
 
-from jouet.cli import here, queued
+from jouet.base.errors import Precondition
+from jouet.base.text import count
+from jouet.cli import here, queued_work
 from jouet.cli.output import Table, show
-from jouet.errors import Precondition
-from jouet.learning.distill import queueing
-from jouet.learning.distill.kind import Subject
-from jouet.text import count
+from jouet.notes.learning.distill import queueing
+from jouet.notes.learning.distill.work_item import Subject
 
 Limit = Annotated[int, Option(min=1, max=queueing.MOST_READ, help="At most so many sessions.")]
 DryRun = Annotated[bool, Option("--dry-run", help="List the sessions and their cost, and stop.")]
 
 
 def learn(
-    limit: Limit = queueing.MOST_AT_ONCE, dry_run: DryRun = False, prompt: queued.PromptFlag = False
+    limit: Limit = queueing.MOST_AT_ONCE,
+    dry_run: DryRun = False,
+    prompt: queued_work.PromptFlag = False,
 ) -> None:
     """Turn this repository's past sessions into code notes, the newest first."""
-    queued.check_flags(dry_run=dry_run, prompt=prompt)
+    queued_work.check_flags(dry_run=dry_run, prompt=prompt)
     checkout = here.checkout()
     if not queueing.is_on(checkout.caller):
         hint = "`jouet notes distill TRANSCRIPT` still takes one"
@@ -35,4 +37,4 @@ def learn(
         tokens = sum(item.estimated_tokens for item in items)
         total = f"Distilling {count(len(items), 'session')} would take about {tokens:,} tokens."
         show({**data, "estimated_tokens": tokens}, table, total if items else "", keep="sessions")
-    queued.finish(checkout.caller, items, prompt=prompt, data=data, lines=[table])
+    queued_work.finish(checkout.caller, items, prompt=prompt, data=data, lines=[table])

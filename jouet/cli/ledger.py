@@ -1,12 +1,14 @@
+"""Implement `jouet ledger`."""
+
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Annotated
 
 from typer import Option
 
+from jouet.base.errors import Precondition
 from jouet.cli import here
 from jouet.cli.output import Table, show
-from jouet.errors import Precondition
 from jouet.ledger import Entry, SlowHook, entries, repository_of
 
 

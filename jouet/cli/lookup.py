@@ -1,11 +1,14 @@
+"""Implement `jouet lookup`."""
+
 from typing import Annotated
 
 from typer import Argument, Option
 
+from jouet.base.errors import Usage
 from jouet.cli import here
 from jouet.cli.output import show
-from jouet.errors import Usage
-from jouet.notes import block, serving
+from jouet.notes import serving
+from jouet.notes.answer import render
 from jouet.notes.record import Kind
 
 
@@ -31,4 +34,4 @@ def lookup(
     if not (query or kind):
         raise Usage("lookup needs a query", hint="`jouet lookup --kind KIND` lists a whole kind")
     answer = serving.lookup(here.caller(), " ".join(query or ()), kind=kind, limit=limit)
-    show(answer, block.render(answer) or "No note matches.", keep="notes")
+    show(answer, render(answer) or "No note matches.", keep="notes")

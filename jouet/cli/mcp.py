@@ -1,4 +1,6 @@
-from jouet.caller import Caller
+"""Implement `jouet mcp`."""
+
+from jouet.base.caller import Caller
 from jouet.cli.failures import classify
 
 

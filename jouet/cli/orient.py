@@ -1,13 +1,16 @@
+"""Implement `jouet orient`."""
+
 import sys
 from typing import Annotated
 
 from typer import Argument, Option
 
+from jouet.base.errors import Precondition
+from jouet.base.files import MAX_TYPED_BYTES, STDIN, read_start
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.errors import Precondition
-from jouet.files import MAX_TYPED_BYTES, STDIN, read_start
-from jouet.notes import block, serving
+from jouet.notes import serving
+from jouet.notes.answer import render
 
 MISSES = {
     "no_notes": "this repository has no notes; `jouet notes mine` makes some from its history",
@@ -29,7 +32,7 @@ def orient(
     answer = serving.orient(caller, text, budget=budget, session=caller.session, via="command")
     if answer.miss in MISSES and sys.stdout.isatty():
         warn(MISSES[answer.miss])
-    show(answer, block.render(answer), keep="notes")
+    show(answer, render(answer), keep="notes")
 
 
 def piped() -> str:

@@ -1,4 +1,4 @@
-"""Everything that a command prints: one JSON document, or text that suits a terminal or a pipe."""
+"""Print a command's result as one JSON document, or as text for a terminal or a pipe."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, NoReturn, TypeVar
 
 import typer
 
-from jouet.text import printable
+from jouet.base.text import printable
 
 STYLES = {r"(?m)^#+ .*": "bold", r"\*\*[^*\n]+\*\*": "bold", r"`[^`\n]+`": "cyan"}
 

@@ -1,14 +1,16 @@
+"""Implement `jouet pickup`."""
+
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+from jouet.base.errors import Usage
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.errors import Usage
 from jouet.handoff import markdown
+from jouet.handoff.markdown import render
 from jouet.handoff.pickup import pick_up
-from jouet.handoff.report import render
 
 
 def pickup(

@@ -1,3 +1,5 @@
+"""Implement `jouet pr`."""
+
 from typing import Annotated
 
 from typer import Argument, Option

@@ -1,13 +1,15 @@
+"""Implement `jouet record`."""
+
 import sys
 from typing import Annotated
 
 from typer import Argument
 
+from jouet.base.errors import Usage
+from jouet.base.text import count, some
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.errors import Usage
 from jouet.sessions import recording
-from jouet.text import count, some
 
 
 def record(

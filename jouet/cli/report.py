@@ -1,4 +1,4 @@
-"""`jouet report`."""
+"""Implement `jouet report`."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from typing import Annotated
 
 import typer
 
+from jouet.base.errors import Usage
+from jouet.base.text import count
 from jouet.cli import here
 from jouet.cli.output import Table, progress, show
-from jouet.cli.selectors import Project
+from jouet.cli.session_options import Project
 from jouet.context import report as reports
 from jouet.context.report import WEEKS, Line, Report, View
-from jouet.errors import Usage
-from jouet.text import count
 
 LABEL_WIDTH = 22
 GAP = 2

@@ -1,13 +1,15 @@
+"""Implement `jouet routine`."""
+
 from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from jouet.base.errors import Precondition
+from jouet.base.text import count, printable
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
-from jouet.errors import Precondition
 from jouet.routines import library
 from jouet.routines.library import Routine
-from jouet.text import count, printable
 
 SUMMARY = ("name", "source", "status", "description", "note", "path")
 

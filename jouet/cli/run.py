@@ -1,3 +1,5 @@
+"""Implement `jouet run`."""
+
 import json
 import signal
 import sys
@@ -7,8 +9,7 @@ from typer import Argument, Exit, echo
 
 from jouet.cli import failures, here, output
 from jouet.routines import library, running
-from jouet.routines.primitives import Console
-from jouet.routines.values import as_text
+from jouet.routines.primitives import Console, as_text
 
 app = output.group()
 

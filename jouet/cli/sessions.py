@@ -1,4 +1,4 @@
-"""`jouet sessions`."""
+"""Implement `jouet sessions`."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Annotated
 
 import typer
 
+from jouet.base.records import Moment, Record, redacted
+from jouet.base.text import ago, unicode
 from jouet.cli import here
 from jouet.cli.output import Table, show, warn
-from jouet.cli.selectors import Harness, Project, Since
-from jouet.records import Moment, Record, redacted
+from jouet.cli.session_options import Harness, Project, Since
 from jouet.sessions import catalog
-from jouet.text import ago, unicode
 
 LISTED = 20
 

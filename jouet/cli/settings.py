@@ -1,8 +1,10 @@
+"""Implement `jouet settings`."""
+
 import json
 
+from jouet.base.settings import ALL
 from jouet.cli import here
 from jouet.cli.output import Table, show
-from jouet.settings import ALL
 
 
 def settings() -> None:

@@ -1,3 +1,5 @@
+"""Implement `jouet setup`."""
+
 from __future__ import annotations
 
 import sys
@@ -7,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 from typer import Argument, Option, echo
 
 from jouet.agents import NAMES
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed, Precondition, Usage
+from jouet.base.text import count, printable, unicode
 from jouet.cli import output
-from jouet.errors import Failed, Precondition, Usage
-from jouet.hook import install
-from jouet.setup import consent, git_hooks
+from jouet.hook import worker_control
+from jouet.setup import git_hooks, runner_consent
 from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.setup.plan import Change
-from jouet.text import count, printable, unicode
 
 if TYPE_CHECKING:
     from jouet.wind.importing import Imported
@@ -61,28 +63,30 @@ def setup(
     if not output.as_json:
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)
     if dry_run and runner is not None:
-        output.warn(f"would set work.runner in {unicode(consent.place(caller))}")
+        output.warn(f"would set work.runner in {unicode(runner_consent.place(caller))}")
     if dry_run and plan.changes:
         _end(plan.changes, plan.notes, "Nothing was changed.", applied=False)
     agreed = _agree(plan.changes, yes=yes)
     plan.apply(agreed)
     if uninstall and not (dry_run or git):
-        install.stop_workers(caller.env)
+        worker_control.stop_workers(caller.env)
     done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
     past = None if git or uninstall or dry_run else _offer_import(caller, project=project, yes=yes)
     if runner is None and not (git or uninstall or dry_run):
         runner = _ask_about_runner(caller, yes=yes)
     answered = runner is not None and not dry_run
     if answered:
-        consent.record(caller, runner=bool(runner))
-        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(consent.place(caller))}")
+        runner_consent.record(caller, runner=bool(runner))
+        output.warn(
+            f"the runner is {'on' if runner else 'off'}: {unicode(runner_consent.place(caller))}"
+        )
     text = done if agreed or past else "Done." if answered else "Nothing to change."
     _end(agreed, plan.notes, text, applied=bool(agreed) or answered, imported=past)
 
 
 def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
     """Only a person can agree to spend tokens. With nobody to ask, the question stays open."""
-    question = consent.question(caller)
+    question = runner_consent.question(caller)
     if question and (yes or output.as_json or not sys.stdin.isatty()):
         output.warn("`jouet setup --runner` lets your agent write code notes in the background")
         return None
@@ -91,7 +95,7 @@ def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
 
 def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | None:
     """The hooks are in by now, so an import that fails doesn't fail the setup."""
-    from jouet.cli.wind.importing import report
+    from jouet.cli.wind.notes import report
     from jouet.wind import importing
 
     root = caller.worktree.root if project and caller.worktree else None

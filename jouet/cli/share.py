@@ -1,4 +1,4 @@
-"""`jouet share`."""
+"""Implement `jouet share`."""
 
 from __future__ import annotations
 
@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.errors import Usage
+from jouet.base.settings import SHARE_REPO
+from jouet.base.text import printable
 from jouet.cli import here
 from jouet.cli.output import Table, show
-from jouet.errors import Usage
-from jouet.settings import SHARE_REPO
-from jouet.text import printable
 
 if TYPE_CHECKING:
-    from jouet.share.drafts import Draft
+    from jouet.wind.share.posting import Draft
 
 
 def share(
@@ -30,7 +30,8 @@ def share(
     yes: Annotated[bool, Option("--yes", help="Post it, with your GitHub login.")] = False,
 ) -> None:
     """Offer a proven rule, or an idea, to others. Without --yes, nothing is sent."""
-    from jouet.share import drafts, posts, proven, ready
+    from jouet.wind.share import posting, posts, ready
+    from jouet.wind.share import ready as proven
 
     if listing and (name or idea or redact or yes):
         raise Usage("--list takes nothing else")
@@ -44,12 +45,12 @@ def share(
         posts.refuse_shared(caller, chosen.key)
     else:
         chosen = ready.choose(caller, name, to_post=yes)
-    draft = drafts.draft(caller, chosen, redact or ())
+    draft = posting.draft(caller, chosen, redact or ())
     _post(caller, draft) if yes else _preview(caller, draft)
 
 
 def _list(caller: Caller) -> NoReturn:
-    from jouet.share import ready
+    from jouet.wind.share import ready
 
     columns = ("key", "goes_to", "count", "title")
     rows = [(idea.key, idea.goes_to, idea.count, idea.title) for idea in ready.ideas(caller)]
@@ -69,7 +70,7 @@ def _preview(caller: Caller, draft: Draft) -> NoReturn:
 
 
 def _post(caller: Caller, draft: Draft) -> NoReturn:
-    from jouet.share import posting
+    from jouet.wind.share import posting
 
     post = posting.post(caller, draft)
     posted = post.sent_at is not None

@@ -1,3 +1,5 @@
+"""Implement `jouet skill`."""
+
 from importlib.resources import files
 from typing import Annotated
 
@@ -14,7 +16,10 @@ def skill(
 ) -> None:
     """Print the skill that teaches an agent to hand off and pick up. Setup installs it."""
     if contribute:
-        name, content = "jouet-contribute", (files("jouet.share") / "skill.md").read_text("utf-8")
+        name, content = (
+            "jouet-contribute",
+            (files("jouet.wind.share") / "skill.md").read_text("utf-8"),
+        )
     else:
         name, content = NAME, text()
     show({"name": name, "text": content}, content.strip())

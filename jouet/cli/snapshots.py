@@ -1,13 +1,15 @@
+"""Implement `jouet snapshots`."""
+
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Context, Option
 
-from jouet import snapshots
+from jouet.base.text import ago, count, printable, some, unicode
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
-from jouet.text import ago, count, printable, some, unicode
+from jouet.snapshots import store
 
 app = output.group()
 
@@ -59,9 +61,9 @@ def restore(id: Id, to: To = None, everything: All = False) -> None:
     """Bring saved work into this worktree, or change nothing if other work is in the way."""
     checkout = here.checkout(needs_settings=False)
     if to:
-        done = snapshots.export(checkout, id, to)
+        done = store.export(checkout, id, to)
     else:
-        done = snapshots.restore(checkout, id, everything=everything)
+        done = store.restore(checkout, id, everything=everything)
     groups = {"Restored": done.written, "Merged": done.merged, "Already had": done.unchanged}
     lines = [
         printable(f"{verb} {count(len(paths), 'file')}: {some(paths)}")
@@ -79,5 +81,5 @@ def restore(id: Id, to: To = None, everything: All = False) -> None:
 @app.command()
 def drop(id: Id) -> None:
     """Delete a snapshot."""
-    snapshots.drop(here.checkout(needs_settings=False), id)
+    store.drop(here.checkout(needs_settings=False), id)
     show({"dropped": id}, f"Dropped {id}.")

@@ -1,3 +1,5 @@
+"""Implement `jouet state`."""
+
 import json
 import sys
 from pathlib import Path
@@ -5,13 +7,13 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from jouet import files
+from jouet.base import files
+from jouet.base.errors import NotFound, Precondition
+from jouet.base.text import count, printable, shorten, some, unicode
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
-from jouet.errors import NotFound, Precondition
 from jouet.notes import index
-from jouet.sync import archive, contents, repository
-from jouet.text import count, printable, shorten, some, unicode
+from jouet.sync import local_state, repository
 
 app = output.group()
 
@@ -36,12 +38,12 @@ def show_state(
     """Show the collections, one's records, or one record."""
     checkout = here.checkout(needs_settings=False)
     if collection is None:
-        summaries, saved = list(contents.summaries(checkout)), len(checkout.snapshots().list())
+        summaries, saved = list(local_state.summaries(checkout)), len(checkout.snapshots().list())
         warn(*(problem for summary in summaries for problem in summary.problems))
         rows = [(one.name, one.records) for one in summaries] + [("snapshots", saved)] * bool(saved)
         table = Table(("Collection", "Records"), rows, "Nothing is stored here.")
         show({"collections": summaries, "snapshots": saved}, table)
-    records, damaged = contents.records(checkout, *contents.names(checkout, collection))
+    records, damaged = local_state.records(checkout, *local_state.names(checkout, collection))
     warn(*damaged)
     if id is None:
         lines = [(key, shorten(json.dumps(record), 100)) for key, record in records.items()]
@@ -59,7 +61,7 @@ def log(
     limit: Annotated[int, Option("--limit", "-n", min=0, help="Of each; 0 for all.")] = 20,
 ) -> None:
     """Show each collection's changes, newest first."""
-    changes, more = contents.log(here.checkout(needs_settings=False), collection, limit or None)
+    changes, more = local_state.log(here.checkout(needs_settings=False), collection, limit or None)
     rows = [(one.collection, one.commit[:12], one.message, some(one.changed)) for one in changes]
     show(
         {"changes": changes, "more": more},
@@ -76,14 +78,14 @@ def export(
     ] = False,
 ) -> None:
     """Write the current records as one JSON document."""
-    document, left_out = archive.export(
+    document, left_out = local_state.export(
         here.checkout(needs_settings=False), with_changes=with_changes
     )
     warn(*left_out)
     if file is None or str(file) == "-":
-        sys.stdout.buffer.write(archive.encode(document))
+        sys.stdout.buffer.write(local_state.encode(document))
         return
-    archive.write(document, file)
+    local_state.write(document, file)
     records = sum(map(len, document.collections.values()))
     data = {"path": unicode(file.absolute()), "records": records, "left_out": left_out}
     show(data, f"Wrote {count(records, 'record')} to {printable(unicode(file))}.")
@@ -96,8 +98,8 @@ def import_state(
 ) -> None:
     """Add an export's records to this repository. Nothing is deleted."""
     checkout = here.checkout(needs_settings=False)
-    document = archive.read(files.given(file))
-    done = archive.load(checkout, document, replace=replace)
+    document = local_state.read(files.given(file))
+    done = local_state.load(checkout, document, replace=replace)
     verb = "Replaced" if replace else "Kept the version here, which `--replace` would not, of"
     show(
         done,
@@ -113,12 +115,12 @@ def compact(yes: Yes = False) -> None:
     targets = repository.targets(checkout, prompts=sys.stdin.isatty())
     where = "".join(f", and by a forced push in {target.label}" for target in targets)
     _agree(f"erase the history of jouet's records here{where}", yes)
-    result = contents.compact(checkout, targets)
+    result = local_state.compact(checkout, targets)
     if checkout.caller.worktree:
         index.erase(checkout.caller)
     refused, left = result.refused, result.left_on_remotes
     warn(*refused)
-    data = {"compacted": contents.names(checkout), "refused": refused, "left_on_remotes": left}
+    data = {"compacted": local_state.names(checkout), "refused": refused, "left_on_remotes": left}
     show(
         data | {"remotes": [target.label for target in targets]},
         "Compacted what could be read." if refused else "Compacted.",

@@ -1,4 +1,4 @@
-"""`jouet task`: mise tasks from the commands that agents repeat."""
+"""Implement `jouet task`."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jouet.base.errors import Usage
+from jouet.base.text import code, count, printable, some
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
-from jouet.errors import Usage
-from jouet.text import code, count, printable, some
 from jouet.wind import tasks
 from jouet.wind.tasks import mise, proposing
 from jouet.wind.tasks.proposing import Proposal

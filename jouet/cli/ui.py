@@ -1,11 +1,13 @@
+"""Implement `jouet ui`."""
+
 import sys
 from contextlib import ExitStack, suppress
 from typing import Annotated
 
 from typer import Option
 
+from jouet.base.errors import Usage
 from jouet.cli import failures, here, output
-from jouet.errors import Usage
 from jouet.ui.tabs import TABS
 
 
@@ -24,8 +26,7 @@ def ui(
     """Serve a local page on handoffs, rules, notes and costs, until Ctrl-C."""
     if tab.lower() not in TABS:
         raise Usage(f"there is no tab {tab}", hint=f"choose from {', '.join(TABS)}")
-    from jouet.ui.opening import in_browser
-    from jouet.ui.server import Server
+    from jouet.ui.server import Server, in_browser
 
     server = Server(here.caller(), port, everywhere=everywhere, explain=failures.classify)
     url = server.url(tab.lower())

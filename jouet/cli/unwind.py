@@ -1,18 +1,20 @@
+"""Implement `jouet unwind`."""
+
 from typing import Annotated
 
 from typer import Option
 
 from jouet.cli import here
 from jouet.cli.output import Table, show
-from jouet.wind import unwinding
-from jouet.wind.unwinding import Proposal
+from jouet.wind import retiring
+from jouet.wind.retiring import Proposal
 
 
 def unwind(
     apply: Annotated[bool, Option("--apply", help="Retire those that are yours.")] = False,
 ) -> None:
     """Propose retiring rules and tasks that don't earn their keep."""
-    proposals = unwinding.unwind(here.caller(), apply=apply)
+    proposals = retiring.unwind(here.caller(), apply=apply)
     rows = [(each.kind, each.name, each.reason, _outcome(each)) for each in proposals]
     waiting = not apply and not all(each.left_alone for each in proposals)
     show(

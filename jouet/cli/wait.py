@@ -1,14 +1,16 @@
+"""Implement `jouet wait`."""
+
 from typing import Annotated
 
 from typer import Argument, Option
 
+from jouet.base.errors import Usage
+from jouet.base.text import count, printable, some
 from jouet.cli import here, output
 from jouet.cli.job import Which, show_with_log
 from jouet.cli.output import show
-from jouet.errors import Usage
-from jouet.jobs import network, store, waits
-from jouet.jobs.polling import A_TIMEOUT, Patience
-from jouet.text import count, printable, some
+from jouet.jobs import store, wait_for_network, waits
+from jouet.jobs.waits import A_TIMEOUT, Patience
 
 DEFAULT_TIMEOUT = "10m"
 FAILURE_LINES = 20
@@ -59,7 +61,7 @@ def port(
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Wait for a TCP port to accept a connection."""
-    host, number = network.listening(address, patience(timeout))
+    host, number = wait_for_network.listening(address, patience(timeout))
     show({"host": host, "port": number}, printable(f"Port {number} of {host} is open."))
 
 
@@ -69,7 +71,7 @@ def http(
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Wait for a URL to answer with a status below 400."""
-    shown, status = network.serving(url, patience(timeout))
+    shown, status = wait_for_network.serving(url, patience(timeout))
     show({"url": shown, "status": status}, printable(f"{shown} answered {status}."))
 
 
@@ -81,7 +83,7 @@ def ci(
     timeout: Timeout = DEFAULT_TIMEOUT,
 ) -> None:
     """Wait for the checks on GitHub. Exits 1 as soon as one fails."""
-    from jouet.jobs.ci import settled
+    from jouet.jobs.wait_for_ci import settled
 
     checks = settled(here.checkout(), pr, patience(timeout))
     groups = {"failing": checks.failing, "required but never started": checks.missing}

@@ -1,15 +1,18 @@
+"""Implement `jouet work`."""
+
 import os
 from itertools import islice
 from typing import Annotated
 
 from typer import Argument, Option
 
-from jouet import files, workload
-from jouet.cli import here, output, queued
+from jouet.background import work_kinds
+from jouet.base import files
+from jouet.base.errors import Usage
+from jouet.base.text import count, printable
+from jouet.cli import here, output, queued_work
 from jouet.cli.output import Table, show
-from jouet.errors import Usage
-from jouet.text import count, printable
-from jouet.work.listing import Listing, listing
+from jouet.llm.leasing import Listing, listing
 
 app = output.group()
 
@@ -37,17 +40,17 @@ def run(
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Try at most N items.")] = None,
 ) -> None:
     """Have your agent do what waits, within the daily cap on tokens."""
-    from jouet.work.process import stop_as_if_interrupted
-    from jouet.work.runner import Runner
+    from jouet.llm.agent_cli import stop_as_if_interrupted
+    from jouet.llm.runner import Runner
 
     caller = here.caller()
-    runner = Runner(caller, workload.kinds())
+    runner = Runner(caller, work_kinds.kinds())
     stop_as_if_interrupted()
     outcomes = list(islice(runner.run(), limit))
     left = listing(caller)
     show(
         {"outcomes": outcomes, "left": len(left.items), "spent_today": left.spent_today},
-        queued.table(outcomes),
+        queued_work.table(outcomes),
         _totals(left),
         exit_code=int(any(one.failed for one in outcomes)),
     )
@@ -58,7 +61,7 @@ def next_item(
     kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Only this kind.")] = None,
 ) -> None:
     """Claim the next item for an hour, and print its prompt. Exits 3 if nothing waits."""
-    queued.show_prompt(here.caller(), kind=kind)
+    queued_work.show_prompt(here.caller(), kind=kind)
 
 
 @app.command()
@@ -69,14 +72,14 @@ def answer(
     ] = None,
 ) -> None:
     """Check and record a model's reply to `jouet work next`."""
-    from jouet.work import exchange
+    from jouet.llm import leasing
 
-    outcome = exchange.answer(here.caller(), workload.kinds(), _reply(file), lease)
+    outcome = leasing.answer(here.caller(), work_kinds.kinds(), _reply(file), lease)
     show(outcome, printable(str(outcome)))
 
 
 def _reply(file: str) -> str:
-    from jouet.work.replies import MAX_CHARACTERS
+    from jouet.llm.replies import MAX_CHARACTERS
 
     if file == "-" and os.isatty(0):
         raise Usage("give the reply as FILE, or on standard input")

@@ -1,4 +1,4 @@
-"""Where the context goes: what each model call carries, what that costs, and cutting it.
+"""This package measures what each model call carries and costs, and helps to cut it.
 
 A "prompt" here is one call of the model. `measuring` reads the transcripts, `report` and `rows`
 add them up, and `actions` changes the user's files, after a preview and a yes.

@@ -1,4 +1,4 @@
-"""What the user has decided about each row, and what a prompt cost before and after."""
+"""Store what the user has decided about each part of the context."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import msgspec
 
-from jouet import figures, files
-from jouet.caller import Caller
-from jouet.errors import NotFound
-from jouet.locks import locked
-from jouet.places import Worktree
-from jouet.records import Moment, Record, redacted
-from jouet.text import some
+from jouet.base import files, text
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound
+from jouet.base.locks import locked
+from jouet.base.places import Worktree
+from jouet.base.records import Moment, Record, redacted
+from jouet.base.text import some
 
 if TYPE_CHECKING:
     from jouet.context.rows.row import Row
@@ -62,10 +62,8 @@ class Saved(Record, frozen=True):
 
     def __str__(self) -> str:
         tokens, cost = self.tokens_per_prompt, self.cost_per_prompt
-        said = f"{'-' * (tokens < 0)}{figures.tokens(abs(tokens))} tokens"
-        return (
-            said if cost is None else f"{said}, {'-' * (cost < 0)}{figures.dollars(abs(cost), 4)}"
-        )
+        said = f"{'-' * (tokens < 0)}{text.tokens(abs(tokens))} tokens"
+        return said if cost is None else f"{said}, {'-' * (cost < 0)}{text.dollars(abs(cost), 4)}"
 
 
 class Decision(Record, frozen=True):
@@ -147,7 +145,7 @@ def standing(caller: Caller) -> set[str]:
 
 def history(caller: Caller, *, everywhere: bool = False) -> list[Decision]:
     """The newest first. Without `everywhere`, those that hold in the caller's repository."""
-    from jouet.context.effects import with_effects
+    from jouet.context.decision_effects import with_effects
 
     chosen = [
         decision

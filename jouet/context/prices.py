@@ -1,4 +1,4 @@
-"""List prices: `prices.toml`, with the user's `[prices."model"]` tables over it."""
+"""Look up models' list prices in `prices.toml` and in the user's settings."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import Annotated, NamedTuple
 
 import msgspec
 
-from jouet import settings
 from jouet.agents.transcript import Tokens
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.files import read_toml
+from jouet.base import settings
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.files import read_toml
 
 LIST = Path(__file__).with_suffix(".toml")
 PER = 1_000_000

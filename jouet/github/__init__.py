@@ -1,1 +1,4 @@
-"""What GitHub says of a pull request. It imports no feature, and gql only to send a request."""
+"""This package asks GitHub about pull requests, issues and checks.
+
+It imports no feature, and gql only to send a request.
+"""

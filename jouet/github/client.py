@@ -1,4 +1,4 @@
-"""Asking GitHub's GraphQL API: one deadline for all requests, with bounded retries and paging."""
+"""Ask GitHub's GraphQL API, with one deadline for all requests and a limit on retries."""
 
 from __future__ import annotations
 
@@ -9,13 +9,22 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from jouet.caller import Caller
-from jouet.errors import Remote
-from jouet.github import hosts
-from jouet.github.answers import Answer, ById, Listing, Page, Paged, Problem
-from jouet.github.faults import Garbled, Slow, Transient
-from jouet.github.hosts import Host
-from jouet.settings import GITHUB_TIMEOUT_MS
+from jouet.base.caller import Caller
+from jouet.base.errors import Remote
+from jouet.base.settings import GITHUB_TIMEOUT_MS
+from jouet.github import remotes
+from jouet.github.answers import (
+    Answer,
+    ById,
+    Garbled,
+    Listing,
+    Page,
+    Paged,
+    Problem,
+    Slow,
+    Transient,
+)
+from jouet.github.remotes import Host
 
 if TYPE_CHECKING:
     from jouet.github.transport import Transport
@@ -102,7 +111,7 @@ class Client:
 
     def _transport(self, host: Host) -> Transport:
         if host not in self._transports:
-            token = hosts.token(host, self._caller, self._left())
+            token = remotes.token(host, self._caller, self._left())
             from jouet.github.transport import Transport
 
             self._transports[host] = Transport(host, token, self._caller.clock)

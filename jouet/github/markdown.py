@@ -1,12 +1,15 @@
-"""Pull requests and threads as text. Nothing that GitHub sent can start a line of its own."""
+"""Write pull requests and review threads as text.
+
+Nothing that GitHub sent can start a line of its own.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
 
+from jouet.base.text import code, count, literal, some
 from jouet.github.pull_request import PullRequest
 from jouet.github.threads import Thread, Threads
-from jouet.text import code, count, literal, some
 
 
 def status(pr: PullRequest) -> str:

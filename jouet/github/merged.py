@@ -1,12 +1,12 @@
-"""The merged pull requests that brought commits to a branch, and what was said on them."""
+"""Find the merged pull requests behind a branch's commits, and what was said on them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from jouet.caller import Caller
-from jouet.errors import Remote
+from jouet.base.caller import Caller
+from jouet.base.errors import Remote
 from jouet.github.answers import Actor, ByName, Node, Page, login
 from jouet.github.client import Client
 from jouet.github.remotes import Project

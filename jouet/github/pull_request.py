@@ -1,10 +1,10 @@
-"""A pull request as jouet stores and prints it. Its text is redacted and printable."""
+"""Define a pull request as jouet stores and prints it. Its text is redacted and printable."""
 
 from __future__ import annotations
 
 from typing import Literal
 
-from jouet.records import Record
+from jouet.base.records import Record
 
 State = Literal["open", "closed", "merged"]
 

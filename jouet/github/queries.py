@@ -1,4 +1,7 @@
-"""Every query that jouet sends. They are constants: values travel only in variables."""
+"""Hold every GraphQL query that jouet sends.
+
+They are constants: values travel only in variables.
+"""
 
 _MORE = "pageInfo { hasNextPage endCursor }"
 

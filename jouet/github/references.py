@@ -1,4 +1,4 @@
-"""Asking about many issues and pull requests at once.
+"""Ask about many issues and pull requests at once.
 
 A query's text depends only on how many it asks about. Their names travel in variables.
 """
@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
 from typing import NamedTuple, TypeVar
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.github.answers import Node
 from jouet.github.client import Client
-from jouet.github.hosts import Host
+from jouet.github.remotes import Host
 
 BATCH = 80
 

@@ -1,16 +1,90 @@
-"""Where a pull request stands."""
+"""Report where a pull request stands and what it needs."""
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from msgspec.structs import replace
 
-from jouet.checkout import Checkout
-from jouet.errors import Remote
-from jouet.github import attention, queries, rollup
+from jouet.base.errors import Remote
+from jouet.base.text import count, some
+from jouet.github import queries
 from jouet.github.answers import Actor, ById, Node, Page, login
+from jouet.github.checks import Checked, Checks, read
 from jouet.github.client import Client
-from jouet.github.lookup import Found, Lookup
-from jouet.github.pull_request import PullRequest
+from jouet.github.find_pull_request import Found, Lookup
+from jouet.github.pull_request import Attention, PullRequest
+from jouet.store.checkout import Checkout
+
+# What an open pull request needs. Each function is named after the code that it reports.
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    base: str
+    draft: bool
+    mergeable: str
+    merge_state: str
+    review_decision: str | None
+    objectors: list[str]
+    unresolved: int
+    all_threads_read: bool
+    checks: Checks
+
+
+def conflict(pr: Standing) -> str | None:
+    conflicts = pr.mergeable == "CONFLICTING" or pr.merge_state == "DIRTY"
+    return f"conflicts with {pr.base}" if conflicts else None
+
+
+def checks_failing(pr: Standing) -> str | None:
+    names = pr.checks.failing
+    return f"{len(names)} failing: {some(names)}" if names else None
+
+
+def checks_missing(pr: Standing) -> str | None:
+    names = pr.checks.missing
+    return f"{count(len(names), 'required check')} never reported: {some(names)}" if names else None
+
+
+def changes_requested(pr: Standing) -> str | None:
+    # There is no decision where the base branch requires no review.
+    if pr.objectors and pr.review_decision != "APPROVED":
+        return f"changes requested by {some(pr.objectors)}"
+    return "changes requested" if pr.review_decision == "CHANGES_REQUESTED" else None
+
+
+def unresolved_threads(pr: Standing) -> str | None:
+    at_least = "" if pr.all_threads_read else "at least "
+    return at_least + count(pr.unresolved, "unresolved review thread") if pr.unresolved else None
+
+
+def behind_base(pr: Standing) -> str | None:
+    return f"must be brought up to date with {pr.base}" if pr.merge_state == "BEHIND" else None
+
+
+def draft(pr: Standing) -> str | None:
+    return "not marked ready for review" if pr.draft else None
+
+
+def mergeable_unknown(pr: Standing) -> str | None:
+    return "GitHub is still working out if it merges" if pr.mergeable == "UNKNOWN" else None
+
+
+CODES = (
+    conflict,
+    checks_failing,
+    checks_missing,
+    changes_requested,
+    unresolved_threads,
+    behind_base,
+    draft,
+    mergeable_unknown,
+)
+
+
+def needed(pr: Standing) -> tuple[Attention, ...]:
+    return tuple(Attention(code.__name__, message) for code in CODES if (message := code(pr)))
 
 
 class Review(Node):
@@ -22,7 +96,7 @@ class ThreadState(Node):
     is_resolved: bool
 
 
-class Details(rollup.Checked):
+class Details(Checked):
     is_draft: bool
     mergeable: str
     merge_state_status: str
@@ -52,7 +126,7 @@ def _status(client: Client, found: Found) -> PullRequest:
     if node is None:
         client.note(*answer.problems)
         raise Remote("; ".join([f"can't read {pr.name}", *client.notes]))
-    checks, _ = rollup.read(client, host, node.head, node.base_ref, answer.problems)
+    checks, _ = read(client, host, node.head, node.base_ref, answer.problems)
     reviews = client.read_on(
         host,
         node.latest_opinionated_reviews,
@@ -69,7 +143,7 @@ def _status(client: Client, found: Found) -> PullRequest:
         what="review threads",
         id=found.id,
     )
-    standing = attention.Standing(
+    standing = Standing(
         base=pr.base,
         draft=node.is_draft,
         mergeable=node.mergeable,
@@ -82,7 +156,7 @@ def _status(client: Client, found: Found) -> PullRequest:
     )
     return replace(
         pr,
-        attention=attention.needed(standing),
+        attention=needed(standing),
         pending=checks.pending,
         awaits_review=node.review_decision == "REVIEW_REQUIRED",
         notes=tuple(client.notes),

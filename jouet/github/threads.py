@@ -1,17 +1,17 @@
-"""The review threads of a pull request."""
+"""Fetch the review threads of a pull request."""
 
 from __future__ import annotations
 
-from jouet.checkout import Checkout
-from jouet.errors import Remote
+from jouet.base.errors import Remote
+from jouet.base.records import Moment, Record
+from jouet.base.redact import redact
+from jouet.base.text import printable
 from jouet.github import queries
 from jouet.github.answers import Actor, ById, Node, Page, Paged, line, login
 from jouet.github.client import Client
-from jouet.github.hosts import Host
-from jouet.github.lookup import Lookup
-from jouet.records import Moment, Record
-from jouet.redact import redact
-from jouet.text import printable
+from jouet.github.find_pull_request import Lookup
+from jouet.github.remotes import Host
+from jouet.store.checkout import Checkout
 
 
 class Comment(Record, frozen=True):

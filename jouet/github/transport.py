@@ -1,4 +1,4 @@
-"""One HTTP exchange with GitHub, and what each way of failing means."""
+"""Make one HTTP exchange with GitHub, and explain each way in which it can fail."""
 
 from __future__ import annotations
 
@@ -15,11 +15,10 @@ from gql.transport.requests import RequestsHTTPTransport
 from graphql import OperationType, get_operation_ast
 
 from jouet import __version__
-from jouet.errors import Failed, Precondition, Remote
-from jouet.github.answers import Answer, Problem, line
-from jouet.github.faults import Garbled, RateLimited, Transient
-from jouet.github.hosts import Host
-from jouet.redact import REDACTED
+from jouet.base.errors import Failed, Precondition, Remote
+from jouet.base.redact import REDACTED
+from jouet.github.answers import Answer, Garbled, Problem, RateLimited, Transient, line
+from jouet.github.remotes import Host
 
 MAX_RESPONSE = 16 << 20
 UNSTATED_WAIT_SECONDS = 60

@@ -1,4 +1,4 @@
-"""What differs between a handoff and the checkout now. Each comparison is one row of a table."""
+"""Compare a handoff with the checkout as it is now. Each comparison is one row of a table."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from gitstate import Repository
+from jouet.base.text import code, count, literal, some
 from jouet.handoff.markdown import job_state
 from jouet.handoff.record import DaemonNow, Drift, Facts, Handoff, Head, JobNow, Uncommitted
 from jouet.jobs.daemons import UP
-from jouet.text import code, count, literal, some
 
 
 class Now(NamedTuple):

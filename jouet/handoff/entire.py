@@ -1,4 +1,7 @@
-"""Earlier sessions on this branch, as Entire knows them. It is asked afresh, and only to read."""
+"""List the earlier sessions on this branch that the tool Entire knows of.
+
+It is asked afresh, and only to read.
+"""
 
 from __future__ import annotations
 
@@ -9,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any
 
-from jouet import tools
-from jouet.checkout import Checkout
+from jouet.base import subprocesses
+from jouet.base.records import Moment, Record, redacted
+from jouet.base.redact import redact
+from jouet.base.settings import ENTIRE_TIMEOUT_MS
+from jouet.base.text import shorten
 from jouet.handoff.record import Checkpoint, Entire, EntireSession
-from jouet.records import Moment, Record, redacted
-from jouet.redact import redact
-from jouet.settings import ENTIRE_TIMEOUT_MS
-from jouet.text import shorten
+from jouet.store.checkout import Checkout
 
 MAX_SESSIONS = 3
 MAX_MESSAGE = 100
@@ -83,7 +86,7 @@ class History:
 
     def _ask(self) -> bool:
         """False where the repository doesn't use Entire, or the user isn't signed in."""
-        if not tools.installed("entire", self._checkout.caller.env):
+        if not subprocesses.installed("entire", self._checkout.caller.env):
             return False
         try:
             if not re.search(ENABLED, self._text("status")):
@@ -96,23 +99,25 @@ class History:
             self._checkpoints, self._sessions = checkpoints.result(), sessions.result()
             if len(self._checkpoints) >= ENTIRE_LISTS_AT_MOST:
                 self._notes.append(f"any checkpoints before the last {len(self._checkpoints)}")
-        except tools.Refused:
+        except subprocesses.Refused:
             return False
-        except tools.NoAnswer as error:
+        except subprocesses.NoAnswer as error:
             self._notes.append(error.message)
         return True
 
     def _text(self, *args: str) -> str:
         root, env = self._checkout.root, self._checkout.caller.env
-        said = tools.ask(("entire", *args), cwd=root, env=env, seconds=self._seconds)
+        said = subprocesses.ask(("entire", *args), cwd=root, env=env, seconds=self._seconds)
         return said.decode(errors="replace")
 
     def _rows(self, subject: str, answer: Any) -> Any:
         root, env = self._checkout.root, self._checkout.caller.env
         argv = ("entire", subject, "list", "--json")
         try:
-            return tools.ask_json(argv, answer, cwd=root, env=env, seconds=self._seconds) or ()
-        except tools.NoAnswer as error:
+            return (
+                subprocesses.ask_json(argv, answer, cwd=root, env=env, seconds=self._seconds) or ()
+            )
+        except subprocesses.NoAnswer as error:
             self._notes.append(error.message)
             return ()
 

@@ -1,4 +1,4 @@
-"""Asking git about a worktree, without touching its index."""
+"""Gather a worktree's git state, checks, jobs and daemons, without touching its index."""
 
 from __future__ import annotations
 
@@ -6,14 +6,117 @@ import hashlib
 import json
 import os
 import stat
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 import gitstate
 from gitstate import Change, Repository, Status
-from jouet.handoff.record import Facts, Head, Uncommitted, Upstream
-from jouet.text import unicode
+from jouet.base.places import Worktree
+from jouet.base.subprocesses import NoAnswer
+from jouet.base.text import code, literal, shorten, unicode
+from jouet.checks import fingerprint, receipts
+from jouet.checks.receipts import Check
+from jouet.handoff.record import (
+    DaemonNow,
+    Facts,
+    Handoff,
+    Head,
+    JobNow,
+    LastCheck,
+    Uncommitted,
+    Upstream,
+)
+from jouet.jobs import store as jobs
+from jouet.jobs.daemons import UP, Daemon, configured, of_worktree
+from jouet.store.checkout import Checkout
+
+WORTH_RECORDING = (*UP, "stopping", "failed", "errored")
+
+
+def against_the_tree(
+    checks: Sequence[Check], checkout: Checkout, status: gitstate.Status, own_file: str | None
+) -> tuple[LastCheck, ...]:
+    """Each check, with whether it still describes this tree, the handoff's own file aside."""
+    now = with_file = None
+    if any(check.fingerprint for check in checks):
+        tree = fingerprint.Tree(checkout.repository, status)
+        with_file = tree.digest()
+        now = tree.digest([own_file]) if own_file else with_file
+
+    def judged(check: Check) -> LastCheck:
+        fields = {name: getattr(check, name) for name in Check.__struct_fields__}
+        if check.fingerprint is None:
+            return LastCheck(**fields, tree="unknown")
+        if check.fingerprint not in (now, with_file):
+            return LastCheck(**fields, tree="changed")
+        return replace(LastCheck(**fields, tree="same"), fingerprint=now)
+
+    return tuple(map(judged, checks))
+
+
+def checks_now(checkout: Checkout, then: Handoff) -> list[Check]:
+    """The last of each kind. A run that the handoff missed may say the opposite of one it has."""
+    runs = sorted([*receipts.latest(checkout, None), *then.checks], key=lambda run: run.at)
+    last: dict[str, Check] = {run.kind: run for run in runs}
+    return [last[kind] for kind in ("test", "lint", "build") if kind in last]
+
+
+def jobs_since(checkout: Checkout, then: Handoff) -> Iterator[str]:
+    for job in jobs.of_worktree(checkout):
+        if job.started_at > then.written_at:
+            command = code(shorten(job.command, 80))
+            yield f"Job {literal(job.label)} began after the handoff ({job.summary}): {command}"
+
+
+def daemons(checkout: Checkout) -> list[Daemon]:
+    """Raises `NoAnswer`, also when the worktree uses pitchfork and it isn't installed."""
+    found = of_worktree(checkout)
+    if found is None and configured(checkout):
+        raise NoAnswer("pitchfork is not on PATH")
+    return found or []
+
+
+def jobs_now(checkout: Checkout, then: Handoff) -> tuple[JobNow, ...]:
+    known = {job.id: job for job in jobs.of_repository(checkout)} if then.jobs else {}
+    absent = "elsewhere" if then.from_elsewhere else "gone"
+    return tuple(
+        JobNow(job.id, job.state, *((now.state, now.exit_code) if now else (absent, None)))
+        for job in then.jobs
+        for now in [known.get(job.id)]
+    )
+
+
+def daemons_now(checkout: Checkout, then: Handoff) -> tuple[DaemonNow, ...]:
+    if not then.daemons:
+        return ()
+    try:
+        if then.from_elsewhere:
+            raise NoAnswer("the daemons are on another machine")
+        known = {daemon.id: daemon for daemon in _daemons_of(checkout, then)}
+    except NoAnswer as error:
+        return tuple(
+            DaemonNow(d.id, d.status, "unknown", error=error.message) for d in then.daemons
+        )
+    return tuple(
+        DaemonNow(daemon.id, daemon.status, now.status, now.pid, now.error)
+        for daemon in then.daemons
+        for now in [known.get(daemon.id, Daemon(daemon.id, "gone"))]
+    )
+
+
+def _daemons_of(checkout: Checkout, then: Handoff) -> Iterable[Daemon]:
+    """pitchfork names daemons after their worktree, so it is asked in the one that wrote."""
+    caller, there = checkout.caller, Worktree.around(Path(then.worktree))
+    if there and there.common_dir == checkout.repository.common_dir and there.root != checkout.root:
+        checkout = Checkout.of(caller.at(there.root))
+    if not configured(checkout):
+        # Switching to a branch without the file stops no daemon.
+        raise NoAnswer("the worktree has no pitchfork.toml now")
+    return daemons(checkout)
+
 
 # A larger file is told from its last version by size and time, not by content.
 MAX_HASHED_BYTES = 32 << 20

@@ -1,4 +1,4 @@
-"""A handoff as people and agents read it. Each section is one row of a table."""
+"""Write a handoff or a pickup as text for people and agents. Each section is one row of a table."""
 
 from __future__ import annotations
 
@@ -8,8 +8,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet.handoff.record import Handoff, JobNow, LastCheck
-from jouet.text import code, count, literal, printable, shorten, some
+import msgspec
+
+from jouet.base.text import ago, code, count, literal, printable, shorten, some
+from jouet.handoff.record import Entire, EntireSession, Handoff, JobNow, LastCheck, Pickup
+from jouet.snapshots.store import Restored
 
 MAX_ENTRIES = 50
 TREES = {
@@ -196,3 +199,73 @@ def _quoted(line: str) -> str:
 
 def timestamp(moment: datetime) -> str:
     return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+
+
+MAX_FILES = 10
+
+
+def render(report: Pickup, now: datetime, all_in: str) -> str:
+    def section(title: str, entries: Sequence[str]) -> list[str]:
+        lines = "\n".join(f"- {entry}" for entry in cut(entries, all_in))
+        return [f"## {title}", lines] if entries else []
+
+    # A check is shown once, against the tree as it is now.
+    handoff = msgspec.structs.replace(report.handoff, checks=report.checks)
+    when = f"{timestamp(handoff.written_at)} ({ago((now - handoff.written_at).total_seconds())})"
+    drift = [f"`{drift.code}`: {drift.message}" for drift in report.drift]
+    jobs = [f"{literal(job.id)} {job_state(job)}" for job in report.jobs]
+    daemons = [
+        f"{literal(daemon.id)}: {literal(daemon.now)}"
+        + (f" ({literal(daemon.error)})" if daemon.error else "")
+        for daemon in report.daemons
+    ]
+    blocks = [
+        printable(report.fallback or ""),
+        facts(handoff, all_in),
+        *(["## Restored", _restored(report.restored)] if report.restored else []),
+        *(section(f"Drift since {when}", drift) or [f"Nothing has drifted since {when}."]),
+        *section("Jobs now", jobs),
+        *section("pitchfork daemons now", daemons),
+        *(_entire(report.entire, now) if report.entire else []),
+        *section("See also", report.see_also),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _restored(restored: Restored) -> str:
+    said = [f"{count(len(restored.written) + len(restored.merged), 'file')} restored."]
+    if restored.merged:
+        said.append(f"Merged with changes here: {some(list(map(literal, restored.merged)))}.")
+    if restored.unchanged:
+        said.append(f"{len(restored.unchanged)} already had the saved changes.")
+    return " ".join(said)
+
+
+def _entire(entire: Entire, now: datetime) -> Iterator[str]:
+    lines = [line for session in entire.sessions for line in _session(session, now)]
+    if entire.more_sessions:
+        lines.append(f"- … and {count(entire.more_sessions, 'older session')}")
+    if entire.since_handoff:
+        lines.append(f"- {count(entire.since_handoff, 'checkpoint')} made after the handoff")
+    lines += [f"- could not be gathered: {literal(note)}" for note in entire.notes]
+    if lines:
+        yield "## Entire: earlier sessions on this branch"
+        yield "\n".join(lines)
+    for newest in entire.sessions[:1]:
+        commands = [("session", "info", newest.id), ("checkpoint", "list", "--session", newest.id)]
+        if checkpoint := newest.last_checkpoint.id:
+            commands.append(("checkpoint", "explain", "--checkpoint", checkpoint, "--short"))
+        commands.append(("recap", "--static", "--week"))
+        yield f"More: {', '.join(command_line('entire', *words) for words in commands)}."
+
+
+def _session(session: EntireSession, now: datetime) -> Iterator[str]:
+    active = f"active {ago((now - session.last_active).total_seconds())}"
+    state = f"{literal(session.status)}, {active}" if session.status else active
+    who = f"{literal(session.agent or 'Session')} {code(session.id[:8])}"
+    yield f"- {who} ({state}): {count(session.checkpoints, 'checkpoint')}"
+    last = session.last_checkpoint
+    name = f"{code(last.id[:12])} " if last.id else ""
+    yield f"  - last checkpoint {name}at {timestamp(last.date)}: {literal(last.message)}"
+    if session.files:
+        yield f"  - files: {some(list(map(literal, session.files)), MAX_FILES)}"

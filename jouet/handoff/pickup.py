@@ -1,4 +1,4 @@
-"""Picking up: choose a handoff, restore its changes if asked, and compare it with the checkout."""
+"""Choose a handoff, restore its changes if asked, and compare it with the checkout."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from pathlib import Path
 import msgspec
 
 import gitstate
-from jouet import snapshots
-from jouet.checkout import Checkout
-from jouet.errors import NotFound, Precondition
-from jouet.handoff import activity, drift, entire, gather, store
-from jouet.handoff import file as handoff_file
+from jouet.base.errors import NotFound, Precondition
+from jouet.base.places import Worktree
+from jouet.base.records import redacted
+from jouet.base.settings import ENTIRE
+from jouet.base.text import count, literal, unicode
+from jouet.handoff import drift, entire, gather, store
 from jouet.handoff.record import Facts, Handoff, Pickup
-from jouet.records import redacted
-from jouet.settings import ENTIRE
-from jouet.text import count, literal, unicode
+from jouet.snapshots.store import Restored, restore
+from jouet.store.checkout import Checkout
 
 
 def pick_up(
@@ -46,18 +46,18 @@ def pick_up(
             restored = _restore(checkout, chosen)
             status, facts = _look(checkout, own_file)
         jobs, daemons = (
-            activity.jobs_now(checkout, handoff),
-            activity.daemons_now(checkout, handoff),
+            gather.jobs_now(checkout, handoff),
+            gather.daemons_now(checkout, handoff),
         )
-        checks = activity.checks_now(checkout, handoff)
+        checks = gather.checks_now(checkout, handoff)
         drifted = drift.since(handoff, drift.Now(facts, repository, jobs, daemons))
         return msgspec.structs.replace(
             chosen,
             handoff=handoff,
-            see_also=(*chosen.see_also, *activity.jobs_since(checkout, handoff)),
+            see_also=(*chosen.see_also, *gather.jobs_since(checkout, handoff)),
             restored=restored,
             drift=drifted,
-            checks=activity.against_the_tree(checks, checkout, status, own_file),
+            checks=gather.against_the_tree(checks, checkout, status, own_file),
             jobs=jobs,
             daemons=daemons,
             entire=asking_entire
@@ -99,7 +99,7 @@ def _stored(checkout: Checkout) -> tuple[list[Handoff], list[str]]:
 
 def _named(checkout: Checkout, file: Path | None, source: str | None) -> Pickup:
     if file:
-        return Pickup(path=unicode(file.absolute()), handoff=handoff_file.read(file))
+        return Pickup(path=unicode(file.absolute()), handoff=store.read(file))
     handoff, damaged = store.find(checkout, source or "")
     return Pickup(handoff=handoff, warnings=tuple(damaged))
 
@@ -110,7 +110,7 @@ def _choose(checkout: Checkout, here: Facts, stored: list[Handoff], damaged: lis
     path, own = store.latest_file(checkout), None
     if path.exists():
         try:
-            own = handoff_file.read(path)
+            own = store.read(path)
         except Precondition as error:
             if not related:
                 raise
@@ -155,9 +155,30 @@ def _check_branch(handoff: Handoff, here: Facts) -> None:
         )
 
 
-def _restore(checkout: Checkout, chosen: Pickup) -> snapshots.Restored:
+def _restore(checkout: Checkout, chosen: Pickup) -> Restored:
     handoff = chosen.handoff
     if handoff.changes is None:
         hint = "; ".join(chosen.see_also) or "`jouet handoff --list` shows which did"
         raise NotFound(f"handoff {handoff.id} saved no changes", hint=hint)
-    return snapshots.restore(checkout, handoff.changes.snapshot)
+    return restore(checkout, handoff.changes.snapshot)
+
+
+def handoffs(checkout: Checkout) -> tuple[list[list[Handoff]], list[str]]:
+    """Each worktree's, newest first, and what is wrong with those that can't be read."""
+    stored, damaged = store.newest_first(checkout)
+    by_worktree: dict[str, list[Handoff]] = {}
+    for handoff in stored:
+        by_worktree.setdefault(handoff.worktree, []).append(handoff)
+    return list(by_worktree.values()), damaged
+
+
+def pickup(checkout: Checkout, handoff: Handoff) -> Pickup | None:
+    """Its drift in the worktree that it came from, or None if that one is not here.
+
+    A synced handoff may name any folder, so git runs only in this repository's worktrees.
+    """
+    root = Path(handoff.worktree)
+    ours, there = checkout.caller.worktree, Worktree.around(root)
+    if not (ours and there and there.root == root and there.common_dir.samefile(ours.common_dir)):
+        return None
+    return pick_up(Checkout.of(checkout.caller.at(root)), source=handoff.id, ask_entire=False)

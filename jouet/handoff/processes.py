@@ -1,4 +1,7 @@
-"""The user's background processes in a worktree. The choice is a heuristic; the docs give it."""
+"""List the user's background processes in a worktree.
+
+The choice is a heuristic; the docs give it.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +12,11 @@ from pathlib import Path
 
 import psutil
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.places import Worktree
+from jouet.base.redact import redact_argv
+from jouet.base.text import shorten, unicode
 from jouet.handoff.record import Process
-from jouet.places import Worktree
-from jouet.redact import redact_argv
-from jouet.text import shorten, unicode
 
 MAX_COMMAND = 300
 SHELLS = {"sh", "bash", "dash", "zsh", "fish", "ksh", "csh", "tcsh", "nu", "elvish", "xonsh"}

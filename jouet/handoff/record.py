@@ -1,4 +1,4 @@
-"""A handoff, as it is stored and as `--json` prints it, and what a pickup makes of one."""
+"""Define a handoff and a pickup, as they are stored and as `--json` prints them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from jouet.checks.record import Check
+from jouet.base.records import Moment, Record
+from jouet.checks.receipts import Check
 from jouet.github.pull_request import PullRequest
 from jouet.jobs.daemons import Daemon
-from jouet.jobs.record import Job
-from jouet.records import Moment, Record
-from jouet.snapshots import Restored
+from jouet.jobs.store import Job
+from jouet.snapshots.store import Restored
 
 FORMAT = 1
 

@@ -1,7 +1,8 @@
-"""The repository's handoffs in `refs/jouet/handoffs`, and each worktree's latest as a file."""
+"""Store handoffs in `refs/jouet/handoffs`, and read and write them as files."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -10,17 +11,82 @@ from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 import gitstate
-from jouet.checkout import Checkout
-from jouet.errors import Failed, NotFound, Usage
-from jouet.handoff import file
+from jouet.base import files
+from jouet.base.errors import Failed, NotFound, Precondition, Usage
+from jouet.base.places import LATEST_HANDOFF, Worktree
+from jouet.base.redact import redact
+from jouet.base.settings import HANDOFF_KEEP_DAYS
+from jouet.base.text import some, unicode
+from jouet.handoff import markdown
 from jouet.handoff.record import FORMAT, Handoff
-from jouet.places import LATEST_HANDOFF, Worktree
-from jouet.redact import redact
-from jouet.settings import HANDOFF_KEEP_DAYS
-from jouet.text import some, unicode
+from jouet.store.checkout import Checkout
+
+MAX_BYTES = 32 << 20
+OPENING = "<!-- jouet:handoff"
+
+
+class Envelope(msgspec.Struct):
+    """Enough to tell a handoff's version, and to see through what `--json` wraps round one."""
+
+    format: int = 0
+    handoff: msgspec.Raw = msgspec.Raw()
+
+
+def write(path: Path, handoff: Handoff) -> None:
+    # ASCII survives an editor's choice of encoding.
+    plain = msgspec.to_builtins(handoff)
+    if path.suffix.lower() == ".json":
+        text = json.dumps(plain, indent=2)
+    else:
+        data = json.dumps(plain).replace("<", r"\u003c").replace(">", r"\u003e")
+        facts = markdown.facts(handoff, all_in="the JSON comment that ends this file")
+        text = f"{facts}\n\n{OPENING}\n{data}\n-->"
+    files.replace(path, f"{text}\n".encode())
+
+
+def check_replaceable(path: Path) -> None:
+    """A new handoff may take the place of an old one, but never of somebody's work."""
+    if path.is_file() and path.stat().st_size:
+        try:
+            read(path)
+        except Precondition:
+            hint = "choose another name, or remove it first"
+            raise Precondition(f"{path} exists and is not a handoff", hint=hint) from None
+
+
+def read(path: Path) -> Handoff:
+    if not path.exists():
+        raise NotFound(f"there is no file {path}", hint="`--from` takes an id, branch or worktree")
+    if path.is_dir():
+        raise Precondition(f"{path} is a folder", hint="`--from PATH` reads a worktree's handoff")
+    text = files.read_text(path, MAX_BYTES, errors="replace")
+    # No text in a handoff can start a line, so a comment that does is ours.
+    *before, last = re.split(rf"(?m)^{OPENING}", text)
+    if not before and not text.lstrip().startswith("{"):
+        why = "it is not UTF-8" if "\0" in text else f"it has no `{OPENING}` comment"
+        raise Precondition(
+            f"{path} is not a handoff: {why}", hint="`jouet handoff -o FILE` writes one"
+        )
+    try:
+        return _decode(last.partition("-->")[0] if before else text, path)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise Precondition(
+            f"{path} is not a handoff: {error}", hint="`jouet handoff --list` shows the stored ones"
+        ) from error
+
+
+def _decode(data: str | msgspec.Raw, path: Path) -> Handoff:
+    envelope = msgspec.json.decode(data, type=Envelope)
+    if envelope.handoff:
+        return _decode(envelope.handoff, path)
+    if envelope.format > FORMAT:
+        raise Precondition(f"{path} has handoff format {envelope.format}", hint="upgrade jouet")
+    return msgspec.json.decode(data, type=Handoff)
+
 
 KEPT_PER_BRANCH = 20  # Of the handoffs that hold nothing but facts.
 MIN_PREFIX = 4
@@ -98,7 +164,7 @@ def forget(checkout: Checkout, prefix: str) -> str:
     common = checkout.repository.common_dir
     for copy in (common / LATEST_HANDOFF, *common.glob(f"worktrees/*/{LATEST_HANDOFF}")):
         with suppress(Failed):
-            if file.read(copy).id in ids:
+            if read(copy).id in ids:
                 copy.unlink()
     return id
 

@@ -1,19 +1,172 @@
-"""Handing off: compose a handoff, and keep it where the user asked."""
+"""Put a handoff together and store it, when the user asks or when a session ends."""
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec.structs import replace
 
 import gitstate
-from jouet.checkout import Checkout
+from jouet.base.errors import SANDBOX_HINT, Failed, Precondition, describe
+from jouet.base.records import Record, redacted
+from jouet.base.text import unicode
 from jouet.checks import receipts
-from jouet.errors import SANDBOX_HINT, Precondition
-from jouet.handoff import file as handoff_file
-from jouet.handoff import store
-from jouet.handoff.compose import Request, compose
-from jouet.handoff.record import Handoff
-from jouet.records import Record
-from jouet.text import unicode
+from jouet.github.pull_request import PullRequest
+from jouet.handoff import gather, store
+from jouet.handoff.record import FORMAT, Facts, Handoff, SavedChanges, this_machine
+from jouet.jobs.store import of_worktree, pids
+from jouet.snapshots.store import save
+from jouet.store.checkout import Checkout
+
+# Putting a handoff together. Whatever can't be gathered becomes one line, and stops nothing.
+
+QUESTIONS_AT_ONCE = 3
+
+T = TypeVar("T")
+
+
+class Request(Record, frozen=True):
+    note: str | None = None
+    with_changes: bool = False
+    pr: bool = True
+    session: str | None = None
+    automatic: bool = False
+    """Written by a hook, and so without the network."""
+
+
+def compose(checkout: Checkout, request: Request, file: Path | None = None) -> Handoff:
+    repository = checkout.repository
+    id, own_file = os.urandom(4).hex(), gather.path_in(repository, file)
+    session = request.session or checkout.caller.session
+    missing: list[str] = []
+
+    def attempt(what: str, question: Callable[[], T]) -> T | None:
+        try:
+            return question()
+        except (Failed, gitstate.GitStateError, OSError) as error:
+            missing.append(f"{what}: {error}")
+        except Exception as error:  # No bug of ours may cost the user the rest of the handoff.
+            missing.append(f"{what}: {describe(error)}")
+        return None
+
+    with ThreadPoolExecutor(QUESTIONS_AT_ONCE) as pool:
+        asking_git = pool.submit(gitstate.read_status, repository)
+        asking_github = pool.submit(attempt, "PR", lambda: _pull_request(checkout, request))
+        asking_pitchfork = pool.submit(attempt, "daemons", lambda: gather.daemons(checkout))
+        # The slow imports, and the look at processes, fit into the time that git takes.
+        import_module("gitstate.collection")
+        from jouet.handoff.processes import in_background
+
+        # What an earlier session ran is still worth passing on when this one ran nothing.
+        whose = None if request.automatic else session
+        checks = attempt("checks", lambda: receipts.latest(checkout, whose)) or []
+        own_jobs = attempt("jobs", lambda: of_worktree(checkout)) or []
+        daemons = asking_pitchfork.result() or []
+        apart = pids(own_jobs) | {daemon.pid for daemon in daemons if daemon.pid}
+        processes = attempt(
+            "processes", lambda: in_background(checkout.root, checkout.caller, apart)
+        )
+        status = asking_git.result()
+        last_checks = gather.against_the_tree(checks, checkout, status, own_file)
+        facts = gather.facts(repository, status, leaving_out=own_file)
+        pr = asking_github.result()
+
+    if session is None and not request.automatic:
+        missing.append("checks: no session ID, so any listed are this worktree's latest")
+    changes, left_out = (
+        _save_changes(checkout, id, own_file) if request.with_changes else (None, [])
+    )
+    handoff = Handoff(
+        **msgspec.structs.asdict(facts),
+        format=FORMAT,
+        id=id,
+        written_at=checkout.now(),
+        machine=this_machine(),
+        session=session and unicode(session),
+        note=request.note and unicode(request.note).strip(),
+        pr=pr,
+        checks=last_checks,
+        processes=processes or (),
+        jobs=tuple(own_jobs),
+        daemons=tuple(daemon for daemon in daemons if daemon.status in gather.WORTH_RECORDING),
+        changes=changes,
+        automatic=request.automatic,
+        not_gathered=tuple(map(unicode, (*sorted(missing), *left_out))),
+    )
+    return redacted(handoff)
+
+
+def _pull_request(checkout: Checkout, request: Request) -> PullRequest | None:
+    if request.automatic:
+        raise Failed("an automatic handoff doesn't ask GitHub")
+    if not request.pr:
+        raise Failed("skipped with --no-pr")
+    from jouet.github.status import of_branch
+
+    return of_branch(checkout)
+
+
+def _save_changes(
+    checkout: Checkout, id: str, own_file: str | None
+) -> tuple[SavedChanges | None, list[str]]:
+    snapshot = save(
+        checkout,
+        label=f"handoff {id}",
+        keep_for=store.lifetime(checkout),
+        only=lambda path: path != own_file,
+    )
+    if snapshot is None:
+        return None, []
+    left_out = [f"changes not saved: {unicode(what)}" for what in snapshot.left_out]
+    return SavedChanges(snapshot.id, len(snapshot.paths), snapshot.expires), left_out
+
+
+OBSERVED = (*Facts.__struct_fields__, "processes", "checks", "jobs", "daemons")
+
+
+def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
+    """Uses no network. None if the worktree's latest handoff already says the same."""
+    new = compose(checkout, Request(session=session, automatic=True))
+    path, own = store.latest_file(checkout), None
+    with suppress(Failed):
+        own = store.read(path)
+    related = [
+        old
+        for old in store.newest_first(checkout)[0]
+        if old.same_work(new) and old.origin.branch == new.home_branch
+    ]
+    # Another branch's note is better than none, but never takes the place of this branch's.
+    for old in filter(None, [*related[:1], own]):
+        new = new if new.carried_from else _carry(old, new, checkout)
+    if own and any(line.startswith("daemons:") for line in new.not_gathered):
+        new = replace(new, daemons=own.daemons)
+    if own and all(getattr(own, name) == getattr(new, name) for name in (*OBSERVED, "note")):
+        return None
+    store.add(checkout, new)
+    store.write(path, new)
+    return new
+
+
+def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
+    """What only a deliberate handoff has, and a hook must therefore not push out of sight."""
+    origin = old.origin
+    if new.written_at - origin.written_at > store.retention(checkout):
+        return new
+    same_branch = origin.branch == new.home_branch
+    carried = {
+        "note": old.note,
+        "pr": old.pr if same_branch else None,
+        "changes": old.changes if same_branch and (new.uncommitted or new.untracked) else None,
+    }
+    return replace(new, carried_from=origin, **carried) if any(carried.values()) else new
+
 
 MAX_NOTE = 64_000
 READ_ONLY_HINT = "`jouet handoff -o FILE`, without --with-changes, writes a handoff elsewhere"
@@ -36,7 +189,7 @@ def hand_off(
     if len(request.note or "") > MAX_NOTE:
         raise Precondition(f"the note is longer than {MAX_NOTE} characters")
     if file:
-        handoff_file.check_replaceable(file)
+        store.check_replaceable(file)
     try:
         handoff = compose(checkout, request, file)
         stored = as_latest or handoff.changes
@@ -45,7 +198,7 @@ def hand_off(
         raise Precondition(str(error), hint=f"{READ_ONLY_HINT}; {SANDBOX_HINT}") from error
     path = store.latest_file(checkout) if as_latest else file
     if path:
-        handoff_file.write(path, handoff)
+        store.write(path, handoff)
     if stored:
         try:
             receipts.flush(checkout)

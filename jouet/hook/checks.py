@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from zlib import crc32
 
-from jouet.files import remove_older
-from jouet.hook.visit import Visit
+from jouet.base.files import remove_older
+from jouet.hook.invocation import Visit
 
 WAITING_SECONDS = 86400
 
@@ -41,8 +41,8 @@ def flush(visit: Visit) -> None:
 
     worktree = visit.caller.worktree
     if worktree and inbox.names(worktree.common_dir / inbox.NEW):
-        from jouet.checkout import Checkout
         from jouet.checks import receipts
+        from jouet.store.checkout import Checkout
 
         receipts.flush(Checkout.of(visit.caller))
 

@@ -139,7 +139,7 @@ def main(args: list[str]) -> None:
             deliver(response)
         finally:
             if response[3] and not served:
-                from jouet.hook.workers import start
+                from jouet.hook.worker_control import start
 
                 start(env)
     finally:

@@ -7,9 +7,10 @@ import os
 import time
 from pathlib import Path
 
-from jouet import agents, hooklog
+from jouet import agents
 from jouet.agents.payload import kind_of
-from jouet.caller import Caller
+from jouet.base import hook_log
+from jouet.base.caller import Caller
 from jouet.hook.client import QUICK_SECONDS, Request
 
 # What is left of the agent's timeout for logging the fault: a tenth of it, up to two seconds.
@@ -36,7 +37,7 @@ def _end_in_time(request: Request, started: float) -> None:
     _sleep_until(started + timeout - min(timeout * SPARE_SHARE, MOST_SPARE_SECONDS))
     try:
         message = f"the hook had no answer within the agent's timeout of {timeout:g} s"
-        hooklog.fault(caller, name, kind, message, skipped_rule=kind == "pre-tool")
+        hook_log.fault(caller, name, kind, message, skipped_rule=kind == "pre-tool")
     finally:
         os._exit(0)
 

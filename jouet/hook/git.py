@@ -30,16 +30,16 @@ def answer(hook: str) -> None:
         os.closerange(3, os.sysconf("SC_OPEN_MAX"))
         os.setsid()
 
-    from jouet import hooklog
-    from jouet.caller import Caller
-    from jouet.settings import HOOKS as ENABLED
+    from jouet.base import hook_log
+    from jouet.base.caller import Caller
+    from jouet.base.settings import HOOKS as ENABLED
 
     caller = Caller.this_process()
     try:
         if not (caller.worktree and caller.settings[ENABLED]):
             return
         if hook == "post-checkout":
-            from jouet.hook.notice import notice
+            from jouet.hook.branch_notice import notice
 
             sys.stdout.write(notice(caller))
         elif hook == "pre-push":
@@ -47,11 +47,11 @@ def answer(hook: str) -> None:
 
             background.start(caller, now=True)
         else:
-            from jouet.hook import upkeep
+            from jouet.background import after_commit
 
-            upkeep.run(caller, caller.worktree.common_dir, hook)
+            after_commit.run(caller, caller.worktree.common_dir, hook)
     except Exception as error:
-        hooklog.fault(caller, "git", hook, error)
+        hook_log.fault(caller, "git", hook, error)
 
 
 if __name__ == "__main__":

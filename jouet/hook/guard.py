@@ -8,10 +8,10 @@ from zlib import crc32
 
 from jouet import agents, ledger
 from jouet.agents.events import Reply
-from jouet.files import remove_older
-from jouet.hook.visit import Visit
+from jouet.base.files import remove_older
+from jouet.base.text import shorten
+from jouet.hook.invocation import Visit
 from jouet.rules.verdict import Case, Firing, Verdict
-from jouet.text import shorten
 
 # About 600 tokens at most.
 MAX_RULES_SHOWN = 4

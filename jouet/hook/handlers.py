@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from jouet import hooklog, ledger
+from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
+from jouet.base import hook_log
 from jouet.hook import (
     checks,
     guard,
-    handover,
+    handoffs,
     learning,
     memories,
     notes,
@@ -19,7 +20,7 @@ from jouet.hook import (
     syncing,
     winding,
 )
-from jouet.hook.visit import Visit
+from jouet.hook.invocation import Visit
 
 
 def primer(visit: Visit) -> Reply | None:
@@ -29,7 +30,7 @@ def primer(visit: Visit) -> Reply | None:
 
 
 def record_hand_edits(visit: Visit) -> None:
-    from jouet.config_repo import ConfigRepo
+    from jouet.store.config_repo import ConfigRepo
 
     ConfigRepo(visit.caller).record_hand_edits()
 
@@ -55,7 +56,7 @@ def check_private_store(visit: Visit) -> None:
 def forget_old_sessions(visit: Visit) -> None:
     from jouet.hook import notices
 
-    hooklog.forget_old_sessions(visit.caller)
+    hook_log.forget_old_sessions(visit.caller)
     notices.drop_old(visit.caller)
 
 
@@ -71,7 +72,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "session-start": (
         primer,
         notes.forget,
-        handover.greet,
+        handoffs.greet,
         record_hand_edits,
         winding.notice,
         winding.suggest,
@@ -86,7 +87,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
     "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
     "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
-    "pre-compact": (notes.forget, handover.leave),
+    "pre-compact": (notes.forget, handoffs.leave),
     "stop": (
         outcomes,
         checks.end,
@@ -100,7 +101,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "session-end": (
         outcomes,
         checks.end,
-        handover.leave,
+        handoffs.leave,
         checks.flush,
         checks.drop_unfinished,
         guard.drop_old_warnings,

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from jouet import agents, detached
+from jouet import agents
 from jouet.agents.events import Reply
-from jouet.caller import Caller
-from jouet.hook.visit import Visit
-from jouet.learning import background, tally
-from jouet.settings import LEARN_SESSIONS, WORK_BACKGROUND
+from jouet.base import detached
+from jouet.base.caller import Caller
+from jouet.base.settings import LEARN_SESSIONS, WORK_BACKGROUND
+from jouet.hook.invocation import Visit
+from jouet.notes.learning import background, progress
 
-LEARNER = "jouet.hook.learner"
+LEARNER = "jouet.background.learner"
 TRANSCRIPT_VARIABLE = "JOUET_ENDED_TRANSCRIPT"
 DUE_VARIABLE = "JOUET_CATCH_UP"
 HOW_TO_STOP = " Hooks start the runner for this; `work.background = false` stops that."
@@ -43,7 +44,7 @@ def report(visit: Visit) -> Reply | None:
     caller = visit.caller
     if not (background.is_on(caller) and agents.dialect(visit.agent).TELLS_THE_USER):
         return None
-    line = tally.take(caller)
+    line = progress.take(caller)
     if line and background.may_spend(caller) and WORK_BACKGROUND.key not in caller.settings.chosen:
         # Whoever turned the runner on by hand may not know that hooks start it.
         told = caller.places.state / "work-background.told"

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from jouet import detached
-from jouet.hook.visit import Visit
-from jouet.settings import WIND, WIND_MEMORIES
+from jouet.base import detached
+from jouet.base.settings import WIND, WIND_MEMORIES
+from jouet.hook.invocation import Visit
 
 # The check needs the table of commands, which only the command line has.
 MODULE = "jouet.cli.wind.memories"

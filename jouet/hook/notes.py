@@ -8,20 +8,21 @@ from zlib import crc32
 
 from jouet import agents
 from jouet.agents.events import Reply
-from jouet.caller import Caller
-from jouet.hook.visit import Visit
-from jouet.notes import already_told
-from jouet.settings import NOTES, NOTES_ON_EDIT
+from jouet.base.caller import Caller
+from jouet.base.settings import NOTES, NOTES_ON_EDIT
+from jouet.hook.invocation import Visit
+from jouet.notes import served_in_session
 
 
 def at_prompt(visit: Visit) -> Reply | None:
     event = visit.event
     if not (event.prompt and _may_have_notes(visit.caller)):
         return None
-    from jouet.notes import block, serving
+    from jouet.notes import serving
+    from jouet.notes.answer import render
 
     answer = serving.orient(visit.caller, event.prompt, session=event.session, via="prompt")
-    return Reply(context=block.render(answer))
+    return Reply(context=render(answer))
 
 
 def before_edit(visit: Visit) -> Reply | None:
@@ -31,11 +32,11 @@ def before_edit(visit: Visit) -> Reply | None:
         return None
     if not (caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
         return None
-    from jouet.notes import block, serving
+    from jouet.notes import answer, serving
 
     found = serving.rules_on(caller, paths)
     if agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
-        return Reply(context=block.render(serving.at_edit(caller, found, visit.event.session)))
+        return Reply(context=answer.render(serving.at_edit(caller, found, visit.event.session)))
     serving.hold(found, _held(visit))
     return None
 
@@ -47,27 +48,28 @@ def after_edit(visit: Visit) -> Reply | None:
     caller, paths = _edited(visit)
     if not (paths and (held := _held(visit)).exists()):
         return None
-    from jouet.notes import block, serving
+    from jouet.notes import serving
+    from jouet.notes.answer import render
 
     visit.removals.append(str(held))
     answer = serving.at_edit(caller, serving.held(held), visit.event.session)
-    return Reply(context=block.render(answer))
+    return Reply(context=render(answer))
 
 
 def forget(visit: Visit) -> None:
     """The model is about to lose, or has lost, what it was told."""
     if visit.event.kind == "pre-compact" or visit.event.source in ("compact", "clear"):
-        already_told.forget(visit.caller, visit.event.session)
+        served_in_session.forget(visit.caller, visit.event.session)
 
 
 def drop_old(visit: Visit) -> None:
-    already_told.drop_old(visit.caller)
+    served_in_session.drop_old(visit.caller)
 
 
 def _may_have_notes(caller: Caller) -> bool:
     if not (caller.worktree and caller.settings[NOTES]):
         return False
-    from jouet.notes.ref import mark
+    from jouet.notes import mark
 
     return bool(mark(caller.worktree))
 
@@ -89,4 +91,4 @@ def _edited(visit: Visit) -> tuple[Caller, list[str]]:
 
 def _held(visit: Visit) -> Path:
     call = crc32(ascii(visit.call_key).encode())
-    return already_told.file_of(visit.caller, visit.event.session, f".{call:08x}")
+    return served_in_session.file_of(visit.caller, visit.event.session, f".{call:08x}")

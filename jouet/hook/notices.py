@@ -12,15 +12,16 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from zlib import crc32
 
-from jouet import agents, files, hooklog
+from jouet import agents
 from jouet.agents.events import Reply
-from jouet.caller import Caller
-from jouet.hook.visit import Visit
+from jouet.base import files, hook_log
+from jouet.base.caller import Caller
+from jouet.base.text import code, printable, shorten
+from jouet.hook.invocation import Visit
 from jouet.rules import notices as rule_notices
 from jouet.rules.rule import Notice
 from jouet.setup import launcher, refresh, store_check
 from jouet.setup.problems import CHECKS, Check, Problem, of_rule
-from jouet.text import code, printable, shorten
 
 MOST_SHOWN = 5
 MAX_MESSAGE = 400
@@ -36,7 +37,7 @@ def rules_never_trusted(caller: Caller) -> Iterator[Problem]:
 
 
 def skipped_rules(caller: Caller) -> Iterator[Problem]:
-    for fault in reversed(hooklog.recent_faults(caller)):
+    for fault in reversed(hook_log.recent_faults(caller)):
         if fault.skipped_rule:
             message = f"a call in the last day was not checked by every rule ({fault.message})"
             yield Problem("faults", message, "jouet doctor")
@@ -116,7 +117,7 @@ def _is_new(caller: Caller, problem: Problem, session: str | None, otherwise: bo
 def _lines(problems: list[Problem]) -> str | None:
     if not problems:
         return None
-    from jouet.redact import redact
+    from jouet.base.redact import redact
 
     lines = [
         f"jouet: {shorten(printable(redact(one.message)), MAX_MESSAGE)}: {code(one.fix)}"

@@ -10,14 +10,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jouet import agents, hooklog, ledger, redact
+from jouet import agents, ledger
 from jouet.agents.events import Call, Event, Reply
-from jouet.caller import Caller
+from jouet.base import hook_log, redact
+from jouet.base.caller import Caller
+from jouet.base.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
 from jouet.hook import guard
 from jouet.hook.client import MAX_PAYLOAD, PORTABLE, Request, Response
 from jouet.hook.handlers import HANDLERS
-from jouet.hook.visit import Visit
-from jouet.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
+from jouet.hook.invocation import Visit
 
 TOOL_KINDS = ("pre-tool", "post-tool", "tool-failure")
 OTHER_BUDGETS = 10  # Times the tool hooks' budget.
@@ -38,13 +39,13 @@ def respond(request: Request) -> Response:
             caller = Caller(Path(os.path.realpath(Path(cwd, event.cwd))), env, pid)
         if event:
             with suppress(OSError):
-                hooklog.heard_from(caller.places, agent, event.session, str(caller.cwd))
+                hook_log.heard_from(caller.places, agent, event.session, str(caller.cwd))
         if not caller.served().settings[HOOKS]:
             return "", [], [], False
         if event is None or (PORTABLE in args and _is_double(caller, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]
     except Exception as error:
-        hooklog.fault(caller, agent, name, error, skipped_rule=name == "pre-tool")
+        hook_log.fault(caller, agent, name, error, skipped_rule=name == "pre-tool")
         return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
 
     return _respond_to(Visit(caller, agent, event), started)
@@ -62,14 +63,14 @@ def _respond_to(visit: Visit, started: float) -> Response:
     redact.serve(caller)
     answer = agents.dialect(agent).answer(visit.event.kind, _ask_handlers(visit))
     with suppress(OSError):
-        hooklog.fired(caller.places, agent)
+        hook_log.fired(caller.places, agent)
     _note_if_slow(visit, round((time.monotonic() - started) * 1000))
     output = "" if answer is None else json.dumps(answer) + "\n"
     return output, visit.appends(), visit.removals, caller.settings[HOOKS_WORKER]
 
 
 def _is_double(caller: Caller, agent: str, event: Event) -> bool:
-    from jouet.hook.doubles import answered_by_the_users_hook
+    from jouet.hook.duplicate_hooks import answered_by_the_users_hook
 
     return answered_by_the_users_hook(caller, agent, event.kind)
 

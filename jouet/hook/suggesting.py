@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from jouet.agents.events import Reply
-from jouet.context.weekly import telling
-from jouet.hook.visit import Visit
-from jouet.settings import CONTEXT_SUGGEST
+from jouet.base.settings import CONTEXT_SUGGEST
+from jouet.context.weekly import session_start
+from jouet.hook.invocation import Visit
 
 
 def offer(visit: Visit) -> Reply | None:
@@ -15,4 +15,4 @@ def offer(visit: Visit) -> Reply | None:
         return None
     if visit.event.source in ("resume", "compact"):  # The user is in the middle of something.
         return None
-    return Reply(context=telling.tell(visit.caller, visit.agent))
+    return Reply(context=session_start.tell(visit.caller, visit.agent))

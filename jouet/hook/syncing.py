@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from jouet.hook.visit import Visit
-from jouet.settings import SYNC_BACKGROUND
+from jouet.base.settings import SYNC_BACKGROUND
+from jouet.hook.invocation import Visit
 
 
 def start(visit: Visit) -> None:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from jouet.agents.events import Reply
-from jouet.hook.visit import Visit
-from jouet.settings import SHARE_CONTRIBUTE, WIND
+from jouet.base.settings import SHARE_CONTRIBUTE, WIND
+from jouet.hook.invocation import Visit
 
 
 def notice(visit: Visit) -> None:
     if _is_on(visit):
-        from jouet.wind.unasked import wind_if_due
+        from jouet.wind.auto_wind import wind_if_due
 
         wind_if_due(visit.caller)
 
@@ -17,11 +17,11 @@ def notice(visit: Visit) -> None:
 def suggest(visit: Visit) -> Reply | None:
     if not _is_on(visit) or visit.event.source == "resume":  # The model still has its lines.
         return None
-    from jouet.wind import lines
+    from jouet.wind import session_messages
 
-    told = lines.tell(visit.caller, visit.event.session)
-    if visit.caller.settings[SHARE_CONTRIBUTE] and len(told) < lines.LINES_PER_SESSION:
-        from jouet.share import suggestion
+    told = session_messages.tell(visit.caller, visit.event.session)
+    if visit.caller.settings[SHARE_CONTRIBUTE] and len(told) < session_messages.LINES_PER_SESSION:
+        from jouet.wind.share import suggestion
 
         told += suggestion.tell(visit.caller)
         suggestion.refresh_if_due(visit.caller)

@@ -30,21 +30,21 @@ REQUEST_SECONDS = 3.0  # The longest that a client may take to send its call.
 # What a tool call, a prompt or a quiet session start may need, beyond what a rehearsal imports.
 PRELOADED = (
     "tomllib",
-    "jouet.hook.doubles",
+    "jouet.hook.duplicate_hooks",
     "jouet.hook.notices",
     "jouet.rules.library",
-    "jouet.rules.losses.rescue",
+    "jouet.snapshots.save_before_command",
     "jouet.rules.script",
     "lupa.lua54",
     "jouet.checks.runs",
     "jouet.checks.fingerprint",
     "signal",
-    "jouet.config_repo",
-    "jouet.wind.lines",
-    "jouet.wind.unasked",
+    "jouet.store.config_repo",
+    "jouet.wind.session_messages",
+    "jouet.wind.auto_wind",
     "jouet.notes.serving",
-    "jouet.work.queue",
-    "jouet.redact.loading",
+    "jouet.llm.queue",
+    "jouet.base.redact.loading",
 )
 
 

@@ -1,4 +1,4 @@
-"""Starting and stopping jobs, and forgetting old ones."""
+"""Start and stop jobs, and forget old ones."""
 
 from __future__ import annotations
 
@@ -14,22 +14,22 @@ from pathlib import Path
 
 import msgspec
 
-from jouet import locks
-from jouet.checkout import Checkout
-from jouet.errors import SANDBOX_HINT, Failed, Precondition, Usage
-from jouet.jobs import group, store, waits
-from jouet.jobs.polling import Patience
-from jouet.jobs.record import Job
+from jouet.base import locks
+from jouet.base.errors import SANDBOX_HINT, Failed, Precondition, Usage
+from jouet.base.redact import holds_secret, redact, redact_argv
+from jouet.base.text import unicode
+from jouet.jobs import process_group, store, waits
+from jouet.jobs.store import Job
 from jouet.jobs.supervisor import Order
-from jouet.redact import holds_secret, redact, redact_argv
-from jouet.text import unicode
+from jouet.jobs.waits import Patience
+from jouet.store.checkout import Checkout
 
 NAME = re.compile(r"\w[\w.:-]{0,63}")
 ID_BYTES = 4
 KEPT_JOBS = 50
 KEPT_FOR = timedelta(days=14)
 LOCK_SECONDS = 30
-STOP_SECONDS = 3 * group.GRACE_SECONDS
+STOP_SECONDS = 3 * process_group.GRACE_SECONDS
 # -P keeps the project's own modules from shadowing ours.
 SUPERVISOR = (sys.executable, "-P", "-m", "jouet.jobs.supervisor")
 
@@ -73,10 +73,14 @@ def stop(checkout: Checkout, which: str) -> Job:
         _need_to_write(folder, "stop")
         (folder / store.STOP).touch()
         job = waits.ended(checkout, job, Patience(STOP_SECONDS))
-    if job.state == "lost" and job.pid and group.still_led_by(job.pid, job.started_at.timestamp()):
+    if (
+        job.state == "lost"
+        and job.pid
+        and process_group.still_led_by(job.pid, job.started_at.timestamp())
+    ):
         _need_to_write(folder, "stop")
-        group.end(job.pid)
-        if group.still_led_by(job.pid, job.started_at.timestamp()):
+        process_group.end(job.pid)
+        if process_group.still_led_by(job.pid, job.started_at.timestamp()):
             raise Failed(f"process {job.pid} of job {job.label} would not stop")
         store.record_end(folder, "stopped", None, checkout.caller.clock(), 0)
     return store.find(checkout, job.id)

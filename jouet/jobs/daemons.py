@@ -1,15 +1,15 @@
-"""The daemons that pitchfork runs for a worktree."""
+"""List the daemons that pitchfork runs for a worktree."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from jouet.records import Record
-from jouet.redact import redact
-from jouet.settings import PITCHFORK_TIMEOUT_MS
+from jouet.base.records import Record
+from jouet.base.redact import redact
+from jouet.base.settings import PITCHFORK_TIMEOUT_MS
 
 if TYPE_CHECKING:
-    from jouet.checkout import Checkout
+    from jouet.store.checkout import Checkout
 
 LIST = ("pitchfork", "list", "--project", "--json")
 CONFIGS = (
@@ -46,16 +46,18 @@ def configured(checkout: Checkout) -> bool:
 
 def of_worktree(checkout: Checkout) -> list[Daemon] | None:
     """None if pitchfork isn't installed. Raises `tools.NoAnswer` if it can't be asked."""
-    from jouet import tools
+    from jouet.base import subprocesses
 
     caller = checkout.caller
-    if not tools.installed(LIST[0], caller.env):
+    if not subprocesses.installed(LIST[0], caller.env):
         return None
     # Listing can start pitchfork's supervisor, which a project without pitchfork has no use for.
     if not configured(checkout):
         return []
     seconds = caller.settings[PITCHFORK_TIMEOUT_MS] / 1000
-    rows = tools.ask_json(LIST, list[Row], cwd=checkout.root, env=caller.env, seconds=seconds)
+    rows = subprocesses.ask_json(
+        LIST, list[Row], cwd=checkout.root, env=caller.env, seconds=seconds
+    )
     return [
         Daemon(row.id, row.status, row.pid, row.error and redact(row.error), row.active_port)
         for row in rows

@@ -1,4 +1,4 @@
-"""The process that runs one job, logs its output and records its end.
+"""Run one job in its own process, log its output and record its end.
 
 It reads an `Order` on stdin, so that no secret shows in its arguments. It answers by closing
 stdout, having written there why the job could not start, if it could not.
@@ -18,10 +18,10 @@ from pathlib import Path
 
 import msgspec
 
-from jouet import files, redact
-from jouet.caller import Caller
-from jouet.jobs import group, log, store
-from jouet.jobs.record import Job
+from jouet.base import files, redact
+from jouet.base.caller import Caller
+from jouet.jobs import process_group, store
+from jouet.jobs.store import Job
 
 POLL_SECONDS = 0.1
 LINGER_SECONDS = 1
@@ -46,7 +46,7 @@ class Supervisor:
         env = {os.fsdecode(name): os.fsdecode(value) for name, value in order.env.items()}
         redact.serve(Caller(Path(os.fsdecode(order.cwd)), env, os.getpid()))
         redact.configs()  # Read now, since the job may go on to change or remove them.
-        self.log = log.Writer(self.folder, env)
+        self.log = store.Writer(self.folder, env)
         self.signalled = False
         for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
             signal.signal(number, self._take_signal)
@@ -70,7 +70,7 @@ class Supervisor:
         try:
             files.replace(self.folder / store.RECORD, msgspec.json.encode(job))
         except OSError:
-            group.end(self.command.pid, self._attend)
+            process_group.end(self.command.pid, self._attend)
             raise
 
     def run(self) -> None:
@@ -78,10 +78,10 @@ class Supervisor:
         while self.command.poll() is None and not (stopped := self._asked_to_stop()):
             self._attend(POLL_SECONDS)
         if stopped:
-            group.end(self.command.pid, self._attend)
-        elif not group.empties(self.command.pid, LINGER_SECONDS, self._attend):
+            process_group.end(self.command.pid, self._attend)
+        elif not process_group.empties(self.command.pid, LINGER_SECONDS, self._attend):
             self.log.write(LEFTOVERS)
-            group.end(self.command.pid, self._attend)
+            process_group.end(self.command.pid, self._attend)
         # A command that we may not signal, such as sudo, is running for as long as it likes.
         while self.command.poll() is None:
             self._attend(POLL_SECONDS)

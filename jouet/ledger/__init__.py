@@ -1,4 +1,4 @@
-"""The shape of every command that an agent ran, and how it ended.
+"""Record the shape of every command that an agent ran, and how it ended.
 
 A call is one line, written before it runs, and its result another. Reading joins them, so no
 hook has to look anything up. It also merges in the calls that were `imported` from transcripts.
@@ -11,9 +11,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from jouet.agents.events import Outcome
-from jouet.journal import Journal
-from jouet.places import Places, Worktree
-from jouet.redact import redact_shape
+from jouet.base.journal import Journal
+from jouet.base.places import Places, Worktree
+from jouet.base.redact import redact_shape
 from jouet.shell.model import Line
 from jouet.shell.shapes import ARG
 

@@ -1,4 +1,4 @@
-"""Reading the ledger from where a reader stopped: each shell call once, when its status is known.
+"""Read the ledger from where a reader last stopped, giving each finished shell call once.
 
 A cursor is a place and not a time, so the clock has no say in what is new.
 """
@@ -12,9 +12,9 @@ from typing import Any
 from msgspec import Struct
 
 from jouet import ledger
-from jouet.journal import Position
+from jouet.base.journal import Position
+from jouet.base.places import Places
 from jouet.ledger import Entry, imported
-from jouet.places import Places
 
 MAX_WAITING = 500
 """Calls without a status that are remembered, for each source. The oldest is given up first."""

@@ -1,4 +1,4 @@
-"""The calls that were read from transcripts.
+"""Store the ledger's calls that were imported from transcripts.
 
 They arrive in any order and more than once, so they are kept apart from the hooks' journal, in a
 table whose key is the call. There they take no room from newer calls, and are read in time order.
@@ -13,8 +13,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from jouet.errors import Precondition
-from jouet.places import Places
+from jouet.base.errors import Precondition
+from jouet.base.places import Places
 
 PATIENCE_SECONDS = 60
 CALLS_KEPT = 1_000_000

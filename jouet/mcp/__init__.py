@@ -1,4 +1,4 @@
-"""The door for agents: a server that speaks MCP on standard input and output.
+"""This package serves jouet's tools to agents over MCP, on standard input and output.
 
 A tool takes its arguments, calls one function and returns text. None pushes or posts.
 """

@@ -1,17 +1,84 @@
-"""The table of tools. Each loads its feature when it is first called."""
+"""Define each MCP tool as a function, whose name, docstring and parameters describe it.
+
+Each loads its feature when it is first called.
+"""
 
 from __future__ import annotations
 
-from typing import Annotated, Literal
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, Literal, NamedTuple
 
+import msgspec
 from msgspec import Meta
 
-from jouet import workload
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.mcp.tool import ADDS, ASKS, READS, Tool
+from jouet.background import work_kinds
+from jouet.base.caller import Caller
+from jouet.base.errors import Usage
+from jouet.base.text import printable, shorten
+from jouet.llm.replies import MAX_CHARACTERS
 from jouet.notes.record import Kind
-from jouet.work.replies import MAX_CHARACTERS
+from jouet.store.checkout import Checkout
+
+# A function as an MCP tool. Its name, docstring and parameters make the definition.
+#
+# A model pays for the definitions in every request, so they hold no titles, defaults or limits.
+
+Json = dict[str, Any]
+
+MAX_COMPLAINT = 200
+
+READS: Json = {"annotations": {"readOnlyHint": True}}
+ADDS: Json = {"annotations": {"destructiveHint": False, "openWorldHint": False}}
+"""It adds to jouet's own records on this machine."""
+ASKS: Json = {"_meta": {"anthropic/requiresUserInteraction": True}}
+"""A tool with no annotations counts as destructive, so a client asks its user first. This makes
+Claude Code ask even if the user has allowed the whole server."""
+
+
+class Tool(NamedTuple):
+    function: Callable[..., str]
+    """Takes a `Caller`, and then the tool's arguments."""
+    effect: Json
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    def definition(self) -> Json:
+        parameters = self._parameters()
+        properties = {each.name: _schema(each.annotation) for each in parameters}
+        schema: Json = {"type": "object", "properties": properties}
+        if required := [each.name for each in parameters if each.default is each.empty]:
+            schema["required"] = required
+        described = {"name": self.name, "description": self.function.__doc__, "inputSchema": schema}
+        return described | self.effect
+
+    def call(self, caller: Caller, arguments: Mapping[str, Any]) -> str:
+        fields = [
+            (p.name, p.annotation, msgspec.NODEFAULT if p.default is p.empty else p.default)
+            for p in self._parameters()
+        ]
+        shape = msgspec.defstruct(self.name, fields, forbid_unknown_fields=True)
+        # Some models send null for an argument that they mean to leave out.
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            checked = msgspec.convert(given, shape)
+        except msgspec.ValidationError as error:
+            complaint = shorten(printable(str(error)), MAX_COMPLAINT)
+            raise Usage(f"{self.name} can't take these arguments: {complaint}") from error
+        return self.function(caller, **msgspec.structs.asdict(checked))
+
+    def _parameters(self) -> list[inspect.Parameter]:
+        return list(inspect.signature(self.function, eval_str=True).parameters.values())[1:]
+
+
+def _schema(annotation: object) -> Json:
+    full = msgspec.json.schema(annotation)
+    if choices := [choice for choice in full.get("enum", ()) if choice]:
+        return {"type": "string", "enum": choices}
+    return {"type": full["type"]}
+
 
 Name = Annotated[str, Meta(max_length=500)]
 Text = Annotated[str, Meta(max_length=64_000)]
@@ -20,25 +87,25 @@ Reply = Annotated[str, Meta(max_length=MAX_CHARACTERS)]
 
 def orient(caller: Caller, request: Text) -> str:
     """Call before exploring: notes on this code that help with a task."""
-    from jouet.notes import block, serving
+    from jouet.notes import serving
+    from jouet.notes.answer import render
 
     answer = serving.orient(caller, request, session=caller.session, via="mcp")
-    return block.render(answer) or "No note helps with this."
+    return render(answer) or "No note helps with this."
 
 
 def lookup(caller: Caller, query: Text, kind: Literal["", Kind] = "") -> str:
     """Search all code notes, stale too, or get one by id."""
-    from jouet.notes import block, serving
+    from jouet.notes import answer, serving
 
-    return block.render(serving.lookup(caller, query, kind=kind or None)) or "No note matches."
+    return answer.render(serving.lookup(caller, query, kind=kind or None)) or "No note matches."
 
 
 def find(caller: Caller, symbol: Name) -> str:
     """A symbol's definition, callers, callees and notes."""
-    from jouet.notes import graph
-    from jouet.notes.graph import text
+    from jouet.notes import code_lookup
 
-    return text.render(graph.find(Checkout.of(caller), symbol))
+    return code_lookup.render(code_lookup.find(Checkout.of(caller), symbol))
 
 
 def feedback(caller: Caller, id: Name, helpful: bool, correction: Text = "") -> str:
@@ -50,8 +117,7 @@ def feedback(caller: Caller, id: Name, helpful: bool, correction: Text = "") -> 
 
 def handoff(caller: Caller, note: Text = "", with_changes: bool = False) -> str:
     """Record this checkout for the next session."""
-    from jouet.handoff.compose import Request
-    from jouet.handoff.write import hand_off
+    from jouet.handoff.write import Request, hand_off
 
     # A sandboxed agent may call this unasked, so it stays off the network.
     request = Request(note=note or None, with_changes=with_changes, pr=False)
@@ -62,7 +128,8 @@ def handoff(caller: Caller, note: Text = "", with_changes: bool = False) -> str:
 
 def pickup(caller: Caller, source: Name = "") -> str:
     """The last handoff (or an id's or branch's), and drift since."""
-    from jouet.handoff import markdown, report
+    from jouet.handoff import markdown
+    from jouet.handoff import markdown as report
     from jouet.handoff.pickup import pick_up
 
     checkout = Checkout.of(caller)
@@ -78,32 +145,36 @@ def wind_note(
     file: Literal["", "local", "shared"] = "",
 ) -> str:
     """Decide a wind note, if the user agrees. A task needs file."""
-    from jouet.mcp import wind
+    from jouet.mcp import decisions
 
-    return wind.adopt(caller, id, file or None) if action == "adopt" else wind.dismiss(caller, id)
+    return (
+        decisions.adopt(caller, id, file or None)
+        if action == "adopt"
+        else decisions.dismiss(caller, id)
+    )
 
 
 def context(caller: Caller, offer: Name, answer: Name, preview: Name = "") -> str:
     """Pass on the user's answer to jouet's weekly suggestion."""
-    from jouet.mcp import suggestion
+    from jouet.mcp import decisions
 
-    return suggestion.answer(caller, offer, answer, preview)
+    return decisions.answer(caller, offer, answer, preview)
 
 
 def work_next(caller: Caller, kind: Name = "") -> str:
     """For a subagent: claim queued work, get its prompt."""
-    from jouet.work import exchange
+    from jouet.llm import leasing
 
-    if assignment := exchange.assign(caller, workload.kinds(), kind):
+    if assignment := leasing.assign(caller, work_kinds.kinds(), kind):
         return f"{assignment.prompt}\n\nPass the whole reply to the tool work_answer."
     return "Nothing waits for a model."
 
 
 def work_answer(caller: Caller, reply: Reply, lease: Name = "") -> str:
     """Answer work_next's prompt."""
-    from jouet.work import exchange
+    from jouet.llm import leasing
 
-    return str(exchange.answer(caller, workload.kinds(), reply, lease))
+    return str(leasing.answer(caller, work_kinds.kinds(), reply, lease))
 
 
 TOOLS = (

@@ -1,4 +1,4 @@
-"""Code notes: claims about the code that know when they are stale.
+"""This package keeps code notes, which are claims about the code that know when they are stale.
 
 A note is stored in `refs/jouet/notes` with the hashes of the code that it rests on. Whether it is
 fresh is worked out for each worktree and never stored. Readers go through `index`, which loads no
@@ -29,3 +29,14 @@ Reading
     listing, browsing, full_text: notes for a person
     usage, usage_report, usage_savings: what was served, and what that may have saved
 """
+
+from __future__ import annotations
+
+from jouet.base.places import Worktree
+from jouet.store import refs
+
+COLLECTION = "notes"
+
+
+def mark(worktree: Worktree) -> bytes:
+    return refs.mark(worktree, COLLECTION)

@@ -1,20 +1,95 @@
-"""Storing a batch of notes: all of them or none, and none of them twice."""
+"""Read a batch of notes from JSON, and store all of them or none."""
 
 from __future__ import annotations
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from typing import Literal, NamedTuple
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from jouet.checkout import Checkout
-from jouet.notes import batch, index, intake, links, merging, store
-from jouet.notes.draft import Draft, check_typed_kind, refusal, tidied
-from jouet.notes.project import Project
+from jouet.base import files
+from jouet.base.errors import Precondition
+from jouet.base.text import count
+from jouet.notes import index, links, merging, store, validate
+from jouet.notes.draft import Draft, check_typed_kind, convert, kind_named, refusal, tidied
+from jouet.notes.project_files import Project
 from jouet.notes.record import Note, Source
-from jouet.text import count
+from jouet.store.checkout import Checkout
+
+MAX_CHARACTERS = 64 << 20
+MAX_NOTES = 50_000
+
+_BLANK = re.compile(r"[\s\ufeff]*")
+"""Files that were joined with `cat` may each bring a BOM."""
+
+
+class Entry(NamedTuple):
+    place: str
+    """Such as `line 3`."""
+    note: Draft | Note
+    """A `Note` is one that was exported."""
+
+
+@contextmanager
+def at(place: str) -> Iterator[None]:
+    """Say where in the input a refusal arose."""
+    try:
+        yield
+    except Precondition as error:
+        raise Precondition(f"{place}: {error.message}", hint=error.hint) from None
+
+
+def text_of(file: Path) -> str:
+    """`-` is standard input."""
+    return files.read_text(files.given(file), MAX_CHARACTERS)
+
+
+def read(text: str) -> list[Entry]:
+    entries = []
+    for place, value in values(text):
+        with at(place):
+            entries.append(Entry(place, note_in(value)))
+        if len(entries) > MAX_NOTES:
+            raise Precondition(f"a batch holds at most {MAX_NOTES} notes", hint="split it")
+    return entries
+
+
+def values(text: str) -> Iterator[tuple[str, Any]]:
+    """Each JSON value in `text` and where it starts, with arrays taken apart."""
+    decoder = json.JSONDecoder()
+    line, start, end = 1, 0, 0
+    while (blank := _BLANK.match(text, end)) and blank.end() < len(text):
+        line += text.count("\n", start, blank.end())
+        start = blank.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except json.JSONDecodeError as error:
+            where = f"line {error.lineno}, column {error.colno}"
+            problem = f"{error.msg.removesuffix(' at')} at {where}"
+            raise Precondition(f"line {line}: not valid JSON: {problem}") from None
+        except (RecursionError, ValueError):
+            raise Precondition(f"line {line}: the JSON is too deep or a number too long") from None
+        if isinstance(value, dict) and value.keys() == {"notes"}:
+            value = value["notes"]  # As `export --json` prints them.
+        if isinstance(value, list):
+            yield from ((f"line {line}, note {n}", item) for n, item in enumerate(value, 1))
+        else:
+            yield f"line {line}", value
+
+
+def note_in(value: object) -> Draft | Note:
+    if not isinstance(value, dict) or "created_at" not in value:
+        return convert(value, Draft)
+    if unknown := sorted(value.keys() - set(Note.__struct_fields__)):
+        raise refusal(unknown[0], "is not a field of a note")
+    return convert(value | {"kind": kind_named(str(value.get("kind")))}, Note)
+
 
 ID_DIGITS = 10
 
@@ -26,12 +101,12 @@ class Added(NamedTuple):
     outcome: Outcome
 
 
-def add(checkout: Checkout, entries: Sequence[batch.Entry], *, fixed: bool = False) -> list[Added]:
+def add(checkout: Checkout, entries: Sequence[Entry], *, fixed: bool = False) -> list[Added]:
     """What became of each entry, in their order. `fixed` is for a batch of behaviors."""
     project = Project.of(checkout)
     notes = []
     for place, given in entries:
-        with batch.at(place):
+        with at(place):
             notes.append(_prepared(project, given))
     project.code.save()
     stored = index.every_note(checkout.caller)
@@ -43,7 +118,7 @@ def add(checkout: Checkout, entries: Sequence[batch.Entry], *, fixed: bool = Fal
         changed: dict[str, Note] = {}
         typed = []
         for (place, given), note in zip(entries, notes, strict=True):
-            with batch.at(place):
+            with at(place):
                 result = _settled(
                     checkout, given, note, changed.get(note.id) or records.get(note.id)
                 )
@@ -68,11 +143,11 @@ def add(checkout: Checkout, entries: Sequence[batch.Entry], *, fixed: bool = Fal
 
 def _prepared(project: Project, given: Draft | Note) -> Note:
     if isinstance(given, Note):
-        intake.check_exported(project, given)
+        validate.check_exported(project, given)
         return given
     check_typed_kind(given.kind)
     session = project.checkout.caller.session
-    note = intake.prepare(project, given, Source("agent" if session else "human", session))
+    note = validate.prepare(project, given, Source("agent" if session else "human", session))
     return note if given.id else replace(note, id=_id_of(given))
 
 

@@ -1,4 +1,4 @@
-"""Turning the deps that were typed, and the names in a body, into hashed deps."""
+"""Turn the files and names that a note mentions into hashed dependencies."""
 
 from __future__ import annotations
 
@@ -6,14 +6,72 @@ import difflib
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
-from jouet.notes import pointers
+from jouet.base.text import some
 from jouet.notes.draft import MAX_DEPS, Pointer, refusal
-from jouet.notes.pointers import Mention
-from jouet.notes.project import Project, Unfit
+from jouet.notes.project_files import Project, Unfit
 from jouet.notes.record import Dep
-from jouet.symbols import language_of
-from jouet.text import some
+from jouet.notes.symbols import language_of
+
+_WORD = r"(?!\d)[\w$]++"
+_NAME = rf"{_WORD}(?:(?:\.|::|\#){_WORD})*+"
+_PATH = r"(?<![\w./@+:-])[\w./@+-]++"
+_POINTER = re.compile(rf"(?P<path>{_PATH})(?:::?|\#)(?P<symbol>{_NAME})")
+_FILE = re.compile(rf"{_PATH}")
+_MENTION = re.compile(rf"(?<![\w$./:#-]){_NAME}(?![/-]\w)")
+_SPELLED_AS_CODE = re.compile(r"_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
+
+
+class Mention(NamedTuple):
+    name: str
+    """With dots, whatever the language writes."""
+    marked: bool
+    """It is in backticks, or is called."""
+    proper: bool
+    """It has a capital that the start of a sentence doesn't explain."""
+
+    @property
+    def qualified(self) -> bool:
+        return "." in self.name
+
+    @property
+    def distinctive(self) -> bool:
+        """No word of English is spelled this way."""
+        return self.qualified or bool(_SPELLED_AS_CODE.search(self.name))
+
+
+def located(body: str) -> list[tuple[str, str]]:
+    """Each `path:Symbol`."""
+    return list(dict.fromkeys(_POINTER.findall(body)))
+
+
+def files(body: str) -> list[str]:
+    """The words that could be paths."""
+    words = (word.rstrip(".") for word in _FILE.findall(body))
+    return list(dict.fromkeys(w for w in words if "." in w or "/" in w or w.endswith("file")))
+
+
+def mentions(body: str) -> list[Mention]:
+    """The names that stand without a path and aren't plainly prose."""
+    prose = _POINTER.sub(lambda found: "file" if _has_path(found) else found[0], body)
+    found = []
+    for match in _MENTION.finditer(prose):
+        before, after = prose[max(0, match.start() - 2) : match.start()], prose[match.end() :][:1]
+        mention = Mention(
+            re.sub("::|#", ".", match[0]),
+            marked=after == "(" or (before.endswith("`") and after == "`"),
+            proper=match[0][0].isupper() and bool(re.fullmatch(r"[\w,] ", before)),
+        )
+        if mention.marked or mention.proper or mention.distinctive:
+            found.append(mention)
+    return list(dict.fromkeys(found))
+
+
+def _has_path(pointer: re.Match[str]) -> bool:
+    """`Cart::total` and `Cart#total` are spelled like pointers, and are names."""
+    return "." in pointer["path"] or "/" in pointer["path"]
+
 
 MAX_CANDIDATE_FILES = 40
 """A name that occurs in more files than this is too common to look for."""
@@ -29,8 +87,8 @@ def anchor(project: Project, typed: Sequence[Pointer | str], body: str) -> tuple
             deps.append(resolve(project, Pointer.of(pointer)))
         except Unfit as problem:
             raise refusal(f"deps[{place}]", str(problem)) from None
-    deps += _resolvable(project, (Pointer(*pointer) for pointer in pointers.located(body)))
-    named_files = _resolvable(project, map(Pointer, pointers.files(body)))
+    deps += _resolvable(project, (Pointer(*pointer) for pointer in located(body)))
+    named_files = _resolvable(project, map(Pointer, files(body)))
     deps += _mentioned(project, body, deps, named_files)
     # A file that is only mentioned would make the note stale at every change, so it comes last.
     deps = deps or named_files
@@ -88,7 +146,7 @@ def _mentioned(project: Project, body: str, deps: list[Dep], named: list[Dep]) -
     known = [(dep.path, dep.symbol) for dep in deps if dep.symbol]
     file_names = {dep.path.rpartition("/")[2] for dep in named}
     places = []
-    for mention in pointers.mentions(body):
+    for mention in mentions(body):
         if mention.name not in file_names:
             searches = _searches(project, mention, near, whole)
             found = next(filter(None, searches), [])

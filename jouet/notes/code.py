@@ -1,4 +1,4 @@
-"""The code in a worktree, uncommitted edits included."""
+"""Read the code in a worktree, uncommitted edits included."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from jouet import symbols
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.notes import symbols
 from jouet.notes.code_cache import CodeCache
-from jouet.symbols import Definition, Outline
+from jouet.notes.symbols import Definition, Outline
 
 if TYPE_CHECKING:
-    from jouet.notes.moves.following import Moves
+    from jouet.notes.moved_code import Moves
 
 MAX_FILE_BYTES = 32 << 20
 SECOND = 10**9
@@ -80,7 +80,7 @@ class Code:
 
     @cached_property
     def moves(self) -> Moves:
-        from jouet.notes.moves.following import Moves
+        from jouet.notes.moved_code import Moves
 
         return Moves(self)
 

@@ -1,4 +1,4 @@
-"""What has been worked out about code, kept between processes in one SQLite file.
+"""Cache the hashes and outlines of source files in one SQLite file.
 
 It serves every worktree, so one that is removed leaves nothing behind that won't age out. Any
 fault is a miss: a busy, read-only or damaged file changes only how long a call takes.

@@ -1,4 +1,4 @@
-"""A note as someone types it, and the checks that need no look at the code."""
+"""Define a note as someone types it, and run the checks that need no look at the code."""
 
 from __future__ import annotations
 
@@ -8,10 +8,10 @@ from typing import TypeVar, get_args
 
 import msgspec
 
-from jouet.errors import Precondition
+from jouet.base.errors import Precondition
+from jouet.base.records import Record
+from jouet.base.redact import holds_secret
 from jouet.notes.record import DEFAULT_CONFIDENCE, Dep, Kind, Note, Origin, Place, Source
-from jouet.records import Record
-from jouet.redact import holds_secret
 
 MAX_LINE_CHARACTERS = 300
 """Of a title, and of each answer."""

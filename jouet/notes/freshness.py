@@ -1,4 +1,4 @@
-"""Whether the code that a note rests on is, in this worktree, as it was verified."""
+"""Decide whether the code that a note depends on has changed in this worktree."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec.structs import replace
 
+from jouet.base.records import Record
 from jouet.notes.code import Code
 from jouet.notes.record import Dep, Note, Objection, Place
-from jouet.records import Record
-from jouet.symbols import Outline
+from jouet.notes.symbols import Outline
 
 Status = Literal["fresh", "stale", "invalid", "violated", "broken"]
 How = Literal["changed", "symbol_not_found", "file_removed", "unparsed", "unreadable"]

@@ -1,4 +1,4 @@
-"""A mirror of the notes in SQLite, so that reading them loads no git library.
+"""Mirror the notes in SQLite, so that reading them loads no git library.
 
 It lives in the cache, and is brought up to date whenever it is opened. `indexing` writes it.
 """
@@ -16,13 +16,11 @@ from zlib import crc32
 
 import msgspec
 
-from jouet import symbols
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.notes import mark, symbols
 from jouet.notes.code import Code
-from jouet.notes.ids import the_one
-from jouet.notes.record import Note
-from jouet.notes.ref import mark
+from jouet.notes.record import Note, the_one
 
 VERSION = 1
 FOLDER = "notes"
@@ -50,9 +48,9 @@ class Index:
         paths = [place(caller)] if words else _with_any_words(caller)
         db = _first_current(caller, paths, PATIENCE_SECONDS if patient else HOOK_PATIENCE_SECONDS)
         if db is None:
-            from jouet.notes import indexing
+            from jouet.notes import index_update
 
-            db = indexing.catch_up(caller, patient=patient)
+            db = index_update.catch_up(caller, patient=patient)
         with closing(db):
             index = cls(caller, db)
             yield index
@@ -110,9 +108,9 @@ def using(
     except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY and not patient:
             raise NotReady from error
-    from jouet.notes import indexing
+    from jouet.notes import index_update
 
-    with closing(indexing.catch_up(caller, patient=patient, afresh=True)) as db:
+    with closing(index_update.catch_up(caller, patient=patient, afresh=True)) as db:
         return work(Index(caller, db))
 
 

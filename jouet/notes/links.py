@@ -1,4 +1,4 @@
-"""Links between notes that rest on the same definition, or on several of the same files."""
+"""Link notes that depend on the same definition, or on several of the same files."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.notes.index import using
 from jouet.notes.record import Note
 

@@ -1,4 +1,4 @@
-"""Merging two versions of one note, field by field.
+"""Merge two versions of one note, field by field.
 
 It works on JSON, so that the fields of a newer jouet survive. The result doesn't depend on which
 side is ours, so every clone reaches the same one.

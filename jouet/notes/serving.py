@@ -1,4 +1,4 @@
-"""Choosing the notes for a request or an edit, and recording what came of it."""
+"""Choose the notes for a request or an edit, and record what was served."""
 
 from __future__ import annotations
 
@@ -9,15 +9,15 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.errors import Failed
-from jouet.notes import already_told, block, freshness, search, semantic, usage, usage_savings
-from jouet.notes.answer import Answer, Miss, Served
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.base.settings import NOTES_BUDGET_TOKENS
+from jouet.notes import freshness, search, semantic, served_in_session, usage
+from jouet.notes.answer import Answer, Miss, Served, fit, tokens
 from jouet.notes.index import Index, NotReady, using
-from jouet.notes.moves.at_edit import arrived_in, judge_at_edit
+from jouet.notes.moved_code import arrived_in, judge_at_edit
 from jouet.notes.record import Kind, Note
-from jouet.settings import NOTES_BUDGET_TOKENS
 
 LOOKUP_LIMIT = 8
 SHORTEST_PREFIX = 6  # A shorter one is more likely a word, such as `add` or `face`.
@@ -44,7 +44,7 @@ def orient(
         found, miss = using(caller, find, patient=patient)
     except NotReady:
         found, miss = [], "not_ready"
-    with already_told.memory(caller, None if patient else session) as marks:
+    with served_in_session.memory(caller, None if patient else session) as marks:
         answer = _choose(caller, found, marks, budget)
     if not answer.notes:
         answer = replace(answer, miss=answer.miss or miss)
@@ -113,7 +113,7 @@ def held(path: Path) -> list[Served]:
 
 def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Answer:
     """Those of `rules_on` that are fresh or violated, and that the session has not had."""
-    with already_told.memory(caller, session) as marks:
+    with served_in_session.memory(caller, session) as marks:
         answer = _choose(caller, found, marks, None)
         # The session's own edit makes a rule stale, which is no sign that it was missed.
         wanted = _first_time("wanted", [id for id in _stale(found) if id not in marks], marks)
@@ -127,7 +127,7 @@ def _choose(caller: Caller, found: Sequence[Served], marks: set[str], budget: in
     new = [note for note in usable if _mark(note) not in marks]
     if not new:
         return Answer(miss="already_served" if usable else None)
-    answer = block.fit(new, caller.settings[NOTES_BUDGET_TOKENS] if budget is None else budget)
+    answer = fit(new, caller.settings[NOTES_BUDGET_TOKENS] if budget is None else budget)
     marks.update(map(_mark, answer.notes))
     unnamed = _first_time("named", answer.left_out, marks)
     return answer if answer.notes else Answer(left_out=unnamed, miss="over_budget")
@@ -181,12 +181,9 @@ def _record(
         at=round(caller.clock(), 3),
         session=session,
         via=via,
-        served={
-            n.id: usage_savings.reading(root, n) if n.status == "fresh" else {}
-            for n in answer.notes
-        },
+        served={n.id: usage.reading(root, n) if n.status == "fresh" else {} for n in answer.notes},
         wanted=wanted,
-        tokens=block.tokens(answer),
+        tokens=tokens(answer),
         miss=answer.miss,
     )
     usage.record(caller, entry)

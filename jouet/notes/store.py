@@ -1,4 +1,4 @@
-"""The notes in `refs/jouet/notes`. Every write goes through `change`."""
+"""Read and write the notes in `refs/jouet/notes`. Every write goes through `change`."""
 
 from __future__ import annotations
 
@@ -6,12 +6,10 @@ import os
 from collections.abc import Callable, Mapping
 
 import gitstate
-from jouet.checkout import Checkout
-from jouet.errors import NotFound
-from jouet.notes import index
-from jouet.notes.ids import the_one
-from jouet.notes.record import Note
-from jouet.notes.ref import COLLECTION
+from jouet.base.errors import NotFound
+from jouet.notes import COLLECTION, index
+from jouet.notes.record import Note, the_one
+from jouet.store.checkout import Checkout
 
 Notes = Mapping[str, Note]
 Changes = Mapping[str, Note | None]

@@ -1,19 +1,24 @@
-"""A journal of what was asked for and served. It never holds the text of a request."""
+"""Log which notes were served, and estimate the reading that they saved.
+
+It never holds the text of a request.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.journal import Journal
-from jouet.notes.answer import Miss
-from jouet.records import Moment, Record
+from jouet.agents import NAMES
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.journal import Journal
+from jouet.base.records import Moment, Record
+from jouet.notes.answer import BYTES_PER_TOKEN, Miss, Served
 
 SEGMENT_BYTES = 1 << 20
 SEGMENTS_KEPT = 8
@@ -90,3 +95,49 @@ def _journal(caller: Caller) -> Journal:
     if caller.worktree is None:
         raise Precondition(f"{caller.cwd} is not in a git repository")
     return Journal(caller.worktree.common_dir / "jouet/notes-usage", SEGMENT_BYTES, SEGMENTS_KEPT)
+
+
+MAX_FILES = 5
+MAX_FILE_TOKENS = 6000
+# A note on an agent's own configuration saves a wrong action, not a read.
+NEVER_READ = (*(f".{agent}/" for agent in NAMES), ".jouet/", ".mcp.json")
+
+
+class Saving(msgspec.Struct, frozen=True):
+    basis: str
+    """`upper_bound` counts every note served, `confirmed` those that a session acted on."""
+    reading_tokens: int
+    served_tokens: int
+    net_tokens: int
+    estimate: bool = True
+    learning_tokens: int = 0
+    """What the runner spent on writing and keeping the notes."""
+
+
+def reading(root: Path, note: Served) -> dict[str, int]:
+    """The tokens of each file that a model without `note` might have read."""
+    paths = dict.fromkeys(dep.path for dep in note.deps if not dep.path.startswith(NEVER_READ))
+    sizes = {}
+    for path in list(paths)[:MAX_FILES]:
+        with suppress(OSError, ValueError):
+            sizes[path] = min((root / path).stat().st_size // BYTES_PER_TOKEN, MAX_FILE_TOKENS)
+    return sizes
+
+
+def latest_verdicts(assessments: Sequence[Assessed]) -> dict[tuple[str | None, str], str]:
+    return {(each.session, each.id): each.verdict for each in reversed(assessments)}
+
+
+def estimate(servings: Sequence[Serving], assessments: Sequence[Assessed], learning: int) -> Saving:
+    """Both are newest first. A session would have read a file once, however many notes name it."""
+    verdicts = latest_verdicts(assessments)
+    reads = {
+        (serving.session or serving.at, path): tokens
+        for serving in servings
+        for id, files in serving.served.items()
+        if not verdicts or verdicts.get((serving.session, id)) == "confirmed"
+        for path, tokens in files.items()
+    }
+    avoided, spent = sum(reads.values()), sum(serving.tokens for serving in servings)
+    basis = "confirmed" if verdicts else "upper_bound"
+    return Saving(basis, avoided, spent, avoided - spent - learning, learning_tokens=learning)

@@ -1,4 +1,4 @@
-"""How often notes were asked for, why they were not served, and what they may have saved."""
+"""Report how often notes were asked for, and why they were not served."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from collections import Counter
 
 import msgspec
 
-from jouet.caller import Caller
-from jouet.errors import Failed
-from jouet.notes import usage, usage_savings
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.notes import usage
 from jouet.notes.index import Index, using
 
 MOST_LISTED = 5
@@ -33,7 +33,7 @@ class Report(msgspec.Struct, frozen=True):
     assessments: dict[str, int]
     most_served: list[Tally]
     most_wanted: list[Tally]
-    saving: usage_savings.Saving
+    saving: usage.Saving
 
 
 def report(caller: Caller, days: int, learning_tokens: int = 0) -> Report:
@@ -53,10 +53,10 @@ def report(caller: Caller, days: int, learning_tokens: int = 0) -> Report:
         misses=dict(Counter(request.miss for request in requests if request.miss).most_common()),
         lookups=sum(serving.via == "lookup" for serving in servings),
         edit_deliveries=sum(len(serving.served) for serving in servings if serving.via == "edit"),
-        assessments=dict(Counter(usage_savings.latest_verdicts(assessed).values()).most_common()),
+        assessments=dict(Counter(usage.latest_verdicts(assessed).values()).most_common()),
         most_served=_most(caller, served),
         most_wanted=_most(caller, wanted),
-        saving=usage_savings.estimate(servings, assessed, learning_tokens),
+        saving=usage.estimate(servings, assessed, learning_tokens),
     )
 
 

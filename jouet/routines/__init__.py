@@ -1,1 +1,1 @@
-"""Routines: Lua over jouet's primitives, kept and trusted like rules."""
+"""This package runs routines, which are Lua programs that are kept and trusted like rules."""

@@ -1,4 +1,4 @@
-"""Putting an argv to the rules, and running it within limits of time and output."""
+"""Check a routine's command against the rules, and run it within limits of time and output."""
 
 from __future__ import annotations
 
@@ -11,9 +11,9 @@ from collections.abc import Sequence
 
 from jouet import shell
 from jouet.agents.events import Call
-from jouet.caller import Caller
-from jouet.errors import Precondition, TimedOut
-from jouet.jobs import group
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition, TimedOut
+from jouet.jobs import process_group
 from jouet.rules.judge import OVERRIDE, judge
 from jouet.rules.verdict import Case
 
@@ -70,7 +70,7 @@ def run(caller: Caller, argv: Sequence[str], seconds: float) -> dict[str, object
         except subprocess.TimeoutExpired:
             raise TimedOut(f"timed out after {seconds:g} s: {argv[0]} was stopped") from None
         finally:
-            group.end(process.pid)
+            process_group.end(process.pid)
     code = process.returncode
     return {
         "exit_code": code if code >= 0 else 128 - code,

@@ -1,4 +1,4 @@
-"""Finding, trusting and creating routines. Nothing here runs one."""
+"""Find, trust and create routines. Nothing here runs one."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Literal
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.config_repo import ConfigRepo, login
-from jouet.errors import NotFound, Precondition, Usage
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.text import shorten
 from jouet.rules import script
 from jouet.rules.agreements import Agreements
-from jouet.text import shorten
+from jouet.store.config_repo import ConfigRepo, login
 
 # Lua's errors have room for a file name of 59 bytes.
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,49}")

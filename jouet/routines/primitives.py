@@ -1,4 +1,4 @@
-"""The functions of a routine's `jouet` table, which `docs/details/routines.md` promises.
+"""Implement the functions of a routine's `jouet` table, and convert Lua's values.
 
 Each public method of `Primitives` is one, and its annotations are what its arguments must be.
 """
@@ -6,6 +6,9 @@ Each public method of `Primitives` is one, and its annotations are what its argu
 from __future__ import annotations
 
 import inspect
+import json
+import math
+import os
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Annotated, Any, NamedTuple
@@ -13,13 +16,57 @@ from typing import Annotated, Any, NamedTuple
 import msgspec
 
 import gitstate
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.errors import Failed
-from jouet.jobs import control, network, store, waits
-from jouet.jobs.polling import A_TIMEOUT, Patience
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.base.text import unicode
+from jouet.jobs import control, store, wait_for_network, waits
+from jouet.jobs.waits import A_TIMEOUT, Patience
+from jouet.lua.sandbox import Fault, Sandbox
 from jouet.routines import commands
-from jouet.routines.values import as_text
+from jouet.store.checkout import Checkout
+
+MAX_DEPTH = 100
+MAX_BYTES = 32 << 20
+BYTES_PER_VALUE = 32
+
+
+class DataSandbox(Sandbox):
+    """A sandbox whose tables come out as lists and dicts. An empty table is a list."""
+
+    def from_lua(self, value: object) -> object:
+        # A small table that holds one value many times can be huge once it is copied.
+        self._room = MAX_BYTES
+        return self._copy(value, MAX_DEPTH)
+
+    def _copy(self, value: Any, depth: int) -> object:
+        from lupa.lua54 import lua_type
+
+        self._room -= BYTES_PER_VALUE + (len(value) if isinstance(value, bytes) else 0)
+        if self._room < 0:
+            raise Fault(f"a value is larger than {MAX_BYTES >> 20} MiB")
+        if isinstance(value, bytes):
+            return os.fsdecode(value)
+        if isinstance(value, float) and not math.isfinite(value):
+            return str(value)
+        if (kind := lua_type(value)) is None:
+            return value
+        if kind != "table":
+            raise Fault(f"a {kind} is not data")
+        if not depth:
+            raise Fault(f"a table holds itself, or is nested more than {MAX_DEPTH} deep")
+        items = [(key, self._copy(item, depth - 1)) for key, item in value.items()]
+        if all(type(key) is int and 1 <= key <= len(items) for key, _ in items):
+            return [item for _, item in sorted(items)]
+        fields = {as_text(self._copy(key, depth - 1)): item for key, item in items}
+        return dict(sorted(fields.items()))
+
+
+def as_text(value: object) -> str:
+    """A string as it is, and anything else as JSON."""
+    if value is None:
+        return "nil"
+    return unicode(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
+
 
 MAX_PRINTED = 8 << 20
 
@@ -111,13 +158,13 @@ class Primitives:
         return waits.exited(pid, options.patience())
 
     def wait_port(self, address: str | int, options: Timing = USUAL) -> int:
-        return network.listening(str(address), options.patience())[1]
+        return wait_for_network.listening(str(address), options.patience())[1]
 
     def wait_http(self, url: str, options: Timing = USUAL) -> int:
-        return network.serving(url, options.patience())[1]
+        return wait_for_network.serving(url, options.patience())[1]
 
     def wait_ci(self, pr: str | int | None = None, options: Timing = USUAL) -> object:
-        from jouet.jobs.ci import settled
+        from jouet.jobs.wait_for_ci import settled
 
         return _plain(settled(self._here, None if pr is None else str(pr), options.patience()))
 

@@ -1,20 +1,118 @@
-"""Running a routine, and giving an uncaught failure back its exit code."""
+"""Run a routine's Lua in a forked child, which asks its parent to do each operation."""
 
 from __future__ import annotations
 
+import json
+import os
+import signal
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from multiprocessing.connection import Connection, Pipe
+from typing import NamedTuple, NoReturn
 
-from jouet.caller import Caller
-from jouet.errors import Failed
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.base.text import shorten
+from jouet.lua.sandbox import Budget, Fault
 from jouet.routines import primitives
-from jouet.routines.interpreter import Limits, interpret
 from jouet.routines.library import Routine
-from jouet.routines.primitives import Console, GaveUp, Primitives
+from jouet.routines.primitives import Console, DataSandbox, GaveUp, Primitives
 from jouet.rules import gaps
-from jouet.rules.script.running import LUAU_HABITS, NOT_LUAU_LIBRARY
-from jouet.rules.script.sandbox import Fault
-from jouet.text import shorten
+from jouet.rules.script import LUAU_HABITS, NOT_LUAU_LIBRARY
+
+# A routine's Lua runs in a forked child, which asks its parent for each primitive.
+#
+# So the child's processor time is the routine's own, and its timer ends it even inside C. The
+# parent does all the waiting, and is free to clean up after Ctrl-C.
+
+
+class Limits(NamedTuple):
+    lua: Budget = Budget(instructions=200_000_000, memory_mb=64)
+    processor_seconds: float = 10
+
+
+Serve = Callable[[str, Sequence[object]], object]
+"""Runs the named primitive. A `Fault` that it raises becomes a Lua error."""
+
+
+def interpret(
+    routine: Routine, args: Sequence[str], names: Iterable[str], serve: Serve, limits: Limits
+) -> object:
+    """What the routine returns. Raises `Fault` if it fails."""
+    child, parent = Pipe()
+    if (pid := os.fork()) == 0:
+        child.close()
+        _be_the_child(routine, args, names, parent, limits)
+    try:
+        parent.close()
+        while True:
+            match child.recv():
+                case "return", result:
+                    return result
+                case "fault", details:
+                    raise Fault(*details)
+                case "call", (name, arguments):
+                    try:
+                        child.send((serve(name, arguments), None))
+                    except Fault as fault:
+                        child.send((None, str(fault)))
+    except (EOFError, ConnectionError):
+        pass
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        _, status = os.waitpid(pid, 0)
+        child.close()
+    if os.waitstatus_to_exitcode(status) == -signal.SIGPROF:
+        raise Fault(f"it ran past {limits.processor_seconds:g} s of processor time")
+    raise Fault("the process that ran it was ended")
+
+
+def _be_the_child(
+    routine: Routine, args: Sequence[str], names: Iterable[str], parent: Connection, limits: Limits
+) -> NoReturn:
+    try:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGPROF, signal.SIG_DFL)
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGPROF})
+        signal.setitimer(signal.ITIMER_PROF, limits.processor_seconds)
+        sandbox = DataSandbox(routine.text, routine.path.name, limits.lua)
+        sandbox.provide("args", [os.fsencode(arg) for arg in args])
+        sandbox.offer("json", _decode)
+        for name in names:
+            sandbox.offer(name, partial(_ask, parent, name))
+        sandbox.make_global("print")
+        parent.send(("return", sandbox.run()))
+    except Fault as fault:
+        parent.send(("fault", (str(fault), fault.missing, fault.line)))
+    finally:
+        os._exit(0)
+
+
+def _ask(parent: Connection, name: str, *arguments: object) -> object:
+    try:
+        parent.send(("call", (name, arguments)))
+        result, problem = parent.recv()
+    except (EOFError, ConnectionError):
+        os._exit(0)  # The parent is gone, and `pcall` must not outlast that.
+    if problem is not None:
+        raise Fault(problem)
+    return result
+
+
+def _decode(text: object = None, *_: object) -> object:
+    if not isinstance(text, str):
+        raise Fault("it takes a string")
+    try:
+        return json.loads(text.removeprefix("\ufeff"), parse_int=_number)
+    except (ValueError, RecursionError) as error:
+        raise Fault(f"not valid JSON: {error}") from error
+
+
+def _number(digits: str) -> int | float:
+    """As Lua reads one: past 64 bits, it is a float."""
+    return whole if (whole := int(digits)).bit_length() < 64 else float(digits)
+
 
 LIMITS = Limits()
 MAX_MESSAGE = 2000

@@ -1,4 +1,4 @@
-"""Which versions of a repository's rule files and routines the user has agreed to run.
+"""Store which versions of a repository's rules and routines the user has agreed to run.
 
 Each agreement is an empty file, named for the hash of the content and dated when it was given. It
 is in the repository's folder of the user's state, so all worktrees share it.
@@ -15,9 +15,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.rules import identity
 from jouet.rules.rule import Rule
 

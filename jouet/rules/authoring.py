@@ -1,4 +1,4 @@
-"""Writing and promoting the user's rules. Each change is a commit in the config repository."""
+"""Write and promote the user's rules. Each change is a commit in the config repository."""
 
 from __future__ import annotations
 
@@ -13,16 +13,16 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.config_repo import ConfigRepo, login
-from jouet.errors import Precondition, Usage
-from jouet.redact import redact
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition, Usage
+from jouet.base.redact import redact
 from jouet.rules import catalog, examples, library, schema
 from jouet.rules.cache import user_folder
 from jouet.rules.reading import SCRIPT_FILE
 from jouet.rules.rule import Rule
 from jouet.rules.verdict import Mode
+from jouet.store.config_repo import ConfigRepo, login
 
 TEMPLATE = Path(__file__).with_name("template.toml")
 BOM = "\ufeff"

@@ -1,4 +1,4 @@
-"""The rules in force, stored so that a hook builds only the few that a call could match.
+"""Cache the rules in force, so that a hook builds only the few that a call could match.
 
 It is valid for as long as the files that it came from, and the code that read them, are unchanged.
 """
@@ -14,9 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jouet import files, user_wrappers
-from jouet.caller import Caller
-from jouet.places import Worktree
+from jouet.base import files, user_wrappers
+from jouet.base.caller import Caller
+from jouet.base.places import Worktree
 from jouet.rules import identity
 from jouet.rules.rule import Match, Notice, Rule
 from jouet.shell.model import Line
@@ -69,7 +69,7 @@ def _stat(path: str) -> Stat:
 
 def _installed_code() -> int:
     package = os.path.dirname(os.path.dirname(__file__))
-    parts = ("rules", "rules/builtin", "rules/script", "shell")
+    parts = ("rules", "rules/builtin", "lua", "shell")
     stats = [_stats(f"{package}/{part}") for part in parts]
     return crc32(ascii((sys.hexversion, stats)).encode())
 

@@ -1,4 +1,4 @@
-"""Every rule that jouet can see, in force or not, with its standing."""
+"""List every rule that jouet can see, and say whether it is in force."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Literal, NamedTuple
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition
 from jouet.rules import library, notices
 from jouet.rules.cache import user_folder
 from jouet.rules.reading import Problem

@@ -1,4 +1,4 @@
-"""Running a rule's own examples, which is what earns it the right to deny."""
+"""Run a rule's own examples, which it must pass before it may deny."""
 
 from __future__ import annotations
 
@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from jouet import shell
 from jouet.agents.events import Call
-from jouet.caller import Caller
-from jouet.rules import agreements, tools
+from jouet.base.caller import Caller
+from jouet.rules import agreements, mistakes
 from jouet.rules.judge import judge
 from jouet.rules.rule import Rule
 from jouet.rules.schema import Example
@@ -48,8 +48,8 @@ def shortfall(results: Sequence[Result]) -> str | None:
 
 
 def case_of(example: Example, caller: Caller) -> Case:
-    kind = tools.kind_of(example.tool)
-    if example.command is not None and example.tool not in tools.KINDS:
+    kind = mistakes.kind_of(example.tool)
+    if example.command is not None and example.tool not in mistakes.KINDS:
         kind = "shell"
     given = {"content": example.text} if example.text else None
     call = Call(kind, example.tool, None, example.command, example.paths, given)

@@ -1,4 +1,4 @@
-"""What rules could not express: primitives that scripts asked for, and wishes in a user's words."""
+"""Record what users wanted from rules and could not express."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from typing import Literal
 
 import msgspec
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.errors import Failed, Usage
-from jouet.locks import locked
-from jouet.redact import redact
-from jouet.text import printable, shorten
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed, Usage
+from jouet.base.locks import locked
+from jouet.base.redact import redact
+from jouet.base.text import printable, shorten
 
 MAX_GAPS = 200
 MAX_TEXT = 500

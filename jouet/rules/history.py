@@ -1,4 +1,4 @@
-"""The rule log: the config repository's commits, told rule by rule."""
+"""Show the config repository's commits rule by rule, for `jouet rule log`."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 from typing import Any, Literal, NamedTuple
 
-from jouet.caller import Caller
-from jouet.config_repo import PATIENCE_SECONDS, ConfigRepo
-from jouet.config_repo.writer import Revision
-from jouet.errors import NotFound
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound
+from jouet.store.config_repo import PATIENCE_SECONDS, ConfigRepo
+from jouet.store.config_repo.writer import Revision
 
 Action = Literal["created", "promoted", "edited", "removed", "retired"]
 

@@ -1,4 +1,4 @@
-"""Which folder of the user's state holds the trust in a repository, wherever the repository is.
+"""Find where the trust in a repository is stored, even after the repository has moved.
 
 The folder has a random name, and an empty file of that name in the git dir points to it. The file
 moves with the repository and no clone has it. An archive can bring such a file, but can't guess a
@@ -12,9 +12,9 @@ import os
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
-from jouet import files, locks
-from jouet.caller import Caller
-from jouet.places import Worktree
+from jouet.base import files, locks
+from jouet.base.caller import Caller
+from jouet.base.places import Worktree
 
 POINTERS = "jouet/trust"  # In the common git dir. Each user or container has a pointer of its own.
 PATHS = "paths.json"

@@ -1,15 +1,15 @@
-"""What the rules say about one call."""
+"""Apply the rules to one tool call."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from jouet.base.settings import RULES_DISABLED
 from jouet.rules import matcher
 from jouet.rules.cache import Cache
 from jouet.rules.rule import Rule
 from jouet.rules.verdict import Case, Firing, Verdict
-from jouet.settings import RULES_DISABLED
 from jouet.shell.model import Command
 
 if TYPE_CHECKING:

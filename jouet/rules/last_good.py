@@ -1,4 +1,4 @@
-"""Copies of the rules that were last in force, which stand in when their files stop giving them.
+"""Keep a copy of each rule in force, to use when its file changes or breaks.
 
 They are in the state folder. The user's rules have one copy. A repository's have one for each
 branch, and one for each worktree, which serves a branch that has none yet.
@@ -13,10 +13,10 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.places import Worktree
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.places import Worktree
 from jouet.rules import schema
 from jouet.rules.cache import branch_of, repository_folder, user_folder
 from jouet.rules.rule import Rule, Source

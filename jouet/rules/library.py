@@ -1,4 +1,4 @@
-"""The three sources of rules, and which of their rules are in force."""
+"""Load the built-in, personal and repository rules, and decide which are in force."""
 
 from __future__ import annotations
 
@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.places import Worktree
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.places import Worktree
+from jouet.base.settings import RULES_DISABLED
 from jouet.rules import examples, notices
 from jouet.rules.agreements import Agreements
 from jouet.rules.cache import Cache, repository_folder, user_folder
@@ -19,7 +20,6 @@ from jouet.rules.last_good import RepositoryCopies, UserCopy
 from jouet.rules.notices import StandIn
 from jouet.rules.reading import Problem, Reading, read_folder, rule_files
 from jouet.rules.rule import Notice, Rule
-from jouet.settings import RULES_DISABLED
 
 BUILT_IN = Path(__file__).with_name("builtin")
 CHANGED = "its file or script has changed since you trusted it"

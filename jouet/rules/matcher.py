@@ -1,4 +1,4 @@
-"""Whether a call meets a rule's `match`, and which of its commands do."""
+"""Decide whether a call meets a rule's `match`, and which of its commands do."""
 
 from __future__ import annotations
 

@@ -1,13 +1,50 @@
-"""Mistakes that leave a well-formed rule unable to fire, each with its cause."""
+"""Find mistakes, such as an unknown tool, that leave a well-formed rule unable to fire."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import cache
+from typing import get_args
 
-from jouet.rules import tools
+from jouet import agents
+from jouet.agents.events import Tool
+from jouet.base.text import printable
 from jouet.rules.rule import Match, Rule
-from jouet.text import printable
+
+KINDS: tuple[Tool, ...] = get_args(Tool)
+SYNONYMS = {"bash": "shell", "write": "edit"}
+"""What people write for a kind. No agent has a tool that is spelled so."""
+MCP_PREFIXES = ("mcp_", "MCP:")
+# The other tools whose names are one word in lower case, which is otherwise a sign of a mistake.
+PLAIN_NAMES = ("glob", "exec", "wait", "js", "search")
+
+
+@cache
+def known() -> dict[str, Tool]:
+    """The kind of each name that stands for a kind, or for an agent's shell, read or edit tool."""
+    found: dict[str, Tool] = {kind: kind for kind in KINDS}
+    for name in agents.NAMES:
+        found |= agents.dialect(name).TOOLS
+    return found
+
+
+def kind_of(name: str) -> Tool:
+    if name in KINDS:
+        return name  # This spares a hook the import of every agent's dialect.
+    return known().get(name) or ("mcp" if name.startswith(MCP_PREFIXES) else "other")
+
+
+def may_be_shell(pattern: str) -> bool:
+    """Whether an entry of a matcher's `tool` can match a call that has a command line."""
+    from fnmatch import fnmatchcase
+
+    if pattern in KINDS:
+        return pattern == "shell"
+    shells = (name for name, kind in known().items() if kind == "shell")
+    # Claude Code's Monitor is a shell call only when it is given a command.
+    return any(fnmatchcase(name, pattern) for name in (*shells, "Monitor"))
+
 
 Mistake = tuple[str, str]
 """The key that is wrong, and why."""
@@ -32,7 +69,7 @@ def in_rule(rule: Rule) -> Iterator[Mistake]:
 
 def unknown_tool(name: str) -> str | None:
     """Why no call can be of this tool, where that is sure. Agents keep adding tools."""
-    advice = None if name in tools.KINDS else _not_a_tool(name)
+    advice = None if name in KINDS else _not_a_tool(name)
     return advice and f"no agent has a tool `{printable(name)}`; {advice}"
 
 
@@ -49,7 +86,7 @@ def _control_characters(match: Match) -> Iterator[Mistake]:
 
 def _tools(match: Match) -> Iterator[Mistake]:
     yield from (("tool", cause) for cause in map(unknown_tool, match.tool) if cause)
-    if match.tool and not any(map(tools.may_be_shell, match.tool)):
+    if match.tool and not any(map(may_be_shell, match.tool)):
         for field in ABOUT_COMMANDS:
             if getattr(match, field) != Match._field_defaults[field]:
                 key, tool = field.rstrip("_"), match.tool[0]
@@ -59,7 +96,7 @@ def _tools(match: Match) -> Iterator[Mistake]:
 def _not_a_tool(name: str) -> str | None:
     from difflib import get_close_matches
 
-    if name in tools.known() or name in tools.PLAIN_NAMES or name.startswith("MCP:"):
+    if name in known() or name in PLAIN_NAMES or name.startswith("MCP:"):
         return None
     if re.search(r"[\s|,(){}^$\\]|\.[*+]", name):
         return 'give one name or glob, or a list such as ["Edit", "mcp__db__*"]'
@@ -67,12 +104,12 @@ def _not_a_tool(name: str) -> str | None:
         return None
     if name.startswith("mcp__") and name.count("__") == 1:
         return f"for every tool of that server, write `{name}__*`"
-    by_lower_case = {known.lower(): known for known in (*reversed(tools.known()), *tools.KINDS)}
+    by_lower_case = {known.lower(): known for known in (*reversed(known()), *KINDS)}
     shuffled = [known for known in by_lower_case if sorted(known) == sorted(name.lower())]
     if close := shuffled or get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0.85):
         return f"did you mean `{by_lower_case[close[0]]}`?"
     if name.isalpha() and name.islower():
-        return f"use one of {', '.join(tools.KINDS)}, or the name as the agent spells it"
+        return f"use one of {', '.join(KINDS)}, or the name as the agent spells it"
     return None
 
 

@@ -1,4 +1,4 @@
-"""What to tell the person about each rule that doesn't do what its file says."""
+"""Tell the person about each rule that doesn't do what its file says."""
 
 from __future__ import annotations
 
@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.settings import RULES_DISABLED
+from jouet.base.text import printable, shorten, some
 from jouet.rules.cache import Cache
 from jouet.rules.rule import Notice, Rule
-from jouet.settings import RULES_DISABLED
-from jouet.text import printable, shorten, some
 
 if TYPE_CHECKING:
     from jouet.rules.reading import Problem

@@ -1,4 +1,4 @@
-"""Reading rule files, so that a mistake costs only the rule that it is in."""
+"""Read rule files, so that a mistake costs only the rule that it is in."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet.errors import Precondition
-from jouet.files import parse_toml, read_text
+from jouet.base.errors import Precondition
+from jouet.base.files import parse_toml, read_text
 from jouet.rules import schema
 from jouet.rules.rule import Rule, Source
 

@@ -1,4 +1,4 @@
-"""Moving one of the user's rules to `rules/retired/`, where nothing loads it."""
+"""Move one of the user's rules to `rules/retired/`, where nothing loads it."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import re
 from itertools import count
 from pathlib import Path
 
-from jouet.caller import Caller
-from jouet.config_repo import ConfigRepo, login
-from jouet.errors import Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.rules import catalog, schema
 from jouet.rules.catalog import Summary
 from jouet.rules.history import RETIRE
 from jouet.rules.reading import read_file
+from jouet.store.config_repo import ConfigRepo, login
 
 # A rule's text starts with the comments right above its header.
 START = re.compile(rb"(?m)^(?:\xef\xbb\xbf)?(?:[ \t]*#.*\n)*([ \t]*\[\[[ \t]*rule[ \t]*\])?")

@@ -1,4 +1,4 @@
-"""A rule, once its file has been read and found sound. `docs/details/rules.md` has its fields."""
+"""Define a rule that has been read and found valid. `docs/details/rules.md` has its fields."""
 
 from __future__ import annotations
 

@@ -1,15 +1,15 @@
-"""`jouet rule trust` and `untrust`: accepting a repository's rules as they now are, or none."""
+"""Trust a repository's rules, for `jouet rule trust`."""
 
 from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.rules import last_good, library
 from jouet.rules.agreements import Agreements
-from jouet.rules.losses.folder import suspects
 from jouet.rules.rule import Rule
+from jouet.shell.working_directory import suspects
 
 
 def removed(found: library.Library) -> list[Rule]:

@@ -1,11 +1,11 @@
-"""What the rules are asked about, and what they say."""
+"""Define what the rules are asked about, and what they answer."""
 
 from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
 from jouet.agents.events import Call
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.shell.model import Line
 
 Mode = Literal["warn", "deny"]

@@ -1,1 +1,1 @@
-"""The agents' past sessions: finding their transcripts, reading them, and what they cost."""
+"""This package finds and reads the agents' past sessions, and works out what they cost."""

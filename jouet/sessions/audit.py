@@ -1,20 +1,115 @@
-"""Where the tokens and time of many sessions went."""
+"""Add up where the tokens and time of many sessions went."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
 
 from jouet import agents
-from jouet.agents.transcript import Tokens
+from jouet.agents.transcript import Request, Tokens
 from jouet.agents.wiring import wiring
-from jouet.caller import Caller
-from jouet.sessions import catalog, costs, counts, parallel
-from jouet.sessions.cache import Cache
-from jouet.sessions.costs import Category, Pattern
-from jouet.sessions.counts import Counts
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed, describe
+from jouet.sessions import catalog, costs, parallel
+from jouet.sessions.cache import Cache, fingerprint
+from jouet.sessions.costs import Category, Charge, Pattern
+from jouet.sessions.reading import read
+from jouet.sessions.session import Session
+
+
+class Entry(Struct, array_like=True, gc=False):
+    """A request and its calls, or a call whose request isn't recorded."""
+
+    at: float
+    tokens: tuple[int, int, int, int]
+    charges: list[Charge]
+
+
+class Counts(Struct, array_like=True, gc=False):
+    keys: list[int]
+    """One for each entry, and the same in every transcript that holds it."""
+    whole: Entry
+    """The sum of the entries, at the time of the earliest."""
+    entries: Raw
+    """Decoded only when some must be left out."""
+    lines_passed_over: int
+    subagent: bool
+    ended: float
+
+    def unseen(self, seen: set[int], since: float) -> list[Entry]:
+        """What is not in `seen` and no older than `since`. It is added to `seen`."""
+        if self.keys and self.whole.at >= since and seen.isdisjoint(self.keys):
+            seen.update(self.keys)
+            return [self.whole]
+        entries = zip(self.keys, _ENTRIES.decode(self.entries), strict=True)
+        fresh = [entry for key, entry in entries if entry.at >= since and key not in seen]
+        seen.update(self.keys)
+        return fresh
+
+
+_ENTRIES = msgspec.msgpack.Decoder(list[Entry])
+
+
+def of_file(path: Path) -> Counts | str:
+    """Its counts, or why it can't be read."""
+    try:
+        return of(read(path, texts=False))
+    except Failed as error:
+        return error.message
+    except OSError as error:
+        return f"{path}: {error.strerror}"
+    except Exception as error:  # One strange file must not cost the audit of all the others.
+        return f"{path}: this is a bug in jouet: {describe(error)}"
+
+
+def of(session: Session) -> Counts:
+    ended = session.ended or session.path.stat().st_mtime
+    keys, entries = [], []
+    for payer, charges in costs.attribute(session):
+        if isinstance(payer, Request):
+            key, at, tokens = payer.id, payer.at, payer.tokens
+        else:
+            key, at, tokens = f"{session.header.id} {payer.call.id}", payer.call.at, Tokens()
+        if session.header.parent:
+            # The parent's call took this time already.
+            for charge in charges:
+                charge.seconds = 0
+        keys.append(fingerprint(key))
+        entries.append(Entry(at or ended, msgspec.structs.astuple(tokens), charges))
+    packed = Raw(msgspec.msgpack.encode(entries))
+    return Counts(
+        keys,
+        add(entries),
+        packed,
+        sum(session.passed_over.values()),
+        bool(session.header.parent),
+        ended,
+    )
+
+
+def add(entries: Sequence[Entry]) -> Entry:
+    return Entry(
+        min((entry.at for entry in entries), default=0),
+        tuple(map(sum, zip((0, 0, 0, 0), *(entry.tokens for entry in entries), strict=True))),  # type: ignore[arg-type]
+        _merged(charge for entry in entries for charge in entry.charges),
+    )
+
+
+def _merged(charges: Iterable[Charge]) -> list[Charge]:
+    sums: dict[tuple[str | None, str | None], Charge] = {}
+    for charge in charges:
+        kind = charge.category, charge.pattern
+        if kind not in sums:
+            sums[kind] = Charge(charge.category, 0, pattern=charge.pattern)
+        merged = sums[kind]
+        merged.tokens += charge.tokens
+        merged.seconds += charge.seconds
+        merged.calls += charge.calls
+    return list(sums.values())
+
 
 Progress = Callable[[Iterable[Counts | str], int], Iterable[Counts | str]]
 
@@ -54,7 +149,7 @@ def run(
         if fresh := one.unseen(seen, since or 0):
             entries += fresh
             used.append(one)
-    whole = counts.add(entries)
+    whole = add(entries)
     spent = costs.total(whole.charges)
     return Audit(
         sum(not one.subagent for one in used),
@@ -97,7 +192,7 @@ def _written_since(path: Path, since: float) -> bool:
 def _count(paths: Sequence[Path], cache: Cache[Counts], progress: Progress) -> list[Counts | str]:
     counted: dict[Path, Counts | str | None] = {path: cache.get(path) for path in paths}
     unread = [path for path, kept in counted.items() if kept is None]
-    answers = progress(parallel.each(counts.of_file, unread), len(unread))
+    answers = progress(parallel.each(of_file, unread), len(unread))
     for path, answer in zip(unread, answers, strict=True):
         counted[path] = answer
         if isinstance(answer, Counts):

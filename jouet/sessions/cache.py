@@ -1,4 +1,4 @@
-"""Values derived from a transcript, kept while it, this code and the rules are unchanged."""
+"""Cache values derived from a transcript, until the transcript or jouet's code changes."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from typing import Generic, TypeVar
 
 import msgspec
 
-from jouet import __version__, files, redact, user_wrappers
+from jouet import __version__
+from jouet.base import files, redact, user_wrappers
 
 Value = TypeVar("Value")
 

@@ -1,4 +1,4 @@
-"""The transcripts on this machine, and the ways to choose among them."""
+"""List the transcripts on this machine, and choose among them."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ from stat import S_ISREG
 
 from msgspec import Struct
 
-from jouet import agents, durations
-from jouet.agents.lines import Lines
+from jouet import agents
+from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Header, epoch
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition, Usage
+from jouet.base import durations
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.text import some
 from jouet.sessions.reading import identify
-from jouet.text import some
 
 MOST_CHOSEN = 8
 

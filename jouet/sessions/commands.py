@@ -1,4 +1,4 @@
-"""The shell commands of past sessions: parsed once, or skimmed where parsing costs too much."""
+"""Parse the shell commands of past sessions, or skim them where parsing costs too much."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Working through transcripts on every core."""
+"""Work through many transcripts on every core."""
 
 from __future__ import annotations
 
@@ -10,8 +10,8 @@ from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-from jouet import user_wrappers
-from jouet.errors import Failed
+from jouet.base import user_wrappers
+from jouet.base.errors import Failed
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

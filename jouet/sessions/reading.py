@@ -1,16 +1,201 @@
-"""From a file to a `Session`, whichever agent wrote it."""
+"""Read a transcript into a `Session` within a fixed amount of memory, whichever agent wrote it."""
 
 from __future__ import annotations
 
 import os
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from sys import getsizeof, intern
+from typing import Any
 
 from jouet import agents
-from jouet.agents.lines import Lines
-from jouet.agents.transcript import Header
-from jouet.errors import NotFound, Precondition
-from jouet.sessions.gathering import SAY, Gathering
-from jouet.sessions.session import Session
+from jouet.agents.json_lines import Lines
+from jouet.agents.transcript import (
+    Compaction,
+    Header,
+    Interrupt,
+    Prompt,
+    Request,
+    Result,
+    Say,
+    Step,
+    Tokens,
+    ToolCall,
+)
+from jouet.base.errors import NotFound, Precondition
+from jouet.sessions.session import Session, Use
+
+GAP = "…"
+PLAIN_WORDS = re.compile(r"(?:[\w./=:@+-]++ ++)*+", re.ASCII)
+OPENS_A_BLOCK = re.compile(r"(?:if|for|while|until|case|select|function|time|coproc) ")
+
+
+def beginning(text: str, most: int) -> str:
+    return text if len(text) <= most else _head(text, most) + GAP
+
+
+def ends(text: str, most: int) -> str:
+    """The first and the last lines, where an output says what it did and how that went."""
+    if len(text) <= most:
+        return text
+    return f"{_head(text, most // 2)}\n{GAP}\n{_tail(text, most // 2)}"
+
+
+def first_words(command: str, most: int) -> str:
+    """Enough of a command to tell what it runs, and still a command."""
+    plain = PLAIN_WORDS.match(command, 0, most)
+    words = plain[0] if plain and not OPENS_A_BLOCK.match(command) else ""
+    return f"{words or ': '}# {GAP}"
+
+
+def _head(text: str, most: int) -> str:
+    """Whole lines if there are enough of them, or else whole words outside quotes."""
+    end = text.rfind("\n", 0, most)
+    if end > most // 2:
+        return text[:end]
+    start = end + 1
+    line = text[start : max(text.rfind(" ", start, most), start)]
+    for quote in "\"'":
+        opened = line.rfind(quote)
+        # After a letter it is an apostrophe.
+        if line.count(quote) % 2 and not line[opened - 1 : opened].isalnum():
+            line = line[:opened]
+    return text[:start] + line
+
+
+def _tail(text: str, most: int) -> str:
+    """Whole lines only, since a value can't be told from a secret once its name is cut off."""
+    start = text.find("\n", len(text) - most)
+    if start >= 0 and (key := text.rfind("-----BEGIN ", 0, start)) >= 0:
+        closed = text.find("-----END ", key)
+        start = max(start, closed - 1) if closed >= 0 else -1
+    return text[start + 1 :] if start >= 0 else ""
+
+
+# The characters that are kept of each kind of text.
+PROMPT = 4000
+SAY = 1000
+SUBJECT = 300
+OUTPUT = 600
+ERROR = 4000
+BRIEF = 160
+
+ROOMY_BYTES = 24 << 20
+"""Once this much is held, every text is kept `BRIEF`."""
+FULL_BYTES = 56 << 20
+"""Once this much is held, steps are only counted, and their tokens summed."""
+STEP_BYTES = 240
+"""What a step takes without its texts."""
+
+SHORTENED = "kept in part"
+LEFT_OUT = "past the memory limit"
+
+
+class Gathering:
+    def __init__(self, steps: Iterable[Step], *, texts: bool = True, said: int = SAY) -> None:
+        self._texts = texts
+        self._said = said
+        self.prompts: list[Prompt] = []
+        self.interrupts: list[Interrupt] = []
+        self.says: list[Say] = []
+        self.compactions: list[Compaction] = []
+        self.requests: dict[str, Request] = {}
+        self.uses: dict[str, Use] = {}
+        self.ended: float | None = None
+        self.passed_over: Counter[str] = Counter()
+        self._held = 0
+        self._surplus: Request | None = None
+        self._summed = Tokens()
+
+        takers: dict[type, Callable[[Any], None]] = {
+            Prompt: self._prompt,
+            Interrupt: self.interrupts.append,
+            Say: self._say,
+            Compaction: self.compactions.append,
+            Request: self._request,
+            ToolCall: self._call,
+            Result: self._result,
+        }
+        for step in steps:
+            if step.at and step.at > (self.ended or 0):
+                self.ended = step.at
+            if self._held < FULL_BYTES:
+                self._held += STEP_BYTES
+                takers[type(step)](step)
+            else:
+                self._overflow(step)
+        if self._surplus:
+            self._surplus.tokens += self._summed
+            self.requests[self._surplus.id] = self._surplus
+
+    def _prompt(self, prompt: Prompt) -> None:
+        prompt.text = self._kept(beginning, prompt.text, PROMPT)
+        self.prompts.append(prompt)
+
+    def _say(self, say: Say) -> None:
+        say.text = self._kept(ends, say.text, self._said) if self._texts else ""
+        self.says.append(say)
+
+    def _request(self, request: Request) -> None:
+        if earlier := self.requests.get(request.id):
+            earlier.tokens = request.tokens
+            self._held -= STEP_BYTES
+        else:
+            request.model = request.model and intern(request.model)
+            self.requests[request.id] = request
+            self._held += getsizeof(request.id) + len(request.model or "")
+
+    def _call(self, call: ToolCall) -> None:
+        if call.id in self.uses:
+            return
+        call.input = None
+        command = call.command or ""
+        if len(command) > BRIEF and self._held + getsizeof(command) > ROOMY_BYTES:
+            call.command, call.shortened = first_words(command, BRIEF), True
+            self.passed_over[SHORTENED] += 1
+        if call.subject:
+            call.subject = self._kept(beginning, call.subject, SUBJECT)
+        fields = (call.id, call.name, call.request, call.command, call.cwd, *call.paths)
+        self._held += sum(map(getsizeof, fields))
+        self.uses[call.id] = Use(call)
+
+    def _result(self, result: Result) -> None:
+        use = self.uses.get(result.call)
+        if use is None:
+            return
+        if earlier := use.result:
+            earlier.size = result.size = max(earlier.size, result.size)
+            if result.ending == "unknown" and earlier.ending != "unknown":
+                return
+            if result.seconds is None and earlier.ending != "unknown":
+                result.seconds = earlier.seconds
+            if result.ending != "refused":
+                result.output = result.output or earlier.output
+        result.call = use.call.id
+        most = OUTPUT if result.ending == "ok" else ERROR
+        result.output = self._kept(ends, result.output, most) if self._texts else ""
+        use.result = result
+
+    def _kept(self, shorten: Callable[[str, int], str], text: str, most: int) -> str:
+        if self._held > ROOMY_BYTES and len(text) > BRIEF:
+            most = BRIEF
+            self.passed_over[SHORTENED] += 1
+        text = shorten(text, most)
+        self._held += getsizeof(text)
+        return text
+
+    def _overflow(self, step: Step) -> None:
+        """The requests that don't fit become one, so that the session's total stays right."""
+        if not isinstance(step, Request):
+            self.passed_over[LEFT_OUT] += 1
+        elif earlier := self.requests.get(step.id):
+            earlier.tokens = step.tokens
+        else:
+            if self._surplus and self._surplus.id != step.id:
+                self._summed += self._surplus.tokens
+            self._surplus = step
 
 
 def identify(path: Path) -> tuple[agents.Reader, Header]:

@@ -1,4 +1,4 @@
-"""Keeping the transcript of an agent that jouet has no reader for."""
+"""Store the transcript of an agent that jouet has no reader for, for `jouet record`."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from typing import Any, BinaryIO
 import msgspec
 
 from gitstate.disk import sync_folders
-from jouet import locks
-from jouet.agents.lines import MAX_LINE_BYTES
-from jouet.agents.recorded.events import Event, Opening, folder
-from jouet.caller import Caller
-from jouet.errors import Precondition, Usage
-from jouet.redact import holds_secret, redact, redact_argv, redact_foreign_json, require_rules
-from jouet.text import shorten, unicode
+from jouet.agents.json_lines import MAX_LINE_BYTES
+from jouet.agents.recorded.transcript import Event, Opening, folder
+from jouet.base import locks
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition, Usage
+from jouet.base.redact import holds_secret, redact, redact_argv, redact_foreign_json, require_rules
+from jouet.base.text import shorten, unicode
 
 MAX_INPUT_BYTES = 16 << 20
 PATIENCE_SECONDS = 30

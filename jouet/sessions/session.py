@@ -1,4 +1,4 @@
-"""One transcript, read once and held in a form whose size doesn't follow its outputs'."""
+"""Define a session as jouet holds it, in a form that doesn't grow with its tool outputs."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Installing jouet in the agents, taking it out again, and checking on it.
+"""This package installs jouet in the agents, removes it again, and checks on it.
 
 Everything is first drawn up as a `plan.Plan` of file changes, which a door shows and applies.
 `launcher` is the one file that hooks name, and `refresh` keeps up with an upgrade.

@@ -1,4 +1,4 @@
-"""What keeps our hooks or our MCP server from running in one agent."""
+"""Find what keeps jouet's hooks or its MCP server from running in one agent."""
 
 from __future__ import annotations
 
@@ -6,19 +6,70 @@ import os
 import shlex
 import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from jouet import hooklog
-from jouet.agents.wiring import Handler, Json, Wiring, dig
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.setup import hooks, launcher, server, unguarded
+from jouet import agents
+from jouet.agents.json_lines import Lines
+from jouet.agents.transcript import Header, Prompt, ToolCall
+from jouet.agents.wiring import Handler, Wiring
+from jouet.base import hook_log
+from jouet.base.caller import Caller
+from jouet.base.documents import Json, dig
+from jouet.base.errors import Precondition
+from jouet.base.text import ago, count, some
+from jouet.edits import toml_text
+from jouet.sessions import catalog
+from jouet.setup import hooks, launcher, mcp_server
+from jouet.setup.created_files import Marks
 from jouet.setup.entries import Entries
-from jouet.setup.footprint import Marks
 from jouet.setup.plan import Plan
 from jouet.setup.problems import Problem, editing
-from jouet.splice import tomltext
-from jouet.text import ago, count, some
+
+SLACK_SECONDS = 2.0  # Between an agent's stamp on a call and the start of the call's hook.
+MOST_READ = 20
+
+
+class Unguarded(NamedTuple):
+    header: Header
+    last_call: float
+
+
+def latest(
+    caller: Caller, agent: str, installed_at: float, project: Path | None
+) -> Unguarded | None:
+    """Of the last day, or else since the hooks last fired. A later hook in its folder clears it."""
+    if agent not in agents.readers():
+        return None
+    now, fired = caller.clock(), hook_log.last_fired(caller.places, agent) or 0
+    since = max(
+        min(fired, now - hook_log.RECENT_SECONDS), now - hook_log.HEARD_SECONDS, installed_at
+    )
+    read = 0
+    for session in catalog.find(caller, since=since, project=project, harness=agent):
+        header = session.header
+        folder = header.cwd and os.path.realpath(header.cwd)
+        heard = hook_log.last_heard_from(caller.places, agent, header.id, folder)
+        covered = max(since, heard + SLACK_SECONDS)
+        if session.modified > covered and read < MOST_READ:
+            read += 1
+            if (last_call := _last_call(agent, session)) > covered:
+                return Unguarded(header, last_call)
+    return None
+
+
+def _last_call(agent: str, session: catalog.Listed) -> float:
+    """Where calls have no time of their own, that of the prompt before them stands in."""
+    prompted, last = session.header.started or 0.0, 0.0
+    with suppress(Precondition, OSError):
+        for step in agents.readers()[agent].steps(Lines(session.path), session.header):
+            if isinstance(step, Prompt):
+                prompted = step.at or prompted
+            elif isinstance(step, ToolCall) and step.tool != "other":  # Some others fire no hook.
+                last = max(last, step.at or prompted)
+    return last
+
 
 STOP_HOOKS = ("unreadable", "missing_install", "untrusted", "untrusted_project", "switched_off")
 
@@ -51,7 +102,7 @@ class Checkup:
         name, caller, since = self.agent.name, self.caller, self._installed_at()
         # A project's hooks say nothing of sessions elsewhere.
         project = None if None in self.installs or not self.worktree else self.worktree.root
-        if not (session := unguarded.latest(caller, name, since, project)):
+        if not (session := latest(caller, name, since, project)):
             return None
         folder = Path(session.header.cwd or caller.cwd)
         there = Checkup(caller.at(folder), self.agent)
@@ -68,7 +119,7 @@ class Checkup:
 
     def _installed_at(self) -> float:
         """Hooks that setup has no record of may have fired before sessions were told apart."""
-        first = hooklog.first_heard_from(self.caller.places, self.agent.name)
+        first = hook_log.first_heard_from(self.caller.places, self.agent.name)
         return min(
             entries.marks.since or max(entries.path.stat().st_mtime, first)
             for entries in self.installs.values()
@@ -105,14 +156,14 @@ class Checkup:
     def _served(self, scope: Path | None) -> Iterator[Problem]:
         """The server is optional, so only one that is registered can be a problem."""
         self.reading = self.agent.servers(scope).path
-        if not (entry := server.registered(self.plan, self.agent, scope)):
+        if not (entry := mcp_server.registered(self.plan, self.agent, scope)):
             return
         self.has_server = True
         program = str(entry.get("command"))
         if not shutil.which(program, path=self.agent.env.get("PATH", "")):
             message = f"the MCP server runs {program}, which can't be found"
             yield self._problem("mcp_missing_install", message, self._reach(program, scope))
-        elif entry != server.wanted(self.agent, scope, entry, self.launcher):
+        elif entry != mcp_server.wanted(self.agent, scope, entry, self.launcher):
             message = "the MCP server is from another version or install of jouet"
             yield self._problem("mcp_outdated", message, self._setup(scope))
 
@@ -179,7 +230,7 @@ class Checkup:
     def _settings(self, path: Path) -> Json:
         self.reading = path
         if path.suffix == ".toml":
-            return tomltext.parse(self.plan.read(path), path)
+            return toml_text.parse(self.plan.read(path), path)
         return dict(self._copy(path).json.data)
 
     def _switches(self, path: Path) -> Json:

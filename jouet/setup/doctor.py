@@ -1,4 +1,4 @@
-"""Whether jouet is really at work in each agent, and what to do where it isn't."""
+"""Check whether jouet is really at work in each agent, and say what to do where it isn't."""
 
 from __future__ import annotations
 
@@ -7,19 +7,19 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from jouet import hooklog
 from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet.base import hook_log
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.settings import HOOKS, WORK_RUNNER
+from jouet.base.text import count, some
+from jouet.llm import outage
+from jouet.llm.queue import Queue
 from jouet.rules import library, notices
-from jouet.settings import HOOKS, WORK_RUNNER
 from jouet.setup import git_hooks, store_check
 from jouet.setup.checkup import Checkup, launcher_problems
 from jouet.setup.problems import CHECKS, Problem, changing, of_rule
-from jouet.text import count, some
-from jouet.work import outage
-from jouet.work.queue import Queue
 
 FAULTS_SHOWN = 10
 
@@ -38,7 +38,7 @@ class Agent:
 class Report:
     agents: list[Agent]
     problems: list[Problem]
-    faults: list[hooklog.Fault]
+    faults: list[hook_log.Fault]
     """The newest of the recent ones."""
     more_faults: int
     git_hooks: git_hooks.Status | None
@@ -53,7 +53,7 @@ def examine(caller: Caller) -> Report:
         problems += check.problems()
         problems += filter(None, [check.silence()])
         files = [entries.path for entries in check.installs.values()]
-        fired = hooklog.last_fired(caller.places, name)
+        fired = hook_log.last_fired(caller.places, name)
         agents.append(Agent(name, check.agent.found(), bool(files), files, fired, check.has_server))
     git, git_problems = git_hooks.examine(caller)
     problems += git_problems
@@ -63,7 +63,7 @@ def examine(caller: Caller) -> Report:
         problems += launcher_problems(caller, "jouet setup --git")
     for row in (*CHECKS, _switched_off, _rules, _runner):
         problems += row(caller)
-    if recent := hooklog.recent_faults(caller):
+    if recent := hook_log.recent_faults(caller):
         log = shlex.quote(str(caller.places.state / "faults"))
         message = f"{count(len(recent), 'hook fault')} in the last day; once dealt with, clear them"
         problems.append(Problem("faults", message, f"rm -r {log}"))

@@ -1,10 +1,11 @@
-"""Our entries in one agent's settings file: putting them in, and taking them out."""
+"""Add jouet's hooks to one agent's settings file, and take them out."""
 
 from __future__ import annotations
 
-from jouet.agents.wiring import Handler, Json
+from jouet.agents.wiring import Handler
+from jouet.base.documents import Json
+from jouet.edits.json_text import BLANK
 from jouet.setup.jsonfile import JsonFile
-from jouet.splice.jsontext import BLANK
 
 Wanted = dict[str, Json]
 """The entry that each event should have."""

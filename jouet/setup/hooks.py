@@ -1,4 +1,4 @@
-"""Planning what each agent gets, for the user or for one project."""
+"""Plan the hooks, and the trust in them, that each agent gets."""
 
 from __future__ import annotations
 
@@ -7,16 +7,66 @@ from functools import partial
 from pathlib import Path
 
 from jouet.agents import NAMES
-from jouet.agents.wiring import Wiring, wiring
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition, Usage
-from jouet.places import Worktree
-from jouet.setup import launcher, trust
+from jouet.agents.wiring import Handler, Wiring, wiring
+from jouet.base.caller import Caller
+from jouet.base.documents import dig
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.places import Worktree
+from jouet.base.text import count
+from jouet.edits import toml_text
+from jouet.setup import launcher
 from jouet.setup.entries import Entries, Wanted
+from jouet.setup.mcp_server import plan_server
 from jouet.setup.plan import Plan
-from jouet.setup.server import plan_server
 from jouet.setup.skill import plan_skill
-from jouet.text import count
+
+
+def carry(plan: Plan, entries: Entries, before: list[Handler]) -> None:
+    """Drop the trust of hooks that went, and move that of hooks which moved. It grants nothing."""
+    record = entries.agent.trust
+    if not record or before == entries.handlers():
+        return
+    text = plan.read(record.path)
+    config = toml_text.parse(text, record.path)
+    edits = record.carried(config, entries.path, before, entries.handlers())
+    summary = "forget the hooks that go, and keep the trust of the others"
+    plan.write(entries.agent.name, record.path, toml_text.edit(text, record.path, edits), summary)
+
+
+def ask(plan: Plan, entries: Entries, root: Path | None) -> None:
+    agent, record = entries.agent, entries.agent.trust
+    if not record:
+        return
+    text = plan.read(record.path)
+    config = toml_text.parse(text, record.path)
+    edits = record.granted(config, entries.path, entries.ours())
+    subjects = [f"jouet's {count(len(edits), 'hook')}"] if edits else []
+    if root:
+        table, trusted = record.project(root)
+        # A project that the user chose not to trust stays that way.
+        if not dig(config, *table):
+            edits[table] = trusted
+            subjects.append("this project")
+            plan.marks(record.path).added.append(str(root))
+        elif not trusted.items() <= dict(dig(config, *table)).items():
+            plan.notes.append(f"{agent.title}: no hook runs here until you trust this project")
+    subject = " and ".join(subjects)
+    question = f"Mark {subject} as trusted in {agent.title}?"
+    text = toml_text.edit(text, record.path, edits)
+    plan.write(agent.name, record.path, text, f"trust {subject}", question)
+
+
+def withdraw(plan: Plan, agent: Wiring, root: Path) -> None:
+    """Take back a project's trust, if it was setup that gave it."""
+    record = agent.trust
+    if not record or str(root) not in plan.marks(record.path).added:
+        return
+    plan.marks(record.path).added.remove(str(root))
+    text = plan.read(record.path)
+    table, trusted = record.project(root)
+    if dig(toml_text.parse(text, record.path), *table) == trusted:
+        text = toml_text.edit(text, record.path, {table: None})
+        plan.write(agent.name, record.path, text, "stop trusting this project")
 
 
 def plan_install(caller: Caller, names: Sequence[str], *, project: bool, mcp: bool = True) -> Plan:
@@ -101,10 +151,10 @@ def _install(
         _exclude(plan, agent, worktree, wanted=True)
         if folder := lacking_folder(agent, worktree):
             plan.notes.append(f"{agent.title}: no hook runs in this worktree until {folder} exists")
-    trust.carry(plan, entries, before)
+    carry(plan, entries, before)
     if mcp:
         plan_server(plan, agent, root, launcher.path(caller))
-    trust.ask(plan, entries, root)
+    ask(plan, entries, root)
     plan_skill(plan, agent, root, wanted=True)
 
 
@@ -115,11 +165,11 @@ def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None, *, mcp: boo
     entries = read(plan, agent, root)
     before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
     plan.write(agent.name, entries.path, entries.uninstall(), summary)
-    trust.carry(plan, entries, before)
+    carry(plan, entries, before)
     plan_skill(plan, agent, root, wanted=False)
     if worktree:
         _exclude(plan, agent, worktree, wanted=False)
-        trust.withdraw(plan, agent, agent.project(worktree))
+        withdraw(plan, agent, agent.project(worktree))
 
 
 def _make_way(plan: Plan, agent: Wiring, worktree: Worktree, *, mcp: bool) -> None:

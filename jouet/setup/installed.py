@@ -1,15 +1,16 @@
-"""What an agent's settings say about jouet's hooks, read quickly enough for a hook to ask."""
+"""Read jouet's hooks in an agent's settings, quickly enough for a hook to ask."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from jouet import files
 from jouet.agents.events import Kind
-from jouet.agents.wiring import Json, Wiring
-from jouet.errors import Precondition
-from jouet.places import Worktree
-from jouet.splice.jsontext import JsonText
+from jouet.agents.wiring import Wiring
+from jouet.base import files
+from jouet.base.documents import Json
+from jouet.base.errors import Precondition
+from jouet.base.places import Worktree
+from jouet.edits.json_text import JsonText
 
 
 def settings(agent: Wiring, path: Path) -> Json:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from jouet.agents.wiring import Wiring, dig
-from jouet.errors import Precondition
-from jouet.setup.footprint import Marks
-from jouet.splice.jsontext import BLANK, JsonText, Keys
+from jouet.agents.wiring import Wiring
+from jouet.base.documents import dig
+from jouet.base.errors import Precondition
+from jouet.edits.json_text import BLANK, JsonText, Keys
+from jouet.setup.created_files import Marks
 
 
 class JsonFile:

@@ -1,4 +1,4 @@
-"""The launcher, a shell script at a stable path, and the commands that call jouet through it.
+"""Write the launcher, a shell script at a stable path, and the commands that call it.
 
 Agents' settings and git's hooks name the launcher, and only the launcher names an install. So
 nothing else has to change when jouet moves. Every command imports this module, so it loads little.
@@ -15,11 +15,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet import agents, files
+from jouet import agents
 from jouet.agents.events import Kind, Reply
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.places import Places
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.places import Places
 
 TEMPLATE = Path(__file__).with_suffix(".sh")
 NAMED_INSTALL = re.compile(r"(?s)\npython=(.+?)\npackage=(.+?)\nexport ")

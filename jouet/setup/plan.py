@@ -10,13 +10,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jouet import files
 from jouet.agents.wiring import kinds
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.places import Places
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.places import Places
 from jouet.setup import launcher
-from jouet.setup.footprint import Footprint, Marks
+from jouet.setup.created_files import Footprint, Marks
 
 MAX_LARGE_BYTES = 64 << 20
 

@@ -1,4 +1,4 @@
-"""What keeps a guard from working or needs the user, each with the command that mends it.
+"""Describe what keeps a guard from working, with the command that mends it.
 
 `doctor` lists the rows of `CHECKS`, and the hooks tell the person of them once a session. They run
 as every session starts and every turn ends, so a row must be cheap while it has nothing to say.
@@ -12,11 +12,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet import redact
-from jouet.caller import Caller
+from jouet.base import redact
+from jouet.base.caller import Caller
+from jouet.base.text import some
 from jouet.rules.notices import TRUST
 from jouet.rules.rule import Notice
-from jouet.text import some
 
 # What judging a command and saving work import.
 GUARDS_NEED = ("tree_sitter", "tree_sitter_bash", "bashlex", "lupa", "dulwich", "msgspec")

@@ -1,4 +1,4 @@
-"""Removing every trace of jouet from one repository."""
+"""Remove every trace of jouet from one repository."""
 
 from __future__ import annotations
 
@@ -7,13 +7,13 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from jouet.checkout import NAMESPACE, Checkout
-from jouet.errors import Precondition
+from jouet.base.errors import Precondition
+from jouet.base.text import some
 from jouet.jobs import store as jobs
 from jouet.notes import index
 from jouet.setup import git_hooks, hooks
 from jouet.setup.plan import Plan
-from jouet.text import some
+from jouet.store.checkout import NAMESPACE, Checkout
 
 IN_A_GIT_DIR = (
     *("jouet", "gitstate-merged", "gitstate-restore"),

@@ -1,4 +1,4 @@
-"""Brings what setup wrote for the user up to date after an upgrade, unasked.
+"""Notice an upgrade, and bring what setup wrote for the user up to date.
 
 Session starts and commands ask whether that is due, which costs a few `stat` calls. `upgrade` has
 the changes themselves, and is loaded only then.
@@ -13,9 +13,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from jouet import __version__, agents, files, locks
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet import __version__, agents
+from jouet.base import files, locks
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.setup import launcher
 from jouet.setup.problems import Problem
 

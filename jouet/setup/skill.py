@@ -1,4 +1,4 @@
-"""The skill that teaches an agent to hand off and pick up, and its place in setup's plan."""
+"""Install the skill that teaches an agent to hand off and pick up."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Checks a repository's private store for `doctor`, and in the background for the hooks.
+"""Check a repository's private store, for `doctor` and in the background for the hooks.
 
 The check reads every object, so a session's start only sets it going. The end of a turn tells the
 person what it found.
@@ -12,10 +12,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from jouet import detached, files, private_store, refs
-from jouet.caller import Caller
-from jouet.places import PRIVATE_STORE
+from jouet.base import detached, files
+from jouet.base.caller import Caller
+from jouet.base.places import PRIVATE_STORE
 from jouet.setup.problems import Problem
+from jouet.store import private_store, refs
 
 EVERY_SECONDS = 600
 
@@ -25,7 +26,7 @@ def run(caller: Caller) -> list[Problem]:
     if not caller.worktree:
         return []
     from gitstate import GitStateError
-    from jouet.checkout import Checkout
+    from jouet.store.checkout import Checkout
 
     try:
         return [Problem(*one) for one in private_store.problems(Checkout.of(caller))]
@@ -35,7 +36,7 @@ def run(caller: Caller) -> list[Problem]:
 
 def start(caller: Caller) -> None:
     if caller.worktree and refs.may_hold_snapshots(caller.worktree):
-        from jouet.checkout import Checkout
+        from jouet.store.checkout import Checkout
 
         Checkout.of(caller)  # This moves them into the store, before a push of all refs sends them.
     if (store := _store(caller)) and os.path.lexists(store):

@@ -1,4 +1,4 @@
-"""The changes that bring the user's entries up to date after an upgrade.
+"""Plan the changes that bring the user's entries up to date after an upgrade.
 
 Nobody is asked, so only what is still as setup wrote it changes. What the user has removed stays
 away, what they have edited stays as they left it, and Codex trusts only what it trusted before.
@@ -11,17 +11,19 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jouet import __version__, files
+from jouet import __version__
 from jouet.agents import NAMES
-from jouet.agents.wiring import Handler, Json, Wiring, wiring
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.setup import hooks, installed, launcher, server, skill
+from jouet.agents.wiring import Handler, Wiring, wiring
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.documents import Json
+from jouet.base.errors import Precondition
+from jouet.base.text import some
+from jouet.edits import toml_text
+from jouet.setup import hooks, installed, launcher, mcp_server, skill
 from jouet.setup.entries import Entries
 from jouet.setup.plan import Plan
 from jouet.setup.problems import Problem
-from jouet.splice import tomltext
-from jouet.text import some
 
 # What setup installed before it began to record which hooks it had written.
 UNRECORDED_KINDS = (
@@ -76,7 +78,7 @@ def _plan(caller: Caller, agent: Wiring, done: Done) -> Plan:
         _refresh_hooks(caller, entries)
         _carry_trust(plan, entries, before)
         plan.write(agent.name, entries.path, entries.json.text, "update the hooks")
-    done.waiting_for += server.plan_refresh(plan, agent, path)
+    done.waiting_for += mcp_server.plan_refresh(plan, agent, path)
     for change in plan.changes:
         if not _is_writable(change.target):
             raise Precondition(f"{change.path} is read-only")
@@ -133,10 +135,10 @@ def _carry_trust(plan: Plan, entries: Entries, before: list[Handler]) -> None:
     if not (record := entries.agent.trust):
         return
     text = plan.read(record.path)
-    config = tomltext.parse(text, record.path)
+    config = toml_text.parse(text, record.path)
     trusted = {one.at: not record.granted(config, entries.path, [one]) for one in before}
     kept = [one for one in entries.ours() if trusted.get(one.at, all(trusted.values()))]
-    text = tomltext.edit(text, record.path, record.granted(config, entries.path, kept))
+    text = toml_text.edit(text, record.path, record.granted(config, entries.path, kept))
     plan.write(entries.agent.name, record.path, text, "keep jouet's hooks trusted")
 
 

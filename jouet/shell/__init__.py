@@ -1,4 +1,4 @@
-"""Reads a command line as a shell would, without running any of it.
+"""This package reads a command line as a shell would, without running any of it.
 
 mask hides what grammars misread, treesitter (or fallback) builds the syntax, and walk turns that
 into the model. This runs on every tool call, so it imports nothing heavy.

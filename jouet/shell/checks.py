@@ -1,4 +1,4 @@
-"""Recognises test, lint and build runs."""
+"""Recognise commands that run tests, linters or builds."""
 
 from __future__ import annotations
 

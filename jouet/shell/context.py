@@ -1,4 +1,4 @@
-"""What surrounds a command: its place in the line, and what earlier commands did to its shell."""
+"""Track a command's place in its line, and what earlier commands did to its folder."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from jouet.shell import credit
+from jouet.shell import exit_attribution
 from jouet.shell.model import Command, Launcher, Redirect
 from jouet.shell.syntax import MAX_DEPTH, TooDeep
 from jouet.shell.wrappers import SHELLS, Wrapped
@@ -16,7 +16,7 @@ _SAME_SHELL = ("eval", "command", "builtin", "time")
 
 class Place(NamedTuple):
     assignments: Mapping[str, str]
-    credit: int = credit.BOTH
+    credit: int = exit_attribution.BOTH
     depth: int = 0
     launchers: tuple[Launcher, ...] = ()
     expanded: frozenset[tuple[str, ...]] = frozenset()

@@ -1,10 +1,10 @@
-"""Reads a command's words as its program does, and makes its shape on the way."""
+"""Read a command's flags and arguments as its program does, and build its shape."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
-from jouet.redact.names import SECRET_WORDS, names_secret
+from jouet.base.redact.names import SECRET_WORDS, names_secret
 from jouet.shell import programs, shapes
 from jouet.shell.model import Command, Flag
 from jouet.shell.shapes import ARG, ARGS

@@ -1,8 +1,8 @@
-"""Parses a line within stated limits, and never raises."""
+"""Parse a command line within stated limits, and never raise."""
 
 from __future__ import annotations
 
-from jouet.shell import credit, shapes, treesitter
+from jouet.shell import exit_attribution, shapes, tree_sitter_parser
 from jouet.shell.context import Place, Shell
 from jouet.shell.mask import TOKEN, Mask
 from jouet.shell.model import Line
@@ -22,7 +22,7 @@ def parse(text: str) -> Line:
         try:
             script = budget.read(text, False)
         except Invalid as error:
-            walk.script(error.readable, Place({}, credit.NONE), Shell())
+            walk.script(error.readable, Place({}, exit_attribution.NONE), Shell())
             return Line(text, shapes.UNPARSED, walk.commands(), str(error))
         shape = walk.script(script, Place({}), Shell())
     except Unreadable as error:
@@ -52,21 +52,21 @@ class _Budget:
         if mask.unclosed:
             raise _invalid(mask.unclosed, text, heredoc_body)
         try:
-            return treesitter.read(mask)
+            return tree_sitter_parser.read(mask)
         except Misread:
             return _second_opinion(text, heredoc_body)
 
 
 def _second_opinion(text: str, heredoc_body: bool) -> Script:
-    from jouet.shell import fallback
+    from jouet.shell import bashlex_parser
 
     try:
-        return fallback.read(Mask(text, heredoc_body=heredoc_body))
+        return bashlex_parser.read(Mask(text, heredoc_body=heredoc_body))
     except Misread:
         raise _invalid("not valid shell syntax", text, heredoc_body) from None
 
 
 def _invalid(reason: str, text: str, heredoc_body: bool) -> Invalid:
-    from jouet.shell import salvage
+    from jouet.shell import invalid_scripts
 
-    return Invalid(reason, [] if heredoc_body else salvage.read(text))
+    return Invalid(reason, [] if heredoc_body else invalid_scripts.read(text))

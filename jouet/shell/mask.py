@@ -1,8 +1,8 @@
-"""Hides from the grammars whatever they misread, and keeps every offset.
+r"""Hide from the parsers whatever they misread, keeping every offset.
 
 Both grammars go wrong, often silently, on heredocs, backticks, backslashes and punctuation inside
 words. So they are shown a copy in which all that is dots or blanks, and only the structure and
-the substitutions are left: `g\\it commit -m "x $(date)"` becomes `g..t commit -m ...$(date).`
+the substitutions are left: `g\it commit -m "x $(date)"` becomes `g..t commit -m ...$(date).`
 """
 
 from __future__ import annotations

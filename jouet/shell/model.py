@@ -1,4 +1,4 @@
-"""One model of a command line, which rules, shapes and the ledger all read."""
+"""Define the parsed command line that rules, shapes and the ledger all read."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What is known of each program's subcommands and flags. Two .txt files hold the table."""
+"""Look up a program's subcommands and flags. Two .txt files hold the table."""
 
 from __future__ import annotations
 
@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterator
 from functools import cache
 
-from jouet import user_wrappers
-from jouet.user_wrappers import UserWrapper
+from jouet.base import user_wrappers
+from jouet.base.user_wrappers import UserWrapper
 
 Named = tuple[UserWrapper, ...]
 

@@ -1,4 +1,4 @@
-"""Quote removal: what a program receives for a word as it was written."""
+"""Remove quotes, to give the word that a program would receive."""
 
 from __future__ import annotations
 

@@ -1,10 +1,10 @@
-"""The placeholders of a shape, and the tests of what is safe to show in one."""
+"""Define the placeholders of a command's shape, and what is safe to show in one."""
 
 from __future__ import annotations
 
 import re
 
-from jouet.redact import patterns
+from jouet.base.redact import patterns
 
 ARG = "<arg>"
 ARGS = "<arg>…"

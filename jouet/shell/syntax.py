@@ -1,4 +1,4 @@
-"""The syntax of a script, whichever grammar read it."""
+"""Define the syntax tree of a script, whichever parser read it."""
 
 from __future__ import annotations
 

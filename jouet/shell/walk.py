@@ -1,12 +1,12 @@
-"""Walks a script's syntax, collecting the commands that it would run and making its shape."""
+"""Walk a script's syntax tree to collect the commands that it would run, and its shape."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
 
-from jouet.shell import credit, shapes, wrappers
+from jouet.shell import exit_attribution, shapes, wrappers
 from jouet.shell.context import Place, Shell
-from jouet.shell.credit import FAILURE, NONE, SUCCESS
+from jouet.shell.exit_attribution import FAILURE, NONE, SUCCESS
 from jouet.shell.flags import Reading
 from jouet.shell.model import Command, Launcher, Redirect
 from jouet.shell.quoting import unescape
@@ -17,12 +17,12 @@ class Walk:
     def __init__(self, read: Callable[[str, bool], Script]) -> None:
         self._read = read
         self._commands: list[Command] = []
-        self._credit = credit.BOTH
+        self._credit = exit_attribution.BOTH
 
     def commands(self) -> tuple[Command, ...]:
         for command in self._commands[:-1]:
-            self._credit &= credit.left_after(command)
-        if self._credit == credit.BOTH:
+            self._credit &= exit_attribution.left_after(command)
+        if self._credit == exit_attribution.BOTH:
             return tuple(self._commands)
         success = bool(self._credit & SUCCESS)
         return tuple(
@@ -31,7 +31,7 @@ class Walk:
         )
 
     def script(self, script: Script, place: Place, shell: Shell) -> str:
-        credits = credit.of_pipelines(script, place.credit)
+        credits = exit_attribution.of_pipelines(script, place.credit)
         shape, before, ends = "", ";", 0
         for index, pipeline in enumerate(script):
             if before in (";", "&"):
@@ -63,7 +63,9 @@ class Walk:
             return "! " * pipeline.negated + self._stage(stages[0], place, shell)[0]
         shown, programs = [], []
         for stage in stages:
-            share = credit.of_stage(place.credit, last=stage is stages[-1], pipefail=shell.pipefail)
+            share = exit_attribution.of_stage(
+                place.credit, last=stage is stages[-1], pipefail=shell.pipefail
+            )
             shape, first = self._stage(stage, place._replace(credit=share), shell.fork())
             shown.append(shape)
             programs.append((first, [command.program for command in self._commands[first:]]))
@@ -118,7 +120,7 @@ class Walk:
         kind = compound.kind
         if kind in ("subshell", "group"):
             # A redirect that can't be opened fails the group before anything in it runs.
-            place = place.deeper(SUCCESS if compound.redirections else credit.BOTH)
+            place = place.deeper(SUCCESS if compound.redirections else exit_attribution.BOTH)
         else:
             in_loop = place.in_loop or kind == "loop"
             place = place.deeper(NONE)._replace(in_loop=in_loop, certain=False)

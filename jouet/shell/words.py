@@ -1,4 +1,4 @@
-"""Turns the spans that a grammar found in a mask back into the words that were written."""
+"""Turn the spans that a parser found in a masked script back into the words as written."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Programs that run another command, and where among their words it is.
+"""Find the command inside a wrapper such as `sudo`, `env` or `timeout`.
 
 wrappers.txt describes most of them. The few that no row can describe have a function here.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from jouet.shell import credit, programs
+from jouet.shell import exit_attribution, programs
 from jouet.shell.flags import Reading
 from jouet.shell.model import Launcher
 
@@ -65,11 +65,11 @@ class Wrapped:
         name, traits = self.own.program, self.traits
         status = traits.get("status")
         if status == ("same",) or name in SHELLS or name == "eval" or programs.is_python(name):
-            return credit.BOTH
+            return exit_attribution.BOTH
         withheld = "status-if" in traits and not self.has(*traits["status-if"])
         if status == ("lost",) or withheld or self.has(*traits.get("status-unless", ())):
-            return credit.NONE
-        return credit.SUCCESS
+            return exit_attribution.NONE
+        return exit_attribution.SUCCESS
 
     def has(self, *flags: str) -> bool:
         return _has(self.own, *flags)

@@ -1,10 +1,10 @@
-"""Carrying a person's rules, and a repository's state, through any git remote."""
+"""This package carries a person's rules, and a repository's state, through any git remote."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 
 OPT_IN = "jouet/sync.json"
 

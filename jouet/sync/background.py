@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet import detached
-from jouet.caller import Caller
-from jouet.locks import locked, take
-from jouet.settings import SYNC_BACKGROUND, SYNC_EVERY_MINUTES
+from jouet.base import detached
+from jouet.base.caller import Caller
+from jouet.base.locks import locked, take
+from jouet.base.settings import SYNC_BACKGROUND, SYNC_EVERY_MINUTES
 from jouet.sync import opted_in_dir
 
 MODULE = "jouet.sync.background"
@@ -78,16 +78,16 @@ def _run(caller: Caller) -> None:
 
 
 def _note_failure(caller: Caller, message: str) -> None:
-    from jouet import files, hooklog
-    from jouet.redact import redact
+    from jouet.base import files, hook_log
+    from jouet.base.redact import redact
 
-    hooklog.fault(caller, "jouet", "background-sync", message)
+    hook_log.fault(caller, "jouet", "background-sync", message)
     files.replace(_file(caller, "failure"), redact(message).encode(errors="backslashreplace"))
 
 
 def _main(caller: Caller) -> None:
     from gitstate import GitStateError
-    from jouet.errors import Failed, describe
+    from jouet.base.errors import Failed, describe
 
     try:
         _run(caller)

@@ -1,4 +1,4 @@
-"""One file of the config folder: whether a version of it loads, and how two versions merge."""
+"""Check that a version of a config file loads, and merge two versions of it."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from tempfile import TemporaryDirectory
 import pygit2
 from pygit2.enums import FileMode
 
-from jouet.config_repo import tracked, trees
-from jouet.files import parse_toml
+from jouet.base.files import parse_toml
+from jouet.base.settings import Settings
 from jouet.rules import schema
 from jouet.rules.reading import SCRIPT_FILE
-from jouet.settings import Settings
+from jouet.store.config_repo import tracked, writer
 from jouet.sync import toml_merge
 
 SETTINGS = "config.toml"
@@ -55,7 +55,7 @@ def merge(
 ) -> str | None:
     """The blob that holds both sides' edits and loads, if there is one."""
     with suppress(UnicodeDecodeError, toml_merge.Clash, tracked.Unfit):
-        old, mine, other = (trees.content(git, blob) or b"" for blob in (base, ours, theirs))
+        old, mine, other = (writer.content(git, blob) or b"" for blob in (base, ours, theirs))
         if b"\0" in old + mine + other:
             return None
         text = _merge_text(git, path, _text(old), _text(mine), _text(other))

@@ -1,4 +1,4 @@
-"""Files that two machines changed in ways that don't merge, and settling them."""
+"""List and settle the config files that two machines changed in ways that don't merge."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.config_repo import ConfigRepo, tracked
-from jouet.config_repo.standing import Hold, Standing
-from jouet.errors import NotFound, Precondition, Usage
-from jouet.records import Record
-from jouet.text import diff, some
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.records import Record
+from jouet.base.text import diff, some
+from jouet.store.config_repo import ConfigRepo, tracked
+from jouet.store.config_repo.sync_state import Hold, Standing
 
 if TYPE_CHECKING:
-    from jouet.config_repo.writer import Writer
+    from jouet.store.config_repo.writer import Writer
 
 Choice = Literal["ours", "theirs", "edited"]
 
@@ -46,17 +46,17 @@ def describe(caller: Caller, file: str | None = None) -> list[Conflict]:
 
 def resolve(caller: Caller, file: str | None, choice: Choice) -> str:
     """Settle one conflict and return its path. The next sync shares the outcome."""
-    from jouet.config_repo import arrival
+    from jouet.store.config_repo import apply_merge
 
     with ConfigRepo(caller).writing() as writer:
         path, standing = _named(caller, file), Standing.read(writer.git_dir)
         versions = _Versions(writer, path, standing.holds[path])
-        if why := arrival.obstacle(writer.folder / path, versions.our_id):
+        if why := apply_merge.obstacle(writer.folder / path, versions.our_id):
             hint = "; ".join(writer.recorded.left_out) or None
             raise Precondition(f"{path} can't be settled yet: {why}", hint=hint)
         content = versions.chosen(choice)
         if content is None:
-            arrival.put(writer.folder / path, None)
+            apply_merge.put(writer.folder / path, None)
             writer.catch_up()
         elif content != versions.ours:
             why = f"Settled a sync conflict with --{choice}."
@@ -88,12 +88,12 @@ def _is_called(caller: Caller, path: str, file: str) -> bool:
 
 class _Versions:
     def __init__(self, writer: Writer, path: str, hold: Hold) -> None:
-        from jouet.config_repo import trees
+        from jouet.store.config_repo.writer import content, ids
 
         self.git, self.path, self.hold = writer.git, path, hold
-        self.our_id = trees.ids(writer.git, writer.head).get(path)
+        self.our_id = ids(writer.git, writer.head).get(path)
         self.base, self.ours, self.theirs = (
-            trees.content(writer.git, blob) for blob in (hold.base, self.our_id, hold.theirs)
+            content(writer.git, blob) for blob in (hold.base, self.our_id, hold.theirs)
         )
         # A draft belongs to these two versions, so a stale one can't undo a later edit.
         pair = "-".join((blob or "none")[:8] for blob in (self.our_id, hold.theirs))

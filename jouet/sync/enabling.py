@@ -1,4 +1,4 @@
-"""Opting a repository in, and saying what then travels where."""
+"""Opt a repository in to sync, and say what then travels where."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from msgspec.structs import replace
 
 import gitstate
 from gitstate.remote import without_credentials
-from jouet.caller import Caller
-from jouet.checkout import NAMESPACE, Checkout
-from jouet.errors import NotFound, Precondition, Usage
-from jouet.records import Record
-from jouet.redact import redact
-from jouet.sync import identity, opt_in, personal
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.records import Record
+from jouet.base.redact import redact
+from jouet.base.text import some, unicode
+from jouet.store.checkout import NAMESPACE, Checkout
+from jouet.sync import opt_in, personal, repository_id
 from jouet.sync.repository import PERSONAL, personal_namespace, push_url
-from jouet.text import some, unicode
 
 SHARED_UNASKED = "notes"
 COLLECTIONS = ("handoffs", "notes", "receipts", "wind")
@@ -42,13 +42,13 @@ def to_personal(checkout: Checkout, id: str | None = None) -> None:
         raise Precondition("there is no personal repository yet", hint=hint)
     common_dir = checkout.repository.common_dir
     choice = opt_in.read(common_dir)
-    opt_in.write(common_dir, replace(choice, id=id or choice.id or identity.of(checkout)))
+    opt_in.write(common_dir, replace(choice, id=id or choice.id or repository_id.of(checkout)))
 
 
 def to_remote(checkout: Checkout, name: str, more: Sequence[str] = ()) -> None:
     """`more` replaces what an earlier call asked for."""
     repository = checkout.repository
-    if name not in (names := identity.remote_names(repository)):
+    if name not in (names := repository_id.remote_names(repository)):
         hint = f"it has {some(names)}" if names else "add it with `git remote add`"
         raise NotFound(f"this repository has no remote named {_shown(name)}", hint=hint)
     known = sorted({*COLLECTIONS, *gitstate.collections(repository, NAMESPACE)})
@@ -65,7 +65,7 @@ def is_the_project(caller: Caller, url: str) -> bool:
     if caller.worktree is None:
         return False
     repository = Checkout.of(caller).repository
-    theirs = (push_url(repository, name) for name in identity.remote_names(repository))
+    theirs = (push_url(repository, name) for name in repository_id.remote_names(repository))
     spellings = (
         without_credentials(personal.absolute(caller, one)).rstrip("/").removesuffix(".git")
         for one in (url, *filter(None, theirs))

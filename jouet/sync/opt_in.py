@@ -1,4 +1,4 @@
-"""Where a repository has agreed to send its state. Without this file, none of it leaves."""
+"""Store where a repository has agreed to send its state. Without this file, none of it leaves."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Annotated
 
 import msgspec
 
-from jouet import files
-from jouet.records import Record
+from jouet.base import files
+from jouet.base.records import Record
 from jouet.sync import OPT_IN
 
 # One part of a ref's name, in lower case because a remote's file system may ignore case.

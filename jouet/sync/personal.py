@@ -1,4 +1,4 @@
-"""The personal repository, which carries rules, routines and settings between one's machines."""
+"""Sync the personal repository, which carries rules, routines and settings."""
 
 from __future__ import annotations
 
@@ -11,12 +11,12 @@ from msgspec.structs import replace
 
 import gitstate
 from gitstate.repository import ALWAYS, REDIRECTING
-from jouet import errors, files
-from jouet.caller import Caller
-from jouet.config_repo import ConfigRepo
-from jouet.config_repo.standing import Standing
-from jouet.records import Record
-from jouet.settings import SYNC_TIMEOUT_MS
+from jouet.base import errors, files
+from jouet.base.caller import Caller
+from jouet.base.records import Record
+from jouet.base.settings import SYNC_TIMEOUT_MS
+from jouet.store.config_repo import ConfigRepo
+from jouet.store.config_repo.sync_state import Standing
 
 URL_FILE = "personal-remote"  # In the data folder.
 NOT_A_PATH = re.compile(r"[^/]*:")  # As git reads it: a colon before any slash.
@@ -83,7 +83,7 @@ def exchange(
 
     import random
 
-    from jouet.sync import config_round
+    from jouet.sync import config_merge
 
     pulled: set[str] = set()
     removed: set[str] = set()
@@ -94,13 +94,13 @@ def exchange(
         if tip and tip != standing.seen:
             # git's own check would refuse the whole fetch for one bad path. We name each instead.
             remote.fetch([branch], have=[standing.seen] if standing.seen else [], fsck=False)
-        if done := config_round.merge(config, tip, listed_after, dry_run=dry_run):
+        if done := config_merge.merge(config, tip, listed_after, dry_run=dry_run):
             pulled.update(done.pulled)
             removed |= done.removed
             if not done.to_push or remote.push({branch: done.to_push}):
                 if not dry_run:
-                    config_round.settle(config, done)
-                warnings = () if dry_run else config_round.warnings(caller, pulled)
+                    config_merge.settle(config, done)
+                warnings = () if dry_run else config_merge.warnings(caller, pulled)
                 moved = {"pulled": tuple(sorted(pulled)), "pushed": done.pushed}
                 moved["removed"] = tuple(sorted(removed))
                 return replace(_report(done.standing), **moved, warnings=warnings)

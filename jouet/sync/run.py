@@ -1,4 +1,7 @@
-"""One sync: the rules, then this repository's state. Each remote is asked for its refs once."""
+"""Run one sync, of the rules and then this repository's state, and report what moved.
+
+Each remote is asked for its refs once.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,74 @@ from importlib import import_module
 from threading import Thread
 
 import gitstate
-from jouet import errors, redact
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base import errors, redact
+from jouet.base.caller import Caller
+from jouet.base.records import Record
+from jouet.base.text import unicode
+from jouet.store.checkout import Checkout
 from jouet.sync import background, opted_in_dir, personal
-from jouet.sync.outcome import Failure, Outcome, State
+from jouet.sync.personal import ConfigReport
+
+
+class Moved(Record, frozen=True):
+    """The records of one collection, or the snapshots."""
+
+    name: str
+    pulled: int = 0
+    pushed: int = 0
+
+
+class State(Record, frozen=True):
+    """A repository's exchange with one remote."""
+
+    remote: str
+    moved: tuple[Moved, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    refused: tuple[str, ...] = ()
+    withheld: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, remote: str, report: gitstate.SyncReport, withheld: tuple[str, ...]) -> State:
+        each = report.collections.items()
+        moved = (Moved(name, one.pulled, one.pushed) for name, one in each)
+        conflicts = (
+            f"{name}: {kept.id} changed on both sides, and one version is kept as {kept.other_id}"
+            for name, one in each
+            for kept in one.kept_both
+        )
+        refused = map(unicode, report.refused)
+        return cls(remote, tuple(moved), tuple(conflicts), tuple(refused), withheld)
+
+
+class Failure(Record, frozen=True):
+    message: str
+    unreachable: bool = False
+
+
+class Outcome(Record, frozen=True):
+    dry_run: bool = False
+    rules: ConfigReport | None = None
+    state: tuple[State, ...] = ()
+    failures: tuple[Failure, ...] = ()
+
+    @property
+    def left_behind(self) -> list[str]:
+        return list(dict.fromkeys(self._left_behind()))
+
+    @property
+    def problems(self) -> list[str]:
+        return [*(failure.message for failure in self.failures), *self.left_behind]
+
+    def _left_behind(self) -> Iterator[str]:
+        if rules := self.rules:
+            yield from (f"Conflict: {path}; run `jouet sync resolve`" for path in rules.conflicts)
+            yield from (f"Refused: {line}" for line in rules.refused)
+            yield from (f"Not pushed: {line}" for line in rules.withheld)
+        for state in self.state:
+            yield from (f"Conflict in {line}" for line in state.conflicts)
+            yield from (f"Refused in {line} ({state.remote})" for line in state.refused)
+            yield from (f"Not pushed: {line}" for line in state.withheld)
+
 
 SET_UP_HINT = "run `jouet sync init URL`, or `jouet sync enable --remote NAME` to share code notes"
 

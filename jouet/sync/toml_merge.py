@@ -1,4 +1,4 @@
-"""Merging TOML by rule name, table and key.
+"""Merge TOML by rule name, table and key.
 
 Lines are a poor guide: rules look so alike that a clean merge can put an edit in the wrong one.
 A file is cut into nested pieces of its own text, so comments and layout come through as written.

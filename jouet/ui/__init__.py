@@ -1,4 +1,4 @@
-"""The local page: a door that calls the same functions as the commands, and draws their answers.
+"""This package serves the local page, which calls the same functions as the commands.
 
 `server` listens, `guard` admits, `app` routes, and each module in `tabs` is one tab.
 """

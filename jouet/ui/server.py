@@ -1,19 +1,70 @@
-"""Listening on loopback until the user stops it."""
+"""Listen on loopback until the user stops it, and open the page in a browser."""
 
 from __future__ import annotations
 
 import errno
 import secrets
 import socket
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+import threading
+import webbrowser
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from html import escape
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import NamedTemporaryFile
+from typing import Any
 
 import uvicorn
 
-from jouet.caller import Caller
-from jouet.errors import Failed, Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed, Precondition
 from jouet.ui.app import Site
-from jouet.ui.main_thread import MainThread
+
+
+class MainThread(Executor):
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+
+    def submit(self, work: Callable[..., Any], /, *args: Any, **options: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._jobs.put((future, partial(work, *args, **options)))
+        return future
+
+    def serve(self) -> None:
+        """Do what is submitted, one job at a time, until `stop`."""
+        for future, work in iter(self._jobs.get, None):
+            if future.set_running_or_notify_cancel():
+                try:
+                    future.set_result(work())
+                except Exception as error:
+                    future.set_exception(error)
+
+    def stop(self) -> None:
+        self._jobs.put(None)
+
+
+REDIRECT = """\
+<!doctype html>
+<title>jouet</title>
+<meta http-equiv="refresh" content="0;url={url}">
+<a href="{url}">Open jouet</a>
+"""
+
+
+@contextmanager
+def in_browser(url: str) -> Iterator[None]:
+    """The browser is given a file that leads to `url`, which only this user can read."""
+    with NamedTemporaryFile("w", prefix="jouet-", suffix=".html") as file:
+        file.write(REDIRECT.format(url=escape(url)))
+        file.flush()
+        # Some browsers return only when they are closed.
+        address = Path(file.name).as_uri()
+        threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+        yield
+
 
 HOST = "127.0.0.1"
 TOKEN_BYTES = 24

@@ -1,1 +1,1 @@
-"""Learning from what went wrong in sessions."""
+"""This package turns what keeps going wrong in sessions into suggested rules and tasks."""

@@ -1,4 +1,4 @@
-"""Adopting a note, or dropping it."""
+"""Adopt or dismiss a wind note."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from jouet.caller import Caller
-from jouet.errors import Precondition, Usage
-from jouet.locks import locked
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition, Usage
+from jouet.base.locks import locked
 from jouet.wind.kinds import KINDS
 from jouet.wind.note import Note, RuleDraft
 from jouet.wind.notebook import PATIENCE_SECONDS, Notebook

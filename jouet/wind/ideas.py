@@ -1,4 +1,4 @@
-"""What winding notices about jouet itself, kept on this machine until `jouet share` offers it."""
+"""Keep what jouet notices about its own faults, until `jouet share` offers to post it."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.locks import locked
-from jouet.records import Record, redacted
-from jouet.text import printable, shorten
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.locks import locked
+from jouet.base.records import Record, redacted
+from jouet.base.text import printable, shorten
 
 if TYPE_CHECKING:
-    from jouet.wind.digest.model import Digest, Signal
+    from jouet.wind.digest.record import Digest, Signal
 
 MAX_IDEAS = 100
 MAX_SEEN = 1000

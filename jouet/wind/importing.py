@@ -1,28 +1,85 @@
-"""`jouet wind import`: the shell calls of past sessions into the ledger, once each."""
+"""Import the shell calls of past sessions into the ledger, each only once."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
 from jouet import ledger
 from jouet.agents.transcript import Result
-from jouet.caller import Caller
-from jouet.errors import Failed, Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed, Precondition
+from jouet.base.places import Places, Worktree
+from jouet.base.settings import HOOKS_LEDGER
+from jouet.base.text import unicode
 from jouet.ledger import imported
-from jouet.places import Worktree
-from jouet.sessions import catalog, commands, gathering, parallel, reading
+from jouet.sessions import catalog, commands, parallel, reading
 from jouet.sessions.catalog import Listed
 from jouet.sessions.session import Session, Use
-from jouet.settings import HOOKS_LEDGER
-from jouet.text import unicode
-from jouet.wind.sightings import Sighting, seen_by_hooks
+
+
+class Sighting(NamedTuple):
+    """A call as a transcript has it."""
+
+    key: bytes
+    at: float
+    agent: str
+    session: str
+    id: str
+    unique: bool
+    """No other session has a call of this id."""
+    shape: str
+    denied: bool
+
+
+def seen_by_hooks(places: Places, sightings: Iterable[Sighting]) -> set[bytes]:
+    """Their keys. An entry stands for one call: that of its id, or else one of its shape."""
+    by_id: dict[tuple[str, str], list[Sighting]] = defaultdict(list)
+    for one in sightings:
+        by_id[one.agent, one.id].append(one)
+    seen: set[bytes] = set()
+    hook_times: dict[tuple[str, str | None, str], list[float]] = defaultdict(list)
+    for id, entry in ledger.from_hooks(places):
+        if not isinstance(entry, ledger.Entry) or entry.tool != "shell":
+            continue
+        if same := _same_call(entry, by_id.get((entry.agent, id), [])):
+            seen.add(same.key)
+        elif not entry.denied:
+            hook_times[entry.agent, entry.session, entry.shape].append(entry.at)
+
+    alike: dict[tuple[str, str | None, str], list[Sighting]] = defaultdict(list)
+    for one in (one for namesakes in by_id.values() for one in namesakes):
+        if not (one.key in seen or one.denied):
+            alike[one.agent, one.session, one.shape].append(one)
+    for group, times in hook_times.items():
+        seen.update(one.key for one in _paired(times, alike.get(group, [])))
+    return seen
+
+
+def _same_call(entry: ledger.Entry, namesakes: list[Sighting]) -> Sighting | None:
+    """A resumed session holds calls that the hooks saw under another session's id."""
+    likely = (one for one in namesakes if one.session == entry.session or one.unique)
+    return min(likely, key=lambda one: abs(one.at - entry.at), default=None)
+
+
+def _paired(hook_times: list[float], calls: list[Sighting]) -> Iterator[Sighting]:
+    """A hook runs just after its call is made, so each takes the latest call before it."""
+    ahead = sorted(calls, key=lambda one: one.at)[::-1]
+    made: list[Sighting] = []
+    for at in sorted(hook_times):
+        while ahead and ahead[-1].at <= at:
+            made.append(ahead.pop())
+        if made or ahead:
+            yield (made or ahead).pop()
+
 
 RANDOM_ID = re.compile(r"[A-Za-z0-9]{12}")
 """Some models number their calls afresh in each session, and such an id has no run like this."""
@@ -85,7 +142,7 @@ def _read(home: Path, listed: Listed) -> Found:
     except Failed as error:
         return Found([], error.message)
     found = Found(list(_calls(session, home, listed.modified)))
-    if gathering.LEFT_OUT in session.passed_over or any(u.call.shortened for u in session.uses):
+    if reading.LEFT_OUT in session.passed_over or any(u.call.shortened for u in session.uses):
         found.problem = f"{unicode(listed.path)} is too large for all its calls to be read"
     return found
 

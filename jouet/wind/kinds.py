@@ -1,4 +1,4 @@
-"""The kinds of note, in the order that a session hears of them, and what it is told of each."""
+"""List the kinds of wind note, in the order that a session hears of them."""
 
 from __future__ import annotations
 
@@ -6,9 +6,9 @@ import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
-from jouet.text import code, printable, shorten
-from jouet.wind.lines import AUTHOR
+from jouet.base.text import code, printable, shorten
 from jouet.wind.note import Note
+from jouet.wind.session_messages import AUTHOR
 
 LONGEST_SENTENCE = 400
 LONGEST_NAME = 64

@@ -1,4 +1,4 @@
-"""A wind note: one thing that keeps happening, and the change that was drafted for it."""
+"""Define a wind note: one thing that keeps happening, and the change that is suggested."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Literal
 
 import msgspec
 
-from jouet.records import Moment, Record
+from jouet.base.records import Moment, Record
 
 State = Literal["pending", "adopted", "dismissed", "lapsed", "withdrawn"]
 

@@ -1,4 +1,4 @@
-"""Every note, by its short id: adding new ones under the daily caps, and deciding on them."""
+"""Add wind notes under the daily limits, look them up by id and record decisions."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition
-from jouet.locks import locked
-from jouet.records import redacted
-from jouet.wind import lines, shared
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition
+from jouet.base.locks import locked
+from jouet.base.records import redacted
+from jouet.wind import note_storage, session_messages
 from jouet.wind.kinds import KINDS
 from jouet.wind.note import Note, State, TaskDraft
-from jouet.wind.pages import Pages
+from jouet.wind.note_storage import Pages
 
 DAILY_CAP = 2  # New notes of each kind.
 DAY = timedelta(days=1)
@@ -31,8 +31,8 @@ class Notebook:
         self.catches_up = catches_up
         self.caller = caller
         self.daily_cap = daily_cap
-        self.repository = shared.repository_here(caller)
-        self._folder = lines.folder(caller.places)
+        self.repository = note_storage.repository_here(caller)
+        self._folder = session_messages.folder(caller.places)
         self._pages = Pages(self._folder)
 
     def all(self, *, everywhere: bool = False) -> list[Note]:
@@ -107,7 +107,7 @@ class Notebook:
             try:
                 yield
             finally:
-                lines.post(self.caller.places, self._lines())
+                session_messages.post(self.caller.places, self._lines())
 
     def _change(self, id: str, **fields: Any) -> Note:
         with self._writing():
@@ -127,7 +127,7 @@ class Notebook:
     def _exchange(self, repository: str | None) -> None:
         if repository:
             ours = [note for note in self._pages.notes.values() if note.repository == repository]
-            theirs = shared.exchange(self.caller, repository, ours)
+            theirs = note_storage.exchange(self.caller, repository, ours)
             for note in sorted(theirs, key=lambda note: (note.created, note.key)):
                 self._pages.write(note)
 
@@ -146,17 +146,17 @@ class Notebook:
 
     def _as_it_stands(self, id: str) -> Note:
         note = self._stored(id)
-        lapsed = note.state == "pending" and lines.has_lapsed(self.caller.places, id)
+        lapsed = note.state == "pending" and session_messages.has_lapsed(self.caller.places, id)
         return replace(note, state="lapsed") if lapsed else note
 
     def _in_order(self) -> list[str]:
         notes, kinds = self._pages.notes, list(KINDS)
         return sorted(notes, key=lambda id: (kinds.index(notes[id].kind), int(id[1:])))
 
-    def _lines(self) -> Iterator[lines.Line]:
+    def _lines(self) -> Iterator[session_messages.Line]:
         for id in self._in_order():
             if (note := self._as_it_stands(id)).state == "pending":
-                yield lines.Line(id, note.repository, KINDS[note.kind].line(id, note))
+                yield session_messages.Line(id, note.repository, KINDS[note.kind].line(id, note))
 
     def _has_room_for(self, kind: str) -> bool:
         if self.daily_cap is None:

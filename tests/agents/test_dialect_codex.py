@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from jouet.agents.codex.dialect import read
-from jouet.agents.codex.exits import TAIL_BYTES
+from jouet.agents.codex.dialect import TAIL_BYTES, read
 from jouet.agents.events import Outcome
 
 

@@ -1,5 +1,5 @@
 from jouet.agents.transcript import epoch
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sessions import catalog
 from jouet.sessions.reading import read
 from tests.support.other_transcripts import Cursor

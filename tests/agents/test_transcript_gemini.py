@@ -2,8 +2,8 @@ import pytest
 
 from jouet.agents.gemini.records import MAX_DOCUMENT_BYTES
 from jouet.agents.transcript import Tokens
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.sessions import catalog
 from jouet.sessions.reading import read
 from tests.support.other_transcripts import Gemini

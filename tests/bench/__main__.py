@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
-from jouet.hook.install import stop_workers
+from jouet.hook.worker_control import stop_workers
 from tests.support.sandbox import sealed_environment
 
 

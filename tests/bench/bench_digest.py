@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sessions import catalog, commands, reading
-from jouet.wind.digest import budget, report, text
-from jouet.wind.privacy import Privacy
+from jouet.wind.digest import report, text
+from jouet.wind.redacted_quotes import Privacy
 from tests.bench import CORPUS, SCALE, history
 from tests.bench.timing import Figure, fewer, peak_memory, ratio
 from tests.support.transcripts import Claude
@@ -60,7 +60,7 @@ def size_of(paths):
 
 def soundness(caller, paths):
     digests = report(caller, paths).sessions
-    over = sum(budget.tokens(text.one(one, most)) > most for one in digests for most in BUDGETS)
+    over = sum(text.tokens(text.one(one, most)) > most for one in digests for most in BUDGETS)
     yield Figure("digests over a budget", over, 0, "", f"of {len(digests)} at {BUDGETS}")
     public = [name for path in paths for name in hashes_and_paths(path)]
     privacy = Privacy(caller.cwd, None)

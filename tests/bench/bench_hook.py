@@ -5,7 +5,7 @@ import shlex
 import sys
 
 from jouet import ledger
-from jouet.places import Places
+from jouet.base.places import Places
 from tests.bench import SCALE
 from tests.bench.timing import Figure, command, ratio
 from tests.support.hooks import Session, installed_command, listening_worker

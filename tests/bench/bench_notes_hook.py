@@ -11,15 +11,15 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from unittest import mock
 
-from jouet import residents
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.learning import background
+from jouet.base import socket_servers
+from jouet.base.caller import Caller
 from jouet.notes import semantic, store
 from jouet.notes.code import Code
 from jouet.notes.index import Index
+from jouet.notes.learning import background
 from jouet.notes.record import Dep, Note, Source
 from jouet.notes.semantic import client, model
+from jouet.store.checkout import Checkout
 from tests.bench import SCALE
 from tests.bench.timing import command, ratio
 from tests.support.hooks import Session, eventually, installed_command, listening_worker
@@ -112,7 +112,7 @@ def measure(folder):
     if (MODEL / model.WEIGHTS).exists() and model.has_extra():
         caller = Caller(repo.path, os.environ | WITH_MODEL, os.getpid())
         with ExitStack() as stack:
-            stack.callback(residents.stop, client.address(caller))
+            stack.callback(socket_servers.stop, client.address(caller))
             # Each of these two keeps a core busy for minutes at a large scale.
             loading = stack.enter_context(ThreadPoolExecutor()).submit(wait_for_the_model, caller)
             _, among_many = ready(folder, MANY)

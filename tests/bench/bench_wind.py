@@ -4,9 +4,9 @@ import sys
 import time
 from pathlib import Path
 
-from jouet.caller import Caller
-from jouet.places import Places
-from jouet.wind import noticing, winding
+from jouet.base.caller import Caller
+from jouet.base.places import Places
+from jouet.wind import scan_ledger, winding
 from tests.bench import SCALE
 from tests.bench.bench_hook import RULE, fill_ledger
 from tests.bench.timing import command, ratio
@@ -37,7 +37,7 @@ def session_start(session, state, entries):
     caller = Caller(Path(session.cwd), dict(os.environ, XDG_STATE_HOME=str(state)), os.getpid())
     held = fill_ledger(caller.places, [*calls_and_results()], entries)
     winding.wind(caller)
-    assert not noticing.has_news(caller)
+    assert not scan_ledger.has_news(caller)
     installed = f"XDG_STATE_HOME={state} {installed_command('claude', 'session-start')}"
     payload = session.payload(source="startup").encode()
     start = command("sh", "-c", installed, cwd=session.cwd, stdin=payload)

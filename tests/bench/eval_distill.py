@@ -14,10 +14,10 @@ import time
 from pathlib import Path
 from unittest import mock
 
-from jouet.errors import Precondition
-from jouet.learning.distill import briefing
-from jouet.learning.distill.stretch import Stretch
-from jouet.settings import LEARN_QUIET_CALLS
+from jouet.base.errors import Precondition
+from jouet.base.settings import LEARN_QUIET_CALLS
+from jouet.notes.learning.distill import prompt
+from jouet.notes.learning.distill.undistilled import Stretch
 from tests.support.notes import caller_in
 from tests.support.repos import Repo
 from tests.support.sandbox import sealed_environment
@@ -34,7 +34,7 @@ def measure(caller, folder, prompts):
         except Precondition as error:
             print(error.message)
             continue
-        made = briefing.brief(caller, stretch)
+        made = prompt.brief(caller, stretch)
         slowest = max(slowest, time.process_time() - started)
         tokens[path] = made.tokens
         quiet += stretch.is_quiet(caller.settings[LEARN_QUIET_CALLS])

@@ -13,8 +13,8 @@ import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
 
-from jouet.symbols import language_of, outline
-from tests.symbols.mutations import mutants
+from jouet.notes.symbols import language_of, outline
+from tests.notes.symbols.mutations import mutants
 
 MUTATIONS_PER_FILE = 10
 

@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from jouet import residents
+from jouet.base import socket_servers
 from jouet.notes import semantic, serving
 from jouet.notes.index import Index
 from tests.support.notes import add_notes, caller_in
@@ -104,8 +104,8 @@ def main():
             try:
                 evaluate(Path(scratch), options)
             finally:
-                for address in residents.addresses(env):
-                    residents.stop(address)
+                for address in socket_servers.addresses(env):
+                    socket_servers.stop(address)
 
 
 if __name__ == "__main__":

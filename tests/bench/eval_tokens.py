@@ -15,7 +15,7 @@ from collections import defaultdict
 from pathlib import Path
 
 from jouet.agents.transcript import Tokens
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sessions import catalog, reading
 
 FIELDS = ("inputTokens", "cacheReadTokens", "cacheCreationTokens", "outputTokens")

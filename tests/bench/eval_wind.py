@@ -15,10 +15,10 @@ from collections import defaultdict
 from pathlib import Path
 
 from jouet import ledger
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sessions import catalog
 from jouet.wind import importing
-from jouet.wind.patterns import steps
+from jouet.wind.patterns import command_purpose
 from tests.wind.ledgers import notice
 
 SHOWN = 15
@@ -52,7 +52,10 @@ def main(folder):
 
 
 def works(shape):
-    return any(c.program != "git" and not steps.looks_around(c) for c in steps.commands(shape))
+    return any(
+        c.program != "git" and not command_purpose.looks_around(c)
+        for c in command_purpose.commands(shape)
+    )
 
 
 def near_misses(title, calls):

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
 from jouet.checks import fingerprint, inbox, receipts
 from jouet.hook import client
+from jouet.store.checkout import Checkout
 from tests.support.hooks import NO_WORKER, PATIENT, Session, eventually
 from tests.support.sandbox import run
 

@@ -3,13 +3,13 @@ import json
 
 import pytest
 
-from jouet import redact
 from jouet.agents.transcript import Tokens, epoch
-from jouet.caller import Caller
-from jouet.errors import Precondition, Usage
+from jouet.base import redact
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition, Usage
 from jouet.sessions import catalog, recording
 from jouet.sessions.reading import read
-from tests.test_config_repo import TOKEN
+from tests.store.test_config_repo import TOKEN
 
 PROMPT = {"t": "prompt", "text": "fix it"}
 

@@ -4,7 +4,7 @@ import tomllib
 
 import pytest
 
-from tests.test_config_repo import TOKEN, save
+from tests.store.test_config_repo import TOKEN, save
 
 PUBLISH = (
     *("--command", "npm publish", "--unless-flags", "--dry-run", "--message", "CI publishes."),

@@ -1,9 +1,9 @@
 import json
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.rules import gaps
 from tests.cli.test_rule import PUBLISH
-from tests.test_config_repo import TOKEN
+from tests.store.test_config_repo import TOKEN
 
 
 def agent_runs(jouet, repo, *commands):

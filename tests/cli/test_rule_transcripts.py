@@ -1,5 +1,5 @@
+from tests.store.test_config_repo import TOKEN
 from tests.support.transcripts import Claude, Codex
-from tests.test_config_repo import TOKEN
 
 
 def tried(jouet, name, *options, code=0):

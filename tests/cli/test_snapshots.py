@@ -3,9 +3,9 @@ from datetime import timedelta
 
 import pytest
 
-from jouet import snapshots
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
+from jouet.snapshots import store
+from jouet.store.checkout import Checkout
 
 
 @pytest.fixture
@@ -13,7 +13,7 @@ def discarded(repo):
     """The id of a snapshot of work that `git reset --hard` then destroyed."""
     repo.write({"README.md": "mine\n"})
     checkout = Checkout.of(Caller(repo.path, dict(os.environ), os.getpid()))
-    snapshot = snapshots.save(checkout, label="before git reset", keep_for=timedelta(days=1))
+    snapshot = store.save(checkout, label="before git reset", keep_for=timedelta(days=1))
     repo.git("reset", "--hard")
     return snapshot.id
 

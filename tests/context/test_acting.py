@@ -5,10 +5,10 @@ import time
 
 import pytest
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.context import actions, decisions, rows, shortening
 from jouet.context.rows import Row
-from jouet.work.queue import Queue
+from jouet.llm.queue import Queue
 from tests.support.context import Claude
 from tests.support.notes import caller_in
 from tests.support.transcripts import Codex

@@ -6,9 +6,9 @@ import sys
 import time
 from pathlib import Path
 
-from jouet.agents import load
-from jouet.caller import Caller
-from jouet.context import probing, report
+from jouet.agents import context_parts
+from jouet.base.caller import Caller
+from jouet.context import probe_servers, report
 from jouet.context.report.weeks import together
 from tests.context.test_measuring import each, parts
 from tests.support.context import Claude, Codex, Gemini
@@ -53,7 +53,7 @@ def test_claude_code_loads_imports_and_rules_for_every_path(home, repo):
     text = "@AGENTS.md @missing.md `@quoted.md` me@quoted.md\n```\n@quoted.md\n```\n"
     repo.write({"CLAUDE.md": text, "AGENTS.md": "@CLAUDE.md", "quoted.md": "no"})
     repo.write({".claude/rules/all.md": "a", ".claude/rules/go.md": "---\npaths: x\n---\ng"})
-    found = load.instruction_files("claude", os.environ, repo / "src")
+    found = context_parts.instruction_files("claude", os.environ, repo / "src")
     assert [path.name for path in found] == ["CLAUDE.md", "all.md", "AGENTS.md"]
 
 
@@ -100,7 +100,7 @@ def test_a_server_is_estimated_once_it_is_probed_and_while_it_is_on(home, repo):
         return {one.name: each(one) for one in parts(session).values() if one.kind == "server"}
 
     assert servers() == {}
-    db, idle = probing.probe(caller, probing.configured(caller))
+    db, idle = probe_servers.probe(caller, probe_servers.configured(caller))
     assert servers() == {"my_db": (db.characters, 3, 1), "idle": (idle.characters, 3, 0)}
     put(settings, json.dumps({"mcpServers": listed, "mcp": {"excluded": names}}))
     assert list(servers()) == ["my_db"]
@@ -112,12 +112,12 @@ def test_a_server_is_not_charged_to_sessions_from_before_it_was_added(home, repo
     session, caller = Gemini(home, cwd=repo.path).work(2), Caller.this_process()
     session.write()
     assert "server" not in together(report.current(caller).weeks).parts
-    probing.probe(caller, probing.configured(caller))
+    probe_servers.probe(caller, probe_servers.configured(caller))
     assert "server" in together(report.current(caller).weeks).parts
 
     listed["new"] = {"command": sys.executable, "args": [str(SERVER), "new"]}
     put(settings, json.dumps({"mcpServers": listed}), age=0)
-    probing.probe(caller, probing.configured(caller))
+    probe_servers.probe(caller, probe_servers.configured(caller))
 
     assert [one.name for one in parts(session).values() if one.kind == "server"] == ["old"]
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jouet.agents.transcript import Tokens
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.context import measuring
 from jouet.sessions import audit
 from tests.support.context import ROOMY, Claude, Codex, Gemini, definition

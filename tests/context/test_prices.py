@@ -3,9 +3,9 @@ import os
 import pytest
 
 from jouet.agents.transcript import Tokens
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.context.prices import Prices, provider
-from jouet.errors import Precondition
 
 MILLION_EACH = Tokens(*[1_000_000] * 4)
 

@@ -7,7 +7,7 @@ import psutil
 import tomlkit
 
 from jouet.agents.gemini.launching import ADDED
-from jouet.context import probing
+from jouet.context import probe_servers
 from tests.rig import mcp_server
 from tests.support.notes import caller_in
 
@@ -31,11 +31,14 @@ def configure(home, codex=None, gemini=None):
 
 
 def probe(caller, **options):
-    return {one.name: one for one in probing.probe(caller, probing.configured(caller), **options)}
+    return {
+        one.name: one
+        for one in probe_servers.probe(caller, probe_servers.configured(caller), **options)
+    }
 
 
 def sizes(caller):
-    return {server: known.characters for server, known in probing.known(caller).items()}
+    return {server: known.characters for server, known in probe_servers.known(caller).items()}
 
 
 def test_the_command_lists_what_it_would_run_and_needs_a_yes(repo, home, jouet):
@@ -85,4 +88,4 @@ def test_a_server_that_fails_is_named_and_none_is_left_running(repo, home):
     causes = ("can't be started", "in 0.5 s", "it ended", "$.args", "can't be read")
     assert all(cause in problem for cause, problem in zip(causes, problems, strict=True))
     assert not psutil.pid_exists(int((repo / "pid").read_text()))
-    assert SECRET not in str(problems) and probing.known(caller) == {}
+    assert SECRET not in str(problems) and probe_servers.known(caller) == {}

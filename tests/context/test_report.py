@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jouet.agents.transcript import Tokens
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.errors import Usage
 from jouet.context import report
 from jouet.context.measuring import Carried, Day, Kind, Measured
 from jouet.context.prices import Prices, provider
-from jouet.context.report.adding import by_week
-from jouet.errors import Usage
+from jouet.context.report.weekly_sums import by_week
 from jouet.sessions import audit
 from tests.support.transcripts import Claude
 

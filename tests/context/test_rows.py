@@ -4,9 +4,9 @@ import time
 
 import pytest
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Usage
 from jouet.context import actions, rows
-from jouet.errors import NotFound, Usage
 from tests.support.repos import Repo
 from tests.support.transcripts import Claude
 

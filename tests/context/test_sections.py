@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jouet.agents.transcript import ToolCall
-from jouet.context import sections
-from jouet.context.rows import names
+from jouet.context import instruction_sections
+from jouet.context.rows import call_terms
 
 LINES = [
     "# A",
@@ -40,13 +40,13 @@ LINES = [
     ],
 )
 def test_what_is_a_heading(saved, text, titles):
-    assert [section.title for section in sections.split(saved(text))] == titles
+    assert [section.title for section in instruction_sections.split(saved(text))] == titles
 
 
 @given(st.lists(st.tuples(st.sampled_from(LINES), st.sampled_from(["\n", "\r\n", "\r"]))))
 def test_sections_tile_the_text_and_have_titles_of_their_own(lines):
     text = "".join(line + end for line, end in lines)
-    found = sections.split(text)
+    found = instruction_sections.split(text)
 
     assert all(one.text == text[one.start : one.end] for one in found)
     assert all(one.end == after.start for one, after in pairwise(found))
@@ -73,8 +73,10 @@ def test_sections_tile_the_text_and_have_titles_of_their_own(lines):
     ],
 )
 def test_a_call_needs_the_sections_that_name_what_it_touches(section, call, needed):
-    named = names.in_section(section)
-    touched = names.in_call(ToolCall(1, 0, "id", "other", **{"name": "Tool"} | call), "/src/app")
+    named = call_terms.in_section(section)
+    touched = call_terms.in_call(
+        ToolCall(1, 0, "id", "other", **{"name": "Tool"} | call), "/src/app"
+    )
 
     assert bool((named.deeds | named.identifiers) & touched) is needed
 
@@ -91,4 +93,4 @@ def test_a_call_needs_the_sections_that_name_what_it_touches(section, call, need
     ],
 )
 def test_a_prohibition_is_recognised(section, forbids):
-    assert names.in_section(section).forbids is forbids
+    assert call_terms.in_section(section).forbids is forbids

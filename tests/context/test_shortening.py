@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from jouet import workload
+from jouet.background import work_kinds
+from jouet.base.errors import Precondition
 from jouet.context import actions, shortening
 from jouet.context.rows import Row
-from jouet.errors import Precondition
-from jouet.work import exchange
-from jouet.work.queue import Queue
+from jouet.llm import leasing
+from jouet.llm.queue import Queue
 from tests.support.notes import caller_in
 
 TOKEN = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
@@ -34,11 +34,11 @@ def row(repo):
 
 def ask(caller, row):
     shortening.queue(caller, row)
-    return exchange.assign(caller, workload.kinds(), "shorten")
+    return leasing.assign(caller, work_kinds.kinds(), "shorten")
 
 
 def reply(caller, asked, text):
-    return exchange.answer(caller, workload.kinds(), json.dumps({"section": text}), asked.lease)
+    return leasing.answer(caller, work_kinds.kinds(), json.dumps({"section": text}), asked.lease)
 
 
 @pytest.mark.parametrize(("mark", "newline"), [("", "\n"), ("\ufeff", "\r\n")])
@@ -91,7 +91,7 @@ def test_a_section_with_a_secret_is_never_sent(repo, caller, row):
 
     with pytest.raises(Precondition, match="not sent"):
         shortening.queue(caller, row)
-    assert exchange.assign(caller, workload.kinds()) is None
+    assert leasing.assign(caller, work_kinds.kinds()) is None
     assert Queue(caller).waiting() == []
 
 

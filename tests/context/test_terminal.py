@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from jouet.cli.context.fitting import fit
+from jouet.cli.context.showing import fit
 from tests.support.sandbox import BIN
 from tests.support.transcripts import Claude
 

@@ -11,10 +11,10 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from jouet import detached
-from jouet.caller import Caller
+from jouet.base import detached
+from jouet.base.caller import Caller
 from jouet.context import actions, decisions, rows
-from jouet.context.weekly import offer, preparing, telling
+from jouet.context.weekly import offer, preparing, session_start
 from tests.context import test_shortening as model
 from tests.mcp.conftest import call  # noqa: F401
 from tests.support.context import Claude
@@ -40,7 +40,7 @@ def after(days, repo):
 
 def told(caller):
     preparing.prepare(caller)
-    return telling.tell(caller)
+    return session_start.tell(caller)
 
 
 def id_in(text):
@@ -68,7 +68,7 @@ def test_one_session_starts_the_work_and_the_next_is_asked(home, repo):
         return session.hook("session-start", source=source)["additionalContext"]
 
     assert "weather" not in start()
-    eventually(telling.prepared(caller_in(repo), repo.path).exists)
+    eventually(session_start.prepared(caller_in(repo), repo.path).exists)
 
     assert "weather" not in start(on="0") + start(source="compact")
     text = start()
@@ -84,10 +84,10 @@ def test_a_headless_session_leaves_the_suggestion_for_a_person(home, repo, start
     def in_codex(*arguments):
         with subprocess.Popen(["sh", home / "codex", *arguments], stdin=subprocess.PIPE) as codex:
             eventually(psutil.Process(codex.pid).cmdline)
-            return telling.tell(Caller(repo.path, os.environ, codex.pid), "codex")
+            return session_start.tell(Caller(repo.path, os.environ, codex.pid), "codex")
 
-    assert not telling.tell(caller_in(repo, CLAUDE_CODE_ENTRYPOINT="sdk-cli"), "claude")
-    assert not telling.tell(caller_in(repo, CI="true"), "gemini")
+    assert not session_start.tell(caller_in(repo, CLAUDE_CODE_ENTRYPOINT="sdk-cli"), "claude")
+    assert not session_start.tell(caller_in(repo, CI="true"), "gemini")
     assert not in_codex("exec", "Fix it.")
     assert "weather" in in_codex("Fix it.")
 
@@ -99,7 +99,7 @@ def test_of_parallel_sessions_in_two_repositories_one_is_asked_each_week(home, r
         preparing.prepare(caller_in(each))
 
     with ThreadPoolExecutor(8) as pool:
-        texts = list(pool.map(telling.tell, map(caller_in, [repo, other] * 4)))
+        texts = list(pool.map(session_start.tell, map(caller_in, [repo, other] * 4)))
 
     assert len(list(filter(None, texts))) == 1
     assert not told(after(6.9, repo)) and not told(after(6.9, other))
@@ -119,7 +119,7 @@ def test_what_was_decided_since_it_was_prepared_is_not_suggested(home, repo, sta
     preparing.prepare(caller)
     actions.dismiss(caller, [rows.find(caller, "weather")], "command")
 
-    assert telling.tell(caller) is None
+    assert session_start.tell(caller) is None
     assert "1. Switch off the server `tides`" in told(caller)
 
 

@@ -15,13 +15,13 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from jouet import files
+from jouet.base import files
+from jouet.base.errors import Precondition
 from jouet.cli.app import run
-from jouet.errors import Precondition
 from jouet.handoff.write import MAX_NOTE
 from jouet.hook.client import MAX_PAYLOAD
+from jouet.lua.sandbox import MAX_SOURCE
 from jouet.notes.draft import MAX_BODY_CHARACTERS
-from jouet.rules.script.sandbox import MAX_SOURCE
 from jouet.sessions.recording import MAX_INPUT_BYTES
 from jouet.shell.line import MAX_LENGTH
 from tests.faults.readers import MARKDOWN, readers, saved

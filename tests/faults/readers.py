@@ -13,22 +13,23 @@ from typing import NamedTuple
 
 import msgspec
 
-from jouet import agents, files, shell, symbols
-from jouet.agents import load
-from jouet.caller import Caller
-from jouet.context import sections
-from jouet.context.measuring import tally
-from jouet.handoff import file as handoff_file
-from jouet.journal import Journal, Position
-from jouet.notes import batch, draft, pointers
-from jouet.notes.search.terms import terms
-from jouet.redact import holds_secret, redact
+from jouet import agents, shell
+from jouet.agents import context_parts
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.journal import Journal, Position
+from jouet.base.redact import holds_secret, redact
+from jouet.context import instruction_sections
+from jouet.context.measuring import daily_totals
+from jouet.edits import toml_text
+from jouet.edits.json_text import JsonText
+from jouet.edits.yaml_text import Tangled, YamlText
+from jouet.handoff import store
+from jouet.llm import replies
+from jouet.notes import adding, anchors, draft, symbols
+from jouet.search.terms import terms
 from jouet.sessions import reading
-from jouet.setup.git_hooks.yamltext import Tangled, YamlText
-from jouet.splice import tomltext
-from jouet.splice.jsontext import JsonText
 from jouet.wind import digest
-from jouet.work import replies
 from tests.support import context
 from tests.support.other_transcripts import Cursor, Gemini
 
@@ -120,7 +121,7 @@ def redaction(text):
 
 def transcript(path, text):
     session = reading.read(saved(path, text))
-    return session, tally.of_file(path), digest.report(Caller.this_process(), [path])
+    return session, daily_totals.of_file(path), digest.report(Caller.this_process(), [path])
 
 
 def payload(agent, text):
@@ -131,13 +132,13 @@ def payload(agent, text):
 
 
 def notes(text):
-    for entry in batch.read(text):
+    for entry in adding.read(text):
         draft.check(draft.tidied(entry.note))
     return True
 
 
 def mentions(text):
-    return pointers.located(text), pointers.files(text), pointers.mentions(text)
+    return anchors.located(text), anchors.files(text), anchors.mentions(text)
 
 
 def source(name, text):
@@ -146,9 +147,13 @@ def source(name, text):
 
 
 def instructions(path, text):
-    found = sections.split(text)
+    found = instruction_sections.split(text)
     assert all(section.text == text[section.start : section.end] for section in found)
-    return found, load.front_matter(saved(path, text)), load.with_imports([path], path.parent)
+    return (
+        found,
+        context_parts.front_matter(saved(path, text)),
+        context_parts.with_imports([path], path.parent),
+    )
 
 
 def json_settings(text):
@@ -158,7 +163,7 @@ def json_settings(text):
 
 
 def toml_settings(path, text):
-    return tomltext.edit(files.read_text(saved(path, text)), path, {("ours", "x"): {"a": 1}})
+    return toml_text.edit(files.read_text(saved(path, text)), path, {("ours", "x"): {"a": 1}})
 
 
 def yaml_settings(path, text):
@@ -212,7 +217,7 @@ def readers(folder, handoff):
             "# Why.\npost-commit:\n  commands:\n    lint: {run: make}\nskip:\n- merge\n",
             CONFIG,
         ),
-        "handoff": Reader(lambda text: handoff_file.read(saved(folder / "h", text)), handoff, JSON),
+        "handoff": Reader(lambda text: store.read(saved(folder / "h", text)), handoff, JSON),
         "journal": Reader(partial(journal, folder / "journal"), event * 2, JSON),
     }
     for name, text in SOURCES.items():

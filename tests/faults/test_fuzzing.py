@@ -10,7 +10,7 @@ from random import Random
 
 import pytest
 
-from jouet.errors import Precondition
+from jouet.base.errors import Precondition
 from tests.faults.readers import readers
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "15"))

@@ -8,8 +8,9 @@ from datetime import timedelta
 
 import pytest
 
-from jouet import files, snapshots
+from jouet.base import files
 from jouet.cli import app as cli
+from jouet.snapshots import store
 from tests.faults import stress
 from tests.faults.writers import WRITERS
 from tests.support.notes import checkout_of
@@ -51,7 +52,7 @@ def test_a_killed_restore_leaves_no_stray_file_and_is_named(repo, jouet, renames
     repo.write(names)
     repo.git("add", "d0")
     was = repo.git("status", "--porcelain", "-uall")
-    id = snapshots.save(checkout_of(repo), label="mine", keep_for=timedelta(days=1)).id
+    id = store.save(checkout_of(repo), label="mine", keep_for=timedelta(days=1)).id
     run("sh", "-c", "git reset --hard; git clean -fd", cwd=repo)
 
     restore = (cli.run, ["snapshots", "restore", id])

@@ -13,8 +13,8 @@ from jouet import ledger
 from jouet.cli.app import run
 from jouet.hook import client, respond
 from jouet.jobs import store as jobs
+from jouet.llm.queue import Queue
 from jouet.notes import feedback
-from jouet.work.queue import Queue
 from tests.support.notes import add_note, caller_in, checkout_of, typed_note
 
 POEM = "".join(f"line {n}\n" for n in range(9))

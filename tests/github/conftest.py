@@ -2,8 +2,8 @@ import os
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
+from jouet.store.checkout import Checkout
 from tests.support.github import github  # noqa: F401
 
 

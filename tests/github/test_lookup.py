@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from jouet.errors import NotFound, Precondition, Remote
+from jouet.base.errors import NotFound, Precondition, Remote
 from jouet.github import status
 
 

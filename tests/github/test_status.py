@@ -1,7 +1,7 @@
 import pytest
 
-from jouet.errors import Precondition, Remote
-from jouet.github import ci, status
+from jouet.base.errors import Precondition, Remote
+from jouet.github import checks, status
 from tests.support.github import check_run, commit_status, review, ruleset
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -71,7 +71,7 @@ def test_a_rerun_counts_once_but_a_namesake_in_another_workflow_counts_too(githu
     ]
     head = github.pull_request("feature", checks=runs)["headRefOid"]
 
-    assert ci.checks(here(), None) == ci.Checks(
+    assert checks.checks(here(), None) == checks.Checks(
         head, ("build", "flaky"), ("build", "deploy"), ("slow",), ("cla",)
     )
 
@@ -123,7 +123,7 @@ def test_a_cut_is_stated_and_nothing_is_concluded_from_it(github, here):
     assert [item.message for item in found.attention] == ["at least 1000 unresolved review threads"]
     assert found.notes[0] == "only the first 1000 checks were read"
     with pytest.raises(Remote, match="only the first 1000 checks"):
-        ci.checks(here(), None)
+        checks.checks(here(), None)
 
 
 @pytest.mark.parametrize("field", ["statusCheckRollup", "checkSuite"])
@@ -138,19 +138,19 @@ def test_withheld_checks_are_neither_missing_nor_passed(github, here, jouet, fie
         f"- incomplete: GitHub withheld {field}: Resource not accessible by personal access token",
     ]
     with pytest.raises(Remote, match="can't read all of the checks"):
-        ci.checks(here(), None)
+        checks.checks(here(), None)
 
 
 def test_without_an_open_pull_request_the_checks_are_those_of_head(github, here, repo):
     github.pull_request("feature", state="MERGED", checks={"old": "SUCCESS"})
     head = repo.commit()
     with pytest.raises(Precondition, match="doesn't have commit"):
-        ci.checks(here(), None)
+        checks.checks(here(), None)
 
     github.commit(head, {"test": "IN_PROGRESS"})
 
-    assert ci.checks(here(), None) == ci.Checks(head, pending=("test",))
-    assert ci.checks(here(), "1").passed == ("old",)
+    assert checks.checks(here(), None) == checks.Checks(head, pending=("test",))
+    assert checks.checks(here(), "1").passed == ("old",)
 
 
 def test_threads_show_the_unresolved_conversation(github, jouet):

@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
-from jouet.errors import Precondition, Remote
-from jouet.github import hosts, status
+from jouet.base.errors import Precondition, Remote
+from jouet.github import remotes, status
 from jouet.github.remotes import Remotes
 from tests.support.github import TOKEN, GitHub, Reply
 from tests.support.sandbox import run
@@ -13,7 +13,7 @@ ENTERPRISE = "https://git.example.invalid"
 
 
 def token_for(name, checkout):
-    return hosts.token(hosts.known(checkout.caller)[name], checkout.caller, 10)
+    return remotes.token(remotes.known(checkout.caller)[name], checkout.caller, 10)
 
 
 def test_the_order_of_tokens(here, program):
@@ -58,7 +58,7 @@ def test_an_enterprise_remote_uses_the_configured_api(here, repo, url, endpoint)
 )
 def test_an_unsafe_api_url_is_refused(here, url):
     with pytest.raises(Precondition, match="must be an https URL"):
-        hosts.known(here(JOUET_GITHUB_API_URL=url).caller)
+        remotes.known(here(JOUET_GITHUB_API_URL=url).caller)
 
 
 def test_the_url_may_end_in_graphql(github, here):

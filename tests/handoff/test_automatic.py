@@ -3,13 +3,11 @@ import time
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
 from jouet.handoff import store
-from jouet.handoff.automatic import hand_off_unasked
-from jouet.handoff.compose import Request, compose
 from jouet.handoff.pickup import pick_up
-from jouet.handoff.write import hand_off
+from jouet.handoff.write import Request, compose, hand_off, hand_off_unasked
+from jouet.store.checkout import Checkout
 from tests.support.hooks import NO_WORKER, Session
 
 

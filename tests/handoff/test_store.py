@@ -2,11 +2,10 @@ import os
 import time
 
 import gitstate
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.handoff.compose import Request
+from jouet.base.caller import Caller
 from jouet.handoff.store import KEPT_PER_BRANCH
-from jouet.handoff.write import hand_off
+from jouet.handoff.write import Request, hand_off
+from jouet.store.checkout import Checkout
 from tests.support.readonly import read_only
 from tests.support.sandbox import run
 

@@ -8,12 +8,13 @@ import psutil
 import pytest
 
 from jouet import agents
-from jouet.caller import Caller
-from jouet.hook import learner, learning
+from jouet.background import learner
+from jouet.base.caller import Caller
+from jouet.hook import learning
 from jouet.hook.respond import respond
-from jouet.learning import background, tally
+from jouet.llm.queue import Queue
+from jouet.notes.learning import background, progress
 from jouet.wind.review import queueing, versions
-from jouet.work.queue import Queue
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.notes import add_note, caller_in, sample_project
 from tests.support.transcripts import Claude
@@ -130,7 +131,7 @@ def test_switched_off_nothing_starts(repo, off):
 
 @pytest.mark.parametrize("agent", [name for name in agents.NAMES if name != "cursor"])
 def test_the_user_hears_once_what_was_done(repo, agent):
-    tally.add(caller_in(repo), "added", 2)
+    progress.add(caller_in(repo), "added", 2)
 
     assert hook(repo, "cursor", "stop") == {}
     assert hook(repo, agent, "stop") == {"systemMessage": "jouet's code notes: 2 added."}
@@ -140,7 +141,7 @@ def test_the_user_hears_once_what_was_done(repo, agent):
 def test_the_first_line_says_how_to_keep_hooks_from_the_runner(repo):
     said = []
     for _ in range(2):
-        tally.add(caller_in(repo), "added")
+        progress.add(caller_in(repo), "added")
         said.append(hook(repo, "claude", "stop", JOUET_WORK_RUNNER="1")["systemMessage"])
 
     assert ["work.background" in line for line in said] == [True, False]

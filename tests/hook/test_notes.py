@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jouet import hooklog
 from jouet.agents import NAMES
+from jouet.base import hook_log
+from jouet.base.places import Places
 from jouet.hook import client
 from jouet.hook.respond import respond
 from jouet.notes.usage_report import report
-from jouet.places import Places
 from tests.support.hooks import NO_WORKER, Session
 from tests.support.notes import CART, add_note, add_notes, caller_in, sample_project, typed_note
 from tests.support.sandbox import run
@@ -32,7 +32,7 @@ examples = { fires = [{ tool = "edit", paths = "cart.py" }], quiet = ["ls"] }
 @pytest.fixture
 def note(repo):
     yield add_note(sample_project(repo), answers=["Why are cart totals rounded once?"])
-    assert not list(hooklog.faults(Places.of(os.environ)))
+    assert not list(hook_log.faults(Places.of(os.environ)))
 
 
 def hook(cwd, kind, agent="claude", session="one", env=None, **fields):

@@ -6,14 +6,13 @@ import time
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
+from jouet.base.places import PRIVATE_STORE
 from jouet.handoff import store
-from jouet.handoff.compose import Request
-from jouet.handoff.write import hand_off
+from jouet.handoff.write import Request, hand_off
 from jouet.hook.respond import respond
-from jouet.places import PRIVATE_STORE
 from jouet.setup import store_check
+from jouet.store.checkout import Checkout
 from tests.setup.homes import save
 from tests.support.hooks import PATIENT, eventually
 

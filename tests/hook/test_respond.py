@@ -4,9 +4,9 @@ import sys
 
 import pytest
 
-from jouet import hooklog
+from jouet.base import hook_log
+from jouet.base.places import Places
 from jouet.hook import client
-from jouet.places import Places
 from tests.support.hooks import NO_WORKER, Session, installed_command
 from tests.support.readonly import read_only
 from tests.support.sandbox import run
@@ -18,7 +18,7 @@ def session(repo):
 
 
 def faults():
-    return [fault.message for fault in hooklog.faults(Places.of(os.environ))]
+    return [fault.message for fault in hook_log.faults(Places.of(os.environ))]
 
 
 def test_a_session_starts_with_a_short_primer(session):

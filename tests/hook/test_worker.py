@@ -13,8 +13,8 @@ import pytest
 
 from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
+from jouet.base.settings import SNAPSHOT_TIMEOUT_MS
 from jouet.hook import client
-from jouet.settings import SNAPSHOT_TIMEOUT_MS
 from jouet.setup.installed import timeout_seconds
 from tests.support.hooks import (
     NO_WORKER,

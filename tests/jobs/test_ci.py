@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.errors import NotFound, Remote
-from jouet.jobs import ci
-from jouet.jobs.polling import Patience
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Remote
+from jouet.jobs import wait_for_ci
+from jouet.jobs.waits import Patience
+from jouet.store.checkout import Checkout
 from tests.support.github import Reply, ruleset
 
 
@@ -30,7 +30,7 @@ class Waiter:
             next(upcoming, lambda: None)()
 
         checkout = Checkout.of(Caller(self.repo.path, os.environ, os.getpid()))
-        return ci.settled(checkout, None, Patience(600, lambda: sum(self.sleeps), sleep))
+        return wait_for_ci.settled(checkout, None, Patience(600, lambda: sum(self.sleeps), sleep))
 
 
 @pytest.fixture
@@ -60,7 +60,7 @@ def test_checks_appear_late_and_are_asked_about_less_and_less(github, head, wait
 
     assert checks.passed == ("test",)
     assert waiter.sleeps == sorted(waiter.sleeps)
-    assert (waiter.sleeps[0], waiter.sleeps[-1]) == ci.PAUSES
+    assert (waiter.sleeps[0], waiter.sleeps[-1]) == wait_for_ci.PAUSES
 
 
 def test_a_commit_without_checks_is_not_a_pass(github, head, waiter):
@@ -75,7 +75,7 @@ def test_a_required_check_that_never_starts_ends_the_wait(github, head, waiter):
     github.pull_request("main", head=head, checks={"lint": "SUCCESS"}, base=base)
 
     assert waiter.wait().missing == ("e2e",)
-    assert sum(waiter.sleeps) >= ci.APPEAR_SECONDS
+    assert sum(waiter.sleeps) >= wait_for_ci.APPEAR_SECONDS
 
 
 def test_a_passing_fault_is_ridden_out_and_a_rate_limit_is_obeyed(github, head, waiter):
@@ -89,7 +89,7 @@ def test_a_passing_fault_is_ridden_out_and_a_rate_limit_is_obeyed(github, head, 
 @pytest.mark.parametrize(
     ("reply", "requests"),
     [
-        (Reply(body=b"<html>"), ci.FAULTS_IN_A_ROW),
+        (Reply(body=b"<html>"), wait_for_ci.FAULTS_IN_A_ROW),
         (Reply(429, headers={"retry-after": 3600}), 1),
         (Reply(403), 1),
     ],

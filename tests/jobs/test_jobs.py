@@ -9,9 +9,9 @@ from pathlib import Path
 import psutil
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.jobs import control, log, store
+from jouet.base.caller import Caller
+from jouet.jobs import control, store
+from jouet.store.checkout import Checkout
 from tests.support.hooks import eventually
 from tests.support.readonly import read_only
 from tests.support.sandbox import BIN, run
@@ -154,14 +154,14 @@ def test_the_command_and_the_log_are_stored_without_secrets_and_in_private(jouet
 
 
 def test_logs_say_what_was_cut_and_carry_no_terminal_escapes(jouet, start):
-    flood = f"head -c {2 * log.PART_BYTES + 5} /dev/zero | tr '\\0' x"
+    flood = f"head -c {2 * store.PART_BYTES + 5} /dev/zero | tr '\\0' x"
     job = start(rf"echo first; {flood}; printf '\n\033[31mred\033]0;title\377\r\n'")
     jouet("wait", "job", job["id"])
 
     note, long, last = jouet("job", "logs", job["id"], "-n", "9" * 30).out.splitlines()
 
     assert note.startswith("[the first 8 MiB are no longer kept; 1 long line cut;")
-    assert (len(long), last) == (log.MAX_LINE, "red\\x1b]0;title\ufffd")
+    assert (len(long), last) == (store.MAX_LINE, "red\\x1b]0;title\ufffd")
     assert sorted(path.name for path in Path(job["log"]).parent.glob("log*")) == ["log", "log.2"]
 
 

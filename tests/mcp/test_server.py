@@ -6,11 +6,10 @@ import anyio
 import pytest
 from mcp import Client, MCPError, types
 
-from jouet.caller import Caller
-from jouet.cli.failures import classify
-from jouet.cli.sandbox import TOOL_OF
+from jouet.base.caller import Caller
+from jouet.cli.failures import TOOL_OF, classify
 from jouet.mcp.server import build
-from jouet.setup.server import THIS_INSTALL
+from jouet.setup.mcp_server import THIS_INSTALL
 from tests.support.sandbox import run
 
 MAX_DEFINITIONS = 3000  # Characters, which is under 1,000 tokens.

@@ -3,9 +3,9 @@ import json
 import pytest
 from msgspec.structs import replace
 
-from jouet.errors import Precondition
-from jouet.notes import adding, batch, editing, links, shelving, store
-from jouet.notes.confirming import confirm
+from jouet.base.errors import Precondition
+from jouet.notes import adding, archive, editing, links, store
+from jouet.notes.editing import confirm
 from tests.support.notes import CART, add_note, add_notes, checkout_of, sample_project, typed_note
 
 ONE, TWO = typed_note("One"), typed_note("Two")
@@ -26,7 +26,7 @@ def test_notes_read_the_same_however_they_were_saved(tmp_path):
     file = tmp_path / "notes.json"
     for text in saved:
         file.write_bytes(text.encode())
-        assert [entry.note.title for entry in batch.read(batch.text_of(file))] == ["One", "Two"]
+        assert [entry.note.title for entry in adding.read(adding.text_of(file))] == ["One", "Two"]
 
 
 def test_a_bad_line_is_named_and_none_is_stored(checkout):
@@ -40,7 +40,7 @@ def test_a_bad_line_is_named_and_none_is_stored(checkout):
     }
     for line, said in bad.items():
         with pytest.raises(Precondition) as refused:
-            adding.add(checkout, batch.read(f"{json.dumps(ONE)}\n\n{line}\n"))
+            adding.add(checkout, adding.read(f"{json.dumps(ONE)}\n\n{line}\n"))
         assert refused.value.message.startswith(said)
     assert store.read(checkout) == {}
 
@@ -66,21 +66,21 @@ def test_an_export_comes_back_whole_although_the_code_has_moved_on(repo, checkou
     editing.edit(checkout, store.get(checkout, one), {"body": "Rounded last, à la caisse."})
     repo.write({"shop/cart.py": CART.replace("1 + tax", "2 + tax")})
     confirm(checkout, [one])
-    shelving.archive(checkout, [two], "a duplicate")
+    archive.archive(checkout, [two], "a duplicate")
     exported = jouet("notes", "export").out
     clone = repo.clone("clone")
     clone.git("rm", "shop/cart.py")
 
     there = checkout_of(clone)
-    outcomes = [added.outcome for _ in "12" for added in adding.add(there, batch.read(exported))]
+    outcomes = [added.outcome for _ in "12" for added in adding.add(there, adding.read(exported))]
 
     assert outcomes == ["added", "added", "unchanged", "unchanged"]
     assert store.read(there) == store.read(checkout)
     assert len(store.get(there, one).deps[0].hashes) == 2
     with pytest.raises(Precondition, match=r"line 1: deps\[0\]: ../cart.py is outside"):
-        adding.add(there, batch.read(exported.replace("shop/", "../")))
+        adding.add(there, adding.read(exported.replace("shop/", "../")))
 
-    adding.add(there, batch.read(exported.replace("Rounded last", "Rounded at the end")))
+    adding.add(there, adding.read(exported.replace("Rounded last", "Rounded at the end")))
     corrected = store.get(there, one)
     assert corrected.body.startswith("Rounded at the end")
     assert corrected.history[-1].body.startswith("Rounded last")

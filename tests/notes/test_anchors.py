@@ -2,10 +2,10 @@ import re
 
 import pytest
 
-from jouet.errors import Precondition
-from jouet.notes import intake
+from jouet.base.errors import Precondition
+from jouet.notes import validate
 from jouet.notes.draft import Draft, convert
-from jouet.notes.project import Project
+from jouet.notes.project_files import Project
 from jouet.notes.record import Source
 from tests.support.notes import checkout_of, sample_project, typed_note
 
@@ -19,7 +19,7 @@ def prepare(repo):
 
     def prepare(**fields):
         draft = convert(typed_note(**fields), Draft)
-        return intake.prepare(Project.of(checkout), draft, Source("human"))
+        return validate.prepare(Project.of(checkout), draft, Source("human"))
 
     return prepare
 

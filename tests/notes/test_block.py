@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jouet.notes import block
+from jouet.notes import answer as block
 from jouet.notes.answer import Answer, Place, Served
 from jouet.notes.freshness import Change
 

@@ -1,8 +1,8 @@
 import pytest
 from msgspec.structs import replace
 
-from jouet.errors import Precondition
-from jouet.notes import confirming, store
+from jouet.base.errors import Precondition
+from jouet.notes import editing, store
 from jouet.notes.code import Code
 from jouet.notes.record import Archival, Retirement
 from tests.support.notes import CART, TAX, add_note, checkout_of, sample_project
@@ -14,7 +14,7 @@ CHANGED = CART.replace("1 + tax", "1 - tax")
 
 
 def confirm(repo, *notes):
-    return confirming.confirm(checkout_of(repo), [note.id for note in notes])[0]
+    return editing.confirm(checkout_of(repo), [note.id for note in notes])[0]
 
 
 def test_a_note_is_checked_and_confirmed_on_one_branch_and_holds_on_both(repo, jouet):
@@ -45,7 +45,7 @@ def test_a_warm_check_loads_no_git_or_parser_and_needs_to_write_nothing(repo, jo
     settle()
     jouet("notes", "check")
     imports = jouet("notes", "check", env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-    heavy = ("dulwich", "tree_sitter", "jouet.checkout", "jouet.notes.search")
+    heavy = ("dulwich", "tree_sitter", "jouet.store.checkout", "jouet.notes.search")
     assert [name for name in heavy if name in imports] == []
 
     repo.write({"shop/cart.py": CHANGED})
@@ -90,12 +90,12 @@ def test_nothing_is_confirmed_if_one_dep_is_gone_or_half_edited(repo, text, prob
 
 def test_confirming_brings_back_a_retired_note_and_forgets_only_the_oldest_version(repo):
     note = add_note(sample_project(repo))
-    versions = tuple(f"{n:016x}" for n in range(confirming.MAX_VERSIONS))
+    versions = tuple(f"{n:016x}" for n in range(editing.MAX_VERSIONS))
     retired = Retirement(note.created_at, "wrong", everywhere=True)
     worn = replace(note, retired=retired, deps=(replace(note.deps[0], hashes=versions),))
     checkout = checkout_of(repo)
 
-    back = confirming.confirmed(checkout, Code(checkout.caller), worn)
+    back = editing.confirmed(checkout, Code(checkout.caller), worn)
 
     assert verdict_on(repo, back) == "fresh"
     assert back.deps[0].hashes == (*versions[1:], *note.deps[0].hashes)

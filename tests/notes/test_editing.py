@@ -4,8 +4,8 @@ import shlex
 import pytest
 from msgspec.structs import replace
 
-from jouet.errors import Failed, NotFound, Precondition
-from jouet.notes import edit_page, editing, listing, shelving, store
+from jouet.base.errors import Failed, NotFound, Precondition
+from jouet.notes import archive, editing, listing, store
 from jouet.notes.record import Retirement
 from tests.support.notes import CART, add_note, checkout_of, sample_project
 
@@ -63,9 +63,9 @@ def test_an_edit_follows_a_renamed_file_and_names_a_dep_that_is_gone(repo, check
 
 
 def test_the_editor_changes_what_was_typed_and_leaves_no_file(repo, tmp_path, checkout, note):
-    assert edit_page.edit_by_hand(checkout_of(repo, EDITOR="true"), note).fields == []
+    assert editing.edit_by_hand(checkout_of(repo, EDITOR="true"), note).fields == []
 
-    edited = edit_page.edit_by_hand(
+    edited = editing.edit_by_hand(
         editor_that(repo, tmp_path, 'printf -- "---\\nMore." >>"$1"'), note
     )
 
@@ -76,7 +76,7 @@ def test_the_editor_changes_what_was_typed_and_leaves_no_file(repo, tmp_path, ch
 def test_a_refused_edit_keeps_what_was_typed(repo, tmp_path, checkout, note, jouet):
     script = 'page=$(sed s/Cart.total/Cart.totl/ "$1"); echo "$page Much thought." >"$1"'
     with pytest.raises(Precondition, match=r"deps\[0\]") as refused:
-        edit_page.edit_by_hand(editor_that(repo, tmp_path, script), note)
+        editing.edit_by_hand(editor_that(repo, tmp_path, script), note)
     assert store.get(checkout, note.id) == note
 
     (page,) = checkout.caller.places.state.glob("edits/*")
@@ -88,17 +88,17 @@ def test_a_refused_edit_keeps_what_was_typed(repo, tmp_path, checkout, note, jou
 
 def test_an_editor_that_fails_changes_nothing(repo, tmp_path, checkout, note):
     with pytest.raises(Failed, match="exited with 1"):
-        edit_page.edit_by_hand(editor_that(repo, tmp_path, 'echo more >>"$1"; exit 1'), note)
+        editing.edit_by_hand(editor_that(repo, tmp_path, 'echo more >>"$1"; exit 1'), note)
     assert store.get(checkout, note.id) == note
 
 
 def test_restore_brings_back_the_archived_the_retired_and_the_removed(repo, checkout):
     archived, retired, removed = (add_note(repo, title) for title in "ABC")
-    shelving.archive(checkout, [archived.id], "unused")
+    archive.archive(checkout, [archived.id], "unused")
     wrong = replace(retired, retired=Retirement(checkout.now(), "wrong", everywhere=True))
     store.change(checkout, lambda _: {retired.id: wrong}, "Retire")
     last = editing.edit(checkout, removed, {"title": "C, corrected"}).note
-    shelving.remove(checkout, [removed.id])
+    archive.remove(checkout, [removed.id])
 
     def titles(**filters):
         return [note.title for note, _ in listing.listing(checkout.caller, **filters).notes]
@@ -106,10 +106,10 @@ def test_restore_brings_back_the_archived_the_retired_and_the_removed(repo, chec
     assert (titles(status="fresh"), titles(status="invalid")) == ([], ["B"])
     assert (titles(archived=True), titles(kind="howto")) == (["A"], [])
     with pytest.raises(NotFound):
-        shelving.restore(checkout, [archived.id, "no-such"])
+        archive.restore(checkout, [archived.id, "no-such"])
     assert titles(archived=True) == ["A"]
 
-    shelving.restore(checkout, [note.id[:6] for note in (archived, retired, removed)])
+    archive.restore(checkout, [note.id[:6] for note in (archived, retired, removed)])
 
     assert titles(status="fresh") == ["A", "B", "C, corrected"]
     assert store.get(checkout, removed.id) == last

@@ -2,8 +2,8 @@
 
 import pytest
 
-from jouet.errors import NotFound, Precondition
-from jouet.notes import confidence, feedback, freshness, store
+from jouet.base.errors import NotFound, Precondition
+from jouet.notes import feedback, freshness, store
 from jouet.notes.code import Code
 from tests.support.notes import add_note, checkout_of, sample_project
 
@@ -54,4 +54,4 @@ def test_bad_feedback_changes_nothing(repo, shop):
 
 
 def test_confidence_stays_between_nothing_and_certainty():
-    assert (confidence.lowered(0.1), confidence.raised(0.98)) == (0, 1)
+    assert (feedback.lowered(0.1), feedback.raised(0.98)) == (0, 1)

@@ -7,9 +7,8 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
-from jouet import symbols
 from jouet.notes import code as code_module
-from jouet.notes import index
+from jouet.notes import index, symbols
 from jouet.notes.checking import check_notes
 from jouet.notes.code import Code, stamp
 from jouet.notes.code_cache import CodeCache

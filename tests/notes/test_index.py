@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
-from jouet import locks
-from jouet.notes import index, indexing, shelving, store
+from jouet.base import locks
+from jouet.notes import archive, index, index_update, store
 from jouet.notes.index import Index
 from tests.support.notes import (
     add_note,
@@ -97,7 +97,7 @@ def test_a_hook_does_not_wait_for_a_large_rebuild(repo):
 
 def test_notes_are_read_where_the_cache_cannot_be_written(repo, note, home):
     add_note(repo, "Second")
-    shelving.remove(checkout_of(repo), [note.id])
+    archive.remove(checkout_of(repo), [note.id])
     add_note(repo, "Third")
     write_behind_its_back(repo, {"broken": {}})
 
@@ -107,7 +107,7 @@ def test_notes_are_read_where_the_cache_cannot_be_written(repo, note, home):
 
 
 def test_a_suspended_writer_keeps_nobody_from_the_notes(repo, note, monkeypatch):
-    monkeypatch.setattr(indexing, "PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(index_update, "PATIENCE_SECONDS", 0)
 
     with locks.locked(index.place(caller_in(repo)).with_suffix(".lock"), 0):
         add_note(repo, "Second")
@@ -120,7 +120,7 @@ def test_an_index_that_stays_locked_is_not_waited_for_without_end(repo, note, mo
 
     with closing(sqlite3.connect(index.place(caller_in(repo)))) as other:
         other.execute("BEGIN EXCLUSIVE")
-        with closing(indexing.catch_up(caller_in(repo), patient=True)) as db:
+        with closing(index_update.catch_up(caller_in(repo), patient=True)) as db:
             assert Index(caller_in(repo), db).count() == 1
 
 
@@ -149,7 +149,7 @@ def test_a_removed_note_leaves_no_word_in_the_cache(repo, note):
     private = add_note(repo, "Second", "It was built for xylophon.")
     assert b"xylophon" in cached(repo)
 
-    shelving.remove(checkout_of(repo), [private.id])
+    archive.remove(checkout_of(repo), [private.id])
 
     assert b"xylophon" not in cached(repo)
 

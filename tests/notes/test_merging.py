@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitstate import Conflict
-from jouet.notes import draft, editing, index, merging, shelving, store
-from jouet.notes.confirming import confirm
+from jouet.notes import archive, draft, editing, index, merging, store
+from jouet.notes.editing import confirm
 from jouet.notes.record import Note
 from jouet.sync import repository
 from tests.support.notes import CART, add_note, sample_project
@@ -122,7 +122,7 @@ def test_two_clones_change_the_same_notes_and_sync(repo, tmp_path):
         machine.repo.write({"shop/cart.py": CART.replace("1 + tax", f"{factor} + tax")})
         confirm(machine.checkout, [confirmed.id])
         editing.edit(machine.checkout, reworded, {"body": f"The factor is {factor}."})
-    shelving.archive(laptop.checkout, [confirmed.id], "unused")
+    archive.archive(laptop.checkout, [confirmed.id], "unused")
     future = desktop.stored("notes")[confirmed.id] | {"future": [1]}
     desktop.checkout.collection("notes", dict).update(lambda _: {confirmed.id: future}, "Newer")
     sync(laptop, desktop, laptop)

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from jouet.errors import Precondition
+from jouet.base.errors import Precondition
 from jouet.notes.semantic import download, model
 from tests.notes.test_semantic import MODEL, needs_extra, needs_model
 from tests.support.notes import caller_in

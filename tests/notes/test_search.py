@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from jouet.notes import search, store
 from jouet.notes.index import Index, erase
 from jouet.notes.record import Archival
-from jouet.notes.search.english import stem
-from jouet.notes.search.terms import terms
 from jouet.notes.semantic import Meaning
+from jouet.search.english import stem
+from jouet.search.terms import terms
 from tests.support.notes import add_notes, caller_in, checkout_of, sample_project, typed_note
 
 LEDGER = """\

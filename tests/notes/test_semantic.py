@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from jouet import residents
+from jouet.base import socket_servers
 from jouet.hook import client as hook_client
 from jouet.notes import semantic, store
 from jouet.notes.index import Index
@@ -39,7 +39,7 @@ def nearest(caller, request, patient=True):
 
 
 def process(caller):
-    return psutil.Process(residents.pid(client.address(caller)))
+    return psutil.Process(socket_servers.pid(client.address(caller)))
 
 
 @needs_model
@@ -117,12 +117,12 @@ def test_an_idle_process_leaves_with_its_socket(tmp_path):
 )
 def test_nothing_starts_without_a_model_or_when_it_is_off(repo, env):
     assert nearest(caller_in(repo, **env), PRICE) is None
-    assert residents.addresses(os.environ) == []
+    assert socket_servers.addresses(os.environ) == []
 
 
 @needs_model
 def test_nothing_listens_in_a_folder_that_others_can_enter(caller):
-    folder = Path(residents.folder(caller.env))
+    folder = Path(socket_servers.folder(caller.env))
     assert str(folder) == hook_client.folder(caller.env)
     folder.mkdir()
     folder.chmod(0o755)

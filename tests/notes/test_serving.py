@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from jouet.notes import block, serving, usage
+from jouet.notes import answer as block
+from jouet.notes import serving, usage
 from jouet.notes.usage_report import report
 from tests.support.notes import CART, add_note, caller_in, sample_project
 from tests.support.readonly import read_only
@@ -97,7 +98,7 @@ def test_orient_loads_no_git_library(repo, note):
 
     assert note.id in done.out
     loaded = {line.split("|")[-1].strip() for line in done.err.splitlines()}
-    assert not loaded & {"dulwich", "jouet.checkout"}
+    assert not loaded & {"dulwich", "jouet.store.checkout"}
 
 
 def test_a_sandbox_that_cannot_write_still_gets_notes(repo, note, tmp_path):

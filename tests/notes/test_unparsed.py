@@ -2,8 +2,8 @@
 
 import pytest
 
-from jouet.errors import Precondition
-from jouet.notes.confirming import confirm
+from jouet.base.errors import Precondition
+from jouet.notes.editing import confirm
 from tests.support.notes import add_note, checkout_of
 from tests.support.verdicts import verdict_on
 

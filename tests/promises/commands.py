@@ -11,7 +11,7 @@ def everything():
 def _below(path, command):
     yield path, command
     for name, child in getattr(command, "commands", {}).items():
-        loaded = app.load(name, command.package) if hasattr(command, "package") else child
+        loaded = app.load(name, command.targets[name]) if hasattr(command, "targets") else child
         yield from _below(f"{path} {name}", loaded)
 
 

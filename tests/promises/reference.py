@@ -6,7 +6,7 @@ import tomllib
 from importlib import import_module
 from importlib.resources import files
 
-from jouet import workload
+from jouet.background import work_kinds
 from jouet.cli.commands import JOBS
 from jouet.handoff import drift
 from jouet.mcp.tools import TOOLS
@@ -99,7 +99,7 @@ def _work():
         return f"`{kind}`", _prose(_first_paragraph(import_module(module).__doc__))
 
     yield "## Kinds of work"
-    yield _table(("Kind", "What it is"), (row(*pair) for pair in workload.MODULES.items()))
+    yield _table(("Kind", "What it is"), (row(*pair) for pair in work_kinds.MODULES.items()))
 
 
 def _table(columns, rows):

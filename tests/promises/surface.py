@@ -9,8 +9,8 @@ import re
 from pathlib import Path
 
 import gitstate
-from jouet import errors, settings
-from jouet.caller import SESSION_VARIABLES
+from jouet.base import errors, settings
+from jouet.base.caller import SESSION_VARIABLES
 from tests.promises import commands, story, tour
 from tests.support.sandbox import PROJECT
 

@@ -11,7 +11,7 @@ from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from unittest import mock
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.cli import app, output
 from tests.support.repos import Repo
 from tests.support.sandbox import Run, run

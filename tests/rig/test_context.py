@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 import tomlkit
 
+from jouet.base.settings import CALIBRATION
 from jouet.context import actions
-from jouet.context.measuring.sizing import tokens_per_character
+from jouet.context.measuring.measured import tokens_per_character
 from jouet.context.rows import Row
-from jouet.context.rows.judging import FEWEST_SESSIONS
-from jouet.context.weekly import preparing, telling
-from jouet.settings import CALIBRATION
+from jouet.context.rows.row import FEWEST_SESSIONS
+from jouet.context.weekly import preparing, session_start
 from tests.context.test_weekly import work
 from tests.support.notes import caller_in
 
@@ -107,4 +107,4 @@ def test_a_headless_session_leaves_the_weekly_suggestion(agent, repo, home, joue
     seen = agent.play({"say": "Done."}, env={"JOUET_CONTEXT_SUGGEST": "1"}).seen
 
     assert "jouet is installed" in seen and "ask the user which" not in seen
-    assert "ask the user which" in telling.tell(caller_in(repo))
+    assert "ask the user which" in session_start.tell(caller_in(repo))

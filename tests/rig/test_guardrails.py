@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from tests.setup.homes import LAUNCHER
 from tests.setup.installs import Install, installed_hook, set_up_the_old_way
 from tests.support.repos import Repo

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from jouet.work.queue import Queue
+from jouet.llm.queue import Queue
 from tests.support.notes import caller_in, sample_project
 from tests.support.repos import Repo
 

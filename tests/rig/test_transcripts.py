@@ -1,7 +1,7 @@
 """What the real agents write is read as what they were scripted to do."""
 
 from jouet import ledger
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sessions import catalog
 from jouet.sessions.reading import read
 

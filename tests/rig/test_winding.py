@@ -6,7 +6,7 @@ import shlex
 
 import pytest
 
-from jouet.places import Places
+from jouet.base.places import Places
 from tests.support.mise import mise_environment
 
 MISSING = "frobnicate --all"

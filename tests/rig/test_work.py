@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sessions import catalog
 from jouet.wind.review import queueing, versions
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.cli.failures import classify
 from jouet.routines import library, running
 from jouet.routines.primitives import Console

@@ -5,11 +5,11 @@ from threading import Thread
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.errors import Failed, NotFound, Precondition, Remote, TimedOut
-from jouet.routines.interpreter import Limits
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed, NotFound, Precondition, Remote, TimedOut
+from jouet.lua.sandbox import Budget
+from jouet.routines.running import Limits
 from jouet.rules import gaps
-from jouet.rules.script.sandbox import Budget
 from tests.support.pitchfork import daemon
 
 

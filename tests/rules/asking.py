@@ -6,7 +6,7 @@ from pathlib import Path
 
 from jouet import shell
 from jouet.agents.events import Call
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.rules.judge import judge
 from jouet.rules.verdict import Case
 from tests.support.hooks import PATIENT, Session

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from jouet import shell
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.rules import library
 from jouet.rules.cache import Cache
 from tests.rules.asking import DEPLOY, caller, fired, write_rule

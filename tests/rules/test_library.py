@@ -1,6 +1,6 @@
 import pytest
 
-from jouet.errors import Precondition
+from jouet.base.errors import Precondition
 from jouet.rules import examples, library
 from jouet.rules.trust import trust, untrust
 from tests.rules.asking import DEPLOY, caller, fired, write_rule

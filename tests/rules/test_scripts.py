@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from jouet.agents.events import Call
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.rules import script
 from jouet.rules.script import Answer
 from jouet.rules.verdict import Case

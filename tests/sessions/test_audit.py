@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sessions import audit, parallel
 from tests.support.sandbox import BIN
 from tests.support.transcripts import Claude, Codex

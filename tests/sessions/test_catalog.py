@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Usage
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Usage
 from jouet.sessions import catalog
 from tests.support.transcripts import Claude, Codex
 

@@ -1,6 +1,6 @@
 import pytest
 
-from jouet.sessions import categories
+from jouet.sessions import call_categories
 from jouet.sessions.commands import parsed, skimmed
 
 LINES = {
@@ -41,8 +41,8 @@ LINES = {
 
 @pytest.mark.parametrize(("line", "name"), [(x, name) for name in LINES for x in LINES[name]])
 def test_skimming_a_line_names_it_as_parsing_does(line, name):
-    assert categories.of_line(line) == name
-    assert categories.of_commands(parsed(line).commands) == name
+    assert call_categories.of_line(line) == name
+    assert call_categories.of_commands(parsed(line).commands) == name
 
 
 @pytest.mark.parametrize("piece", ["<<A\n", '"\\', "A=1 ", "do ", "#", ">"])

@@ -1,9 +1,9 @@
 import pytest
 
-from jouet.agents import lines
-from jouet.errors import Precondition
-from jouet.redact import redact
-from jouet.sessions import excerpts, gathering
+from jouet.agents import json_lines
+from jouet.base.errors import Precondition
+from jouet.base.redact import redact
+from jouet.sessions import reading
 from jouet.sessions.reading import read
 from jouet.shell import parse
 from tests.support.transcripts import TOKENS, Claude, Codex
@@ -27,7 +27,7 @@ def test_bad_lines_are_passed_over_and_counted(home, agent):
         (b"", "is empty"),
         (b'{"type": "user"}\n', "is not a transcript"),
         (b'{"type": "thread.started"}\n', "Codex event stream"),
-        (lines.ZSTD_MAGIC + b"\xff" * 99, "is damaged"),
+        (json_lines.ZSTD_MAGIC + b"\xff" * 99, "is damaged"),
     ],
 )
 def test_what_is_no_transcript_is_refused_by_name(home, content, cause):
@@ -40,15 +40,15 @@ def test_what_is_no_transcript_is_refused_by_name(home, content, cause):
 def test_unpacking_has_a_limit(home, monkeypatch):
     path = Codex(home).say("x" * 2_000_000).write(home / "rollout.jsonl.zst")
     assert read(path).tokens.total == sum(TOKENS)
-    monkeypatch.setattr(lines, "MAX_UNPACKED_BYTES", 1 << 20)
+    monkeypatch.setattr(json_lines, "MAX_UNPACKED_BYTES", 1 << 20)
 
     with pytest.raises(Precondition, match="more than 1 MiB"):
         read(path)
 
 
 def test_a_session_too_large_to_hold_says_so_and_keeps_its_total(home, monkeypatch):
-    monkeypatch.setattr(gathering, "ROOMY_BYTES", 5_000)
-    monkeypatch.setattr(gathering, "FULL_BYTES", 20_000)
+    monkeypatch.setattr(reading, "ROOMY_BYTES", 5_000)
+    monkeypatch.setattr(reading, "FULL_BYTES", 20_000)
     claude = Claude(home)
     for _ in range(100):
         claude.shell(f"git commit -m '{'word ' * 100}'")
@@ -69,5 +69,5 @@ def test_no_cut_hides_a_secret_from_redaction(secret):
     text = f"some words {secret} more\nother words {secret} end\nlast"
 
     for most in range(2 * len(text)):
-        assert "QQ" not in redact(excerpts.ends(text, most))
-        assert "QQ" not in redact(excerpts.beginning(text, most))
+        assert "QQ" not in redact(reading.ends(text, most))
+        assert "QQ" not in redact(reading.beginning(text, most))

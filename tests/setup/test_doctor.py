@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from jouet import hooklog
 from jouet.agents import NAMES
-from jouet.caller import Caller
+from jouet.base import hook_log
+from jouet.base.caller import Caller
 from tests.setup.homes import commands, load, save
 from tests.support.sandbox import run
 
@@ -70,8 +70,8 @@ def test_everything_else_that_is_wrong_is_listed_at_once(home, repo, jouet):
     rule = save(home / ".config/jouet/rules/bad.toml", "[[rule")
     theirs = '[[rule]]\nname = "a"\nwhy = "b"\nmessage = "c"\nmatch = { command = "ls" }\n'
     save(repo.path / ".jouet/rules/team.toml", theirs)
-    hooklog.fault(Caller(home, os.environ, 0), "claude", "stop", "it broke")
-    hooklog.fault(Caller(home, os.environ, 0, clock=lambda: 1.0), "claude", "stop", "long ago")
+    hook_log.fault(Caller(home, os.environ, 0), "claude", "stop", "it broke")
+    hook_log.fault(Caller(home, os.environ, 0, clock=lambda: 1.0), "claude", "stop", "long ago")
 
     assert problems(jouet, env={"JOUET_HOOKS": "off"}) == {
         "unreadable": f"$EDITOR {cursor}",

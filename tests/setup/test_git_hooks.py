@@ -8,12 +8,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from jouet import hooklog
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.hook import upkeep
-from jouet.places import PRIVATE_STORE
+from jouet.background import after_commit
+from jouet.base import hook_log
+from jouet.base.caller import Caller
+from jouet.base.places import PRIVATE_STORE
 from jouet.setup import git_hooks, launcher
+from jouet.store.checkout import Checkout
 from tests.support.hooks import NO_WORKER, Session
 from tests.support.repos import Repo
 from tests.support.sandbox import run
@@ -112,10 +112,10 @@ def test_a_step_that_fails_is_logged_and_the_rest_go_on(repo):
     repo.write({".git/jouet/checks/new": "not a folder"})
     caller = caller_in(repo)
 
-    upkeep.run(caller, repo.git_dir, "post-commit")
+    after_commit.run(caller, repo.git_dir, "post-commit")
 
     assert not has_snapshots(repo)
-    assert [fault.agent for fault in hooklog.faults(caller.places)] == ["git"]
+    assert [fault.agent for fault in hook_log.faults(caller.places)] == ["git"]
 
 
 def test_python_starts_only_when_there_may_be_work(repo, starts):

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from jouet import hooklog
-from jouet.caller import Caller
+from jouet.base import hook_log
+from jouet.base.caller import Caller
 from jouet.setup.doctor import examine
 from jouet.setup.hooks import plan_install
 from tests.setup.homes import LAUNCHER, load, save
@@ -57,8 +57,8 @@ def test_calls_without_a_hook_are_a_problem_until_one_fires(home, repo, jouet, a
 def test_hooks_that_fire_elsewhere_do_not_hide_it(home, repo):
     set_up(repo, "claude")
     session(home, repo)
-    hooklog.fired(at(repo).places, "claude")
-    hooklog.heard_from(at(repo).places, "claude", "another-session", str(home))
+    hook_log.fired(at(repo).places, "claude")
+    hook_log.heard_from(at(repo).places, "claude", "another-session", str(home))
 
     assert str(repo.path) in found(at(repo))["not_firing"].message
 

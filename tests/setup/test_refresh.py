@@ -7,8 +7,8 @@ import pytest
 
 from jouet.agents import NAMES
 from jouet.agents.wiring import wiring
-from jouet.caller import Caller
-from jouet.setup import hooks, refresh, server, skill
+from jouet.base.caller import Caller
+from jouet.setup import hooks, mcp_server, refresh, skill
 from jouet.setup.doctor import examine
 from tests.setup.homes import LAUNCHER, load, save, tree
 from tests.setup.installs import Install, denies, fire, installed_hook, set_up_the_old_way
@@ -26,7 +26,7 @@ def problems(caller):
 def test_one_session_start_refreshes_every_agent_and_says_so_once(home, repo, caller):
     for name in NAMES:
         set_up_the_old_way(caller, name)
-    entry = {"command": sys.executable, "args": server.BEFORE_THE_LAUNCHER, "timeout": 5}
+    entry = {"command": sys.executable, "args": mcp_server.BEFORE_THE_LAUNCHER, "timeout": 5}
     servers = save(home / ".claude.json", {"mcpServers": {"jouet": {"type": "stdio", **entry}}})
 
     assert "brought up to date" in fire("session-start", repo.path)["systemMessage"]

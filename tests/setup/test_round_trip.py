@@ -8,9 +8,9 @@ from pathlib import Path
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.edits.json_text import JsonText
 from jouet.setup.hooks import plan_install, plan_uninstall
-from jouet.splice.jsontext import JsonText
 from tests.setup.homes import group, save, tree
 
 SPACES = ["", "", " ", "\n", "\n  ", "\n\t", "\n\n    "]

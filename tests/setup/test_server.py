@@ -4,7 +4,7 @@ import os
 import pytest
 
 from jouet.agents import NAMES
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.setup.doctor import examine
 from jouet.setup.hooks import plan_install, plan_uninstall
 from tests.setup.homes import LAUNCHER, load, save, tree

@@ -5,8 +5,8 @@ import subprocess
 import pytest
 
 from jouet.agents import NAMES
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.setup.hooks import plan_install
 from jouet.setup.launcher import portable
 from tests.setup.homes import LAUNCHER, commands, group, load, save, tree

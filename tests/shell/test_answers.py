@@ -1,7 +1,7 @@
 import pytest
 
 from jouet import shell
-from jouet.shell.answers import is_answer
+from jouet.shell.failure_statuses import is_answer
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from jouet.shell import fallback, parse, treesitter
+from jouet.shell import bashlex_parser, parse, tree_sitter_parser
 from jouet.shell.context import Place, Shell
 from jouet.shell.mask import Mask
 from jouet.shell.walk import Walk
@@ -99,4 +99,4 @@ def test_the_two_grammars_agree(text):
         walk = Walk(lambda inner, body: grammar.read(Mask(inner, heredoc_body=body)))
         return walk.script(grammar.read(Mask(text)), Place({}), Shell()), walk.commands()
 
-    assert reading(fallback) == reading(treesitter)
+    assert reading(bashlex_parser) == reading(tree_sitter_parser)

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from jouet import user_wrappers
-from jouet.checks.reading import checks_in
-from jouet.sessions import categories, parallel
+from jouet.base import user_wrappers
+from jouet.checks.find_in_command import checks_in
+from jouet.sessions import call_categories, parallel
 from jouet.shell import parse, replayable
 from tests.rules.asking import caller, fired, write_rule
 from tests.support.hooks import NO_WORKER, Session, listening_worker
@@ -64,7 +64,7 @@ def test_rules_and_the_audit_see_the_command_behind_each_wrapper(repo):
 
     assert [line for line in lines if fired(repo, line) != {"force-push": "deny"}] == []
     assert [line for line in lines if parse(line).commands[-1].argv != ("git", "push", "-f")] == []
-    assert {line for line in lines if categories.of_line(line) != "git"} == {
+    assert {line for line in lines if call_categories.of_line(line) != "git"} == {
         "watch -n 5 git push -f",
         "watch -d 'git push -f'",
     }
@@ -210,4 +210,4 @@ def test_workers_that_are_not_forked_get_the_setting_too(monkeypatch):
     monkeypatch.setattr("sys.platform", "darwin")
     user_wrappers.use(["corp"])
 
-    assert set(parallel.each(categories.of_line, ["corp git push"] * 8)) == {"git"}
+    assert set(parallel.each(call_categories.of_line, ["corp git push"] * 8)) == {"git"}

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import psutil
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.hook import client
 from jouet.setup import launcher
 from tests.support.sandbox import run

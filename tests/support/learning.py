@@ -2,18 +2,18 @@
 
 import json
 
-from jouet import workload
-from jouet.work import exchange
+from jouet.background import work_kinds
+from jouet.llm import leasing
 from tests.support.notes import caller_in
 
 
 def claim(repo, kind=None):
     """The next item's `Assignment`, which has its prompt, or None."""
-    return exchange.assign(caller_in(repo), workload.kinds(), kind)
+    return leasing.assign(caller_in(repo), work_kinds.kinds(), kind)
 
 
 def answer(repo, assignment, reply):
-    return exchange.answer(caller_in(repo), workload.kinds(), json.dumps(reply), assignment.lease)
+    return leasing.answer(caller_in(repo), work_kinds.kinds(), json.dumps(reply), assignment.lease)
 
 
 def answer_next(repo, reply, kind=None):

@@ -3,9 +3,9 @@
 import json
 import os
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.notes import adding, batch
+from jouet.base.caller import Caller
+from jouet.notes import adding
+from jouet.store.checkout import Checkout
 
 CART = '''\
 """A shopping cart."""
@@ -89,7 +89,7 @@ def typed_note(
 
 def add_notes(repo, notes):
     """Store typed notes in one batch, and return them as stored."""
-    entries = batch.read("\n".join(map(json.dumps, notes)))
+    entries = adding.read("\n".join(map(json.dumps, notes)))
     return [added.note for added in adding.add(checkout_of(repo), entries)]
 
 

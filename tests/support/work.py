@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
+from jouet.store.checkout import Checkout
 from tests.support.sandbox import run
 
 MARK = re.compile(rb"work \d+")

@@ -4,8 +4,8 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
+from jouet.store.checkout import Checkout
 from tests.support.hooks import NO_WORKER, Session
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, run, sealed_environment

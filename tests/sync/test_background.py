@@ -4,8 +4,8 @@ import time
 import psutil
 import pytest
 
-from jouet import hooklog
-from jouet.locks import locked
+from jouet.base import hook_log
+from jouet.base.locks import locked
 from jouet.sync import background
 from tests.support.hooks import eventually
 from tests.sync.machines import state_refs
@@ -41,7 +41,7 @@ def test_a_session_syncs_without_waiting_for_it(sharing, origin, event, collecti
     finish(sharing)
 
     assert f"refs/jouet/{collection}" in state_refs(origin)
-    assert hooklog.faults(sharing.caller().places) == []
+    assert hook_log.faults(sharing.caller().places) == []
 
 
 def test_it_is_off_until_asked_for_and_now_needs_only_the_opt_in(sharing, desktop, origin):

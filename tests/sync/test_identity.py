@@ -4,17 +4,17 @@ import shutil
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.errors import Precondition
-from jouet.sync import identity, opt_in
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.store.checkout import Checkout
+from jouet.sync import opt_in, repository_id
 from tests.support.repos import Repo
 
 URL = "https://github.com/acme/app.git"
 
 
 def id_of(repo):
-    id = identity.of(Checkout.of(Caller(repo.path, dict(os.environ), os.getpid())))
+    id = repository_id.of(Checkout.of(Caller(repo.path, dict(os.environ), os.getpid())))
     assert re.match(opt_in.ID, id)
     return id
 

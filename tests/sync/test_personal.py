@@ -8,9 +8,9 @@ import time
 import pytest
 
 import gitstate
-from jouet.caller import Caller
+from jouet.base.caller import Caller
+from jouet.base.settings import SYNC_BACKGROUND
 from jouet.rules import history, library
-from jouet.settings import SYNC_BACKGROUND
 from jouet.sync import personal
 from jouet.sync.personal import ConfigReport
 from tests.support.repos import Repo

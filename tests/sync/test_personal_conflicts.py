@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from jouet.errors import NotFound, Precondition
+from jouet.base.errors import NotFound, Precondition
 from jouet.sync import conflicts
 from jouet.sync.personal import ConfigReport
 from tests.sync.test_personal import FILE, Machine, pair, rule

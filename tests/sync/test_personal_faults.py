@@ -11,9 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jouet.config_repo import ConfigRepo
-from jouet.locks import locked
+from jouet.base.locks import locked
 from jouet.rules import history
+from jouet.store.config_repo import ConfigRepo
 from jouet.sync import personal
 from jouet.sync.personal import ConfigReport
 from tests.sync.test_personal import FILE, Machine, pair, rule

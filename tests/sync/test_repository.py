@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from jouet import snapshots
+from jouet.snapshots import store
 from tests.support.work import shell
 from tests.sync.machines import RULE, state_refs
 
@@ -107,7 +107,7 @@ def test_state_brings_none_of_the_projects_commits(laptop, personal, origin):
 def test_only_a_handoffs_snapshot_travels_and_never_with_a_secret(laptop, desktop, personal):
     laptop.join(personal.path)
     laptop.repo.write({"rescued.py": "discarded\n"})
-    snapshots.save(laptop.checkout, label="discard-work", keep_for=timedelta(days=1))
+    store.save(laptop.checkout, label="discard-work", keep_for=timedelta(days=1))
     laptop.hand_off({"deploy.env": f"GITHUB_TOKEN={TOKEN}\n"})
 
     first = laptop.jouet("sync", code=1).out

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from starlette.testclient import TestClient
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.cli.failures import classify
 from jouet.ui.app import Site
 

@@ -2,9 +2,8 @@
 
 from datetime import UTC, datetime
 
-from jouet.config_repo import ConfigRepo
-from jouet.handoff.compose import Request
-from jouet.handoff.write import hand_off
+from jouet.handoff.write import Request, hand_off
+from jouet.store.config_repo import ConfigRepo
 from jouet.wind.note import Note, RuleDraft, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
 from tests.support.hooks import eventually

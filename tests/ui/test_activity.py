@@ -4,10 +4,10 @@ import time
 
 import pytest
 
-from jouet import figures
+from jouet.base import text
 from jouet.context.decisions import Saved
+from jouet.llm.spending import Spending
 from jouet.notes import usage
-from jouet.work.spending import Spending
 from tests.context.test_pulls import branches, host, hub  # noqa: F401
 from tests.support.github import PROJECT, github  # noqa: F401
 from tests.support.notes import add_note, caller_in, sample_project
@@ -35,7 +35,7 @@ def test_the_costs_before_and_after_are_the_commands(page, repo, home, jouet, re
     assert f"saved {Saved(**decision['saved'])} a prompt" in what
     for cell, side in zip(sides, (decision["before"], decision["after"]), strict=True):
         tokens, dollars = side["tokens_per_prompt"], side["cost_per_prompt"]
-        expected = f"{figures.tokens(tokens)} tokens {figures.dollars(dollars, 4)}"
+        expected = f"{text.tokens(tokens)} tokens {text.dollars(dollars, 4)}"
         assert cell.startswith(f"{expected} · {side['sessions']} session")
 
 

@@ -15,9 +15,8 @@ from starlette.testclient import TestClient
 
 from jouet.cli.failures import classify
 from jouet.rules import authoring
-from jouet.ui.app import Site
-from jouet.ui.drawing import prose
-from jouet.ui.main_thread import MainThread
+from jouet.ui.app import Site, prose
+from jouet.ui.server import MainThread
 from jouet.ui.tabs import TABS
 from tests.support.hooks import eventually
 from tests.support.notes import caller_in

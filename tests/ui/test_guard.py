@@ -2,7 +2,7 @@
 
 import pytest
 
-from jouet.ui.guard import MAX_FORM_BYTES
+from jouet.ui.access import MAX_FORM_BYTES
 from tests.ui.conftest import ORIGIN, PORT, TOKEN, words
 
 

@@ -12,8 +12,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jouet.cli.failures import classify
-from jouet.ui import charts, refreshing
-from jouet.ui.visit import Visit
+from jouet.ui import cost_tabs
+from jouet.ui.request import Visit
+from jouet.ui.tabs import report
 from tests.support.notes import caller_in
 from tests.support.transcripts import Claude
 from tests.ui.conftest import words
@@ -61,14 +62,14 @@ def test_bars_are_drawn_to_the_scale_of_the_axis(page, repo, home):
 
 @given(st.floats(1e-7, 1e13))
 def test_an_axis_reaches_the_highest_bar_in_a_few_steps(highest):
-    marks = charts.scale(highest)
+    marks = report.scale(highest)
 
     assert marks[0] == 0 and marks[-2] < highest <= marks[-1] * (1 + 1e-8)
-    assert 2 <= len(marks) - 1 <= charts.MOST_STEPS
+    assert 2 <= len(marks) - 1 <= report.MOST_STEPS
 
 
 def test_a_model_without_a_price_is_named_and_has_no_bar(page, repo, home):
-    for number in range(charts.COLOURS + 2):
+    for number in range(report.COLOURS + 2):
         Claude(home, cwd=repo.path).say("done", model=f"unheard-of-{number}").write()
 
     in_dollars = page.get("report?fresh=1")
@@ -112,7 +113,7 @@ def test_refreshes_that_come_together_read_the_transcripts_once(repo):
     visit = Visit(caller, {"fresh": ["1"]}, False, classify)
     with ThreadPoolExecutor(4) as pool:
         ask = [visit, lambda: made[-1] if made else None, current]
-        answers = [pool.submit(refreshing.latest, *ask) for _ in range(4)]
+        answers = [pool.submit(cost_tabs.latest, *ask) for _ in range(4)]
 
     assert [answer.result() for answer in answers] == made * 4
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jouet import figures
+from jouet.base import text
 from jouet.context import decisions
 from jouet.ui.tabs.savings import PER_PAGE
 from tests.support.learning import answer_next
@@ -28,13 +28,13 @@ def test_the_figures_are_the_commands_with_suggestions_first(savings, jouet):
         known = row.get("needed") is not None
         assert part.startswith(row["name"] + " suggested" * row.get("suggested", 0))
         assert cells == [
-            "~" * row.get("estimated", 0) + figures.tokens(row["per_prompt"]),
-            figures.share(row["needed"]) if known else "unknown",
-            figures.tokens(row["window"]),
-            figures.dollars(row["cost"]),
-            figures.tokens(row.get("wasted", 0)) if known else "",
+            "~" * row.get("estimated", 0) + text.tokens(row["per_prompt"]),
+            text.share(row["needed"]) if known else "unknown",
+            text.tokens(row["window"]),
+            text.dollars(row["cost"]),
+            text.tokens(row.get("wasted", 0)) if known else "",
         ]
-    wasted = figures.tokens(sum(row.get("wasted", 0) for row in rows if row.get("suggested")))
+    wasted = text.tokens(sum(row.get("wasted", 0) for row in rows if row.get("suggested")))
     assert f"Worth cutting {wasted} tokens" in words(savings)
     assert f"suggested parts: {wasted} tokens" in jouet("context").out
     assert "unheard-of: no price is known" in words(savings)

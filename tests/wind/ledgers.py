@@ -5,14 +5,14 @@ from itertools import count
 
 from jouet import ledger, shell
 from jouet.agents.events import Outcome
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.ledger import imported
-from jouet.wind import noticing
+from jouet.wind import scan_ledger
 
 
 def notice(caller, **budget):
     """Every pattern that passes its thresholds, whether or not it has a note yet."""
-    tally = noticing.read(caller, **budget)
+    tally = scan_ledger.read(caller, **budget)
     return tally.notes(caller) if tally else []
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from jouet.caller import Caller
-from jouet.wind.digest import budget, report, sketch, text
+from jouet.base.caller import Caller
+from jouet.wind.digest import report, skim_command, text
 from tests.support.transcripts import Claude, Codex
 
 
@@ -127,7 +127,7 @@ def test_every_cut_fits_and_says_so(home):
 
     for most in (400, 1000, 4000):
         shown = text.one(found, most)
-        assert budget.tokens(shown) <= most
+        assert text.tokens(shown) <= most
         assert "left out" in shown and found.transcript in shown
     assert "89 corrections, 90 failures" in text.one(found, 1)
 
@@ -173,4 +173,4 @@ def test_a_stop_to_add_or_ask_something_corrects_nothing(home, prompt):
     ],
 )
 def test_a_line_is_named_after_what_it_runs(line, name, files):
-    assert sketch.of(line) == (name, files)
+    assert skim_command.of(line) == (name, files)

@@ -5,7 +5,7 @@ import sys
 import time
 
 from jouet import ledger
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.hook.respond import respond
 from jouet.ledger import imported
 from jouet.sessions import catalog

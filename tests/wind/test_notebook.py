@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition
-from jouet.wind import lines
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition
+from jouet.wind import session_messages
 from jouet.wind.note import Note, RuleDraft, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
 from tests.support.readonly import read_only
@@ -51,7 +51,9 @@ def states(caller):
 
 def told(folder, session, **env):
     """The ids in the lines that a session starts with."""
-    return [line.split("dismiss ")[1][:2] for line in lines.tell(at(folder, **env), session)]
+    return [
+        line.split("dismiss ")[1][:2] for line in session_messages.tell(at(folder, **env), session)
+    ]
 
 
 def test_a_day_has_room_for_two_new_notes_of_each_kind(repo):
@@ -91,10 +93,10 @@ def test_a_task_is_told_in_its_own_repository_with_the_file_to_suggest(repo, hom
     notebook.add([task("make && make test", repo)])
 
     assert told(home, "s1") == []
-    assert "`jouet task propose` and ask the user" in lines.tell(at(worktree), "s2")[0]
+    assert "`jouet task propose` and ask the user" in session_messages.tell(at(worktree), "s2")[0]
 
     notebook.attach("t1", TaskDraft("test", "make && make test", "local", "only you run it"))
-    [line] = lines.tell(at(repo), "s3")
+    [line] = session_messages.tell(at(repo), "s3")
     assert "ask the user" in line
     assert "jouet suggests local (mise.local.toml): only you run it" in line
 
@@ -106,7 +108,7 @@ def test_text_from_the_ledger_stays_on_its_line(repo):
     secret = "ghp_" + "a1B2" * 9
     Notebook(at(repo)).add([rule("a", noticed=f"x\n\x1b[2J\0 {secret} " + "y" * 9000)])
 
-    [line] = lines.tell(at(repo), "it's; me")
+    [line] = session_messages.tell(at(repo), "it's; me")
 
     assert line.isprintable()
     assert len(line) < 800
@@ -119,7 +121,7 @@ def test_a_damaged_note_frees_neither_its_id_nor_its_pattern(repo):
     notebook.add([rule("a"), task("x", repo)])
     notebook.decide("n1", "dismissed")
     notebook.decide("t1", "dismissed")
-    for path in lines.folder(at(repo).places).glob("*.json"):
+    for path in session_messages.folder(at(repo).places).glob("*.json"):
         path.write_bytes(b'{"key\xff')
 
     assert told(repo, "s1") == []

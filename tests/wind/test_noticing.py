@@ -3,10 +3,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jouet import locks
+from jouet.base import locks
 from jouet.ledger import imported
-from jouet.wind.noticing import has_news
 from jouet.wind.patterns import failures
+from jouet.wind.scan_ledger import has_news
 from tests.wind.ledgers import Ledger
 
 TOOL = "mytool --all"

@@ -4,7 +4,7 @@ import pytest
 
 from jouet.ledger import Fired
 from jouet.rules import catalog, examples
-from jouet.wind.patterns.drafts import Drafter
+from jouet.wind.patterns.rule_drafts import Drafter
 from tests.support.hooks import Session
 from tests.wind.ledgers import Ledger
 

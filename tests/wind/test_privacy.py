@@ -4,7 +4,7 @@ import string
 import msgspec
 import pytest
 
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.wind.digest import report, text
 from tests.support.transcripts import Claude, Codex
 

@@ -8,15 +8,15 @@ from pathlib import Path
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition
-from jouet.wind import ideas, lines
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition
+from jouet.llm.queue import Queue
+from jouet.llm.runner import Runner
+from jouet.wind import ideas, session_messages
 from jouet.wind.note import Note
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import KIND, planning, prompting, queueing, suggesting, turns, versions
+from jouet.wind.review import KIND, prompting, queueing, suggesting, throttle, versions
 from jouet.wind.review.proposing import propose
-from jouet.work.queue import Queue
-from jouet.work.runner import Runner
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.repos import Repo
 from tests.support.transcripts import Claude, Codex
@@ -52,7 +52,7 @@ def answer(session, *proposals):
 
 
 def plan(caller, root, limit=5):
-    return planning.plan(caller, [Path(root)], limit, queueing.claimed(caller))
+    return queueing.plan(caller, [Path(root)], limit, queueing.claimed(caller))
 
 
 def claim(caller, session):
@@ -71,7 +71,7 @@ def test_a_corrected_session_is_suggested_reviewed_and_its_proposal_adopted(home
     session = corrected(home, repo)
     hooks = Session(repo, session.id, NO_WORKER | {"JOUET_WIND_REVIEW": "1"})
     hooks.hook("stop", transcript_path=str(session.path))
-    [line] = lines.tell(at(repo), "next")
+    [line] = session_messages.tell(at(repo), "next")
     assert "2 user corrections" in line
     assert f"`jouet wind review {session.id}`" in line
     assert len(Queue(at(repo)).waiting()) == 1
@@ -86,7 +86,7 @@ def test_a_corrected_session_is_suggested_reviewed_and_its_proposal_adopted(home
     assert Queue(at(repo)).waiting() == []
     assert "twice.\n\nDraft:\nUse the task." in jouet("wind", "show", "p1").out
     jouet("wind", "adopt", "p1")
-    assert lines.tell(at(repo), "later") == []
+    assert session_messages.tell(at(repo), "later") == []
     assert repo.git("status", "--porcelain").strip() == ""
 
 
@@ -119,11 +119,11 @@ def test_one_session_in_five_is_suggested(home, repo):
 
 def test_a_session_is_looked_at_every_ten_minutes_and_a_large_one_apart(home, repo):
     session = Claude(home, cwd=os.fspath(repo)).prompt("go")
-    turns.look_if_due(at(repo), session.write())
+    throttle.look_if_due(at(repo), session.write())
     session.shell("ls").prompt("no, not that").shell("ls").prompt("I said no")
-    turns.look_if_due(at(repo, 500), session.write())
+    throttle.look_if_due(at(repo, 500), session.write())
     assert Queue(at(repo)).waiting() == []
-    turns.look_if_due(at(repo, 601), session.say("word " * (turns.LARGE_BYTES // 4)).write())
+    throttle.look_if_due(at(repo, 601), session.say("word " * (throttle.LARGE_BYTES // 4)).write())
     assert eventually(Queue(at(repo)).waiting)
 
 
@@ -166,8 +166,8 @@ def test_a_title_stays_text_and_is_shown_only_in_its_project(home, repo, tmp_pat
     with pytest.raises(Precondition, match="ran in"):
         propose(at(other), reply, project=Path(other))
     propose(at(other), reply)
-    assert r"``a` b c\x1b[2J\x00``" in lines.tell(at(repo), "here")[0]
-    [line] = lines.tell(at(other), "there")
+    assert r"``a` b c\x1b[2J\x00``" in session_messages.tell(at(repo), "here")[0]
+    [line] = session_messages.tell(at(other), "there")
     assert "Be brief" in line
 
 
@@ -240,7 +240,7 @@ def test_a_session_comes_back_when_its_reviewer_is_gone(home, repo, jouet):
     session = corrected(home, repo, Codex)
     [planned] = jouet("wind", "plan", "--root", ".", "--json").json["candidates"]
     lease = jouet("wind", "claim", planned["snapshot"], "--root", ".", "--json").json["lease"]
-    assert plan(at(repo), repo) == planning.Plan([], claimed=1)
+    assert plan(at(repo), repo) == queueing.Plan([], claimed=1)
 
     later = at(repo, HOUR + 1)
     assert len(plan(later, repo).candidates) == 1
@@ -258,7 +258,7 @@ def test_a_moved_transcript_stays_reviewed_and_an_appended_one_is_due(home, repo
     archived = home / ".codex/archived_sessions" / session.path.name
     archived.parent.mkdir()
     session.path.rename(archived)
-    assert plan(caller, repo) == planning.Plan([], reviewed=1)
+    assert plan(caller, repo) == queueing.Plan([], reviewed=1)
     session.prompt("one more thing").write(archived)
     assert len(plan(caller, repo).candidates) == 1
 
@@ -270,7 +270,7 @@ def test_a_transcript_that_was_archived_during_its_review_is_done(home, repo):
     session.path.rename(home / ".codex/archived_sessions" / session.path.name)
 
     assert propose(caller, answer(session), lease=lease).done == [session.id]
-    assert plan(caller, repo) == planning.Plan([], reviewed=1)
+    assert plan(caller, repo) == queueing.Plan([], reviewed=1)
 
 
 @pytest.mark.parametrize("leased", [True, False])
@@ -284,7 +284,7 @@ def test_a_transcript_that_grew_during_its_review_is_not_done(home, repo, leased
 
 
 def test_a_plan_counts_what_it_leaves_out(home, repo, tmp_path, monkeypatch):
-    monkeypatch.setattr(planning, "SESSION_BYTES", 50_000)
+    monkeypatch.setattr(queueing, "SESSION_BYTES", 50_000)
     other, here = os.fspath(repo.add_worktree("other")), os.fspath(repo)
     good = [Claude(home, cwd=repo / "src").prompt("go").raw(b""), Codex(home, cwd=here)]
     for session in (

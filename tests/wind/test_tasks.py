@@ -5,10 +5,10 @@ import tomllib
 
 import pytest
 
-from jouet.caller import Caller
-from jouet.checkout import Checkout
-from jouet.errors import Failed, Precondition, Usage
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed, Precondition, Usage
 from jouet.sessions import catalog
+from jouet.store.checkout import Checkout
 from jouet.wind import importing, tasks
 from jouet.wind.notebook import Notebook
 from tests.support.mise import mise_environment

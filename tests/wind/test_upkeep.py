@@ -7,15 +7,15 @@ import pytest
 
 from jouet import ledger, shell
 from jouet.agents.events import Call
-from jouet.caller import Caller
-from jouet.checkout import Checkout
+from jouet.base.caller import Caller
 from jouet.rules import catalog, history, library
 from jouet.rules.judge import judge
 from jouet.rules.verdict import Case
-from jouet.wind import effect, rates, tasks, track_record, unasked
-from jouet.wind.promotion import promote_clean_rules
-from jouet.wind.rates import Rate
-from jouet.wind.unwinding import unwind
+from jouet.store.checkout import Checkout
+from jouet.wind import auto_wind, effect, rule_statistics, tasks
+from jouet.wind.effect import Rate
+from jouet.wind.retiring import unwind
+from jouet.wind.winding import promote_clean_rules
 from tests.support.hooks import eventually
 from tests.support.mise import mise_environment
 from tests.support.transcripts import Claude
@@ -78,7 +78,7 @@ def test_a_record_counts_both_kinds_of_override(user):
     user.runs("aa x", "ls", "aa y", "bb", "bb", "JOUET_ALLOW=bb bb")
     user.runs("aa x", "aa --other")
 
-    records = track_record.tally(track_record.window(user.caller), {"aa": 0, "bb": 0})
+    records = rule_statistics.tally(rule_statistics.window(user.caller), {"aa": 0, "bb": 0})
 
     assert str(records["aa"]) == "fired 4 times in 2 sessions, with 1 override"
     assert str(records["bb"]) == "fired 3 times in 1 session, with 1 override"
@@ -102,11 +102,11 @@ def test_a_clean_rule_is_promoted_until_the_user_sets_it_back(user):
 
 
 def test_a_hook_leaves_promotion_to_another_process(user, monkeypatch):
-    monkeypatch.setattr(track_record, "tally", None)
+    monkeypatch.setattr(rule_statistics, "tally", None)
     user.writes("aa.toml", rule("aa"))
     user.runs("aa", sessions=3)
 
-    unasked.wind_if_due(user.caller)
+    auto_wind.wind_if_due(user.caller)
 
     eventually(lambda: 'mode = "deny"' in (user.rules / "aa.toml").read_text())
 
@@ -146,7 +146,7 @@ def test_a_new_matcher_starts_a_new_record_and_new_wording_does_not(user):
     ],
 )
 def test_a_verdict_needs_enough_counts(before, after, verdict):
-    assert rates.compare(Rate.of(*before), Rate.of(*after)) == verdict
+    assert effect.compare(Rate.of(*before), Rate.of(*after)) == verdict
 
 
 def test_effect_tells_rules_apart_and_unwind_acts_on_it(user, jouet):

@@ -2,9 +2,9 @@
 
 import pytest
 
-from jouet.wind import lines, noticing
+from jouet.wind import scan_ledger, session_messages
 from jouet.wind.notebook import Notebook
-from jouet.wind.unwinding import unwind
+from jouet.wind.retiring import unwind
 from jouet.wind.winding import wind
 from tests.wind.ledgers import Ledger
 
@@ -34,7 +34,7 @@ def test_a_note_is_withdrawn_once_its_command_works(past, jouet, worked):
     past.ran(worked, 0, "c")
 
     assert state(past) == "withdrawn"
-    assert lines.tell(past.caller, "d") == []
+    assert session_messages.tell(past.caller, "d") == []
     assert "withdrawn" in jouet("rule", "new", "mine", "--from-note", "n1", code=4).err
 
 
@@ -78,7 +78,7 @@ def test_unwind_retires_a_rule_whose_command_has_worked(past, jouet, home):
 
     assert (proposal.name, rules(home)) == ("mine", [])
     assert "works now" in proposal.reason
-    assert noticing.has_news(past.caller)
+    assert scan_ledger.has_news(past.caller)
 
 
 def test_unwind_leaves_a_rule_that_was_rewritten_for_something_else(past, jouet, home):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from jouet.agents import claude_style
+from jouet.agents import payload as claude_style
 from jouet.agents.events import Event, Kind, Outcome, Reply, Tool
 from jouet.agents.payload import event_names, field, kind_of, milliseconds, read_call, text
 

@@ -9,11 +9,21 @@ from pathlib import Path
 
 from msgspec import ValidationError
 
-from jouet.agents import load
-from jouet.agents.claude.carried import LISTING, RECORD, TYPED, Block, Message, Record
-from jouet.agents.claude.listings import BY_ATTACHMENT, Listings, of_skill, of_tool
-from jouet.agents.lines import Lines
-from jouet.agents.load import Added, CachedForAnHour, Fact, Part, Used
+from jouet.agents import context_parts
+from jouet.agents.claude.context_records import (
+    BY_ATTACHMENT,
+    LISTING,
+    RECORD,
+    TYPED,
+    Block,
+    Listings,
+    Message,
+    Record,
+    of_skill,
+    of_tool,
+)
+from jouet.agents.context_parts import Added, CachedForAnHour, Fact, Part, Used
+from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Header, ToolCall
 from jouet.agents.wiring import Env, wiring
 
@@ -63,18 +73,18 @@ def instruction_files(env: Env, project: Path | None) -> list[Path]:
     paths = [own.folder / "CLAUDE.md", *_rules(own.folder)]
     for folder in (*reversed(project.parents), project) if project else ():
         paths += [*(folder / name for name in PROJECT_FILES), *_rules(folder / ".claude")]
-    return load.with_imports(paths, own.home)
+    return context_parts.with_imports(paths, own.home)
 
 
 def skill_folders(env: Env, project: Path | None) -> list[Path]:
-    ours = [folder / ".claude/skills" for folder in load.down_to(project)]
+    ours = [folder / ".claude/skills" for folder in context_parts.down_to(project)]
     return [*ours, wiring("claude", env).folder / "skills"]
 
 
 def _rules(folder: Path) -> list[Path]:
     """A rule that names paths is loaded only when one of them is read."""
     found = sorted((folder / "rules").rglob("*.md"))
-    return [path for path in found if "paths" not in load.front_matter(path)]
+    return [path for path in found if "paths" not in context_parts.front_matter(path)]
 
 
 def _from_model(message: Message, line: int) -> Iterator[Fact]:
@@ -87,7 +97,7 @@ def _from_model(message: Message, line: int) -> Iterator[Fact]:
         elif block.text:
             yield Added(line, "agent", len(block.text))
         else:
-            sealed = len(block.signature) / SIGNATURE_PER_TOKEN * load.CHARACTERS_PER_TOKEN
+            sealed = len(block.signature) / SIGNATURE_PER_TOKEN * context_parts.CHARACTERS_PER_TOKEN
             yield Added(line, "thinking", max(int(sealed), len(block.thinking)))
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 
 from jouet.agents.wiring import wiring
-from jouet.errors import Precondition
+from jouet.base.errors import Precondition
 
 INDEX = "MEMORY.md"
 TRANSCRIPTS_TRIED = 5
@@ -37,7 +37,7 @@ def _flat(name: str) -> str:
 
 def _session_directories(folder: Path) -> Iterator[Path]:
     from jouet.agents.claude.transcript import header
-    from jouet.agents.lines import Lines
+    from jouet.agents.json_lines import Lines
 
     for transcript in islice(folder.glob("*.jsonl"), TRANSCRIPTS_TRIED):
         with suppress(Precondition):

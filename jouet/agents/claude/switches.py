@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from jouet.agents.switches import Read, Switch, configured, members
-from jouet.agents.wiring import Wiring, dig
+from jouet.agents.wiring import Wiring
+from jouet.base.documents import dig
 
 # Without ToolSearch, every deferred definition would go into every prompt.
 CORE_TOOLS = frozenset(

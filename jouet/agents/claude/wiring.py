@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from jouet.agents.wiring import Blocker, Json, ServerList, Wiring
-from jouet.places import Worktree
+from jouet.agents.wiring import Blocker, ServerList, Wiring
+from jouet.base.documents import Json
+from jouet.base.places import Worktree
 
 MANAGED = Path(
     "/Library/Application Support/ClaudeCode" if sys.platform == "darwin" else "/etc/claude-code"

@@ -8,11 +8,10 @@ from urllib.parse import unquote
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from jouet.agents.codex import outputs, tools
+from jouet.agents.codex import outputs
 from jouet.agents.codex.cells import Cells
 from jouet.agents.codex.records import Payload, text_of
-from jouet.agents.recent import Recent
-from jouet.agents.transcript import Result, Step, ToolCall
+from jouet.agents.transcript import Recent, Result, Step, ToolCall
 
 
 class Made(Struct, gc=False):
@@ -40,9 +39,9 @@ class Calls:
         call.name = payload.name or payload.type.removesuffix("_call")
         if payload.namespace and payload.namespace.startswith("mcp__"):
             call.name = f"{payload.namespace.removesuffix('__')}__{call.name}"
-        given = tools.arguments(payload)
+        given = outputs.arguments(payload)
         call.input = Raw(payload.arguments) if isinstance(payload.arguments, str) else None
-        tools.describe(call, given)
+        outputs.describe(call, given)
         polls = str(given.session_id) if call.name == "write_stdin" else None
         self.made[call.id] = Made(call.id, call.name, call.at, call.tool == "shell", polls)
         if call.name == "exec":
@@ -88,11 +87,15 @@ class Calls:
             return
         if item.changes is not None:
             call.tool, call.name, call.paths = "edit", "apply_patch", tuple(item.changes)
-            call.input = tools.as_patch(item.changes)
+            call.input = outputs.as_patch(item.changes)
         elif item.server:
             call.tool, call.name = "mcp", f"mcp__{item.server}__{item.tool}"
         elif item.command:
-            call.tool, call.name, call.command = "shell", "exec_command", tools.script(item.command)
+            call.tool, call.name, call.command = (
+                "shell",
+                "exec_command",
+                outputs.script(item.command),
+            )
             call.cwd = _folder(item.cwd) if item.cwd else call.cwd
         else:
             return

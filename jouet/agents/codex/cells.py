@@ -16,7 +16,7 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from jouet.agents.codex import outputs, tools
+from jouet.agents.codex import outputs
 from jouet.agents.codex.records import Arguments
 from jouet.agents.transcript import Result, Step, ToolCall
 
@@ -58,8 +58,8 @@ class Cells:
             self.awaited.append(Awaited(call))
         if not commands:
             used = TOOL.search(source)
-            if used and used[1] not in tools.SHELLS:
-                cell = tools.describe(replace(cell, name=used[1]), Arguments())
+            if used and used[1] not in outputs.SHELLS:
+                cell = outputs.describe(replace(cell, name=used[1]), Arguments())
             self.awaited.append(Awaited(cell))
         while len(self.awaited) > MAX_AWAITED or self._held() > MAX_AWAITED_CHARACTERS:
             yield from self.awaited.popleft().steps()

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from jouet.tools import ask_json
+from jouet.base.subprocesses import ask_json
 
 PROGRAM = "codex"
 OWN_TOKENS = 10_000

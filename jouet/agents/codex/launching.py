@@ -5,7 +5,8 @@ from __future__ import annotations
 import msgspec
 
 from jouet.agents.launching import Launch
-from jouet.agents.wiring import Env, Json
+from jouet.agents.wiring import Env
+from jouet.base.documents import Json
 
 
 class Entry(msgspec.Struct):

@@ -10,11 +10,11 @@ from pathlib import Path
 from msgspec import Raw, Struct, ValidationError
 from msgspec.json import Decoder
 
-from jouet.agents import load
+from jouet.agents import context_parts
 from jouet.agents.codex import records
 from jouet.agents.codex.transcript import CALLS, NOT_TYPED
-from jouet.agents.lines import Lines
-from jouet.agents.load import SYSTEM, Added, Complete, Fact, Loaded, Part, Used
+from jouet.agents.context_parts import SYSTEM, Added, Complete, Fact, Loaded, Part, Used
+from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
 from jouet.agents.wiring import Env, wiring
 
@@ -81,7 +81,9 @@ def facts(lines: Lines, header: Header) -> Iterator[Fact]:
             yield Loaded(line, SYSTEM, len(base))
         elif payload.info and (total := payload.info.total_token_usage):
             before, thought = thought, total.reasoning_output_tokens
-            yield Added(line, "thinking", max(thought - before, 0) * load.CHARACTERS_PER_TOKEN)
+            yield Added(
+                line, "thinking", max(thought - before, 0) * context_parts.CHARACTERS_PER_TOKEN
+            )
 
 
 def owners(call: ToolCall) -> list[Part]:
@@ -92,14 +94,14 @@ def owners(call: ToolCall) -> list[Part]:
 
 
 def instruction_files(env: Env, project: Path | None) -> Iterator[Path]:
-    for folder in (wiring("codex", env).folder, *load.down_to(project)):
-        yield from [folder / name for name in FILES if load.text_of(folder / name)][:1]
+    for folder in (wiring("codex", env).folder, *context_parts.down_to(project)):
+        yield from [folder / name for name in FILES if context_parts.text_of(folder / name)][:1]
 
 
 def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:
     own = wiring("codex", env)
     yield from (own.folder / "skills", own.home / ".agents/skills")
-    for folder in load.down_to(project):
+    for folder in context_parts.down_to(project):
         yield from (folder / ".codex/skills", folder / ".agents/skills")
 
 
@@ -149,11 +151,11 @@ def _told(text: str, role: str, line: int) -> Iterator[Fact]:
         listing = text.partition("### Available skills")[2].partition("\n### ")[0]
         listing = listing.removesuffix("</skills_instructions>")
         yield Loaded(line, SYSTEM, len(text) - len(listing), "skills")
-        for name, size, about in load.entries(listing):
+        for name, size, about in context_parts.entries(listing):
             yield Loaded(line, _of_skill(name), size, name, about.partition("(file: ")[0])
     elif text.startswith("<tools>\nDeferred"):
         yield Complete(("server",))
-        for name, size, about in load.entries(text.removesuffix("</tools>")):
+        for name, size, about in context_parts.entries(text.removesuffix("</tools>")):
             part = _of_tool(name) if name.startswith("mcp__") else SYSTEM
             yield Loaded(line, part, size, f"deferred {name}", about if part != SYSTEM else "")
     else:

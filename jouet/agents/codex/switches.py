@@ -9,7 +9,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from jouet.agents.switches import Read, Switch, configured, members
-from jouet.agents.wiring import Wiring, dig
+from jouet.agents.wiring import Wiring
+from jouet.base.documents import dig
 
 EVERYWHERE = "Codex has no switch for this in one repository, so it goes off in all of them"
 

@@ -6,11 +6,20 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from msgspec.structs import astuple
+
 from jouet.agents.codex.calls import Calls
-from jouet.agents.codex.forks import Replay
-from jouet.agents.codex.records import BOOKKEEPING, RECORD, Payload, Source, Subagent, text_of
-from jouet.agents.codex.usage import Meter
-from jouet.agents.lines import OPENING_LINES, UNKNOWN, Lines
+from jouet.agents.codex.records import (
+    BOOKKEEPING,
+    RECORD,
+    Counts,
+    Payload,
+    Source,
+    Subagent,
+    Usage,
+    text_of,
+)
+from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.transcript import (
     Compaction,
     Header,
@@ -19,11 +28,77 @@ from jouet.agents.transcript import (
     Request,
     Say,
     Step,
+    Tokens,
     ToolCall,
     epoch,
 )
 from jouet.agents.wiring import wiring
-from jouet.errors import Precondition
+from jouet.base.errors import Precondition
+
+PAUSE_SECONDS = 1
+"""The copy is written at one go, so what comes after a pause is the fork's own."""
+
+
+class Replay:
+    def __init__(self, header: Header) -> None:
+        self.id = header.id
+        self.latest = header.started
+        self.copying = False
+        self.begun = False
+        """The session has records of its own, so no copy can follow."""
+
+    def holds(self, kind: str, payload: Payload, at: float | None) -> bool:
+        """Whether this record, the next in the file, is the parent's."""
+        if self.begun:
+            return False
+        if kind == "session_meta":
+            foreign = payload.id != self.id
+            self.copying |= foreign or bool(payload.forked_from_id)
+            return foreign
+        self.begun = not self.copying or self._is_own_turn(payload.turn_id) or self._paused(at)
+        return not self.begun
+
+    def _is_own_turn(self, turn: str | None) -> bool:
+        started, forked = _time_in(turn or ""), _time_in(self.id)
+        return bool(started and forked) and started >= forked
+
+    def _paused(self, at: float | None) -> bool:
+        before, self.latest = self.latest, max(self.latest or 0, at or 0)
+        return bool(before and at and at - before > PAUSE_SECONDS)
+
+
+def _time_in(id: str) -> str:
+    """A version 7 UUID begins with when it was made, in digits that sort."""
+    return id[:13] if id[14:15] == "7" else ""
+
+
+class Meter:
+    def __init__(self) -> None:
+        self.total: Tokens | None = None
+        self.reports_cache = True
+
+    def added(self, counts: Counts) -> Tokens | None:
+        """None for a count that only repeats the one before it."""
+        total, last = counts.total_token_usage, counts.last_token_usage
+        usage = last or total
+        if usage is None:
+            return None
+        self.reports_cache = usage.cached_input_tokens is not None
+        added = _tokens(usage)
+        if total:
+            before, self.total = self.total, _tokens(total)
+            if before:
+                pairs = zip(astuple(self.total), astuple(before), strict=True)
+                growth = [now - then for now, then in pairs]
+                # A count that has fallen was started again, and then only `last` can be believed.
+                added = Tokens(*growth) if min(growth) >= 0 else added
+        return added if added.total else None
+
+
+def _tokens(usage: Usage) -> Tokens:
+    read, written = usage.cached_input_tokens or 0, usage.cache_write_input_tokens
+    return Tokens(max(usage.input_tokens - read - written, 0), read, written, usage.output_tokens)
+
 
 STREAM_EVENTS = ("thread.started", "turn.started", "turn.completed", "item.completed")
 CALLS = ("function_call", "custom_tool_call", "local_shell_call", "web_search_call")

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from jouet.agents.claude_style import TOOL_KINDS
 from jouet.agents.events import Event, Kind, Outcome, Reply, Tool
 from jouet.agents.payload import (
+    TOOL_KINDS,
     event_names,
     field,
     folder_of_call,

@@ -5,9 +5,12 @@ They hold no ids, results or tokens, and the only times are the minutes of the p
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +18,28 @@ from msgspec import Struct
 from msgspec.json import Decoder
 
 from jouet.agents.cursor.dialect import TOOLS
-from jouet.agents.cursor.folders import folder_named
 from jouet.agents.events import Tool
-from jouet.agents.lines import OPENING_LINES, UNKNOWN, Lines
+from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.payload import PATH_FIELDS, folder_of_call, patched, text
 from jouet.agents.transcript import Header, Interrupt, Prompt, Purpose, Result, Say, Step, ToolCall
 from jouet.agents.wiring import wiring
+
+PUNCTUATION = re.compile(r"[^A-Za-z0-9]+")
+
+
+@lru_cache
+def folder_named(slug: str, below: str = "/") -> str | None:
+    """The name can't be read backwards, so this looks for a folder on disk that would have it."""
+    with suppress(OSError):
+        for name in sorted(os.listdir(below)):
+            own, path = PUNCTUATION.sub("-", name).strip("-"), os.path.join(below, name)
+            if own == slug and os.path.isdir(path):
+                return path
+            leads_there = own and slug.startswith(f"{own}-")
+            if leads_there and (found := folder_named(slug.removeprefix(f"{own}-"), path)):
+                return found
+    return None
+
 
 KINDS: dict[str, Tool] = TOOLS | {
     "run_terminal_cmd": "shell",

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import ClassVar
 
-from jouet.agents.wiring import FOLDER_VARIABLES, Handler, Hook, Json, ServerList, Wiring
+from jouet.agents.wiring import FOLDER_VARIABLES, Handler, Hook, ServerList, Wiring
+from jouet.base.documents import Json
 
 
 class Cursor(Wiring):

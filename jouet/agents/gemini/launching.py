@@ -7,7 +7,8 @@ import re
 import msgspec
 
 from jouet.agents.launching import Launch
-from jouet.agents.wiring import Env, Json
+from jouet.agents.wiring import Env
+from jouet.base.documents import Json
 
 VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)(?::-([^}]*))?\}")
 # Each tool gets a prefix, and a parameter `wait_for_previous` with a long description.

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from msgspec.json import encode
 
-from jouet.agents import load
+from jouet.agents import context_parts
+from jouet.agents.context_parts import Added, Fact, Loaded, Part, Used
 from jouet.agents.gemini import records
 from jouet.agents.gemini.records import Call
-from jouet.agents.lines import Lines
-from jouet.agents.load import Added, Fact, Loaded, Part, Used
+from jouet.agents.json_lines import Lines
 from jouet.agents.payload import text
 from jouet.agents.transcript import Header, ToolCall
 from jouet.agents.wiring import Env, wiring
@@ -49,7 +49,7 @@ def owners(call: ToolCall) -> list[Part]:
 
 def instruction_files(env: Env, project: Path | None) -> list[Path]:
     own = wiring("gemini", env)
-    return [folder / "GEMINI.md" for folder in (own.folder, *load.down_to(project))]
+    return [folder / "GEMINI.md" for folder in (own.folder, *context_parts.down_to(project))]
 
 
 def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:

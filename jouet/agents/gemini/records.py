@@ -11,8 +11,8 @@ from typing import Any
 from msgspec import DecodeError, Raw, Struct, field
 from msgspec.json import Decoder
 
-from jouet.agents.lines import UNKNOWN, Lines
-from jouet.errors import Precondition
+from jouet.agents.json_lines import UNKNOWN, Lines
+from jouet.base.errors import Precondition
 
 MAX_DOCUMENT_BYTES = 32 << 20
 OPENING_BYTES = 4096

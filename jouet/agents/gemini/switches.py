@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from jouet.agents.switches import Read, Switch, configured, members
-from jouet.agents.wiring import Wiring, dig
+from jouet.agents.wiring import Wiring
+from jouet.base.documents import dig
 
 CORE_TOOLS = frozenset(
     """run_shell_command read_file read_many_files write_file replace glob grep_search

@@ -6,8 +6,9 @@ import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from jouet.agents.wiring import Blocker, Handler, Json, Wiring, dig
-from jouet.places import Worktree
+from jouet.agents.wiring import Blocker, Handler, Wiring
+from jouet.base.documents import Json, dig
+from jouet.base.places import Worktree
 
 SYSTEM = "/Library/Application Support/GeminiCli" if sys.platform == "darwin" else "/etc/gemini-cli"
 TRUST_VARIABLE = "GEMINI_CLI_TRUST_WORKSPACE"

@@ -7,13 +7,14 @@ import re
 import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Annotated, Any
 
+from msgspec import Meta, Struct
 from msgspec.json import Decoder
 
 from jouet.agents.events import Tool
-from jouet.agents.lines import Lines
+from jouet.agents.json_lines import Lines
 from jouet.agents.payload import PATH_FIELDS, field, folder_of_call, text
-from jouet.agents.recorded.events import Event, Opening, Said, Typed, Used, folder
 from jouet.agents.transcript import (
     Ending,
     Header,
@@ -26,7 +27,61 @@ from jouet.agents.transcript import (
     Tokens,
     ToolCall,
 )
-from jouet.places import Places
+from jouet.base.places import Places
+from jouet.base.records import Moment
+
+Count = Annotated[int, Meta(ge=0, le=10**12)]
+Seconds = Annotated[float, Meta(ge=0, le=10**10)]
+
+
+class Usage(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    input: Count = 0
+    cache_read: Count | None = None
+    cache_write: Count = 0
+    output: Count = 0
+
+
+class Opening(Struct, tag_field="t", tag="recorded-session"):
+    id: str
+    cwd: str
+    at: float
+
+
+class Timed(Struct, tag_field="t", omit_defaults=True, kw_only=True):
+    at: Moment | Seconds | None = None
+
+    @property
+    def epoch(self) -> float | None:
+        return self.at if self.at is None or isinstance(self.at, float) else self.at.timestamp()
+
+
+class Typed(Timed, tag="prompt"):
+    text: str
+
+
+class FromModel(Timed, kw_only=True):
+    tokens: Usage | None = None
+    model: str | None = None
+
+
+class Said(FromModel, tag="say"):
+    text: str
+
+
+class Used(FromModel, tag="tool"):
+    name: Annotated[str, Meta(min_length=1)]
+    input: Any = None
+    result: Any = None
+    exit_code: Annotated[int, Meta(ge=-(2**31), lt=2**32)] | None = None
+    duration_ms: Seconds | None = None
+
+
+Event = Typed | Said | Used
+
+
+def folder(places: Places) -> Path:
+    return places.state / "recorded"
+
 
 # Each is matched against the whole name, in lower case and without its punctuation.
 KINDS: dict[Tool, str] = {

@@ -1,4 +1,4 @@
-"""`jouet context probe`: measure the MCP servers whose tools no transcript holds."""
+"""Implement `jouet context probe`."""
 
 from __future__ import annotations
 
@@ -7,9 +7,9 @@ from typing import Annotated
 
 from typer import Option, echo
 
+from jouet.base.errors import Precondition
+from jouet.base.text import count, printable, unicode
 from jouet.cli import here, output
-from jouet.errors import Precondition
-from jouet.text import count, printable, unicode
 
 COLUMNS = ("agent", "server", "tools", "characters", "counts from", "")
 NONE = "No agent whose transcripts leave out tool definitions has an MCP server."
@@ -17,17 +17,17 @@ NONE = "No agent whose transcripts leave out tool definitions has an MCP server.
 
 def probe(yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False) -> None:
     """Start MCP servers to measure their tool definitions, where transcripts lack them."""
-    from jouet.context import probing
+    from jouet.context import probe_servers
 
     caller = here.caller()
-    servers = probing.configured(caller)
+    servers = probe_servers.configured(caller)
     if startable := [server for server in servers if server.launch]:
         for server in startable:
             line = f"{server.agent} {server.name}, from {unicode(server.file)}: {server.command}"
             echo(printable(line), err=True)
         if not output.confirm(f"Run {count(len(startable), 'command')}?", yes=yes):
             raise Precondition("no server was started", hint="`--yes` runs these commands")
-    found = probing.probe(caller, servers)
+    found = probe_servers.probe(caller, servers)
     rows = [
         (one.agent, one.name, one.tools, one.characters, _when(one.since), one.problem)
         for one in found

@@ -1,25 +1,137 @@
-"""`jouet context` alone: the rows, the worst waste first."""
+"""Show the rows of `jouet context`, and the decisions for `--history`."""
 
 from __future__ import annotations
 
 import shutil
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from jouet import figures
-from jouet.caller import Caller
+from jouet.base import text
+from jouet.base.caller import Caller
+from jouet.base.text import count, printable, shorten, some
 from jouet.cli import here
-from jouet.cli.context.fitting import COLUMNS, fit
-from jouet.cli.context.history import show_history
 from jouet.cli.output import Table, progress, show, warn
-from jouet.text import count, printable, shorten, some
 
 if TYPE_CHECKING:
+    from jouet.context.decisions import Decision, Side
     from jouet.context.rows import Row, Survey
+
+COLUMNS = ("Key", "Part", "Per prompt", "Needed", "Tokens", "Cost", "Wasted", "")
+PART, SIZE, TOKENS, VERDICT = 1, 2, 4, -1
+GAP = 2
+SHORTEST_PART = 20
+
+
+def fit(rows: Sequence[Sequence[str]], width: int) -> tuple[Table, list[str]]:
+    """The table and its footnotes.
+
+    While it is too wide, verdicts become footnotes, then Tokens goes, then names lose their middle.
+    """
+    lines, notes = [list(line) for line in (COLUMNS, *rows)], []
+    if _excess(lines, width) > 0:
+        notes = _footnote(lines)
+    if _excess(lines, width) > 0:
+        lines[0][SIZE] = "Size"
+        for line in lines:
+            del line[TOKENS]
+    sizes = _sizes(lines)
+    room = max(sizes[PART] - _excess(lines, width), SHORTEST_PART)
+    for line in lines:
+        line[PART] = _without_middle(line[PART], room)
+        for at in range(PART + 1, len(line) - 1):
+            line[at] = line[at].rjust(sizes[at])
+    return Table(lines[0], lines[1:]), notes
+
+
+def _sizes(lines: list[list[str]]) -> list[int]:
+    return [max(1, *map(len, column)) for column in zip(*lines, strict=True)]
+
+
+def _excess(lines: list[list[str]], width: int) -> int:
+    return sum(size + GAP for size in _sizes(lines)) - GAP - width
+
+
+def _footnote(lines: list[list[str]]) -> list[str]:
+    """Put a mark in place of each verdict, and return what the marks mean."""
+    marks: dict[str, str] = {}
+    for line in lines:
+        if line[VERDICT].startswith("suggested"):
+            line[VERDICT] = marks.setdefault("suggested", "*")
+        elif line[VERDICT]:
+            number = len(marks.keys() - {"suggested"}) + 1
+            line[VERDICT] = marks.setdefault(line[VERDICT], str(number))
+    return [f"{mark} {verdict}" for verdict, mark in marks.items()]
+
+
+def _without_middle(label: str, room: int) -> str:
+    """Its start gives the kind or the file, and its end the agent or the title."""
+    if len(label) <= room:
+        return label
+    return f"{label[: room // 2]}…{label[room // 2 + 1 - room :]}"
+
+
+HISTORY_COLUMNS = (
+    "#",
+    "when",
+    "what",
+    "door",
+    "state",
+    "a prompt before",
+    "after",
+    "pull request",
+    "saved",
+)
+NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
+
+
+def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
+    from jouet.context import decisions, pull_requests
+
+    warn(*pull_requests.refresh(caller))
+    found = decisions.history(caller, everywhere=everywhere)
+    if found and sys.stdout.isatty():
+        show({"decisions": found}, "\n\n".join(map(_paragraph, found)))
+    table = Table(HISTORY_COLUMNS, list(map(_cells, found)), NONE_YET)
+    show({"decisions": found}, table, keep="decisions")
+
+
+def _paragraph(decision: Decision) -> str:
+    """Nine columns would fold at any usual width."""
+    number, when, what, door, state, before, after, pull_request, saved = _cells(decision)
+    lines = [
+        f"{number}. {what}",
+        f"   {state}, {when}, by the {door}",
+        f"   a prompt before  {before}",
+        f"   a prompt after   {after}",
+        *([f"   saved a prompt   {saved}"] if saved else []),
+        *([f"   {pull_request}"] if pull_request else []),
+    ]
+    return "\n".join(map(printable, lines))
+
+
+def _cells(decision: Decision) -> tuple[object, ...]:
+    return (
+        decision.number,
+        f"{decision.at.astimezone():%Y-%m-%d %H:%M}",
+        decision.what,
+        decision.via,
+        decision.state,
+        _cost(decision.before) if decision.before else "no sessions before",
+        _cost(decision.after) if decision.after else "no sessions since",
+        decision.pull_request,
+        decision.saved and str(decision.saved),
+    )
+
+
+def _cost(side: Side) -> str:
+    price = "no price" if side.cost_per_prompt is None else text.dollars(side.cost_per_prompt, 4)
+    tokens = text.tokens(side.tokens_per_prompt)
+    return f"{tokens} tokens, {price} ({count(side.sessions, 'session')})"
+
 
 MOST_PIPED = 12
 MOST_AT_A_TERMINAL = 30
@@ -95,11 +207,11 @@ def _label(row: Row, caller: Caller, survey: Survey, *, name_agent: bool) -> str
 def _numbers(row: Row) -> list[str]:
     unpriced = "no price" if row.prompts else ""
     return [
-        "~" * row.estimated + figures.tokens(row.per_prompt),
-        "unknown" if row.needed is None else figures.share(row.needed),
-        figures.tokens(row.window),
-        unpriced if row.cost is None else figures.dollars(row.cost),
-        "" if row.needed is None else figures.tokens(row.wasted),
+        "~" * row.estimated + text.tokens(row.per_prompt),
+        "unknown" if row.needed is None else text.share(row.needed),
+        text.tokens(row.window),
+        unpriced if row.cost is None else text.dollars(row.cost),
+        "" if row.needed is None else text.tokens(row.wasted),
     ]
 
 
@@ -108,13 +220,13 @@ def _verdict(row: Row) -> str:
 
 
 def _notes(survey: Survey, shown: list[Row], everywhere: bool) -> Iterator[str]:
-    from jouet.context.rows.judging import FEWEST_SESSIONS
+    from jouet.context.rows.row import FEWEST_SESSIONS
 
     if rest := len(survey.rows) - len(shown):
         tokens = sum(row.window for row in survey.rows) - sum(row.window for row in shown)
         more = sum(row.suggested for row in survey.rows) - sum(row.suggested for row in shown)
         yield (
-            f"Left out: {count(rest, 'row')} ({more} suggested), {figures.tokens(tokens)} tokens."
+            f"Left out: {count(rest, 'row')} ({more} suggested), {text.tokens(tokens)} tokens."
             " `--json` has every row."
         )
     if any(row.estimated for row in shown):

@@ -1,4 +1,4 @@
-"""`jouet notes behavior`: what the code must do."""
+"""Implement `jouet notes behavior`."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from typing import Annotated, NoReturn
 
 from typer import Argument, Option
 
-from jouet import files
-from jouet.cli import here, output, queued
+from jouet.base import files
+from jouet.base.text import count, printable
+from jouet.cli import here, output, queued_work
 from jouet.cli.output import Table, show
-from jouet.learning.behaviors import drafting, listing, writing
-from jouet.notes import batch
+from jouet.notes import adding
+from jouet.notes.learning.behaviors import drafting, listing, writing
 from jouet.notes.record import Note
-from jouet.text import count, printable
 
 app = output.group()
 
@@ -35,7 +35,7 @@ def add(
     fixed: Fixed = False,
 ) -> None:
     """Store behaviors: all of them, or none if one is refused."""
-    results = writing.add(here.checkout(), batch.text_of(file), fixed=fixed)
+    results = writing.add(here.checkout(), adding.text_of(file), fixed=fixed)
     notes = [_summary(note) | {"outcome": outcome} for note, outcome in results]
     rows = [(note.id, outcome, _mutability(note.fixed), note.title) for note, outcome in results]
     table = Table(("id", "outcome", "kind", "title"), rows, "The input holds no behavior.")
@@ -54,7 +54,7 @@ def propose(
         list[str] | None,
         Argument(metavar="[DOC]...", help="Draft from these, not from the design documents."),
     ] = None,
-    prompt: queued.PromptFlag = False,
+    prompt: queued_work.PromptFlag = False,
 ) -> None:
     """List drafts and rules worth promoting, and queue new design documents for drafting."""
     checkout = here.checkout()
@@ -65,7 +65,7 @@ def propose(
         *(f"Skipped {path}: {why}." for path, why in plan.skipped.items()),
     ]
     nothing = "" if plan.items else "Nothing to propose: no draft, fresh rule or new document."
-    queued.finish(
+    queued_work.finish(
         checkout.caller,
         plan.items,
         prompt=prompt,

@@ -1,10 +1,10 @@
-"""`jouet notes model`."""
+"""Implement `jouet notes model`."""
 
 from __future__ import annotations
 
 from jouet.cli import here, output
 from jouet.notes.semantic import download as files
-from jouet.notes.semantic import model as pinned
+from jouet.notes.semantic.model import NAME, downloads
 
 app = output.group()
 
@@ -18,8 +18,8 @@ def model() -> None:
 def download() -> None:
     """Fetch the model (24 MB) and check it."""
     caller = here.caller()
-    fetched, folder = files.download(caller), pinned.downloads(caller)
-    text = f"Downloaded {pinned.NAME} to" if fetched else f"{pinned.NAME} is already in"
+    fetched, folder = files.download(caller), downloads(caller)
+    text = f"Downloaded {NAME} to" if fetched else f"{NAME} is already in"
     output.show({"folder": folder, "fetched": fetched}, f"{text} {folder}.")
 
 
@@ -28,7 +28,7 @@ def status() -> None:
     """Say whether the model answers, or why not."""
     found = files.status(here.caller())
     if found.ready:
-        name = pinned.NAME if found.verified else f"a model that is not the pinned {pinned.NAME}"
+        name = NAME if found.verified else f"a model that is not the pinned {NAME}"
         text = f"Notes are ranked by words and by meaning, with {name} in {found.folder}."
     else:
         why = "; ".join(filter(None, [found.problem, found.hint]))

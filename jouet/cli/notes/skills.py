@@ -1,4 +1,4 @@
-"""`jouet notes skills`"""
+"""Implement `jouet notes skills`."""
 
 from __future__ import annotations
 
@@ -6,10 +6,10 @@ from typing import Annotated
 
 import typer
 
-from jouet.cli import here, output, queued
+from jouet.base.text import count, printable
+from jouet.cli import here, output, queued_work
 from jouet.cli.output import Table, show
-from jouet.learning.skills import listing, marking, scanning
-from jouet.text import count, printable
+from jouet.notes.learning.skills import auditing, scanning
 
 app = output.group()
 
@@ -25,10 +25,10 @@ def scan(
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show what would be done, and change nothing.")
     ] = False,
-    prompt: queued.PromptFlag = False,
+    prompt: queued_work.PromptFlag = False,
 ) -> None:
     """Have a model write a card for each new or changed SKILL.md."""
-    queued.check_flags(dry_run=dry_run, prompt=prompt)
+    queued_work.check_flags(dry_run=dry_run, prompt=prompt)
     checkout = here.checkout()
     done = scanning.run(checkout, limit=limit, dry_run=dry_run)
     paths = [item.subject["path"] for item in done.items]
@@ -46,7 +46,7 @@ def scan(
     left = f"{count(len(done.over_limit), 'file')} left over by --limit." if done.over_limit else ""
     lines = (Table(("step", "of"), rows, "No skill file is new or changed."), left)
     if not dry_run:
-        queued.finish(checkout.caller, done.items, prompt=prompt, data=data, lines=lines)
+        queued_work.finish(checkout.caller, done.items, prompt=prompt, data=data, lines=lines)
     tokens = sum(item.estimated_tokens for item in done.items)
     would = f"Would write {count(len(paths), 'card')}, about {tokens:,} tokens." if paths else ""
     show(data | {"estimated_tokens": tokens, "dry_run": True}, *lines, would, keep="files")
@@ -55,7 +55,7 @@ def scan(
 @app.command("list")
 def list_() -> None:
     """List the skills in this worktree, with the status of their cards."""
-    found = listing.skills(here.checkout())
+    found = scanning.skills(here.checkout())
     rows = [(one.id, one.status, one.name, one.path, one.why) for one in found]
     table = Table(("id", "status", "name", "path", "why"), rows, "There are no skill files here.")
     show({"skills": found}, table, keep="skills")
@@ -66,7 +66,7 @@ def review(
     card: Annotated[str, typer.Argument(metavar="ID", help="A card's id, or its skill's name.")],
 ) -> None:
     """Say that a broken or stale skill holds, so that its card is served again."""
-    note = marking.review(here.checkout(), card)
+    note = auditing.review(here.checkout(), card)
     show(
         {"id": note.id, "title": note.title, "status": "fresh"},
         printable(f"Reviewed {note.id}: {note.title}"),

@@ -1,10 +1,12 @@
+"""Implement `jouet notes touched`."""
+
 from typing import Annotated
 
 from typer import Argument, Option
 
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.learning import touched as touching
+from jouet.notes.learning import touched as touching
 
 
 def touched(

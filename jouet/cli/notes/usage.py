@@ -1,14 +1,16 @@
+"""Implement `jouet notes usage`."""
+
 from collections.abc import Iterator, Mapping
 from typing import Annotated
 
 from typer import Option
 
-from jouet import workload
+from jouet.background import work_kinds
+from jouet.base.text import count, printable
 from jouet.cli import here
 from jouet.cli.output import show
-from jouet.learning import spent
+from jouet.notes.learning import items
 from jouet.notes.usage_report import Report, report
-from jouet.text import count, printable
 
 BASES = {
     "upper_bound": "an upper bound, as no session has been assessed and every note counts",
@@ -21,7 +23,7 @@ def usage(
 ) -> None:
     """Show how often notes were served, why not, and an estimate of what they saved."""
     caller = here.caller()
-    found = report(caller, days, spent.tokens(caller, days, set(workload.learning())))
+    found = report(caller, days, items.tokens(caller, days, set(work_kinds.learning())))
     show(found, "\n".join(lines(found)))
 
 

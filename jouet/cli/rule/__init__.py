@@ -1,16 +1,16 @@
-"""`jouet rule`. Each subcommand imports the feature that it needs when it runs."""
+"""Implement `jouet rule`. Each subcommand imports the feature that it needs when it runs."""
 
 from jouet.cli import output
-from jouet.cli.rule import reading, testing, trusting, writing
+from jouet.cli.rule import inspecting, writing
 
 app = output.group()
 app.info.help = "List, write, test and trust rules."
-app.command("list")(reading.list_)
-app.command("show")(reading.show_)
+app.command("list")(inspecting.list_)
+app.command("show")(inspecting.show_)
 app.command("new")(writing.new)
-app.command("test")(testing.test)
+app.command("test")(inspecting.test)
 app.command("promote")(writing.promote)
-app.command("log")(reading.log)
+app.command("log")(inspecting.log)
 app.command("gap")(writing.gap)
-app.command("trust")(trusting.trust)
-app.command("untrust")(trusting.untrust)
+app.command("trust")(writing.trust)
+app.command("untrust")(writing.untrust)

@@ -1,4 +1,7 @@
-"""`jouet wind memories`. The stop hook runs this module, detached, to record once a day."""
+"""Implement `jouet wind memories`.
+
+The stop hook runs this module, detached, to record once a day.
+"""
 
 from __future__ import annotations
 
@@ -7,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from jouet.base.text import count, printable
 from jouet.cli import here, output
-from jouet.text import count, printable
 
 if TYPE_CHECKING:
-    from jouet.wind.memories.commands import Command
+    from jouet.wind.memories.claims import Command
 
 COMMON_FLAGS = {"--json": False, "--help": False, "-h": False}
 
@@ -22,11 +25,11 @@ def memories(
     ] = False,
 ) -> None:
     """Check whether what your agents' memories depend on still holds."""
-    from jouet.wind.memories import upkeep
+    from jouet.wind.memories import checking
 
     caller = here.caller()
-    report = upkeep.check(caller, command_line())
-    noted = upkeep.record(caller, report.findings) if record else []
+    report = checking.check(caller, command_line())
+    noted = checking.record(caller, report.findings) if record else []
     lines = [
         f"read {count(report.memories, 'memory', 'memories')}"
         f" ({count(report.projects, 'project')});"
@@ -43,7 +46,7 @@ def command_line() -> Command:
     """Each command is loaded only if a memory names it."""
     from jouet.cli.app import load
     from jouet.cli.commands import COMMANDS
-    from jouet.wind.memories.commands import Command
+    from jouet.wind.memories.claims import Command
 
     def described(command: Any) -> Command:
         flags = {
@@ -66,14 +69,14 @@ def command_line() -> Command:
 
 
 def _record_unasked() -> None:
-    from jouet import detached, hooklog
-    from jouet.wind.memories import upkeep
+    from jouet.base import detached, hook_log
+    from jouet.wind.memories import checking
 
     caller = detached.resume()
     try:
-        upkeep.record(caller, upkeep.check(caller, command_line()).findings)
+        checking.record(caller, checking.check(caller, command_line()).findings)
     except Exception as error:
-        hooklog.fault(caller, "jouet", "background-memories", error)
+        hook_log.fault(caller, "jouet", "background-memories", error)
 
 
 if __name__ == "__main__":

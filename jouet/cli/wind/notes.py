@@ -1,3 +1,5 @@
+"""Implement `jouet wind` alone, and `show`, `adopt`, `dismiss`, `effect` and `import`."""
+
 from __future__ import annotations
 
 from collections.abc import Iterator
@@ -5,12 +7,56 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
+from jouet.base.text import count, printable
 from jouet.cli import here, output
-from jouet.cli.output import Table, warn
-from jouet.text import count, printable
+from jouet.cli.output import Table, progress, show, warn
+from jouet.cli.session_options import Project, Since
 
 if TYPE_CHECKING:
+    from jouet.wind.importing import Imported
     from jouet.wind.note import Note
+
+COLUMNS = ("kind", "name", "adopted", "before", "after", "verdict")
+
+
+def effect() -> None:
+    """Show how often each rule's and task's pattern occurred, before and after it was adopted."""
+    from jouet.wind.effect import measure
+    from jouet.wind.rule_statistics import WINDOW_CALLS
+
+    effects = measure(here.caller())
+    rows = [
+        (e.kind, e.name, f"{e.adopted.astimezone():%Y-%m-%d}", e.before, e.after, e.verdict)
+        for e in effects
+    ]
+    show(
+        {"effects": effects, "window_calls": WINDOW_CALLS},
+        f"Per 100 shell calls, before and after, in the last {WINDOW_CALLS:,} calls." * bool(rows),
+        Table(COLUMNS, rows, "No rule or task has been adopted yet."),
+    )
+
+
+def import_sessions(since: Since = None, project: Project = None) -> None:
+    """Add the shapes of past sessions' commands to the ledger, once each."""
+    from jouet.sessions import catalog
+    from jouet.wind import importing
+
+    caller = here.caller()
+    transcripts = catalog.find(caller, since=since, project=project, subagents=True)
+    done = importing.run(caller, transcripts, progress)
+    show(done, report(done))
+
+
+def report(done: Imported) -> str:
+    """Warn of what was left out, and return the summary."""
+    warn(*done.problems)
+    if not done.transcripts:
+        return "There are no transcripts to import."
+    parts = [f"Imported {count(done.added, 'call')} from {count(done.transcripts, 'transcript')}"]
+    parts += [f"{done.known} already in the ledger"] * bool(done.known)
+    parts += [f"{done.not_run} refused, denied or unfinished"] * bool(done.not_run)
+    return "; ".join(parts) + "."
+
 
 Id = Annotated[str, Argument(metavar="ID", help="Such as n1, as `jouet wind` lists it.")]
 NEXT_STEP = "`jouet wind show ID` prints a note, and how to adopt it."
@@ -46,7 +92,7 @@ def wind(
     )
 
 
-def show(id: Id) -> None:
+def show_note(id: Id) -> None:
     """Print a note: what was noticed, and the draft."""
     from jouet.wind.notebook import Notebook
 

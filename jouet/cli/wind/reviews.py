@@ -1,4 +1,4 @@
-"""`jouet wind review`, `propose`, `plan`, `claim` and `release`."""
+"""Implement `jouet wind digest`, `review`, `propose`, `plan`, `claim` and `release`."""
 
 from __future__ import annotations
 
@@ -7,16 +7,46 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import typer
 from typer import Argument, Option
 
+from jouet.base.errors import Failed, NotFound, Usage
+from jouet.base.text import printable
 from jouet.cli import here, output
-from jouet.cli.selectors import Harness, Last, Project, SessionName, Since
-from jouet.cli.wind.digest import Budget
-from jouet.errors import Failed, NotFound, Usage
-from jouet.text import printable
+from jouet.cli.session_options import Harness, Last, Project, SessionName, Since
 
 if TYPE_CHECKING:
-    from jouet.wind.review.recording import Outcome
+    from jouet.wind.review.proposing import Outcome
+
+Budget = Annotated[
+    int, typer.Option(metavar="N", min=1, help="Tokens for each digest. --json is never cut.")
+]
+
+
+def digest(
+    session: SessionName = None,
+    last: Last = False,
+    since: Since = None,
+    project: Project = None,
+    harness: Harness = None,
+    budget: Budget = 4000,
+) -> None:
+    """Reduce sessions to their corrections, failures, costs and repeats."""
+    from jouet.sessions import catalog
+    from jouet.wind import ideas
+    from jouet.wind.digest import report, text
+
+    caller = here.caller()
+    chosen = catalog.choose(
+        caller, session, last=last, since=since, project=project, harness=harness
+    )
+    found = report(caller, [each.path for each in chosen])
+    try:
+        ideas.count(caller, found.sessions)
+    except (Failed, OSError) as error:
+        output.warn(f"what these sessions show about jouet was not kept: {error}")
+    output.show(found, "" if output.as_json else text.of(found, budget))
+
 
 Lease = Annotated[str | None, Option("--lease", metavar="LEASE", help="From `jouet wind claim`.")]
 Roots = Annotated[
@@ -71,7 +101,8 @@ def plan(
     """List the sessions that are due a review, and count those that can't have one."""
     from msgspec.structs import asdict
 
-    from jouet.wind.review import planning, queueing
+    from jouet.wind.review import queueing
+    from jouet.wind.review import queueing as planning
 
     caller = here.caller()
     found = planning.plan(caller, roots, limit, queueing.claimed(caller))
@@ -102,8 +133,8 @@ def release(lease: Annotated[str, Argument(help="From `jouet wind claim`.")]) ->
 
 
 def _reply(file: Path | None) -> str:
-    from jouet import files
-    from jouet.work.replies import MAX_CHARACTERS
+    from jouet.base import files
+    from jouet.llm.replies import MAX_CHARACTERS
 
     if file and str(file) != "-":
         if not file.exists():

@@ -1,4 +1,4 @@
-"""Making the change that was previewed, and recording the decision."""
+"""Apply a previewed change and record the decision, or work out how to revert one."""
 
 from __future__ import annotations
 
@@ -8,17 +8,116 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jouet import files
-from jouet.caller import Caller
+import msgspec
+
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition, Usage
+from jouet.base.locks import locked
+from jouet.base.records import Record
 from jouet.context import decisions
-from jouet.context.actions import undos
-from jouet.context.actions.edits import Edit, Preview, read_exactly
+from jouet.context.actions.edits import Edit, Preview, Step, digest, read_exactly
 from jouet.context.decisions import Decision
-from jouet.errors import Precondition, Usage
-from jouet.locks import locked
 
 if TYPE_CHECKING:
     from jouet.context.rows.row import Row
+
+# What it takes to revert a decision, kept where only the user can read it.
+#
+# A section that was cut is kept as it was, secrets and all, or it couldn't be put back.
+
+
+class Undo(Record, frozen=True):
+    path: str
+    before: str
+    """The digest of the file before the edit. Empty if there was no file."""
+    after: str
+    steps: tuple[Step, ...]
+    created: tuple[str, ...] = ()
+    """The file and the folders around it that we made, the innermost first."""
+
+
+def save(caller: Caller, number: int, edits: list[Edit]) -> None:
+    # Whichever decision is the last to leave a file that we made takes it away.
+    made = {
+        path
+        for file in decisions.folder(caller).glob("*.undo")
+        for undo in _decode(file)
+        for path in undo.created
+    }
+    undos = [
+        Undo(str(edit.path), digest(edit.old), digest(edit.new), edit.steps, _created(edit, made))
+        for edit in edits
+    ]
+    place(caller, number).touch(mode=0o600)
+    files.replace(place(caller, number), msgspec.json.encode(undos))
+
+
+def load(caller: Caller, number: int) -> list[Undo]:
+    """Nothing for a decision that touched no file."""
+    return _decode(place(caller, number))
+
+
+def place(caller: Caller, number: int) -> Path:
+    return decisions.folder(caller) / f"{number}.undo"
+
+
+def _decode(file: Path) -> list[Undo]:
+    try:
+        return msgspec.json.decode(file.read_bytes() or b"[]", type=list[Undo])
+    except FileNotFoundError:
+        return []
+    except msgspec.DecodeError as error:
+        raise Precondition(f"{file} is damaged: {error}", hint="correct or remove it") from error
+
+
+def _created(edit: Edit, made: set[str]) -> tuple[str, ...]:
+    paths = (edit.path, *edit.path.parents)
+    return tuple(str(path) for path in paths if str(path) in made or not path.exists())
+
+
+# Working out how to take a decision back. `apply` makes that change, like any other.
+
+
+def revert_preview(caller: Caller, number: int) -> Preview:
+    """It has no edits for a dismissal, or where the user has undone the change by hand."""
+    decision = decisions.get(caller, number)
+    if decision.state == "pending":
+        hint = f"`jouet context revert {number}` closes it"
+        raise Precondition(f"decision {number} waits in a pull request", hint=hint)
+    if not decision.revertible:
+        raise Precondition(f"decision {number} is {decision.state} already")
+    kept, edits, warnings = load(caller, number), [], []
+    if decision.state == "applied" and not kept:
+        raise Precondition(f"nothing is kept on this machine to revert decision {number} with")
+    for undo in kept:
+        path = Path(undo.path)
+        now = read_exactly(path)
+        try:
+            restored = _restored(undo, now)
+        except Precondition as error:
+            hint = f"nothing was changed; what was cut is kept in {place(caller, number)}"
+            raise Precondition(error.message, hint=hint) from error
+        if restored != now:
+            edits.append(Edit(path, now, restored, undo.steps))
+            if digest(now) != undo.after:
+                warnings.append(f"{path} has changed since, and those changes stay")
+    if decision.branch and not edits:
+        raise Precondition(f"the change of decision {number} isn't in these files", hint="pull it")
+    return Preview(edits, warnings, reverts=number)
+
+
+def _restored(undo: Undo, now: str | None) -> str | None:
+    if digest(now) == undo.before:
+        return now
+    untouched, text = digest(now) == undo.after, now or ""
+    for step in reversed(undo.steps):
+        text = step.undo(text) if untouched else step.undo_amid_changes(text, Path(undo.path))
+    if (now is None or undo.path in undo.created) and text.strip() in ("", "{}"):
+        return None
+    if now is None:
+        raise Precondition(f"{undo.path} has been removed since")
+    return text
 
 
 def apply(caller: Caller, preview: Preview, *, via: str) -> Decision:
@@ -30,7 +129,7 @@ def apply(caller: Caller, preview: Preview, *, via: str) -> Decision:
             return _revert(caller, preview.reverts, preview.edits)
         # The way back is on disk before any file is touched, so a kill loses nothing.
         decision = decisions.record(caller, preview.rows, preview.action, via, "unfinished")
-        undos.save(caller, decision.number, preview.edits)
+        save(caller, decision.number, preview.edits)
         _write(preview.edits)
         return decisions.update(caller, decision.number, state="applied")
 
@@ -56,12 +155,12 @@ def _revert(caller: Caller, number: int, edits: list[Edit]) -> Decision:
     if not decisions.get(caller, number).revertible:
         raise Precondition(f"decision {number} is reverted already")
     _write(edits)
-    for undo in undos.load(caller, number):
+    for undo in load(caller, number):
         for folder in undo.created:
             with suppress(OSError):  # It stays if anything is in it.
                 Path(folder).rmdir()
     decision = decisions.update(caller, number, state="reverted", reverted_at=decisions.now(caller))
-    undos.place(caller, number).unlink(missing_ok=True)
+    place(caller, number).unlink(missing_ok=True)
     return decision
 
 

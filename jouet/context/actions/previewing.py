@@ -1,4 +1,4 @@
-"""Working out what an action on some rows would change. No file is touched."""
+"""Work out what an action on some rows would change. No file is touched."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jouet.agents.switches import SWITCHABLE, Switch, switches
-from jouet.agents.wiring import Json, wiring
-from jouet.caller import Caller
-from jouet.context import sections
-from jouet.context.actions import cuts, flips
+from jouet.agents.wiring import wiring
+from jouet.base.caller import Caller
+from jouet.base.documents import Json
+from jouet.base.errors import Precondition, Usage
+from jouet.base.places import Worktree
+from jouet.context import instruction_sections
+from jouet.context.actions import edits, toggle_setting
 from jouet.context.actions.edits import Edit, Preview, Step, read_exactly
-from jouet.errors import Precondition, Usage
-from jouet.places import Worktree
 
 if TYPE_CHECKING:
     from jouet.context.rows.row import Action, Row
@@ -82,7 +83,7 @@ def _switch_off(caller: Caller, rows: list[Row], read: Reader) -> Preview:
         old = read(path)
         text, steps = old or "", list[Step]()
         for switch in chosen:
-            text, step = flips.flip(text, switch.path, switch)
+            text, step = toggle_setting.flip(text, switch.path, switch)
             steps.append(step)
         edits.append(Edit(path, old, text, tuple(steps)))
     return Preview(edits, list(dict.fromkeys(filter(None, warnings))), rows, "off")
@@ -91,13 +92,13 @@ def _switch_off(caller: Caller, rows: list[Row], read: Reader) -> Preview:
 def _cut(caller: Caller, path: Path, rows: list[Row], action: Action, read: Reader) -> Edit:
     old = read(path)
     text, steps = old or "", list[Step]()
-    found = {section.title: section for section in sections.split(text)}
+    found = {section.title: section for section in instruction_sections.split(text)}
     if missing := [row.name for row in rows if row.name not in found]:
         raise Precondition(f"{path} has no section {missing[0]}", hint="run `jouet context` again")
     # Cutting from the end keeps the offsets of the sections above true.
     for row in sorted(rows, key=lambda row: -found[row.name].start):
         shorter = _shorter(caller, row) if action == "shorten" else ""
-        text, step = cuts.cut(text, found[row.name], shorter)
+        text, step = edits.cut(text, found[row.name], shorter)
         steps.append(step)
     return Edit(path, old, text, tuple(steps))
 
@@ -125,7 +126,7 @@ def _settings(path: Path) -> Json:
 
 
 # A survey asks about every row, and each answer takes the same few files.
-_parsed = lru_cache(SETTINGS_KEPT)(flips.parse)
+_parsed = lru_cache(SETTINGS_KEPT)(toggle_setting.parse)
 
 
 def _in_sight_of_git(caller: Caller, path: Path) -> str:

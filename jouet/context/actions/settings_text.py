@@ -1,4 +1,4 @@
-"""Setting and unsetting one value in JSON or TOML, with the rest of the file left as it is."""
+"""Set or unset one value in JSON or TOML, and leave the rest of the file as it was."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jouet.agents.switches import Switch
-from jouet.agents.wiring import Json, dig
-from jouet.errors import Precondition
-from jouet.splice.jsontext import JsonText, Keys
+from jouet.base.documents import Json, dig
+from jouet.base.errors import Precondition
+from jouet.edits.json_text import JsonText, Keys
 
 if TYPE_CHECKING:
-    from jouet.context.actions.flips import Flip
+    from jouet.context.actions.toggle_setting import Flip
 
 
 def editor(text: str, path: Path) -> InJson | InToml:
@@ -56,10 +56,10 @@ class InToml:
     """Its lists are lists of tables."""
 
     def __init__(self, text: str, path: Path) -> None:
-        from jouet.splice import tomltext
+        from jouet.edits import toml_text
 
         self.text, self.path = text, path
-        self.data = tomltext.parse(text, path)
+        self.data = toml_text.parse(text, path)
         self.newline = "\r\n" if "\r\n" in text else "\n"
 
     def set(self, switch: Switch) -> str:
@@ -82,12 +82,12 @@ class InToml:
         return self._checked(re.sub(pattern, "", self.text, count=1), flip.keys, wanted)
 
     def _put(self, keys: tuple[str, ...], value: Any) -> str:
-        from jouet.splice import tomltext
+        from jouet.edits import toml_text
 
         table = dig(self.data, *keys[:-1]) | {keys[-1]: value}
         if value is None:
             del table[keys[-1]]
-        return tomltext.edit(self.text, self.path, {keys[:-1]: table})
+        return toml_text.edit(self.text, self.path, {keys[:-1]: table})
 
     def _entry(self, keys: tuple[str, ...], table: Json) -> str:
         import tomlkit

@@ -1,4 +1,4 @@
-"""What each prompt of the sessions on this machine used, and what it carried.
+"""This package measures what each model call on this machine used and carried.
 
 A transcript becomes a `timeline`, whose `days` are cached in a `tally`. `estimates` and `sizing`
 come after the cache, so that they follow the disk.
@@ -14,14 +14,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jouet import agents
-from jouet.agents.load import Kind
-from jouet.caller import Caller
-from jouet.context.measuring.measured import Carried, Day, Measured
-from jouet.context.measuring.sizing import calibration, settle, tokens_per_character
+from jouet.agents.context_parts import Kind
+from jouet.base.caller import Caller
+from jouet.context.measuring.measured import (
+    Carried,
+    Day,
+    Measured,
+    calibration,
+    settle,
+    tokens_per_character,
+)
 from jouet.sessions.cache import Cache, fingerprint
 
 if TYPE_CHECKING:
-    from jouet.context.measuring.tally import Tally
+    from jouet.context.measuring.daily_totals import Tally
 
 __all__ = [
     "Carried",
@@ -54,7 +60,7 @@ def sessions(
     other file that an estimate rests on.
     """
     from jouet.context.measuring import estimates
-    from jouet.context.measuring.disk import Disk
+    from jouet.context.measuring.estimates import Disk
 
     start, end = since or 0, math.inf if until is None else until
     tallies = _tallies(caller, _transcripts(caller, start, project), progress, unreadable)
@@ -99,7 +105,7 @@ def _transcripts(caller: Caller, since: float, project: Path | None) -> list[Pat
 def _tallies(
     caller: Caller, paths: list[Path], progress: Progress, unreadable: Callable[[str], object]
 ) -> list[tuple[Path, Tally]]:
-    from jouet.context.measuring.tally import Tally, of_file
+    from jouet.context.measuring.daily_totals import Tally, of_file
     from jouet.sessions import parallel
 
     cache = Cache(caller.places.cache / "measured", Tally)

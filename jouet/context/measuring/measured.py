@@ -1,14 +1,18 @@
-"""What a session's prompts used, and what they carried."""
+"""Define what a session's model calls used and carried, and turn characters into tokens."""
 
 from __future__ import annotations
 
 import datetime
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
-from jouet.agents.load import Kind
+from jouet.agents.context_parts import CHARACTERS_PER_TOKEN, Kind
 from jouet.agents.transcript import Tokens
+from jouet.base.caller import Caller
+from jouet.base.settings import CALIBRATION
+from jouet.context.prices import provider
 
 
 class Carried(Struct, array_like=True, gc=False):
@@ -60,3 +64,38 @@ class Measured(Struct, gc=False):
     """The session that started this subagent."""
     days: list[Day]
     """Empty if the agent reports no usage, as Cursor doesn't."""
+
+
+Factors = dict[str, float]
+"""By provider, how many tokens its models make of four characters."""
+
+
+def calibration(caller: Caller) -> Factors:
+    return {who: caller.settings[percent] / 100 for who, percent in CALIBRATION.items()}
+
+
+def tokens_per_character(model: str, factors: Factors) -> float:
+    return factors.get(_maker(model), 1) / CHARACTERS_PER_TOKEN
+
+
+@cache
+def _maker(model: str) -> str:
+    """A gateway's own name for Claude finds no price, but its tokens are Claude's."""
+    return "Anthropic" if "claude" in model else provider(model)
+
+
+def settle(day: Day, factors: Factors) -> None:
+    """Give each part its size, and a share of the input that is no more than was reported."""
+    rate = tokens_per_character(day.model, factors)
+    day.carried = [part for part in day.carried if part.characters]
+    whole = 0
+    for part in day.carried:
+        # The characters of thinking were reckoned from its tokens.
+        own = 1 / CHARACTERS_PER_TOKEN if part.kind == "thinking" else rate
+        part.tokens = part.size = round(part.characters * own)
+        part.needed = min(part.needed, part.prompts)
+        whole += part.size
+    reported = max(day.tokens.total - day.tokens.output, 0)
+    if whole > reported:
+        for part in day.carried:
+            part.tokens = part.size * reported // whole

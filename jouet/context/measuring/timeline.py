@@ -1,22 +1,77 @@
-"""A transcript's prompts, and the points at which each part of their input grew or shrank."""
+"""Follow a transcript's model calls, and where each part of their input grew or shrank."""
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from msgspec import Struct
 
-from jouet.agents import load
-from jouet.agents.lines import Lines
-from jouet.agents.load import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
-from jouet.agents.transcript import Compaction, Request
-from jouet.context.measuring import outputs, rewrites
-from jouet.redact import redact
-from jouet.sessions.session import Session
-from jouet.text import shorten
+from jouet.agents import context_parts
+from jouet.agents.context_parts import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
+from jouet.agents.json_lines import Lines
+from jouet.agents.transcript import Compaction, Request, ToolCall
+from jouet.base.redact import redact
+from jouet.base.text import shorten
+from jouet.sessions import call_categories
+from jouet.sessions.session import Session, Use
+
+OF_A_SERVER = "mcp:"
+FILE_NAME = re.compile(r"(?<![\w.-])[\w-]++(?:\.[A-Za-z]\w*+)++")
+COMMAND_CHARACTERS = 300
+"""Beyond these, a command is mostly a script or a message, whose dotted words are not files."""
+
+
+def kind(use: Use, owners: Sequence[Part]) -> str:
+    if owners and (owners[0][0] == "server" or use.call.tool == "mcp"):
+        return OF_A_SERVER + owners[0][1]
+    return call_categories.of(use)
+
+
+def lives(
+    uses: Sequence[Use], index: Mapping[str, int], end_of: Callable[[int], int]
+) -> Iterator[tuple[Use, int, int, int]]:
+    """Each use, with the prompts that asked for it, last used it, and first did without it.
+
+    An output is used by the next prompt, and by any later one whose call names the same file.
+    """
+    last: dict[tuple[int, str], int] = {}
+    for use in reversed(uses):
+        asked, end = index[use.call.request or ""], end_of(use.call.line)
+        used = asked + 1
+        for name in _files(use.call):
+            used = max(used, last.setdefault((end, name), asked))
+        yield use, asked, used, end
+
+
+def _files(call: ToolCall) -> list[str]:
+    if call.command:
+        return FILE_NAME.findall(call.command, 0, COMMAND_CHARACTERS)
+    return [path.rpartition("/")[2] for path in call.paths]
+
+
+SHORT_SECONDS, LONG_SECONDS = 300, 3600
+
+
+def explain(prompts: list[Prompt], compacted: set[int]) -> None:
+    """`prompts` are one conversation's, and `compacted` those that follow a compaction."""
+    lifetime = SHORT_SECONDS
+    for at, prompt in enumerate(prompts):
+        before = prompts[at - 1]
+        if at == 0:
+            prompt.cause = "first_call"
+        elif at in compacted:
+            prompt.cause = "compaction"
+        elif prompt.model != before.model:
+            prompt.cause = "model_change"
+        elif (pause := prompt.at - before.at) > lifetime:
+            prompt.cause = "long_pause" if pause > LONG_SECONDS else "short_pause"
+        if prompt.tokens[2]:
+            lifetime = LONG_SECONDS if prompt.cache_write_1h else SHORT_SECONDS
+
 
 ABOUT_CHARACTERS = 100
 
@@ -55,23 +110,23 @@ class Builder:
         self.about: dict[Part, str] = {}
         self.owners: dict[str, list[Part]] = {}
 
-        loader = load.loader(session.header.harness)
+        loader = context_parts.loader(session.header.harness)
         if loader:
             self._take(loader.facts(Lines(session.path), session.header))
         uses = [use for use in session.uses if use.call.request in self.index]
-        for use, asked, used, end in outputs.lives(uses, self.index, self._end):
+        for use, asked, used, end in lives(uses, self.index, self._end):
             owners = self.owners.get(use.call.id) or (loader.owners(use.call) if loader else [])
             self.prompts[asked].used.update([self.numbers[part] for part in owners])
             if use.result:
-                part: Part = "output", outputs.kind(use, owners)
+                part: Part = "output", kind(use, owners)
                 self._carry(part, use.result.size, asked + 1, end, used + 1)
 
     def timeline(self) -> Timeline:
         parts = [(*part, brief(self.about.get(part, ""))) for part in self.numbers]
-        rewrites.explain(self.prompts[: len(self.lines)], set(map(self._next, self.compactions)))
+        explain(self.prompts[: len(self.lines)], set(map(self._next, self.compactions)))
         return Timeline(parts, self.prompts, len(self.lines))
 
-    def _take(self, facts: Iterable[load.Fact]) -> None:
+    def _take(self, facts: Iterable[context_parts.Fact]) -> None:
         sizes: dict[tuple[Part, str], int] = {}
         added: list[Added] = []
         for fact in facts:

@@ -1,10 +1,17 @@
-"""A report as three tables, the same for the command line and the page."""
+"""Turn a report's sums into three tables, for the command line and the local page alike."""
 
 from __future__ import annotations
 
-from msgspec import field
+from collections.abc import Callable, Iterator, Sequence
+from operator import attrgetter
 
-from jouet.records import Record
+from msgspec import field
+from msgspec.structs import replace
+
+from jouet.base import text
+from jouet.base.records import Record
+from jouet.base.text import count, printable
+from jouet.context.report.weeks import REPLY, REST, Amount, Report, Week, together
 
 
 class Cell(Record, frozen=True):
@@ -44,3 +51,140 @@ class View(Record, frozen=True):
     """What is estimated, how old the prices are, and which models have none."""
     advice: str = ""
     """With no session in the window, how to see some. The tables then have no lines."""
+
+
+PARTS = {
+    "system": "System prompt",
+    "instructions": "Instruction files",
+    "skill": "Skills",
+    "server": "MCP servers",
+    "plugin": "Plugins",
+    "tool": "Built-in tools",
+    "output": "Tool outputs",
+}
+OTHER_INPUT = {
+    "user": "Your messages",
+    "agent": "Agent's messages",
+    "thinking": "Thinking",
+    "inputs": "Tool inputs",
+    "attachments": "Attachments",
+    REST: "Unaccounted for",
+}
+TYPES = {
+    "input": "Fresh input",
+    "cache_write": "Cache writes",
+    "cache_read": "Cache reads",
+    "output": "Output",
+}
+NO_PRICE = "no price"
+PLACES_PER_PROMPT = 4
+
+
+def view(report: Report, *, total: bool = False, share: bool = False, tokens: bool = False) -> View:
+    lines = _Lines([*report.weeks, together(report.weeks)], total=total, share=share, tokens=tokens)
+    whole = Line("total", "Total", [lines.figure(week.total, week) for week in lines.weeks])
+    prompts = [Cell(f"{week.prompts:,}", week.prompts) for week in lines.weeks]
+    return View(
+        _title(total=total, share=share, tokens=tokens),
+        [*(f"{week.start:%b} {week.start.day}" for week in report.weeks), "All"],
+        Line("prompts", "Prompts", prompts),
+        [
+            Table("parts", "By part", lines.parts(), whole),
+            Table("models", "By model", lines.models(report.providers), whole),
+            Table("types", "By token type", lines.each("types", TYPES), whole),
+        ],
+        [] if report.advice else list(_notes(report, tokens=tokens)),
+        report.advice,
+    )
+
+
+class _Lines:
+    def __init__(self, weeks: list[Week], *, total: bool, share: bool, tokens: bool) -> None:
+        self.weeks = weeks
+        self.total, self.share, self.tokens = total, share, tokens
+
+    def parts(self) -> list[Line]:
+        read = self.each("parts", PARTS)
+        if inside := self.each("parts", OTHER_INPUT):
+            read.append(self.group("parts", "other", "Other input", inside))
+        return [*map(_estimated, read), *self.each("parts", {REPLY: "Model's output"})]
+
+    def models(self, providers: dict[str, str]) -> list[Line]:
+        groups: dict[str, list[Line]] = {}
+        for line in _largest_first(self.each("models", {model: model for model in providers})):
+            groups.setdefault(providers[line.key], []).append(line)
+        return _largest_first([self.group("models", by, by, own) for by, own in groups.items()])
+
+    def each(self, table: str, labels: dict[str, str]) -> list[Line]:
+        present = getattr(self.weeks[-1], table)
+        return [
+            Line(key, label, self.cells(attrgetter(table), [key]))
+            for key, label in labels.items()
+            if key in present
+        ]
+
+    def group(self, table: str, key: str, label: str, inside: list[Line]) -> Line:
+        cells = self.cells(attrgetter(table), [line.key for line in inside])
+        return Line(key, label, cells, inside=inside)
+
+    def cells(self, sums: Callable[[Week], dict[str, Amount]], keys: Sequence[str]) -> list[Cell]:
+        cell = self.part if self.share else self.figure
+        return [
+            cell(Amount.of(sums(week)[key] for key in keys if key in sums(week)), week)
+            for week in self.weeks
+        ]
+
+    def figure(self, amount: Amount, week: Week) -> Cell:
+        if not amount.tokens:
+            return Cell("")
+        if self.tokens:
+            tokens = amount.tokens if self.total else amount.tokens / week.prompts
+            return Cell(text.tokens(tokens), tokens)
+        if amount.dollars is None:
+            return Cell(NO_PRICE)
+        if self.total:
+            return Cell(text.dollars(amount.dollars), amount.dollars)
+        dollars = amount.dollars / week.priced_prompts
+        return Cell(text.dollars(dollars, PLACES_PER_PROMPT), dollars)
+
+    def part(self, amount: Amount, week: Week) -> Cell:
+        own, whole = self.figure(amount, week), self.figure(week.total, week).value
+        if own.value is None or not whole:
+            return own
+        return Cell(text.share(own.value / whole), own.value / whole)
+
+
+def _estimated(line: Line) -> Line:
+    return replace(line, estimated=True, inside=list(map(_estimated, line.inside)))
+
+
+def _largest_first(lines: list[Line]) -> list[Line]:
+    return sorted(lines, key=lambda line: -(line.cells[-1].value or 0))
+
+
+def _title(*, total: bool, share: bool, tokens: bool) -> str:
+    unit = ("Tokens" if tokens else "Dollars") + (" in total" if total else " per prompt")
+    title = f"Share of {unit.lower()}" if share else unit
+    return title if tokens else f"{title}, at list prices"
+
+
+def _notes(report: Report, *, tokens: bool) -> Iterator[str]:
+    yield (
+        "A prompt is one call of the model. How its input divides into parts is estimated;"
+        " every other figure is measured by the provider."
+    )
+    used = report.providers.values()
+    if factors := [f"{n:g} for {who}" for who, n in report.calibration.items() if who in used]:
+        yield f"An estimate is characters divided by four, times {', '.join(factors)}."
+    if not tokens:
+        yield f"Prices are those of an API key on {report.priced_on}, not of a subscription."
+    if report.unpriced and not tokens:
+        left_out = sum(week.prompts - week.priced_prompts for week in report.weeks)
+        yield (
+            f"No price for {printable(', '.join(report.unpriced))}, so the dollars leave out"
+            f' {count(left_out, "prompt")}. Add a [prices."MODEL"] table to config.toml.'
+        )
+    if report.unmeasured:
+        yield f"Left out: {count(report.unmeasured, 'session')} with no record of tokens used."
+    if report.unread:
+        yield f"Left out: {count(len(report.unread), 'unreadable file')}. See `jouet audit`."

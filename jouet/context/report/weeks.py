@@ -1,4 +1,7 @@
-"""The sums that a report is made of. Every figure that is shown is a ratio of two of them."""
+"""Define the weekly sums that a report is made of.
+
+Every figure that is shown is a ratio of two of them.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ from datetime import date
 
 from msgspec import Struct, field
 
-from jouet.records import Moment, Record
+from jouet.base.records import Moment, Record
 
 REST = "rest"
 """The part of the input that no other part accounts for."""

@@ -1,25 +1,68 @@
-"""The rows of an instruction file, one for each section."""
+"""Make a row for each section of an instruction file."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from jouet import files
-from jouet.caller import Caller
-from jouet.context import sections
-from jouet.context.rows import ages, names
-from jouet.context.rows.deeds import Deed
-from jouet.context.rows.judging import judge
-from jouet.context.rows.row import Row, key_of
-from jouet.context.rows.tallies import Carrier, Tally
-from jouet.context.sections import Section
-from jouet.places import Worktree
-from jouet.redact import redact
-from jouet.text import shorten, unicode
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.places import Worktree
+from jouet.base.redact import redact
+from jouet.base.text import shorten, unicode
+from jouet.context import instruction_sections
+from jouet.context.instruction_sections import Section
+from jouet.context.result_cache import Kept
+from jouet.context.rows import call_terms
+from jouet.context.rows.call_terms import Deed
+from jouet.context.rows.row import Carrier, Row, Tally, judge, key_of
+from jouet.sessions.cache import fingerprint
+
+MOST_VERSIONS = 50
+
+
+def of(caller: Caller, path: Path, present: Sequence[Section], enough: float) -> dict[str, float]:
+    """By title, the earliest time that can be shown. Nothing before `enough` is looked for.
+
+    The file's own time proves the least. Its commits, and earlier surveys, may prove more.
+    """
+    store = Kept(caller, dict[int, float], "ages", path)
+    remembered, written = store.get() or {}, path.stat().st_mtime
+    ages = {key: min(written, remembered.get(key, written)) for key in map(_key, present)}
+    unbroken = {key for key, age in ages.items() if age > enough}
+    for at, text in _versions(caller, path) if unbroken else ():
+        unbroken &= set(map(_key, instruction_sections.split(text)))
+        ages |= {key: min(ages[key], at) for key in unbroken}
+        if not unbroken or at <= enough:
+            break
+    if ages != remembered:
+        store.put(ages)
+    return {section.title: ages[_key(section)] for section in present}
+
+
+def _key(section: Section) -> int:
+    return fingerprint(" ".join(section.text.split()))
+
+
+def _versions(caller: Caller, path: Path) -> Iterator[tuple[float, str]]:
+    """The newest first."""
+    import gitstate
+
+    with suppress(gitstate.GitStateError):
+        repository = gitstate.Repository.find(path.parent, caller.env).offline()
+        if not repository.worktree or not path.is_relative_to(repository.worktree):
+            return
+        name = path.relative_to(repository.worktree)
+        walk = ("rev-list", "--timestamp", "--first-parent", f"--max-count={MOST_VERSIONS}")
+        for line in repository.git(*walk, "HEAD", "--", f":(literal){name}").decode().splitlines():
+            at, commit = line.split()
+            blob = repository.git("cat-file", "blob", f"{commit}:{name}")
+            yield float(at), blob.decode(errors="replace")
+
 
 TOKENS_PER_CHARACTER = 0.25
 LONGEST_ABOUT = 120
@@ -34,11 +77,11 @@ def rows(
     since: float,
     project: Path | None,
 ) -> Iterator[Row]:
-    present = sections.split(files.read_text(path))
-    named = {section.title: names.in_section(section.text) for section in present}
+    present = instruction_sections.split(files.read_text(path))
+    named = {section.title: call_terms.in_section(section.text) for section in present}
     readers = [one for one in tally.carriers if one.session.path in deeds]
     oldest = min((one.session.started for one in readers), default=float("inf"))
-    unchanged_since = ages.of(caller, path, present, oldest)
+    unchanged_since = of(caller, path, present, oldest)
     uses = _uses(named, readers, deeds, since)
     worktree = Worktree.around(path.parent)
     shared = project is not None and not path.is_relative_to(project.resolve())
@@ -64,7 +107,7 @@ def rows(
             yield replace(row, actions=("remove", "shorten")) if unused else row
 
 
-def _objection(found: names.Named, *, shared: bool) -> str:
+def _objection(found: call_terms.Named, *, shared: bool) -> str:
     if not found.deeds:
         return "it names only identifiers, which edits may have used"
     return "other repositories may read it too; --all judges it" if shared else ""
@@ -93,7 +136,7 @@ def _sized(section: Section, path: Path, worktree: Worktree | None, tally: Tally
 
 
 def _uses(
-    named: Mapping[str, names.Named],
+    named: Mapping[str, call_terms.Named],
     readers: list[Carrier],
     deeds: Mapping[Path, list[Deed]],
     since: float,

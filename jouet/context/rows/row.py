@@ -1,13 +1,82 @@
-"""One part of the context, and a survey of them all."""
+"""Define a row, add it up over sessions, and judge whether cutting it is worth suggesting."""
 
 from __future__ import annotations
 
+import os
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cache
 from hashlib import blake2b
 from typing import Literal
 
-from jouet import figures
-from jouet.records import Moment, Record
+from msgspec.structs import replace
+
+from jouet.base import text
+from jouet.base.records import Moment, Record
+from jouet.base.text import count
+from jouet.context.measuring import Carried, Measured
+from jouet.context.prices import Prices
+
+KINDS = ("instructions", "skill", "server", "plugin", "tool", "output")
+
+Part = tuple[str, str, str]
+"""Its kind, agent and name. An instruction file has no agent, and is named by its real path."""
+
+
+@dataclass(slots=True)
+class Carrier:
+    session: Measured
+    prompts: int = 0
+    needed: int = 0
+
+    @property
+    def family(self) -> str:
+        """A subagent is no further evidence than the session that started it."""
+        return self.session.parent or self.session.id
+
+
+@dataclass(slots=True)
+class Tally:
+    carriers: list[Carrier] = field(default_factory=list)
+    prompts: int = 0
+    tokens: int = 0
+    characters: int = 0
+    cost: float | None = None
+    exact: bool = True
+    about: str = ""
+
+    def add(self, session: Measured, carried: Carried, price: float | None) -> None:
+        if not self.carriers or self.carriers[-1].session is not session:
+            self.carriers.append(Carrier(session))
+        self.carriers[-1].prompts += carried.prompts
+        self.carriers[-1].needed += carried.needed
+        self.prompts += carried.prompts
+        self.tokens += carried.size
+        self.characters += carried.characters
+        self.exact &= carried.exact
+        self.about = carried.about or self.about
+        if price is not None:
+            self.cost = (self.cost or 0) + carried.size * price
+
+
+def tally_parts(sessions: list[Measured], prices: Prices) -> dict[Part, Tally]:
+    found: dict[Part, Tally] = {}
+    real = cache(os.path.realpath)
+    for session in sessions:
+        for day in session.days:
+            price = prices.per_input_token(day.model, day.tokens, day.cache_write_1h)
+            for carried in day.carried:
+                if carried.kind not in KINDS or not carried.prompts:
+                    continue
+                part: Part = carried.kind, session.agent, carried.name
+                if carried.kind == "instructions":
+                    part = carried.kind, "", real(os.path.join(session.cwd or "/", carried.name))
+                if part not in found:
+                    found[part] = Tally()
+                found[part].add(session, carried, price)
+    return found
+
 
 Kind = Literal["section", "skill", "server", "plugin", "tool", "output"]
 Action = Literal["off", "remove", "shorten"]
@@ -68,8 +137,8 @@ class Waste(Record, frozen=True):
 
     @property
     def text(self) -> str:
-        dollars = "" if self.cost is None else f", {figures.dollars(self.cost)}"
-        return f"{figures.tokens(self.tokens)} tokens{dollars}"
+        dollars = "" if self.cost is None else f", {text.dollars(self.cost)}"
+        return f"{text.tokens(self.tokens)} tokens{dollars}"
 
 
 class Survey(Record, frozen=True):
@@ -96,3 +165,40 @@ class Survey(Record, frozen=True):
 
 def key_of(*identity: str) -> str:
     return blake2b(ascii(identity).encode(), digest_size=4).hexdigest()
+
+
+# What half of all sessions need goes unseen in five of them only once in 32 times.
+FEWEST_SESSIONS = 5
+FEWEST_PROMPTS = 10
+RARE_SESSIONS = 0.1
+RARE_PROMPTS = 0.05
+# Tokens in each prompt. Less is not worth a person's decision.
+LEAST_SAVING = 50
+
+
+def judge(row: Row, evidence: Sequence[Carrier], objection: str = "") -> Row:
+    """`row` with its need and its waste. An `objection` keeps it from being suggested."""
+    sessions = len({one.family for one in evidence})
+    prompts = sum(one.prompts for one in evidence)
+    needing = len({one.family for one in evidence if one.needed})
+    row = replace(row, sessions=sessions, sessions_needed=needing)
+    if sessions < FEWEST_SESSIONS:
+        lacking = FEWEST_SESSIONS - sessions
+        return replace(row, sessions_lacking=lacking, why=f"needs {count(lacking, 'more session')}")
+    if prompts < FEWEST_PROMPTS:
+        why = f"needs {count(FEWEST_PROMPTS - prompts, 'more prompt')}"
+        return replace(row, sessions_lacking=1, why=why)
+    needed = min(sum(one.needed for one in evidence) / prompts, 1)
+    rare = needed <= RARE_PROMPTS
+    if needing > sessions * RARE_SESSIONS:
+        objection = f"needed in {needing} of {sessions} sessions"
+    elif row.per_prompt * (1 - needed) < LEAST_SAVING:
+        objection = objection or "too small to be worth cutting"
+    return replace(
+        row,
+        needed=needed,
+        wasted=round(row.window * (1 - needed)),
+        wasted_cost=None if row.cost is None else row.cost * (1 - needed),
+        suggested=rare and not objection,
+        why=objection if rare else "",
+    )

@@ -1,4 +1,4 @@
-"""One suggestion a week, put to the user in a session.
+"""This package suggests one cut of the context a week, in a session.
 
 `preparing` writes it in a detached process, `telling` is all that a hook loads, and `answering`
 takes the reply.

@@ -1,4 +1,4 @@
-"""The detached process that works out a worktree's suggestion, for a later session to be given."""
+"""Work out a worktree's suggestion in the background, for a later session."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ import os
 
 import msgspec
 
-from jouet import detached, files, hooklog
-from jouet.caller import Caller
+from jouet.base import detached, files, hook_log
+from jouet.base.caller import Caller
+from jouet.base.locks import Busy, locked
+from jouet.base.records import redacted
 from jouet.context import decisions, rows
-from jouet.context.weekly import telling
+from jouet.context.weekly import session_start
 from jouet.context.weekly.offer import compose
-from jouet.locks import Busy, locked
-from jouet.records import redacted
 
 PATIENCE_SECONDS = 120
 
@@ -20,14 +20,14 @@ PATIENCE_SECONDS = 120
 def prepare(caller: Caller) -> None:
     if not caller.worktree:
         return
-    ready = telling.prepared(caller, caller.worktree.root)
+    ready = session_start.prepared(caller, caller.worktree.root)
     with locked(ready.parent.with_suffix(".lock"), PATIENCE_SECONDS):
         for file in ready.parent.glob("*"):
-            if not telling.is_recent(caller, file):
+            if not session_start.is_recent(caller, file):
                 file.unlink(missing_ok=True)
         if offer := compose(rows.survey(caller), decisions.standing(caller)):
             files.replace(ready, msgspec.json.encode(redacted(offer)))
-            telling.date(caller, ready)
+            session_start.date(caller, ready)
 
 
 if __name__ == "__main__":
@@ -39,4 +39,4 @@ if __name__ == "__main__":
     except Busy:
         pass  # Tomorrow will do.
     except Exception as error:
-        hooklog.fault(started, "jouet", "background-suggestion", error)
+        hook_log.fault(started, "jouet", "background-suggestion", error)

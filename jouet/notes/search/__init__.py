@@ -1,4 +1,4 @@
-"""Finding the notes that help with a request, or deciding that none does.
+"""This package finds the notes that help with a request, or decides that none does.
 
 `tables` stores each note's `terms`. A request becomes a `query`, BM25 proposes a few notes,
 `evidence` says what each has in common with it, and the `gate` weighs that. The prompt hook runs

@@ -1,19 +1,48 @@
-"""A request as weighted terms."""
+"""Turn a request into weighted search terms, however much was pasted into it."""
 
 from __future__ import annotations
 
+import re
 from math import log
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from jouet.notes.search import messages, tables
-from jouet.notes.search.english import specificity
-from jouet.notes.search.excerpt import excerpt
-from jouet.notes.search.terms import terms
+from jouet.notes.search import tables
+from jouet.search.english import specificity
+from jouet.search.terms import terms
 
 if TYPE_CHECKING:
     from jouet.notes.index import Index
+
+END_CHARACTERS = 1000
+TROUBLE = ("error", "exception", "panic", "fatal")
+LINE_CHARACTERS = 200
+# A stack trace names the code that was passed through, which is seldom what is asked about.
+FRAME = re.compile(
+    r'(?m)^(?:Traceback .*|exit status \d+|[ \t]+(?:File ".*(?:\n    .*)?|(?:at |from |/).*:\d.*))'
+)
+
+
+def excerpt(request: str) -> str:
+    """People write before and after what they paste, and a log's point is its errors."""
+    if len(request) > 2 * END_CHARACTERS:
+        middle = request[END_CHARACTERS:-END_CHARACTERS]
+        pieces = (request[:END_CHARACTERS], *_troubles(middle), request[-END_CHARACTERS:])
+        request = "\n".join(pieces)
+    return FRAME.sub("", request) if "\n" in request else request
+
+
+def _troubles(log: str) -> list[str]:
+    """The first and the last line that has each sign of trouble."""
+    lowered = log.encode("ascii", "replace").lower()  # This keeps each character in its place.
+    places = {find(sign.encode()) for sign in TROUBLE for find in (lowered.find, lowered.rfind)}
+    lines = {}
+    for place in sorted(places - {-1}):
+        start = max(log.rfind("\n", 0, place) + 1, place - LINE_CHARACTERS // 2)
+        lines[start] = log[start : start + LINE_CHARACTERS].partition("\n")[0]
+    return list(lines.values())
+
 
 IDENTIFIER = 1.3
 PHRASE = 0.5
@@ -38,7 +67,7 @@ class Term(Struct, frozen=True):
 
 class Query(Struct, frozen=True):
     terms: dict[str, Term]
-    pairs: messages.Pairs
+    pairs: tables.Pairs
     breadth: float
     """How much the request says: the weight of its words and names."""
     length: int
@@ -70,7 +99,7 @@ class Query(Struct, frozen=True):
             weighted[term] = Term(priors[term] * rarity, anywhere, is_name)
             if is_word or is_name:
                 breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
-        return cls(weighted, messages.pairs(text), breadth, len(text.split()), among)
+        return cls(weighted, tables.pairs(text), breadth, len(text.split()), among)
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""

@@ -1,20 +1,138 @@
-"""Putting notes in order for a request: BM25 proposes a few, and the gate weighs each."""
+"""Rank notes for a request: BM25 proposes a few, and a score decides which are served."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Collection
 from itertools import islice
+from math import log
 from typing import TYPE_CHECKING, NamedTuple
 
+from msgspec import Struct
+
 from jouet.notes.record import DEFAULT_CONFIDENCE, Note
-from jouet.notes.search import gate, tables
-from jouet.notes.search.evidence import Evidence, gather
-from jouet.notes.search.excerpt import excerpt
-from jouet.notes.search.query import Query
-from jouet.notes.search.terms import terms
+from jouet.notes.search import tables
+from jouet.notes.search.query import Query, excerpt
+from jouet.notes.search.tables import FIELD_WEIGHTS, Entry
+from jouet.search.terms import terms
 
 if TYPE_CHECKING:
     from jouet.notes.index import Index
     from jouet.notes.semantic import Meaning
+
+MESSAGE = 2.0
+"""What a quoted message is worth, shared among the notes whose code has it."""
+MOST_EXACT = 1.5
+
+
+class Evidence(Struct, frozen=True):
+    shared: dict[str, float]
+    """What each shared term or message is worth."""
+    exact: frozenset[str]
+    """Those of them that are seldom shared by chance: names in the note's text, and messages."""
+    size: int
+    """How many terms the note's own text has."""
+
+    @property
+    def strength(self) -> float:
+        return sum(self.shared.values())
+
+    @property
+    def exactness(self) -> float:
+        return min(MOST_EXACT, sum(self.shared.get(key, 0) for key in self.exact))
+
+    def beyond(self, other: Evidence) -> Evidence:
+        """What this explains of the request that `other` doesn't."""
+        gains = {key: worth - other.shared.get(key, 0) for key, worth in self.shared.items()}
+        shared = {key: gain for key, gain in gains.items() if gain > 0}
+        return Evidence(shared, self.exact, self.size)
+
+
+def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
+    """By row."""
+    quotes = {entry.row: tables.best(entry.messages.split("\n"), query.pairs) for entry in entries}
+    sharers = Counter(template for template, _ in quotes.values())
+    found = {}
+    for entry in entries:
+        held = [text.split() for text in (entry.subject, entry.body, entry.akin, entry.code)]
+        fields = [query.terms.keys() & each for each in held]
+        shared = {
+            term: query.terms[term].weight * weight
+            for field, weight in zip(fields, FIELD_WEIGHTS, strict=True)
+            for term in sorted(field)
+        }
+        exact = {term for term in fields[0] | fields[1] if query.terms[term].is_name}
+        template, sureness = quotes[entry.row]
+        if sureness:
+            shared[template] = MESSAGE * sureness / sharers[template]
+            exact.add(template)
+        found[entry.row] = Evidence(shared, frozenset(exact), len(held[0]) + len(held[1]))
+    return found
+
+
+# Whether a note is worth serving: it is when its score is above 0.
+#
+# A score is the log of a note's odds against serving nothing, moved so that the gate is at 0.
+# `docs/ranking.md` says what the weights were fitted to, and how to measure a change to them.
+
+BRIEF_WORDS = 20
+
+
+class Signals(NamedTuple):
+    strength: float
+    exactness: float
+    cosine: float
+    breadth: float
+    """The more a request says, the more of it some note matches by chance."""
+    brevity: float
+    """A request of a few words is most often a chore or a reply, and one word can mislead."""
+    size: float
+    """A long note matches more by chance."""
+    notes: float
+    """The more notes there are, the better the best of the chance matches is."""
+    constant: float
+
+
+BY_WORDS = Signals(
+    strength=6.7,
+    exactness=1.3,
+    cosine=0,
+    breadth=-1.6,
+    brevity=-1.0,
+    size=-1.1,
+    notes=-0.9,
+    constant=5.95,
+)
+WITH_MEANING = Signals(
+    strength=3.2,
+    exactness=2.0,
+    cosine=11.8,
+    breadth=-1.4,
+    brevity=-3.7,
+    size=0,
+    notes=-0.8,
+    constant=0.5,
+)
+
+
+def gate_score(evidence: Evidence, query: Query, cosine: float | None = None) -> float:
+    weights = BY_WORDS if cosine is None else WITH_MEANING
+    found = signals(evidence, query, cosine or 0)
+    return sum(signal * weight for signal, weight in zip(found, weights, strict=True))
+
+
+def signals(evidence: Evidence, query: Query, cosine: float) -> Signals:
+    return Signals(  # What is added inside each logarithm flattens it for small values.
+        strength=log(1 + evidence.strength),
+        exactness=evidence.exactness,
+        cosine=cosine,
+        breadth=log(1 + query.breadth),
+        brevity=max(0, 1 - query.length / BRIEF_WORDS),
+        size=log(20 + evidence.size),
+        notes=log(80 + query.among),
+        constant=1,
+    )
+
 
 CANDIDATES = 12
 NEAREST_CANDIDATES = 4
@@ -85,7 +203,7 @@ def _ranked(
     notes = {row: note for row, note in index.by_rows(rows).items() if kind in (None, note.kind)}
     found = []
     for row, evidence in gather(query, tables.entries(index.db, notes)).items():
-        score = gate.score(evidence, query, cosines.get(row, meaning.mean) if meaning else None)
+        score = gate_score(evidence, query, cosines.get(row, meaning.mean) if meaning else None)
         found.append(Candidate(notes[row], score + _standing(notes[row]), evidence))
     return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
 
@@ -109,5 +227,5 @@ def _adds(query: Query, candidate: Candidate, chosen: list[Candidate]) -> bool:
         own = own.beyond(better.evidence)
     note = candidate.note
     linked = any(note.id in other.links or other.id in note.links for other, _, _ in chosen)
-    score = gate.score(own, query) + _standing(note)
+    score = gate_score(own, query) + _standing(note)
     return score + (LINKED if linked else 0) > FURTHER

@@ -1,4 +1,4 @@
-"""What requests and notes mean, by a small local embedding model: the extra `jouet[semantic]`.
+"""This package compares requests and notes by meaning, with a small local embedding model.
 
 Only the model's own process (`server`, `shelf`, `vectors`, `encoder`) loads numpy or the model.
 Everyone else asks it through `client`, which imports nothing heavy.

@@ -1,4 +1,4 @@
-"""Asking the model's process, and starting it when it isn't there."""
+"""Ask the embedding model's process, and start it when it isn't running."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from zlib import crc32
 
-from jouet import __version__, residents
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet import __version__
+from jouet.base import socket_servers
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.settings import NOTES_SEMANTIC
 from jouet.notes.semantic import model
-from jouet.settings import NOTES_SEMANTIC
 
 if TYPE_CHECKING:
     from jouet.notes.index import Index
@@ -80,7 +81,7 @@ def address(caller: Caller) -> str:
         identity += found.st_ino, found.st_mtime_ns
     if os.path.exists("/proc/self/ns/mnt"):
         identity.append(os.stat("/proc/self/ns/mnt").st_ino)
-    return f"{residents.folder(caller.env)}/{crc32(ascii(identity).encode()):08x}"
+    return f"{socket_servers.folder(caller.env)}/{crc32(ascii(identity).encode()):08x}"
 
 
 def ask(caller: Caller, seconds: float, *question: object) -> Any:
@@ -100,7 +101,7 @@ def ask(caller: Caller, seconds: float, *question: object) -> Any:
 
 
 def _reach(caller: Caller, where: str, deadline: float, question: object) -> Any:
-    if not residents.can_listen(where):
+    if not socket_servers.can_listen(where):
         raise Unavailable(f"{where} is too long for a socket, or its folder is not private")
     started = False
     while True:
@@ -123,7 +124,7 @@ def _start(caller: Caller, where: str) -> bool:
     if not model.has_extra():
         raise Unavailable("the semantic extra is not installed", hint=model.INSTALL_HINT)
     folders = model.folder(caller), caller.places.cache
-    return residents.start(where, caller.env, SERVER, *map(str, folders))
+    return socket_servers.start(where, caller.env, SERVER, *map(str, folders))
 
 
 def _exchange(where: str, seconds: float, question: object) -> Any:

@@ -1,4 +1,4 @@
-"""Fetching the model, saying what state it is in, and removing it."""
+"""Download the embedding model, report its state and remove it."""
 
 from __future__ import annotations
 
@@ -8,12 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from jouet import residents
-from jouet.caller import Caller
-from jouet.errors import Precondition, Remote
+from jouet.base import socket_servers
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition, Remote
+from jouet.base.records import Record
+from jouet.base.settings import NOTES_MODEL_FOLDER, NOTES_SEMANTIC
 from jouet.notes.semantic import client, model
-from jouet.records import Record
-from jouet.settings import NOTES_MODEL_FOLDER, NOTES_SEMANTIC
 
 
 class Status(Record, frozen=True):
@@ -58,14 +58,14 @@ def status(caller: Caller) -> Status:
         client.ask(caller, client.PATIENT_SECONDS, "embed", [])
     except Precondition as error:
         return Status(str(folder), problem=error.message, hint=error.hint, verified=verified)
-    pid = residents.pid(client.address(caller))
+    pid = socket_servers.pid(client.address(caller))
     return Status(str(folder), ready=True, verified=verified, pid=pid)
 
 
 def remove(caller: Caller) -> list[Path]:
     """End the process, and delete the download and the vectors, but no folder of the user's."""
     with suppress(FileNotFoundError):
-        residents.stop(client.address(caller))
+        socket_servers.stop(client.address(caller))
     ours = model.downloads(caller), caller.places.cache / "vectors"
     present = [folder for folder in ours if folder.exists()]
     for folder in present:

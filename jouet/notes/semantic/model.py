@@ -1,12 +1,12 @@
-"""Which model it is, where its files are, and whether it can be run."""
+"""Name the embedding model and its files, and tell whether it can run."""
 
 from __future__ import annotations
 
 from pathlib import Path
 
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.settings import NOTES_MODEL_FOLDER
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.settings import NOTES_MODEL_FOLDER
 
 NAME = "all-MiniLM-L6-v2"
 REPOSITORY = f"Xenova/{NAME}"

@@ -1,4 +1,7 @@
-"""The process that keeps the model loaded. Killing it changes nothing but the ranking."""
+"""Keep the embedding model loaded in a process of its own.
+
+Killing it changes nothing but the ranking.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +16,7 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from jouet import residents
+from jouet.base import socket_servers
 
 IDLE_SECONDS = 1800
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
@@ -25,9 +28,7 @@ class Model:
 
     def __init__(self, folder: Path, cache: Path) -> None:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy reads this as it loads.
-        from jouet.notes.semantic.encoder import REQUEST_TOKENS, Encoder
-        from jouet.notes.semantic.shelf import Shelf
-        from jouet.notes.semantic.vectors import Vectors
+        from jouet.notes.semantic.vectors import REQUEST_TOKENS, Encoder, Shelf, Vectors
 
         encoder = Encoder(folder)
         self._encode = partial(encoder.encode, most=REQUEST_TOKENS)
@@ -57,11 +58,11 @@ def serve(folder: str, cache: str, address: str, idle_seconds: float = IDLE_SECO
         listener.listen()
         listener.settimeout(min(LOOK_SECONDS, idle_seconds))
         asked = time.monotonic()
-        while residents.owns(address) and time.monotonic() - asked < idle_seconds:
+        while socket_servers.owns(address) and time.monotonic() - asked < idle_seconds:
             with suppress(TimeoutError):
                 Thread(target=_reply, args=(listener.accept()[0], model), daemon=True).start()
                 asked = time.monotonic()
-        if residents.owns(address):
+        if socket_servers.owns(address):
             os.unlink(address)
     os._exit(0)  # Without waiting for a matrix that nobody will ask for.
 

@@ -1,4 +1,4 @@
-"""Putting jouet among a repository's git hooks, and taking it out again.
+"""This package adds jouet to a repository's git hooks, and takes it out again.
 
 `site` finds where git looks for hooks. `scripts` adds to the hooks there and `aside` makes room
 where it can't. With lefthook or pre-commit, `managers` edits their settings through `yamltext`.

@@ -1,4 +1,4 @@
-"""Our entries in the settings of lefthook and pre-commit, which a team commits."""
+"""Edit jouet's entries in the settings of lefthook and pre-commit, which a team commits."""
 
 from __future__ import annotations
 
@@ -6,13 +6,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from jouet.setup.git_hooks.hooks_folder import HOOKS, OWNER, Site
 from jouet.setup.git_hooks.scripts import portable, text_of
-from jouet.setup.git_hooks.site import HOOKS, OWNER, Site
 from jouet.setup.launcher import HARMLESS
 from jouet.setup.plan import Plan
 
 if TYPE_CHECKING:
-    from jouet.setup.git_hooks.yamltext import Keys, YamlText
+    from jouet.edits.yaml_text import Keys, YamlText
 
 
 class Manager(NamedTuple):
@@ -33,7 +33,7 @@ class Manager(NamedTuple):
         return self.signature in text_of(plan, site.folder / hook)
 
     def install(self, plan: Plan, path: Path) -> None:
-        from jouet.setup.git_hooks.yamltext import Tangled, YamlText
+        from jouet.edits.yaml_text import Tangled, YamlText
 
         yaml = YamlText(plan.read(path), path)
         for keys, value in self.missing(yaml):
@@ -44,7 +44,7 @@ class Manager(NamedTuple):
         plan.write(OWNER, path, yaml.text, f"add jouet to {self.name}'s hooks")
 
     def uninstall(self, plan: Plan, path: Path) -> None:
-        from jouet.setup.git_hooks.yamltext import Tangled, YamlText
+        from jouet.edits.yaml_text import Tangled, YamlText
 
         yaml = YamlText(plan.read(path), path)
         for keys in reversed(self.present(yaml)):

@@ -1,4 +1,4 @@
-"""Choosing how jouet joins a repository's hooks, and seeing whether it has."""
+"""Choose how jouet joins a repository's hooks, and see whether it has."""
 
 from __future__ import annotations
 
@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import gitstate
-from jouet.caller import Caller
-from jouet.errors import Precondition
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
 from jouet.setup import launcher
 from jouet.setup.git_hooks import managers, scripts
-from jouet.setup.git_hooks.site import HOOKS, OWNER, Site, may_be_committed
+from jouet.setup.git_hooks.hooks_folder import HOOKS, OWNER, Site, may_be_committed
 from jouet.setup.plan import Plan
 from jouet.setup.problems import Problem
 

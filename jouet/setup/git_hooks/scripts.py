@@ -1,4 +1,7 @@
-"""Our lines in a folder of hooks. They go first, since a script may end in `exec` or `exit`."""
+"""Add jouet's lines to a hook script, or move aside a hook that can't take them.
+
+They go first, since a script may end in `exec` or `exit`.
+"""
 
 from __future__ import annotations
 
@@ -6,14 +9,73 @@ import os
 import re
 import shlex
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
-from jouet.errors import Precondition
+from jouet.base import files
+from jouet.base.errors import Precondition
 from jouet.setup import launcher
-from jouet.setup.footprint import Marks
-from jouet.setup.git_hooks import aside
-from jouet.setup.git_hooks.site import HOOKS, OWNER
-from jouet.setup.plan import Plan
+from jouet.setup.created_files import Footprint, Marks
+from jouet.setup.git_hooks.hooks_folder import HOOKS, OWNER
+from jouet.setup.plan import Change, Plan
+
+# Moving a hook that can't take our lines out of the way, and back. Links are moved as links.
+
+
+def place(folder: Path, hook: str) -> Path:
+    return folder.with_name(f"{folder.name}.before-jouet") / hook
+
+
+def is_taken(aside: Path) -> bool:
+    return os.path.lexists(aside) and not _is_neighbour(aside)
+
+
+@dataclass(frozen=True, slots=True)
+class Swap(Change):
+    """One hook takes another's place, and a link is not followed."""
+
+    @property
+    def action(self) -> str:
+        return "edit"
+
+    @property
+    def target(self) -> Path:
+        return self.path
+
+
+@dataclass(frozen=True, slots=True)
+class SetAside(Swap):
+    def is_stale(self) -> bool:
+        return not os.path.lexists(self.path) or is_taken(place(self.path.parent, self.path.name))
+
+    def make(self, footprint: Footprint) -> None:
+        aside = place(self.path.parent, self.path.name)
+        aside.parent.mkdir(exist_ok=True)
+        # Ours is written first, so that a full disk can't leave git without the hook.
+        draft = self.path.with_name(f".{self.path.name}.jouet")
+        files.replace(draft, self.new or b"")
+        draft.chmod(0o755)
+        self.path.replace(aside)
+        draft.replace(self.path)
+
+
+@dataclass(frozen=True, slots=True)
+class PutBack(Swap):
+    def make(self, footprint: Footprint) -> None:
+        aside = place(self.path.parent, self.path.stem)
+        aside.replace(self.path)
+        for link in filter(_is_neighbour, list(aside.parent.iterdir())):
+            link.unlink()
+        with suppress(OSError):  # Another hook is still in it.
+            aside.parent.rmdir()
+
+
+def _is_neighbour(path: Path) -> bool:
+    """Whether it is one of the links that chain.sh makes."""
+    folder = path.parent.name.removesuffix(".before-jouet")
+    return path.is_symlink() and os.readlink(path) == f"../{folder}/{path.name}"
+
 
 Command = Callable[[str], str]
 """The command line for one of git's hooks, without git's arguments."""
@@ -74,8 +136,8 @@ def install_in_husky(plan: Plan, folder: Path) -> None:
 
 def uninstall(plan: Plan, folder: Path) -> None:
     for hook in HOOKS:
-        kept = aside.place(folder, hook)
-        waiting = aside.is_taken(kept)
+        kept = place(folder, hook)
+        waiting = is_taken(kept)
         for path in (folder / f"{hook}{suffix}" for suffix in ("", *RENAMED)):
             rest, found = BLOCK.subn("", text_of(plan, path))
             if not found:
@@ -83,7 +145,7 @@ def uninstall(plan: Plan, folder: Path) -> None:
             lines = rest.replace("\r\n", "\n")
             if waiting and lines == HEADER + _chain(hook):
                 summary, waiting = f"put back the hook from {kept.parent}", False
-                change = aside.PutBack(OWNER, path, path.read_bytes(), None, summary, Marks())
+                change = PutBack(OWNER, path, path.read_bytes(), None, summary, Marks())
                 plan.changes.append(change)
             else:
                 plan.marks(path).created = ours = lines in (HEADER, HEADER + _chain(hook))
@@ -105,13 +167,13 @@ def _takes_lines(path: Path, text: str) -> bool:
 
 
 def _set_aside(plan: Plan, path: Path, text: str) -> None:
-    kept = aside.place(path.parent, path.name)
-    if aside.is_taken(kept):
+    kept = place(path.parent, path.name)
+    if is_taken(kept):
         hint = "delete the one that you don't need"
         raise Precondition(f"{path} can't be moved aside, because {kept} exists", hint=hint)
     fate = "and run it from there" if os.access(path, os.X_OK) else "where it stays off"
     summary = f"add the hook; move yours to {kept.parent}, {fate}"
-    plan.changes.append(aside.SetAside(OWNER, path, None, text.encode(), summary, Marks()))
+    plan.changes.append(SetAside(OWNER, path, None, text.encode(), summary, Marks()))
 
 
 def _block(hook: str, command: Command) -> str:

@@ -1,4 +1,6 @@
-"""The tabs, in order. The module `jouet.ui.tabs.<name>` lists its `ROUTES`.
+"""List the page's tabs in order.
+
+The module `jouet.ui.tabs.<name>` lists its `ROUTES`.
 
 A GET answers with a `Page` and changes nothing but caches. A POST calls one function of a feature
 and answers with `Done`. Whatever either raises is shown as the command line would word it.

@@ -1,18 +1,18 @@
-"""What has happened: decisions on the context, work for a model, and notes that were served."""
+"""Show what has happened: decisions, work for a model, and notes that were served."""
 
 from __future__ import annotations
 
 from itertools import islice
 
-from jouet import figures
-from jouet.caller import Caller
-from jouet.context import actions, decisions, pulls
+from jouet.base import text
+from jouet.base.caller import Caller
+from jouet.context import actions, decisions, pull_requests
 from jouet.context.decisions import Decision
+from jouet.llm.leasing import listing
 from jouet.notes import index, usage
-from jouet.ui import fields, refreshing
-from jouet.ui.fields import VIA
-from jouet.ui.visit import Done, Page, Route, Visit, link
-from jouet.work.listing import listing
+from jouet.ui import cost_tabs
+from jouet.ui.cost_tabs import VIA
+from jouet.ui.request import Done, Page, Route, Visit, link
 
 SERVINGS = 12
 
@@ -20,8 +20,8 @@ SERVINGS = 12
 def show(visit: Visit) -> Page:
     caller = visit.caller
     context = {
-        "query": {"scope": fields.scope(visit)},
-        "figures": figures,
+        "query": {"scope": cost_tabs.scope(visit)},
+        "figures": text,
         "history": visit.attempt(lambda: _history(visit)),
         "work": visit.attempt(lambda: listing(caller)),
         "servings": visit.attempt(lambda: _servings(caller)) if caller.worktree else [],
@@ -34,10 +34,10 @@ def _history(visit: Visit) -> list[Decision] | None:
     """None until the refresh, because the costs before and after come from the transcripts."""
     if not decisions.load(visit.caller):
         return []
-    if not refreshing.is_refresh(visit):
+    if not cost_tabs.is_refresh(visit):
         return None
-    with refreshing.READING:
-        return decisions.history(visit.caller, everywhere=fields.scope(visit) == "all")
+    with cost_tabs.READING:
+        return decisions.history(visit.caller, everywhere=cost_tabs.scope(visit) == "all")
 
 
 def _servings(caller: Caller) -> list[tuple[usage.Serving, dict[str, str | None]]]:
@@ -50,10 +50,10 @@ def _servings(caller: Caller) -> list[tuple[usage.Serving, dict[str, str | None]
 
 
 def preview(visit: Visit) -> Page:
-    decision = decisions.get(visit.caller, fields.number(visit, "number"))
+    decision = decisions.get(visit.caller, cost_tabs.number(visit, "number"))
     pending = decision.state == "pending"
     context = {
-        "query": {"scope": fields.scope(visit)},
+        "query": {"scope": cost_tabs.scope(visit)},
         "decision": decision,
         "preview": None if pending else actions.revert_preview(visit.caller, decision.number),
     }
@@ -61,25 +61,25 @@ def preview(visit: Visit) -> Page:
 
 
 def revert(visit: Visit) -> Done:
-    undoing = actions.revert_preview(visit.caller, fields.number(visit, "number"))
-    decision = actions.apply(visit.caller, fields.as_shown(visit, undoing), via=VIA)
+    undoing = actions.revert_preview(visit.caller, cost_tabs.number(visit, "number"))
+    decision = actions.apply(visit.caller, cost_tabs.as_shown(visit, undoing), via=VIA)
     return _back(visit, f"Reverted decision {decision.number}.")
 
 
 def close(visit: Visit) -> Done:
-    decision = pulls.close(visit.caller, fields.number(visit, "number"))
+    decision = pull_requests.close(visit.caller, cost_tabs.number(visit, "number"))
     return _back(visit, f"Closed {decision.pull_request or decision.branch}")
 
 
 def check(visit: Visit) -> Done:
-    unknown = pulls.refresh(visit.caller)
+    unknown = pull_requests.refresh(visit.caller)
     return _back(
         visit, "; ".join(["Checked. GitHub is asked at most once a minute", *unknown]) + "."
     )
 
 
 def _back(visit: Visit, message: str) -> Done:
-    return Done(message, link("activity", scope=fields.scope(visit)))
+    return Done(message, link("activity", scope=cost_tabs.scope(visit)))
 
 
 ROUTES = (

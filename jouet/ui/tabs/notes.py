@@ -1,16 +1,42 @@
-"""The code notes: finding them, seeing what changed under them, and deciding on them."""
+"""Show the code notes and what changed under them, and let the user act on them."""
 
 from __future__ import annotations
 
 from collections import Counter
 from typing import get_args
 
-from jouet.learning.verify import changes
-from jouet.notes import browsing, confirming, listing, shelving
-from jouet.notes.browsing import MOST_MATCHES
+from jouet.base.caller import Caller
+from jouet.notes import archive as shelving
+from jouet.notes import editing, index, listing, search, semantic, serving
 from jouet.notes.freshness import Status
+from jouet.notes.learning.verify import evidence
 from jouet.notes.listing import Judged
-from jouet.ui.visit import Done, Page, Route, Visit, link
+from jouet.notes.record import Note
+from jouet.ui.request import Done, Page, Route, Visit, link
+
+MOST_MATCHES = 200
+
+
+def matching(caller: Caller, query: str, stored: list[Judged]) -> list[Judged]:
+    """Those of `stored` that `query` finds, the best first."""
+
+    def ranked(mirror: index.Index) -> list[str]:
+        meaning = semantic.similar(caller, mirror, query, patient=True)
+        matches = search.wide(mirror, query, limit=MOST_MATCHES, meaning=meaning)
+        return [match.note.id for match in matches]
+
+    by_id = {one.note.id: one for one in stored}
+    named = [id for id in by_id if len(query) >= serving.SHORTEST_PREFIX and id.startswith(query)]
+    # The index leaves out archived notes, so those are found by their exact words.
+    archived = [note.id for note, _ in stored if note.archived and _holds(note, query)]
+    ids = named or (*index.using(caller, ranked), *archived)
+    return [by_id[id] for id in dict.fromkeys(ids) if id in by_id]
+
+
+def _holds(note: Note, query: str) -> bool:
+    text = f"{note.title} {note.body}".casefold()
+    return all(word in text for word in query.casefold().split())
+
 
 FILTERS = ("all", *get_args(Status), "archived")
 PER_PAGE = 50
@@ -22,9 +48,7 @@ def show(visit: Visit) -> Page:
     query, status = visit.text("q").strip(), visit.choice("status", FILTERS)
     in_use, damaged = listing.listing(visit.caller)
     stored = in_use + listing.listing(visit.caller, archived=True).notes
-    found = (
-        browsing.matching(visit.caller, query, stored) if query else sorted(stored, key=_urgency)
-    )
+    found = matching(visit.caller, query, stored) if query else sorted(stored, key=_urgency)
     chosen = [one for one in found if status in _filters(one)]
     starts = {str(n): at for n, at in enumerate(range(0, len(chosen), PER_PAGE), 1)}
     start = starts.get(visit.text("page"), 0)
@@ -32,7 +56,7 @@ def show(visit: Visit) -> Page:
     context = {
         "stored": len(stored),
         "damaged": damaged,
-        "still_there": confirming.STILL_THERE,
+        "still_there": editing.STILL_THERE,
         "query": query,
         "status": status,
         "counts": {name: counts[name] for name in FILTERS},
@@ -55,13 +79,13 @@ def _filters(one: Judged) -> tuple[str, ...]:
 
 def show_one(visit: Visit) -> Page:
     shown = listing.shown(visit.caller, visit.text("id"))
-    diffs = changes.diffs(visit.checkout(), shown)
-    context = {"diffs": diffs, "still_there": confirming.STILL_THERE}
+    diffs = evidence.diffs(visit.checkout(), shown)
+    context = {"diffs": diffs, "still_there": editing.STILL_THERE}
     return Page("note.html", shown._asdict() | context)
 
 
 def confirm(visit: Visit) -> Done:
-    [note] = confirming.confirm(visit.checkout(), [visit.text("id")])
+    [note] = editing.confirm(visit.checkout(), [visit.text("id")])
     return Done(f"Confirmed “{note.title}”.", _back(visit))
 
 

@@ -1,14 +1,14 @@
-"""Where the work stands: each worktree's newest handoff, and the wind notes that wait."""
+"""Show each worktree's newest handoff, and the wind notes that wait."""
 
 from __future__ import annotations
 
 from functools import partial
 
-from jouet.errors import Failed, Precondition
-from jouet.handoff import worktrees
+from jouet.base.errors import Failed, Precondition
+from jouet.base.text import code
+from jouet.handoff import pickup
 from jouet.handoff.record import Handoff, Pickup
-from jouet.text import code
-from jouet.ui.visit import Done, Page, Route, Visit, link
+from jouet.ui.request import Done, Page, Route, Visit, link
 from jouet.wind import decisions, tasks
 from jouet.wind.kinds import KINDS
 from jouet.wind.notebook import Notebook
@@ -23,9 +23,9 @@ def show(visit: Visit) -> Page:
 
     def places() -> list[tuple[list[Handoff], Pickup | Failed | None]]:
         checkout = visit.checkout()
-        groups, unreadable = worktrees.handoffs(checkout)
+        groups, unreadable = pickup.handoffs(checkout)
         damaged.extend(unreadable)
-        return [(own, visit.attempt(partial(worktrees.pickup, checkout, own[0]))) for own in groups]
+        return [(own, visit.attempt(partial(pickup.pickup, checkout, own[0]))) for own in groups]
 
     found = visit.attempt(places) if visit.caller.worktree else []
     return Page("overview.html", {"places": found, "pending": pending, "damaged": damaged})

@@ -1,29 +1,104 @@
-"""`jouet report`, with a chart for each of its tables."""
+"""Show `jouet report`, with a chart for each of its tables."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
+from math import ceil, floor, log10
+from typing import NamedTuple
 
-from jouet import figures
+from jouet.base import text
+from jouet.base.errors import Usage
+from jouet.base.text import count
 from jouet.context import report
-from jouet.context.report import Line, Report, Table, View, viewing
+from jouet.context.report import Cell, Line, Report, Table, View, tables
 from jouet.context.report.weeks import REPLY
-from jouet.errors import Usage
-from jouet.text import count
-from jouet.ui import charts, fields, refreshing
-from jouet.ui.visit import Page, Route, Visit
+from jouet.ui import cost_tabs
+from jouet.ui.request import Page, Route, Visit
+
+# Where the bars of a stacked chart go. Lengths are percentages, so that text is never scaled.
+
+COLOURS = 9
+"""As many as charts.css has. Any further series share one grey."""
+MOST_STEPS = 5
+MOST_LABELS = 6
+BAR_SHARE = 0.7
+
+
+class Series(NamedTuple):
+    line: Line
+    colour: int | None
+
+
+class Segment(NamedTuple):
+    series: Series
+    cell: Cell
+    top: float
+    height: float
+
+
+class Bar(NamedTuple):
+    week: str
+    labelled: bool
+    middle: float
+    width: float
+    segments: list[Segment]
+
+
+class Chart(NamedTuple):
+    series: list[Series]
+    bars: list[Bar]
+    ticks: list[tuple[float, str]]
+    """How far down each line of the grid is, and its label."""
+
+
+def stacked(
+    lines: Sequence[Line], weeks: Sequence[str], order: Sequence[str], label: Callable[[float], str]
+) -> Chart | None:
+    """`order` has every line's key, and settles its colour. None if no line has a figure."""
+    places = sorted((order.index(line.key), line) for line in lines if line.cells[-1].value)
+    series = [Series(line, place if place < COLOURS else None) for place, line in places]
+    if not series:
+        return None
+    columns = [[(one, one.line.cells[at]) for one in series] for at in range(len(weeks))]
+    marks = scale(max(sum(cell.value or 0 for _, cell in column) for column in columns))
+    slot, every = 100 / len(weeks), ceil(len(weeks) / MOST_LABELS)
+    bars = [
+        Bar(week, at % every == every // 2, (at + 0.5) * slot, slot * BAR_SHARE, segments)
+        for at, week in enumerate(weeks)
+        for segments in [_stack(columns[at], marks[-1])]
+    ]
+    return Chart(series, bars, [(100 * (1 - mark / marks[-1]), label(mark)) for mark in marks])
+
+
+def scale(highest: float) -> list[float]:
+    """Round numbers from zero up to the first that reaches `highest`."""
+    highest *= 1 - 1e-9  # Shares may add up to a hair more than one.
+    power = 10.0 ** floor(log10(highest / MOST_STEPS))
+    step = next(power * n for n in (1, 2, 5, 10) if power * n * MOST_STEPS >= highest)
+    return [step * n for n in range(ceil(highest / step) + 1)]
+
+
+def _stack(column: list[tuple[Series, Cell]], ceiling: float) -> list[Segment]:
+    top, segments = 100.0, []
+    for series, cell in column:
+        if cell.value:
+            height = 100 * cell.value / ceiling
+            top -= height
+            segments.append(Segment(series, cell, max(top, 0), height))
+    return segments
+
 
 WINDOWS = (report.WEEKS, 12, 26, 52)
-ORDERS = {"parts": [*viewing.PARTS, "other", REPLY], "types": list(viewing.TYPES)}
+ORDERS = {"parts": [*tables.PARTS, "other", REPLY], "types": list(tables.TYPES)}
 
 
 def show(visit: Visit) -> Page:
-    caller, scope = visit.caller, fields.scope(visit, widest=True)
+    caller, scope = visit.caller, cost_tabs.scope(visit, widest=True)
     project = caller.worktree.root if caller.worktree and scope == "here" else None
-    weeks, until = fields.number(visit, "weeks", report.WEEKS), _until(visit)
+    weeks, until = cost_tabs.number(visit, "weeks", report.WEEKS), _until(visit)
     modes = {mode: bool(visit.text(mode)) for mode in ("total", "share", "tokens")}
-    found = refreshing.latest(
+    found = cost_tabs.latest(
         visit,
         lambda: report.kept(caller, project=project, weeks=weeks, until=until),
         lambda: report.current(caller, project=project, weeks=weeks, until=until),
@@ -32,7 +107,7 @@ def show(visit: Visit) -> Page:
     context = {
         "query": query | {"scope": scope, "weeks": weeks, "until": until},
         "windows": [(n, count(n, "week")) for n in sorted({*WINDOWS, weeks})],
-        "fresh": refreshing.is_refresh(visit),
+        "fresh": cost_tabs.is_refresh(visit),
         "found": found,
     }
     if found is None:
@@ -66,16 +141,14 @@ def _columns(found: Report) -> list[int]:
     return [*weeks, len(found.weeks)]
 
 
-def _charts(
-    found: Report, view: View, axis: Callable[[float], str]
-) -> dict[str, charts.Chart | None]:
+def _charts(found: Report, view: View, axis: Callable[[float], str]) -> dict[str, Chart | None]:
     # A model keeps its colour whichever figures are shown.
     by_tokens = report.view(found, total=True, tokens=True).tables
     models = [line for table in by_tokens if table.key == "models" for line in _drawn(table)]
     models.sort(key=lambda line: -(line.cells[-1].value or 0))
     orders = ORDERS | {"models": [line.key for line in models]}
     return {
-        table.key: charts.stacked(_drawn(table), view.columns[:-1], orders[table.key], axis)
+        table.key: stacked(_drawn(table), view.columns[:-1], orders[table.key], axis)
         for table in view.tables
     }
 
@@ -88,9 +161,9 @@ def _drawn(table: Table) -> list[Line]:
 
 def _axis(*, share: bool, tokens: bool) -> Callable[[float], str]:
     if share:
-        return figures.share
+        return text.share
     if tokens:
-        return lambda mark: figures.tokens(mark).replace(".0", "")
+        return lambda mark: text.tokens(mark).replace(".0", "")
     return _dollars
 
 

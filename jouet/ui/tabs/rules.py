@@ -1,25 +1,25 @@
-"""Every rule, with how often it fired, how often it was overridden and whether it helped."""
+"""Show every rule, with how often it fired, how often it was overridden and whether it helped."""
 
 from __future__ import annotations
 
-from jouet.config_repo import ConfigRepo
 from jouet.rules import catalog
-from jouet.ui.visit import Done, Page, Route, Visit
-from jouet.wind import effect, track_record
+from jouet.store.config_repo import ConfigRepo
+from jouet.ui.request import Done, Page, Route, Visit
+from jouet.wind import effect, rule_statistics
 
 
 def show(visit: Visit) -> Page:
     caller = visit.caller
     rules = [listed.summary for listed in catalog.everything(caller)]
-    calls = list(track_record.window(caller))
-    records = track_record.tally(calls, {rule.name: 0 for rule in rules if rule.name})
+    calls = list(rule_statistics.window(caller))
+    records = rule_statistics.tally(calls, {rule.name: 0 for rule in rules if rule.name})
     # Measuring commits whatever was edited by hand, and a GET may not.
     unrecorded = any(rule.source == "user" for rule in rules) and not ConfigRepo(caller).mark()
     context = {
         "rules": rules,
         "records": records,
         "watched": sum(not call.imported for call in calls),
-        "window": track_record.WINDOW_CALLS,
+        "window": rule_statistics.WINDOW_CALLS,
         "effects": None if unrecorded else visit.attempt(lambda: effect.measure(caller, calls)),
     }
     return Page("rules.html", context)

@@ -1,4 +1,4 @@
-"""`jouet context`: what each part of the context wastes, and cutting it."""
+"""Show what each part of the context wastes, and let the user cut it."""
 
 from __future__ import annotations
 
@@ -8,17 +8,17 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, get_args
 
-from jouet import figures, files, settings
-from jouet.caller import Caller
-from jouet.context import actions, decisions, pulls, rows, sections, shortening
+from jouet.base import files, settings, text
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.base.text import count
+from jouet.context import actions, decisions, instruction_sections, pull_requests, rows, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
-from jouet.errors import Failed
-from jouet.text import count
-from jouet.ui import fields, refreshing
-from jouet.ui.fields import VIA
-from jouet.ui.visit import Done, Page, Route, Visit, link
-from jouet.work.queue import Queue
+from jouet.llm.queue import Queue
+from jouet.ui import cost_tabs
+from jouet.ui.cost_tabs import VIA
+from jouet.ui.request import Done, Page, Route, Visit, link
 
 WINDOWS = (7, 30, 90, 365)
 PER_PAGE = 40
@@ -33,8 +33,8 @@ class Place(NamedTuple):
 
     @classmethod
     def of(cls, visit: Visit) -> Place:
-        days = fields.number(visit, "days", visit.caller.settings[settings.CONTEXT_DAYS])
-        return cls(fields.scope(visit), days, visit.choice("kind", ("all", *get_args(Kind))))
+        days = cost_tabs.number(visit, "days", visit.caller.settings[settings.CONTEXT_DAYS])
+        return cls(cost_tabs.scope(visit), days, visit.choice("kind", ("all", *get_args(Kind))))
 
     def kept(self, visit: Visit) -> Survey | None:
         return rows.kept(visit.caller, everywhere=self.scope == "all", days=self.days)
@@ -45,19 +45,19 @@ class Place(NamedTuple):
 
 def show(visit: Visit) -> Page:
     place = Place.of(visit)
-    survey = refreshing.latest(visit, partial(place.kept, visit), partial(place.survey, visit))
+    survey = cost_tabs.latest(visit, partial(place.kept, visit), partial(place.survey, visit))
     every = survey.rows if survey else []
     chosen = [row for row in every if place.kind in ("all", row.kind)]
     chosen.sort(key=lambda row: not row.suggested)
     starts = dict(enumerate(range(0, len(chosen), PER_PAGE), 1))
-    page = min(fields.number(visit, "page"), len(starts))
+    page = min(cost_tabs.number(visit, "page"), len(starts))
     shown = chosen[starts.get(page, 0) :][:PER_PAGE]
     windows = {*WINDOWS, place.days, visit.caller.settings[settings.CONTEXT_DAYS]}
     context = {
         "query": place._asdict(),
         "windows": [(days, count(days, "day")) for days in sorted(windows)],
-        "fresh": refreshing.is_refresh(visit),
-        "figures": figures,
+        "fresh": cost_tabs.is_refresh(visit),
+        "figures": text,
         "survey": survey,
         "counts": Counter(row.kind for row in every),
         "shown": shown,
@@ -82,7 +82,7 @@ def _shortening(visit: Visit, shown: list[Row]) -> dict[str, str]:
 
 def _shortened_titles(caller: Caller, path: Path) -> set[str]:
     """`shortening.ready` would parse the file again for each of its sections."""
-    found = sections.split(files.read_text(path))
+    found = instruction_sections.split(files.read_text(path))
     return {one.title for one in found if shortening.shorter_than(caller, one.text)}
 
 
@@ -92,18 +92,20 @@ def preview(visit: Visit) -> Page:
 
 def preview_pull(visit: Visit) -> Page:
     """It fetches from GitHub, and so it is not a GET."""
-    return _asking(visit, pulls.preview_on_base(visit.caller, _preview(visit)), on_base=True)
+    return _asking(
+        visit, pull_requests.preview_on_base(visit.caller, _preview(visit)), on_base=True
+    )
 
 
 def apply(visit: Visit) -> Done:
-    decision = actions.apply(visit.caller, fields.as_shown(visit, _preview(visit)), via=VIA)
+    decision = actions.apply(visit.caller, cost_tabs.as_shown(visit, _preview(visit)), via=VIA)
     return _back(visit, f"Done: {decision.what}, from the next session on. Activity can revert it.")
 
 
 def open_pull(visit: Visit) -> Done:
-    there = pulls.preview_on_base(visit.caller, _preview(visit))
-    decision = pulls.open(visit.caller, fields.as_shown(visit, there), VIA)
-    return Done(f"Opened {decision.pull_request}", link("activity", scope=fields.scope(visit)))
+    there = pull_requests.preview_on_base(visit.caller, _preview(visit))
+    decision = pull_requests.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
+    return Done(f"Opened {decision.pull_request}", link("activity", scope=cost_tabs.scope(visit)))
 
 
 def queue(visit: Visit) -> Done:
@@ -125,7 +127,7 @@ def _row(visit: Visit) -> Row:
     for row in survey.rows if survey else ():
         if row.key == key:
             return row
-    with refreshing.READING:
+    with cost_tabs.READING:
         return rows.find(visit.caller, key, everywhere=place.scope == "all", days=place.days)
 
 
@@ -136,7 +138,7 @@ def _preview(visit: Visit) -> Preview:
 
 
 def _asking(visit: Visit, preview: Preview, *, on_base: bool) -> Page:
-    context = {"query": Place.of(visit)._asdict(), "figures": figures, "verbs": decisions.VERBS}
+    context = {"query": Place.of(visit)._asdict(), "figures": text, "verbs": decisions.VERBS}
     return Page("cut.html", context | {"preview": preview, "on_base": on_base})
 
 

@@ -1,19 +1,42 @@
-"""A session reduced to what a reviewer needs. A digest is returned, and never stored."""
+"""This package reduces a session to a digest, which is what a reviewer needs of it.
+
+A digest is returned, and never stored.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from jouet import redact
-from jouet.caller import Caller
+from jouet.base import redact
+from jouet.base.caller import Caller
 from jouet.sessions import reading
 from jouet.sessions.session import Session
-from jouet.wind.digest import corrections, effort, failures, itself, repeats, timeline
+from jouet.wind.digest import failures, jouet_failures, timeline
 from jouet.wind.digest.calls import Calls
-from jouet.wind.digest.model import NAME, PROMPT, Digest, Report
-from jouet.wind.digest.shared import shared
-from jouet.wind.privacy import Privacy
+from jouet.wind.digest.record import NAME, PROMPT, Digest, Item, Report, Shared, Sighting
+from jouet.wind.redacted_quotes import Privacy
+
+
+def shared(digests: Sequence[Digest]) -> list[Shared]:
+    seen: defaultdict[tuple[str, str, str], dict[str, Sighting]] = defaultdict(dict)
+    for digest in digests:
+        for kind, what, item in _findings(digest):
+            # A file's name is relative, and means one file only within one folder.
+            where = digest.folder if kind == "reread" else ""
+            seen[kind, what, where].setdefault(digest.id, Sighting(item.lines, digest.id))
+    found = [Shared(*key[:2], list(each.values())) for key, each in seen.items() if len(each) > 1]
+    return sorted(found, key=lambda one: -len(one.seen))
+
+
+def _findings(digest: Digest) -> Iterator[tuple[str, str, Item]]:
+    yield from (("jouet", f"{item.command}: {item.detail}", item) for item in digest.jouet)
+    yield from (("corrected", item.after, item) for item in digest.corrections if item.after)
+    yield from (("failed", item.shape, item) for item in digest.failures)
+    yield from (("slow", item.command, item) for item in digest.long_calls)
+    yield from (("reread", item.what, item) for item in digest.rereads)
+    yield from (("retyped", item.what, item) for item in digest.retyped)
 
 
 def report(caller: Caller, transcripts: Iterable[Path]) -> Report:
@@ -30,7 +53,7 @@ def of(caller: Caller, session: Session) -> Digest:
 
 def _digest(session: Session, privacy: Privacy) -> Digest:
     header, calls = session.header, Calls(session, privacy)
-    categories, patterns = effort.costs(session)
+    categories, patterns = timeline.costs(session)
     return Digest(
         id=privacy.quote(header.id, PROMPT),
         harness=privacy.quote(header.harness, NAME),
@@ -39,20 +62,20 @@ def _digest(session: Session, privacy: Privacy) -> Digest:
         redacted_with=privacy.rules(),
         lines=session.lines,
         passed_over=session.passed_over,
-        seconds=effort.between(header.started, session.ended),
+        seconds=timeline.between(header.started, session.ended),
         prompts=len(session.prompts),
         calls=len(session.uses),
         requests=len(session.requests),
         compactions=len(session.compactions),
         tokens=session.tokens,
-        cache_split=effort.cache_split(session),
-        jouet=itself.find(calls),
-        corrections=corrections.find(calls),
+        cache_split=timeline.cache_split(session),
+        jouet=jouet_failures.find(calls),
+        corrections=timeline.find(calls),
         failures=failures.find(calls),
-        long_calls=effort.long_calls(calls),
+        long_calls=timeline.long_calls(calls),
         categories=categories,
         patterns=patterns,
-        rereads=repeats.rereads(calls),
-        retyped=repeats.retyped(calls),
+        rereads=failures.rereads(calls),
+        retyped=failures.retyped(calls),
         timeline=timeline.phases(calls),
     )

@@ -1,14 +1,57 @@
-"""Calls that failed, grouped by shape, the most often failed first."""
+"""Group the calls that failed and the calls that were repeated, the most frequent first."""
 
 from __future__ import annotations
 
 import re
 from collections import defaultdict
 from collections.abc import Collection
+from posixpath import join, normpath
 
-from jouet.wind.digest import complaints
-from jouet.wind.digest.calls import Call, Calls, span
-from jouet.wind.digest.model import PROMPT, Failure
+from jouet.wind.digest.calls import Call, Calls, span, telling_line
+from jouet.wind.digest.record import PROMPT, Failure, Repeat
+
+OFTEN = 3
+SHORTEST_COMMAND = 24
+LONG_COMMAND = 80
+
+
+def rereads(calls: Calls) -> list[Repeat]:
+    reads = defaultdict(list)
+    unchanged: set[str] = set()
+    needless = set()
+    # A path is shown as it was written: tidying it could spoil what gives a secret away.
+    written: dict[str, str] = {}
+    for call in calls.all:
+        if not (call.worked and call.files):
+            continue
+        folder = call.use.call.cwd or calls.session.header.cwd or ""
+        for name, edited in dict.fromkeys(call.files):
+            whole = join(folder, name)
+            path = written.setdefault(normpath(whole), whole)
+            if edited:
+                unchanged.discard(path)
+                continue
+            reads[path].append(call)
+            if path in unchanged:
+                needless.add(path)
+            unchanged.add(path)
+    return _ranked(calls, {p: r for p, r in reads.items() if len(r) >= OFTEN or p in needless})
+
+
+def retyped(calls: Calls) -> list[Repeat]:
+    typed = defaultdict(list)
+    for call in calls.all:
+        if len(text := call.text.strip()) >= SHORTEST_COMMAND:
+            typed[text].append(call)
+    enough = {t: c for t, c in typed.items() if len(c) >= (2 if len(t) >= LONG_COMMAND else OFTEN)}
+    return _ranked(calls, enough)
+
+
+def _ranked(calls: Calls, groups: dict[str, list[Call]]) -> list[Repeat]:
+    quote = calls.privacy.quote
+    found = [Repeat(span(group), quote(what, PROMPT), len(group)) for what, group in groups.items()]
+    return sorted(found, key=lambda repeat: -repeat.count)
+
 
 # Past this many failed shapes of one program, parsing is quicker than comparing.
 MOST_COMPARED = 100
@@ -57,5 +100,5 @@ def _failure(calls: Calls, alike: list[Call]) -> Failure:
         attempts=len(alike),
         worked_later=not alike[-1].failed,
         exit_code=result.exit_code or None,
-        error=quote(complaints.telling_line(output, shell=bool(first.text)), PROMPT),
+        error=quote(telling_line(output, shell=bool(first.text)), PROMPT),
     )

@@ -1,4 +1,4 @@
-"""Keeping agents' memories current: what each depends on, and whether that still holds.
+"""This package checks whether the agents' own memory files still hold.
 
 `listing` reads them, `claims` finds what they depend on, and `upkeep` checks it and leaves notes.
 Nothing here writes to a memory.

@@ -1,4 +1,7 @@
-"""The agents that keep memories. The stop hook asks here whether there are any, so it is light."""
+"""List the agents that keep memories.
+
+The stop hook asks here whether there are any, so it is light.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The patterns that winding looks for in the ledger.
+"""This package holds the patterns that jouet looks for in the ledger.
 
 Each is a file with one class, which `see`s calls one at a time and gives `notes` on demand. `tally`
 holds them and their place in the ledger, `steps` says what a command is for, `blame` whose fault a

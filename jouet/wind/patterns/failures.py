@@ -1,4 +1,4 @@
-"""A command that never works: the same program, subcommands and flags, failing every time."""
+"""Find a command that fails every time, and the command that worked in its place."""
 
 from __future__ import annotations
 
@@ -10,14 +10,103 @@ from msgspec import Struct, field
 
 from jouet.ledger import Entry
 from jouet.shell import replayable
-from jouet.shell.answers import is_answer
+from jouet.shell.checks import check_kind
+from jouet.shell.failure_statuses import is_answer
 from jouet.shell.model import Command
 from jouet.wind.note import Note, RuleDraft, key_of
-from jouet.wind.patterns import steps
-from jouet.wind.patterns.blame import NOT_EXECUTABLE, NOT_FOUND, to_blame
-from jouet.wind.patterns.drafts import Drafter
-from jouet.wind.patterns.evidence import Evidence, put, touch
-from jouet.wind.patterns.likeness import stands_in
+from jouet.wind.patterns import command_purpose
+from jouet.wind.patterns.bounded_counts import Evidence, put, touch
+from jouet.wind.patterns.rule_drafts import Drafter
+
+NOT_EXECUTABLE = 126
+NOT_FOUND = 127
+STOPPED = frozenset({124, 130, 137, 141, 143})
+"""A timeout, Ctrl-C, a kill or a closed pipe ended it, which says nothing of whether it works."""
+CIRCUMSTANTIAL = command_purpose.names(
+    """git, gh, glab, jj, hg, svn, curl, wget, http, ssh, scp, sftp, rsync, ping, nc, dig, nslookup,
+    npm, pnpm, yarn, bun, cargo, go, docker, docker-compose, podman, kubectl, helm, terraform, aws,
+    gcloud, az, psql, pg_isready, mysql, redis-cli, mongosh, sqlite3, systemctl"""
+)
+"""These fail for the state of a repository, a server, a login or the network."""
+USAGE_ERRORS = {"git": 129, "curl": 2, "wget": 2, "rsync": 1, "jj": 2, "aws": 252}
+"""The others have no status that is kept for bad usage."""
+SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".rb", ".pl", ".php", ".js", ".mjs", ".ts")
+"""A shape keeps only a program's base name, so this is the one sign that it was run by its path."""
+
+
+def to_blame(command: Command, code: int) -> bool:
+    """Whether the fault is the command's, and not that of what it was given or where it ran."""
+    if (
+        command.program.endswith(SCRIPT_SUFFIXES)
+        or check_kind(command)
+        or command_purpose.runs_task(command)
+    ):
+        return False
+    if command_purpose.runs_script(command):
+        return code == NOT_FOUND and command.program not in ("sh", "bash", "zsh", "npx")
+    if command_purpose.among(command, command_purpose.LOOKING | command_purpose.FILE_CHORES):
+        return code == NOT_FOUND
+    if command.program in CIRCUMSTANTIAL:
+        return code in (NOT_EXECUTABLE, NOT_FOUND) or _misused(command, code)
+    return code not in STOPPED
+
+
+def _misused(command: Command, code: int) -> bool:
+    # Outside a repository, a sound `git diff` ends as a usage error too.
+    return code == USAGE_ERRORS.get(command.program) and command.subcommands != ("diff",)
+
+
+EQUIVALENTS = tuple(
+    map(
+        command_purpose.names,
+        (
+            "rg, grep, egrep, ag, ack, git grep",
+            "fd, fdfind, find",
+            "bat, batcat, cat",
+            "python, py",
+            "pip, uv pip",
+            "node, nodejs",
+            "npm, pnpm, yarn, bun",
+            "curl, wget",
+            "docker, podman",
+            "docker-compose, docker compose, podman-compose",
+            "apt, apt-get, dnf, yum, brew",
+            "sed, gsed",
+            "awk, gawk",
+            "md5, md5sum",
+            "shasum, sha256sum",
+            "netstat, ss",
+            "open, xdg-open",
+        ),
+    )
+)
+
+
+def stands_in(other: Command, failed: Command) -> bool:
+    """`python3` stands in for `python`, and `gh pr list` for `gh pr view`, but `gh api` doesn't."""
+    if command_purpose.asks_about_itself(other):
+        return False
+    if _words(other)[0] == _words(failed)[0] and _words(other)[1:2] == _words(failed)[1:2]:
+        return True
+    for group in EQUIVALENTS:
+        ours, theirs = _verb(failed, group), _verb(other, group)
+        if ours is not None and theirs is not None:
+            return ours == theirs or not (ours and theirs)
+    return False
+
+
+def _words(command: Command) -> tuple[str, ...]:
+    """Its program, less any version, and its subcommands."""
+    return command.program.rstrip("0123456789.") or command.program, *command.subcommands
+
+
+def _verb(command: Command, group: frozenset[str]) -> tuple[str, ...] | None:
+    """The subcommand after its name in the group, if it has one. None if it is not in the group."""
+    words = _words(command)
+    if " ".join(words[:2]) in group:
+        return words[2:3]
+    return words[1:2] if {words[0], command.program} & group else None
+
 
 MIN_FAILURES = 3
 RECOVERY_CALLS = 3
@@ -122,8 +211,8 @@ class Failures(Struct):
         if (failing.last_exit == NOT_FOUND and self._installed(usage)) or drafter.covered(fires[0]):
             return None
         remedy = _remedy(failing)
-        match = {"command": usage.phrase, "exact_flags": steps.flags(usage.command)}
-        if glued := steps.glued_flags(usage.command):
+        match = {"command": usage.phrase, "exact_flags": command_purpose.flags(usage.command)}
+        if glued := command_purpose.glued_flags(usage.command):
             match["value_flags"] = glued
         fields: dict[str, object] = {
             "why": f"{noticed}.",
@@ -146,19 +235,19 @@ def _credited(entry: Entry) -> Iterator[tuple[str, int]]:
         if code is None:
             continue
         # Only a line that starts otherwise than the command can have wrapped it.
-        line = () if entry.shape.startswith(shape) else steps.commands(entry.shape)
-        if len(line) == len(entry.commands) and steps.provided(line[place]):
-            shape = " ".join((*steps.wrapper_words(line[place]), shape))
+        line = () if entry.shape.startswith(shape) else command_purpose.commands(entry.shape)
+        if len(line) == len(entry.commands) and command_purpose.provided(line[place]):
+            shape = " ".join((*command_purpose.wrapper_words(line[place]), shape))
         yield shape, code
 
 
 @lru_cache(4096)
 def _usage(shape: str) -> Usage | None:
-    commands = steps.commands(shape)
-    if not commands or steps.VALUE in commands[0].program:
+    commands = command_purpose.commands(shape)
+    if not commands or command_purpose.VALUE in commands[0].program:
         return None
-    phrase = steps.phrase(commands[0])
-    return Usage(commands[0], phrase, " ".join((phrase, *steps.flags(commands[0]))))
+    phrase = command_purpose.phrase(commands[0])
+    return Usage(commands[0], phrase, " ".join((phrase, *command_purpose.flags(commands[0]))))
 
 
 def _note_key(usage: Usage) -> str:

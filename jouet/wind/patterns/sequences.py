@@ -1,4 +1,4 @@
-"""A line of several steps that keeps succeeding in one repository, which a task could replace."""
+"""Find a line of several steps that keeps succeeding, which a task could run."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from jouet.ledger import Entry
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command
 from jouet.wind.note import Note, key_of
-from jouet.wind.patterns import steps
-from jouet.wind.patterns.drafts import Drafter
-from jouet.wind.patterns.evidence import Evidence, touch
+from jouet.wind.patterns import command_purpose
+from jouet.wind.patterns.bounded_counts import Evidence, touch
+from jouet.wind.patterns.rule_drafts import Drafter
 
 MIN_RUNS = 3
 MIN_STEPS = 2
@@ -40,7 +40,7 @@ class Sequences(Struct):
         repository = entry.repository
         if entry.exit_code != 0 or not repository or len(entry.commands) < MIN_STEPS:
             return
-        if work := tuple(dict.fromkeys(map(steps.phrase, _work_in(entry.shape)))):
+        if work := tuple(dict.fromkeys(map(command_purpose.phrase, _work_in(entry.shape)))):
             key = "\n".join((repository, *work))
             sequence = touch(self.seen, key, lambda: Sequence(repository, work), MAX_SEQUENCES)
             sequence.evidence.add(entry, entry.shape)
@@ -70,26 +70,38 @@ class Sequences(Struct):
 @lru_cache(4096)
 def _work_in(shape: str) -> tuple[Command, ...]:
     """The steps that do the line's work, or none if it is not one that a task could replace."""
-    commands = steps.commands(shape)
+    commands = command_purpose.commands(shape)
     if any(map(_for_the_occasion, commands)):
         return ()
     # A pipeline is one step: its later stages only dress the output.
     starts = [*commands[:1], *(now for before, now in pairwise(commands) if not before.piped_to)]
-    work = [c for c in starts if not (steps.looks_around(c) or steps.among(c, steps.FILE_CHORES))]
-    if len({steps.phrase(c) for c in work if not steps.runs_task(c)}) < MIN_STEPS:
+    work = [
+        c
+        for c in starts
+        if not (
+            command_purpose.looks_around(c) or command_purpose.among(c, command_purpose.FILE_CHORES)
+        )
+    ]
+    if (
+        len({command_purpose.phrase(c) for c in work if not command_purpose.runs_task(c)})
+        < MIN_STEPS
+    ):
         return ()
     return tuple(work)
 
 
 def _plainly(command: Command) -> str:
-    return " ".join((*steps.wrapper_words(command), command.shape))
+    return " ".join((*command_purpose.wrapper_words(command), command.shape))
 
 
 def _for_the_occasion(command: Command) -> bool:
     """Whether it was written for one moment's work, so that the next run would differ."""
-    if check_kind(command) == "test" and not PICKS_TESTS.isdisjoint(steps.flags(command)):
+    if check_kind(command) == "test" and not PICKS_TESTS.isdisjoint(command_purpose.flags(command)):
         return True
-    nameless = steps.VALUE in command.program
+    nameless = command_purpose.VALUE in command.program
     return (
-        nameless or command.in_loop or steps.among(command, steps.ONE_OFFS) or steps.edits(command)
+        nameless
+        or command.in_loop
+        or command_purpose.among(command, command_purpose.ONE_OFFS)
+        or command_purpose.edits(command)
     )

@@ -1,4 +1,4 @@
-"""Long sleeps. A shape holds no length, so they are known by how long the call took."""
+"""Find long sleeps. A shape holds no length, so they are known by how long the call took."""
 
 from __future__ import annotations
 
@@ -12,9 +12,9 @@ from jouet.ledger import Entry
 from jouet.shell import replayable
 from jouet.shell.shapes import ARG
 from jouet.wind.note import Note, key_of
-from jouet.wind.patterns import steps
-from jouet.wind.patterns.drafts import Drafter
-from jouet.wind.patterns.evidence import Evidence
+from jouet.wind.patterns import command_purpose
+from jouet.wind.patterns.bounded_counts import Evidence
+from jouet.wind.patterns.rule_drafts import Drafter
 
 MIN_SLEEPS = 5
 LONG_SECONDS = 10
@@ -70,13 +70,19 @@ class Sleeps(Struct):
 @lru_cache(1024)
 def _sleeps_in(shape: str) -> int:
     """How many sleeps share the line's time. None do if anything else could have taken it."""
-    slow = [c for c in steps.commands(shape) if not _instant(c.program, steps.flags(c))]
+    slow = [
+        c
+        for c in command_purpose.commands(shape)
+        if not _instant(c.program, command_purpose.flags(c))
+    ]
     only_sleeps = all(c.program == "sleep" and not (c.in_loop or c.background) for c in slow)
     return len(slow) if only_sleeps else 0
 
 
 def _instant(program: str, flags: list[str]) -> bool:
-    return program in steps.INSTANT and not (program == "tail" and {"-f", "-F"} & {*flags})
+    return program in command_purpose.INSTANT and not (
+        program == "tail" and {"-f", "-F"} & {*flags}
+    )
 
 
 def _lasting(shape: str, seconds: int) -> str:

@@ -1,4 +1,4 @@
-"""What the patterns have counted and how far they have read, saved as one so that they agree."""
+"""Save what the patterns have counted together with how far they have read the ledger."""
 
 from __future__ import annotations
 
@@ -9,14 +9,14 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct, field
 
-from jouet import files
-from jouet.caller import Caller
+from jouet.base import files
+from jouet.base.caller import Caller
+from jouet.base.places import Places
 from jouet.ledger import Entry
 from jouet.ledger.cursor import Cursor
-from jouet.places import Places
 from jouet.wind.note import Note
-from jouet.wind.patterns.drafts import Drafter
 from jouet.wind.patterns.failures import Failures
+from jouet.wind.patterns.rule_drafts import Drafter
 from jouet.wind.patterns.sequences import Sequences
 from jouet.wind.patterns.sleeps import Sleeps
 

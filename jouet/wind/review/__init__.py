@@ -1,4 +1,4 @@
-"""Session reviews: an agent reads digests and proposes changes, which jouet checks and records.
+"""This package has an agent read digests and propose changes, which jouet checks and keeps.
 
 The stop hook imports this package, so each function here loads what it needs when it is called.
 """
@@ -8,8 +8,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from jouet.caller import Caller
-    from jouet.work.queue import Item
+    from jouet.base.caller import Caller
+    from jouet.llm.queue import Item
 
 
 class Review:

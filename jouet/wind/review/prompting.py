@@ -1,4 +1,4 @@
-"""What a reviewer reads: the instructions, the digests, and then the memories."""
+"""Build what a reviewer reads: the instructions, the digests and then the memories."""
 
 from __future__ import annotations
 
@@ -9,25 +9,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition
-from jouet.learning.prompts import fill
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition
+from jouet.base.settings import SHARE_CONTRIBUTE
+from jouet.base.text import code
+from jouet.llm.prompts import fill
+from jouet.llm.queue import Item
 from jouet.sessions import reading
 from jouet.sessions.session import Session
-from jouet.settings import SHARE_CONTRIBUTE
-from jouet.text import code
 from jouet.wind import digest
-from jouet.wind.digest import text
-from jouet.wind.digest.model import PROMPT, Digest, Report
-from jouet.wind.digest.shared import shared
+from jouet.wind.digest import shared, text
+from jouet.wind.digest.record import PROMPT, Digest, Report
 from jouet.wind.memories import listing
 from jouet.wind.notebook import Notebook
-from jouet.wind.privacy import Privacy
-from jouet.wind.review import queueing, sittings, versions
-from jouet.wind.review.receipts import Receipts
-from jouet.wind.review.sittings import Shown, Sitting
-from jouet.wind.review.versions import Version
-from jouet.work.queue import Item
+from jouet.wind.redacted_quotes import Privacy
+from jouet.wind.review import queueing, shown_to_reviewer, versions
+from jouet.wind.review.shown_to_reviewer import Shown, Sitting
+from jouet.wind.review.versions import Receipts, Version
 
 BUDGET = 4000
 MEMORIES_LISTED = 100
@@ -60,10 +58,10 @@ def review(
     command = code(shlex.join(["jouet", "wind", "propose", *options]))
     prompt = compose(caller, chosen, budget, _prose("delivery.md", command=command))
     if lease:
-        sittings.keep(caller, prompt.sitting, lease)
+        shown_to_reviewer.keep(caller, prompt.sitting, lease)
     else:
         with suppress(OSError):  # A sandbox may let us read the state folder but not write it.
-            sittings.keep(caller, prompt.sitting)
+            shown_to_reviewer.keep(caller, prompt.sitting)
     return prompt
 
 
@@ -72,7 +70,7 @@ def for_item(caller: Caller, item: Item) -> str:
     if Receipts(caller).has(version):
         raise NotFound(f"session {version.session} has nothing left to review")
     prompt = compose(caller, [version])
-    sittings.keep(caller, prompt.sitting, item.id)
+    shown_to_reviewer.keep(caller, prompt.sitting, item.id)
     return prompt.text
 
 

@@ -1,26 +1,112 @@
-"""Recording a reviewer's reply as notes. Nothing that it proposes is applied."""
+"""Record a reviewer's proposals as wind notes, within the daily limits.
+
+Nothing that it proposes is applied.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition, Usage
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.locks import locked
+from jouet.base.text import code, count, printable
+from jouet.llm import replies
+from jouet.llm.kinds import Deferred
+from jouet.llm.queue import Item, Queue
 from jouet.sessions import catalog
-from jouet.text import code, count, printable
+from jouet.wind import ideas
 from jouet.wind.note import Note, Proposal, key_of
-from jouet.wind.review import prompting, queueing, recording, reply, sittings, versions
-from jouet.wind.review.recording import PER_REVIEW, Fate, Outcome
+from jouet.wind.notebook import DAY, PATIENCE_SECONDS, Notebook
+from jouet.wind.review import prompting, queueing, reply, shown_to_reviewer, versions
 from jouet.wind.review.reply import Proposed, Reply
-from jouet.wind.review.sittings import Shown, Sitting
-from jouet.wind.review.versions import Version
-from jouet.work import replies
-from jouet.work.kinds import Deferred
-from jouet.work.queue import Item, Queue
+from jouet.wind.review.shown_to_reviewer import Shown, Sitting
+from jouet.wind.review.versions import Receipts, Version
+
+PER_REVIEW = 3
+PER_PROJECT_A_DAY = 3
+A_DAY = 12
+
+
+class Fate(Struct):
+    title: str
+    id: str | None = None
+    reason: str | None = None
+
+
+class Outcome(Struct):
+    recorded: list[Fate] = []
+    ideas: list[Fate] = []
+    skipped: list[Fate] = []
+    deferred: list[Fate] = []
+    done: list[str] = []
+    """The sessions that now have a receipt."""
+    changed: list[str] = []
+    """Those whose transcripts changed during the review, and so are due again."""
+    unshown: list[str] = []
+    """Those that no unanswered review showed, and so have no receipt."""
+
+
+def record(caller: Caller, notes: Iterable[Note], sitting: Sitting, outcome: Outcome) -> list[Note]:
+    """Returns the notes that a daily cap deferred."""
+    notebook, deferred = Notebook(caller, daily_cap=None), list[Note]()
+    now = datetime.fromtimestamp(caller.clock(), UTC)
+    with locked(caller.places.state / "wind-reviews" / "proposing.flock", PATIENCE_SECONDS):
+        for note in notes:
+            _place(notebook, replace(note, created=now), sitting, outcome)
+            if len(outcome.deferred) > len(deferred):
+                deferred.append(note)
+    return deferred
+
+
+def _place(notebook: Notebook, note: Note, sitting: Sitting, outcome: Outcome) -> None:
+    earlier = [each for each in notebook.all(everywhere=True) if each.kind == "proposal"]
+    today = [each for each in earlier if abs(note.created - each.created) < DAY]
+    title = note.noticed
+    if twin := next((each for each in earlier if _alike(each, note)), None):
+        outcome.skipped.append(Fate(title, reason=f"it repeats {notebook.id_of(twin)}"))
+    elif len(outcome.recorded + outcome.ideas + outcome.deferred) >= PER_REVIEW:
+        outcome.skipped.append(Fate(title, reason=f"a review makes {PER_REVIEW} at most"))
+    elif (idea := note.proposal) and idea.kind == "jouet":
+        shown = sitting.find(idea.session)
+        text, project = f"{idea.why}\n\n{idea.draft}", shown.version.project if shown else None
+        ideas.record(notebook.caller, title=title, text=text, source="review", project=project)
+        outcome.ideas.append(Fate(title))
+    elif len(today) >= A_DAY:
+        outcome.deferred.append(Fate(title, reason=f"a day has room for {A_DAY} in all"))
+    elif sum(each.repository == note.repository for each in today) >= PER_PROJECT_A_DAY:
+        whose = "for a project" if note.repository else "that are user-wide"
+        reason = f"a day has room for {PER_PROJECT_A_DAY} {whose}"
+        outcome.deferred.append(Fate(title, reason=reason))
+    elif notebook.add([note]):
+        outcome.recorded.append(Fate(title, notebook.id_of(note)))
+    else:
+        outcome.skipped.append(Fate(title, reason=f"it repeats {notebook.id_of(note)}"))
+
+
+def _alike(earlier: Note, note: Note) -> bool:
+    if note.proposal and note.proposal.target:
+        return bool(earlier.proposal and earlier.proposal.target == note.proposal.target)
+    return (earlier.key, earlier.repository) == (note.key, note.repository)
+
+
+def close(caller: Caller, sitting: Sitting, outcome: Outcome) -> None:
+    receipts, notebook = Receipts(caller), Notebook(caller, daily_cap=None)
+    for shown in sitting.sessions:
+        if shown.version.is_current(caller):
+            receipts.leave(shown.version)
+            outcome.done.append(shown.version.session)
+        else:
+            outcome.changed.append(shown.version.session)
+    for note in notebook.all(everywhere=True):
+        if note.review in outcome.done + outcome.changed and note.state in ("pending", "lapsed"):
+            notebook.decide(notebook.id_of(note), "adopted")
+
 
 MOST_READ = 20
 
@@ -30,11 +116,11 @@ def propose(
 ) -> Outcome:
     claimed = queueing.subject_of(queueing.lease(caller, lease).item) if lease else None
     answer = replies.read(text, Reply)
-    leased = sittings.kept(caller, lease) if lease else None
+    leased = shown_to_reviewer.kept(caller, lease) if lease else None
     subject = claimed or _subject(caller, answer)
-    waiting = [leased] if leased else sittings.unanswered(caller, subject.session)
+    waiting = [leased] if leased else shown_to_reviewer.unanswered(caller, subject.session)
     # A reply doesn't say which review it answers, so it may cite any, and closes the oldest.
-    grounds = sittings.merged(waiting or [prompting.compose(caller, [subject]).sitting])
+    grounds = shown_to_reviewer.merged(waiting or [prompting.compose(caller, [subject]).sitting])
     answered = waiting[0] if waiting else Sitting(())
     sessions = {subject.session, *(shown.version.session for shown in answered.sessions)}
     own = {claimed.session} if claimed else set()
@@ -44,11 +130,13 @@ def propose(
 
     outcome = Outcome(unshown=[] if waiting else [subject.session])
     notes = list(_checked(caller, answer, grounds, subject.session, project))
-    if not recording.record(caller, notes, grounds, outcome):
-        recording.close(caller, answered, outcome)
-        sittings.answered(caller, answered, lease if leased else None)
+    if not record(caller, notes, grounds, outcome):
+        close(caller, answered, outcome)
+        shown_to_reviewer.answered(caller, answered, lease if leased else None)
     elif leased:
-        sittings.keep(caller, leased)  # The lease ends here, and the reply will come again.
+        shown_to_reviewer.keep(
+            caller, leased
+        )  # The lease ends here, and the reply will come again.
     closed = {*outcome.done, *outcome.changed}
     if lease:
         Queue(caller).finish(lease) if closed else Queue(caller).release(lease)
@@ -58,7 +146,7 @@ def propose(
 
 
 def for_item(caller: Caller, item: Item, text: str) -> str:
-    if not (sitting := sittings.kept(caller, item.id)):
+    if not (sitting := shown_to_reviewer.kept(caller, item.id)):
         raise Precondition(f"the prompt of review {item.id} is no longer kept")
     answer, outcome = replies.read(text, Reply), Outcome()
     session = sitting.sessions[0].version.session
@@ -67,7 +155,7 @@ def for_item(caller: Caller, item: Item, text: str) -> str:
 
 
 def resume(caller: Caller, item: Item) -> str | None:
-    sitting = sittings.kept(caller, item.id)
+    sitting = shown_to_reviewer.kept(caller, item.id)
     if not (sitting and sitting.deferred):
         return None
     return _settle(caller, item, sitting, list(sitting.deferred), Outcome())
@@ -76,22 +164,22 @@ def resume(caller: Caller, item: Item) -> str | None:
 def _settle(
     caller: Caller, item: Item, sitting: Sitting, notes: list[Note], outcome: Outcome
 ) -> str:
-    deferred = recording.record(caller, notes, sitting, outcome)
+    deferred = record(caller, notes, sitting, outcome)
     ids = ", ".join(fate.id or "an idea" for fate in outcome.recorded + outcome.ideas)
     skipped = (f"skipped {code(fate.title)}, since {fate.reason}" for fate in outcome.skipped)
     summary = printable("; ".join((f"recorded {ids or 'no proposal'}", *skipped)))
     if deferred:
-        sittings.keep(caller, replace(sitting, deferred=tuple(deferred)), item.id)
+        shown_to_reviewer.keep(caller, replace(sitting, deferred=tuple(deferred)), item.id)
         raise Deferred(f"{summary}; a daily cap defers {count(len(deferred), 'proposal')}")
-    recording.close(caller, sitting, outcome)
-    sittings.answered(caller, sitting, item.id)
+    close(caller, sitting, outcome)
+    shown_to_reviewer.answered(caller, sitting, item.id)
     return summary
 
 
 def _subject(caller: Caller, answer: Reply) -> Version:
     if not answer.session:
         raise reply.refusal("session", "is missing")
-    for sitting in sittings.unanswered(caller, answer.session):
+    for sitting in shown_to_reviewer.unanswered(caller, answer.session):
         if shown := sitting.find(answer.session):
             return shown.version
     try:

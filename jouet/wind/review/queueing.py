@@ -1,17 +1,134 @@
-"""Reviews in the queue. A session is one item, so it has one reviewer at a time."""
+"""Choose the sessions that need a review, and queue each for one reviewer at a time.
+
+A session is one item, so it has one reviewer at a time.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 
-from jouet.caller import Caller
-from jouet.errors import NotFound, Precondition
-from jouet.wind.review import planning, versions
-from jouet.wind.review.versions import Version
-from jouet.work.queue import Item, Lease, Queue, item_id
+from jouet.agents.json_lines import TOO_LONG, Lines
+from jouet.agents.turns import AGENTS, folder_reader
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound, Precondition
+from jouet.llm.queue import Item, Lease, Queue, item_id
+from jouet.sessions import catalog, reading
+from jouet.wind.review import versions
+from jouet.wind.review.versions import Receipts, Version
+
+SESSION_BYTES = 32 << 20
+PLAN_BYTES = 256 << 20
+
+Obstacle = Literal["reviewed", "unavailable", "mixed_project", "inspection_limited"]
+
+
+class Candidate(msgspec.Struct):
+    snapshot: str
+    session: str
+    harness: str
+    transcript: str
+    project: str | None
+
+
+class Plan(msgspec.Struct):
+    candidates: list[Candidate]
+    reviewed: int = 0
+    claimed: int = 0
+    unavailable: int = 0
+    mixed_project: int = 0
+    inspection_limited: int = 0
+    past_limit: int = 0
+
+
+def plan(caller: Caller, roots: Sequence[Path], limit: int, claimed: set[str]) -> Plan:
+    """The most recently written first. `claimed` are the sessions that someone is reviewing."""
+    inspector, candidates, counts = Inspector(caller), list[Candidate](), Counter[str]()
+    for version in under(caller, roots):
+        if inspector.receipts.has(version):
+            counts["reviewed"] += 1
+        elif version.session in claimed:
+            counts["claimed"] += 1
+        elif len(candidates) >= limit:
+            counts["past_limit"] += 1
+        elif obstacle := inspector.obstacle(version):
+            counts[obstacle] += 1
+        else:
+            facts = (version.session, version.harness, version.transcript, version.project)
+            candidates.append(Candidate(version.snapshot, *facts))
+    return Plan(candidates, **counts)
+
+
+def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
+    """The latest transcript of each session whose project is under a root."""
+    folders = [(caller.cwd / root).resolve() for root in roots]
+    for folder in folders:
+        if not folder.is_dir():
+            raise NotFound(f"{folder} is not a folder")
+    found = [each for harness in AGENTS for each in catalog.find(caller, harness=harness)]
+    seen = set()
+    for each in sorted(found, key=lambda each: -each.modified):
+        if each.header.id in seen:
+            continue
+        seen.add(each.header.id)
+        with suppress(NotFound):
+            version = versions.of(each.path, each.header)
+            project = version.project and os.path.isabs(version.project) and version.project
+            if project and any(map(Path(os.path.realpath(project)).is_relative_to, folders)):
+                yield version
+
+
+class Inspector:
+    """Reads whole transcripts, until it has read its share of bytes."""
+
+    def __init__(self, caller: Caller, allowance: int = PLAN_BYTES) -> None:
+        self.receipts = Receipts(caller)
+        self._allowance = allowance
+
+    def obstacle(self, version: Version) -> Obstacle | None:
+        if self.receipts.has(version):
+            return "reviewed"
+        if version.length > min(SESSION_BYTES, self._allowance):
+            return "inspection_limited"
+        try:
+            return self._inspect(version)
+        except (NotFound, Precondition):
+            return "unavailable"
+
+    def _inspect(self, version: Version) -> Obstacle | None:
+        transcript, project = Path(version.transcript), Path(version.project or "")
+        lines, turns = Lines(transcript), set[str | None]()
+        floor = max(self._allowance - SESSION_BYTES, 0)
+        folder_of = folder_reader(version.harness)
+        for _, raw in lines.records(msgspec.json.Decoder(msgspec.Raw)):
+            self._allowance -= len(raw) + 1
+            if self._allowance < floor or lines.passed_over[TOO_LONG]:
+                return "inspection_limited"
+            with suppress(msgspec.ValidationError, UnicodeDecodeError):
+                turns.add(folder_of(raw))
+        if lines.passed_over:
+            return "inspection_limited" if lines.passed_over[TOO_LONG] else "unavailable"
+        calls = {use.call.cwd for use in reading.read(transcript).uses}
+        return _straying(project, set(filter(None, turns)), set(filter(None, calls)))
+
+
+def _straying(project: Path, turns: set[str], calls: set[str]) -> Obstacle | None:
+    """A turn must be in the project. A call may also run where no worktree is, such as /tmp."""
+    present = set(filter(os.path.isdir, turns | calls))
+    for folder in present:
+        worktree = versions.worktree_at(folder)
+        if worktree and worktree.root != project:
+            return "mixed_project"
+        if not worktree and folder in turns and not Path(folder).is_relative_to(project):
+            return "mixed_project"
+    return None if project.is_dir() and present == turns | calls else "inspection_limited"
+
 
 NAME = "review"
 ESTIMATED_TOKENS = 6000  # The instructions, a digest at its budget, and a reply.
@@ -42,11 +159,11 @@ def claimed(caller: Caller) -> set[str]:
 
 
 def claim(caller: Caller, snapshot: str, roots: Sequence[Path]) -> Claim:
-    version = next((v for v in planning.under(caller, roots) if v.snapshot == snapshot), None)
+    version = next((v for v in under(caller, roots) if v.snapshot == snapshot), None)
     if version is None:
         hint = "its transcript may have grown; run `jouet wind plan` again"
         raise NotFound(f"no session under these roots has the snapshot {snapshot}", hint=hint)
-    if obstacle := planning.Inspector(caller).obstacle(version):
+    if obstacle := Inspector(caller).obstacle(version):
         raise Precondition(f"session {version.session} is {obstacle.replace('_', '-')}")
     id, subject = item_id(NAME, version.session), msgspec.to_builtins(version)
     lease = Queue(caller).take(Item(id, NAME, subject, version.project, ESTIMATED_TOKENS))

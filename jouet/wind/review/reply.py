@@ -1,4 +1,4 @@
-"""What a reviewer answers, and the checks that each of its proposals must pass."""
+"""Define a reviewer's reply, and the checks that each of its proposals must pass."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
-from jouet.caller import Caller
-from jouet.errors import Precondition
-from jouet.redact import holds_secret
-from jouet.settings import SHARE_CONTRIBUTE
-from jouet.text import printable, shorten
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.redact import holds_secret
+from jouet.base.settings import SHARE_CONTRIBUTE
+from jouet.base.text import printable, shorten
 
 MAX_TITLE = 120
 MAX_WHY = 2000

@@ -1,4 +1,4 @@
-"""Suggesting the review of a session that went badly, and of few of them."""
+"""Suggest reviewing a session that went badly, but not too often."""
 
 from __future__ import annotations
 
@@ -7,18 +7,18 @@ import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from jouet import detached, files, hooklog
-from jouet.caller import Caller
-from jouet.locks import locked
+from jouet.base import detached, files, hook_log
+from jouet.base.caller import Caller
+from jouet.base.locks import locked
+from jouet.base.settings import WIND_REVIEW_CORRECTIONS, WIND_REVIEW_EVERY
+from jouet.base.text import count
 from jouet.sessions import reading
-from jouet.settings import WIND_REVIEW_CORRECTIONS, WIND_REVIEW_EVERY
-from jouet.text import count
 from jouet.wind import digest
-from jouet.wind.digest.model import Digest
+from jouet.wind.digest.record import Digest
 from jouet.wind.note import Note, key_of
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import queueing, sittings, turns, versions
-from jouet.wind.review.receipts import Receipts
+from jouet.wind.review import queueing, shown_to_reviewer, throttle, versions
+from jouet.wind.review.versions import Receipts
 
 FAILED_RETRIES = 6
 POLLING_SECONDS = 600
@@ -28,7 +28,7 @@ PATIENCE_SECONDS = 1
 
 def consider(caller: Caller, transcript: Path) -> Note | None:
     version = versions.of(transcript)
-    sittings.drop_old(caller, turns.folder(caller))
+    shown_to_reviewer.drop_old(caller, throttle.folder(caller))
     if not _has_its_turn(caller, version.session):
         return None
     session = reading.read(transcript)
@@ -96,9 +96,9 @@ def _pace(caller: Caller) -> Path:
 def _main(caller: Caller) -> None:
     os.nice(10)
     try:
-        consider(caller, Path(caller.env[turns.TRANSCRIPT_VARIABLE]))
+        consider(caller, Path(caller.env[throttle.TRANSCRIPT_VARIABLE]))
     except Exception as error:
-        hooklog.fault(caller, "jouet", "background-review", error)
+        hook_log.fault(caller, "jouet", "background-review", error)
 
 
 if __name__ == "__main__":

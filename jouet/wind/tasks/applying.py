@@ -1,4 +1,4 @@
-"""Adding a drafted task through mise, and taking it away again."""
+"""Add a drafted task through mise, or take it away again."""
 
 from __future__ import annotations
 
@@ -9,16 +9,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from jouet import files, tools
-from jouet.checkout import Checkout
-from jouet.errors import Failed, NotFound, Precondition, Usage
-from jouet.locks import locked
-from jouet.text import code, printable
+from jouet.base import files, subprocesses
+from jouet.base.errors import Failed, NotFound, Precondition, Usage
+from jouet.base.locks import locked
+from jouet.base.text import code, printable
+from jouet.store.checkout import Checkout
 from jouet.wind.note import Note, TaskDraft
 from jouet.wind.notebook import Notebook
 from jouet.wind.tasks import mise, receipts
-from jouet.wind.tasks.drafting import NAME
-from jouet.wind.tasks.proposing import WINDOW, propose
+from jouet.wind.tasks.proposing import NAME, WINDOW, propose
 from jouet.wind.tasks.receipts import Applied
 
 PATIENCE_SECONDS = 10
@@ -69,7 +68,7 @@ def remove(checkout: Checkout, task: Applied) -> None:
     if not receipts.is_unchanged(checkout, task):
         raise Precondition(f"{code(task.name)} was edited after jouet added it", hint=by_hand)
     with _editing(checkout, task.file):
-        with suppress(tools.NoAnswer):
+        with suppress(subprocesses.NoAnswer):
             mise.remove(checkout, task.file, task.name)
         if receipts.is_present(checkout, task):
             raise Precondition(f"`mise tasks rm` is missing or failed, so {by_hand}")

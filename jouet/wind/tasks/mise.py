@@ -1,4 +1,4 @@
-"""Asking mise about a worktree's tasks, and having it write them."""
+"""Ask mise about a worktree's tasks, and have it write them."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from jouet import files, tools
-from jouet.checkout import Checkout
-from jouet.errors import Failed, Precondition
+from jouet.base import files, subprocesses
+from jouet.base.errors import Failed, Precondition
+from jouet.base.text import printable
 from jouet.sessions.commands import parsed
-from jouet.text import printable
+from jouet.store.checkout import Checkout
 from jouet.wind.note import TaskDraft
 
 Choice = Literal["local", "shared"]
@@ -62,7 +62,7 @@ class Missing(Precondition):
 
 
 def installed(checkout: Checkout) -> bool:
-    return tools.installed("mise", checkout.caller.env)
+    return subprocesses.installed("mise", checkout.caller.env)
 
 
 def file_for(checkout: Checkout, choice: Choice) -> str:
@@ -114,10 +114,10 @@ def tasks(checkout: Checkout) -> list[Task]:
     """Every task that mise offers here. Trusting a file is left to the user."""
     argv = ("mise", "tasks", "ls", "--json", "--hidden")
     try:
-        return tools.ask_json(
+        return subprocesses.ask_json(
             argv, list[Task], cwd=checkout.root, env=_environment(checkout), seconds=SECONDS
         )
-    except tools.Refused as error:
+    except subprocesses.Refused as error:
         hint = "`mise tasks ls` says more; a file that is not trusted needs the user's `mise trust`"
         raise Precondition(error.message, hint=hint) from error
 
@@ -163,7 +163,7 @@ def _edit(checkout: Checkout, file: str, *args: str) -> None:
     # Older versions can't be given a path. They write to the nearest file that they can see.
     only = {"MISE_OVERRIDE_CONFIG_FILENAMES": file, "MISE_CEILING_PATHS": str(checkout.root.parent)}
     env = {**_environment(checkout), **only}
-    tools.ask(("mise", "tasks", *args), cwd=checkout.root, env=env, seconds=SECONDS)
+    subprocesses.ask(("mise", "tasks", *args), cwd=checkout.root, env=env, seconds=SECONDS)
 
 
 def _environment(checkout: Checkout) -> Mapping[str, str]:

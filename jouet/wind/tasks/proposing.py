@@ -1,19 +1,132 @@
-"""`jouet task propose`: a draft for each repeated command, each kept in a note."""
+"""Draft a task for each repeated command, and keep it in a wind note."""
 
 from __future__ import annotations
 
-from collections.abc import Container, Sequence
+import itertools
+import re
+from collections.abc import Collection, Container, Iterator, Sequence
 from datetime import timedelta
+from itertools import chain
+from pathlib import PurePosixPath
 
-from jouet import redact
-from jouet.checkout import Checkout
-from jouet.records import Record
-from jouet.text import code, count
+from jouet.base import redact
+from jouet.base.records import Record
+from jouet.base.text import code, count
+from jouet.sessions.commands import parsed
+from jouet.shell.checks import check_kind
+from jouet.shell.model import Command, Line
+from jouet.store.checkout import Checkout
 from jouet.wind.note import Note, State, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
-from jouet.wind.patterns import steps
-from jouet.wind.tasks import drafting, history, mise, repeats, worth
-from jouet.wind.tasks.repeats import Repeat
+from jouet.wind.patterns import command_purpose
+from jouet.wind.patterns.command_purpose import runs_script, runs_task
+from jouet.wind.tasks import mise, recent_calls, repeats
+from jouet.wind.tasks.repeats import Repeat, work
+
+NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_:-]{0,63}")
+WORD = re.compile(r"[A-Za-z][A-Za-z0-9]{1,19}")
+MOST_STEPS_NAMED = 3
+
+# mise skips a task whose sources are unchanged. That is safe only for a linter, since a test or a
+# build may read anything.
+_GO = ("**/*.go", "go.mod", "go.sum")
+_RUST = ("**/*.rs", "**/Cargo.toml", "Cargo.lock")
+SOURCES = {
+    "go vet": _GO,
+    "golangci-lint run": (*_GO, ".golangci.*"),
+    "cargo check": _RUST,
+    "cargo clippy": (*_RUST, "*clippy.toml"),
+    "ruff check": ("**/*.py", "**/*.pyi", "**/pyproject.toml", "**/*ruff.toml"),
+}
+OUTSIDE = re.compile(r"""(?:^|[\s='"])(?:/(?!dev/null)\w|~|\.\./|\$\{?HOME)""")
+ONE_TEST = re.compile(r" (?:-run|-k|-t|--filter|--grep)[ =]|::|[._](?:test|spec)\.\w|/test_\w+\.")
+
+
+def draft_task(
+    line: Line,
+    evidence: Sequence[str],
+    existing: Sequence[mise.Task],
+    taken: Collection[str],
+    earlier: TaskDraft | None,
+) -> TaskDraft:
+    depends, run = split_off_task(line.text, existing)
+    steps = work(line)
+    file, why = _file(line, existing)
+    names = chain([earlier.name] if earlier else [], _names(steps))
+    return TaskDraft(
+        name=next(name for name in names if name not in taken),
+        run=run,
+        file=file,
+        why=why,
+        description="Run " + ", then ".join(dict.fromkeys(map(_title, steps))),
+        depends=depends,
+        sources=_sources(parsed(run)),
+        evidence=tuple(evidence),
+    )
+
+
+def split_off_task(text: str, existing: Sequence[mise.Task]) -> tuple[tuple[str, ...], str]:
+    """Only the first step can be a dependency, because mise runs several at once."""
+    first, _, rest = text.partition(" && ")
+    if rest and all(command.owns_success for command in parsed(text).commands):
+        for task in existing:
+            named = first in (f"mise run {task.name}", f"mise {task.name}")
+            if NAME.fullmatch(task.name) and (named or task.runs(first)):
+                return (task.name,), rest
+    return (), text
+
+
+def _title(command: Command) -> str:
+    task = command.args[:1] if runs_task(command) else ()
+    return " ".join((command.program, *command.subcommands, *task))
+
+
+def _names(steps: Sequence[Command]) -> Iterator[str]:
+    """Ever less plain names, for the first that is free."""
+    verbs = list(dict.fromkeys(map(_verb, steps)))
+    base = "-".join(verbs[:MOST_STEPS_NAMED])[:40]
+    details = list(dict.fromkeys(_details(steps[-1], verbs)))
+    # A plain `test` is left for the task that runs them all.
+    if not (len(steps) == 1 and check_kind(steps[0]) and details):
+        yield base
+    yield from (f"{base}:{detail}" for detail in details)
+    yield from (f"{base}-{number}" for number in itertools.count(2))
+
+
+def _verb(command: Command) -> str:
+    if kind := check_kind(command):
+        return kind
+    words = _title(command).split()
+    if command.args and runs_script(command):
+        words.append(command.args[0])
+    return "-".join(WORD.findall(PurePosixPath(words[-1]).stem)).lower() or "task"
+
+
+def _details(command: Command, verbs: Sequence[str]) -> Iterator[str]:
+    values = [flag.value or flag.name for flag in command.flags]
+    for text in (*reversed(command.args), *values, *command.assignments):
+        words = [word.lower() for word in WORD.findall(re.sub(r"\.\w+$", "", text))]
+        yield from [word for word in words if word.rstrip("s") not in verbs][-1:]
+
+
+def _sources(line: Line) -> tuple[str, ...]:
+    known = [SOURCES.get(_title(command), ()) for command in line.commands]
+    if not all(known) or OUTSIDE.search(line.text):
+        return ()
+    return tuple(dict.fromkeys(pattern for patterns in known for pattern in patterns))
+
+
+def _file(line: Line, existing: Sequence[mise.Task]) -> tuple[mise.Choice, str]:
+    if OUTSIDE.search(line.text):
+        return "local", "it names a path outside the repository"
+    if ONE_TEST.search(line.text):
+        return "local", "it picks out particular tests"
+    if any(command.assignments for command in line.commands):
+        return "local", "it sets variables that may be personal"
+    if not any(PurePosixPath(task.source).name in mise.FILES["shared"] for task in existing):
+        return "local", "the project shares no mise tasks yet"
+    return "shared", "it stays inside the repository, which already shares mise tasks"
+
 
 WINDOW = timedelta(days=30)
 MOST_EVIDENCE = 5
@@ -35,8 +148,8 @@ class Proposals(Record, frozen=True):
 
 
 def propose(checkout: Checkout) -> Proposals:
-    roots = history.Roots(checkout)
-    past = history.since(checkout, roots, (checkout.now() - WINDOW).timestamp())
+    roots = recent_calls.Roots(checkout)
+    past = recent_calls.since(checkout, roots, (checkout.now() - WINDOW).timestamp())
     found = repeats.among(past.calls, roots)
     redact.require_rules()
     existing = mise.known_tasks(checkout) if found else []
@@ -53,7 +166,7 @@ def propose(checkout: Checkout) -> Proposals:
             continue
         # A name that the user was told stays with its draft.
         theirs = {n.task.name for n in notes.values() if n.task and _is_open(n) and n is not note}
-        draft = drafting.draft(repeat.line, evidence, existing, taken | theirs, note.task)
+        draft = draft_task(repeat.line, evidence, existing, taken | theirs, note.task)
         if note.key not in notes:
             notebook.add([note])
         id = notebook.id_of(note)
@@ -82,7 +195,7 @@ def _note_for(repeat: Repeat, notes: dict[str, Note], existing: Sequence[mise.Ta
     text = repeat.line.text
     if own := notes.get(_command_key(repeat)):
         return own
-    forms = {((), text), drafting.split_off_task(text, existing)}
+    forms = {((), text), split_off_task(text, existing)}
     for note in notes.values():
         if note.task and (note.task.depends, note.task.run) in forms:
             return note
@@ -98,7 +211,7 @@ def _command_key(repeat: Repeat) -> str:
 
 def _habit_key(repeat: Repeat) -> str:
     """The ledger's key for these steps. A note that takes it is not noticed a second time."""
-    return key_of("task", *dict.fromkeys(map(steps.phrase, worth.work(repeat.line))))
+    return key_of("task", *dict.fromkeys(map(command_purpose.phrase, repeats.work(repeat.line))))
 
 
 def _new_note(checkout: Checkout, notebook: Notebook, repeat: Repeat, keys: Container[str]) -> Note:

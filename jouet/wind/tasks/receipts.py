@@ -1,18 +1,22 @@
-"""The tasks that jouet added, as `refs/jouet/receipts` remembers them."""
+"""Remember the tasks that jouet added, and find those that nobody has used since."""
 
 from __future__ import annotations
 
 import hashlib
 import json
+import re
 from contextlib import suppress
+from datetime import timedelta
+from fnmatch import fnmatchcase
 from typing import Any
 
 import msgspec
 
-from jouet.checkout import Checkout
-from jouet.records import Moment, Record
+from jouet.base.records import Moment, Record
+from jouet.base.text import count
+from jouet.store.checkout import Checkout
 from jouet.wind.note import Note
-from jouet.wind.tasks import mise
+from jouet.wind.tasks import mise, recent_calls
 
 TYPE = "task"
 FINGERPRINT_LENGTH = 12
@@ -63,3 +67,49 @@ def is_unchanged(checkout: Checkout, task: Applied) -> bool:
 def _fingerprint(checkout: Checkout, file: str, name: str) -> str:
     text = json.dumps(mise.section(checkout, file, "tasks").get(name), sort_keys=True, default=str)
     return hashlib.sha256(text.encode()).hexdigest()[:FINGERPRINT_LENGTH]
+
+
+UNUSED_AFTER = timedelta(days=21)
+NAME_OR_WILDCARD = re.compile(r"[\w:*?-]+")
+
+
+class Unused(Record, frozen=True):
+    task: Applied
+    reason: str
+
+
+def unused(checkout: Checkout) -> list[Unused]:
+    """Without sessions to judge by, or with one that can't be read, there are none."""
+    start = checkout.now() - UNUSED_AFTER
+    old = [
+        task
+        for task in applied(checkout)
+        if task.applied_at <= start and is_unchanged(checkout, task)
+    ]
+    if not old:
+        return []
+    # The ledger's shapes hide a task's name, so only transcripts can tell.
+    past = recent_calls.since(checkout, recent_calls.Roots(checkout), start.timestamp())
+    sessions = len({call.session for call in past.calls})
+    if not sessions or past.problems:
+        return []
+    commands = [call.command for call in past.calls if "mise" in call.command]
+    reason = (
+        f"unchanged since it was added, and not run in {count(sessions, 'session')}"
+        f" over the last {UNUSED_AFTER.days} days"
+    )
+    return [Unused(task, reason) for task in old if not _is_named(checkout, task, commands)]
+
+
+def _is_named(checkout: Checkout, task: Applied, commands: list[str]) -> bool:
+    """Any mention beside mise, or in another task, counts: a doubt keeps the task."""
+    others = [
+        str(definition)
+        for names in mise.FILES.values()
+        for file in names
+        for name, definition in mise.section(checkout, file, "tasks").items()
+        if name != task.name
+    ]
+    words = {word for text in commands + others for word in NAME_OR_WILDCARD.findall(text)}
+    # mise runs every task that `test:*` fits. A bare star is more likely about files.
+    return any(fnmatchcase(task.name, word) for word in words if word.strip("*?"))

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from jouet.ui.drawing import TEMPLATES
+from jouet.ui.app import TEMPLATES
 
 PAGE = """
 {% import "parts.html" as parts with context %}

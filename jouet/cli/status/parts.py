@@ -1,0 +1,187 @@
+"""Work out each line of a bare `jouet`, with one function for each.
+
+Each imports its own feature, so that it loads only if needed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from jouet.base import hook_log
+from jouet.base.caller import Caller
+from jouet.base.errors import NotFound
+from jouet.base.records import Record
+from jouet.base.redact import redact
+from jouet.base.text import ago, count, shorten, some
+from jouet.setup import doctor
+from jouet.store.checkout import Checkout
+
+MAX_QUOTED = 40
+MOST_NAMED = 3
+NOTES_BUDGET_SECONDS = 0.5
+
+
+class Step(Record, frozen=True):
+    command: str
+    why: str
+
+
+class Finding(NamedTuple):
+    text: str
+    step: Step | None = None
+
+
+@dataclass(frozen=True)
+class Here:
+    caller: Caller
+
+    @cached_property
+    def checkout(self) -> Checkout | None:
+        return Checkout.of(self.caller) if self.caller.worktree else None
+
+    def ago(self, moment: float) -> str:
+        return ago(self.caller.clock() - moment)
+
+
+def hooks(here: Here) -> Finding:
+    found = doctor.examine(here.caller)
+    installed = [agent for agent in found.agents if agent.installed]
+    problems = [one for one in found.problems if one.code not in ("faults", "not_installed")]
+    text, step = "not installed", Step("jouet setup", "adds hooks to your agents, and asks first")
+    if installed:
+        fired = max(agent.last_fired or 0 for agent in installed)
+        when = f"last fired {here.ago(fired)}" if fired else "not fired yet"
+        text = f"in {some([agent.name for agent in installed])}; {when}"
+        if lacking := [agent.name for agent in found.agents if agent.found and not agent.installed]:
+            text += f"; not in {some(lacking)}"
+    if problems:
+        text += f"; {count(len(problems), 'problem')}"
+        return Finding(text, Step("jouet doctor", "says what is wrong, and how to mend it"))
+    return Finding(text, None if installed else step)
+
+
+def faults(here: Here) -> Finding | None:
+    recent = hook_log.recent_faults(here.caller)
+    if not recent:
+        return None
+    text = f"{len(recent)} in the last day, the latest {here.ago(recent[-1].at)}"
+    return Finding(text, Step("jouet doctor", "lists the faults"))
+
+
+def handoff(here: Here) -> Finding:
+    if not here.checkout:
+        return Finding("none, since this folder is not in a git repository")
+    from jouet.handoff import store
+    from jouet.handoff.store import read
+
+    if (path := store.latest_file(here.checkout)).exists():
+        last, whose = read(path), ""
+    else:
+        # As a pickup does, fall back on the newest of this branch.
+        stored, _ = store.newest_first(here.checkout)
+        if not stored:
+            return Finding("none yet; the hooks write one when a session ends")
+        head = here.checkout.repository.attempt("branch", "--show-current")
+        branch = head.stdout.decode(errors="replace").strip()
+        if not (related := [one for one in stored if one.home_branch == branch]):
+            step = Step("jouet handoff --list", "lists the handoffs, for `jouet pickup --from`")
+            return Finding(f"none for this branch; {len(stored)} for others", step)
+        last, whose = related[0], " in another worktree"
+    note = f": {_quoted(last.note)}" if last.note else ""
+    text = f"{here.ago(last.written_at.timestamp())}{whose}, on {_quoted(last.title)}{note}"
+    return Finding(text, Step("jouet pickup", "prints the handoff, and what has drifted since"))
+
+
+def jobs(here: Here) -> Finding | None:
+    from jouet.jobs import store
+
+    started = store.of_worktree(here.checkout) if here.checkout else []
+    running = [_quoted(job.name or job.command) for job in started if job.state == "running"]
+    return Finding(f"{len(running)} running: {some(running, MOST_NAMED)}") if running else None
+
+
+def sync(here: Here) -> Finding:
+    from jouet.sync import background, conflicts, opted_in_dir, personal
+
+    caller = here.caller
+    rules, state = personal.url(caller), opted_in_dir(caller)
+    if not (rules or state):
+        return Finding("off")
+    text = "on for " + " and ".join(
+        ["your rules"] * bool(rules) + ["this repository"] * bool(state)
+    )
+    if caller.worktree and not state:
+        text += ", but not this repository"
+    if held := conflicts.paths(caller):
+        text += f"; {count(len(held), 'file')} in conflict"
+        return Finding(text, Step("jouet sync resolve", "shows the conflicts"))
+    if failure := background.last_failure(caller):
+        text += f"; failed {here.ago(failure.at)}"
+        return Finding(text, Step("jouet sync", "tries again, and says what stops it"))
+    return Finding(text)
+
+
+def notes(here: Here) -> Finding | None:
+    if not here.checkout:
+        return None
+    from jouet.cli.status.note_counts import statuses
+
+    counted = statuses(here.checkout, NOTES_BUDGET_SECONDS)
+    text = ", ".join(f"{number} {status}" for status, number in counted.items() if number)
+    amiss = counted["stale"] or counted["violated"] or counted["broken"] or counted["damaged"]
+    step = Step("jouet notes check", "shows what has changed under the notes")
+    return Finding(text or "none yet", step if amiss else None)
+
+
+def wind(here: Here) -> Finding | None:
+    from jouet.ledger import repository_of
+    from jouet.wind import session_messages
+    from jouet.wind.note_storage import Pages
+
+    places, worktree = here.caller.places, here.caller.worktree
+    relevant = (None, worktree and repository_of(worktree))
+    pending = [
+        id
+        for id, note in Pages(session_messages.folder(places)).notes.items()
+        if note.state == "pending" and note.repository in relevant
+        if not session_messages.has_lapsed(places, id)
+    ]
+    if not pending:
+        return None
+    text = f"{count(len(pending), 'suggestion')} pending: {some(sorted(pending))}"
+    return Finding(text, Step("jouet wind", "lists the suggestions"))
+
+
+def work(here: Here) -> Finding | None:
+    from jouet.llm.queue import Queue
+
+    if not (waiting := Queue(here.caller).waiting()):
+        return None
+    tokens = sum(item.estimated_tokens for item in waiting)
+    text = f"{count(len(waiting), 'item')} waiting for a model, about {tokens:,} tokens"
+    return Finding(text, Step("jouet work list", "shows what waits"))
+
+
+def sessions(here: Here) -> Finding | None:
+    from jouet.sessions import catalog
+
+    try:
+        [last] = catalog.choose(here.caller, since=0.0, most=1)
+    except NotFound:
+        return None
+    text = f"the latest was {here.ago(last.modified)}, in {last.header.harness}"
+    return Finding(text, Step("jouet audit", "shows where your sessions' tokens and time went"))
+
+
+def _quoted(text: str) -> str:
+    return shorten(" ".join(redact(text).split()), MAX_QUOTED)
+
+
+# In the order in which their steps are worth taking.
+PARTS: dict[str, Callable[[Here], Finding | None]] = {
+    part.__name__: part
+    for part in (hooks, faults, handoff, jobs, sync, notes, wind, work, sessions)
+}

@@ -1,0 +1,189 @@
+"""Compare what an instruction section names with what tool calls touched.
+
+It is cached as hashes, so no command's text is kept.
+"""
+
+from __future__ import annotations
+
+import re
+from array import array
+from binascii import crc32
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from jouet.agents.transcript import ToolCall
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.context.measuring import Progress
+from jouet.sessions import parallel
+from jouet.sessions.cache import Cache, fingerprint
+from jouet.sessions.reading import read
+
+# What a section names and what a call touches, as terms that can be compared.
+#
+# A term is the hash of one word, or of two that stand together. Where it is in doubt, a match is
+# loose: a false match keeps a section, and a missed one would suggest cutting it.
+
+SHORTEST_WORD = 2
+SHELLS = ("", "sh", "bash", "zsh", "fish", "shell", "console", "terminal")
+# The program alone would match nearly every session, so its subcommand is the name.
+RUNNERS = re.compile(
+    r"git|gh|make|just|task|mise|npm|npx|pnpm|yarn|bunx?|cargo|go|uvx?|poetry|pip3?|python3?|node"
+    r"|docker|kubectl|bundle|rake|mvn|gradlew?|dotnet|jouet|sudo|run|exec|compose|bash|sh"
+)
+NO_PROGRAM = ("cd", "export", "echo", "source")
+
+WORD = re.compile(r"[\w.-]+")
+STATEMENTS = re.compile(r"&&|[|;\n]")
+NOT_LITERAL = re.compile(r"(?<!\S)(?:#.*|\w+=\S*)|<[^<>\n]{1,60}>|\$\{?\w+\}?")
+FILE = re.compile(
+    r".*\w\.(?:md|txt|py|[cm]?[jt]sx?|json|ya?ml|toml|ini|cfg|lock|sh|go|rs|rb|java|kt|swift|php"
+    r"|cs|[ch](?:pp)?|sql|html|s?css|proto|tf|xml|csv)|\.\w[\w.-]*|\w+file",
+    re.I,
+)
+IDENTIFIER = re.compile(r"[^\W_]_+[^\W_]|^[a-z]+[A-Z]|^[A-Z][a-z]+[A-Z][a-z]")
+FORBIDS = re.compile(
+    r"\b(?:never|avoid|refrain|forbid|forbidden|prohibited|banned|disallowed|off.limits"
+    r"|(?:do|must|should|shall|may|can)\s*not|(?:do|must|should|ca)n['\u2019]?t"
+    r"|not (?:allowed|permitted)|under no circumstances)\b|(?:^|[.:] )[*_ ]*no\s",
+    re.I | re.M,
+)
+
+
+class Named(NamedTuple):
+    deeds: set[int]
+    """Commands and paths, whose use a transcript always shows."""
+    identifiers: set[int]
+    """Their use shows in a search or a command, but not in the text of an edit."""
+    forbids: bool
+
+
+def in_call(call: ToolCall, cwd: str | None) -> set[int]:
+    terms = set[str]()
+    for text in (call.name, *call.name.split("__"), call.command, call.subject, *call.paths):
+        # The folders above the project would match any section that names one like them.
+        words = _words(text.replace(f"{cwd}/", "") if text and cwd else text or "")
+        terms.update(words, map(" ".join, pairwise(words)))
+        terms.update(piece for word in words if "." in word for piece in word.split("."))
+    return set(map(_hash, terms))
+
+
+def in_section(text: str) -> Named:
+    deeds, identifiers, prose = set[str](), set[str](), []
+    for kind, piece in _pieces(text):
+        if kind == "prose":
+            prose.append(piece)
+        elif kind == "command":
+            deeds.update(filter(None, map(_program, STATEMENTS.split(piece))))
+        for item in piece.split():
+            if "://" in item:
+                continue
+            words = WORD.findall(item.rstrip(".,:;"))
+            deeds.update(word.lower() for word in words if FILE.fullmatch(word))
+            identifiers.update(word.lower() for word in words if IDENTIFIER.search(word))
+            if "/" in item and (kind == "command" or item.rstrip(".,:;").endswith("/")):
+                deeds.update(_folder(item))
+    forbids = bool(FORBIDS.search("\n".join(prose)))
+    return Named(set(map(_hash, deeds)), set(map(_hash, identifiers)), forbids)
+
+
+def _pieces(text: str) -> Iterator[tuple[str, str]]:
+    """Each is `prose`, a `command`, or `code` in another language."""
+    from markdown_it import MarkdownIt
+
+    for token in MarkdownIt("commonmark").parse(text):
+        if token.type in ("fence", "code_block"):
+            shell = token.info.strip().partition(" ")[0].lower() in SHELLS
+            yield "command" if shell else "code", token.content
+        elif token.type == "html_block":
+            yield "prose", token.content
+        elif inline := token.children:
+            yield (
+                "prose",
+                "".join(one.content or " " for one in inline if one.type != "code_inline"),
+            )
+            yield from (("command", one.content) for one in inline if one.type == "code_inline")
+            yield from (("code", str(one.attrs["href"])) for one in inline if "href" in one.attrs)
+
+
+def _program(statement: str) -> str | None:
+    """`pytest -q tests` is named by `pytest`, and `npm run lint` by `run lint`."""
+    items = NOT_LITERAL.sub("", statement).removeprefix("$ ").split()
+    if not items or not re.fullmatch(r"[\w./~-]+", items[0]) or items[0] in NO_PROGRAM:
+        return None
+    program = items[0].rpartition("/")[2]
+    if len(items) == 1 and IDENTIFIER.search(program):
+        return None
+    words = _words(" ".join([program, *(item for item in items[1:] if not item.isupper())]))
+    at = 0
+    while at + 1 < len(words) and RUNNERS.fullmatch(words[at]):
+        at += 1
+    return " ".join(words[max(at - 1, 0) : at + 1]) if _words(program) else None
+
+
+def _folder(path: str) -> list[str]:
+    """The last part of a path that is neither a pattern nor a placeholder."""
+    parts = [part for part in path.split("/") if WORD.fullmatch(part)]
+    return _words(" ".join(parts))[-1:]
+
+
+def _words(text: str) -> list[str]:
+    """Without options, which stand in any order."""
+    words = (word.rstrip(".") for word in WORD.findall(text.lower()))
+    return [word for word in words if len(word) >= SHORTEST_WORD and not word.startswith("-")]
+
+
+def _hash(term: str) -> int:
+    return crc32(term.encode(errors="replace"))
+
+
+# The number changes when `names.in_call` does.
+CACHE = "deeds-1"
+
+
+class Deed(Struct, array_like=True, gc=False):
+    prompt: int
+    """The same in every transcript that holds this prompt."""
+    at: float
+    packed: bytes
+
+    @property
+    def terms(self) -> Sequence[int]:
+        return array("I", self.packed)
+
+
+def of(
+    caller: Caller, transcripts: Sequence[Path], progress: Progress, *, prune: bool
+) -> dict[Path, list[Deed]]:
+    cache = Cache(caller.places.cache / CACHE, list[Deed])
+    found = {path: kept for path in transcripts if (kept := cache.get(path)) is not None}
+    unread = [path for path in transcripts if path not in found]
+    answers = progress(parallel.each(_read, unread), len(unread))
+    for path, deeds in zip(unread, answers, strict=True):
+        if deeds is not None:
+            found[path] = deeds
+            cache.put(path, deeds)
+    if prune:
+        cache.forget_the_rest()
+    cache.save()
+    return found
+
+
+def _read(path: Path) -> list[Deed] | None:
+    try:
+        session = read(path, texts=False)
+    except (Failed, OSError):
+        return None
+    prompts: dict[str, tuple[float, set[int]]] = {}
+    for call in (use.call for use in session.uses):
+        key = call.request or f"{session.header.id} {call.id}"
+        _, terms = prompts.setdefault(key, (call.at or session.ended or 0, set()))
+        terms |= in_call(call, session.header.cwd)
+    return [
+        Deed(fingerprint(key), at, array("I", terms).tobytes())
+        for key, (at, terms) in prompts.items()
+    ]

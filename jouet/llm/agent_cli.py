@@ -1,0 +1,173 @@
+"""Reach a model through the user's own agent CLI, or the command that the settings name."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import signal
+import subprocess
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+from subprocess import CompletedProcess
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Protocol, cast
+
+import msgspec
+
+from jouet import agents
+from jouet.base.caller import SESSION_VARIABLES, Caller
+from jouet.base.errors import Precondition
+from jouet.base.redact import redact
+from jouet.base.settings import WORK_AGENT, WORK_COMMAND, WORK_TIMEOUT_MS
+from jouet.base.subprocesses import MAX_COMPLAINT, MAX_OUTPUT, NoAnswer, installed
+from jouet.llm.queue import LEASE_SECONDS
+
+
+class NotStarted(NoAnswer):
+    """The program never ran, so it spent nothing."""
+
+
+def run(
+    argv: Sequence[str], prompt: str, *, cwd: Path, env: Mapping[str, str], seconds: float
+) -> subprocess.CompletedProcess[str]:
+    # Files, not pipes: a program that never reads, or a child that holds a pipe, can't block us.
+    with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
+        given.write(prompt.encode(errors="replace"))
+        given.seek(0)
+        try:
+            process = subprocess.Popen(
+                argv, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True
+            )
+        except OSError as error:
+            raise NotStarted(f"can't run {argv[0]}: {error.strerror}") from error
+        try:
+            code = process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            raise NoAnswer(f"{argv[0]} gave no answer in {seconds:g} s") from None
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        printed = []
+        for file in (out, err):
+            if file.seek(0, os.SEEK_END) > MAX_OUTPUT:
+                raise NoAnswer(f"{argv[0]} printed more than {MAX_OUTPUT >> 20} MiB")
+            file.seek(0)
+            printed.append(file.read().decode("utf-8-sig", errors="replace"))
+    return subprocess.CompletedProcess(argv, code, *printed)
+
+
+def stop_as_if_interrupted() -> None:
+    """The agent has a session of its own, so only unwinding ends it when we are told to stop."""
+    for stop in (signal.SIGTERM, signal.SIGHUP):
+        if signal.getsignal(stop) is not signal.SIG_IGN:
+            signal.signal(stop, signal.default_int_handler)
+
+
+MAX_SECONDS = LEASE_SECONDS - 300  # The reply has to be recorded while the lease holds.
+
+
+class Headless(Protocol):
+    """What each `jouet.agents.<name>.headless` offers."""
+
+    PROGRAM: str
+    OWN_TOKENS: int
+    """About what the program's own instructions add to a prompt."""
+    ENVIRONMENT: dict[str, str]
+
+    def arguments(self, folder: Path, env: Mapping[str, str]) -> list[str]:
+        """It will run in the empty `folder`. Files may be put there or beside it."""
+
+    def answer(self, output: str) -> tuple[str, int]:
+        """The model's reply, and the tokens used, or 0 if the program doesn't say."""
+
+
+class Waits(Exception):
+    """The one agent that may read an item can't be called."""
+
+
+class Command:
+    """A program that reads a prompt and prints the reply."""
+
+    OWN_TOKENS = 0
+
+    def __init__(self, line: str) -> None:
+        try:
+            self.PROGRAM, *self._arguments = shlex.split(line)
+        except ValueError as error:
+            raise Precondition(f"work.command is not a command line: {error}") from error
+        self.ENVIRONMENT: dict[str, str] = {}
+
+    def arguments(self, folder: Path, env: Mapping[str, str]) -> list[str]:
+        return self._arguments
+
+    def answer(self, output: str) -> tuple[str, int]:
+        return output, 0
+
+
+def chosen(caller: Caller, ran_by: str | None = None) -> Headless:
+    """Return the program that the user chose, or else that of the agent whose words it will read.
+
+    Work that holds no session's words goes to the first agent that is installed.
+    """
+    if line := caller.settings[WORK_COMMAND].strip():
+        return Command(line)
+    name = caller.settings[WORK_AGENT]
+    if name in agents.NAMES:
+        return _headless(name)
+    hint = f"set work.agent to one of {', '.join(agents.NAMES)}, or set work.command"
+    if name:
+        raise Precondition(f"work.agent is {name!r}, which is no agent", hint=hint)
+    for each in agents.NAMES:
+        if ran_by in (None, each) and installed(_headless(each).PROGRAM, caller.env):
+            return _headless(each)
+    if ran_by is None:
+        raise Precondition("no agent's CLI was found on PATH", hint=hint)
+    if ran_by in agents.NAMES:
+        why = f"it is a {ran_by} session, and {_headless(ran_by).PROGRAM} is not on PATH"
+    else:
+        why = "jouet can't call the agent that ran this session"
+    raise Waits(f"{why}; set work.agent to send it to another agent")
+
+
+def outage_name(caller: Caller, cli: Headless) -> str:
+    """A program that the user chose serves every item, so its outage is that of them all."""
+    is_choice = caller.settings[WORK_COMMAND].strip() or caller.settings[WORK_AGENT]
+    return "" if is_choice else cli.PROGRAM
+
+
+def _headless(name: str) -> Headless:
+    return cast(Headless, agents.part(name, "headless"))
+
+
+def ask(caller: Caller, cli: Headless, prompt: str) -> tuple[str, int]:
+    """The reply and the tokens used, as `Headless.answer` gives them."""
+    env = {name: value for name, value in caller.env.items() if name not in SESSION_VARIABLES}
+    env |= cli.ENVIRONMENT | {"JOUET_HOOKS": "0"}
+    if not installed(cli.PROGRAM, env):
+        raise NotStarted(f"{cli.PROGRAM} is not installed, or not on PATH")
+    seconds = min(caller.settings[WORK_TIMEOUT_MS] / 1000, MAX_SECONDS)
+    with TemporaryDirectory(prefix="jouet-work-", ignore_cleanup_errors=True) as scratch:
+        folder = Path(scratch, "jouet-work")
+        folder.mkdir()
+        env["PWD"] = str(folder)
+        argv = [cli.PROGRAM, *cli.arguments(folder, env)]
+        done = run(argv, prompt, cwd=folder, env=env, seconds=seconds)
+    if done.returncode:
+        raise NoAnswer(f"{cli.PROGRAM} exited {done.returncode}{_complaint(cli, done)}")
+    try:
+        return cli.answer(done.stdout)
+    except (msgspec.DecodeError, RecursionError) as error:
+        raise NoAnswer(f"{cli.PROGRAM} printed unexpected output: {error}") from error
+
+
+def _complaint(cli: Headless, done: CompletedProcess[str]) -> str:
+    """Some programs give the cause in place of the reply, and the rest at the end of a stream."""
+    said = ""
+    with suppress(msgspec.DecodeError, RecursionError):
+        said, _ = cli.answer(done.stdout)
+    said = " ".join(redact(f"{done.stderr} {said or done.stdout}").split())
+    if len(said) > MAX_COMPLAINT:
+        said = f"…{said[-MAX_COMPLAINT:]}"
+    return said and f": {said}"

@@ -1,0 +1,1 @@
+"""This package runs untrusted Lua within limits. It knows nothing of rules or routines."""

@@ -1,0 +1,56 @@
+"""Remember what the hooks have told each session, so that they say nothing twice."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from io import FileIO
+from pathlib import Path
+from zlib import adler32, crc32
+
+from jouet.base import locks
+from jouet.base.caller import Caller
+from jouet.base.files import remove_older
+
+PATIENCE_SECONDS = 1
+KEPT_SECONDS = 30 * 86400
+
+
+def file_of(caller: Caller, session: str | None, suffix: str = "") -> Path:
+    """Not in a git dir, since a session may move between repositories."""
+    name = ascii(session).encode()
+    return caller.places.state / "told" / f"{crc32(name):08x}{adler32(name):08x}{suffix}"
+
+
+@contextmanager
+def memory(caller: Caller, session: str | None) -> Iterator[set[str]]:
+    """What is added to the set is kept. Hooks that run at once take turns with it."""
+    file = _opened(file_of(caller, session)) if session else None
+    if file is None:  # Saying a note twice is better than never saying it.
+        yield set()
+        return
+    with file:
+        locks.take(file.fileno(), PATIENCE_SECONDS)
+        file.seek(0)
+        before = set(file.read().decode(errors="replace").split("\n"))
+        told = set(before)
+        yield told
+        with suppress(OSError):
+            file.write("".join(f"{mark}\n" for mark in told - before).encode())
+
+
+def forget(caller: Caller, session: str | None) -> None:
+    file_of(caller, session).unlink(missing_ok=True)
+
+
+def drop_old(caller: Caller) -> None:
+    """A session that has ended may be resumed, so its end is not enough."""
+    remove_older(file_of(caller, None).parent, caller.clock() - KEPT_SECONDS)
+
+
+def _opened(path: Path) -> FileIO | None:
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        return FileIO(path, "a+")
+    except OSError:
+        return None

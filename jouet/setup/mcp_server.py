@@ -1,0 +1,152 @@
+"""Register jouet's MCP server in each agent, for the user or for one project."""
+
+from __future__ import annotations
+
+import copy
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+from jouet.agents.wiring import ServerList, Wiring
+from jouet.base.documents import Json, dig
+from jouet.edits import toml_text
+from jouet.edits.json_text import BLANK
+from jouet.setup.created_files import Marks
+from jouet.setup.jsonfile import JsonFile, name_of
+from jouet.setup.launcher import Install
+from jouet.setup.plan import Plan
+
+NAME = "jouet"
+
+
+def read(agent: Wiring, place: ServerList, text: str, marks: Marks) -> InJson | InToml:
+    if place.path.suffix == ".toml":
+        return InToml(place, text)
+    return InJson(agent, place, text, marks)
+
+
+def is_ours(entry: object) -> bool:
+    """Whether it starts any install of jouet. Someone else's server may have our name."""
+    arguments = dig(entry, "args")
+    words = [dig(entry, "command"), *arguments] if isinstance(arguments, list) else []
+    return [Path(str(word)).name for word in words[-2:]] == [NAME, "mcp"]
+
+
+class InToml:
+    def __init__(self, place: ServerList, text: str) -> None:
+        self.path, self.keys, self.text = place.path, (*place.keys, NAME), text
+        self.entry = dig(toml_text.parse(text, self.path), *self.keys)
+
+    def put(self, entry: Json) -> str:
+        return toml_text.edit(self.text, self.path, {self.keys: entry})
+
+    def remove(self) -> str:
+        return toml_text.edit(self.text, self.path, {self.keys: None})
+
+
+class InJson(JsonFile):
+    def __init__(self, agent: Wiring, place: ServerList, text: str, marks: Marks) -> None:
+        super().__init__(agent, place.path, text, marks)
+        self.keys = (*place.keys, NAME)
+        self.entry = dig(self.json.data, *self.keys)
+
+    def put(self, entry: Json) -> str:
+        if not self.original.strip(BLANK):
+            self.marks.blank = self.original
+        for depth, key in enumerate(self.keys):
+            box, value = self.keys[:depth], entry
+            if key not in self.json.get(box):
+                for inner in reversed(self.keys[depth + 1 :]):
+                    value = {inner: value}
+                self._append(box, value, key)
+                return self.json.text
+            self._expect((*box, key), dict, "an object")
+        self.json.put(self.keys, entry)
+        return self.json.text
+
+    def remove(self) -> str:
+        self._remove(self.keys)
+        for box in (self.keys[:depth] for depth in range(len(self.keys))):
+            if not dig(self.json.data, *box):
+                self.marks.padding.pop(name_of(box), None)
+        if self.marks.blank is None or self.json.text.strip() != "{}":
+            return self.json.text
+        blank, self.marks.blank = self.marks.blank, None
+        return blank
+
+
+BEFORE_THE_LAUNCHER = ["-EP", "-m", "jouet", "mcp"]
+"""The arguments of an entry whose command is an install's own Python."""
+
+
+def registered(plan: Plan, agent: Wiring, root: Path | None) -> Json | None:
+    """Our entry, if there is one."""
+    place = agent.servers(root)
+    entry = read(agent, place, _text(plan, place), Marks()).entry
+    return entry if is_ours(entry) else None
+
+
+def wanted(agent: Wiring, root: Path | None, present: Json | None, launcher: Path) -> Json:
+    """What the user has added to our entry, such as a timeout or a variable, stays."""
+    entry = agent.server("jouet" if root and not agent.private_file_name else str(launcher), "mcp")
+    for key, theirs in (present or {}).items():
+        ours = entry.get(key)
+        if isinstance(ours, dict) and isinstance(theirs, dict):
+            entry[key] = ours | theirs
+        elif key not in ("command", "args"):
+            entry[key] = theirs
+    return entry
+
+
+def plan_server(plan: Plan, agent: Wiring, root: Path | None, launcher: Path | None) -> None:
+    """Register the server, or with no launcher take it out."""
+    place = agent.servers(root)
+    present = read(agent, place, _text(plan, place), Marks()).entry
+    if launcher and present is not None and not is_ours(present):
+        plan.notes.append(f"{agent.title}: {place.path} has another MCP server named jouet")
+    verb = "remove" if not launcher else "update" if present else "add"
+
+    def change(old: Json | None) -> Json | None:
+        return wanted(agent, root, old, launcher) if launcher else None
+
+    _edit(plan, agent, place, verb, change)
+
+
+def plan_refresh(plan: Plan, agent: Wiring, launcher: Path) -> list[str]:
+    """Have the user's entry run the launcher, or return the other install's Python that it runs."""
+    entry = registered(plan, agent, None)
+    if not entry or entry["args"] != BEFORE_THE_LAUNCHER:
+        return []
+    python = str(entry["command"])
+    if os.path.exists(python) and not Install(python, "").is_this_one():
+        return [python]
+    command = {"command": str(launcher), "args": ["mcp"]}
+    _edit(plan, agent, agent.servers(), "update", lambda old: old and old | command)
+    return []
+
+
+def _edit(
+    plan: Plan,
+    agent: Wiring,
+    place: ServerList,
+    verb: str,
+    change: Callable[[Json | None], Json | None],
+) -> None:
+    def edited(text: str, marks: Marks) -> str:
+        file = read(agent, place, text, marks)
+        if file.entry is not None and not is_ours(file.entry):
+            return text
+        if (entry := change(file.entry)) == file.entry:
+            return text
+        return file.put(entry) if entry else file.remove()
+
+    text, marks = _text(plan, place), plan.marks(place.path)
+    before = copy.deepcopy(marks)
+    again = (lambda newer: edited(newer, before)) if place.busy else None
+    plan.write(agent.name, place.path, edited(text, marks), f"{verb} the MCP server", again=again)
+
+
+def _text(plan: Plan, place: ServerList) -> str:
+    if place.busy:
+        plan.expect_large(place.path)
+    return plan.read(place.path)

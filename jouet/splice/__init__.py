@@ -1,1 +1,0 @@
-"""Changing one value in a file that a user owns, and leaving every other byte as it was."""

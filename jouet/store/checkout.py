@@ -1,0 +1,57 @@
+"""Open the caller's repository, and the records that jouet keeps in its refs."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+import gitstate
+from jouet.base.caller import Caller
+from jouet.base.places import GIT_PLACES, PRIVATE_STORE
+from jouet.base.redact import redact_json
+from jouet.store.refs import NAMESPACE as NAMESPACE
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Checkout:
+    caller: Caller
+    repository: gitstate.Repository
+
+    @classmethod
+    def of(cls, caller: Caller) -> Checkout:
+        """Open the caller's repository, and bring back any state that a git command removed."""
+        git_dir, work_tree = map(caller.env.get, GIT_PLACES)
+        found = gitstate.Repository.find(
+            caller.cwd, caller.env, git_dir=git_dir, work_tree=work_tree
+        )
+        repository = found.with_private_store(PRIVATE_STORE)
+        gitstate.recover(repository, NAMESPACE)
+        checkout = cls(caller, repository)
+        if checkout.private_store.needs_packing():
+            from jouet.store import private_store
+
+            private_store.pack_in_background(checkout)
+        return checkout
+
+    @property
+    def root(self) -> Path:
+        return self.repository.root
+
+    @property
+    def private_store(self) -> gitstate.PrivateStore:
+        return gitstate.PrivateStore(self.repository)
+
+    def now(self) -> datetime:
+        return datetime.fromtimestamp(self.caller.clock(), UTC)
+
+    def collection(self, name: str, record: type[T]) -> gitstate.Collection[T]:
+        """The one way to jouet's records, so that none is stored without being redacted."""
+        ref = f"{NAMESPACE}/{name}"
+        return gitstate.Collection(self.repository, ref, record, clean=redact_json)
+
+    def snapshots(self) -> gitstate.Snapshots:
+        return gitstate.Snapshots(self.repository, f"{NAMESPACE}/snapshots")

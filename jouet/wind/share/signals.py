@@ -1,0 +1,193 @@
+"""List the kinds of trouble that make an idea, and when each is ready to share."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from jouet import ledger
+from jouet.base.caller import Caller
+from jouet.base.text import count
+from jouet.ledger import Entry, SlowHook
+from jouet.rules import gaps
+from jouet.rules.library import BUILT_IN
+from jouet.rules.reading import read_folder
+from jouet.wind import ideas, rule_statistics
+from jouet.wind.ideas import Seen
+from jouet.wind.share import jouet_failures
+from jouet.wind.share.posts import Idea, Place, fenced, hashed
+
+HABIT_TIMES, HABIT_SESSIONS = 3, 2
+MIN_FIRINGS, MIN_OVERRIDES = 10, 3
+OVERRIDDEN_SHARE, BUG_SHARE = 0.3, 0.5
+SLOW_TIMES = 3
+SCRIPT_SESSIONS, SCRIPT_COMMANDS = 5, 3
+SHAPES_SHOWN = 10
+CONTROL_FLOW = re.compile(r"; (?:do|then) |\besac\b")
+
+
+class Evidence(NamedTuple):
+    caller: Caller
+    calls: list[Entry]
+    slow: list[SlowHook]
+    seen: list[Seen]
+
+    def of(
+        self, signal: str, by: Callable[[Seen], str] = jouet_failures.name
+    ) -> dict[str, list[Seen]]:
+        groups = defaultdict(list)
+        for seen in self.seen:
+            if seen.signal == signal:
+                groups[by(seen)].append(seen)
+        return groups
+
+
+def crash(evidence: Evidence) -> Iterator[Idea]:
+    for place, seen in evidence.of("crash", by=lambda seen: seen.detail).items():
+        text = f"jouet raised an unexpected exception at `{place}`, {count(len(seen), 'time')}."
+        if shapes := [each.command for each in seen if each.command]:
+            text += f" To reproduce it:\n\n{_tally(shapes)}"
+        key = _key("crash", place.removeprefix("jouet/").replace(".py", ""))
+        yield Idea(key, "Issue", f"Crash at {place}", text, len(seen))
+
+
+def exit_code(evidence: Evidence) -> Iterator[Idea]:
+    for name, seen in evidence.of("exit_code").items():
+        yield _about("exit", name, "exits with an undocumented code", "Issue", seen)
+
+
+def malformed_json(evidence: Evidence) -> Iterator[Idea]:
+    for name, seen in evidence.of("malformed_json").items():
+        yield _about("json", name, "prints something other than JSON under --json", "Issue", seen)
+
+
+def usage(evidence: Evidence) -> Iterator[Idea]:
+    for name, seen in evidence.of("usage").items():
+        if _is_habit(seen):
+            yield _about("usage", name, "is often called wrongly", "Discussion", seen)
+
+
+def dropped(evidence: Evidence) -> Iterator[Idea]:
+    for name, seen in evidence.of("dropped").items():
+        if _is_habit(seen):
+            yield _about("dropped", name, "may leave something out", "Discussion", seen)
+
+
+def overridden(evidence: Evidence) -> Iterator[Idea]:
+    since = {rule.name: 0.0 for rule in read_folder(BUILT_IN, "built-in")[0]}
+    for name, record in rule_statistics.tally(evidence.calls, since).items():
+        share = record.overrides / (record.firings or 1)
+        enough = record.firings >= MIN_FIRINGS and record.overrides >= MIN_OVERRIDES
+        if enough and share >= OVERRIDDEN_SHARE:
+            shapes = _tally(
+                call.shape or call.tool
+                for call in evidence.calls
+                for fired in call.rules
+                if fired.name == name and (fired.overridden or fired.mode == "warn")
+            )
+            yield Idea(
+                _key("overridden", name),
+                "Issue" if share >= BUG_SHARE else "Discussion",
+                f"The built-in rule {name} is often overridden",
+                f"It {record}. These calls ran in spite of it:\n\n{shapes}",
+                record.overrides,
+            )
+
+
+def slow_hook(evidence: Evidence) -> Iterator[Idea]:
+    for event, times in Counter(hook.event for hook in evidence.slow).items():
+        if times >= SLOW_TIMES:
+            worst = max((h for h in evidence.slow if h.event == event), key=lambda h: h.duration_ms)
+            title = f"The {event} hook runs over its budget"
+            text = (
+                f"It ran over {times} times. The slowest run took {worst.duration_ms} ms, "
+                f"with a budget of {worst.budget_ms} ms."
+            )
+            yield Idea(_key("slow", event), "Issue", title, text, times)
+
+
+def script(evidence: Evidence) -> Iterator[Idea]:
+    sessions = defaultdict(set)
+    for call in evidence.calls:
+        is_script = len(call.commands) >= SCRIPT_COMMANDS or CONTROL_FLOW.search(call.shape)
+        if is_script and call.session and not call.unparsed:
+            sessions[call.shape].add(call.session)
+    for shape, where in sessions.items():
+        if len(where) >= SCRIPT_SESSIONS:
+            text = f"Agents wrote this script in {len(where)} sessions:\n\n{fenced(shape)}"
+            title = f"Candidate built-in: {shape}"
+            yield Idea(hashed("script", shape), "Discussion", title, text, len(where))
+
+
+def gap(evidence: Evidence) -> Iterator[Idea]:
+    for each in gaps.read(evidence.caller).gaps:
+        if each.kind == "primitive":
+            title = f"Rules have no primitive {each.text}"
+            rules = ", ".join(each.rules)
+            text = f"A primitive that doesn't exist was read {count(each.count, 'time')}:"
+            text += "\n\n" + fenced(f"{each.text}\nread by: {rules}")
+        else:
+            title = f"Rules can't express: {each.text}"
+            text = f"I found no way to write a rule for this:\n\n{fenced(each.text)}"
+        yield Idea(hashed("gap", each.text), "Discussion", title, text, each.count)
+
+
+def proposed(evidence: Evidence) -> Iterator[Idea]:
+    for each in ideas.read(evidence.caller).proposed:
+        key = hashed("idea", each.title)
+        yield Idea(key, "Discussion", each.title, fenced(each.text), 1, project=each.project)
+
+
+SIGNALS = (
+    crash,
+    exit_code,
+    malformed_json,
+    usage,
+    dropped,
+    overridden,
+    slow_hook,
+    script,
+    gap,
+    proposed,
+)
+
+
+def find(caller: Caller) -> list[Idea]:
+    """The most pressing first: bugs, and then what was seen most."""
+    entries = list(islice(ledger.entries(caller.places), rule_statistics.WINDOW_CALLS))
+    calls = [entry for entry in entries if isinstance(entry, Entry)]
+    slow = [entry for entry in entries if isinstance(entry, SlowHook)]
+    evidence = Evidence(caller, calls, slow, jouet_failures.gather(caller, calls))
+    found = (idea for signal in SIGNALS for idea in signal(evidence))
+    return sorted(found, key=lambda idea: (idea.goes_to != "Issue", -idea.count, idea.key))
+
+
+def _is_habit(seen: Sequence[Seen]) -> bool:
+    return len(seen) >= HABIT_TIMES and len(_sessions(seen)) >= HABIT_SESSIONS
+
+
+def _sessions(seen: Sequence[Seen]) -> set[str]:
+    return {each.session for each in seen if each.session}
+
+
+def _about(kind: str, name: str, what: str, goes_to: Place, seen: Sequence[Seen]) -> Idea:
+    often = f"{count(len(seen), 'time')} in {count(len(_sessions(seen)) or 1, 'session')}"
+    text = f"Seen {often}:\n\n" + _tally(f"{each.command}  # {each.detail}" for each in seen)
+    return Idea(
+        _key(kind, name.removeprefix("jouet")), goes_to, f"`{name}` {what}", text, len(seen)
+    )
+
+
+def _key(kind: str, name: str) -> str:
+    return "-".join([kind, *re.findall(r"[A-Za-z0-9]+", name)])
+
+
+def _tally(lines: Iterable[str]) -> str:
+    counted = Counter(lines)
+    rows = [f"{times}x {line}" for line, times in counted.most_common(SHAPES_SHOWN)]
+    if len(counted) > SHAPES_SHOWN:
+        rows.append(f"and {len(counted) - SHAPES_SHOWN} more")
+    return fenced("\n".join(rows))
