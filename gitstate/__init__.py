@@ -23,9 +23,9 @@ from gitstate.errors import (
 if TYPE_CHECKING:
     from gitstate.collection import Collection, Revision
     from gitstate.merge import Conflict, KeptBoth
-    from gitstate.private.recovery import recover
-    from gitstate.private.store import Event, PrivateStore
+    from gitstate.private_store import Event, PrivateStore
     from gitstate.records import Records
+    from gitstate.recovery import recover
     from gitstate.remote import Remote
     from gitstate.repository import Repository
     from gitstate.snapshots import Listing, RestoreConflict, Restored, Snapshot, Snapshots
@@ -72,8 +72,8 @@ __all__ = [
 _MODULES = {
     "collection": ("Collection", "Revision"),
     "merge": ("Conflict", "KeptBoth"),
-    "private.recovery": ("recover",),
-    "private.store": ("Event", "PrivateStore"),
+    "recovery": ("recover",),
+    "private_store": ("Event", "PrivateStore"),
     "records": ("Records",),
     "remote": ("Remote",),
     "repository": ("Repository",),

@@ -12,9 +12,9 @@ from gitstate.errors import Damaged, Locked
 from gitstate.layout import Table
 from gitstate.merge import KeptBoth, Merger, Resolver
 from gitstate.objects import Objects
-from gitstate.private.spare import Spare
 from gitstate.records import Changes, Codec, Records, T
 from gitstate.repository import AS_STORED, Repository
+from gitstate.spare_copy import Spare
 
 # Our own writers take turns, so only a program that moves the ref without the lock costs a try.
 TRIES = 50

@@ -11,7 +11,7 @@ from pathlib import Path
 from gitstate import refs
 from gitstate.disk import sync_folders
 from gitstate.errors import Locked
-from gitstate.private.recovery import RESTORE_SCRATCH
+from gitstate.private_store import RESTORE_SCRATCH
 from gitstate.repository import Repository
 
 RESTORERS_LOCK = "gitstate-restore.flock"

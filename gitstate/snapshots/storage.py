@@ -18,7 +18,7 @@ import msgspec
 from gitstate import refs
 from gitstate.errors import Damaged, GitFailed, GitStateError, NewerFormat
 from gitstate.objects import FILE, Entry, Objects
-from gitstate.private.store import BASES, PrivateStore, copy
+from gitstate.private_store import BASES, PrivateStore, copy
 from gitstate.repository import Repository
 from gitstate.snapshots.capture import excess
 from gitstate.snapshots.manifest import EXECUTABLE, REGULAR, Manifest, decode, encode

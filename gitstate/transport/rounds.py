@@ -15,7 +15,7 @@ from typing import Any
 from gitstate import refs
 from gitstate.errors import Damaged, NewerFormat, Unreachable
 from gitstate.merge import Resolver
-from gitstate.private.store import PrivateStore
+from gitstate.private_store import PrivateStore
 from gitstate.remote import Remote
 from gitstate.transport.report import Moved, SyncReport, Tally
 from gitstate.transport.route import DELETED, SNAPSHOTS, Bookmark, Route, Survey

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from gitstate import refs
-from gitstate.private.store import PrivateStore
+from gitstate.private_store import PrivateStore
 from gitstate.remote import Remote
 
 SNAPSHOTS = "snapshots"

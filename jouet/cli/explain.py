@@ -18,9 +18,9 @@ from jouet.base.text import count, printable
 from jouet.cli import here
 from jouet.cli.output import show, warn
 from jouet.rules import examples, library, mistakes
+from jouet.rules.in_force import judge_call
 from jouet.rules.judge import judge
-from jouet.rules.rule import Rule
-from jouet.rules.schema import Example
+from jouet.rules.rule import Example, Rule
 from jouet.rules.verdict import Verdict
 from jouet.shell.model import Line
 
@@ -45,7 +45,7 @@ def explanation_of(
     else:
         call = Example(True, text, tool)
     case = examples.case_of(call, caller)
-    return Explanation(case.line, judge(case, rules))
+    return Explanation(case.line, judge_call(case) if rules is None else judge(case, rules))
 
 
 MAX_LINE_BYTES = 16 << 20

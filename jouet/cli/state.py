@@ -12,7 +12,7 @@ from jouet.base.errors import NotFound, Precondition
 from jouet.base.text import count, printable, shorten, some, unicode
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
-from jouet.notes import index
+from jouet.notes import index_update
 from jouet.sync import local_state, repository
 
 app = output.group()
@@ -117,7 +117,7 @@ def compact(yes: Yes = False) -> None:
     _agree(f"erase the history of jouet's records here{where}", yes)
     result = local_state.compact(checkout, targets)
     if checkout.caller.worktree:
-        index.erase(checkout.caller)
+        index_update.erase(checkout.caller)
     refused, left = result.refused, result.left_on_remotes
     warn(*refused)
     data = {"compacted": local_state.names(checkout), "refused": refused, "left_on_remotes": left}

@@ -25,9 +25,9 @@ def before(visit: Visit) -> Reply | None:
         return None
     verdict = Verdict()
     try:
-        from jouet.rules.judge import judge
+        from jouet.rules.in_force import judge_call
 
-        verdict = judge(Case(visit.caller, call, visit.line, live=True))
+        verdict = judge_call(Case(visit.caller, call, visit.line, live=True))
     finally:
         if visit.line or verdict.firings:
             worktree = visit.caller.worktree

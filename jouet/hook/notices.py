@@ -18,7 +18,7 @@ from jouet.base import files, hook_log
 from jouet.base.caller import Caller
 from jouet.base.text import code, printable, shorten
 from jouet.hook.invocation import Visit
-from jouet.rules import notices as rule_notices
+from jouet.rules.in_force import notices_for
 from jouet.rules.rule import Notice
 from jouet.setup import launcher, refresh, store_check
 from jouet.setup.problems import CHECKS, Check, Problem, of_rule
@@ -29,11 +29,11 @@ SESSION_SECONDS = 7 * 86400  # A session that is resumed after longer is told ag
 
 
 def rules_not_as_written(caller: Caller) -> Iterator[Problem]:
-    return (of_rule(notice) for notice in rule_notices.current(caller) if not _is_unread(notice))
+    return (of_rule(notice) for notice in notices_for(caller) if not _is_unread(notice))
 
 
 def rules_never_trusted(caller: Caller) -> Iterator[Problem]:
-    return (of_rule(notice) for notice in rule_notices.current(caller) if _is_unread(notice))
+    return (of_rule(notice) for notice in notices_for(caller) if _is_unread(notice))
 
 
 def skipped_rules(caller: Caller) -> Iterator[Problem]:

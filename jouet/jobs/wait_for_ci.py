@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jouet.base.errors import NotFound
 from jouet.base.text import some
-from jouet.github import checks as ci
+from jouet.github import checks
 from jouet.github.answers import Garbled, Transient
 from jouet.jobs.waits import Patience
 from jouet.store.checkout import Checkout
@@ -15,12 +15,12 @@ FAULT_PAUSES = (10, 60)
 FAULTS_IN_A_ROW = 5
 
 
-def settled(checkout: Checkout, which: str | None, patience: Patience) -> ci.Checks:
+def settled(checkout: Checkout, which: str | None, patience: Patience) -> checks.Checks:
     """The checks once one has failed, all have passed, or the missing ones are overdue."""
     faults, commit, last_activity = 0, "", 0.0
     while True:
         try:
-            checks = ci.checks(checkout, which)
+            checks = checks.checks(checkout, which)
         except (Transient, Garbled) as fault:
             wait = fault.wait if isinstance(fault, Transient) else 0
             if (faults := faults + 1) == FAULTS_IN_A_ROW or wait > max(patience.left, 0):

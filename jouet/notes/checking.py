@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from jouet.base.records import Record
 from jouet.notes import symbols
-from jouet.notes.code import Code
-from jouet.notes.freshness import Change, Status, judge, version
+from jouet.notes.code import Code, version
+from jouet.notes.freshness import Change, Status, judge
 from jouet.notes.index import Index
 from jouet.notes.record import Dep, Note
 

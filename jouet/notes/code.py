@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import time
-from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, Literal
 
 import msgspec
 
@@ -14,10 +13,8 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.notes import symbols
 from jouet.notes.code_cache import CodeCache
+from jouet.notes.record import Dep
 from jouet.notes.symbols import Definition, Outline
-
-if TYPE_CHECKING:
-    from jouet.notes.moved_code import Moves
 
 MAX_FILE_BYTES = 32 << 20
 SECOND = 10**9
@@ -25,6 +22,7 @@ SECOND = 10**9
 FINE_TICK = SECOND // 20
 COARSE_TICK = 2 * SECOND
 
+How = Literal["changed", "symbol_not_found", "file_removed", "unparsed", "unreadable"]
 Located = tuple[str, os.stat_result]
 """A regular file's real path, and its status."""
 
@@ -77,12 +75,8 @@ class Code:
         self._folders: dict[str, str] = {}
         self._located: dict[str, Located | None] = {}
         self._outlines: dict[str, Outline | None] = {}
-
-    @cached_property
-    def moves(self) -> Moves:
-        from jouet.notes.moved_code import Moves
-
-        return Moves(self)
+        self.helpers: dict[type, Any] = {}
+        """Objects that remember something about this same state of the code, by their class."""
 
     def exists(self, path: str) -> bool:
         return self._locate(path) is not None
@@ -184,3 +178,35 @@ def _content_key(path: str, data: bytes) -> str:
     # One language can have a grammar for each suffix.
     kind = f"{symbols.language_of(path)}{os.path.splitext(path)[1]}"
     return f"outline {symbols.VERSION} {kind} {hashlib.sha256(data).hexdigest()[:32]}"
+
+
+def difference(code: Code, dep: Dep, path: str) -> How | None:
+    """How what is at `path` differs from every verified version of `dep`, if it does."""
+    if (outline := code.outline(path)) is None:
+        return "unreadable" if code.exists(path) else "file_removed"
+    if not dep.symbol:
+        return None if outline.hash in dep.hashes else "changed"
+    # Only the exact name will do, or a method could stand in for a function that was removed.
+    if (definition := outline.definitions.get(dep.symbol)) is None:
+        return "symbol_not_found"
+    if definition.hash in dep.hashes:
+        return None
+    return "changed" if definition.believed else "unparsed"
+
+
+def version(outline: Outline | None, symbol: str | None) -> str:
+    """The hash of a definition or a whole file, or nothing if it is missing."""
+    if outline is None:
+        return ""
+    if not symbol:
+        return outline.hash
+    if (definition := outline.definitions.get(symbol)) is None:
+        return ""
+    return definition.hash
+
+
+def holds(code: Code, dep: Dep, path: str) -> bool:
+    """Whether some version of `dep` is at `path`."""
+    if dep.symbol and (outline := code.outline(path)):
+        return dep.symbol in outline.definitions
+    return code.exists(path)

@@ -18,9 +18,9 @@ from jouet.base import files
 from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.text import count
 from jouet.notes import adding, links, project_files, store, validate
-from jouet.notes.code import Code
+from jouet.notes.code import Code, version
 from jouet.notes.draft import Draft, Pointer, check, check_typed_kind, convert, refusal, tidied
-from jouet.notes.freshness import Change, Move, judge, version
+from jouet.notes.freshness import Change, Move, judge
 from jouet.notes.moved_code import MOVED_FROM
 from jouet.notes.record import Dep, Note, Revision
 from jouet.store.checkout import Checkout

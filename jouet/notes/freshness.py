@@ -7,12 +7,10 @@ from typing import Literal
 from msgspec.structs import replace
 
 from jouet.base.records import Record
-from jouet.notes.code import Code
+from jouet.notes.code import Code, How, difference, holds, version
 from jouet.notes.record import Dep, Note, Objection, Place
-from jouet.notes.symbols import Outline
 
 Status = Literal["fresh", "stale", "invalid", "violated", "broken"]
-How = Literal["changed", "symbol_not_found", "file_removed", "unparsed", "unreadable"]
 
 
 class Change(Record, frozen=True):
@@ -51,7 +49,7 @@ def judge(code: Code, note: Note, *, follow: bool = True) -> Verdict:
     changed, moved = [], []
     for dep in note.deps:
         path, how = dep.path, difference(code, dep, dep.path)
-        if how and not holds(code, dep, path) and (to := code.moves.of(note, dep, search=follow)):
+        if how and not holds(code, dep, path) and (to := moved_to(code, note, dep, follow)):
             path, how = to, difference(code, dep, to)
             moved.append(Move(dep, to))
         if how:
@@ -65,41 +63,19 @@ def judge(code: Code, note: Note, *, follow: bool = True) -> Verdict:
     return verdict
 
 
+def moved_to(code: Code, note: Note, dep: Dep, search: bool) -> str | None:
+    """Find the file that holds `dep` now. Most calls never get here, so the search loads late."""
+    from jouet.notes.moved_code import Moves
+
+    if Moves not in code.helpers:
+        code.helpers[Moves] = Moves(code)
+    moves: Moves = code.helpers[Moves]
+    return moves.find(note, dep, search=search)
+
+
 def fingerprint(code: Code, note: Note) -> str:
     """Of the note's deps as they are now, wherever they have moved to."""
     return _fingerprint(code, note, judge(code, note))
-
-
-def difference(code: Code, dep: Dep, path: str) -> How | None:
-    """How what is at `path` differs from every verified version of `dep`, if it does."""
-    if (outline := code.outline(path)) is None:
-        return "unreadable" if code.exists(path) else "file_removed"
-    if not dep.symbol:
-        return None if outline.hash in dep.hashes else "changed"
-    # Only the exact name will do, or a method could stand in for a function that was removed.
-    if (definition := outline.definitions.get(dep.symbol)) is None:
-        return "symbol_not_found"
-    if definition.hash in dep.hashes:
-        return None
-    return "changed" if definition.believed else "unparsed"
-
-
-def version(outline: Outline | None, symbol: str | None) -> str:
-    """The hash of a definition or a whole file, or nothing if it is missing."""
-    if outline is None:
-        return ""
-    if not symbol:
-        return outline.hash
-    if (definition := outline.definitions.get(symbol)) is None:
-        return ""
-    return definition.hash
-
-
-def holds(code: Code, dep: Dep, path: str) -> bool:
-    """Whether some version of `dep` is at `path`."""
-    if dep.symbol and (outline := code.outline(path)):
-        return dep.symbol in outline.definitions
-    return code.exists(path)
 
 
 def _standing(code: Code, note: Note, verdict: Verdict) -> Objection | None:

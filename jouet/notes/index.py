@@ -1,18 +1,16 @@
 """Mirror the notes in SQLite, so that reading them loads no git library.
 
-It lives in the cache, and is brought up to date whenever it is opened. `indexing` writes it.
+It lives in the cache, and is brought up to date whenever it is opened. `index_update` writes it.
 """
 
 from __future__ import annotations
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
-from zlib import crc32
 
 import msgspec
 
@@ -20,20 +18,21 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.notes import mark, symbols
 from jouet.notes.code import Code
+from jouet.notes.index_update import (
+    HOOK_PATIENCE_SECONDS,
+    READ_PATIENCE_SECONDS,
+    VERSION,
+    NotReady,
+    catch_up,
+    connect,
+    decode,
+    file_stem,
+    files,
+    place,
+)
 from jouet.notes.record import Note, the_one
 
-VERSION = 1
-FOLDER = "notes"
-PATIENCE_SECONDS = 5
-HOOK_PATIENCE_SECONDS = 0.2
-
 T = TypeVar("T")
-
-decode = msgspec.json.Decoder(Note).decode
-
-
-class NotReady(Exception):
-    """The index is being built, and the caller can't wait for that."""
 
 
 class Index:
@@ -46,11 +45,11 @@ class Index:
     def open(cls, caller: Caller, *, patient: bool = True, words: bool = True) -> Iterator[Index]:
         """Without `words` it can't be searched, which saves loading all that ranks notes."""
         paths = [place(caller)] if words else _with_any_words(caller)
-        db = _first_current(caller, paths, PATIENCE_SECONDS if patient else HOOK_PATIENCE_SECONDS)
+        db = _first_current(
+            caller, paths, READ_PATIENCE_SECONDS if patient else HOOK_PATIENCE_SECONDS
+        )
         if db is None:
-            from jouet.notes import index_update
-
-            db = index_update.catch_up(caller, patient=patient)
+            db = catch_up(caller, patient=patient)
         with closing(db):
             index = cls(caller, db)
             yield index
@@ -108,9 +107,7 @@ def using(
     except (sqlite3.DatabaseError, msgspec.DecodeError, UnicodeDecodeError) as error:
         if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY and not patient:
             raise NotReady from error
-    from jouet.notes import index_update
-
-    with closing(index_update.catch_up(caller, patient=patient, afresh=True)) as db:
+    with closing(catch_up(caller, patient=patient, afresh=True)) as db:
         return work(Index(caller, db))
 
 
@@ -125,41 +122,8 @@ def refresh(caller: Caller) -> None:
         using(caller, Index.count)
 
 
-def place(caller: Caller) -> Path:
-    from jouet.notes.search import tables
-
-    version = f"{VERSION}.{tables.VERSION}.{symbols.VERSION}"
-    return caller.places.cache / FOLDER / f"{_name(caller)}-{version}.sqlite"
-
-
-def files(caller: Caller) -> list[Path]:
-    """What any version of jouet keeps in the cache for this repository's notes."""
-    folder, name = caller.places.cache / FOLDER, _name(caller)
-    try:
-        return [folder / file for file in sorted(os.listdir(folder)) if file.startswith(name)]
-    except OSError:
-        return []
-
-
-def erase(caller: Caller) -> None:
-    for path in files(caller):
-        path.unlink(missing_ok=True)
-
-
-def connect(path: Path, patience: float = PATIENCE_SECONDS) -> sqlite3.Connection:
-    """Never creates the file. SQLite opens it for reading alone if it can't be written."""
-    return sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=patience)
-
-
-def _name(caller: Caller) -> str:
-    """Repositories whose paths collide here only rebuild it in turn, as their marks differ."""
-    if caller.worktree is None:
-        raise Precondition(f"{caller.cwd} is not in a git repository")
-    return f"{crc32(os.fsencode(caller.worktree.common_dir)):08x}"
-
-
 def _with_any_words(caller: Caller) -> list[Path]:
-    start, end = f"{_name(caller)}-{VERSION}.", f".{symbols.VERSION}.sqlite"
+    start, end = f"{file_stem(caller)}-{VERSION}.", f".{symbols.VERSION}.sqlite"
     return [p for p in files(caller) if p.name.startswith(start) and p.name.endswith(end)]
 
 

@@ -1,23 +1,33 @@
-"""Bring the notes' index up to date, by the notes that changed or from nothing."""
+"""Find the file of the notes' index, and bring it up to date.
+
+A hook imports this to read the index, so what only an update needs is imported late.
+"""
 
 from __future__ import annotations
 
+import os
 import sqlite3
 from collections.abc import Collection
 from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING
+from zlib import crc32
 
 import msgspec
 
-import gitstate
-from jouet.base import detached, locks
 from jouet.base.caller import Caller
-from jouet.notes import COLLECTION, index, mark
+from jouet.base.errors import Precondition
+from jouet.notes import COLLECTION, mark, symbols
 from jouet.notes.code import Code
 from jouet.notes.record import Note
-from jouet.notes.search import tables
-from jouet.store.checkout import Checkout
 
+if TYPE_CHECKING:
+    import gitstate
+
+VERSION = 1
+FOLDER = "notes"
+READ_PATIENCE_SECONDS = 5
+HOOK_PATIENCE_SECONDS = 0.2
 MAX_IN_A_HOOK = 20
 PATIENCE_SECONDS = 20
 """Whoever holds the lock for longer may have been suspended."""
@@ -36,26 +46,74 @@ CREATE TABLE damaged (id TEXT, line TEXT);
 """
 
 
+decode = msgspec.json.Decoder(Note).decode
+
+
+class NotReady(Exception):
+    """The index is being built, and the caller can't wait for that."""
+
+
+def place(caller: Caller) -> Path:
+    from jouet.notes import word_index
+
+    version = f"{VERSION}.{word_index.VERSION}.{symbols.VERSION}"
+    return caller.places.cache / FOLDER / f"{file_stem(caller)}-{version}.sqlite"
+
+
+def files(caller: Caller) -> list[Path]:
+    """What any version of jouet keeps in the cache for this repository's notes."""
+    folder, name = caller.places.cache / FOLDER, file_stem(caller)
+    try:
+        return [folder / file for file in sorted(os.listdir(folder)) if file.startswith(name)]
+    except OSError:
+        return []
+
+
+def erase(caller: Caller) -> None:
+    for path in files(caller):
+        path.unlink(missing_ok=True)
+
+
+def connect(path: Path, patience: float = READ_PATIENCE_SECONDS) -> sqlite3.Connection:
+    """Never creates the file. SQLite opens it for reading alone if it can't be written."""
+    return sqlite3.connect(f"{path.as_uri()}?mode=rw", uri=True, timeout=patience)
+
+
+def file_stem(caller: Caller) -> str:
+    """Repositories whose paths collide here only rebuild it in turn, as their marks differ."""
+    if caller.worktree is None:
+        raise Precondition(f"{caller.cwd} is not in a git repository")
+    return f"{crc32(os.fsencode(caller.worktree.common_dir)):08x}"
+
+
 def catch_up(caller: Caller, *, patient: bool, afresh: bool = False) -> sqlite3.Connection:
     """The index as the notes now are. It is held in memory if the cache can't be written now."""
-    path = index.place(caller)
+    from jouet.base import detached, locks
+
+    path = place(caller)
     try:
         with locks.locked(path.with_suffix(".lock"), PATIENCE_SECONDS if patient else 0):
             if afresh:
                 path.unlink(missing_ok=True)
             if not path.exists():
                 _create(path)
-            with closing(index.connect(path)) as db:
+            with closing(connect(path)) as db:
                 if _update(caller, db, patient=patient):
-                    return index.connect(path)
+                    return connect(path)
     except locks.Busy:
         if not patient:
-            raise index.NotReady from None
+            raise NotReady from None
         return _in_memory(caller, None, patient=True)
     except (OSError, sqlite3.OperationalError):
         return _in_memory(caller, None if afresh else path, patient=patient)
     detached.start(caller, "jouet.notes.index_update")
-    raise index.NotReady
+    raise NotReady
+
+
+def _schema() -> str:
+    from jouet.notes import word_index
+
+    return SCHEMA + word_index.SCHEMA
 
 
 def _create(path: Path) -> None:
@@ -63,23 +121,23 @@ def _create(path: Path) -> None:
     for leftover in (draft, Path(f"{draft}-journal"), Path(f"{path}-journal")):
         leftover.unlink(missing_ok=True)
     with closing(sqlite3.connect(draft)) as db:
-        db.executescript(f"BEGIN; {SCHEMA} {tables.SCHEMA}; COMMIT;")
+        db.executescript(f"BEGIN; {_schema()}; COMMIT;")
     draft.replace(path)
 
 
 def _in_memory(caller: Caller, outdated: Path | None, *, patient: bool) -> sqlite3.Connection:
     db = sqlite3.connect(":memory:")
     if not (outdated and _copied(outdated, db)):
-        db.executescript(SCHEMA + tables.SCHEMA)
+        db.executescript(_schema())
     if not _update(caller, db, patient=patient):
         db.close()
-        raise index.NotReady
+        raise NotReady
     return db
 
 
 def _copied(path: Path, db: sqlite3.Connection) -> bool:
     try:
-        with closing(index.connect(path, index.HOOK_PATIENCE_SECONDS)) as kept:
+        with closing(connect(path, HOOK_PATIENCE_SECONDS)) as kept:
             # A backup waits without end for a locked file, so a read takes the lock first.
             kept.execute("BEGIN")
             kept.execute("SELECT * FROM mirror").fetchall()
@@ -91,6 +149,9 @@ def _copied(path: Path, db: sqlite3.Connection) -> bool:
 
 def _update(caller: Caller, db: sqlite3.Connection, *, patient: bool) -> bool:
     """False, with nothing done, if it would take longer than a hook should."""
+    import gitstate
+    from jouet.store.checkout import Checkout
+
     assert caller.worktree
     now = mark(caller.worktree)  # Before the notes are read, so that a write meanwhile outdates it.
     then, tip = db.execute("SELECT mark, tip FROM mirror").fetchone()
@@ -123,14 +184,17 @@ def _update(caller: Caller, db: sqlite3.Connection, *, patient: bool) -> bool:
 
 
 def _replace(db: sqlite3.Connection, id: str, records: gitstate.Records[Note], code: Code) -> None:
+    from gitstate import Damaged
+    from jouet.notes import word_index
+
     db.execute("DELETE FROM damaged WHERE id = ?", (id,))
     for row, json in db.execute("SELECT row, json FROM notes WHERE id = ?", (id,)).fetchall():
-        tables.remove(db, row, index.decode(json))
+        word_index.remove(db, row, decode(json))
         db.execute("DELETE FROM notes WHERE row = ?", (row,))
         db.execute("DELETE FROM deps WHERE row = ?", (row,))
     try:
         note = records.get(id)
-    except gitstate.Damaged as error:
+    except Damaged as error:
         db.execute("INSERT INTO damaged VALUES (?, ?)", (id, str(error)))
         return
     if note is None:
@@ -141,8 +205,10 @@ def _replace(db: sqlite3.Connection, id: str, records: gitstate.Records[Note], c
     deps = () if note.proposed else note.deps  # Nothing comes upon a draft by way of the code.
     db.executemany("INSERT INTO deps VALUES (?, ?, ?)", ((row, d.path, d.symbol) for d in deps))
     assert row
-    tables.add(db, row, note, code)
+    word_index.add(db, row, note, code)
 
 
 if __name__ == "__main__":
-    index.refresh(detached.resume())
+    from jouet.base import detached
+
+    catch_up(detached.resume(), patient=True).close()

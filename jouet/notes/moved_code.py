@@ -1,24 +1,21 @@
 """Follow a note's dependency to the file that holds it now, and cache the answer.
 
-`tracing` asks git, and its answers are kept for as long as they hold.
+`trace_moves` asks git, and its answers are kept for as long as they hold.
 """
 
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING
 from zlib import crc32
 
 import msgspec
 
 from jouet.notes import symbols
-from jouet.notes.code import Code, is_plain, stamp
-from jouet.notes.freshness import Verdict, difference, holds, judge
-from jouet.notes.index import Index
+from jouet.notes.code import Code, difference, holds, is_plain, stamp
 from jouet.notes.record import Dep, Note
-from jouet.notes.symbols import language_of
 
 if TYPE_CHECKING:
     from jouet.notes.trace_moves import Tracer
@@ -68,32 +65,6 @@ def _digest(folder: bytes, paths: Iterable[bytes]) -> str | None:
     return f"{digest:08x}"
 
 
-def arrived_in(index: Index, paths: Sequence[str], kinds: Sequence[str]) -> Iterator[Note]:
-    """The notes on a file that is gone whose code is now in one of `paths`, if only as a copy."""
-    code, data = index.code, cache(index.code.data)
-
-    def is_in(dep: Dep, path: str) -> bool:
-        if language_of(path) != language_of(dep.path):
-            return False
-        # Looking for the name first spares most edits the parser.
-        name = (dep.symbol or "").rpartition(".")[2].encode()
-        return name in (data(path) or b"") and not difference(code, dep, path)
-
-    root = code.worktree.root
-    for gone in (path for path in index.paths() if not os.path.exists(f"{root}/{path}")):
-        for note in index.resting_on(gone):
-            left = (dep for dep in note.deps if dep.path == gone)
-            if note.kind in kinds and any(is_in(dep, path) for dep in left for path in paths):
-                yield note
-
-
-def judge_at_edit(code: Code, note: Note) -> Verdict:
-    verdict = judge(code, note, follow=False)
-    if verdict.changed and all(change.how == "file_removed" for change in verdict.changed):
-        return judge(code, note)
-    return verdict
-
-
 MOVED_FROM = "moved from "
 """With a dep's old pointer, the reason that a note's history gives when it takes up a move."""
 
@@ -110,7 +81,7 @@ class Moves:
         self._now = WorktreeState(code)
         self._answered: dict[tuple[Dep, str | None], str | None] = {}
 
-    def of(self, note: Note, dep: Dep, *, search: bool) -> str | None:
+    def find(self, note: Note, dep: Dep, *, search: bool) -> str | None:
         """The file that holds `dep` now, changed or not, given that its own no longer does."""
         if not is_plain(dep.path):
             return None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -15,9 +17,11 @@ from jouet.base.errors import Failed
 from jouet.base.settings import NOTES_BUDGET_TOKENS
 from jouet.notes import freshness, search, semantic, served_in_session, usage
 from jouet.notes.answer import Answer, Miss, Served, fit, tokens
-from jouet.notes.index import Index, NotReady, using
-from jouet.notes.moved_code import arrived_in, judge_at_edit
-from jouet.notes.record import Kind, Note
+from jouet.notes.code import Code, difference
+from jouet.notes.index import Index, using
+from jouet.notes.index_update import NotReady
+from jouet.notes.record import Dep, Kind, Note
+from jouet.notes.symbols import language_of
 
 LOOKUP_LIMIT = 8
 SHORTEST_PREFIX = 6  # A shorter one is more likely a word, such as `add` or `face`.
@@ -83,14 +87,14 @@ def rules_on(caller: Caller, paths: Sequence[str]) -> list[Served]:
 
     def find(index: Index) -> list[Served]:
         notes = {note.id: note for path in paths for note in index.resting_on(path)}
-        arrived = {note.id: note for note in arrived_in(index, paths, BINDING_KINDS)}
+        arrived = {note.id: note for note in _arrived_in(index, paths, BINDING_KINDS)}
         binding = (
             n for n in (notes | arrived).values() if n.kind in BINDING_KINDS and not n.archived
         )
         best_first = sorted(
             binding, key=lambda n: (BINDING_KINDS.index(n.kind), not n.fixed, -n.confidence)
         )
-        judged = (Served.of(note, judge_at_edit(index.code, note)) for note in best_first)
+        judged = (Served.of(note, _judge_at_edit(index.code, note)) for note in best_first)
         return [n for n in judged if n.id in notes or any(dep.path in paths for dep in n.deps)]
 
     try:
@@ -187,3 +191,29 @@ def _record(
         miss=answer.miss,
     )
     usage.record(caller, entry)
+
+
+def _arrived_in(index: Index, paths: Sequence[str], kinds: Sequence[str]) -> Iterator[Note]:
+    """The notes on a file that is gone whose code is now in one of `paths`, if only as a copy."""
+    code, data = index.code, cache(index.code.data)
+
+    def is_in(dep: Dep, path: str) -> bool:
+        if language_of(path) != language_of(dep.path):
+            return False
+        # Looking for the name first spares most edits the parser.
+        name = (dep.symbol or "").rpartition(".")[2].encode()
+        return name in (data(path) or b"") and not difference(code, dep, path)
+
+    root = code.worktree.root
+    for gone in (path for path in index.paths() if not os.path.exists(f"{root}/{path}")):
+        for note in index.resting_on(gone):
+            left = (dep for dep in note.deps if dep.path == gone)
+            if note.kind in kinds and any(is_in(dep, path) for dep in left for path in paths):
+                yield note
+
+
+def _judge_at_edit(code: Code, note: Note) -> freshness.Verdict:
+    verdict = freshness.judge(code, note, follow=False)
+    if verdict.changed and all(change.how == "file_removed" for change in verdict.changed):
+        return freshness.judge(code, note)
+    return verdict

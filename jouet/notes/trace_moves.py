@@ -14,8 +14,7 @@ from typing import NamedTuple
 import gitstate
 from jouet.base.text import unicode
 from jouet.notes import project_files, symbols
-from jouet.notes.code import Code
-from jouet.notes.freshness import difference, version
+from jouet.notes.code import Code, difference, version
 from jouet.notes.record import Dep
 
 MAX_COMMITS = 20

@@ -14,7 +14,8 @@ from jouet.agents.events import Call
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, TimedOut
 from jouet.jobs import process_group
-from jouet.rules.judge import OVERRIDE, judge
+from jouet.rules.in_force import judge_call
+from jouet.rules.judge import OVERRIDE
 from jouet.rules.verdict import Case
 
 MAX_OUTPUT = 1 << 20
@@ -24,7 +25,7 @@ POLL_SECONDS = 0.05
 def vet(caller: Caller, argv: Sequence[str]) -> list[str]:
     """The rules' warnings about a command that is about to run. Raises if one denies it."""
     text = shlex.join(argv)
-    verdict = judge(Case(caller, Call("shell", command=text), shell.parse(text), live=True))
+    verdict = judge_call(Case(caller, Call("shell", command=text), shell.parse(text), live=True))
     # Only whoever runs the routine can override a rule: one inside the argv counts for nothing.
     allowed = caller.env.get(OVERRIDE, "").replace(",", " ").split()
     if denials := [f for f in verdict.firings if f.mode == "deny" and f.name not in allowed]:

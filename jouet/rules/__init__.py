@@ -1,7 +1,6 @@
 """This package stops or steers a tool call before it runs.
 
 `reading` turns files into rules, `library` decides which are in force, and `judge` applies them.
-`notices.current` tells which rules need the person's attention.
-`judge`, `matcher`, `cache`, `identity` and `rule` run on every tool call, so they import nothing
-heavy.
+`in_force` is what a hook asks. It runs on every tool call, with `judge`, `matcher`, `cache`,
+`identity` and `rule`, so those import nothing heavy.
 """

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
-from jouet.rules import library, notices
+from jouet.rules import library
 from jouet.rules.cache import user_folder
 from jouet.rules.reading import Problem
 from jouet.rules.rule import Rule, Source
@@ -45,7 +45,7 @@ def everything(caller: Caller) -> list[Listed]:
 
 
 def of_library(caller: Caller, found: library.Library) -> list[Listed]:
-    demoted = {p.name: p for p in found.problems if p.message.startswith(notices.DEMOTED)}
+    demoted = {p.name: p for p in found.problems if p.message.startswith(library.DEMOTED)}
     notes = {name: problem.message for name, problem in demoted.items()}
     for rule, why, problem in found.stand_ins:
         mending = f"{problem.path}:{problem.line}: {why}" if problem else why

@@ -11,8 +11,7 @@ from jouet.agents.events import Call
 from jouet.base.caller import Caller
 from jouet.rules import agreements, mistakes
 from jouet.rules.judge import judge
-from jouet.rules.rule import Rule
-from jouet.rules.schema import Example
+from jouet.rules.rule import Example, Rule
 from jouet.rules.verdict import Case
 
 # Examples happen in no real folder, so that they give the same result wherever they are run.

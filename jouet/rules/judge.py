@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from jouet.base.settings import RULES_DISABLED
 from jouet.rules import matcher
-from jouet.rules.cache import Cache
 from jouet.rules.rule import Rule
 from jouet.rules.verdict import Case, Firing, Verdict
 from jouet.shell.model import Command
@@ -53,32 +52,25 @@ class Scripts:
         return answer
 
 
-def judge(case: Case, rules: Iterable[Rule] | None = None, given: Given = None) -> Verdict:
-    """Apply `rules`, or else those in force. With `given`, scripts see it and not the checkout."""
+def judge(
+    case: Case, rules: Iterable[Rule], given: Given = None, *, skip_disabled: bool = False
+) -> Verdict:
+    """Apply `rules` to a call. With `given`, scripts see those facts and not the checkout."""
     firings, faults = [], []
     scripts = Scripts(case, given)
-    for rule in _candidates(case) if rules is None else rules:
+    for rule in rules:
         try:
             commands = matcher.choose(rule.match, case)
             if commands is None:
                 continue
             # Settings are read this late because nearly every call matches no rule.
-            if rules is None and rule.name in case.caller.settings[RULES_DISABLED]:
+            if skip_disabled and rule.name in case.caller.settings[RULES_DISABLED]:
                 continue
             if firing := _fire(rule, commands, scripts):
                 firings.append(firing)
         except Exception as error:  # A rule that breaks must not silence the others.
             faults.append(f"{rule.path}:{rule.line}: rule {rule.name}: {error}")
     return Verdict(tuple(firings), tuple(faults))
-
-
-def _candidates(case: Case) -> Sequence[Rule]:
-    cached = Cache(case.caller).candidates(case.line)
-    if cached is not None:
-        return cached
-    from jouet.rules import library
-
-    return library.in_force(case.caller, write_cache=case.live)
 
 
 def _fire(rule: Rule, commands: list[Command], scripts: Scripts) -> Firing | None:

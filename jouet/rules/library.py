@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import os
+import shlex
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.places import Worktree
 from jouet.base.settings import RULES_DISABLED
-from jouet.rules import examples, notices
+from jouet.base.text import printable, shorten, some
+from jouet.rules import examples
 from jouet.rules.agreements import Agreements
 from jouet.rules.cache import Cache, repository_folder, user_folder
 from jouet.rules.last_good import RepositoryCopies, UserCopy
-from jouet.rules.notices import StandIn
 from jouet.rules.reading import Problem, Reading, read_folder, rule_files
 from jouet.rules.rule import Notice, Rule
+
+if TYPE_CHECKING:
+    from jouet.rules.reading import Problem
 
 BUILT_IN = Path(__file__).with_name("builtin")
 CHANGED = "its file or script has changed since you trusted it"
@@ -74,7 +78,7 @@ def _load(
         if write and worktree and agreements.folder:
             RepositoryCopies(caller, worktree, agreements.folder).write([])
         unread = rule_files(repository_folder(worktree)) if worktree else []
-        for_hooks = found.notices() + [notices.of_unread_file(path) for path in unread]
+        for_hooks = found.notices() + [of_unread_file(path) for path in unread]
         if worktree and never_trusted_too:
             found.add(read_folder(repository_folder(worktree), "repository"), (), lambda _: False)
     if write:
@@ -136,7 +140,7 @@ class _Found:
         self.stand_ins: list[StandIn] = []
 
     def notices(self) -> list[Notice]:
-        return notices.of_rules(self.problems, self.stand_ins, self.untrusted)
+        return of_rules(self.problems, self.stand_ins, self.untrusted)
 
     def add(
         self,
@@ -223,9 +227,58 @@ def _vet(rule: Rule, caller: Caller, *, has_denied: bool) -> tuple[Rule | None, 
     if rule.mode == "deny" and (reason := examples.shortfall(examples.check(rule, caller))):
         if has_denied:
             return None, f"would only warn, because {reason}"
-        return rule, f"{notices.DEMOTED}, because {reason}"
+        return rule, f"{DEMOTED}, because {reason}"
     return rule._replace(enforced=rule.mode), None
 
 
 def _describe(rule: Rule) -> str:
     return "a built-in rule" if rule.source == "built-in" else f"{rule.path}:{rule.line}"
+
+
+DEMOTED = "only warns"
+TRUST = "jouet rule trust"
+MAX_MESSAGE = 1000
+
+
+class StandIn(NamedTuple):
+    """A rule that is in force as it last was, because its file no longer gives it."""
+
+    rule: Rule
+    why: str
+    problem: Problem | None = None
+    """The mistake to mend. Without one, a repository's change is waiting for trust."""
+
+
+def of_rules(
+    problems: Sequence[Problem], stand_ins: Sequence[StandIn], untrusted: Sequence[Rule]
+) -> list[Notice]:
+    found = [_of_problem(problem, stand_ins) for problem in problems]
+    for rule, why, problem in stand_ins:
+        if problem is None:
+            message = f"{rule.path}: rule {rule.name}: {why}; the trusted version stays in force"
+            found.append(Notice("last_good", rule.name, _line(message), TRUST))
+    covered = {each.rule.name for each in stand_ins if each.problem is None}
+    for rule in untrusted:
+        if rule.name not in covered:
+            message = f"{rule.path}:{rule.line}: rule {rule.name} doesn't run until you trust it"
+            found.append(Notice("untrusted", rule.name, _line(message), TRUST))
+    return found
+
+
+def of_unread_file(path: Path) -> Notice:
+    message = f"the rules in {path} don't run until you trust them"
+    return Notice("untrusted", None, _line(message), TRUST)
+
+
+def _of_problem(problem: Problem, stand_ins: Sequence[StandIn]) -> Notice:
+    fix, message = f"$EDITOR {shlex.quote(problem.path)}", _line(str(problem))
+    if names := [each.rule.name for each in stand_ins if each.problem == problem]:
+        kept = f"the last good version of {some(names)} stays in force"
+        return Notice("last_good", problem.name, f"{message} ({kept})", fix)
+    is_demoted = problem.message.startswith(DEMOTED)
+    return Notice("demoted" if is_demoted else "broken", problem.name, message, fix)
+
+
+def _line(message: str) -> str:
+    """A repository wrote parts of it, so it holds nothing that a terminal would act on."""
+    return shorten(printable(message), MAX_MESSAGE)

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 from jouet.rules.verdict import Mode
-
-if TYPE_CHECKING:
-    from jouet.rules.schema import Example
 
 Source = Literal["built-in", "user", "repository"]
 
@@ -29,6 +27,21 @@ class Match(NamedTuple):
     with_: tuple[str, ...] = ()
     tool: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+
+
+class Example(NamedTuple):
+    fires: bool
+    command: str | None = None
+    tool: str = "shell"
+    paths: tuple[str, ...] = ()
+    given: Mapping[str, Any] | None = None
+    """The facts that a script sees in place of a real checkout."""
+    text: str | None = None
+    """What an edit writes, or what another tool is given."""
+
+    def __str__(self) -> str:
+        called = " ".join((self.tool, *self.paths))
+        return self.command or (f"{called}: {self.text}" if self.text else called)
 
 
 class Rule(NamedTuple):

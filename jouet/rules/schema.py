@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from jouet.rules import mistakes
-from jouet.rules.rule import Match, Rule
+from jouet.rules.rule import Example, Match, Rule
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 PROSE = ("why", "message", "suggest", "author")
@@ -19,21 +19,6 @@ PHRASE_KEYS = ("command", "unless_command", "with")
 EXAMPLE_KEYS = ("command", "tool", "paths", "text", "given")
 
 Table = dict[str, Any]
-
-
-class Example(NamedTuple):
-    fires: bool
-    command: str | None = None
-    tool: str = "shell"
-    paths: tuple[str, ...] = ()
-    given: Mapping[str, Any] | None = None
-    """The facts that a script sees in place of a real checkout."""
-    text: str | None = None
-    """What an edit writes, or what another tool is given."""
-
-    def __str__(self) -> str:
-        called = " ".join((self.tool, *self.paths))
-        return self.command or (f"{called}: {self.text}" if self.text else called)
 
 
 class Invalid(Exception):

@@ -16,7 +16,7 @@ from jouet.base.settings import HOOKS, WORK_RUNNER
 from jouet.base.text import count, some
 from jouet.llm import outage
 from jouet.llm.queue import Queue
-from jouet.rules import library, notices
+from jouet.rules import library
 from jouet.setup import git_hooks, store_check
 from jouet.setup.checkup import Checkup, launcher_problems
 from jouet.setup.problems import CHECKS, Problem, changing, of_rule
@@ -89,7 +89,7 @@ def _rules(caller: Caller) -> Iterator[Problem]:
     yield from (of_rule(notice) for notice in said if notice.state != "untrusted")
     if names := [notice.rule for notice in said if notice.state == "untrusted" and notice.rule]:
         message = f"this repository's rules don't run until you trust them: {some(names)}"
-        yield Problem("untrusted_rules", message, notices.TRUST)
+        yield Problem("untrusted_rules", message, library.TRUST)
 
 
 def _runner(caller: Caller) -> Iterator[Problem]:

@@ -15,7 +15,7 @@ from typing import NamedTuple
 from jouet.base import redact
 from jouet.base.caller import Caller
 from jouet.base.text import some
-from jouet.rules.notices import TRUST
+from jouet.rules.library import TRUST
 from jouet.rules.rule import Notice
 
 # What judging a command and saving work import.

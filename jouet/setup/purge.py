@@ -10,7 +10,7 @@ from pathlib import Path
 from jouet.base.errors import Precondition
 from jouet.base.text import some
 from jouet.jobs import store as jobs
-from jouet.notes import index
+from jouet.notes import index_update
 from jouet.setup import git_hooks, hooks
 from jouet.setup.plan import Plan
 from jouet.store.checkout import NAMESPACE, Checkout
@@ -37,7 +37,7 @@ class Traces:
         refs = checkout.repository.git("for-each-ref", "--format=%(refname)", f"{NAMESPACE}/")
         git_dirs = [common, *common.glob("worktrees/*")]
         paths = [git_dir / name for git_dir in git_dirs for name in IN_A_GIT_DIR]
-        paths += index.files(caller) if caller.worktree else []
+        paths += index_update.files(caller) if caller.worktree else []
         plans = [git_hooks.plan_uninstall(caller)] if caller.worktree else []
         if caller.worktree and caller.worktree.root.resolve() != caller.places.home.resolve():
             plans.append(hooks.plan_uninstall(caller, [], project=True))

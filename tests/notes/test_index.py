@@ -46,7 +46,7 @@ def note(repo):
     ],
 )
 def test_a_deleted_or_damaged_index_is_rebuilt(repo, note, damage):
-    damage(index.place(caller_in(repo)))
+    damage(index_update.place(caller_in(repo)))
 
     assert titles(repo) == ["First"]
 
@@ -89,7 +89,7 @@ def test_a_hook_does_not_wait_for_a_large_rebuild(repo):
     add_notes(sample_project(repo), [typed_note(f"Note {n}") for n in range(30)])
     shutil.rmtree(caller_in(repo).places.cache)
 
-    with pytest.raises(index.NotReady):
+    with pytest.raises(index_update.NotReady):
         titles(repo, patient=False)
 
     assert len(titles(repo)) == 30
@@ -109,16 +109,16 @@ def test_notes_are_read_where_the_cache_cannot_be_written(repo, note, home):
 def test_a_suspended_writer_keeps_nobody_from_the_notes(repo, note, monkeypatch):
     monkeypatch.setattr(index_update, "PATIENCE_SECONDS", 0)
 
-    with locks.locked(index.place(caller_in(repo)).with_suffix(".lock"), 0):
+    with locks.locked(index_update.place(caller_in(repo)).with_suffix(".lock"), 0):
         add_note(repo, "Second")
         assert titles(repo) == ["First", "Second"]
 
 
 def test_an_index_that_stays_locked_is_not_waited_for_without_end(repo, note, monkeypatch):
-    connect = index.connect
+    connect = index_update.connect
     monkeypatch.setattr(index, "connect", lambda path, patience=0: connect(path, 0))
 
-    with closing(sqlite3.connect(index.place(caller_in(repo)))) as other:
+    with closing(sqlite3.connect(index_update.place(caller_in(repo)))) as other:
         other.execute("BEGIN EXCLUSIVE")
         with closing(index_update.catch_up(caller_in(repo), patient=True)) as db:
             assert Index(caller_in(repo), db).count() == 1
@@ -156,7 +156,7 @@ def test_a_removed_note_leaves_no_word_in_the_cache(repo, note):
 
 @pytest.mark.parametrize("command", ["compact", "purge"])
 def test_erasing_state_erases_the_index_of_any_version(repo, note, jouet, command):
-    place = index.place(caller_in(repo))
+    place = index_update.place(caller_in(repo))
     shutil.copy(place, place.with_stem(f"{place.stem}0"))
 
     jouet("state", command, "--yes")

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gitstate import Conflict
-from jouet.notes import archive, draft, editing, index, merging, store
+from jouet.notes import archive, draft, editing, index_update, merging, store
 from jouet.notes.editing import confirm
 from jouet.notes.record import Note
 from jouet.sync import repository
@@ -115,7 +115,7 @@ def test_two_clones_change_the_same_notes_and_sync(repo, tmp_path):
     for machine in machines:
         machine.jouet("sync", "enable", "--remote", "origin")
     sync(laptop, desktop)
-    with closing(sqlite3.connect(index.place(desktop.caller()))) as db:
+    with closing(sqlite3.connect(index_update.place(desktop.caller()))) as db:
         assert db.execute("SELECT count(*) FROM notes").fetchone() == (2,)
 
     for factor, machine in enumerate(machines, 2):

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from jouet.notes import search, store
-from jouet.notes.index import Index, erase
+from jouet.notes.index import Index
+from jouet.notes.index_update import erase
 from jouet.notes.record import Archival
 from jouet.notes.semantic import Meaning
 from jouet.search.english import stem

@@ -7,7 +7,7 @@ from pathlib import Path
 from jouet import shell
 from jouet.agents.events import Call
 from jouet.base.caller import Caller
-from jouet.rules.judge import judge
+from jouet.rules.in_force import judge_call
 from jouet.rules.verdict import Case
 from tests.support.hooks import PATIENT, Session
 
@@ -36,7 +36,7 @@ def write_rule(text, name="mine.toml"):
 def ask(where, call, **env):
     call = Call("shell", "Bash", command=call) if isinstance(call, str) else call
     line = None if call.command is None else shell.parse(call.command)
-    return judge(Case(caller(where, **env), call, line, live=True))
+    return judge_call(Case(caller(where, **env), call, line, live=True))
 
 
 def fired(where, call, **env):

@@ -15,10 +15,11 @@ import sys
 from jouet import shell
 from jouet.agents.events import Call
 from jouet.caller import Caller
-from jouet.rules.judge import judge
+from jouet.rules.in_force import judge_call
 from jouet.rules.verdict import Case
 line = shell.parse("mytool deploy")
-print(judge(Case(Caller.this_process(), Call("shell", command=line.text), line)).firings[0].name)
+case = Case(Caller.this_process(), Call("shell", command=line.text), line)
+print(judge_call(case).firings[0].name)
 print(*sys.modules)
 """
 

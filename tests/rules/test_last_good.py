@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from jouet.rules import library, notices
+from jouet.rules import library
+from jouet.rules.in_force import notices_for
 from tests.rules.asking import DEPLOY, caller, denied, fired, write_rule
 
 FILE, SCRIPT = ".jouet/rules/team.toml", ".jouet/rules/team.lua"
@@ -15,7 +16,7 @@ WEAKER = SCRIPTED.replace('"deny"', '"warn"')
 def told(where, **env):
     """The notices, which must be the same whether or not they come from the cache."""
     afresh = list(library.for_a_hook(caller(where, **env), write_cache=True).notices)
-    assert notices.current(caller(where, **env)) == afresh
+    assert notices_for(caller(where, **env)) == afresh
     return afresh
 
 

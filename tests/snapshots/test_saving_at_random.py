@@ -6,7 +6,7 @@ import random
 import pytest
 
 from jouet.agents.events import Call
-from jouet.rules.judge import judge
+from jouet.rules.in_force import judge_call
 from jouet.rules.verdict import Case
 from jouet.shell import parse
 from tests.support.work import checkout, marks, saved_marks, shell
@@ -64,7 +64,9 @@ def test_every_byte_that_git_destroys_is_saved_or_named(repo, seed):
         line = dice.choice(["; ", " && "]).join(some(COMMANDS, dice.randint(1, 3)))
         print(line)
         had = marks(repo.path)
-        verdict = judge(Case(checkout(repo).caller, Call("shell", command=line), parse(line), True))
+        verdict = judge_call(
+            Case(checkout(repo).caller, Call("shell", command=line), parse(line), True)
+        )
         assert verdict.faults == ()
         if any(firing.mode == "deny" for firing in verdict.firings):
             continue

@@ -13,7 +13,7 @@ from jouet.base.records import Record
 from jouet.base.text import code as quote
 from jouet.base.text import printable, unicode
 from jouet.notes import freshness, index, project_files
-from jouet.notes.code import Code
+from jouet.notes.code import Code, version
 from jouet.notes.record import Kind, Note, Place
 from jouet.notes.serving import BINDING_KINDS
 from jouet.notes.symbols import Outline
@@ -150,7 +150,7 @@ def _touches(code: Code, sides: Sides, note: Note) -> Iterator[Touch]:
     moved = [(move.path, move.dep.symbol) for move in freshness.judge(code, note).moved]
     for path, symbol in dict.fromkeys([*((dep.path, dep.symbol) for dep in note.deps), *moved]):
         if path in sides.files:
-            old, new = (freshness.version(outline, symbol) for outline in sides.outlines(path))
+            old, new = (version(outline, symbol) for outline in sides.outlines(path))
             if old != new:
                 yield Touch(
                     path, symbol, "changed" if old and new else "removed" if old else "added"

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from jouet.notes.search import tables
+from jouet.notes import word_index
 from jouet.search.english import specificity
 from jouet.search.terms import terms
 
@@ -67,7 +67,7 @@ class Term(Struct, frozen=True):
 
 class Query(Struct, frozen=True):
     terms: dict[str, Term]
-    pairs: tables.Pairs
+    pairs: word_index.Pairs
     breadth: float
     """How much the request says: the weight of its words and names."""
     length: int
@@ -88,7 +88,7 @@ class Query(Struct, frozen=True):
 
         priors = {term: prior(term) for term in (*found.words, *found.compounds)}
         chosen = sorted(priors, key=priors.__getitem__, reverse=True)[:MOST_TERMS]
-        counts = tables.counts(index.db, chosen)
+        counts = word_index.counts(index.db, chosen)
         among = index.count()
         weighted, breadth = {}, 0.0
         for term in chosen:
@@ -99,7 +99,7 @@ class Query(Struct, frozen=True):
             weighted[term] = Term(priors[term] * rarity, anywhere, is_name)
             if is_word or is_name:
                 breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
-        return cls(weighted, tables.pairs(text), breadth, len(text.split()), among)
+        return cls(weighted, word_index.pairs(text), breadth, len(text.split()), among)
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""

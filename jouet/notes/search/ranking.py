@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 
+from jouet.notes import word_index
 from jouet.notes.record import DEFAULT_CONFIDENCE, Note
-from jouet.notes.search import tables
 from jouet.notes.search.query import Query, excerpt
-from jouet.notes.search.tables import FIELD_WEIGHTS, Entry
+from jouet.notes.word_index import FIELD_WEIGHTS, Entry
 from jouet.search.terms import terms
 
 if TYPE_CHECKING:
@@ -50,7 +50,9 @@ class Evidence(Struct, frozen=True):
 
 def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
     """By row."""
-    quotes = {entry.row: tables.best(entry.messages.split("\n"), query.pairs) for entry in entries}
+    quotes = {
+        entry.row: word_index.best(entry.messages.split("\n"), query.pairs) for entry in entries
+    }
     sharers = Counter(template for template, _ in quotes.values())
     found = {}
     for entry in entries:
@@ -187,14 +189,14 @@ def wide(
 
 def overlaps(index: Index, request: str) -> bool:
     """Whether any note shares a word with `request`, which is quicker to tell than which."""
-    return tables.has_any(index.db, set(terms(excerpt(request)).words))
+    return word_index.has_any(index.db, set(terms(excerpt(request)).words))
 
 
 def _ranked(
     index: Index, query: Query, meaning: Meaning | None, kind: str | None, wanted: int
 ) -> list[Candidate]:
     postings = POSTINGS * wanted
-    rows = tables.best_rows(
+    rows = word_index.best_rows(
         index.db, query.rarest(postings), kind=kind, most=CANDIDATES + wanted, scanned=postings
     )
     cosines = meaning.nearest if meaning else {}
@@ -202,7 +204,7 @@ def _ranked(
     rows += islice(near, NEAREST_CANDIDATES + wanted)
     notes = {row: note for row, note in index.by_rows(rows).items() if kind in (None, note.kind)}
     found = []
-    for row, evidence in gather(query, tables.entries(index.db, notes)).items():
+    for row, evidence in gather(query, word_index.entries(index.db, notes)).items():
         score = gate_score(evidence, query, cosines.get(row, meaning.mean) if meaning else None)
         found.append(Candidate(notes[row], score + _standing(notes[row]), evidence))
     return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))

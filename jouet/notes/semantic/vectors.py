@@ -17,8 +17,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jouet.notes.record import Note
-from jouet.notes.search.tables import prose
 from jouet.notes.semantic import model
+from jouet.notes.word_index import prose
 
 Floats = NDArray[np.float32]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import get_args
 
+import jouet.notes.archive
 from jouet.base.caller import Caller
-from jouet.notes import archive as shelving
 from jouet.notes import editing, index, listing, search, semantic, serving
 from jouet.notes.freshness import Status
 from jouet.notes.learning.verify import evidence
@@ -90,12 +90,12 @@ def confirm(visit: Visit) -> Done:
 
 
 def archive(visit: Visit) -> Done:
-    [note] = shelving.archive(visit.checkout(), [visit.text("id")], "by hand")
+    [note] = jouet.notes.archive.archive(visit.checkout(), [visit.text("id")], "by hand")
     return Done(f"Archived “{note.title}”. It is kept, and no longer served.", _back(visit))
 
 
 def restore(visit: Visit) -> Done:
-    [note] = shelving.restore(visit.checkout(), [visit.text("id")])
+    [note] = jouet.notes.archive.restore(visit.checkout(), [visit.text("id")])
     return Done(f"Restored “{note.title}”.", _back(visit))
 
 

@@ -7,7 +7,7 @@ import gitstate
 from jouet.base.errors import Precondition
 from jouet.notes import answer as block
 from jouet.notes import editing, feedback, merging, serving, store
-from jouet.notes.learning import progress, verify
+from jouet.notes.learning import progress, stale_notes
 from jouet.notes.learning.behaviors import listing, writing
 from jouet.notes.record import Objection
 from tests.support.learning import answer, answer_next, claim
@@ -44,7 +44,7 @@ def status(repo):
 
 
 def check(repo, reply):
-    assert verify.queue(checkout_of(repo)).items
+    assert stale_notes.queue(checkout_of(repo)).items
     return answer_next(repo, reply, "behavior")
 
 
@@ -66,7 +66,7 @@ def test_a_violation_is_called_out_wherever_the_code_is_as_it_was_judged(repo, b
     banner = "VIOLATED, the code here no longer upholds it: Nothing limits the items."
     assert banner in at_edit() and at_edit() == ""
     assert banner in block.render(serving.orient(caller, TITLE, session="t", via="prompt"))
-    assert verify.queue(checkout_of(repo)).items == []
+    assert stale_notes.queue(checkout_of(repo)).items == []
 
     repo.write({"shop/cart.py": CART.replace(GUARD, "        print(price)\n")})
     assert status(repo) == "stale"
@@ -111,7 +111,7 @@ def test_a_behavior_whose_files_were_deleted_and_merged_is_kept(repo, behavior):
     repo.commit()
     check(repo, BROKEN)
 
-    assert status(repo) == "violated" and verify.queue(checkout_of(repo)).items == []
+    assert status(repo) == "violated" and stale_notes.queue(checkout_of(repo)).items == []
 
 
 def test_a_behavior_follows_a_refactoring(repo, behavior):
@@ -131,7 +131,7 @@ def test_a_behavior_follows_a_refactoring(repo, behavior):
 
 def test_a_bad_or_late_reply_changes_nothing(repo, behavior):
     repo.commit(UNGUARDED)
-    verify.queue(checkout_of(repo))
+    stale_notes.queue(checkout_of(repo))
     assignment = claim(repo)
     refused = {
         "verdict": BROKEN | {"verdict": "invalid"},

@@ -8,7 +8,7 @@ import pytest
 from jouet.base.errors import Precondition
 from jouet.notes import archive, index, serving, store
 from jouet.notes.code import Code
-from jouet.notes.learning import skills, verify
+from jouet.notes.learning import skills, stale_notes
 from jouet.notes.learning.skills import auditing, scanning
 from jouet.setup import skill as our_skill
 from tests.support.learning import answer, answer_next, claim
@@ -64,7 +64,7 @@ def served(repo):
 
 def audit(repo, reply, tax=STRICT):
     repo.write({"shop/tax.py": tax})
-    verify.queue(checkout_of(repo))
+    stale_notes.queue(checkout_of(repo))
     return answer_next(repo, reply, "audit")[0]
 
 
@@ -164,7 +164,7 @@ def test_a_broken_skill_stays_so_until_its_file_changes_and_is_scanned(repo, car
     assert (statuses(repo), served(repo), scan(repo)) == (["broken"], [], [])
 
     repo.write({PATH: SKILL.replace("gives 0", "raises"), "shop/tax.py": STRICT})
-    assert (verify.queue(checkout_of(repo)).items, served(repo)) == ([], [])
+    assert (stale_notes.queue(checkout_of(repo)).items, served(repo)) == ([], [])
     scan(repo)
     answer_next(repo, CARD)
     assert served(repo) == [card.id]
@@ -172,7 +172,7 @@ def test_a_broken_skill_stays_so_until_its_file_changes_and_is_scanned(repo, car
 
 def test_an_audit_must_agree_with_itself_and_hold_no_secret(repo, card):
     repo.write({"shop/tax.py": STRICT})
-    verify.queue(checkout_of(repo), [card.id])
+    stale_notes.queue(checkout_of(repo), [card.id])
     asked = claim(repo)
 
     for fields in ({"issues": []}, {"verdict": "holds"}, {"issues": [f"It needs {TOKEN}."]}):
@@ -185,7 +185,7 @@ def test_an_audit_must_agree_with_itself_and_hold_no_secret(repo, card):
 def test_a_card_whose_own_file_changed_is_left_to_the_scan(repo, card):
     repo.write({PATH: SKILL + "3. Commit.\n", "shop/tax.py": STRICT})
 
-    assert "skills scan" in verify.queue(checkout_of(repo)).skipped[0][1]
+    assert "skills scan" in stale_notes.queue(checkout_of(repo)).skipped[0][1]
     with pytest.raises(Precondition, match="has changed"):
         auditing.review(checkout_of(repo), card.id)
     assert (statuses(repo), scan(repo)) == (["changed"], [PATH])

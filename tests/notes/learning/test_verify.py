@@ -12,7 +12,7 @@ from jouet.llm.queue import Queue
 from jouet.notes import archive, feedback, store, usage
 from jouet.notes.code import Code
 from jouet.notes.freshness import judge
-from jouet.notes.learning import progress, verify
+from jouet.notes.learning import progress, stale_notes, verify
 from jouet.store.checkout import Checkout
 from tests.support.learning import answer, answer_next, claim
 from tests.support.notes import (
@@ -42,7 +42,7 @@ def note(repo):
 
 def change(repo, cart=THREE_PLACES, **options):
     repo.write({"shop/cart.py": cart})
-    return verify.queue(checkout_of(repo), **options)
+    return stale_notes.queue(checkout_of(repo), **options)
 
 
 def stored(repo, note):
@@ -188,7 +188,7 @@ def test_a_note_waits_while_its_code_does_not_parse(repo, note):
 @pytest.mark.parametrize("reply", [VALID, UPDATE])
 def test_committed_code_that_the_grammar_cannot_read_is_verified_all_the_same(repo, note, reply):
     repo.commit({"shop/cart.py": CART.replace("round(amount, 2)", "round(amount, 2 2)")})
-    verify.queue(checkout_of(repo))
+    stale_notes.queue(checkout_of(repo))
 
     prompt, _ = answer_next(repo, reply)
 
@@ -224,9 +224,9 @@ def test_a_note_that_churns_is_named_until_the_week_is_over(repo, note):
     plan = change(repo, CART.replace("amount, 2", "amount, 6"))
 
     assert (plan.items, [each.id for each in plan.churning]) == ([], [note.id])
-    assert verify.queue(checkout_of(repo), [note.id], dry_run=True).items
+    assert stale_notes.queue(checkout_of(repo), [note.id], dry_run=True).items
     later = Caller(repo.path, os.environ, os.getpid(), lambda: time.time() + 8 * 86_400)
-    assert verify.queue(Checkout.of(later), dry_run=True).items
+    assert stale_notes.queue(Checkout.of(later), dry_run=True).items
 
 
 def test_the_prompt_has_corrections_and_no_secret_or_closed_fence(repo, note):

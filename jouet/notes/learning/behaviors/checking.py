@@ -13,9 +13,8 @@ from jouet.base.text import shorten
 from jouet.llm import prompts, replies
 from jouet.llm.queue import Item
 from jouet.notes import freshness, project_files, store
-from jouet.notes.code import Code
+from jouet.notes.code import Code, version
 from jouet.notes.draft import MAX_BODY_CHARACTERS
-from jouet.notes.freshness import version
 from jouet.notes.learning import items, progress
 from jouet.notes.learning.behaviors import verdicts
 from jouet.notes.learning.behaviors.verdicts import Case, Outcome

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from jouet.base.records import Record
 from jouet.base.redact import holds_secret
 from jouet.notes import editing, freshness, project_files, validate
-from jouet.notes.code import Code
+from jouet.notes.code import Code, holds
 from jouet.notes.draft import Pointer, refusal
 from jouet.notes.learning.proposals import check_pointers
 from jouet.notes.project_files import Project
@@ -150,7 +150,7 @@ def _remaining(case: Case) -> list[Pointer]:
     """Each dep, or its whole file if the definition is gone."""
     code = case.project.code
     return [
-        Pointer(path, dep.symbol if freshness.holds(code, dep, path) else None)
+        Pointer(path, dep.symbol if holds(code, dep, path) else None)
         for dep in case.note.deps
         if code.exists(path := case.verdict.path_of(dep))
     ]

@@ -16,7 +16,7 @@ from jouet.base.records import Record
 from jouet.base.text import count
 from jouet.llm.prompts import bounded, fill, quoted
 from jouet.llm.runner import tokens_in
-from jouet.notes import freshness, usage
+from jouet.notes import freshness, usage, word_index
 from jouet.notes.code import Code
 from jouet.notes.index import Index, using
 from jouet.notes.learning import proposals
@@ -26,7 +26,6 @@ from jouet.notes.learning.distill.undistilled import Stretch
 from jouet.notes.learning.skills import cards
 from jouet.notes.learning.skills.files import path_of
 from jouet.notes.record import Dep, Note
-from jouet.notes.search import tables
 
 MOST_COMMENT_BYTES = 3000
 COMMENT_BYTES = 400
@@ -39,7 +38,7 @@ def of(code: Code, definitions: Iterable[Dep]) -> str:
     owners = {
         manual: dep
         for dep in islice(definitions, MOST_TRIED)
-        for manual in map(str.strip, tables.of_code([dep], code).manuals)
+        for manual in map(str.strip, word_index.of_code([dep], code).manuals)
         if manual
     }
     lines, room = [], MOST_COMMENT_BYTES

@@ -80,11 +80,11 @@ class Report(Record, frozen=True):
         return [f"{name}: {done.fault}" for name, done in self.steps.items() if done.fault]
 
 
-def stale_notes(round: Round) -> Done:
-    from jouet.notes.learning import verify
+def verify_stale(round: Round) -> Done:
+    from jouet.notes.learning import stale_notes
 
     limit = round.checkout.caller.settings[LEARN_VERIFY_PER_RUN]
-    plan = verify.queue(round.checkout, limit=limit, wanted_only=True, dry_run=round.dry_run)
+    plan = stale_notes.queue(round.checkout, limit=limit, wanted_only=True, dry_run=round.dry_run)
     churning = tuple(map(Named.of, plan.churning))
     round.say_once("churning", {n.id: f"left stale, as its code churns ({n})" for n in churning})
     return Done(items=tuple(plan.items), churning=churning)
@@ -113,7 +113,7 @@ def changed_skills(round: Round) -> Done:
 STEPS: dict[str, Callable[[Round], Done]] = {
     "renew": archive_unused.renew,
     "archive": archive_unused.archive,
-    "verify": stale_notes,
+    "verify": verify_stale,
     "skills": changed_skills,
     "dedupe": duplicates.queue,
     "phrase": search_phrases.queue,

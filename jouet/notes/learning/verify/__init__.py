@@ -1,6 +1,6 @@
 """This package has a model check stale notes against their code."""
 
 from jouet.notes.learning.verify import evidence
-from jouet.notes.learning.verify.work_item import KIND, Plan, queue
+from jouet.notes.learning.verify.work_item import KIND
 
-__all__ = ["KIND", "Plan", "evidence", "queue"]
+__all__ = ["KIND", "evidence"]

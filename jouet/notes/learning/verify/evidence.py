@@ -12,8 +12,8 @@ from jouet.base import text
 from jouet.base.redact import redact
 from jouet.llm import prompts
 from jouet.notes import project_files
-from jouet.notes.code import Code, is_plain, text_in
-from jouet.notes.freshness import How, difference, judge, version
+from jouet.notes.code import Code, How, difference, is_plain, text_in, version
+from jouet.notes.freshness import judge
 from jouet.notes.listing import Shown
 from jouet.notes.project_files import Project
 from jouet.notes.record import Dep, Note, Place

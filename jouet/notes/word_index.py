@@ -11,7 +11,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from jouet.notes import symbols
-from jouet.notes.freshness import holds
+from jouet.notes.code import holds
+from jouet.notes.freshness import moved_to
 from jouet.search.english import is_filler, synonyms
 from jouet.search.terms import terms
 
@@ -89,7 +90,7 @@ def followed(note: Note, code: Code) -> list[Dep]:
     def now(dep: Dep) -> Dep:
         if holds(code, dep, dep.path):
             return dep
-        return replace(dep, path=code.moves.of(note, dep, search=True) or dep.path)
+        return replace(dep, path=moved_to(code, note, dep, search=True) or dep.path)
 
     return [*map(now, note.deps)]
 

@@ -15,8 +15,7 @@ from gitstate.errors import Damaged, GitFailed, GitStateError, NewerFormat
 from gitstate.layout import Table
 from gitstate.merge import Merger
 from gitstate.objects import Objects
-from gitstate.private.recovery import spare_of
-from gitstate.private.store import PrivateStore, copy
+from gitstate.private_store import PrivateStore, copy, spare_of
 from gitstate.records import Codec
 from gitstate.repository import AS_STORED
 

@@ -34,6 +34,7 @@ STORE_LOCK = "gitstate-store.flock"
 PACKING_LOCK = "gitstate-packing.flock"
 EVENTS, DELETED_SOMETHING = "events", "deleted-something"
 BASES = "bases"  # Refs under this name only help a snapshot, which is whole without them.
+RESTORE_SCRATCH = "gitstate-restore"
 MAX_PACKS = 20
 MAX_LOOSE_FOLDERS = 220  # Of 256, which about 500 loose objects fill.
 
@@ -199,6 +200,10 @@ class PrivateStore:
                 if not name.startswith(f"{BASES}/"):
                     lost.add(name.rpartition("/")[2])
         return not lost
+
+
+def spare_of(ref: str) -> str:
+    return ref.replace("refs/", "refs/spare/", 1)
 
 
 def copy(source: Repository, target: Repository, commit: str, *, beyond: str | None = None) -> None:

@@ -9,15 +9,9 @@ from contextlib import suppress
 
 from gitstate import refs
 from gitstate.errors import GitStateError
-from gitstate.private.store import PrivateStore, copy
+from gitstate.private_store import RESTORE_SCRATCH, PrivateStore, copy, spare_of
 from gitstate.repository import Repository
 from gitstate.transport.route import DELETED, HELD, SNAPSHOTS, below, is_collection
-
-RESTORE_SCRATCH = "gitstate-restore"
-
-
-def spare_of(ref: str) -> str:
-    return ref.replace("refs/", "refs/spare/", 1)
 
 
 def recover(repository: Repository, namespace: str) -> None:
@@ -32,7 +26,7 @@ def recover(repository: Repository, namespace: str) -> None:
         spares = refs.on_disk(store.repository, spare_of(namespace))
     for name in sorted(found.keys() | spares.keys()):
         if found.get(name) != spares.get(name) and (is_collection(name) or name == DELETED):
-            from gitstate.private.spare import Spare
+            from gitstate.spare_copy import Spare
 
             with suppress(GitStateError, OSError, ValueError), refs.writing(repository) as writer:
                 Spare(writer, refs.own(f"{namespace}/{name}")).reconcile()
