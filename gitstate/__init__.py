@@ -1,4 +1,4 @@
-"""JSON records in git refs, with transactions, history, merging, sync and snapshots of dirty work.
+"""This library keeps JSON records and uncommitted work in git refs, and syncs them.
 
 `docs/gitstate.md` is the manual, and `__all__` is the whole API. This package imports nothing
 of jouet, and never touches a terminal. Names load on first use, so a program that only finds a

@@ -35,7 +35,7 @@ def recover(repository: Repository, namespace: str) -> None:
         with suppress(GitStateError, OSError, ValueError):
             _move_in(store, namespace, id, snapshots.get(id), held.get(id))
     if (repository.git_dir / RESTORE_SCRATCH).exists():
-        from gitstate.snapshots.guard import clear_after_kill
+        from gitstate.snapshots.restore_lock import clear_after_kill
 
         with suppress(GitStateError, OSError):
             if interrupted := clear_after_kill(repository):

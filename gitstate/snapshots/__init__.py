@@ -1,8 +1,7 @@
-"""Uncommitted work, saved in a ref and restored into any worktree.
+"""This package saves uncommitted work in a ref, and restores it into any worktree.
 
-`store` is the interface, `manifest` the format and `storage` the place. `capture` reads the work of
-a `worktree`, and `stash` that of a stash entry. `plan` decides what a restore will do, with
-`merging`, and `apply` does it, under `guard`.
+`store` is the interface, `manifest` the format and `storage` the place. `capture` reads the work.
+`plan` decides what a restore will do, and `apply` does it while holding the `restore_lock`.
 """
 
 from gitstate.snapshots.capture import Oversized

@@ -15,9 +15,9 @@ from gitstate.disk import sync_folders
 from gitstate.errors import GitStateError, Locked
 from gitstate.objects import Objects
 from gitstate.repository import Repository
-from gitstate.snapshots.guard import STAGING, announce, aside, index_locked, restoring
 from gitstate.snapshots.manifest import GITLINK, SYMLINK, Item, Staged, parents
 from gitstate.snapshots.plan import File, Merger, Plan, RestoreConflict, Restored
+from gitstate.snapshots.restore_lock import STAGING, announce, aside, index_locked, restoring
 from gitstate.snapshots.worktree import Worktree
 
 UNWATCHED = (

@@ -17,10 +17,10 @@ from gitstate.errors import Damaged, NewerFormat, Unreachable
 from gitstate.merge import Resolver
 from gitstate.private_store import PrivateStore
 from gitstate.remote import Remote
+from gitstate.transport.one_collection import Outcome, Track
 from gitstate.transport.report import Moved, SyncReport, Tally
 from gitstate.transport.route import DELETED, SNAPSHOTS, Bookmark, Route, Survey
 from gitstate.transport.snapshots import SnapshotExchange
-from gitstate.transport.track import Outcome, Track
 
 # A temporary place for fetched objects that must stay out of the repository.
 #

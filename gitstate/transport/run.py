@@ -17,10 +17,10 @@ from gitstate.layout import Table
 from gitstate.objects import Objects
 from gitstate.remote import Remote
 from gitstate.repository import Repository
-from gitstate.transport.ledger import Ledger
 from gitstate.transport.report import SyncReport
 from gitstate.transport.rounds import SYNC_LOCK
 from gitstate.transport.route import Route, Survey, is_collection, route_key
+from gitstate.transport.shared_versions import SharedVersions
 
 if TYPE_CHECKING:
     from gitstate.merge import Resolver
@@ -39,12 +39,12 @@ def forget_remotes(
 
     def step(objects: Objects, tip: str | None) -> str | None:
         table = Table.at(objects, tip, f"{here}/{name}")
-        ledger = Ledger.of(table)
-        if not (tip and (unused := {one.remote for one in ledger.versions} - kept)):
+        shared = SharedVersions.of(table)
+        if not (tip and (unused := {one.remote for one in shared.versions} - kept)):
             return tip
         forgotten.update(unused)
-        ledger.versions = [one for one in ledger.versions if one.remote in kept]
-        tree = ledger.put_on(table).tree
+        shared.versions = [one for one in shared.versions if one.remote in kept]
+        tree = shared.put_on(table).tree
         assert tree
         return objects.add_commit(tree, [tip], BOOKKEEPING)
 

@@ -1,17 +1,17 @@
-"""List the commands by job, and make the screen of help from that list."""
+"""List the commands in groups, and make the screen of help from that list."""
 
 from typing import NamedTuple
 
 
-class Job(NamedTuple):
+class Group(NamedTuple):
     name: str
     about: str
     commands: dict[str, str]
 
 
 # The module `jouet.cli.<name>` has a function of that name, a Typer `app`, or `SUBCOMMANDS`.
-JOBS = (
-    Job(
+GROUPS = (
+    Group(
         "Start",
         "Install the hooks, check them, and look around",
         {
@@ -21,7 +21,7 @@ JOBS = (
             "ui": "Open a local page on all of this.",
         },
     ),
-    Job(
+    Group(
         "Hand off",
         "Carry work from one session to the next",
         {
@@ -32,7 +32,7 @@ JOBS = (
             "wait": "Wait for a job, process, port, URL, CI run or daemon.",
         },
     ),
-    Job(
+    Group(
         "Guard",
         "Stop or steer risky commands, and get lost work back",
         {
@@ -42,7 +42,7 @@ JOBS = (
             "ledger": "Show the shapes of the commands that agents ran.",
         },
     ),
-    Job(
+    Group(
         "Remember",
         "Keep notes about the code that know when they are stale",
         {
@@ -52,7 +52,7 @@ JOBS = (
             "learn": "Turn this repository's past sessions into code notes.",
         },
     ),
-    Job(
+    Group(
         "Measure",
         "See where tokens and time go",
         {
@@ -63,7 +63,7 @@ JOBS = (
             "record": "Keep a transcript for any other agent.",
         },
     ),
-    Job(
+    Group(
         "Improve",
         "Turn what keeps going wrong into rules and tasks",
         {
@@ -76,7 +76,7 @@ JOBS = (
             "share": "Offer a proven rule, or an idea, to others.",
         },
     ),
-    Job(
+    Group(
         "Sync",
         "Carry it all to other machines, back it up or erase it",
         {
@@ -84,7 +84,7 @@ JOBS = (
             "state": "See, back up and erase what is stored.",
         },
     ),
-    Job(
+    Group(
         "Integrate",
         "What agents read and call",
         {
@@ -95,7 +95,7 @@ JOBS = (
         },
     ),
 )
-COMMANDS = {name: summary for job in JOBS for name, summary in job.commands.items()}
+COMMANDS = {name: summary for group in GROUPS for name, summary in group.commands.items()}
 
 # What other tools have taught people to type, and what does that here.
 GUESSES = {
@@ -115,16 +115,16 @@ Usage: jouet [COMMAND] [ARGS]... [--json] [--help]
 A memory and guardrails for coding agents, kept in git.
 With no command, it says how things stand here and what to do next.
 
-{jobs}
+{groups}
 
 Options: --version, --install-completion, --show-completion
 """
 
 
 def help_screen() -> str:
-    width = max(len(job.name) for job in JOBS)
+    width = max(len(group.name) for group in GROUPS)
     rows = (
-        f"{job.name:{width}}  {job.about}:\n{'':{width}}    {', '.join(job.commands)}"
-        for job in JOBS
+        f"{group.name:{width}}  {group.about}:\n{'':{width}}    {', '.join(group.commands)}"
+        for group in GROUPS
     )
-    return HELP.format(jobs="\n".join(rows))
+    return HELP.format(groups="\n".join(rows))

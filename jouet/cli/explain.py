@@ -17,7 +17,7 @@ from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import count, printable
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.rules import examples, library, mistakes
+from jouet.rules import examples, library, never_fires
 from jouet.rules.in_force import judge_call
 from jouet.rules.judge import judge
 from jouet.rules.rule import Example, Rule
@@ -35,10 +35,10 @@ def explanation_of(
     text: str, rules: Sequence[Rule], caller: Caller, tool: str = "shell", paths: Sequence[str] = ()
 ) -> Explanation:
     """`text` is a command line, or else what the tool writes or is given."""
-    tool = mistakes.SYNONYMS.get(tool, tool)
-    if unknown := mistakes.unknown_tool(tool):
+    tool = never_fires.SYNONYMS.get(tool, tool)
+    if unknown := never_fires.unknown_tool(tool):
         raise Usage(unknown)
-    if mistakes.kind_of(tool) != "shell":
+    if never_fires.kind_of(tool) != "shell":
         call = Example(True, None, tool, tuple(paths), text=text)
     elif paths:
         raise Usage("a shell call's paths are in its command", hint="name another tool")

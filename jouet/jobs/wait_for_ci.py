@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from jouet.base.errors import NotFound
 from jouet.base.text import some
-from jouet.github import checks
 from jouet.github.answers import Garbled, Transient
+from jouet.github.checks import Checks, checks
 from jouet.jobs.waits import Patience
 from jouet.store.checkout import Checkout
 
@@ -15,12 +15,12 @@ FAULT_PAUSES = (10, 60)
 FAULTS_IN_A_ROW = 5
 
 
-def settled(checkout: Checkout, which: str | None, patience: Patience) -> checks.Checks:
+def settled(checkout: Checkout, which: str | None, patience: Patience) -> Checks:
     """The checks once one has failed, all have passed, or the missing ones are overdue."""
     faults, commit, last_activity = 0, "", 0.0
     while True:
         try:
-            checks = checks.checks(checkout, which)
+            found = checks(checkout, which)
         except (Transient, Garbled) as fault:
             wait = fault.wait if isinstance(fault, Transient) else 0
             if (faults := faults + 1) == FAULTS_IN_A_ROW or wait > max(patience.left, 0):
@@ -28,14 +28,14 @@ def settled(checkout: Checkout, which: str | None, patience: Patience) -> checks
             patience.pause(fault.message, *(max(pause, wait) for pause in FAULT_PAUSES))
             continue
         faults = 0
-        if checks.pending or checks.commit != commit:
-            commit, last_activity = checks.commit, patience.spent
-        awaited = checks.pending + checks.missing
-        if checks.failing or (checks.passed and not awaited):
-            return checks
+        if found.pending or found.commit != commit:
+            commit, last_activity = found.commit, patience.spent
+        awaited = found.pending + found.missing
+        if found.failing or (found.passed and not awaited):
+            return found
         state = f"waiting for {some(awaited)}" if awaited else f"{commit[:12]} has no checks"
         if patience.spent - last_activity >= APPEAR_SECONDS:
-            if checks.missing:
-                return checks
+            if found.missing:
+                return found
             raise NotFound(f"{state} after {APPEAR_SECONDS} s")
         patience.pause(state, *PAUSES)

@@ -12,7 +12,7 @@ from jouet.base.errors import NotFound, Usage
 from jouet.base.text import count, printable, some
 from jouet.notes import answer, freshness
 from jouet.notes.answer import Answer, Served
-from jouet.notes.callers import Defined, Found, Located, Surroundings, parts
+from jouet.notes.call_graph import Defined, Found, Located, Surroundings, parts
 from jouet.notes.index import Index, using
 from jouet.notes.record import Note, Place
 from jouet.store.checkout import Checkout

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from jouet.notes import anchors, freshness, store
+from jouet.notes import dependencies, freshness, store
 from jouet.notes.code import Code
 from jouet.notes.draft import Draft, Pointer, check, kind_named, refusal, tidied
 from jouet.notes.project_files import Project, Unfit, check_spelling
@@ -29,7 +29,7 @@ def prepare(project: Project, draft: Draft, source: Source) -> Note:
         title=draft.title,
         body=draft.body,
         answers=draft.answers,
-        deps=anchors.anchor(project, draft.deps, draft.body),
+        deps=dependencies.anchor(project, draft.deps, draft.body),
         source=own or source,
         confidence=draft.confidence,
         created_at=now,

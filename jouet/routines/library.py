@@ -15,7 +15,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import shorten
 from jouet.rules import script
-from jouet.rules.agreements import Agreements
+from jouet.rules.trust_store import Agreements
 from jouet.store.config_repo import ConfigRepo, login
 
 # Lua's errors have room for a file name of 59 bytes.

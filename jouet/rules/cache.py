@@ -17,7 +17,7 @@ from typing import Any
 from jouet.base import files, user_wrappers
 from jouet.base.caller import Caller
 from jouet.base.places import Worktree
-from jouet.rules import identity
+from jouet.rules import trust_location
 from jouet.rules.rule import Match, Notice, Rule
 from jouet.shell.model import Line
 
@@ -84,14 +84,14 @@ class Cache:
         self.caller = caller
         self.stats = _stats(user_folder(caller))
         name = "user"
-        if worktree := identity.worktree_of(caller):
+        if worktree := trust_location.worktree_of(caller):
             folder = repository_folder(worktree)
             theirs = _stats(folder)
-            pointers = _stat(f"{worktree.common_dir}/{identity.POINTERS}")
+            pointers = _stat(f"{worktree.common_dir}/{trust_location.POINTERS}")
             # A repository that was trusted may have rules in force whose files are gone.
             if theirs or pointers[1] or not caller.worktree:
                 name = f"{crc32(os.fsencode(folder)):08x}"
-                self.stats += [*theirs, pointers, _stat(str(identity.trust_folder(caller)))]
+                self.stats += [*theirs, pointers, _stat(str(trust_location.trust_folder(caller)))]
                 self.stats.append((branch_of(worktree) or "", 0, 0, 0, 0))
         self.path = f"{caller.places.cache}/rules/{name}"
         # Version 2 is the last that writes equal values as equal bytes.

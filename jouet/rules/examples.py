@@ -9,7 +9,7 @@ from typing import NamedTuple
 from jouet import shell
 from jouet.agents.events import Call
 from jouet.base.caller import Caller
-from jouet.rules import agreements, mistakes
+from jouet.rules import never_fires, trust_store
 from jouet.rules.judge import judge
 from jouet.rules.rule import Example, Rule
 from jouet.rules.verdict import Case
@@ -29,7 +29,7 @@ class Result(NamedTuple):
 
 
 def check(rule: Rule, caller: Caller) -> list[Result]:
-    if rule.script is not None and not agreements.cover(caller, rule):
+    if rule.script is not None and not trust_store.cover(caller, rule):
         fault = "its script is not trusted; read it, then run `jouet rule trust`"
         return [Result(example, False, fault) for example in rule.examples]
     nowhere = caller.at(NOWHERE)
@@ -47,8 +47,8 @@ def shortfall(results: Sequence[Result]) -> str | None:
 
 
 def case_of(example: Example, caller: Caller) -> Case:
-    kind = mistakes.kind_of(example.tool)
-    if example.command is not None and example.tool not in mistakes.KINDS:
+    kind = never_fires.kind_of(example.tool)
+    if example.command is not None and example.tool not in never_fires.KINDS:
         kind = "shell"
     given = {"content": example.text} if example.text else None
     call = Call(kind, example.tool, None, example.command, example.paths, given)

@@ -16,11 +16,11 @@ from jouet.base.places import Worktree
 from jouet.base.settings import RULES_DISABLED
 from jouet.base.text import printable, shorten, some
 from jouet.rules import examples
-from jouet.rules.agreements import Agreements
 from jouet.rules.cache import Cache, repository_folder, user_folder
 from jouet.rules.last_good import RepositoryCopies, UserCopy
 from jouet.rules.reading import Problem, Reading, read_folder, rule_files
 from jouet.rules.rule import Notice, Rule
+from jouet.rules.trust_store import Agreements
 
 if TYPE_CHECKING:
     from jouet.rules.reading import Problem

@@ -1,4 +1,4 @@
-"""Define a rule that has been read and found valid. `docs/details/rules.md` has its fields."""
+"""Define a rule that has been read and found valid."""
 
 from __future__ import annotations
 

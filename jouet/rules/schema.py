@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from datetime import date
 from typing import Any
 
-from jouet.rules import mistakes
+from jouet.rules import never_fires
 from jouet.rules.rule import Example, Match, Rule
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
@@ -33,7 +33,7 @@ def rule(table: Table) -> Rule:
 
 
 def able_to_fire(rule: Rule) -> Rule:
-    if mistake := next(mistakes.in_rule(rule), None):
+    if mistake := next(never_fires.in_rule(rule), None):
         raise Invalid(*mistake)
     return rule
 
@@ -107,7 +107,7 @@ def _match(table: object) -> Match:
     for key, values in fields.items():
         for value in values:
             _check_entry(key, value)
-    fields["tool"] = tuple(mistakes.SYNONYMS.get(name, name) for name in fields.get("tool", ()))
+    fields["tool"] = tuple(never_fires.SYNONYMS.get(name, name) for name in fields.get("tool", ()))
     match = Match(
         **{key: values for key, values in fields.items() if key not in PHRASE_KEYS},
         command=tuple(map(_phrase, fields.get("command", ()))),
@@ -157,7 +157,7 @@ def _spelled_out(entry: str, matches: tuple[Match, ...]) -> Table:
 
 def _is_about_input(match: Match) -> bool:
     if match.tool:
-        return bool(match.text) and not any(map(mistakes.may_be_shell, match.tool))
+        return bool(match.text) and not any(map(never_fires.may_be_shell, match.tool))
     return bool(match.text and match.paths) and match._replace(paths=(), text=()) == Match()
 
 
@@ -178,8 +178,8 @@ def example(kind: str, table: object) -> Example:
         raise Invalid("given", "`given` must be a table")
     command = _string(table, "command") or None
     tool = _string(table, "tool") or ("shell" if "command" in table else "edit")
-    tool, text = mistakes.SYNONYMS.get(tool, tool), _string(table, "text") or None
-    if text and (command or mistakes.kind_of(tool) == "shell"):
+    tool, text = never_fires.SYNONYMS.get(tool, tool), _string(table, "text") or None
+    if text and (command or never_fires.kind_of(tool) == "shell"):
         raise Invalid("text", "an example of a shell call has a `command`, and no `text`")
     return Example(kind == "fires", command, tool, _strings(table, "paths"), given, text)
 

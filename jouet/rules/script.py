@@ -1,7 +1,4 @@
-"""Run a rule's Lua script on a call, and give it the `jouet` table.
-
-`sandbox` and `child` know nothing of rules, and `api` is what one sees.
-"""
+"""Run a rule's Lua script on a call, and give it the `jouet` table."""
 
 from __future__ import annotations
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from jouet.base.caller import Caller
-from jouet.rules import agreements, catalog, examples, replay
+from jouet.rules import catalog, examples, replay, trust_store
 from jouet.rules.replay import Replay
 from jouet.rules.verdict import Case
 
@@ -50,7 +50,7 @@ def _try(
     where = summary.name, summary.path, summary.line
     if rule is None:
         return Trial(*where, False, [summary.note])
-    if rule.script is not None and not agreements.cover(caller, rule):
+    if rule.script is not None and not trust_store.cover(caller, rule):
         return Trial(*where, False, ["its script is not trusted; see `jouet rule trust`"])
     results = examples.check(rule, caller)
     failures = [reason for r in results if not r.passed and (reason := examples.shortfall([r]))]

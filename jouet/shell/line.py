@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jouet.shell import exit_attribution, shapes, tree_sitter_parser
-from jouet.shell.context import Place, Shell
+from jouet.shell.line_state import Place, Shell
 from jouet.shell.mask import TOKEN, Mask
 from jouet.shell.model import Line
 from jouet.shell.syntax import MAX_TOKENS, Invalid, Misread, Script, TooMany, Unreadable

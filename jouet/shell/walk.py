@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from jouet.shell import exit_attribution, shapes, wrappers
-from jouet.shell.context import Place, Shell
 from jouet.shell.exit_attribution import FAILURE, NONE, SUCCESS
 from jouet.shell.flags import Reading
+from jouet.shell.line_state import Place, Shell
 from jouet.shell.model import Command, Launcher, Redirect
 from jouet.shell.quoting import unescape
 from jouet.shell.syntax import Compound, Invalid, Pipeline, Script, Simple, Word

@@ -1,4 +1,4 @@
 """This package serves the local page, which calls the same functions as the commands.
 
-`server` listens, `guard` admits, `app` routes, and each module in `tabs` is one tab.
+`server` listens, `access` admits, `app` routes, and each module in `tabs` is one tab.
 """

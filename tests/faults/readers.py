@@ -26,7 +26,7 @@ from jouet.edits.json_text import JsonText
 from jouet.edits.yaml_text import Tangled, YamlText
 from jouet.handoff import store
 from jouet.llm import replies
-from jouet.notes import adding, anchors, draft, symbols
+from jouet.notes import adding, dependencies, draft, symbols
 from jouet.search.terms import terms
 from jouet.sessions import reading
 from jouet.wind import digest
@@ -138,7 +138,7 @@ def notes(text):
 
 
 def mentions(text):
-    return anchors.located(text), anchors.files(text), anchors.mentions(text)
+    return dependencies.located(text), dependencies.files(text), dependencies.mentions(text)
 
 
 def source(name, text):

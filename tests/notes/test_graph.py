@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from jouet.base.errors import NotFound, Usage
 from jouet.notes import code_lookup, store
-from jouet.notes.callers import MAX_CALLERS, MAX_FILES
+from jouet.notes.call_graph import MAX_CALLERS, MAX_FILES
 from jouet.notes.record import Archival, Place
 from tests.support.notes import CART, TAX, add_note, checkout_of, sample_project
 

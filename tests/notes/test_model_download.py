@@ -9,7 +9,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from jouet.base.errors import Precondition
-from jouet.notes.semantic import download, model
+from jouet.notes.semantic import model, model_files
 from tests.notes.test_semantic import MODEL, needs_extra, needs_model
 from tests.support.notes import caller_in
 
@@ -53,7 +53,7 @@ def test_the_model_is_downloaded_once_and_can_be_removed(repo, jouet, hub):
     assert jouet("notes", "model", "download", "--json").json["fetched"] == [*model.SHA256]
 
     assert files_under(model.downloads(caller)) == sorted(model.SHA256)
-    assert download.download(caller) == []
+    assert model_files.download(caller) == []
     assert "Removed" in jouet("notes", "model", "remove").out
     assert not model.downloads(caller).exists()
 
@@ -71,6 +71,6 @@ def test_a_failed_download_keeps_nothing(repo, jouet, hub, served, cause):
 def test_without_the_extra_it_says_how_to_install_it(repo, hub, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     with pytest.raises(Precondition) as refusal:
-        download.download(caller_in(repo))
+        model_files.download(caller_in(repo))
     assert "jouet[semantic]" in refusal.value.hint
-    assert download.status(caller_in(repo)).hint == refusal.value.hint
+    assert model_files.status(caller_in(repo)).hint == refusal.value.hint

@@ -12,7 +12,7 @@ from jouet.base import socket_servers
 from jouet.hook import client as hook_client
 from jouet.notes import semantic, store
 from jouet.notes.index import Index
-from jouet.notes.semantic import client, download, model
+from jouet.notes.semantic import client, model, model_files
 from tests.support.hooks import eventually
 from tests.support.notes import add_note, caller_in, checkout_of, sample_project
 from tests.support.sandbox import PROJECT, run
@@ -81,10 +81,10 @@ def test_a_suspended_process_and_damaged_vectors_change_only_the_ranking(repo, c
 
 @needs_model
 def test_removing_ends_the_process_and_spares_the_users_own_folder(caller):
-    status = download.status(caller)
+    status = model_files.status(caller)
     assert status.ready and status.verified
 
-    assert download.remove(caller) == [caller.places.cache / "vectors"]
+    assert model_files.remove(caller) == [caller.places.cache / "vectors"]
 
     eventually(lambda: psutil.Process(status.pid).status() == "zombie")
     assert (MODEL / model.WEIGHTS).exists()
@@ -97,7 +97,7 @@ def test_a_model_that_cannot_be_loaded_says_so_and_is_not_started_over(repo, hom
         (home / "mine" / name).write_text("not a model")
     caller = caller_in(repo, JOUET_NOTES_MODEL_FOLDER="~/mine")
 
-    assert "can't be loaded" in download.status(caller).problem
+    assert "can't be loaded" in model_files.status(caller).problem
     first = process(caller)
     assert nearest(caller, PRICE) is None
     assert process(caller) == first
@@ -127,7 +127,7 @@ def test_nothing_listens_in_a_folder_that_others_can_enter(caller):
     folder.mkdir()
     folder.chmod(0o755)
 
-    assert "not private" in download.status(caller).problem
+    assert "not private" in model_files.status(caller).problem
     assert not any(folder.iterdir())
 
 

@@ -7,7 +7,7 @@ from importlib import import_module
 from importlib.resources import files
 
 from jouet.background import work_kinds
-from jouet.cli.commands import JOBS
+from jouet.cli.commands import GROUPS
 from jouet.handoff import drift
 from jouet.mcp.tools import TOOLS
 from tests.promises import commands
@@ -31,9 +31,9 @@ def page():
 
 def _commands():
     everything = commands.everything()
-    for job in JOBS:
-        yield f"## {job.name}"
-        for name in job.commands:
+    for group in GROUPS:
+        yield f"## {group.name}"
+        for name in group.commands:
             family = (pair for pair in everything.items() if pair[0].split()[0] == name)
             yield "\n".join(line for pair in family for line in _command(*pair))
 

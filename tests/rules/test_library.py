@@ -2,7 +2,7 @@ import pytest
 
 from jouet.base.errors import Precondition
 from jouet.rules import examples, library
-from jouet.rules.trust import trust, untrust
+from jouet.rules.trusting import trust, untrust
 from tests.rules.asking import DEPLOY, caller, fired, write_rule
 
 SCRIPTED = {".jouet/rules/a.toml": DEPLOY + 'script = "a.lua"', ".jouet/rules/a.lua": "return true"}

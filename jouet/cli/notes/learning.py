@@ -15,7 +15,7 @@ from jouet.cli import here, queued_work
 from jouet.cli.output import Table, confirm, show, warn
 from jouet.notes.learning import maintenance, mining
 from jouet.notes.learning.distill import queue_named
-from jouet.notes.learning.maintenance.rounds import Done
+from jouet.notes.learning.maintenance.run_state import Done
 from jouet.notes.learning.stale_notes import Plan, queue
 from jouet.notes.learning.verify.verdicts import CHURN_TIMES
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jouet.cli import here, output
-from jouet.notes.semantic import download as files
+from jouet.notes.semantic import model_files
 from jouet.notes.semantic.model import NAME, downloads
 
 app = output.group()
@@ -18,7 +18,7 @@ def model() -> None:
 def download() -> None:
     """Fetch the model (24 MB) and check it."""
     caller = here.caller()
-    fetched, folder = files.download(caller), downloads(caller)
+    fetched, folder = model_files.download(caller), downloads(caller)
     text = f"Downloaded {NAME} to" if fetched else f"{NAME} is already in"
     output.show({"folder": folder, "fetched": fetched}, f"{text} {folder}.")
 
@@ -26,7 +26,7 @@ def download() -> None:
 @app.command()
 def status() -> None:
     """Say whether the model answers, or why not."""
-    found = files.status(here.caller())
+    found = model_files.status(here.caller())
     if found.ready:
         name = NAME if found.verified else f"a model that is not the pinned {NAME}"
         text = f"Notes are ranked by words and by meaning, with {name} in {found.folder}."
@@ -39,6 +39,6 @@ def status() -> None:
 @app.command()
 def remove() -> None:
     """End the model's process, and delete the download and its vectors."""
-    removed = files.remove(here.caller())
+    removed = model_files.remove(here.caller())
     lines = [f"Removed {folder}." for folder in removed] or ["Nothing to remove."]
     output.show({"removed": removed}, *lines)

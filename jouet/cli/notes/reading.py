@@ -14,11 +14,10 @@ from jouet.base.text import count
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
 from jouet.notes import index
-from jouet.notes import listing as notes_listing
 from jouet.notes.checking import check_notes
 from jouet.notes.draft import kind_named
 from jouet.notes.freshness import Status
-from jouet.notes.listing import listing, render
+from jouet.notes.listing import listing, render, shown
 
 
 def list_notes(
@@ -49,9 +48,9 @@ def list_notes(
 
 def show_note(id: Annotated[str, Argument(help="A note's id, or the start of it.")]) -> None:
     """Show a note, what it rests on and its history."""
-    shown = notes_listing.shown(here.caller(), id)
-    data = msgspec.to_builtins(shown.note) | msgspec.to_builtins(shown.verdict)
-    output.show(data, render(shown))
+    found = shown(here.caller(), id)
+    data = msgspec.to_builtins(found.note) | msgspec.to_builtins(found.verdict)
+    output.show(data, render(found))
 
 
 def export() -> None:

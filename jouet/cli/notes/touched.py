@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.notes.learning import touched as touching
+from jouet.notes.learning.touched import render, touched_notes
 
 
 def touched(
@@ -20,7 +20,7 @@ def touched(
     strict: Annotated[bool, Option("--strict", help="Exit 1 if a fixed one is touched.")] = False,
 ) -> None:
     """List the behaviors and rules that rest on code which a change alters."""
-    report = touching.touched(here.checkout(), range)
+    report = touched_notes(here.checkout(), range)
     warn(*report.damaged)
     failed = strict and any(note.fixed for note in report.notes)
-    show(report, touching.render(report), exit_code=int(failed), keep="notes")
+    show(report, render(report), exit_code=int(failed), keep="notes")

@@ -12,8 +12,7 @@ from jouet.base.text import count, printable, some
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
 from jouet.cli.rule.inspecting import describe, details
-from jouet.rules import catalog, library
-from jouet.rules import trust as agreements
+from jouet.rules import catalog, library, trusting
 
 
 def trust(
@@ -25,7 +24,7 @@ def trust(
     theirs = [e for e in catalog.of_library(caller, found) if e.summary.source == "repository"]
     warn(*(f"{s.path}:{s.line}: {s.note}" for s, rule in theirs if rule is None))
     waiting = [(s, rule) for s, rule in theirs if rule and s.status == "untrusted"]
-    dropped = agreements.removed(found)
+    dropped = trusting.removed(found)
     removed = [rule.name for rule in dropped]
     shown = [details(*pair) for pair in waiting]
     rules = count(len(waiting), "rule")
@@ -42,7 +41,7 @@ def trust(
             raise refusal
         error = {"code": refusal.code, "message": refusal.message, "hint": refusal.hint}
         show({"error": error, "rules": shown, "removed": removed}, exit_code=refusal.exit_code)
-    trusted = agreements.trust(caller, [rule for _, rule in waiting], dropped)
+    trusted = trusting.trust(caller, [rule for _, rule in waiting], dropped)
     done = [f"Trusted {rules}."] * bool(trusted) + [f"Stopped {some(removed)}."] * bool(removed)
     text = " ".join(done) or "No rule here is waiting for trust."
     show({"trusted": [rule.name for rule in trusted], "removed": removed}, text)
@@ -50,7 +49,7 @@ def trust(
 
 def untrust() -> None:
     """Stop this repository's rules from running."""
-    withdrawn = agreements.untrust(here.caller())
+    withdrawn = trusting.untrust(here.caller())
     text = "This repository's rules no longer run." if withdrawn else "None was trusted here."
     show({"untrusted": withdrawn}, text)
 

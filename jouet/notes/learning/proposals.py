@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from jouet.base.errors import NotFound, Precondition
 from jouet.base.records import Record
-from jouet.notes import anchors, index, links, search, store, validate
+from jouet.notes import dependencies, index, links, search, store, validate
 from jouet.notes.draft import MAX_ANSWERS, MAX_DEPS, Draft, Pointer, refusal
 from jouet.notes.learning import progress
 from jouet.notes.project_files import Project, Unfit
@@ -26,8 +26,8 @@ from jouet.store.checkout import Checkout
 
 def check_pointers(project: Project, text: str, *, field: str = "body", excused: str = "") -> None:
     """Refuse a `path:Symbol` that leads nowhere, unless the text `excused` has it too."""
-    allowed = set(anchors.located(excused))
-    for path, symbol in anchors.located(text):
+    allowed = set(dependencies.located(excused))
+    for path, symbol in dependencies.located(text):
         if (path, symbol) in allowed:
             continue
         try:
@@ -253,4 +253,4 @@ def _prepared(
 def _surviving(project: Project, note: Note) -> Iterator[Dep]:
     for dep in note.deps:
         with suppress(Unfit):
-            yield anchors.resolve(project, Pointer(dep.path, dep.symbol))
+            yield dependencies.resolve(project, Pointer(dep.path, dep.symbol))

@@ -120,7 +120,7 @@ class Report(Record, frozen=True):
     damaged: list[str]
 
 
-def touched(checkout: Checkout, typed_range: str | None) -> Report:
+def touched_notes(checkout: Checkout, typed_range: str | None) -> Report:
     code = Code(checkout.caller)
     sides = Sides.of(checkout, code, typed_range)
     stored, damaged = index.using(checkout.caller, lambda notes: (notes.notes(), notes.damaged()))

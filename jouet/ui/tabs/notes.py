@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections import Counter
 from typing import get_args
 
-import jouet.notes.archive
 from jouet.base.caller import Caller
-from jouet.notes import editing, index, listing, search, semantic, serving
+from jouet.notes import archive, editing, index, listing, search, semantic, serving
 from jouet.notes.freshness import Status
 from jouet.notes.learning.verify import evidence
 from jouet.notes.listing import Judged
@@ -89,13 +88,13 @@ def confirm(visit: Visit) -> Done:
     return Done(f"Confirmed “{note.title}”.", _back(visit))
 
 
-def archive(visit: Visit) -> Done:
-    [note] = jouet.notes.archive.archive(visit.checkout(), [visit.text("id")], "by hand")
+def archive_note(visit: Visit) -> Done:
+    [note] = archive.archive(visit.checkout(), [visit.text("id")], "by hand")
     return Done(f"Archived “{note.title}”. It is kept, and no longer served.", _back(visit))
 
 
-def restore(visit: Visit) -> Done:
-    [note] = jouet.notes.archive.restore(visit.checkout(), [visit.text("id")])
+def restore_note(visit: Visit) -> Done:
+    [note] = archive.restore(visit.checkout(), [visit.text("id")])
     return Done(f"Restored “{note.title}”.", _back(visit))
 
 
@@ -110,6 +109,6 @@ ROUTES = (
     Route("GET", "", show),
     Route("GET", "/{id}", show_one),
     Route("POST", "/{id}/confirm", confirm),
-    Route("POST", "/{id}/archive", archive),
-    Route("POST", "/{id}/restore", restore),
+    Route("POST", "/{id}/archive", archive_note),
+    Route("POST", "/{id}/restore", restore_note),
 )

@@ -13,7 +13,7 @@ from jouet.base.locks import locked
 from jouet.llm.queue import Queue
 from jouet.notes import archive, editing, serving, store, usage
 from jouet.notes.learning import background, maintenance, progress, skills
-from jouet.notes.learning.maintenance import rounds
+from jouet.notes.learning.maintenance import run_state
 from jouet.store.checkout import Checkout
 from tests.notes.test_semantic import MODEL, needs_model
 from tests.support.learning import answer, answer_next, claim
@@ -320,7 +320,7 @@ def test_a_dry_run_only_tells_and_a_real_one_queues(shop, jouet):
     told = jouet("notes", "maintain", "--dry-run").out
     assert "verify\twould queue 1 item, about" in told
     assert (shop.git("for-each-ref"), queue.entries()) == (refs, [])
-    assert not rounds.place(checkout_of(shop)).exists()
+    assert not run_state.place(checkout_of(shop)).exists()
 
     assert len(jouet("notes", "maintain", "--json").json["queued"]) == 2
     assert [item.subject for item in queue.waiting("verify")] == [{"note": wanted.id}]
@@ -374,8 +374,8 @@ def test_a_churning_note_is_named_once(shop):
 def test_a_fault_stops_only_its_own_step(shop, jouet):
     twins(shop)
     shop.git("update-ref", "refs/jouet/learned", "HEAD")
-    rounds.place(checkout_of(shop)).parent.mkdir(exist_ok=True)
-    rounds.place(checkout_of(shop)).write_text("{")
+    run_state.place(checkout_of(shop)).parent.mkdir(exist_ok=True)
+    run_state.place(checkout_of(shop)).write_text("{")
 
     told = jouet("notes", "maintain", code=1).out
     assert "dedupe\tfailed" in told
@@ -385,6 +385,6 @@ def test_a_fault_stops_only_its_own_step(shop, jouet):
 def test_one_run_goes_at_a_time(shop):
     learned(shop)
     checkout = checkout_of(shop)
-    with locked(rounds.place(checkout).with_suffix(".lock"), 0):
+    with locked(run_state.place(checkout).with_suffix(".lock"), 0):
         assert maintenance.run(checkout).busy
     assert maintenance.run(checkout).items

@@ -4,7 +4,7 @@ import pytest
 
 from jouet.base.errors import NotFound, Usage
 from jouet.notes.learning.behaviors import writing
-from jouet.notes.learning.touched import touched
+from jouet.notes.learning.touched import touched_notes
 from tests.support.notes import CART, TAX, add_notes, checkout_of, sample_project, typed_note
 
 HIGHER_TOTAL = {"shop/cart.py": CART.replace("(1 + ", "(2 + ")}
@@ -25,7 +25,7 @@ def shop(repo):
 
 
 def touches(repo, range=None):
-    found = touched(checkout_of(repo), range).notes
+    found = touched_notes(checkout_of(repo), range).notes
     return {note.title: [str(each) for each in note.changed] for note in found}
 
 

@@ -10,9 +10,9 @@ from hashlib import sha256
 from typing import NamedTuple
 
 from jouet.base.errors import Precondition
-from jouet.notes import anchors
-from jouet.notes.anchors import MAX_CANDIDATE_FILES
+from jouet.notes import dependencies
 from jouet.notes.code import Code
+from jouet.notes.dependencies import MAX_CANDIDATE_FILES
 from jouet.notes.draft import Pointer
 from jouet.notes.learning.behaviors.listing import GENERATED
 from jouet.notes.project_files import Project, Unfit
@@ -86,17 +86,17 @@ def definitions(project: Project, text: str) -> list[Pointer]:
 
 
 def _named(project: Project, text: str) -> Iterator[Pointer]:
-    for typed, symbol in anchors.located(text):
+    for typed, symbol in dependencies.located(text):
         with suppress(Unfit):
             yield from _defined(project.code, project.file(typed), symbol)
-    for name in dict.fromkeys(mention.name for mention in anchors.mentions(text)):
+    for name in dict.fromkeys(mention.name for mention in dependencies.mentions(text)):
         words = name.split(".")
         if len(paths := project.mentioning(words[-1:])) <= MAX_CANDIDATE_FILES:
             for path in sorted(paths):
                 exact = _defined(project.code, path, name)
                 in_module = path in project.modules(".".join(words[:-1]))
                 yield from exact or (_defined(project.code, path, words[-1]) if in_module else ())
-    for typed in anchors.files(text):
+    for typed in dependencies.files(text):
         with suppress(Unfit):
             yield from _defined(project.code, project.file(typed))
     for word in dict.fromkeys(re.findall(r"\w+", text.lower())):

@@ -1,7 +1,7 @@
 """This package turns a session into notes, and judges each note that the session was served.
 
-`queueing` chooses sessions, each as the `stretch` that is new since its receipt. `briefing` makes
-the prompt around a condensed `trace`, and `kind` checks the reply and stores it.
+`queueing` chooses the sessions, and `undistilled` the part of each that is new. `prompt` builds the
+question around `condense_session`, and `work_item` checks the reply and stores it.
 """
 
 from jouet.notes.learning.distill.queueing import catch_up, queue_named, queue_session

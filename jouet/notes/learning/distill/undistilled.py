@@ -11,7 +11,7 @@ from pathlib import Path
 
 from jouet.agents.transcript import Header, Interrupt, Prompt, Say, ToolCall
 from jouet.base.places import Worktree
-from jouet.notes import anchors
+from jouet.notes import dependencies
 from jouet.sessions import corrections, reading
 from jouet.sessions.session import Use
 
@@ -100,7 +100,7 @@ class Stretch:
         named = (
             os.path.normpath(os.path.join(call.cwd or self.header.cwd or "", path))
             for call in calls
-            for path in call.paths or anchors.files((call.command or "")[:SEARCHED_CHARACTERS])
+            for path in call.paths or dependencies.files((call.command or "")[:SEARCHED_CHARACTERS])
         )
         return [path.removeprefix(self.root) for path in dict.fromkeys(named)]
 

@@ -16,7 +16,14 @@ from jouet.base.settings import LEARN_ARCHIVE_DAYS, NOTES
 from jouet.base.text import count
 from jouet.notes import store, usage
 from jouet.notes.learning import progress
-from jouet.notes.learning.maintenance.rounds import DAY, Done, Named, Round, by_a_person, is_plain
+from jouet.notes.learning.maintenance.run_state import (
+    DAY,
+    Done,
+    Named,
+    Round,
+    by_a_person,
+    is_plain,
+)
 from jouet.notes.record import Archival, Note
 
 MOST_ARCHIVED = 20

@@ -23,7 +23,7 @@ from jouet.notes.draft import MAX_ANSWERS, MAX_DEPS
 from jouet.notes.index import Index
 from jouet.notes.learning import items, progress
 from jouet.notes.learning.items import Receipts
-from jouet.notes.learning.maintenance.rounds import (
+from jouet.notes.learning.maintenance.run_state import (
     Done,
     Named,
     Round,

@@ -18,7 +18,7 @@ from jouet.llm.runner import tokens_in
 from jouet.notes import store
 from jouet.notes.draft import refusal
 from jouet.notes.learning import items, progress
-from jouet.notes.learning.maintenance.rounds import Done, Round, shown, wording
+from jouet.notes.learning.maintenance.run_state import Done, Round, shown, wording
 from jouet.notes.learning.proposals import check_pointers
 from jouet.notes.project_files import Project
 from jouet.notes.record import Note

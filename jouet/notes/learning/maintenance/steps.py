@@ -14,7 +14,7 @@ from jouet.base.text import code
 from jouet.llm.queue import Item
 from jouet.notes.code import Code
 from jouet.notes.learning.maintenance import archive_unused, duplicates, search_phrases
-from jouet.notes.learning.maintenance.rounds import DAY, Done, Named, Round, place
+from jouet.notes.learning.maintenance.run_state import DAY, Done, Named, Round, place
 from jouet.store.checkout import Checkout
 
 # The steps that write new notes. They spend tokens, so `learn.unasked` must name each.

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from jouet.agents import NAMES
 from jouet.agents.context_parts import FRONT_MATTER
 from jouet.base.errors import Precondition
-from jouet.notes import anchors
+from jouet.notes import dependencies
 from jouet.notes.code import Code
 from jouet.notes.draft import Pointer
 from jouet.notes.project_files import Project, Unfit
@@ -71,10 +71,10 @@ def path_of(card: Note) -> str:
 def named(project: Project, skill: Skill) -> list[Pointer]:
     """The skill's own file, then the files and definitions that it names and that exist."""
     text = skill.text[:MAX_SEARCHED_CHARACTERS]
-    paths = (_file(project, skill, word) for word in anchors.files(text))
+    paths = (_file(project, skill, word) for word in dependencies.files(text))
     files = [Pointer(path) for path in dict.fromkeys([skill.path, *paths]) if path]
     try:
-        return [Pointer(dep.path, dep.symbol) for dep in anchors.anchor(project, files, text)]
+        return [Pointer(dep.path, dep.symbol) for dep in dependencies.anchor(project, files, text)]
     except Precondition:  # It names more definitions than a note can rest on.
         return files
 

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from jouet.base.records import Record
 from jouet.base.redact import holds_secret
 from jouet.base.text import printable, some
-from jouet.notes import anchors, editing, feedback, links, validate
+from jouet.notes import dependencies, editing, feedback, links, validate
 from jouet.notes.code import Code
 from jouet.notes.draft import Pointer, refusal
 from jouet.notes.freshness import judge
@@ -147,7 +147,7 @@ def _rewritten(checkout: Checkout, code: Code, note: Note, reply: Reply, body: s
 def _never_anchored(note: Note) -> str:
     """The note's pointers that were none of its deps, such as those into a library."""
     names = {dep.symbol.rpartition(".")[2] for dep in note.deps if dep.symbol}
-    located = anchors.located(note.body)
+    located = dependencies.located(note.body)
     return " ".join(f"{p}:{s}" for p, s in located if re.split(r"\W+", s)[-1] not in names)
 
 

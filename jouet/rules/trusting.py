@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 from jouet.base.caller import Caller
 from jouet.rules import last_good, library
-from jouet.rules.agreements import Agreements
 from jouet.rules.rule import Rule
+from jouet.rules.trust_store import Agreements
 from jouet.shell.working_directory import suspects
 
 

@@ -18,7 +18,7 @@ from typing import Literal, NamedTuple
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
-from jouet.rules import identity
+from jouet.rules import trust_location
 from jouet.rules.rule import Rule
 
 Kind = Literal["rule", "routine"]
@@ -39,16 +39,16 @@ class Agreements:
 
     def __init__(self, caller: Caller, *, write: bool = False) -> None:
         self.caller, self.write = caller, write
-        self.worktree = identity.worktree_of(caller)
+        self.worktree = trust_location.worktree_of(caller)
         for common_dir in {each.common_dir for each in _by_path(caller)} if write else ():
             if os.path.exists(f"{common_dir}/HEAD"):
                 self._move(common_dir, Path(common_dir))
         self._by_path = [each for each in _by_path(caller) if self._may_be_ours(each)]
-        self.folder = identity.find(caller, self.worktree) if self.worktree else None
+        self.folder = trust_location.find(caller, self.worktree) if self.worktree else None
         here = caller.worktree and caller.worktree.common_dir
-        if write and here and self.folder and not identity.is_settled(self.folder, here):
-            with suppress(OSError, Precondition), identity.locked(caller):
-                self.folder = identity.settle(caller, here)
+        if write and here and self.folder and not trust_location.is_settled(self.folder, here):
+            with suppress(OSError, Precondition), trust_location.locked(caller):
+                self.folder = trust_location.settle(caller, here)
 
     def exist(self, kind: Kind = "rule") -> bool:
         return bool(self._files(kind)) or any(
@@ -70,8 +70,8 @@ class Agreements:
 
     def open(self) -> Path:
         """The repository's folder, which is made if there is none."""
-        with identity.locked(self.caller):
-            self.folder = identity.settle(self.caller, self.repository())
+        with trust_location.locked(self.caller):
+            self.folder = trust_location.settle(self.caller, self.repository())
         return self.folder
 
     def give(self, digest: str, kind: Kind = "rule") -> None:
@@ -82,7 +82,7 @@ class Agreements:
 
     def withdraw(self, kind: Kind = "rule") -> bool:
         """Withdraw trust from every version of a kind in this repository. False if it had none."""
-        here = identity.real(self.repository())
+        here = trust_location.real(self.repository())
         unmoved = (each for each in self._by_path if each.common_dir == here)
         withdrawn = self._files(kind) + [e.file for e in unmoved if e.name.startswith(f"{kind}-")]
         for path in withdrawn:
@@ -100,13 +100,13 @@ class Agreements:
         return list(self.folder.glob(f"{kind}-*")) if self.folder else []
 
     def outdate_caches(self) -> None:
-        os.utime(identity.trust_folder(self.caller))
+        os.utime(trust_location.trust_folder(self.caller))
 
     def _may_be_ours(self, agreement: ByPath) -> bool:
         """Its path is ours, or is gone while this git dir is older than it: a renamed folder."""
         if self.worktree is None:
             return False
-        here = identity.real(self.worktree.common_dir)
+        here = trust_location.real(self.worktree.common_dir)
         if agreement.common_dir == here:
             return True
         with suppress(OSError):
@@ -118,8 +118,8 @@ class Agreements:
 
     def _move(self, named: str, common_dir: Path) -> Path | None:
         """Move the agreements that name this path to the folder of the repository that had it."""
-        with suppress(OSError, Precondition), identity.locked(self.caller):
-            folder = identity.settle(self.caller, common_dir)
+        with suppress(OSError, Precondition), trust_location.locked(self.caller):
+            folder = trust_location.settle(self.caller, common_dir)
             for each in _by_path(self.caller):
                 if each.common_dir == named:
                     each.file.replace(folder / each.name)
@@ -132,7 +132,7 @@ def cover(caller: Caller, rule: Rule) -> bool:
 
 
 def _by_path(caller: Caller) -> Iterator[ByPath]:
-    for file in list(identity.trust_folder(caller).glob("*-*")):
+    for file in list(trust_location.trust_folder(caller).glob("*-*")):
         if found := NAMED_BY_PATH.fullmatch(file.name):
             with suppress(OSError):
                 name = f"{'routine' if found[1] else 'rule'}-{found[2]}"

@@ -1,4 +1,4 @@
-"""The versions that a collection has shared with its remotes, from which a merge takes its base.
+"""Record the versions that a collection has shared with its remotes, to find a merge's base.
 
 They are kept in the collection's own tree, under `sync/`, so that one move of one ref records
 both a merge and what was merged. A push is entered before it is made. If we die before we hear
@@ -22,7 +22,7 @@ from gitstate.merge import Merger
 from gitstate.objects import FILE, FOLDER, Entry, Objects
 from gitstate.repository import Repository
 from gitstate.transport.clocks import NEVER, Clock, covers, join, meet
-from gitstate.transport.past import Base, newest_within
+from gitstate.transport.remote_history import Base, newest_within
 
 FOLDER_NAME, FILE_NAME = "sync", "ledger.json"
 
@@ -47,7 +47,7 @@ class Version(msgspec.Struct, frozen=True, omit_defaults=True):
         return covers(clock, self.clock)
 
 
-class Ledger(msgspec.Struct):
+class SharedVersions(msgspec.Struct):
     replica: str = ""
     place: str = ""
     """Where `replica` was chosen. A copy of the repository chooses another."""
@@ -55,7 +55,7 @@ class Ledger(msgspec.Struct):
     versions: list[Version] = []
 
     @classmethod
-    def of(cls, table: Table) -> Ledger:
+    def of(cls, table: Table) -> SharedVersions:
         if FOLDER_NAME not in table.root:
             return cls()
         try:
@@ -84,7 +84,7 @@ class Ledger(msgspec.Struct):
                 return True
             return not covers(clock, one.clock) and (rewound or one.onto == tip)
 
-        # Seeing the same again must leave the ledger as it is, order included.
+        # Seeing the same again must leave the shared versions as they are, order included.
         if now not in self.versions or any(not matters(v) for v in self.versions if v != now):
             self.versions = [*filter(matters, self.versions), *([now] if now else [])]
         self.clock = join(self.clock, clock)

@@ -1,4 +1,4 @@
-"""One collection's part in a sync: taking in the remote's tip, and preparing the next one."""
+"""Sync one collection: merge what the remote has, and prepare the commit to push."""
 
 from __future__ import annotations
 
@@ -15,10 +15,10 @@ from gitstate.records import Codec
 from gitstate.remote import Remote
 from gitstate.repository import AS_STORED
 from gitstate.transport.clocks import Stamp, join
-from gitstate.transport.ledger import Ledger, Version
-from gitstate.transport.past import with_outline
+from gitstate.transport.remote_history import with_outline
 from gitstate.transport.report import Tally
 from gitstate.transport.route import Bookmark, Route
+from gitstate.transport.shared_versions import SharedVersions, Version
 from gitstate.transport.validate import check_history, sift, strays
 
 UNSETTLED = "unsettled"
@@ -83,14 +83,14 @@ class Track:
         key = self.route.key
         ours = Table.at(objects, local, "the copy here")
         theirs = Table.at(far, tip, "the remote's copy")
-        ledger = Ledger.of(ours)
-        seen = ledger.seen_on(key)
+        shared = SharedVersions.of(ours)
+        seen = shared.seen_on(key)
         stamp = self._stamp(theirs, tip, seen[-1] if seen else None)
         merger: Merger[Any] = Merger(
             self.route.remote.repository, objects, Codec(object, None), self.resolve
         )
 
-        base = ledger.base(stamp.clock, merger, far, tip)
+        base = shared.base(stamp.clock, merger, far, tip)
         incoming = sift(theirs, base)
         agreed = base.with_changes(incoming.changes | _erased(base, incoming.refused)).with_root({})
         if self.quarantined:
@@ -103,7 +103,7 @@ class Track:
         merged, kept = merger.merge(base, ours, agreed)
         assert agreed.tree
         now = Version(key, tip, stamp.clock, stamp.compactions, agreed.tree) if tip else None
-        ledger.see(key, now)
+        shared.see(key, now)
 
         outgoing = sift(merged, agreed, self.route.withhold)
         # What we can't read on the remote is not ours to replace.
@@ -111,16 +111,16 @@ class Track:
         refused = {*incoming.refused.values(), *strays(theirs)}
         refused |= {f"not pushed: {reason}" for reason in outgoing.refused.values()}
         outcome = Outcome(tally=Tally(set(merged.changes_since(ours)), set(changes), kept, refused))
-        rewound = any(version != now for version in ledger.seen_on(key))
+        rewound = any(version != now for version in shared.seen_on(key))
         if offer and (changes or rewound or self.compact):
             _copy(changes, objects, far)
             after = agreed.with_changes(changes)
             table = theirs.with_changes(changes)
             if rewound or self.compact:
-                table = with_outline(table, (one.commit for one in ledger.seen_on(key)))
-            outcome.offer = self._offer(ledger, tip, table, after)
+                table = with_outline(table, (one.commit for one in shared.seen_on(key)))
+            outcome.offer = self._offer(shared, tip, table, after)
 
-        result = ledger.put_on(merged)
+        result = shared.put_on(merged)
         assert result.tree
         erased = any(one.compactions < stamp.compactions for one in seen[-1:])
         if erased or (self.compact and not offer):
@@ -146,26 +146,26 @@ class Track:
             return Stamp(join(stamp.clock, last.clock), stamp.compactions)
         return stamp
 
-    def _offer(self, ledger: Ledger, tip: str | None, table: Table, records: Table) -> str:
-        """Make the commit to push, and enter it in the ledger. A repeat is the same commit."""
+    def _offer(self, shared: SharedVersions, tip: str | None, table: Table, records: Table) -> str:
+        """Make the commit to push, and record it as shared. A repeat is the same commit."""
         key = self.route.key
-        compactions = max((one.compactions for one in ledger.seen_on(key)), default=0)
+        compactions = max((one.compactions for one in shared.seen_on(key)), default=0)
         compactions += self.compact
         repeats = [
             one.clock
-            for one in ledger.versions
+            for one in shared.versions
             if one.offered_by
             and (one.remote, one.onto, one.tree) == (key, tip, records.tree)
-            and (one.compactions, one.clock) == (compactions, ledger.clock)
+            and (one.compactions, one.clock) == (compactions, shared.clock)
         ]
-        clock = repeats[0] if repeats else ledger.tick(self.route.remote.repository)
+        clock = repeats[0] if repeats else shared.tick(self.route.remote.repository)
         stamped = Stamp(clock, compactions).put_on(table)
         assert stamped.tree and records.tree
         parents, message = ([], "Compact") if self.compact else (_some(tip), "Sync")
         commit = table.objects.add_commit(stamped.tree, parents, message)
         if not repeats:
-            version = Version(key, commit, clock, compactions, records.tree, ledger.replica, tip)
-            ledger.versions.append(version)
+            version = Version(key, commit, clock, compactions, records.tree, shared.replica, tip)
+            shared.versions.append(version)
         return commit
 
 
