@@ -1,5 +1,5 @@
 # These run jouet's launcher or the jouet on PATH, and do nothing without either.
-# See docs/details/setup.md.
+# See docs/reference/git-hooks.md.
 - id: jouet-post-checkout
   name: jouet
   entry: sh -c 'PATH=${XDG_DATA_HOME-$HOME/.local/share}/jouet/bin:${PATH-} jouet hook git post-checkout 2>/dev/null || true'

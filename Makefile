@@ -47,7 +47,7 @@ endif
 promises: reference  ## Record what was added to the surface. See docs/compatibility.md.
 	$(BIN)/python -m tests.promises
 
-reference: $(VENV)  ## Write docs/reference.md from the code.
+reference: $(VENV)  ## Write the commands and the limits in docs/reference/ from the code.
 	$(BIN)/python -m tests.promises.reference
 
 # The GitHub tests are skipped without it.

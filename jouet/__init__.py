@@ -1,6 +1,6 @@
 """jouet gives coding agents a memory and guardrails, kept in git.
 
-`docs/architecture.md` is the map.
+`docs/development/architecture.md` is the map.
 """
 
 __version__ = "0.2.0"

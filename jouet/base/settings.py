@@ -1,6 +1,6 @@
 """Define every setting, and the order of the files and variables that may set it.
 
-See `docs/details/settings.md`.
+See `docs/reference/settings.md`.
 """
 
 from __future__ import annotations

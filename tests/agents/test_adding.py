@@ -1,4 +1,4 @@
-"""An agent is one package and its name in `NAMES`, as docs/architecture.md says."""
+"""An agent is one package and its name in `NAMES`, as docs/development/architecture.md says."""
 
 import shutil
 import sys

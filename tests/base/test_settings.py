@@ -56,5 +56,5 @@ def test_a_wrong_file_is_named_with_its_fault(jouet, config, text, said):
 
 
 def test_every_setting_is_documented():
-    page = (PROJECT / "docs/details/settings.md").read_text()
+    page = (PROJECT / "docs/reference/settings.md").read_text()
     assert [key for key in ALL if f"`{key}`" not in page] == []

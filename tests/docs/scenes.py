@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from tests.support.context import ROOMY, Claude
+from tests.support.hooks import Session
 from tests.support.mise import mise_environment
 from tests.support.repos import Repo
 from tests.support.sandbox import run, sealed_environment
@@ -75,6 +76,13 @@ def an_idle_server(home, repo):
             if record["type"] == "assistant":
                 record["message"]["model"] = "claude-sonnet-4-5"
         session.write()
+
+
+def a_reset(home, repo):
+    """An agent has thrown an edit away."""
+    (repo / "cart.py").write_text(CART + "TAX = 0.2\n")
+    Session(repo.path).before("git reset --hard")
+    repo.git("reset", "--hard")
 
 
 def a_desktop(home, repo):

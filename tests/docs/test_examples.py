@@ -14,6 +14,7 @@ SCENES = {
     "docs/getting-started.md": scenes.habits,
     "docs/mistakes.md": scenes.habits_and_mise,
     "docs/learning-notes.md": scenes.a_lesson,
+    "docs/recovering-work.md": scenes.a_reset,
     "docs/tokens.md": scenes.an_idle_server,
     "docs/other-machines.md": scenes.a_desktop,
 }

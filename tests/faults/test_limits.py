@@ -1,8 +1,4 @@
-"""The figures of docs/limits.md, and input that once had no limit or was misread."""
-
-import re
-from datetime import timedelta
-from importlib import import_module
+"""Input past a limit is refused, and input just within one is read."""
 
 import pytest
 
@@ -14,26 +10,6 @@ from jouet.notes import adding, symbols
 from jouet.notes.symbols import parsing
 from jouet.rules.reading import read_file
 from jouet.sessions import reading
-from tests.support.sandbox import PROJECT
-
-# Such as [16 MiB](../jouet/hook/client.py "MAX_PAYLOAD").
-FIGURE = re.compile(r'\[([\d,.]+) ?(\w*)\]\(\.\./([\w/]+)\.py "(\w+)"\)')
-UNITS = {"": 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "MB": 10**6}
-UNITS |= {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": 86_400}
-
-
-def test_each_figure_in_the_manual_is_the_constant_that_it_links_to():
-    page = (PROJECT / "docs/limits.md").read_text()
-    stated, actual = {}, {}
-    for number, unit, path, name in FIGURE.findall(page):
-        module = import_module(path.removesuffix("/__init__").replace("/", "."))
-        value = getattr(module, name, "gone")
-        stated[path, name] = float(number.replace(",", "")) * UNITS[unit]
-        actual[path, name] = value.total_seconds() if isinstance(value, timedelta) else value
-
-    assert stated
-    assert actual == pytest.approx(stated)
-    assert '.py "' not in FIGURE.sub("", page)
 
 
 @pytest.mark.parametrize("form", ["{} = 1", "[{}]", "x = {{y = 1, {} = 1}}"])

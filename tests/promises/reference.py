@@ -1,10 +1,12 @@
-"""`make reference`: write `docs/reference.md` from the code."""
+"""`make reference` writes the pages of `docs/reference/` that come from the code."""
 
 import inspect
 import re
 import tomllib
+from datetime import timedelta
 from importlib import import_module
 from importlib.resources import files
+from pathlib import Path
 
 from jouet.background import work_kinds
 from jouet.cli.commands import GROUPS
@@ -13,18 +15,36 @@ from jouet.mcp.tools import TOOLS
 from tests.promises import commands
 from tests.support.sandbox import PROJECT
 
-PAGE = PROJECT / "docs/reference.md"
+FOLDER = PROJECT / "docs/reference"
+# A figure in `limits.md` here is a constant's full name, and the unit to show it in.
+FIGURE = re.compile(r"\{([\w.]+)\.([A-Z_]+)(?: (\w+))?\}")
+UNITS = {None: 1, "KiB": 1 << 10, "MiB": 1 << 20, "GiB": 1 << 30, "MB": 10**6}
+UNITS |= {"ms": 0.001, "s": 1, "min": 60, "h": 3600, "days": 86_400}
 OPENING = """\
-# Reference
+# Commands and flags
 
-`make reference` writes this page from the code. [Settings](details/settings.md) and the Lua of
-[scripts](details/rules.md#rule-scripts) and [routines](details/routines.md) have their own pages.
+`make reference` writes this page from the code. [Settings](settings.md) and the Lua of
+[scripts](rule-scripts.md) and [routines](routines.md) have their own pages.
 
 Every command takes `--json` and `--help`. Exit codes: 0 done, 1 failed or drifted, 2 usage,
 3 not found, 4 precondition, 5 remote, 124 timed out, 130 interrupted."""
 
 
-def page():
+def pages():
+    return {FOLDER / "commands.md": _commands_page(), FOLDER / "limits.md": _limits_page()}
+
+
+def _limits_page():
+    def figure(found):
+        module, name, unit = found.groups()
+        value = getattr(import_module(module), name)
+        number = value.total_seconds() if isinstance(value, timedelta) else value
+        return f"{number / UNITS[unit]:,.10g} {unit or ''}".rstrip()
+
+    return FIGURE.sub(figure, Path(__file__).with_name("limits.md").read_text())
+
+
+def _commands_page():
     sections = (_commands(), _tools(), _rules(), _drift(), _work())
     return "\n\n".join([OPENING, *(block for section in sections for block in section)]) + "\n"
 
@@ -91,7 +111,7 @@ def _drift():
     source = "".join(map(inspect.getsource, drift.COMPARISONS))
     codes = dict.fromkeys(re.findall(r'(?:Drift\(\s*"|"(?=daemon_))(\w+)"', source))
     yield "## Drift codes"
-    yield f"{_codes(codes)}. [Handoffs](details/handoffs.md) says what each means."
+    yield f"{_codes(codes)}. [Handoffs](handoffs.md) says what each means."
 
 
 def _work():
@@ -123,4 +143,5 @@ def _prose(text):
 
 
 if __name__ == "__main__":
-    PAGE.write_text(page())
+    for path, text in pages().items():
+        path.write_text(text)

@@ -138,7 +138,7 @@ def lua(jouet):
     # A script's message is short, so each name has a rule of its own.
     rules = routine.parents[1] / "rules"
     rules.mkdir(exist_ok=True)
-    for number, survey in enumerate(_surveys("rules")):
+    for number, survey in enumerate(_surveys("rule-scripts")):
         rule = {"name": f"s{number}", "why": "To look.", "message": "Seen."}
         rule |= {"script": LUA_SURVEY % survey, "match.command": "make"}
         lines = [f"{key} = {json.dumps(value)}" for key, value in rule.items()]
@@ -149,7 +149,9 @@ def lua(jouet):
 
 def _surveys(page):
     """Lua can't list the `jouet` table, so the names are those that the manual gives."""
-    names = re.findall(r"(?m)^\| `jouet\.(\w+)", (PROJECT / f"docs/details/{page}.md").read_text())
+    names = re.findall(
+        r"(?m)^\| `jouet\.(\w+)", (PROJECT / f"docs/reference/{page}.md").read_text()
+    )
     return [LUA_GLOBALS, *(f"survey('jouet.{name}', jouet.{name})" for name in names)]
 
 

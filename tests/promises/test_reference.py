@@ -2,9 +2,9 @@ from tests.promises import commands, reference
 
 
 def test_the_reference_is_current():
-    current = reference.PAGE.read_text() == reference.page()
+    outdated = [path.name for path, text in reference.pages().items() if path.read_text() != text]
 
-    assert current, "run `make reference`"
+    assert outdated == [], "run `make reference`"
 
 
 def test_every_command_and_parameter_has_help():

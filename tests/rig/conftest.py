@@ -36,7 +36,7 @@ class RealAgent:
     scratch: Path
 
     def play(self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None):
-        """Run one session. A step is a shell command, or any step in docs/details/agents.md.
+        """Run one session. A step is a shell command, or any step in docs/development/testing.md.
 
         `writable` names folders that Codex's sandbox is to let commands write. `shell` is a
         command line that starts the CLI itself, to run in place of the usual session. `env` adds

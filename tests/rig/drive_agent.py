@@ -221,7 +221,12 @@ def parse_options() -> argparse.Namespace:
     add("--bin", required=True, help="the CLI's executable")
     add("--home", required=True, type=real_path, help="throwaway home, created if missing")
     add("--cwd", required=True, type=real_path, help="directory the agent works in")
-    add("--script", required=True, type=real_path, help="JSON steps; see docs/details/agents.md")
+    add(
+        "--script",
+        required=True,
+        type=real_path,
+        help="JSON steps; see docs/development/testing.md",
+    )
     add("--out", required=True, type=real_path, help="directory for the results")
     add("--path", action="append", default=[], type=real_path, help="prepend to the CLI's PATH")
     add("--env", action="append", default=[], type=assignment, metavar="NAME=VALUE")

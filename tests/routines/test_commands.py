@@ -9,7 +9,7 @@ import pytest
 from jouet.routines import primitives
 from tests.support.sandbox import BIN, PROJECT
 
-MANUAL = (PROJECT / "docs/details/routines.md").read_text()
+MANUAL = (PROJECT / "docs/reference/routines.md").read_text()
 
 
 def test_the_example_in_the_manual(jouet, save, github):

@@ -54,7 +54,9 @@ def test_a_script_sees_a_command_as_the_manual_describes_it():
 
 
 def test_every_name_in_the_manual_exists():
-    names = set(re.findall(r"`(jouet\.\w+)", (PROJECT / "docs/details/rules.md").read_text()))
+    names = set(
+        re.findall(r"`(jouet\.\w+)", (PROJECT / "docs/reference/rule-scripts.md").read_text())
+    )
 
     assert ask(f"local _ = {{{', '.join(names)}}} return true").fired
 

@@ -75,7 +75,7 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
 # Whether a note is worth serving: it is when its score is above 0.
 #
 # A score is the log of a note's odds against serving nothing, moved so that the gate is at 0.
-# `docs/ranking.md` says what the weights were fitted to, and how to measure a change to them.
+# `docs/development/measurements.md` says what the weights were fitted to, and how to test a change.
 
 BRIEF_WORDS = 20
 
