@@ -28,7 +28,7 @@ from jouet.context import actions, decisions, instruction_sections, shortening
 from jouet.context.actions import Edit, Preview, applying
 from jouet.context.decisions import VERBS, Decision
 from jouet.context.rows.row import Row
-from jouet.github import posting, remotes
+from jouet.github import hosts, posting
 from jouet.github.answers import line
 from jouet.github.client import Client
 from jouet.github.remotes import Project, Remotes
@@ -186,7 +186,7 @@ def _project(caller: Caller, decision: Decision) -> Project:
         host, owner, name = msgspec.json.decode(kept, type=tuple[str, str, str])
     except (FileNotFoundError, msgspec.DecodeError) as error:
         raise Precondition(f"there is no record of where {decision.branch} went") from error
-    if host not in (known := remotes.known(caller)):
+    if host not in (known := hosts.known(caller)):
         raise Precondition(f"jouet no longer knows {host}", hint="set JOUET_GITHUB_API_URL")
     return Project(known[host], owner, name)
 

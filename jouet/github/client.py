@@ -12,7 +12,7 @@ import msgspec
 from jouet.base.caller import Caller
 from jouet.base.errors import Remote
 from jouet.base.settings import GITHUB_TIMEOUT_MS
-from jouet.github import remotes
+from jouet.github import hosts
 from jouet.github.answers import (
     Answer,
     ById,
@@ -24,7 +24,7 @@ from jouet.github.answers import (
     Slow,
     Transient,
 )
-from jouet.github.remotes import Host
+from jouet.github.hosts import Host
 
 if TYPE_CHECKING:
     from jouet.github.transport import Transport
@@ -41,7 +41,7 @@ class Client:
     def __init__(self, caller: Caller) -> None:
         self.notes: list[str] = []
         """The lists that were cut, and what GitHub withheld."""
-        self._caller = caller
+        self.caller = caller
         self._seconds = caller.settings[GITHUB_TIMEOUT_MS] / 1000
         self._deadline = time.monotonic() + self._seconds
         self._transports: dict[Host, Transport] = {}
@@ -111,10 +111,10 @@ class Client:
 
     def _transport(self, host: Host) -> Transport:
         if host not in self._transports:
-            token = remotes.token(host, self._caller, self._left())
+            token = hosts.token(host, self.caller, self._left())
             from jouet.github.transport import Transport
 
-            self._transports[host] = Transport(host, token, self._caller.clock)
+            self._transports[host] = Transport(host, token, self.caller.clock)
         return self._transports[host]
 
     def _in_time(self, host: Host, exchange: Callable[[float], T]) -> T:

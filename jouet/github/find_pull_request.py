@@ -12,8 +12,9 @@ from jouet.base.records import Moment
 from jouet.github import queries
 from jouet.github.answers import Answer, ByName, Node, Page, line
 from jouet.github.client import Client
+from jouet.github.hosts import HOW_TO_ADD, Host, default
 from jouet.github.pull_request import PullRequest, State
-from jouet.github.remotes import OWNER_AND_NAME, Head, Host, Project, Remotes
+from jouet.github.remotes import OWNER_AND_NAME, Head, Project, Remotes
 from jouet.store.checkout import Checkout
 
 NUMBER = r"(?P<number>[0-9]+)"
@@ -110,12 +111,10 @@ class Lookup:
             or_parent = not remotes.chosen_base()
             return self._by_number(remotes.bases()[0], match["number"], or_parent)
         if match := re.fullmatch(f"{OWNER_AND_NAME}#{NUMBER}", which):
-            configured = next(host for host in remotes.hosts.values() if host.configured)
-            host = remotes.bases()[0].host if remotes.fetched else configured
+            host = remotes.bases()[0].host if remotes.fetched else default(remotes.checkout.caller)
         elif match := re.fullmatch(LINK, which):
             if (name := match["host"].lower()) not in remotes.hosts:
-                hint = "for GitHub Enterprise, set JOUET_GITHUB_API_URL"
-                raise Precondition(f"{name} is not a GitHub host that jouet knows", hint=hint)
+                raise Precondition(f"{name} is not a GitHub host that jouet knows", hint=HOW_TO_ADD)
             host = remotes.hosts[name]
         elif "://" in which:
             raise Usage(f"{line(which)} is not the URL of a pull request")

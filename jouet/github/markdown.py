@@ -19,6 +19,8 @@ def status(pr: PullRequest) -> str:
         lines.append(f"- {count(len(pr.pending), 'check')} pending: {literal(some(pr.pending))}")
     if pr.awaits_review:
         lines.append("- a review is required")
+    if pr.queue_position is not None:
+        lines.append(f"- in the merge queue, at position {pr.queue_position}")
     lines += _notes(pr.notes)
     return "\n".join(lines if lines[1:] else [*lines, "Nothing needs attention."])
 

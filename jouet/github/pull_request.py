@@ -31,6 +31,7 @@ class PullRequest(Record, frozen=True):
     pending: tuple[str, ...] = ()
     awaits_review: bool = False
     notes: tuple[str, ...] = ()
+    queue_position: int | None = None
 
     @property
     def name(self) -> str:

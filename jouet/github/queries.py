@@ -37,24 +37,33 @@ BY_BRANCH = f"""query($owner: String!, $name: String!, $branch: String!, $ref: S
 }}"""
 MORE_BY_BRANCH = _later_pages("Repository", _NAMESAKES, ", $branch: String!")
 
+_SUITE = "databaseId app { databaseId slug } workflowRun { event workflow { name } }"
 _CONTEXTS = f"""contexts(first: 100) {{
   nodes {{
     __typename
     ... on StatusContext {{ context state }}
     ... on CheckRun {{
-      databaseId name status conclusion
-      checkSuite {{ app {{ slug }} workflowRun {{ event workflow {{ name }} }} }}
+      databaseId name status conclusion startedAt completedAt checkSuite {{ {_SUITE} }}
     }}
   }}
   {_MORE}
 }}"""
-_COMMIT = f"oid statusCheckRollup {{ id {_CONTEXTS} }}"
+_SUITES = f"checkSuites(first: 100) {{ nodes {{ {_SUITE} status conclusion createdAt }} {_MORE} }}"
+_COMMIT = f"id oid statusCheckRollup {{ id {_CONTEXTS} }} {_SUITES}"
 _RULES = f"""rules(first: 100) {{
   nodes {{
-    parameters {{ ... on RequiredStatusChecksParameters {{ requiredStatusChecks {{ context }} }} }}
+    type
+    parameters {{
+      ... on RequiredStatusChecksParameters {{ requiredStatusChecks {{ context integrationId }} }}
+    }}
   }}
   {_MORE}
 }}"""
+_MERGE_QUEUE = """mergeQueueEntry { position state }
+  timelineItems(last: 1, itemTypes: [
+    ADDED_TO_MERGE_QUEUE_EVENT, REMOVED_FROM_MERGE_QUEUE_EVENT, PULL_REQUEST_COMMIT,
+    HEAD_REF_FORCE_PUSHED_EVENT
+  ]) { nodes { __typename ... on RemovedFromMergeQueueEvent { reason } } }"""
 _REVIEWS = f"""latestOpinionatedReviews(first: 100, writersOnly: true) {{
   nodes {{ state author {{ login }} }} {_MORE}
 }}"""
@@ -64,13 +73,16 @@ _CHECKS = f"""commits(last: 1) {{ nodes {{ commit {{ {_COMMIT} }} }} }}
   baseRef {{
     id {_RULES}
     refUpdateRule {{ requiredStatusCheckContexts }}
-    branchProtectionRule {{ requiredStatusCheckContexts }}
+    branchProtectionRule {{
+      requiredStatusCheckContexts requiredStatusChecks {{ context app {{ databaseId slug }} }}
+    }}
   }}"""
 
 STATUS = f"""query($id: ID!) {{
   node(id: $id) {{
     ... on PullRequest {{
       isDraft mergeable mergeStateStatus reviewDecision {_REVIEWS} {_THREAD_STATES} {_CHECKS}
+      {_MERGE_QUEUE}
     }}
   }}
 }}"""
@@ -79,6 +91,7 @@ COMMIT_CHECKS = f"""query($owner: String!, $name: String!, $oid: GitObjectID!) {
   repository(owner: $owner, name: $name) {{ object(oid: $oid) {{ ... on Commit {{ {_COMMIT} }} }} }}
 }}"""
 MORE_CONTEXTS = _later_pages("StatusCheckRollup", _CONTEXTS)
+MORE_SUITES = _later_pages("Commit", _SUITES)
 MORE_RULES = _later_pages("Ref", _RULES)
 MORE_REVIEWS = _later_pages("PullRequest", _REVIEWS)
 MORE_THREAD_STATES = _later_pages("PullRequest", _THREAD_STATES)

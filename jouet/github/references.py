@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from jouet.base.caller import Caller
 from jouet.github.answers import Node
 from jouet.github.client import Client
-from jouet.github.remotes import Host
+from jouet.github.hosts import Host
 
 BATCH = 80
 

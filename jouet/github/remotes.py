@@ -1,110 +1,15 @@
-"""Find a checkout's GitHub repositories, the hosts that jouet may talk to, and their tokens."""
+"""Find the GitHub repositories behind a checkout's remotes, as `gh` does."""
 
 from __future__ import annotations
 
-import ipaddress
 import re
 from dataclasses import dataclass
 from typing import NamedTuple
-from urllib.parse import urlsplit
 
 from jouet.base import subprocesses
-from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
-from jouet.base.settings import GITHUB_API_URL
+from jouet.github.hosts import HOW_TO_ADD, Host, default, known
 from jouet.store.checkout import Checkout
-
-PUBLIC = "github.com"
-OTHER_NAMES = {"ssh.github.com": PUBLIC, "www.github.com": PUBLIC}
-
-
-@dataclass(frozen=True, slots=True)
-class Host:
-    name: str
-    endpoint: str
-    configured: bool = False
-    loopback: bool = False
-
-
-def known(caller: Caller) -> dict[str, Host]:
-    """The hosts by the names that remotes use. A remote can choose among them, never add one."""
-    url = caller.settings[GITHUB_API_URL].strip()
-    hosts = {PUBLIC: Host(PUBLIC, "https://api.github.com/graphql", configured=not url)}
-    if url:
-        host = _configured(url)
-        hosts[host.name] = host
-    return hosts | {other: hosts[name] for other, name in OTHER_NAMES.items()}
-
-
-def _configured(url: str) -> Host:
-    wrong = Precondition(
-        f"{GITHUB_API_URL.variable} must be an https URL with no user name or query",
-        hint="plain http is for loopback only",
-    )
-    try:
-        parts = urlsplit(url)
-        name, _ = parts.hostname or "", parts.port
-    except ValueError:
-        raise wrong from None
-    loopback = _is_loopback(name)
-    private = parts.scheme == "https" or (parts.scheme == "http" and loopback)
-    if not (name and private) or "@" in parts.netloc or "\\" in url or parts.query:
-        raise wrong
-    path = parts.path.rstrip("/").removesuffix("/graphql").removesuffix("/v3")
-    if loopback:
-        name = PUBLIC
-    elif name.startswith("api.") and not path:
-        name = name.removeprefix("api.")
-    else:
-        path = path or "/api"
-    endpoint = f"{parts.scheme}://{parts.netloc}{path}/graphql"
-    return Host(name, endpoint, configured=True, loopback=loopback)
-
-
-def _is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
-
-
-def token(host: Host, caller: Caller, seconds: float) -> str:
-    variables = ["JOUET_GITHUB_TOKEN"] if host.configured else []
-    # These two are github.com's, except in an Actions job on an Enterprise server.
-    server = caller.env.get("GITHUB_SERVER_URL") or f"https://{PUBLIC}"
-    if server.rstrip("/").lower() == f"https://{host.name}":
-        variables += ["GH_TOKEN", "GITHUB_TOKEN"]
-    for variable in variables:
-        if value := caller.env.get(variable, "").strip():
-            return _checked(value, variable)
-    if value := _from_gh(host, caller, seconds):
-        return _checked(value, "the output of `gh auth token`")
-    either = f"set {variables[0]} or " if variables else ""
-    raise Precondition(
-        f"no GitHub token for {host.name}",
-        hint=f"{either}run `gh auth login --hostname {host.name}`",
-    )
-
-
-def _from_gh(host: Host, caller: Caller, seconds: float) -> str:
-    if not subprocesses.installed("gh", caller.env):
-        return ""
-    # gh would hand back these variables, which were just found to be another host's.
-    env = {name: caller.env[name] for name in caller.env.keys() - {"GH_TOKEN", "GITHUB_TOKEN"}}
-    argv = ["gh", "auth", "token", "--hostname", host.name]
-    try:
-        said = subprocesses.ask(argv, cwd=caller.cwd, env=env, seconds=round(seconds, 1))
-    except subprocesses.Refused:
-        return ""
-    return said.decode(errors="replace").strip()
-
-
-def _checked(value: str, source: str) -> str:
-    # An HTTP library would quote the whole header in its complaint.
-    if not re.fullmatch(r"[!-~]+", value):
-        raise Precondition(f"{source} is not a token: it has spaces or unusual characters")
-    return value
-
 
 OWNER_AND_NAME = r"(?P<owner>[\w.-]+)/(?P<name>[\w.-]+?)"
 _HOST = r"(?:[^/]*@)?(?P<host>\w[\w.-]*)"
@@ -129,6 +34,10 @@ class Project:
         return {"owner": self.owner, "name": self.name}
 
 
+class NoRemote(Precondition):
+    """The repository is not on GitHub, so it has no pull request to report."""
+
+
 class Head(NamedTuple):
     """A branch on GitHub that a local branch may have been pushed to."""
 
@@ -149,6 +58,19 @@ class Remotes:
         self.pushed: dict[str, Project] = {}
         if any(key.startswith("remote.") for key in self.config):
             self._read_remotes()
+        self.named = self._named_in_environment()
+        if self.named and not self.fetched:
+            self.fetched = self.pushed = {"origin": self.named}
+
+    def _named_in_environment(self) -> Project | None:
+        caller = self.checkout.caller
+        if not (name := caller.env.get("GH_REPO", "").strip()):
+            return None
+        if re.fullmatch(OWNER_AND_NAME, name, re.ASCII):
+            return Project(default(caller), *name.split("/"))
+        if project := self.parse(name) or self.parse(f"https://{name}"):
+            return project
+        raise Precondition("GH_REPO is not a repository", hint="write it as [HOST/]OWNER/NAME")
 
     def _read_remotes(self) -> None:
         # `git remote -v` applies insteadOf. If that leads to a mirror, the URL as written counts.
@@ -171,9 +93,7 @@ class Remotes:
 
     def require(self) -> None:
         if not self.fetched:
-            raise Precondition(
-                "no GitHub remote", hint="for GitHub Enterprise, set JOUET_GITHUB_API_URL"
-            )
+            raise NoRemote("no GitHub remote", hint=HOW_TO_ADD)
 
     def bases(self) -> list[Project]:
         """Where pull requests may live, the likeliest first."""
@@ -182,7 +102,9 @@ class Remotes:
         return list(filter(None, likely)) or list(self.fetched.values())[:1]
 
     def chosen_base(self) -> Project | None:
-        """What `gh repo set-default` chose, else `upstream`, if there is either."""
+        """What `GH_REPO` names or `gh repo set-default` chose, else `upstream`, if there is one."""
+        if self.named:
+            return self.named
         for name, project in self.fetched.items():
             chosen = self.config.get(f"remote.{name}.gh-resolved", "")
             if chosen == "base":

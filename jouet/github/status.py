@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+import msgspec
 from msgspec.structs import replace
 
 from jouet.base.errors import Remote
 from jouet.base.text import count, some
 from jouet.github import queries
-from jouet.github.answers import Actor, ById, Node, Page, login
-from jouet.github.checks import Checked, Checks, read
+from jouet.github.answers import Actor, ById, Node, Page, line, login
+from jouet.github.check_results import Checked, Checks, read
 from jouet.github.client import Client
 from jouet.github.find_pull_request import Found, Lookup
 from jouet.github.pull_request import Attention, PullRequest
@@ -30,6 +31,9 @@ class Standing:
     unresolved: int
     all_threads_read: bool
     checks: Checks
+    queue_entry: QueueEntry | None
+    left_queue_because: str | None
+    base_rules: list[str]
 
 
 def conflict(pr: Standing) -> str | None:
@@ -67,8 +71,25 @@ def draft(pr: Standing) -> str | None:
     return "not marked ready for review" if pr.draft else None
 
 
+def merge_queue(pr: Standing) -> str | None:
+    if pr.queue_entry:
+        return "it can't merge from the queue" if pr.queue_entry.state == "UNMERGEABLE" else None
+    reason = pr.left_queue_because
+    return f"it was taken out of the merge queue: {reason}" if reason else None
+
+
+def blocked(pr: Standing) -> str | None:
+    known = (conflict, checks_failing, checks_missing, changes_requested, draft)
+    waits = pr.checks.pending or pr.review_decision == "REVIEW_REQUIRED" or pr.queue_entry
+    if pr.merge_state != "BLOCKED" or waits or any(reason(pr) for reason in known):
+        return None
+    rules = f"; {pr.base} has these rules: {some(pr.base_rules)}" if pr.base_rules else ""
+    return f"GitHub blocks the merge, and only the pull request's page says why{rules}"
+
+
 def mergeable_unknown(pr: Standing) -> str | None:
-    return "GitHub is still working out if it merges" if pr.mergeable == "UNKNOWN" else None
+    unknown = "UNKNOWN" in (pr.mergeable, pr.merge_state) and not pr.queue_entry
+    return "GitHub is still working out if it merges" if unknown else None
 
 
 CODES = (
@@ -79,6 +100,8 @@ CODES = (
     unresolved_threads,
     behind_base,
     draft,
+    merge_queue,
+    blocked,
     mergeable_unknown,
 )
 
@@ -96,7 +119,30 @@ class ThreadState(Node):
     is_resolved: bool
 
 
+class QueueEntry(Node):
+    position: int
+    state: str
+
+
+class QueueEvent(Node):
+    kind: str = msgspec.field(name="__typename")
+    reason: str | None = None
+
+
+class QueueEvents(Node):
+    nodes: list[QueueEvent | None] | None
+
+    def removal(self) -> str | None:
+        """Why the pull request left the queue, if nothing was pushed since."""
+        last = next(filter(None, self.nodes or ()), None)
+        if last and last.kind == "RemovedFromMergeQueueEvent":
+            return line(last.reason or "no reason given").lower().replace("_", " ")
+        return None
+
+
 class Details(Checked):
+    merge_queue_entry: QueueEntry | None
+    timeline_items: QueueEvents
     is_draft: bool
     mergeable: str
     merge_state_status: str
@@ -143,6 +189,7 @@ def _status(client: Client, found: Found) -> PullRequest:
         what="review threads",
         id=found.id,
     )
+    rules = node.base_ref and node.base_ref.rules and node.base_ref.rules.nodes
     standing = Standing(
         base=pr.base,
         draft=node.is_draft,
@@ -153,11 +200,15 @@ def _status(client: Client, found: Found) -> PullRequest:
         unresolved=sum(not thread.is_resolved for thread in threads.items),
         all_threads_read=threads.whole,
         checks=checks,
+        queue_entry=node.merge_queue_entry,
+        left_queue_because=node.timeline_items.removal(),
+        base_rules=sorted({line(r.type).lower().replace("_", " ") for r in rules or () if r}),
     )
     return replace(
         pr,
         attention=needed(standing),
         pending=checks.pending,
+        queue_position=node.merge_queue_entry.position if node.merge_queue_entry else None,
         awaits_review=node.review_decision == "REVIEW_REQUIRED",
         notes=tuple(client.notes),
     )

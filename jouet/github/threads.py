@@ -10,7 +10,7 @@ from jouet.github import queries
 from jouet.github.answers import Actor, ById, Node, Page, Paged, line, login
 from jouet.github.client import Client
 from jouet.github.find_pull_request import Lookup
-from jouet.github.remotes import Host
+from jouet.github.hosts import Host
 from jouet.store.checkout import Checkout
 
 

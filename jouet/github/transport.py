@@ -18,7 +18,7 @@ from jouet import __version__
 from jouet.base.errors import Failed, Precondition, Remote
 from jouet.base.redact import REDACTED
 from jouet.github.answers import Answer, Garbled, Problem, RateLimited, Transient, line
-from jouet.github.remotes import Host
+from jouet.github.hosts import Host
 
 MAX_RESPONSE = 16 << 20
 UNSTATED_WAIT_SECONDS = 60

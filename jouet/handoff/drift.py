@@ -34,7 +34,8 @@ def branch(then: Handoff, now: Now) -> Iterator[Drift]:
 def head(then: Handoff, now: Now) -> Iterator[Drift]:
     old, new = then.head, now.facts.head
     if old and new and old.commit != new.commit:
-        yield Drift("head", _how_head_moved(now.repository, old, new))
+        same_branch = then.home_branch == now.facts.home_branch
+        yield Drift("head", _how_head_moved(now.repository, old, new, same_branch))
     elif old and not new:
         yield Drift("head", f"was at {old.commit[:12]}, now has no commits")
     elif new and not old:
@@ -127,13 +128,16 @@ def since(then: Handoff, now: Now) -> tuple[Drift, ...]:
     return tuple(drift for compare in COMPARISONS for drift in compare(then, now))
 
 
-def _how_head_moved(repository: Repository, old: Head, new: Head) -> str:
+def _how_head_moved(repository: Repository, old: Head, new: Head, same_branch: bool) -> str:
     was, at = old.commit[:12], new.commit[:12]
     span = f"{old.commit}...{new.commit}"
     done = repository.attempt("rev-list", "--left-right", "--count", span, "--")
     if done.returncode:
         return f"was at {was}, which this repository doesn't have; now at {at}"
     lost, gained = map(int, done.stdout.split())
+    if not same_branch:
+        lacks = f"lacks {count(lost, 'commit')} of the handoff's and has {gained} of its own"
+        return f"this is another branch, which {lacks} ({was}...{at})"
     if not lost:
         return f"{count(gained, 'new commit')} since the handoff ({was}..{at})"
     if not gained:

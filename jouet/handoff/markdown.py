@@ -68,6 +68,7 @@ def pull_request(handoff: Handoff) -> Iterator[Section]:
         needs = [f"{code(need.code)}: {literal(need.message)}" for need in pr.attention]
         needs += [f"still running: {literal(some(pr.pending))}"] * bool(pr.pending)
         needs += ["a review is required"] * pr.awaits_review
+        needs += ["it is in the merge queue"] * (pr.queue_position is not None)
         yield Section("PR", text, [*needs, *map(literal, pr.notes)])
 
 

@@ -78,8 +78,8 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
         facts = gather.facts(repository, status, leaving_out=own_file)
         pr = asking_github.result()
 
-    if session is None and not request.automatic:
-        missing.append("checks: no session ID, so any listed are this worktree's latest")
+    if last_checks and session is None and not request.automatic:
+        missing.append("checks: no session ID, so those listed are this worktree's latest")
     changes, left_out = (
         _save_changes(checkout, id, own_file) if request.with_changes else (None, [])
     )
@@ -104,13 +104,14 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
 
 
 def _pull_request(checkout: Checkout, request: Request) -> PullRequest | None:
-    if request.automatic:
-        raise Failed("an automatic handoff doesn't ask GitHub")
-    if not request.pr:
-        raise Failed("skipped with --no-pr")
+    if request.automatic or not request.pr:
+        return None
+    from jouet.github.remotes import NoRemote
     from jouet.github.status import of_branch
 
-    return of_branch(checkout)
+    with suppress(NoRemote):
+        return of_branch(checkout)
+    return None
 
 
 def _save_changes(

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from jouet.base import files
+from jouet.base.documents import dig
 from jouet.base.records import Record
 from jouet.base.redact import redact
 from jouet.base.settings import PITCHFORK_TIMEOUT_MS
@@ -42,6 +46,19 @@ class Row(Record, frozen=True):
 
 def configured(checkout: Checkout) -> bool:
     return any((checkout.root / name).exists() for name in CONFIGS)
+
+
+def retries(checkout: Checkout, daemon: Daemon) -> float:
+    """How often pitchfork starts it again after an error. Its listing doesn't say."""
+    name, times = daemon.id.rpartition("/")[2], 0.0
+    last_wins = sorted(CONFIGS, key=lambda file: ("/" not in file, "local" in file))
+    for path in filter(Path.exists, map(checkout.root.joinpath, last_wins)):
+        match dig(files.read_toml(path), "daemons", name, "retry"):
+            case True:
+                times = math.inf
+            case int(number):
+                times = number
+    return times
 
 
 def of_worktree(checkout: Checkout) -> list[Daemon] | None:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from jouet.base.errors import NotFound
 from jouet.base.text import some
 from jouet.github.answers import Garbled, Transient
-from jouet.github.checks import Checks, checks
+from jouet.github.check_results import Checks
+from jouet.github.checks import checks
 from jouet.jobs.waits import Patience
 from jouet.store.checkout import Checkout
 

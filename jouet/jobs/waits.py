@@ -57,9 +57,11 @@ class Patience:
 
 
 CLEAN_ENDS = ("stopped", "completed")
-ENDS = (*CLEAN_ENDS, "failed", "errored", "available", "disabled")
+ENDS = (*CLEAN_ENDS, "failed", "available", "disabled")
 DAEMON_PAUSES = (0.2, 2)
 DAEMON_FAULTS = 3
+# pitchfork looks for daemons to retry every ten seconds.
+RETRY_SECONDS = 12
 
 
 def ended(checkout: Checkout, job: Job, patience: Patience) -> Job:
@@ -86,7 +88,7 @@ def exited(pid: int, patience: Patience) -> bool:
 
 def stopped(checkout: Checkout, which: str, patience: Patience) -> Daemon:
     """As `pitchfork wait` does. A status that we don't know is an end if there is no process."""
-    faults = 0
+    faults, last_up = 0, 0.0
     while True:
         try:
             daemon = _daemon(checkout, which)
@@ -97,9 +99,15 @@ def stopped(checkout: Checkout, which: str, patience: Patience) -> Daemon:
         else:
             faults = 0
             on_its_way = daemon.pid or daemon.status in (*daemons.UP, "stopping")
-            if daemon.status in ENDS or not on_its_way:
+            if daemon.status == "errored":
+                # Attempts that fail at once go unseen, so each of them gets its time.
+                if patience.spent - last_up >= daemons.retries(checkout, daemon) * RETRY_SECONDS:
+                    return daemon
+                state = f"daemon {daemon.id} has errored, and pitchfork may retry it"
+            elif daemon.status in ENDS or not on_its_way:
                 return daemon
-            state = f"daemon {daemon.id} is still {daemon.status}"
+            else:
+                state, last_up = f"daemon {daemon.id} is still {daemon.status}", patience.spent
         patience.pause(state, *DAEMON_PAUSES)
 
 

@@ -132,6 +132,8 @@ def _lines(note: Served) -> Iterator[str]:
         yield printable(f"BROKEN, don't follow this skill: {note.objection}")
     elif note.changed:
         yield printable(f"STALE, check it against the code: {', '.join(map(str, note.changed))}")
+        if note.kind in ("rule", "behavior"):
+            yield "That change may have broken it. If so, tell the user."
     for line in note.body.strip().splitlines():
         yield f"  {printable(line.expandtabs(4))}".rstrip()
     if note.moved:

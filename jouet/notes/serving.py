@@ -116,18 +116,27 @@ def held(path: Path) -> list[Served]:
 
 
 def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Answer:
-    """Those of `rules_on` that are fresh or violated, and that the session has not had."""
+    """Those of `rules_on` that the session has not had.
+
+    A stale one is among them, since a change to the code that it protects may have broken it.
+    """
     with served_in_session.memory(caller, session) as marks:
-        answer = _choose(caller, found, marks, None)
         # The session's own edit makes a rule stale, which is no sign that it was missed.
         wanted = _first_time("wanted", [id for id in _stale(found) if id not in marks], marks)
+        answer = _choose(caller, found, marks, None, (*SERVED_UNASKED, "stale"))
     if answer.notes or answer.left_out or wanted:
         _record(caller, answer, wanted, session, "edit")
     return answer
 
 
-def _choose(caller: Caller, found: Sequence[Served], marks: set[str], budget: int | None) -> Answer:
-    usable = [note for note in found if note.status in SERVED_UNASKED]
+def _choose(
+    caller: Caller,
+    found: Sequence[Served],
+    marks: set[str],
+    budget: int | None,
+    statuses: Sequence[str] = SERVED_UNASKED,
+) -> Answer:
+    usable = [note for note in found if note.status in statuses]
     new = [note for note in usable if _mark(note) not in marks]
     if not new:
         return Answer(miss="already_served" if usable else None)
@@ -179,13 +188,11 @@ def _encodable(text: str) -> str:
 def _record(
     caller: Caller, answer: Answer, wanted: tuple[str, ...], session: str | None, via: str
 ) -> None:
-    assert caller.worktree
-    root = caller.worktree.root
     entry = usage.Serving(
         at=round(caller.clock(), 3),
         session=session,
         via=via,
-        served={n.id: usage.reading(root, n) if n.status == "fresh" else {} for n in answer.notes},
+        served={n.id: {} for n in answer.notes},
         wanted=wanted,
         tokens=tokens(answer),
         miss=answer.miss,

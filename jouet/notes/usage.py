@@ -1,4 +1,4 @@
-"""Log which notes were served, and estimate the reading that they saved.
+"""Log which notes were served, and what became of them.
 
 It never holds the text of a request.
 """
@@ -8,17 +8,15 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 
-from jouet.agents import NAMES
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.journal import Journal
 from jouet.base.records import Moment, Record
-from jouet.notes.answer import BYTES_PER_TOKEN, Miss, Served
+from jouet.notes.answer import Miss
 
 SEGMENT_BYTES = 1 << 20
 SEGMENTS_KEPT = 8
@@ -35,7 +33,7 @@ class Serving(Entry, frozen=True, kw_only=True, tag="serving"):
     via: str
     """`prompt` or `edit` for a hook, `lookup`, or the door through which `orient` was asked."""
     served: dict[str, dict[str, int]] = msgspec.field(default_factory=dict)
-    """For each note, the tokens of each file that the model might have read in its place."""
+    """The keys are the ids of the notes."""
     wanted: tuple[str, ...] = ()
     tokens: int = 0
     miss: Miss | None = None
@@ -97,47 +95,5 @@ def _journal(caller: Caller) -> Journal:
     return Journal(caller.worktree.common_dir / "jouet/notes-usage", SEGMENT_BYTES, SEGMENTS_KEPT)
 
 
-MAX_FILES = 5
-MAX_FILE_TOKENS = 6000
-# A note on an agent's own configuration saves a wrong action, not a read.
-NEVER_READ = (*(f".{agent}/" for agent in NAMES), ".jouet/", ".mcp.json")
-
-
-class Saving(msgspec.Struct, frozen=True):
-    basis: str
-    """`upper_bound` counts every note served, `confirmed` those that a session acted on."""
-    reading_tokens: int
-    served_tokens: int
-    net_tokens: int
-    estimate: bool = True
-    learning_tokens: int = 0
-    """What the runner spent on writing and keeping the notes."""
-
-
-def reading(root: Path, note: Served) -> dict[str, int]:
-    """The tokens of each file that a model without `note` might have read."""
-    paths = dict.fromkeys(dep.path for dep in note.deps if not dep.path.startswith(NEVER_READ))
-    sizes = {}
-    for path in list(paths)[:MAX_FILES]:
-        with suppress(OSError, ValueError):
-            sizes[path] = min((root / path).stat().st_size // BYTES_PER_TOKEN, MAX_FILE_TOKENS)
-    return sizes
-
-
 def latest_verdicts(assessments: Sequence[Assessed]) -> dict[tuple[str | None, str], str]:
     return {(each.session, each.id): each.verdict for each in reversed(assessments)}
-
-
-def estimate(servings: Sequence[Serving], assessments: Sequence[Assessed], learning: int) -> Saving:
-    """Both are newest first. A session would have read a file once, however many notes name it."""
-    verdicts = latest_verdicts(assessments)
-    reads = {
-        (serving.session or serving.at, path): tokens
-        for serving in servings
-        for id, files in serving.served.items()
-        if not verdicts or verdicts.get((serving.session, id)) == "confirmed"
-        for path, tokens in files.items()
-    }
-    avoided, spent = sum(reads.values()), sum(serving.tokens for serving in servings)
-    basis = "confirmed" if verdicts else "upper_bound"
-    return Saving(basis, avoided, spent, avoided - spent - learning, learning_tokens=learning)

@@ -33,7 +33,9 @@ class Report(msgspec.Struct, frozen=True):
     assessments: dict[str, int]
     most_served: list[Tally]
     most_wanted: list[Tally]
-    saving: usage.Saving
+    served_tokens: int
+    learning_tokens: int
+    """What the runner spent on writing and keeping the notes."""
 
 
 def report(caller: Caller, days: int, learning_tokens: int = 0) -> Report:
@@ -56,7 +58,8 @@ def report(caller: Caller, days: int, learning_tokens: int = 0) -> Report:
         assessments=dict(Counter(usage.latest_verdicts(assessed).values()).most_common()),
         most_served=_most(caller, served),
         most_wanted=_most(caller, wanted),
-        saving=usage.estimate(servings, assessed, learning_tokens),
+        served_tokens=sum(serving.tokens for serving in servings),
+        learning_tokens=learning_tokens,
     )
 
 

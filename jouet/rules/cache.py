@@ -20,6 +20,7 @@ from jouet.base.places import Worktree
 from jouet.rules import trust_location
 from jouet.rules.rule import Match, Notice, Rule
 from jouet.shell.model import Line
+from jouet.shell.programs import unversioned
 
 # A file's times move in ticks, so a second edit this soon after the first may leave them as is.
 SETTLING_SECONDS = 0.05
@@ -145,7 +146,8 @@ def _look_up(index: Index, line: Line | None) -> Iterator[int]:
     yield from (place for _, place in index.get(ANY_PROGRAM, ()))
     for command in line.commands if line else ():
         words = {"", *command.argv, *command.subcommands}
-        yield from (place for word, place in index.get(command.program, ()) if word in words)
+        for program in {command.program, unversioned(command.program)}:
+            yield from (place for word, place in index.get(program, ()) if word in words)
         for wrapper in command.wrappers:
             yield from (place for _, place in index.get(wrapper.partition(" ")[0], ()))
 

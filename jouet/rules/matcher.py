@@ -11,6 +11,7 @@ from jouet import shell
 from jouet.rules.rule import Match
 from jouet.rules.verdict import Case
 from jouet.shell.model import Command, Flag
+from jouet.shell.programs import unversioned
 
 TEXT_BUDGET_SECONDS = 0.05
 MAX_TEXT = 1 << 17
@@ -73,13 +74,14 @@ def _fits_input(match: Match, case: Case) -> bool:
 
 
 def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, Command]:
+    named = [_as_named(match, command) for command in commands]
     partners = {
         place
-        for place, command in enumerate(commands if match.with_ else ())
+        for place, command in enumerate(named if match.with_ else ())
         if any(_after(*_unwrap(name, command)) is not None for name in match.with_)
     }
     chosen = {}
-    for place, command in enumerate(commands):
+    for place, command in enumerate(named):
         if match.with_ and partners <= {place}:
             continue
         if any(_after(*_unwrap(name, command)) is not None for name in match.unless_command):
@@ -87,8 +89,20 @@ def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, C
         if match.value_flags:
             command = shell.reread(command, match.value_flags)
         if any(_meets(match, phrase, command, case) for phrase in match.command or ("",)):
-            chosen[place] = command
+            chosen[place] = command._replace(program=commands[place].program)
     return chosen
+
+
+def _as_named(match: Match, command: Command) -> Command:
+    """`pip3 install` is a `pip install`, unless the rule is about one exact way of typing it."""
+    name = unversioned(command.program)
+    if name == command.program or match.exact_flags is not None:
+        return command
+    phrases = (*match.command, *match.with_, *match.unless_command)
+    if any(phrase.partition(" ")[0] == command.program for phrase in phrases):
+        return command
+    is_meant = any(phrase.startswith(f"{name} ") for phrase in phrases)
+    return command._replace(program=name) if is_meant else command
 
 
 def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:

@@ -148,17 +148,19 @@ def _examples(table: object, matches: tuple[Match, ...]) -> Iterator[Example]:
 
 
 def _spelled_out(entry: str, matches: tuple[Match, ...]) -> Table:
-    """A plain example is a command, unless the rule is only about the text of other tools."""
+    """A plain example is a command, unless the rule is only about other tools' text or paths."""
     if not (matches and all(map(_is_about_input, matches))):
         return {"command": entry}
-    tool, paths = (*matches[0].tool, "edit")[0], matches[0].paths[:1]
-    return {"tool": _fitting(tool), "paths": list(map(_fitting, paths)), "text": entry}
+    tool, paths = _fitting((*matches[0].tool, "edit")[0]), matches[0].paths[:1]
+    if matches[0].text:
+        return {"tool": tool, "paths": list(map(_fitting, paths)), "text": entry}
+    return {"tool": tool, "paths": entry} if paths else {"tool": entry}
 
 
 def _is_about_input(match: Match) -> bool:
     if match.tool:
-        return bool(match.text) and not any(map(never_fires.may_be_shell, match.tool))
-    return bool(match.text and match.paths) and match._replace(paths=(), text=()) == Match()
+        return not any(map(never_fires.may_be_shell, match.tool))
+    return bool(match.paths) and match._replace(paths=(), text=()) == Match()
 
 
 def _fitting(glob: str) -> str:

@@ -10,6 +10,9 @@ from jouet.base import user_wrappers
 from jouet.base.user_wrappers import UserWrapper
 
 Named = tuple[UserWrapper, ...]
+INSTALLED_BY_VERSION = frozenset(
+    ("bundle", "gem", "lua", "perl", "php", "pip", "pypy", "python", "rake", "ruby")
+)
 
 
 class Usage:
@@ -43,7 +46,7 @@ UNKNOWN = Usage("%unknown")
 
 
 def usage(program: str) -> Usage:
-    name = "python" if is_python(program) else program
+    name = "python" if is_python(program) else unversioned(program)
     known = name in _rows(user_wrappers.current()) and " " not in name
     return subcommand_usage((name,)) if known else UNKNOWN
 
@@ -102,5 +105,11 @@ def _all_flags() -> set[str]:
     return Usage(" ".join(_built_in_rows().values())).flags
 
 
+def unversioned(program: str) -> str:
+    """`pip` for `pip3` or `pip3.12`. In other names, such as `base64`, a number is no version."""
+    name = program.rstrip("0123456789.").removesuffix("-")
+    return name if name in INSTALLED_BY_VERSION else program
+
+
 def is_python(program: str) -> bool:
-    return program.rstrip("0123456789.") in ("python", "pypy")
+    return unversioned(program) in ("python", "pypy")

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from jouet.base.errors import Remote
-from jouet.github import remotes, status
+from jouet.github import hosts, status
 from jouet.github.client import Client
 from jouet.github.transport import MAX_RESPONSE
 from tests.support.github import TOKEN, Reply
@@ -13,7 +13,7 @@ LIMITED = {"errors": [{"type": "RATE_LIMITED", "message": "slow down"}]}
 
 
 def client_and_host(checkout):
-    return Client(checkout.caller), remotes.known(checkout.caller)["github.com"]
+    return Client(checkout.caller), hosts.known(checkout.caller)["github.com"]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,11 @@
+from datetime import UTC, datetime
+
 import pytest
 
 from jouet.base.errors import Precondition, Remote
 from jouet.github import checks, status
-from tests.support.github import check_run, commit_status, review, ruleset
+from jouet.github.check_results import Checks
+from tests.support.github import ACTIONS, check_run, commit_status, review, ruleset, suite
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 HOSTILE = f"x\n## Drift\r\n\x1b[2J\u202e <!-- ` {SECRET}"
@@ -71,7 +74,7 @@ def test_a_rerun_counts_once_but_a_namesake_in_another_workflow_counts_too(githu
     ]
     head = github.pull_request("feature", checks=runs)["headRefOid"]
 
-    assert checks.checks(here(), None) == checks.Checks(
+    assert checks.checks(here(), None) == Checks(
         head, ("build", "flaky"), ("build", "deploy"), ("slow",), ("cla",)
     )
 
@@ -149,7 +152,7 @@ def test_without_an_open_pull_request_the_checks_are_those_of_head(github, here,
 
     github.commit(head, {"test": "IN_PROGRESS"})
 
-    assert checks.checks(here(), None) == checks.Checks(head, pending=("test",))
+    assert checks.checks(here(), None) == Checks(head, pending=("test",))
     assert checks.checks(here(), "1").passed == ("old",)
 
 
@@ -204,3 +207,88 @@ def test_hostile_text_stays_text(github, jouet, command):
     assert all(line.isprintable() and not line.startswith("## Drift") for line in text.split("\n"))
     assert SECRET not in text + data
     assert "\\u001b" not in data
+
+
+def test_a_merge_that_github_blocks_is_never_called_fine(github, jouet):
+    rules = [{"type": "REQUIRED_SIGNATURES"}]
+    github.pull_request("main", mergeStateStatus="BLOCKED", base={"rules": rules})
+
+    said = jouet("pr", "status").out
+
+    assert "`blocked`: GitHub blocks the merge" in said
+    assert "required signatures" in said
+    assert "Nothing needs" not in said
+
+
+def test_the_merge_queue_is_read(github, jouet):
+    removed = {"__typename": "RemovedFromMergeQueueEvent", "reason": "failed_checks"}
+    pushed = {"__typename": "PullRequestCommit"}
+    waiting = {"position": 2, "state": "QUEUED"}
+    github.pull_request("a", mergeStateStatus="BLOCKED", mergeQueueEntry=waiting)
+    github.pull_request("b", mergeQueueEntry={"position": 1, "state": "UNMERGEABLE"})
+    github.pull_request("c", timelineItems=[removed])
+    github.pull_request("d", timelineItems=[removed, pushed])
+
+    said = [jouet("pr", "status", which).out.splitlines()[1] for which in "1234"]
+
+    assert said == [
+        "- in the merge queue, at position 2",
+        "- `merge_queue`: it can't merge from the queue",
+        "- `merge_queue`: it was taken out of the merge queue: failed checks",
+        "Nothing needs attention.",
+    ]
+
+
+def with_checks(github, here, runs, suites=(), **fields):
+    github.commit(github.pull_request("feature", **fields)["headRefOid"], runs, suites)
+    return checks.checks(here(), None)
+
+
+def test_a_suite_that_has_not_started_is_waited_for(github, here, jouet):
+    now = datetime.now(UTC).isoformat()
+    suites = [
+        suite("QUEUED"),
+        suite("QUEUED", 2, app={"databaseId": 2, "slug": "starting"}, created=now),
+        suite("QUEUED", 3, app={"databaseId": 3, "slug": "dormant"}),
+    ]
+
+    found = with_checks(github, here, [commit_status("cla", "SUCCESS")], suites)
+
+    assert (found.passed, found.pending) == (("cla",), ("CI", "starting"))
+    jouet("wait", "ci", "--timeout", "0", code=124)
+
+
+@pytest.mark.parametrize(
+    ("second", "suites", "failing"),
+    [
+        ({"minutes": (1, 9)}, [], ("test",)),
+        ({"minutes": (6, 9)}, [suite("FAILURE")], ("CI",)),
+        ({"minutes": (6, 9)}, [suite("SUCCESS")], ()),
+        ({"minutes": (1, 9), "in_suite": 2}, [suite("FAILURE"), suite("SUCCESS", 2)], ()),
+    ],
+    ids=["side by side", "one after the other", "run again", "a new run of the workflow"],
+)
+def test_a_failed_job_is_not_hidden_by_a_namesake(github, here, second, suites, failing):
+    runs = [check_run("test", "FAILURE", minutes=(0, 5)), check_run("test", "SUCCESS", 2, **second)]
+
+    assert with_checks(github, here, runs, suites).failing == failing
+
+
+def test_a_workflow_that_could_not_start_has_failed(github, here):
+    runs = [commit_status("cla", "SUCCESS")]
+
+    assert with_checks(github, here, runs, [suite("STARTUP_FAILURE")]).failing == ("CI",)
+
+
+@pytest.mark.parametrize(
+    "base",
+    [
+        {"rules": [ruleset("test", "lint", app=ACTIONS["databaseId"])]},
+        {"branchProtectionRule": {"requiredStatusChecks": [{"context": "test", "app": ACTIONS}]}},
+    ],
+)
+def test_a_required_check_must_come_from_its_app(github, here, base):
+    other = {"databaseId": 7, "slug": "other"}
+    runs = [check_run("test", "SUCCESS", app=other), check_run("lint", "SUCCESS")]
+
+    assert with_checks(github, here, runs, base=base).missing == ("test",)

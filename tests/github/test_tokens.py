@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from jouet.base.errors import Precondition, Remote
-from jouet.github import remotes, status
+from jouet.github import hosts, status
 from jouet.github.remotes import Remotes
 from tests.support.github import TOKEN, GitHub, Reply
 from tests.support.sandbox import run
@@ -13,7 +13,7 @@ ENTERPRISE = "https://git.example.invalid"
 
 
 def token_for(name, checkout):
-    return remotes.token(remotes.known(checkout.caller)[name], checkout.caller, 10)
+    return hosts.token(hosts.known(checkout.caller)[name], checkout.caller, 10)
 
 
 def test_the_order_of_tokens(here, program):
@@ -58,7 +58,7 @@ def test_an_enterprise_remote_uses_the_configured_api(here, repo, url, endpoint)
 )
 def test_an_unsafe_api_url_is_refused(here, url):
     with pytest.raises(Precondition, match="must be an https URL"):
-        remotes.known(here(JOUET_GITHUB_API_URL=url).caller)
+        hosts.known(here(JOUET_GITHUB_API_URL=url).caller)
 
 
 def test_the_url_may_end_in_graphql(github, here):
@@ -96,3 +96,34 @@ def test_no_token_is_found_out_without_loading_gql(github, repo, program):
     assert "no GitHub token for github.com" in said
     assert "import 'jouet.github.client'" in said
     assert "import 'gql'" not in said
+
+
+@pytest.mark.parametrize("named_by", ["GH_HOST", "GH_REPO", "hosts.yml"])
+@pytest.mark.parametrize(
+    ("host", "endpoint", "token"),
+    [
+        ("git.example.invalid", "https://git.example.invalid/api/graphql", "company"),
+        ("acme.ghe.com", "https://api.acme.ghe.com/graphql", "public"),
+    ],
+)
+def test_a_host_that_gh_knows_is_known(here, repo, home, named_by, host, endpoint, token):
+    repo.git("remote", "add", "origin", f"https://{host}/acme/widgets.git")
+    env = {"GH_TOKEN": "public", "GH_ENTERPRISE_TOKEN": "company"}
+    with pytest.raises(Precondition, match="no GitHub remote"):
+        Remotes(here(**env)).bases()
+    if named_by == "hosts.yml":
+        (home / "hosts.yml").write_text(f"github.com:\n    user: me\n{host}:\n    user: me\n")
+    values = {"GH_HOST": host, "GH_REPO": f"{host}/acme/widgets"}
+    env |= {named_by: values[named_by]} if named_by in values else {"GH_CONFIG_DIR": str(home)}
+
+    assert Remotes(here(**env)).bases()[0].host.endpoint == endpoint
+    assert token_for(host, here(**env)) == token
+
+
+def test_gh_repo_names_the_repository_of_a_number(github, jouet):
+    github.pull_request("main", into="acme/other")
+
+    said = jouet("pr", "status", "1", env={"GH_REPO": "acme/other"}).out
+
+    assert said.startswith("acme/other#1 (open)")
+    assert "GH_REPO is not" in jouet("pr", "status", env={"GH_REPO": "other"}, code=4).err

@@ -107,6 +107,14 @@ def test_a_daemon_between_two_processes_has_not_stopped(jouet, pitchfork):
     assert "still restarting" in jouet("wait", "daemon", "api", "--timeout", "0", code=124).err
 
 
+@pytest.mark.parametrize("retry", ["3", "true"])
+def test_a_daemon_that_pitchfork_will_retry_is_waited_for(jouet, repo, pitchfork, retry):
+    (repo / "pitchfork.local.toml").write_text(f"[daemons.api]\nretry = {retry}\n")
+    pitchfork.lists(daemon("repo/api", "errored", error="exit code 7"))
+
+    assert "may retry" in jouet("wait", "daemon", "api", "--timeout", "0", code=124).err
+
+
 def test_a_daemon_that_errored_fails_the_wait(jouet, pitchfork):
     pitchfork.lists(daemon("repo/api", "errored", error="exit code 7"), daemon("global/db"))
 

@@ -125,20 +125,14 @@ def test_usage_explains_each_miss_and_keeps_no_request(repo, note, jouet):
     assert found["most_served"] == found["most_wanted"] == [tally]
     assert "sourdough" not in journal.read_text()
     assert usage.served_in(caller_in(repo), "one") == [note.id]
-    assert "upper bound" in jouet("notes", "usage").out
+    assert "saving" not in jouet("notes", "usage").out
 
 
-def test_the_saving_is_an_upper_bound_until_sessions_are_assessed(repo, note):
-    caller, read = caller_in(repo), len(CART) // 4
+def test_usage_gives_what_was_served_and_claims_no_saving(repo, note):
+    caller = caller_in(repo)
     spent = sum(block.tokens(orient(repo, session=id)) for id in ("one", "one", "two"))
 
-    before = report(caller, 1).saving
-    usage.assessed(caller, "one", note.id, "confirmed")
-    usage.assessed(caller, "two", note.id, "unused")
-    after = report(caller, 1).saving
-
-    assert (before.basis, before.net_tokens) == ("upper_bound", 2 * read - spent)
-    assert (after.basis, after.net_tokens) == ("confirmed", read - spent)
+    assert report(caller, 1).served_tokens == spent > 0
     later = caller.clock() + 2 * 86400
     caller.clock = lambda: later
     assert (report(caller, 1).requests, report(caller, 3).requests) == (0, 3)

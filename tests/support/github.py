@@ -14,29 +14,47 @@ __all__ = ["Reply", "github"]
 
 TOKEN = "sesame-for-tests"
 PROJECT = "acme/widgets"
+ACTIONS = {"databaseId": 15368, "slug": "github-actions"}
 RUNNING = ("QUEUED", "IN_PROGRESS")
 
 
-def check_run(name, result, id=1, workflow="CI"):
+def suite(result="SUCCESS", id=1, workflow="CI", app=ACTIONS, created="2026-01-01T00:00:00Z"):
     run = {"event": "pull_request", "workflow": {"name": workflow}}
+    return {
+        "databaseId": id,
+        "app": app,
+        "workflowRun": run if app is ACTIONS else None,
+        "createdAt": created,
+        **_progress(result),
+    }
+
+
+def check_run(name, result, id=1, workflow="CI", app=ACTIONS, minutes=None, in_suite=1):
+    start, end = [f"2026-01-01T00:{n:02}:00Z" for n in minutes] if minutes else (None, None)
     return {
         "__typename": "CheckRun",
         "databaseId": id,
         "name": name,
-        "status": result if result in RUNNING else "COMPLETED",
-        "conclusion": None if result in RUNNING else result,
-        "checkSuite": {"app": {"slug": "github-actions"}, "workflowRun": run},
+        "startedAt": start,
+        "completedAt": end,
+        "checkSuite": suite(id=in_suite, workflow=workflow, app=app),
+        **_progress(result),
     }
+
+
+def _progress(result):
+    running = result in RUNNING
+    return {"status": result if running else "COMPLETED", "conclusion": None if running else result}
 
 
 def commit_status(context, state):
     return {"__typename": "StatusContext", "context": context, "state": state}
 
 
-def ruleset(*contexts):
-    checks = [{"context": context} for context in contexts]
-    kind = "RequiredStatusChecksParameters"
-    return {"parameters": {"__typename": kind, "requiredStatusChecks": checks}}
+def ruleset(*contexts, app=None):
+    checks = [{"context": context, "integrationId": app} for context in contexts]
+    parameters = {"__typename": "RequiredStatusChecksParameters", "requiredStatusChecks": checks}
+    return {"type": "REQUIRED_STATUS_CHECKS", "parameters": parameters}
 
 
 def review(login, state):
@@ -98,13 +116,13 @@ class GitHub(Server):
             )
         return self.projects[name]
 
-    def commit(self, oid, checks=()):
+    def commit(self, oid, checks=(), suites=()):
         """Push a commit or replace its checks: `{name: result}`, or a list of nodes."""
         if isinstance(checks, dict):
             checks = [check_run(name, result) for name, result in checks.items()]
         rollup = self.node("StatusCheckRollup", contexts=checks) if checks else None
-        commit = self.commits.setdefault(oid, {"__typename": "Commit", "oid": oid})
-        commit["statusCheckRollup"] = rollup
+        commit = self.commits.setdefault(oid, self.node("Commit", oid=oid))
+        commit.update(statusCheckRollup=rollup, checkSuites=list(suites))
         return commit
 
     def thread(self, *bodies, **fields):

@@ -12,16 +12,11 @@ from jouet.cli.output import show
 from jouet.notes.learning import items
 from jouet.notes.usage_report import Report, report
 
-BASES = {
-    "upper_bound": "an upper bound, as no session has been assessed and every note counts",
-    "confirmed": "counting only the notes that a session was seen to act on",
-}
-
 
 def usage(
     days: Annotated[int, Option(min=1, max=36500, help="How far back to look.")] = 30,
 ) -> None:
-    """Show how often notes were served, why not, and an estimate of what they saved."""
+    """Show how often notes were served, why not, and what they cost."""
     caller = here.caller()
     found = report(caller, days, items.tokens(caller, days, set(work_kinds.learning())))
     show(found, "\n".join(lines(found)))
@@ -36,12 +31,11 @@ def lines(found: Report) -> Iterator[str]:
     yield f"At edits: {count(found.edit_deliveries, 'note')} delivered."
     if found.assessments:
         yield f"Assessed: {counts(found.assessments)}."
-    if (saved := found.saving).served_tokens or saved.learning_tokens:
-        learning = f" and {saved.learning_tokens:,} spent on learning" * bool(saved.learning_tokens)
-        yield (
-            f"Estimated saving: {saved.net_tokens:,} tokens ({saved.reading_tokens:,} not read, "
-            f"less {saved.served_tokens:,} served{learning}), {BASES[saved.basis]}."
+    if found.served_tokens or found.learning_tokens:
+        learning = f", and {found.learning_tokens:,} spent on learning" * bool(
+            found.learning_tokens
         )
+        yield f"Cost: about {found.served_tokens:,} tokens served{learning}."
     lists = {"Most served": found.most_served, "Most wanted while stale": found.most_wanted}
     for heading, tallies in lists.items():
         if tallies:

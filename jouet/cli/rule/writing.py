@@ -84,10 +84,10 @@ def new(
     script: Annotated[str, Option(help="A .lua file to copy, or Lua itself.")] = "",
     message: Annotated[str, Option(help="What the agent is told.")] = "",
     suggest: Annotated[str, Option(help="What it should do instead.")] = "",
-    fires: Annotated[
-        Words, Option(help="A command, or a tool's text, that it must fire on.")
+    fires: Annotated[Words, Option(help="A command, path or text that it must fire on.")] = None,
+    quiet: Annotated[
+        Words, Option(help="A command, path or text that it must leave alone.")
     ] = None,
-    quiet: Annotated[Words, Option(help="A command or text that it must leave alone.")] = None,
     why: Why = "",
     author: Author = "",
     file: Annotated[

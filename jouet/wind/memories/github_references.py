@@ -15,9 +15,9 @@ import msgspec
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition
-from jouet.github import references, remotes
+from jouet.github import hosts, references
+from jouet.github.hosts import OTHER_NAMES, PUBLIC
 from jouet.github.references import Reference, Release, State
-from jouet.github.remotes import OTHER_NAMES, PUBLIC
 from jouet.wind.memories.listing import SPAN
 
 # What GitHub said of each reference. An answer that is settled is never asked for again.
@@ -61,8 +61,8 @@ class Answers:
 
     def _ask(self, name: str, wanted: list[Reference], to_release: Collection[Reference]) -> None:
         caller, now = self._caller, self._caller.clock()
-        if not (host := remotes.known(caller).get(name)):
-            raise Failed("it is not the host that JOUET_GITHUB_API_URL names")
+        if not (host := hosts.known(caller).get(name)):
+            raise Failed(f"jouet doesn't know that host; {hosts.HOW_TO_ADD}")
         due = [reference for reference in wanted if self._state_is_due(self[reference])]
         for reference, state in references.states(caller, host, due):
             self[reference].state, self[reference].asked = state, now

@@ -15,7 +15,7 @@ from jouet.base.records import Record
 from jouet.base.redact import holds_secret, require_rules
 from jouet.base.settings import SHARE_REPLY_FOOTER, SHARE_REPO
 from jouet.base.text import count, printable, shorten
-from jouet.github import remotes
+from jouet.github import hosts
 from jouet.github.client import Client
 from jouet.github.posting import Board
 from jouet.github.remotes import OWNER_AND_NAME, Project
@@ -103,7 +103,7 @@ def _destination(caller: Caller) -> Project:
         problem = f"is {named!r}, not OWNER/NAME" if named else "is not set"
         hint = f'set `repo = "OWNER/NAME"` under [share], or {SHARE_REPO.variable}'
         raise Precondition(f"nothing was posted: share.repo {problem}", hint=hint)
-    host = next(host for host in remotes.known(caller).values() if host.configured)
+    host = next(host for host in hosts.known(caller).values() if host.configured)
     return Project(host, match["owner"], match["name"])
 
 

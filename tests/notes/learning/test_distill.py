@@ -195,7 +195,7 @@ def test_a_correction_is_verified_once_by_the_next_maintenance(home, shop):
     assert not maintenance.run(checkout_of(shop)).steps["verify"].items
 
 
-def test_what_the_runner_spent_here_comes_off_the_saving(home, shop, jouet):
+def test_what_the_runner_spent_here_is_shown(home, shop, jouet):
     ended(shop, debugging(home, shop))
     env = {"JOUET_WORK_RUNNER": "true", "JOUET_WORK_COMMAND": "echo nonsense"}
     caller = Caller(shop.path, os.environ | env, os.getpid(), time.time)
@@ -203,9 +203,7 @@ def test_what_the_runner_spent_here_comes_off_the_saving(home, shop, jouet):
     used = Spending(caller).today()
     Spending(caller).attribute(Queue(caller).add("review", "x", {}, project=str(shop.path)), 7)
 
-    saving = jouet("notes", "usage", "--json").json["saving"]
-
-    assert saving["learning_tokens"] == -saving["net_tokens"] == used > 0
+    assert jouet("notes", "usage", "--json").json["learning_tokens"] == used > 0
     assert items.tokens(caller_in(shop.clone("other")), 30, {"distill"}) == 0
     caller.clock = lambda: time.time() + 2 * 86_400
     assert items.tokens(caller, 1, {"distill"}) == 0
