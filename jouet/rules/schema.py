@@ -154,6 +154,8 @@ def _spelled_out(entry: str, matches: tuple[Match, ...]) -> Table:
     tool, paths = _fitting((*matches[0].tool, "edit")[0]), matches[0].paths[:1]
     if matches[0].text:
         return {"tool": tool, "paths": list(map(_fitting, paths)), "text": entry}
+    if " " in entry:
+        return {"command": entry}
     return {"tool": tool, "paths": entry} if paths else {"tool": entry}
 
 

@@ -172,3 +172,17 @@ def test_a_repositorys_rules_are_shown_and_need_a_yes(jouet, repo):
     assert listed(jouet)["no-destroy"]["status"] == "active"
     jouet("rule", "untrust")
     assert listed(jouet)["no-destroy"]["status"] == "untrusted"
+
+
+@pytest.mark.parametrize(
+    ("match", "fires", "quiet"),
+    [
+        ("--tool edit --paths uv.lock", "uv.lock", "README.md"),
+        ("--paths *.pem", "keys/a.pem", "cat a.pem"),
+        ("--tool mcp__db__*", "mcp__db__query", "mcp__docs__search"),
+    ],
+)
+def test_an_example_may_be_a_path_or_a_tool(jouet, match, fires, quiet):
+    jouet("rule", "new", "r", *match.split(), "--message", "M", "--fires", fires, "--quiet", quiet)
+
+    assert jouet("rule", "promote", "r").out == "r denies.\n"

@@ -37,6 +37,17 @@ def test_head_moved(repo, jouet, drift, command, said):
     assert drift()["head"].startswith(said)
 
 
+def test_a_sibling_branch_is_not_a_rewritten_one(repo, jouet):
+    sibling = repo.add_worktree("sibling")
+    sibling.commit({"a.txt": "a"})
+    jouet("handoff", cwd=sibling)
+    repo.commit({"b.txt": "b"})
+
+    said = jouet("pickup", "--from", "sibling", code=1).out
+
+    assert "another branch, which lacks 1 commit of the handoff's and has 1 of its own" in said
+
+
 def test_an_operation_starts_and_ends(repo, jouet, drift):
     jouet("handoff")
     repo.git("bisect", "start")

@@ -101,7 +101,7 @@ def test_the_session_comes_from_the_flag_then_the_environment(jouet):
 
     assert jouet("handoff", "--json", env=env).json["handoff"]["session"] == "ours"
     assert jouet("handoff", "--json", "--session", "s", env=env).json["handoff"]["session"] == "s"
-    assert "no session ID" in jouet("handoff").out
+    assert "Could not be gathered" not in jouet("handoff").out
 
 
 def test_a_file_that_is_no_handoff_is_never_overwritten(repo, jouet):

@@ -36,7 +36,7 @@ def test_neither_no_pr_nor_a_hook_asks_github(repo, jouet, github, feature):
     Session(repo, env=NO_WORKER).hook("session-end")
     assert jouet("pickup", "--json").json["handoff"]["automatic"]
 
-    assert "skipped with --no-pr" in jouet("handoff", "--no-pr").out
+    assert "PR" not in jouet("handoff", "--no-pr").out
     assert github.requests == []
 
 

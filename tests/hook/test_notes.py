@@ -107,6 +107,16 @@ def test_an_edit_gets_the_rule_that_it_is_about_to_make_stale(repo, note, agent)
     assert (usage.requests, usage.edit_deliveries, usage.most_wanted) == (0, 1, [])
 
 
+@pytest.mark.parametrize("agent", NAMES)
+def test_the_next_editor_hears_once_that_a_rule_s_code_has_changed(repo, note, agent):
+    repo.write(EDITED)
+    events = ("pre-tool", "post-tool") * 2
+
+    said = "".join(hook(repo, kind, **edit(agent=agent)) for kind in events)
+
+    assert said.count(note.body) == said.count("That change may have broken it") == 1
+
+
 def test_an_edit_in_another_worktree_is_judged_there(repo, note):
     other = repo.add_worktree("other")
     repo.write(EDITED)

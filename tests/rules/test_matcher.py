@@ -144,3 +144,12 @@ def test_a_rule_that_names_no_command_is_overridden_at_the_one_that_fired(repo, 
 
     assert fired(repo, "ls; JOUET_ALLOW=deploy mytool deploy") == {"deploy": "overridden"}
     assert fired(repo, "JOUET_ALLOW=deploy ls; mytool deploy") == {"deploy": "deny"}
+
+
+def test_a_version_in_a_program_s_name_does_not_hide_its_subcommand(repo):
+    rule = '[[rule]]\nname = "{}"\nmessage = "m"\nmatch.command = "{}"\n'
+    write_rule(rule.format("install", "pip install") + rule.format("missing", "python"))
+
+    for line in ("pip3 install a", "pip3.12 install a", "python3 -m pip install a"):
+        assert fired(repo, line) == {"install": "warn"}
+    assert fired(repo, "pip3 list; pipx install a; python3 a.py") == {}

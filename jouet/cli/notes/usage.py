@@ -32,10 +32,9 @@ def lines(found: Report) -> Iterator[str]:
     if found.assessments:
         yield f"Assessed: {counts(found.assessments)}."
     if found.served_tokens or found.learning_tokens:
-        learning = f", and {found.learning_tokens:,} spent on learning" * bool(
-            found.learning_tokens
-        )
-        yield f"Cost: about {found.served_tokens:,} tokens served{learning}."
+        learning = found.learning_tokens
+        spent = f", and {learning:,} spent on learning" if learning else ""
+        yield f"Cost: about {found.served_tokens:,} tokens served{spent}."
     lists = {"Most served": found.most_served, "Most wanted while stale": found.most_wanted}
     for heading, tallies in lists.items():
         if tallies:
