@@ -165,7 +165,14 @@ def _run(
 ) -> Completed:
     try:
         return subprocess.run(
-            ["git", *args], cwd=cwd, env=env, input=stdin, capture_output=True, pass_fds=keep_open
+            ["git", *args],
+            cwd=cwd,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            pass_fds=keep_open,
+            # If our process group is killed, a git that moves a ref must still release its locks.
+            start_new_session=bool(keep_open),
         )
     except OSError as error:
         raise GitFailed(f"can't run git: {error}") from error

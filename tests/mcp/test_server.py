@@ -10,8 +10,7 @@ from jouet.caller import Caller
 from jouet.cli.failures import classify
 from jouet.cli.sandbox import TOOL_OF
 from jouet.mcp.server import build
-from jouet.setup.server import THIS_INSTALL
-from tests.support.sandbox import run
+from tests.support.sandbox import BIN, run
 
 MAX_DEFINITIONS = 3000  # Characters, which is under 1,000 tokens.
 HELLO = {
@@ -25,7 +24,7 @@ def test_a_session_on_the_wire(repo, call):
     repo.write({"jouet.py": "raise SystemExit('the repository shadows jouet')"})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     options = {"cwd": repo.path, "text": True, "start_new_session": True}
-    with subprocess.Popen(THIS_INSTALL, **options, **pipes) as server:
+    with subprocess.Popen([BIN / "jouet", "mcp"], **options, **pipes) as server:
 
         def send(**message):
             print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)

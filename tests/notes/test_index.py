@@ -55,6 +55,7 @@ def test_it_follows_a_ref_that_was_packed_and_then_deleted(repo, note):
     repo.git("pack-refs", "--all")
     assert titles(repo) == ["First"]
 
+    shutil.rmtree(repo / ".git/jouet/store.git")  # Or its spare copy would bring the ref back.
     repo.git("update-ref", "-d", "refs/jouet/notes")
     assert titles(repo) == []
 

@@ -38,7 +38,9 @@ def test_looking_changes_nothing(page, repo, home):
     _, stale = fresh_and_stale_notes(repo)
     handoff(repo)
     wind_note(repo)
-    repo.git("update-ref", "-d", "refs/jouet/wind")  # `jouet wind` would store the note again.
+    # `jouet wind` would store the note again.
+    repo.git("update-ref", "-d", "refs/jouet/wind")
+    repo.git("--git-dir", ".git/jouet/store.git", "update-ref", "-d", "refs/spare/jouet/wind")
     written = authoring.create(caller_in(repo), "no-pip", RULE, beside=home)
     with open(written.path, "a") as rule:
         rule.write("# Edited by hand.\n")
