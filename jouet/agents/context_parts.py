@@ -1,21 +1,20 @@
 """Describe what an agent puts into its prompts, in terms that fit every agent.
 
-Each agent's `load` module reads from a transcript what its `transcript` module has no need of, and
-knows where on the disk the agent finds instruction files and skills.
+Each agent's `load` module tells what a record of its transcript adds to the prompt, and knows where
+on the disk the agent finds instruction files and skills.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol, cast
 
 from msgspec import Struct
 
 from jouet import agents
-from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
 from jouet.agents.wiring import Env
 from jouet.base.errors import Precondition
@@ -101,8 +100,13 @@ class Skill(NamedTuple):
     description: str
 
 
+class FactFinder(Protocol):
+    def of(self, line: int, record: Any) -> Iterator[Fact]:
+        """It is given each of a transcript's records in turn, as `Lines.watch` is."""
+
+
 class Loader(Protocol):
-    def facts(self, lines: Lines, header: Header) -> Iterator[Fact]: ...
+    Facts: Callable[[Header], FactFinder]
 
     def owners(self, call: ToolCall) -> list[Part]:
         """The parts that a call acts on, unless a `Used` says."""

@@ -5,11 +5,11 @@ from __future__ import annotations
 import sys
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
-from typing import BinaryIO, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 from msgspec import DecodeError, ValidationError
 from msgspec.json import Decoder
@@ -35,11 +35,19 @@ UNFINISHED = "unfinished"
 
 
 class Lines:
-    """Each pass opens the file anew, and starts `count` and `passed_over` again."""
+    """Each pass opens the file anew, and starts `count`, `size` and `passed_over` again."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(
+        self,
+        path: Path,
+        watch: Callable[[int, Any], object] | None = None,
+        most_bytes: int = sys.maxsize,
+    ) -> None:
+        """`watch` is shown each record and its number first, so that one pass serves two uses."""
         self.path = path
-        self.count = 0
+        self.watch = watch
+        self.most_bytes = most_bytes
+        self.count = self.size = 0
         self.passed_over: Counter[str] = Counter()
 
     def records(self, decoder: Decoder[T], most: int = MAX_LINES) -> Iterator[tuple[int, T]]:
@@ -56,16 +64,18 @@ class Lines:
                 if line.strip():
                     self.passed_over[INVALID if line.endswith(b"\n") else UNFINISHED] += 1
             else:
+                if self.watch:
+                    self.watch(self.count, record)
                 yield self.count, record
 
     def _lines(self) -> Iterator[bytes]:
-        self.count, self.passed_over = 0, Counter()
+        self.count, self.size, self.passed_over = 0, 0, Counter()
         with self._opened() as (file, allowed):
             skipped = 0
             while line := file.readline(BUFFER_BYTES if skipped else MAX_LINE_BYTES):
-                allowed -= len(line)
-                if allowed < 0:
-                    raise self._past(f"unpacks to more than {MAX_UNPACKED_BYTES >> 20} MiB")
+                self.size += len(line)
+                if self.size > allowed:
+                    raise self._past(f"unpacks to more than {allowed >> 20} MiB")
                 if skipped > MAX_SKIPPED_BYTES:
                     raise self._past(f"has a line of more than {MAX_SKIPPED_BYTES >> 20} MiB")
                 if skipped:
@@ -89,9 +99,9 @@ class Lines:
                 file.seek(0)
                 if packed:
                     with self._unpacked(file) as content:
-                        yield content, MAX_UNPACKED_BYTES
+                        yield content, min(self.most_bytes, MAX_UNPACKED_BYTES)
                 else:
-                    yield file, sys.maxsize
+                    yield file, self.most_bytes
         except OSError as error:
             raise Precondition(f"can't read {self.path}: {error.strerror}") from None
 

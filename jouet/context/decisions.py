@@ -19,7 +19,7 @@ from jouet.base.records import Moment, Record, redacted
 from jouet.base.text import some
 
 if TYPE_CHECKING:
-    from jouet.context.rows.row import Row
+    from jouet.context.row import Row
 
 DISMISSED_FOR = timedelta(days=30)
 PATIENCE_SECONDS = 10
@@ -78,7 +78,7 @@ class Decision(Record, frozen=True):
     branch: str | None = None
     reverted_at: Moment | None = None
     before: Side | None = None
-    """Only `history` fills this and what follows. None is no sessions."""
+    """Only `decision_history` fills this and what follows. None is no sessions."""
     after: Side | None = None
     saved: Saved | None = None
 
@@ -137,25 +137,12 @@ def standing(caller: Caller) -> set[str]:
             keys.update(row.key for row in decision.rows)
         elif decision.state in ("applied", "pending"):
             # A part has one key in all repositories, and may be off in only one of them.
-            keys.update(
-                row.key for row in decision.rows if row.path or _holds(row, caller.worktree)
-            )
+            keys.update(row.key for row in decision.rows if row.path or holds(row, caller.worktree))
     return keys
 
 
-def history(caller: Caller, *, everywhere: bool = False) -> list[Decision]:
-    """The newest first. Without `everywhere`, those that hold in the caller's repository."""
-    from jouet.context.decision_effects import with_effects
-
-    chosen = [
-        decision
-        for decision in reversed(load(caller))
-        if everywhere or any(_holds(row, caller.worktree) for row in decision.rows)
-    ]
-    return with_effects(caller, chosen)
-
-
-def _holds(row: Subject, here: Worktree | None) -> bool:
+def holds(row: Subject, here: Worktree | None) -> bool:
+    """Whether a decision on this row applies in that worktree."""
     if not (row.project and here):
         return True
     there = Worktree.around(Path(row.project))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
+from pathlib import Path
 from typing import TextIO
 
 import anyio
@@ -11,9 +12,9 @@ import msgspec
 from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
+from jouet.agents.launching import Launch
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
-from jouet.context.server_settings import Server
 
 MAX_PAGES = 100
 
@@ -22,16 +23,14 @@ class NoTools(Failed):
     """The server didn't start, or didn't list its tools."""
 
 
-def definitions(caller: Caller, server: Server, seconds: float) -> list[int]:
+def definitions(caller: Caller, launch: Launch, folder: Path, seconds: float) -> list[int]:
     """For each tool that the agent would take, the length of the JSON that a model is sent."""
-    if (launch := server.launch) is None:
-        raise NoTools(server.problem)
     usual = {name: caller.env[name] for name in DEFAULT_INHERITED_ENV_VARS if name in caller.env}
     parameters = StdioServerParameters(
         command=launch.argv[0],
         args=launch.argv[1:],
         env=usual | launch.env,
-        cwd=(server.project or caller.cwd) / (launch.cwd or ""),
+        cwd=folder / (launch.cwd or ""),
     )
     logging.disable()  # The SDK logs whatever it can't parse.
     try:

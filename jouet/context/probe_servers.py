@@ -5,19 +5,100 @@ Only `probe` starts a server, and only a command calls it, after a yes.
 
 from __future__ import annotations
 
+import hashlib
 import os
-from collections.abc import Sequence
+import shlex
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from jouet.agents.launching import UNRECORDED, Launch, launcher
+from jouet.agents.wiring import ServerList, wiring
 from jouet.base import files
 from jouet.base.caller import Caller
+from jouet.base.documents import Json, dig
+from jouet.base.errors import Precondition
 from jouet.base.records import Moment, Record
-from jouet.context.server_settings import Server, configured
+from jouet.base.redact import REDACTED, redact_argv, redact_foreign_json
 
 TIME_LIMIT_SECONDS = 30
+SHORTEST_SECRET = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Server:
+    agent: str
+    name: str
+    file: Path
+    project: Path | None = None
+    command: str = ""
+    """Fit to show."""
+    key: str = ""
+    """It changes with the server's settings, but not with a secret among them."""
+    launch: Launch | None = field(default=None, repr=False)
+    problem: str = ""
+    """Why there is no `launch`."""
+
+
+def configured(caller: Caller) -> list[Server]:
+    """The user's servers and this repository's, which win over those of the same name."""
+    found = {}
+    for agent in UNRECORDED:
+        settings = wiring(agent, caller.env)
+        project = settings.project(caller.worktree) if caller.worktree else None
+        for listing in dict.fromkeys([settings.servers(), settings.servers(project)]):
+            for server in _listed(caller, agent, listing, project):
+                found[agent, server.name] = server
+    return list(found.values())
+
+
+def read_settings(path: Path) -> Json:
+    """An agent's settings file, in TOML or in JSON with comments."""
+    from jouet.edits.json_text import JsonText
+
+    if path.suffix == ".toml":
+        return files.read_toml(path)
+    text = files.read_text(path, files.MAX_STATE_BYTES, errors="replace")
+    return dict(JsonText(text, path, comments=True).data) if text.strip() else {}
+
+
+def _listed(
+    caller: Caller, agent: str, listing: ServerList, project: Path | None
+) -> Iterator[Server]:
+    path = listing.path
+    try:
+        entries = dig(read_settings(path), *listing.keys)
+    except FileNotFoundError:
+        return
+    except (Precondition, OSError):
+        # A parser's complaint may quote a secret.
+        yield Server(agent, str(path), path, problem="the file can't be read")
+        return
+    for name, entry in entries.items() if isinstance(entries, dict) else ():
+        if dig(entry, "command") is None:
+            yield Server(agent, name, path, problem="it isn't started by a command")
+            continue
+        try:
+            launch = launcher(agent, caller.env)(entry)
+        except ValueError as error:
+            yield Server(agent, name, path, problem=f"its settings are wrong: {error}")
+        else:
+            yield Server(agent, name, path, project, *_described(agent, entry), launch)
+
+
+def _described(agent: str, entry: Json) -> tuple[str, str]:
+    """Its command and its key, from the settings as written, with no variable filled in."""
+    written = launcher(agent, {})(entry)
+    command = shlex.join(redact_argv(written.argv))
+    for value in written.env.values():
+        if len(value) >= SHORTEST_SECRET and not value.startswith(("/", "$")):
+            command = command.replace(value, REDACTED)
+    env = redact_foreign_json(written.env)
+    settings = (command, env, written.cwd, written.only, written.without)
+    return command, hashlib.sha256(ascii(settings).encode()).hexdigest()[:32]
 
 
 class Probed(Record, frozen=True):
@@ -56,7 +137,9 @@ def probe(
     results = []
     for server in servers:
         try:
-            tools = definitions(caller, server, seconds)
+            if server.launch is None:
+                raise NoTools(server.problem)
+            tools = definitions(caller, server.launch, server.project or caller.cwd, seconds)
         except NoTools as error:
             results.append(Probed(server.agent, server.name, problem=error.message))
         else:
@@ -80,6 +163,3 @@ def _keep(file: Path, characters: int, since: float) -> datetime:
 
 def _mtime(file: Path) -> float:
     return file.stat().st_mtime
-
-
-__all__ = ["Probed", "Server", "configured", "folder", "known", "probe"]

@@ -27,7 +27,7 @@ from jouet.base.text import code, count, shorten
 from jouet.context import actions, decisions, instruction_sections, shortening
 from jouet.context.actions import Edit, Preview, applying
 from jouet.context.decisions import VERBS, Decision
-from jouet.context.rows.row import Row
+from jouet.context.row import Row
 from jouet.github import posting, remotes
 from jouet.github.answers import line
 from jouet.github.client import Client

@@ -16,7 +16,7 @@ def check_daily(visit: Visit) -> None:
     if settings.errors or not (settings[WIND] and settings[WIND_MEMORIES]):
         return
     if detached.take_turn(caller, caller.places.state / "wind-memories.turn", EVERY_SECONDS):
-        from jouet.wind.memories.keepers import any_memory
+        from jouet.wind.memories.listing import any_memory
 
         if any_memory(caller.env):
             detached.start(caller, MODULE)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,12 +12,10 @@ from jouet import agents
 from jouet.agents.transcript import Request, Tokens
 from jouet.agents.wiring import wiring
 from jouet.base.caller import Caller
-from jouet.base.errors import Failed, describe
-from jouet.sessions import catalog, costs, parallel
-from jouet.sessions.cache import Cache, fingerprint
+from jouet.sessions import catalog, costs, store
 from jouet.sessions.costs import Category, Charge, Pattern
 from jouet.sessions.reading import read
-from jouet.sessions.session import Session
+from jouet.sessions.store import fingerprint
 
 
 class Entry(Struct, array_like=True, gc=False):
@@ -53,19 +51,8 @@ class Counts(Struct, array_like=True, gc=False):
 _ENTRIES = msgspec.msgpack.Decoder(list[Entry])
 
 
-def of_file(path: Path) -> Counts | str:
-    """Its counts, or why it can't be read."""
-    try:
-        return of(read(path, texts=False))
-    except Failed as error:
-        return error.message
-    except OSError as error:
-        return f"{path}: {error.strerror}"
-    except Exception as error:  # One strange file must not cost the audit of all the others.
-        return f"{path}: this is a bug in jouet: {describe(error)}"
-
-
-def of(session: Session) -> Counts:
+def of_file(path: Path) -> Counts:
+    session = read(path, texts=False)
     ended = session.ended or session.path.stat().st_mtime
     keys, entries = [], []
     for payer, charges in costs.attribute(session):
@@ -111,9 +98,6 @@ def _merged(charges: Iterable[Charge]) -> list[Charge]:
     return list(sums.values())
 
 
-Progress = Callable[[Iterable[Counts | str], int], Iterable[Counts | str]]
-
-
 class Audit(Struct):
     sessions: int
     subagents: int
@@ -132,17 +116,13 @@ def run(
     *,
     since: float | None = None,
     project: Path | None = None,
-    progress: Progress = lambda answers, _: answers,
+    progress: store.Progress = store.no_progress,
 ) -> Audit:
-    cache = Cache(caller.places.cache / "audit", Counts)
-    answers = _count(_transcripts(caller, since, project), cache, progress)
-    if since is None and project is None:
-        cache.forget_the_rest()
-    cache.save()
-
-    counted = [answer for answer in answers if isinstance(answer, Counts)]
+    unreadable: list[str] = []
+    paths = catalog.paths(caller, since, project)
+    found = store.summaries(caller, "audit", Counts, of_file, paths, progress, unreadable.append)
     # The first file to hold a request answers for it: a subagent's own, and a fork's original.
-    counted.sort(key=lambda one: (not one.subagent, one.ended))
+    counted = sorted(found.values(), key=lambda one: (not one.subagent, one.ended))
     seen: set[int] = set()
     entries, used = [], []
     for one in counted:
@@ -159,7 +139,7 @@ def run(
         sum(category.calls for category in spent.categories),
         spent.categories,
         spent.patterns,
-        [answer for answer in answers if isinstance(answer, str)],
+        unreadable,
         sum(one.lines_passed_over for one in used),
     )
 
@@ -168,33 +148,3 @@ def folders(caller: Caller) -> list[Path]:
     """Where transcripts are looked for."""
     theirs = [wiring(name, caller.env).folder for name in agents.NAMES]
     return [*theirs, caller.places.state]
-
-
-def _transcripts(caller: Caller, since: float | None, project: Path | None) -> list[Path]:
-    if project:
-        return [
-            one.path for one in catalog.find(caller, since=since, project=project, subagents=True)
-        ]
-    # The catalog would open every file, and leave out those that it can't read.
-    paths = sorted(
-        (path for reader in agents.readers().values() for path in reader.files(caller.env)), key=str
-    )
-    return [path for path in paths if since is None or _written_since(path, since)]
-
-
-def _written_since(path: Path, since: float) -> bool:
-    try:
-        return path.stat().st_mtime >= since
-    except OSError:
-        return True  # Reading it will say what is wrong.
-
-
-def _count(paths: Sequence[Path], cache: Cache[Counts], progress: Progress) -> list[Counts | str]:
-    counted: dict[Path, Counts | str | None] = {path: cache.get(path) for path in paths}
-    unread = [path for path, kept in counted.items() if kept is None]
-    answers = progress(parallel.each(of_file, unread), len(unread))
-    for path, answer in zip(unread, answers, strict=True):
-        counted[path] = answer
-        if isinstance(answer, Counts):
-            cache.put(path, answer)
-    return [answer for answer in counted.values() if answer]

@@ -11,7 +11,7 @@ from functools import lru_cache
 
 from jouet.agents import wiring
 from jouet.sessions.commands import parsed, skimmed
-from jouet.sessions.session import Use
+from jouet.sessions.reading import Use
 from jouet.shell import programs
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
@@ -40,6 +41,29 @@ def find(
     """The most recently written first. `since` is a moment, or what `moment` reads."""
     found = _newest_first(caller, since, project, harness)
     return [each for each in found if subagents or not each.header.parent]
+
+
+def paths(caller: Caller, since: float | None = None, project: Path | None = None) -> list[Path]:
+    """Those of subagents too. Without a `project` none is opened, so some may be unreadable."""
+    if project:
+        found = [each.path for each in _newest_first(caller, since, project, None)]
+    else:
+        every = (path for reader in _readers(None) for path in reader.files(caller.env))
+        found = [path for path in every if since is None or _written_since(path, since)]
+    return sorted(found, key=str)
+
+
+def _written_since(path: Path, since: float) -> bool:
+    try:
+        return path.stat().st_mtime >= since
+    except OSError:
+        return True  # Reading it will say what is wrong.
+
+
+def start_dates(caller: Caller, project: Path | None) -> list[date]:
+    """The day on which each session began, in order."""
+    found = find(caller, project=project)
+    return sorted(date.fromtimestamp(one.header.started or one.modified) for one in found)
 
 
 def choose(

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from jouet.agents.transcript import Request
 from jouet.sessions.commands import skimmed
-from jouet.sessions.session import Session, Use
+from jouet.sessions.reading import Session, Use
 
 LARGE_CONTEXT = 200_000
 CUT = re.compile(r"\|&? *(?:head|tail|grep|rg)\b")

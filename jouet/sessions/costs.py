@@ -15,7 +15,7 @@ from msgspec import Struct
 from jouet.agents.transcript import Request
 from jouet.sessions import call_categories, costly_habits
 from jouet.sessions.call_categories import ASKS_USER
-from jouet.sessions.session import Session, Use
+from jouet.sessions.reading import Session, Use
 
 # The time from a call to its result includes any wait for the user's permission, which no agent
 # records. So a call that the agent didn't time counts for no more than its kind plausibly takes.

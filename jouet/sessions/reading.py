@@ -10,6 +10,8 @@ from pathlib import Path
 from sys import getsizeof, intern
 from typing import Any
 
+from msgspec import Struct
+
 from jouet import agents
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import (
@@ -25,7 +27,70 @@ from jouet.agents.transcript import (
     ToolCall,
 )
 from jouet.base.errors import NotFound, Precondition
-from jouet.sessions.session import Session, Use
+from jouet.base.text import unicode
+
+
+class Use(Struct, gc=False):
+    """A call with its result. Only a call that didn't end well keeps much of its output."""
+
+    header: Header
+    call: ToolCall
+    result: Result | None = None
+
+    @property
+    def session(self) -> str:
+        """A subagent's calls count as its parent's, as they do for the hooks."""
+        return self.header.parent or self.header.id
+
+    @property
+    def cwd(self) -> str:
+        return self.call.cwd or self.header.cwd or ""
+
+    @property
+    def command(self) -> str:
+        """Empty unless it is a shell's call."""
+        return self.call.command or ""
+
+    @property
+    def seconds(self) -> float | None:
+        if self.result is None or self.result.seconds is not None:
+            return self.result.seconds if self.result else None
+        start, end = self.call.at, self.result.at
+        return None if start is None or end is None else max(end - start, 0)
+
+
+class Session(Struct):
+    """Each list is in the transcript's order."""
+
+    path: Path
+    header: Header
+    prompts: list[Prompt]
+    interrupts: list[Interrupt]
+    says: list[Say]
+    compactions: list[Compaction]
+    requests: list[Request]
+    uses: list[Use]
+    lines: int
+    ended: float | None
+    passed_over: dict[str, int]
+    """How many lines were not read, by reason."""
+
+    @property
+    def tokens(self) -> Tokens:
+        return sum((request.tokens for request in self.requests), Tokens())
+
+    @property
+    def shell_calls(self) -> list[Use]:
+        """Those whose command was kept whole."""
+        return [use for use in self.uses if use.command and not use.call.shortened]
+
+    @property
+    def missing_calls(self) -> str | None:
+        """What to tell the user, if there were more calls than `shell_calls`."""
+        if LEFT_OUT in self.passed_over or any(use.call.shortened for use in self.uses):
+            return f"{unicode(self.path)} is too large for all its calls to be read"
+        return None
+
 
 GAP = "…"
 PLAIN_WORDS = re.compile(r"(?:[\w./=:@+-]++ ++)*+", re.ASCII)
@@ -94,7 +159,8 @@ LEFT_OUT = "past the memory limit"
 
 
 class Gathering:
-    def __init__(self, steps: Iterable[Step], *, texts: bool = True, said: int = SAY) -> None:
+    def __init__(self, header: Header, steps: Iterable[Step], *, texts: bool, said: int) -> None:
+        self._header = header
         self._texts = texts
         self._said = said
         self.prompts: list[Prompt] = []
@@ -159,7 +225,7 @@ class Gathering:
             call.subject = self._kept(beginning, call.subject, SUBJECT)
         fields = (call.id, call.name, call.request, call.command, call.cwd, *call.paths)
         self._held += sum(map(getsizeof, fields))
-        self.uses[call.id] = Use(call)
+        self.uses[call.id] = Use(self._header, call)
 
     def _result(self, result: Result) -> None:
         use = self.uses.get(result.call)
@@ -221,10 +287,16 @@ def read(path: Path, *, texts: bool = True, said: int = SAY) -> Session:
     `said` is how many characters are kept of each thing that it said.
     """
     reader, header = identify(path)
-    lines = Lines(path)
-    found = Gathering(reader.steps(lines, header), texts=texts, said=said)
+    return gather(reader, header, Lines(path), texts=texts, said=said)
+
+
+def gather(
+    reader: agents.Reader, header: Header, lines: Lines, *, texts: bool, said: int = SAY
+) -> Session:
+    """As `read`, for someone who has called `identify` and wants to watch or limit the lines."""
+    found = Gathering(header, reader.steps(lines, header), texts=texts, said=said)
     return Session(
-        path=path,
+        path=lines.path,
         header=header,
         prompts=found.prompts,
         interrupts=found.interrupts,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from hashlib import blake2b
 from pathlib import Path
@@ -16,14 +16,13 @@ from msgspec import Struct
 from jouet import ledger
 from jouet.agents.transcript import Result
 from jouet.base.caller import Caller
-from jouet.base.errors import Failed, Precondition
+from jouet.base.errors import Precondition
 from jouet.base.places import Places, Worktree
 from jouet.base.settings import HOOKS_LEDGER
-from jouet.base.text import unicode
 from jouet.ledger import imported
-from jouet.sessions import catalog, commands, parallel, reading
+from jouet.sessions import catalog, commands, reading, store
 from jouet.sessions.catalog import Listed
-from jouet.sessions.session import Session, Use
+from jouet.sessions.reading import Session, Use
 
 
 class Sighting(NamedTuple):
@@ -85,21 +84,12 @@ RANDOM_ID = re.compile(r"[A-Za-z0-9]{12}")
 """Some models number their calls afresh in each session, and such an id has no run like this."""
 
 
-class Found(Struct):
-    calls: list[tuple[Sighting, imported.Row | None]]
-    """A call that is not known to have run has no row."""
-    problem: str | None = None
-
-
 class Imported(Struct):
     transcripts: int
     added: int
     known: int
     not_run: int
     problems: list[str]
-
-
-Progress = Callable[[Iterable[Found], int], Iterable[Found]]
 
 
 def worth_offering(caller: Caller, project: Path | None) -> list[Listed]:
@@ -109,20 +99,20 @@ def worth_offering(caller: Caller, project: Path | None) -> list[Listed]:
     return catalog.find(caller, project=project, subagents=True)
 
 
-def run(caller: Caller, transcripts: Sequence[Listed], progress: Progress) -> Imported:
+def run(caller: Caller, transcripts: Sequence[Listed], progress: store.Progress) -> Imported:
     if not caller.settings[HOOKS_LEDGER]:
         raise Precondition("hooks.ledger is off", hint="`jouet settings` shows what sets it")
     if not transcripts:
         return Imported(0, 0, 0, 0, [])
     # A call that several transcripts hold belongs to the first session that had it.
     ordered = sorted(transcripts, key=lambda one: (one.header.started or 0, one.modified))
-    answers = parallel.each(partial(_read, caller.places.home), ordered)
+    paths, read = [one.path for one in ordered], partial(_read, caller.places.home)
     sightings: dict[bytes, Sighting] = {}
     rows: dict[bytes, list[imported.Row]] = {}
     problems: list[str] = []
-    for found in progress(answers, len(ordered)):
-        problems += filter(None, [found.problem])
-        for sighting, row in found.calls:
+    for _, (calls, problem) in store.read_each(read, paths, progress, problems.append):
+        problems += filter(None, [problem])
+        for sighting, row in calls:
             sightings.setdefault(sighting.key, sighting)
             if row:
                 rows.setdefault(row.key, []).append(row)
@@ -136,28 +126,18 @@ def run(caller: Caller, transcripts: Sequence[Listed], progress: Progress) -> Im
     return Imported(len(ordered), added, len(rows) - added, len(sightings) - len(rows), problems)
 
 
-def _read(home: Path, listed: Listed) -> Found:
-    try:
-        session = reading.read(listed.path)
-    except Failed as error:
-        return Found([], error.message)
-    found = Found(list(_calls(session, home, listed.modified)))
-    if reading.LEFT_OUT in session.passed_over or any(u.call.shortened for u in session.uses):
-        found.problem = f"{unicode(listed.path)} is too large for all its calls to be read"
-    return found
+def _read(home: Path, path: Path) -> tuple[list[tuple[Sighting, imported.Row | None]], str | None]:
+    session = reading.read(path, texts=False)
+    return list(_calls(session, home)), session.missing_calls
 
 
-def _calls(
-    session: Session, home: Path, modified: float
-) -> Iterator[tuple[Sighting, imported.Row | None]]:
+def _calls(session: Session, home: Path) -> Iterator[tuple[Sighting, imported.Row | None]]:
+    """A call that is not known to have run has no row."""
     header = session.header
-    whose = header.parent or header.id  # As the hooks have it.
-    repositories: dict[str | None, str | None] = {}
-    for use, at in _timed(session, modified):
-        call, result = use.call, use.result
-        if call.tool != "shell" or not call.command or call.shortened:
-            continue
-        line = commands.parsed(call.command)
+    repositories: dict[str, str | None] = {}
+    for use, at in _timed(session):
+        call, result, whose, cwd = use.call, use.result, use.session, use.cwd
+        line = commands.parsed(use.command)
         unique = bool(RANDOM_ID.search(call.id))
         scope = None if unique else call.at or header.id
         identity = ascii((header.harness, call.id, scope, line.shape))
@@ -167,7 +147,6 @@ def _calls(
         if result is None or not _ran(result):
             yield sighting, None
             continue
-        cwd = call.cwd or header.cwd
         if cwd not in repositories:
             repositories[cwd] = _repository(cwd, header.cwd, home)
         fields = ledger.call(call.id, None, "shell", line, ())
@@ -182,17 +161,17 @@ def _ran(result: Result) -> bool:
     return result.ending not in ("refused", "denied")
 
 
-def _timed(session: Session, modified: float) -> Iterator[tuple[Use, float]]:
+def _timed(session: Session) -> Iterator[tuple[Use, float]]:
     """A call with no time of its own takes its prompt's, and else the session's or the file's."""
     prompts = [prompt for prompt in reversed(session.prompts) if prompt.at]
-    latest = session.header.started or modified
-    for use in session.uses:
+    latest = session.header.started or session.path.stat().st_mtime
+    for use in session.shell_calls:
         while prompts and prompts[-1].line <= use.call.line:
             latest = prompts.pop().at or latest
         yield use, round(use.call.at or latest, 3)
 
 
-def _repository(cwd: str | None, started_in: str | None, home: Path) -> str | None:
+def _repository(cwd: str, started_in: str | None, home: Path) -> str | None:
     """A folder that is gone is named by the repository around it, or by where the session began."""
     if not cwd or not os.path.isabs(cwd) or "\0" in cwd:
         return None

@@ -19,16 +19,15 @@ from jouet.store.checkout import Checkout
 from jouet.wind.kinds import KINDS
 from jouet.wind.note import Note, key_of, prevailing
 
-# This machine's copy of each note that it has seen, one to a file.
-#
-# A file's name holds the note's id and what it is about. So a damaged file frees neither its id for
-# another note nor its pattern for a second draft.
-
 NAME = re.compile(r"(?P<id>[a-z]\d+)\.(?P<subject>[0-9a-f]+)\.json")
 
 
 class Pages:
-    """The folder as it was when this was made. Writing needs the notebook's lock."""
+    """This machine's notes, one to a file, as they were when this was made.
+
+    A file's name holds the note's id and what it is about. So a damaged file frees neither its id
+    for another note nor its pattern for a second draft. Writing needs the notebook's lock.
+    """
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder

@@ -6,7 +6,7 @@ import time
 import pytest
 
 from jouet.base.caller import Caller
-from jouet.context import actions, decisions, rows, shortening
+from jouet.context import actions, decision_history, decisions, rows, shortening
 from jouet.context.rows import Row
 from jouet.llm.queue import Queue
 from tests.support.context import Claude
@@ -108,7 +108,7 @@ def test_the_history_compares_sums_over_the_sessions_on_each_side(home, repo, tm
     actions.apply(caller, actions.preview(caller, [row], "off"), via="page")
     actions.apply(hours_ago(2), actions.revert_preview(caller, 1), via="page")
 
-    (decision,) = decisions.history(caller_in(repo))
+    (decision,) = decision_history.history(caller_in(repo))
 
     before, after = decision.before, decision.after
     assert (before.sessions, before.prompts, before.tokens_per_prompt) == (2, 4, 2000)
@@ -127,5 +127,5 @@ def test_a_switch_in_one_repository_is_no_decision_in_another(repo):
     actions.apply(here, preview, via="command")
 
     assert "git doesn't ignore" in preview.warnings[0]
-    assert not decisions.history(there) and not decisions.standing(there)
-    assert [one.number for one in decisions.history(there, everywhere=True)] == [1]
+    assert not decision_history.history(there) and not decisions.standing(there)
+    assert [one.number for one in decision_history.history(there, everywhere=True)] == [1]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from jouet.agents.transcript import Tokens
 from jouet.base.caller import Caller
 from jouet.context import measuring
-from jouet.sessions import audit
+from jouet.sessions import audit, store
 from tests.support.context import ROOMY, Claude, Codex, Gemini, definition
 from tests.support.other_transcripts import Cursor
 
@@ -186,12 +186,12 @@ def test_only_a_transcript_that_grew_is_read_again(home):
         read.append(total)
         return answers
 
-    cold, before = measured(progress=count), measuring.stamp(caller)
-    assert measured(progress=count) == cold and measuring.stamp(caller) == before
+    cold, before = measured(progress=count), store.transcripts_stamp(caller)
+    assert measured(progress=count) == cold and store.transcripts_stamp(caller) == before
     grows.work(1).write()
 
     assert sum(day.prompts for one in measured(progress=count) for day in one.days) == 3
-    assert read == [2, 0, 1] and measuring.stamp(caller) != before
+    assert read == [2, 0, 1] and store.transcripts_stamp(caller) != before
 
 
 def test_days_follow_the_time_zone_in_spite_of_the_cache(home):

@@ -78,7 +78,7 @@ def test_a_call_needs_the_sections_that_name_what_it_touches(section, call, need
         ToolCall(1, 0, "id", "other", **{"name": "Tool"} | call), "/src/app"
     )
 
-    assert bool((named.deeds | named.identifiers) & touched) is needed
+    assert bool((named.targets | named.identifiers) & touched) is needed
 
 
 @pytest.mark.parametrize(

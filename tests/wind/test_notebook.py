@@ -9,7 +9,7 @@ import pytest
 
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
-from jouet.wind import session_messages
+from jouet.wind import posted_lines, session_messages
 from jouet.wind.note import Note, RuleDraft, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
 from tests.support.readonly import read_only
@@ -121,7 +121,7 @@ def test_a_damaged_note_frees_neither_its_id_nor_its_pattern(repo):
     notebook.add([rule("a"), task("x", repo)])
     notebook.decide("n1", "dismissed")
     notebook.decide("t1", "dismissed")
-    for path in session_messages.folder(at(repo).places).glob("*.json"):
+    for path in posted_lines.folder(at(repo).places).glob("*.json"):
         path.write_bytes(b'{"key\xff')
 
     assert told(repo, "s1") == []

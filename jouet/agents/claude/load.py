@@ -1,29 +1,36 @@
-"""What Claude Code puts into its prompts."""
+"""Tell what Claude Code puts into its prompts. Newer versions record more of it."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import ValidationError
+from msgspec import Raw, ValidationError
 
 from jouet.agents import context_parts
-from jouet.agents.claude.context_records import (
-    BY_ATTACHMENT,
-    LISTING,
-    RECORD,
-    TYPED,
+from jouet.agents.claude import records
+from jouet.agents.claude.records import (
+    DEFINITION,
     Block,
-    Listings,
+    Listing,
     Message,
     Record,
-    of_skill,
-    of_tool,
+    Shape,
+    blocks_of,
 )
-from jouet.agents.context_parts import Added, CachedForAnHour, Fact, Part, Used
-from jouet.agents.json_lines import Lines
+from jouet.agents.context_parts import (
+    SYSTEM,
+    Added,
+    CachedForAnHour,
+    Complete,
+    Fact,
+    Loaded,
+    Part,
+    Used,
+    entries,
+)
 from jouet.agents.transcript import Header, ToolCall
 from jouet.agents.wiring import Env, wiring
 
@@ -31,6 +38,7 @@ SIGNATURE_PER_TOKEN = 4.3
 """Thinking is sent back whole, inside its signature, even where its text is not recorded."""
 
 PROJECT_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+NOT_IN_A_TOOLS_NAME = re.compile(r"[^\w-]")
 COMMAND = re.compile(r"<command-name>/?([^<\s]++)")
 # Older versions don't record what an attachment became. The model is known to be given these.
 SENT = frozenset(
@@ -47,11 +55,14 @@ SENT = frozenset(
 )
 
 
-def facts(lines: Lines, header: Header) -> Iterator[Fact]:
-    listings = Listings()
-    for line, record in lines.records(RECORD):
-        if record.is_sidechain and not header.parent:
-            continue
+class Facts:
+    def __init__(self, header: Header) -> None:
+        self.subagent = bool(header.parent)
+        self.listings = Listings()
+
+    def of(self, line: int, record: Record) -> Iterator[Fact]:
+        if record.is_sidechain and not self.subagent:
+            return
         if record.message:
             if record.type == "assistant":
                 yield from _from_model(record.message, line)
@@ -59,7 +70,7 @@ def facts(lines: Lines, header: Header) -> Iterator[Fact]:
                 yield from _to_model(record, text, line)
         elif record.attachment or record.shape:
             with suppress(ValidationError, UnicodeDecodeError):
-                yield from _attached(record, listings, line)
+                yield from _attached(record, self.listings, line)
 
 
 def owners(call: ToolCall) -> list[Part]:
@@ -91,14 +102,14 @@ def _from_model(message: Message, line: int) -> Iterator[Fact]:
     writes = message.usage.cache_creation if message.usage else None
     if message.id and writes and writes.ephemeral_1h_input_tokens:
         yield CachedForAnHour(message.id, writes.ephemeral_1h_input_tokens)
-    for block in [Block(message.content)] if isinstance(message.content, str) else message.content:
+    for block in blocks_of(message.content):
         if block.input:
             yield Added(line, "inputs", len(block.input))
         elif block.text:
             yield Added(line, "agent", len(block.text))
         else:
             sealed = len(block.signature) / SIGNATURE_PER_TOKEN * context_parts.CHARACTERS_PER_TOKEN
-            yield Added(line, "thinking", max(int(sealed), len(block.thinking)))
+            yield Added(line, "thinking", max(int(sealed), len(block.thinking or "")))
 
 
 def _to_model(record: Record, text: str, line: int) -> Iterator[Fact]:
@@ -111,17 +122,114 @@ def _to_model(record: Record, text: str, line: int) -> Iterator[Fact]:
 
 
 def _attached(record: Record, listings: Listings, line: int) -> Iterator[Fact]:
-    if record.shape:
-        yield from listings.shape(record.shape, line)
-        return
-    kind = TYPED.decode(record.attachment).type
-    if kind in BY_ATTACHMENT:
-        yield from BY_ATTACHMENT[kind](listings, LISTING.decode(record.attachment), line)
-    elif record.rendered:
-        yield Added(line, "attachments", sum(len(_text(one.content)) for one in record.rendered))
-    elif kind in SENT:
-        yield Added(line, "attachments", len(record.attachment))
+    if record.shape and (shape := records.SHAPE.decode(record.shape)):
+        yield from listings.shape(shape, line)
+    elif record.attachment and (sent := records.ATTACHMENT.decode(record.attachment)):
+        if take := BY_ATTACHMENT.get(sent.type):
+            yield from take(listings, records.LISTING.decode(record.attachment), line)
+        elif record.rendered and (rendered := records.RENDERED.decode(record.rendered)):
+            yield Added(line, "attachments", sum(len(_text(one.content)) for one in rendered))
+        elif sent.type in SENT:
+            yield Added(line, "attachments", len(record.attachment))
 
 
 def _text(content: str | list[Block]) -> str:
     return content if isinstance(content, str) else "".join([block.text for block in content])
+
+
+def of_tool(name: str) -> Part:
+    return of_server(name.split("__")[1]) if name.startswith("mcp__") else ("tool", name)
+
+
+def of_server(name: str) -> Part:
+    name = NOT_IN_A_TOOLS_NAME.sub("_", name)
+    prefix, *rest = name.split("_")
+    return ("plugin", rest[0]) if prefix == "plugin" and len(rest) > 1 else ("server", name)
+
+
+def of_skill(name: str) -> Part:
+    plugin, colon, _ = name.partition(":")
+    return ("plugin", plugin) if colon else ("skill", name)
+
+
+class Listings:
+    """Reads the records in which Claude Code lists what it has loaded."""
+
+    def __init__(self) -> None:
+        self.defined: list[Loaded] = []
+        self.shaped = False
+        self.awaiting_tools: int | None = None
+        """The line of a snapshot whose tools are recorded only after they were first sent."""
+
+    def shape(self, shape: Shape, line: int) -> Iterator[Fact]:
+        self.shaped = True
+        yield Complete(("instructions", "skill"))
+        yield Loaded(line, SYSTEM, sum(len(block.text) for block in shape.system))
+        yield from self._define(shape.tools, line)
+
+    def snapshot(self, listing: Listing, line: int) -> Iterator[Fact]:
+        if self.shaped:
+            return
+        yield Loaded(line, SYSTEM, sum(map(len, listing.system_prompt)))
+        if listing.tools is None:
+            self.awaiting_tools = line
+        else:
+            yield from self._define(listing.tools, self.awaiting_tools or line)
+            self.awaiting_tools = None
+
+    def instructions(self, listing: Listing, line: int) -> Iterator[Fact]:
+        yield Complete(("instructions",))
+        for file in listing.files:
+            yield Loaded(line, ("instructions", file.path), len(file.content))
+
+    def skills(self, listing: Listing, line: int) -> Iterator[Fact]:
+        yield Complete(("skill",))
+        for name, size, about in entries(listing.content):
+            part = of_skill(name)
+            yield Loaded(line, part, size, f"skill {name}", about if part[0] == "skill" else "")
+
+    def agents(self, listing: Listing, line: int) -> Iterator[Fact]:
+        for name, size, _ in entries("\n".join(listing.added_lines)):
+            yield Loaded(line, of_skill(name) if ":" in name else SYSTEM, size, f"agent {name}")
+
+    def deferred(self, listing: Listing, line: int) -> Iterator[Fact]:
+        """A deferred tool costs only its name, until the agent searches for it."""
+        yield Complete(("server",))
+        for name in listing.added_names:
+            yield Loaded(line, of_tool(name), len(name) + 1, f"name {name}")
+        for name in listing.removed_names:
+            yield Loaded(line, of_tool(name), 0, f"name {name}")
+            yield Loaded(line, of_tool(name), 0, f"found {name}")
+
+    def found(self, listing: Listing, line: int) -> Iterator[Fact]:
+        for entry in listing.entries:
+            name = DEFINITION.decode(entry).name
+            yield Loaded(line, of_tool(name), len(entry), f"found {name}")
+
+    def servers(self, listing: Listing, line: int) -> Iterator[Fact]:
+        for name, block in zip(listing.added_names, listing.added_blocks, strict=False):
+            yield Loaded(line, of_server(name), len(block), name, block.partition("\n")[2])
+        for name in listing.removed_names:
+            yield Loaded(line, of_server(name), 0, name)
+
+    def _define(self, tools: Iterable[Raw], line: int) -> Iterator[Fact]:
+        yield Complete(("server",))
+        yield from (Loaded(line, old.part, 0, old.piece) for old in self.defined)
+        self.defined = []
+        for sent in tools:
+            tool = DEFINITION.decode(sent)
+            if not tool.defer_loading:
+                size, piece = len(tool.schema or sent), f"tool {tool.name}"
+                self.defined.append(Loaded(line, of_tool(tool.name), size, piece, tool.description))
+        yield from self.defined
+
+
+BY_ATTACHMENT: dict[str, Callable[[Listings, Listing, int], Iterator[Fact]]] = {
+    "prompt_snapshot": Listings.snapshot,
+    "instructions": Listings.instructions,
+    "skill_listing": Listings.skills,
+    "agent_listing_delta": Listings.agents,
+    "deferred_tools_delta": Listings.deferred,
+    "deferred_tools_record": Listings.found,
+    "mcp_instructions_delta": Listings.servers,
+}

@@ -1,4 +1,4 @@
-"""The parts of Claude Code's transcript that jouet reads. The decoder skips all the rest."""
+"""Define the parts of Claude Code's transcript that jouet reads. The decoder skips all the rest."""
 
 from __future__ import annotations
 
@@ -47,18 +47,24 @@ class Arguments(Struct, gc=False):
 
 
 class Part(Struct, gc=False):
-    type: str
+    type: str = ""
     text: str = ""
 
 
 class Block(Part, gc=False):
     id: str = ""
     name: str = ""
-    input: Raw = Raw(b"{}")
+    input: Raw = Raw()
     """Decoded apart, because a tool from elsewhere may give these names any type."""
     tool_use_id: str = ""
     content: str | list[Part] | Part | None = None
     is_error: bool | None = None
+    thinking: str | None = None
+    signature: Raw = Raw()
+
+
+class CacheWrites(Struct, gc=False):
+    ephemeral_1h_input_tokens: int | None = None
 
 
 class Usage(Struct, gc=False):
@@ -66,6 +72,7 @@ class Usage(Struct, gc=False):
     cache_read_input_tokens: int | None = None
     cache_creation_input_tokens: int | None = None
     output_tokens: int | None = None
+    cache_creation: CacheWrites | None = None
 
 
 class Message(Struct, gc=False):
@@ -95,6 +102,42 @@ class Attachment(Struct, rename="camel", gc=False):
     origin: Origin | None = None
 
 
+class File(Struct, gc=False):
+    path: str
+    content: str = ""
+
+
+class Definition(Struct, gc=False):
+    name: str = ""
+    description: str = ""
+    defer_loading: bool = False
+    schema: Raw = Raw()
+    """In a snapshot, the definition as it was sent."""
+
+
+class Shape(Struct, gc=False):
+    system: list[Part] = []
+    tools: list[Raw] = []
+
+
+class Listing(Struct, rename="camel", gc=False):
+    """The fields of every attachment that loads a part."""
+
+    content: str = ""
+    files: list[File] = []
+    added_names: list[str] = []
+    added_lines: list[str] = []
+    added_blocks: list[str] = []
+    removed_names: list[str] = []
+    entries: list[Raw] = []
+    system_prompt: list[str] = []
+    tools: list[Raw] | None = None
+
+
+class Rendered(Struct, gc=False):
+    content: str | list[Block] = ""
+
+
 class Progress(Struct, rename="camel", gc=False):
     agent_id: str | None = None
     message: Record | str | None = None
@@ -115,9 +158,23 @@ class Record(Struct, rename="camel", gc=False):
     is_compact_summary: bool = False
     origin: Origin | None = None
     tool_use_result: Details | str | list[Raw] | None = None
-    attachment: Attachment | None = None
     data: Progress | None = None
+    attachment: Raw = Raw()
+    """Decoded apart, because kinds of attachment give one name different types."""
+    rendered: Raw = Raw()
+    """What an attachment became in the prompt."""
+    shape: Raw = Raw()
+    """The system prompt and the tools of a request."""
+
+
+def blocks_of(content: str | list[Block]) -> list[Block]:
+    return [Block("text", content)] if isinstance(content, str) else content
 
 
 RECORD = Decoder(Record)
 ARGUMENTS = Decoder(Arguments)
+ATTACHMENT: Decoder[Attachment | None] = Decoder(Attachment | None)
+RENDERED: Decoder[list[Rendered] | None] = Decoder(list[Rendered] | None)
+SHAPE: Decoder[Shape | None] = Decoder(Shape | None)
+LISTING = Decoder(Listing)
+DEFINITION = Decoder(Definition)

@@ -1,4 +1,4 @@
-"""Claude Code's transcripts: one record a line, and one for each block of a message."""
+"""Read Claude Code's transcripts, which have one record a line, and one for each message block."""
 
 from __future__ import annotations
 
@@ -7,11 +7,12 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from msgspec import ValidationError
+from msgspec import Raw, ValidationError
 
 from jouet.agents.claude.dialect import TOOLS
 from jouet.agents.claude.records import (
     ARGUMENTS,
+    ATTACHMENT,
     BOOKKEEPING,
     RECORD,
     Arguments,
@@ -20,6 +21,7 @@ from jouet.agents.claude.records import (
     Message,
     Origin,
     Record,
+    blocks_of,
 )
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.transcript import (
@@ -67,13 +69,13 @@ DENIED = re.compile(
 
 def tool_call(block: Block, record: Record, line: int, at: float | None) -> ToolCall:
     try:
-        given = ARGUMENTS.decode(block.input)
+        given = ARGUMENTS.decode(block.input or b"{}")
     except (ValidationError, UnicodeDecodeError):
         given = Arguments()
     name = block.name
     tool = TOOLS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
     made = ToolCall(line, at, block.id, tool, name, cwd=record.cwd, subagent=record.is_sidechain)
-    made.input = block.input
+    made.input = block.input or Raw(b"{}")
     if tool == "shell":
         made.command = given.command
     elif tool in ("read", "edit"):
@@ -189,12 +191,19 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
         elif kind == "user" and message:
             yield from _to_model(record, message, line, tools)
         elif kind == "attachment":
-            yield from _queued(record, line)
+            try:
+                yield from _queued(record, line)
+            except (ValidationError, UnicodeDecodeError):
+                lines.passed_over[UNKNOWN] += 1
         elif kind == "system":
             if record.subtype == "compact_boundary" and not inline:
                 yield Compaction(line, epoch(record.timestamp))
         else:
             lines.passed_over[UNKNOWN] += 1
+
+
+def turn_folder(record: Record) -> str | None:
+    return record.cwd
 
 
 def _is_ours(record: Record) -> bool:
@@ -226,7 +235,7 @@ def _from_model(
         )
         cache_reported = usage.cache_read_input_tokens is not None
         yield Request(line, at, request, message.model, tokens, cache_reported, record.is_sidechain)
-    for block in _blocks(message.content):
+    for block in blocks_of(message.content):
         if block.type == "tool_use":
             tools[block.id] = block.name
             call = tool_call(block, record, line, at)
@@ -237,7 +246,7 @@ def _from_model(
 
 
 def _to_model(record: Record, message: Message, line: int, tools: Recent[str]) -> Iterator[Step]:
-    at, blocks = epoch(record.timestamp), _blocks(message.content)
+    at, blocks = epoch(record.timestamp), blocks_of(message.content)
     has_text = False
     for block in blocks:
         if block.type == "tool_result":
@@ -250,11 +259,11 @@ def _to_model(record: Record, message: Message, line: int, tools: Recent[str]) -
 
 def _queued(record: Record, line: int) -> Iterator[Step]:
     """What the user types while the agent works reaches it as an attachment."""
-    sent = record.attachment
+    sent = ATTACHMENT.decode(record.attachment or b"null")
     if not sent or sent.type != "queued_command" or sent.command_mode != "prompt":
         return
     if not (sent.is_meta or record.is_sidechain):
-        yield from _typed(_blocks(sent.prompt), sent.origin, line, epoch(record.timestamp))
+        yield from _typed(blocks_of(sent.prompt), sent.origin, line, epoch(record.timestamp))
 
 
 def _typed(
@@ -273,7 +282,3 @@ def _typed(
             typed.append(text)
     if typed:
         yield Prompt(line, at, "\n".join(typed))
-
-
-def _blocks(content: str | list[Block]) -> list[Block]:
-    return [Block("text", content)] if isinstance(content, str) else content

@@ -1,4 +1,4 @@
-"""Matches Codex's calls with their ends, which come as outputs, as events, or as both."""
+"""Match Codex's calls with their ends, which come as outputs, as events, or as both."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from jouet.agents.codex import outputs
 from jouet.agents.codex.cells import Cells
-from jouet.agents.codex.records import Payload, text_of
+from jouet.agents.codex.records import Payload, string_in, text_of
 from jouet.agents.transcript import Recent, Result, Step, ToolCall
 
 
@@ -40,12 +40,13 @@ class Calls:
         if payload.namespace and payload.namespace.startswith("mcp__"):
             call.name = f"{payload.namespace.removesuffix('__')}__{call.name}"
         given = outputs.arguments(payload)
-        call.input = Raw(payload.arguments) if isinstance(payload.arguments, str) else None
+        written = string_in(payload.arguments)
+        call.input = None if written is None else Raw(written)
         outputs.describe(call, given)
         polls = str(given.session_id) if call.name == "write_stdin" else None
         self.made[call.id] = Made(call.id, call.name, call.at, call.tool == "shell", polls)
         if call.name == "exec":
-            yield from self.cells.start(call, payload.input or "")
+            yield from self.cells.start(call, string_in(payload.input) or "")
             return
         yield call
         if payload.type == "web_search_call":

@@ -1,4 +1,4 @@
-"""`exec` cells, in which newer models call tools from JavaScript.
+"""Read Codex's `exec` cells, in which newer models call tools from JavaScript.
 
 A cell's output is whatever its script printed, so it says nothing sure of any one command. The
 calls are taken from the events that Codex writes as each one ends. A command that is spelled out

@@ -1,4 +1,4 @@
-"""What Codex puts into its prompts. A fork carries its parent's records, so they count here."""
+"""Tell what Codex puts into its prompts. A fork carries its parent's records, so they count."""
 
 from __future__ import annotations
 
@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec import Raw, Struct, ValidationError
-from msgspec.json import Decoder
+from msgspec import Raw, ValidationError
 
 from jouet.agents import context_parts
 from jouet.agents.codex import records
+from jouet.agents.codex.records import DEFINITION, Payload, Record
 from jouet.agents.codex.transcript import CALLS, NOT_TYPED
 from jouet.agents.context_parts import SYSTEM, Added, Complete, Fact, Loaded, Part, Used
-from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
 from jouet.agents.wiring import Env, wiring
 
@@ -24,66 +23,31 @@ SKILL_READ = re.compile(r"/([\w.-]++)/SKILL\.md")
 SKILL_TYPED = re.compile(r"<skill>\s*<name>([^<]++)")
 
 
-class Text(Struct, gc=False):
-    text: str = ""
+class Facts:
+    def __init__(self, header: Header) -> None:
+        self.base = ""
+        """The system prompt, which a message may repeat."""
+        self.thought = 0
 
-
-class Usage(Struct, gc=False):
-    reasoning_output_tokens: int = 0
-
-
-class Counts(Struct, gc=False):
-    total_token_usage: Usage | None = None
-
-
-class Definition(Struct, gc=False):
-    """A tool, or a namespace of them."""
-
-    name: str = ""
-    description: str = ""
-    tools: list[Raw] = []
-
-
-class Payload(Struct, gc=False):
-    type: str = ""
-    role: str | None = None
-    content: list[records.Part] | str | None = None
-    arguments: Raw = Raw()
-    input: Raw = Raw()
-    tools: list[Raw] = []
-    info: Counts | None = None
-    base_instructions: Text | None = None
-    replacement_history: list[Payload] | None = None
-
-
-class Record(Struct, gc=False):
-    type: str
-    payload: Payload
-
-
-RECORD = Decoder(Record)
-DEFINITION = Decoder(Definition)
-
-
-def facts(lines: Lines, header: Header) -> Iterator[Fact]:
-    yield Complete(("instructions", "skill"))
-    base, thought = "", 0
-    for line, record in lines.records(RECORD):
-        payload = record.payload
+    def of(self, line: int, record: Record) -> Iterator[Fact]:
+        if (payload := record.payload) is None:
+            return
+        if record.type == "session_meta":
+            yield Complete(("instructions", "skill"))
         if record.type == "response_item":
-            yield from _item(payload, base, line, early=True)
+            yield from _item(payload, self.base, line, early=True)
         elif record.type == "compacted":
+            with suppress(ValidationError, UnicodeDecodeError):
+                for item in records.ITEMS.decode(payload.replacement_history or b"[]"):
+                    yield from _item(item, self.base, line, early=False)
             yield Compaction(line, None)
-            for item in payload.replacement_history or ():
-                yield from _item(item, base, line, early=False)
-        elif payload.base_instructions:
-            base = payload.base_instructions.text
-            yield Loaded(line, SYSTEM, len(base))
+        elif isinstance(payload.base_instructions, records.Part):
+            self.base = payload.base_instructions.text
+            yield Loaded(line, SYSTEM, len(self.base))
         elif payload.info and (total := payload.info.total_token_usage):
-            before, thought = thought, total.reasoning_output_tokens
-            yield Added(
-                line, "thinking", max(thought - before, 0) * context_parts.CHARACTERS_PER_TOKEN
-            )
+            before, self.thought = self.thought, total.reasoning_output_tokens or 0
+            tokens = max(self.thought - before, 0)
+            yield Added(line, "thinking", tokens * context_parts.CHARACTERS_PER_TOKEN)
 
 
 def owners(call: ToolCall) -> list[Part]:
@@ -121,7 +85,7 @@ def _item(item: Payload, base: str, line: int, *, early: bool) -> Iterator[Fact]
         yield Added(line, "inputs", len(item.arguments) + len(item.input), early)
     elif item.tools:
         with suppress(ValidationError, UnicodeDecodeError):
-            yield from _definitions(item.tools, line)
+            yield from _definitions(records.TOOLS.decode(item.tools), line)
     elif item.role == "assistant":
         yield Added(line, "agent", len(records.text_of(item.content)), early)
     elif item.role and item.content:
@@ -132,7 +96,8 @@ def _item(item: Payload, base: str, line: int, *, early: bool) -> Iterator[Fact]
 
 
 def _definitions(tools: list[Raw], line: int) -> Iterator[Fact]:
-    yield Complete(("server",))
+    if tools:
+        yield Complete(("server",))
     for sent in tools:
         outer = DEFINITION.decode(sent)
         for one in outer.tools or [sent]:

@@ -1,4 +1,4 @@
-"""How a Codex call ended, from the text that the model was given or from an event."""
+"""Tell how a Codex call ended, from the text that the model was given or from an event."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import shlex
 from msgspec import DecodeError, Raw, Struct, json
 from msgspec.json import Decoder
 
-from jouet.agents.codex.records import ARGUMENTS, Arguments, Payload
+from jouet.agents.codex.records import ARGUMENTS, Arguments, Payload, string_in
 from jouet.agents.payload import folder_of_call, text
 from jouet.agents.transcript import Ending, Purpose, Result, ToolCall
 
@@ -25,10 +25,10 @@ PATCHED = re.compile(r"\n\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]
 
 
 def arguments(payload: Payload) -> Arguments:
-    if not isinstance(payload.arguments, str):
-        return payload.action or Arguments(input=payload.input)
+    if (written := string_in(payload.arguments)) is None:
+        return payload.action or Arguments(input=string_in(payload.input))
     try:
-        return ARGUMENTS.decode(payload.arguments)
+        return ARGUMENTS.decode(written)
     except (DecodeError, RecursionError):
         return Arguments()
 

@@ -1,8 +1,8 @@
-"""The parts of a Codex rollout that jouet reads. The decoder skips all the rest."""
+"""Define the parts of a Codex rollout that jouet reads. The decoder skips all the rest."""
 
 from __future__ import annotations
 
-from msgspec import Raw, Struct
+from msgspec import DecodeError, Raw, Struct
 from msgspec.json import Decoder
 
 # These hold nothing that a step needs, and are not counted as unknown.
@@ -10,7 +10,7 @@ BOOKKEEPING = frozenset({"token_usage_record", "world_state"})
 
 
 class Part(Struct, gc=False):
-    type: str
+    type: str = ""
     text: str = ""
 
 
@@ -21,6 +21,7 @@ class Usage(Struct, frozen=True, gc=False):
     cached_input_tokens: int | None = None
     cache_write_input_tokens: int = 0
     output_tokens: int = 0
+    reasoning_output_tokens: int | None = None
 
 
 class Counts(Struct, gc=False):
@@ -82,8 +83,9 @@ class Payload(Struct, gc=False):
     call_id: str | None = None
     name: str = ""
     namespace: str | None = None
-    arguments: str | Unread | None = None
-    input: str | None = None
+    arguments: Raw = Raw()
+    """This and `input` stay as written, because that is their size in the prompt."""
+    input: Raw = Raw()
     action: Arguments | None = None
     output: list[Part] | str | Unread | None = None
     item: Payload | None = None
@@ -97,6 +99,17 @@ class Payload(Struct, gc=False):
     tool: str | None = None
     started_at_ms: int | None = None
     completed_at_ms: int | None = None
+    base_instructions: Part | str | None = None
+    tools: Raw = Raw()
+    replacement_history: Raw = Raw()
+
+
+class Definition(Struct, gc=False):
+    """A tool, or a namespace of them."""
+
+    name: str = ""
+    description: str = ""
+    tools: list[Raw] = []
 
 
 class Record(Struct, gc=False):
@@ -111,5 +124,17 @@ def text_of(content: object) -> str:
     return content if isinstance(content, str) else ""
 
 
+def string_in(field: Raw) -> str | None:
+    """None if the field is missing, or holds something other than text."""
+    try:
+        return STRING.decode(field)
+    except (DecodeError, UnicodeDecodeError):
+        return None
+
+
 RECORD = Decoder(Record)
 ARGUMENTS = Decoder(Arguments)
+STRING = Decoder(str)
+ITEMS = Decoder(list[Payload])
+TOOLS = Decoder(list[Raw])
+DEFINITION = Decoder(Definition)

@@ -1,4 +1,4 @@
-"""Codex's rollouts: what the model saw and said, among events that repeat much of it."""
+"""Read Codex's rollouts: what the model saw and said, among events that repeat much of it."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from jouet.agents.codex.records import (
     RECORD,
     Counts,
     Payload,
+    Record,
     Source,
     Subagent,
     Usage,
@@ -161,6 +162,10 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
         else:
             lines.passed_over[UNKNOWN] += 1
     yield from rollout.calls.cells.rest()
+
+
+def turn_folder(record: Record) -> str | None:
+    return record.payload.cwd if record.type == "turn_context" and record.payload else None
 
 
 def _parent(meta: Payload) -> str | None:

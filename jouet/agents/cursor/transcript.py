@@ -1,4 +1,4 @@
-"""Cursor's transcripts, as its users have shown them in public. Cursor documents no format.
+"""Read Cursor's transcripts, as its users have shown them in public. Cursor documents no format.
 
 They hold no ids, results or tokens, and the only times are the minutes of the prompts.
 """

@@ -1,4 +1,4 @@
-"""What Gemini CLI puts into its prompts. A chat holds neither its system prompt nor its tools."""
+"""Tell what Gemini CLI puts into its prompts. A chat holds no system prompt and no tools."""
 
 from __future__ import annotations
 
@@ -10,9 +10,7 @@ from msgspec.json import encode
 
 from jouet.agents import context_parts
 from jouet.agents.context_parts import Added, Fact, Loaded, Part, Used
-from jouet.agents.gemini import records
-from jouet.agents.gemini.records import Call
-from jouet.agents.json_lines import Lines
+from jouet.agents.gemini.records import Call, Record, text_of
 from jouet.agents.payload import text
 from jouet.agents.transcript import Header, ToolCall
 from jouet.agents.wiring import Env, wiring
@@ -25,10 +23,16 @@ AFTER_A_SERVER = "\n---[end of server instructions]---"
 SHOWN_WITH_SERVER = re.compile(r"\S+ \((.+) MCP Server\)")
 
 
-def facts(lines: Lines, header: Header) -> Iterator[Fact]:
-    seen: set[int] = set()
-    for line, message in records.messages(lines):
-        said = "".join(part.text for part in records.parts(message.content) if not part.thought)
+class Facts:
+    def __init__(self, header: Header) -> None:
+        self.seen: set[int] = set()
+
+    def of(self, line: int, record: Record) -> Iterator[Fact]:
+        for message in (record.update or record).messages or [record]:
+            yield from self._of_message(message, line)
+
+    def _of_message(self, message: Record, line: int) -> Iterator[Fact]:
+        said, seen = text_of(message.content), self.seen
         if said and hash(message.id) not in seen:
             seen.add(hash(message.id))
             if said.startswith("<session_context>"):

@@ -1,4 +1,4 @@
-"""The records of Gemini CLI's chats, from JSON lines or from the older single document."""
+"""Read the records of Gemini CLI's chats, from JSON lines or from the older single document."""
 
 from __future__ import annotations
 
@@ -112,6 +112,10 @@ def parts(content: Content) -> list[Part]:
     return [Part(part) if isinstance(part, str) else part for part in listed if part]
 
 
+def text_of(content: Content) -> str:
+    return "".join(part.text for part in parts(content) if not part.thought)
+
+
 def _document_opening(path: Path) -> Record | None:
     """A document describes the chat before its messages, so listing it needn't read them."""
     try:
@@ -138,6 +142,10 @@ def _of_document(lines: Lines) -> Iterator[tuple[int, Record]]:
         start = data.index(bytes(message), offset + 1)
         line, offset = line + data.count(b"\n", offset, start), start
         try:
-            yield line, RECORD.decode(message)
+            record = RECORD.decode(message)
         except (DecodeError, UnicodeDecodeError, RecursionError):
             lines.passed_over[UNKNOWN] += 1
+        else:
+            if lines.watch:
+                lines.watch(line, record)
+            yield line, record

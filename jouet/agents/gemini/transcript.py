@@ -1,4 +1,4 @@
-"""Gemini CLI's chats. A message is written again, whole, each time that it changes."""
+"""Read Gemini CLI's chats. A message is written again, whole, each time that it changes."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 
 from jouet.agents.gemini import records
 from jouet.agents.gemini.dialect import TOOLS, exit_code
-from jouet.agents.gemini.records import RECORD, Call, Content, Record, parts
+from jouet.agents.gemini.records import RECORD, Call, Record, parts, text_of
 from jouet.agents.json_lines import UNKNOWN, Lines
 from jouet.agents.payload import PATH_FIELDS, folder_of_call, text
 from jouet.agents.transcript import (
@@ -146,7 +146,7 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
         return len(seen) > before
 
     for line, message in records.messages(lines):
-        at, said = epoch(message.timestamp), _text(message.display_content or message.content)
+        at, said = epoch(message.timestamp), text_of(message.display_content or message.content)
         if message.type not in ("user", "gemini", *NOTICES):
             lines.passed_over[UNKNOWN] += 1
             continue
@@ -182,10 +182,6 @@ def _spoken(kind: str, said: str, header: Header, line: int, at: float | None) -
             yield Prompt(line, at, typed)
 
 
-def _text(content: Content) -> str:
-    return "".join(part.text for part in parts(content) if not part.thought)
-
-
 def _marked_folder(chat: Path) -> str | None:
     for chats in chat.absolute().parents[:2]:
         if chats.name == "chats":
@@ -196,5 +192,5 @@ def _marked_folder(chat: Path) -> str | None:
 
 def _told(lines: Lines) -> str | None:
     """The folder that the first message names, for a chat that was copied elsewhere."""
-    named = (WORKSPACE.search(_text(record.content)) for _, record in lines.records(RECORD, 2))
+    named = (WORKSPACE.search(text_of(record.content)) for _, record in lines.records(RECORD, 2))
     return next((found[1] for found in named if found), None)

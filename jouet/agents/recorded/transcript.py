@@ -1,4 +1,4 @@
-"""Recorded sessions. A tool's kind is told from the names that agents commonly give it."""
+"""Read recorded sessions. A tool's kind is told from the names that agents commonly give it."""
 
 from __future__ import annotations
 

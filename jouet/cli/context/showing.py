@@ -89,10 +89,10 @@ NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
 
 
 def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
-    from jouet.context import decisions, pull_requests
+    from jouet.context import decision_history, pull_requests
 
     warn(*pull_requests.refresh(caller))
-    found = decisions.history(caller, everywhere=everywhere)
+    found = decision_history.history(caller, everywhere=everywhere)
     if found and sys.stdout.isatty():
         show({"decisions": found}, "\n\n".join(map(_paragraph, found)))
     table = Table(HISTORY_COLUMNS, list(map(_cells, found)), NONE_YET)
@@ -220,7 +220,7 @@ def _verdict(row: Row) -> str:
 
 
 def _notes(survey: Survey, shown: list[Row], everywhere: bool) -> Iterator[str]:
-    from jouet.context.rows.row import FEWEST_SESSIONS
+    from jouet.context.row import FEWEST_SESSIONS
 
     if rest := len(survey.rows) - len(shown):
         tokens = sum(row.window for row in survey.rows) - sum(row.window for row in shown)

@@ -138,16 +138,16 @@ def notes(here: Here) -> Finding | None:
 
 def wind(here: Here) -> Finding | None:
     from jouet.ledger import repository_of
-    from jouet.wind import session_messages
+    from jouet.wind import posted_lines
     from jouet.wind.note_storage import Pages
 
     places, worktree = here.caller.places, here.caller.worktree
     relevant = (None, worktree and repository_of(worktree))
     pending = [
         id
-        for id, note in Pages(session_messages.folder(places)).notes.items()
+        for id, note in Pages(posted_lines.folder(places)).notes.items()
         if note.state == "pending" and note.repository in relevant
-        if not session_messages.has_lapsed(places, id)
+        if not posted_lines.has_lapsed(places, id)
     ]
     if not pending:
         return None

@@ -20,7 +20,7 @@ from jouet.context.actions.edits import Edit, Preview, Step, digest, read_exactl
 from jouet.context.decisions import Decision
 
 if TYPE_CHECKING:
-    from jouet.context.rows.row import Row
+    from jouet.context.row import Row
 
 # What it takes to revert a decision, kept where only the user can read it.
 #

@@ -21,7 +21,7 @@ from jouet.context import instruction_sections
 from jouet.context.actions.toggle_setting import Flip
 
 if TYPE_CHECKING:
-    from jouet.context.rows.row import Action, Row
+    from jouet.context.row import Action, Row
 
 
 class Cut(Record, frozen=True, tag="cut"):

@@ -19,7 +19,7 @@ from jouet.context.actions import edits, toggle_setting
 from jouet.context.actions.edits import Edit, Preview, Step, read_exactly
 
 if TYPE_CHECKING:
-    from jouet.context.rows.row import Action, Row
+    from jouet.context.row import Action, Row
 
 # An agent may keep its own state in the file that lists its servers.
 MAX_SETTINGS_BYTES = 64 << 20

@@ -13,13 +13,13 @@ import msgspec
 from msgspec import Raw, Struct
 
 from jouet.agents.context_parts import Kind
+from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Header, Tokens
-from jouet.base.errors import Failed, describe
 from jouet.base.redact import for_folder
 from jouet.context.measuring.measured import Carried, Day
-from jouet.context.measuring.timeline import Builder, Prompt, Timeline
-from jouet.sessions.cache import fingerprint
-from jouet.sessions.reading import read
+from jouet.context.measuring.timeline import Builder, Prompt, PromptFacts, Timeline
+from jouet.sessions import reading
+from jouet.sessions.store import fingerprint
 
 
 class Level:
@@ -132,23 +132,13 @@ class Tally(Struct, array_like=True, gc=False):
         return of(timeline, counted)
 
 
-def of_file(path: Path) -> Tally | str:
-    """Its tally, or why it can't be read."""
-    try:
-        return _tally(path)
-    except Failed as error:
-        return error.message
-    except OSError as error:
-        return f"{path}: {error.strerror}"
-    except Exception as error:  # One strange file must not cost the figures of all the others.
-        return f"{path}: this is a bug in jouet: {describe(error)}"
-
-
-def _tally(path: Path) -> Tally:
-    session = read(path, texts=False)
+def of_file(path: Path) -> Tally:
+    reader, header = reading.identify(path)
+    facts = PromptFacts(header)
+    session = reading.gather(reader, header, Lines(path, facts.watch), texts=False)
     ended = session.ended or path.stat().st_mtime
-    with for_folder(session.header.cwd):
-        built = Builder(session, ended)
+    with for_folder(header.cwd):
+        built = Builder(session, facts, ended)
         timeline = built.timeline()
     times = [prompt.at for prompt in timeline.prompts] or [ended]
     return Tally(

@@ -20,12 +20,9 @@ from jouet.agents.wiring import wiring
 from jouet.base.caller import Caller
 from jouet.base.documents import Json
 from jouet.base.errors import Precondition
-from jouet.base.files import MAX_STATE_BYTES, read_start, read_toml
 from jouet.context import probe_servers
 from jouet.context.measuring.measured import Carried, Day, Measured
 from jouet.context.measuring.timeline import brief
-
-# What the disk says that an agent had loaded. Each question is answered once.
 
 
 class Server(NamedTuple):
@@ -36,6 +33,8 @@ class Server(NamedTuple):
 
 
 class Disk:
+    """What the disk says that an agent had loaded. Each question is answered once."""
+
     def __init__(self, caller: Caller, consulted: Callable[[Path], object]) -> None:
         """`consulted` is told of each file that an answer rests on."""
         self.caller = caller
@@ -81,7 +80,9 @@ class Disk:
 
     def _settings(self, path: Path) -> Json:
         self.consulted(path)
-        return _parsed(path)
+        with suppress(OSError, Precondition):
+            return probe_servers.read_settings(path)
+        return {}  # An agent loads nothing from settings that it can't read.
 
     def _committed(self, path: Path) -> float:
         """When it was last added to git."""
@@ -102,17 +103,6 @@ def _written(path: Path) -> float:
     with suppress(OSError):
         return path.stat().st_mtime
     return math.inf
-
-
-def _parsed(path: Path) -> Json:
-    """An agent loads nothing from settings that it can't read."""
-    from jouet.edits.json_text import JsonText
-
-    with suppress(OSError, Precondition):
-        if path.suffix == ".toml":
-            return read_toml(path)
-        return dict(JsonText(read_start(path, MAX_STATE_BYTES), path, comments=True).data)
-    return {}
 
 
 Estimate = tuple[Kind, str, int, str]

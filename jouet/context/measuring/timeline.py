@@ -7,17 +7,17 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from sys import intern
 
 from msgspec import Struct
 
 from jouet.agents import context_parts
 from jouet.agents.context_parts import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
-from jouet.agents.json_lines import Lines
-from jouet.agents.transcript import Compaction, Request, ToolCall
+from jouet.agents.transcript import Compaction, Header, Request, ToolCall
 from jouet.base.redact import redact
 from jouet.base.text import shorten
 from jouet.sessions import call_categories
-from jouet.sessions.session import Session, Use
+from jouet.sessions.reading import Session, Use
 
 OF_A_SERVER = "mcp:"
 FILE_NAME = re.compile(r"(?<![\w.-])[\w-]++(?:\.[A-Za-z]\w*+)++")
@@ -97,8 +97,23 @@ class Timeline(Struct, array_like=True):
     """From here on they are subagents' prompts, which carried none of the parts."""
 
 
+class PromptFacts:
+    """What a transcript's records say of the prompts, collected while its steps are read."""
+
+    def __init__(self, header: Header) -> None:
+        self.loader = context_parts.loader(header.harness)
+        self.finder = self.loader.Facts(header) if self.loader else None
+        self.found: list[context_parts.Fact] = []
+
+    def watch(self, line: int, record: object) -> None:
+        for fact in self.finder.of(line, record) if self.finder else ():
+            if isinstance(fact, Loaded):
+                fact.about = intern(fact.about)  # The same tools are described many times.
+            self.found.append(fact)
+
+
 class Builder:
-    def __init__(self, session: Session, ended: float) -> None:
+    def __init__(self, session: Session, facts: PromptFacts, ended: float) -> None:
         own = [request for request in session.requests if not request.subagent] or session.requests
         self.index = {request.id: index for index, request in enumerate(own)}
         self.requests = own + [one for one in session.requests if one.id not in self.index]
@@ -110,9 +125,8 @@ class Builder:
         self.about: dict[Part, str] = {}
         self.owners: dict[str, list[Part]] = {}
 
-        loader = context_parts.loader(session.header.harness)
-        if loader:
-            self._take(loader.facts(Lines(session.path), session.header))
+        loader = facts.loader
+        self._take(facts.found)
         uses = [use for use in session.uses if use.call.request in self.index]
         for use, asked, used, end in lives(uses, self.index, self._end):
             owners = self.owners.get(use.call.id) or (loader.owners(use.call) if loader else [])

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from jouet.base.caller import Caller
 from jouet.base.text import unicode
-from jouet.context import measuring, no_data
+from jouet.context import measuring
 from jouet.context.measuring import Day, Measured
 from jouet.context.prices import Cost, Prices, provider
 from jouet.context.report.weeks import REPLY, REST, Report, Week, add
+from jouet.sessions import catalog, store
 
 NAMELESS = "(unnamed model)"
 
@@ -22,7 +23,7 @@ def make(
     project: Path | None,
     weeks: int,
     until: date,
-    progress: measuring.Progress,
+    progress: store.Progress,
     consulted: Callable[[Path], object],
 ) -> Report:
     prices = Prices(caller)
@@ -95,14 +96,14 @@ def _add_day(week: Week, day: Day, prices: Prices) -> None:
 
 
 def _advice(caller: Caller, project: Path | None, first: date, until: date) -> str:
-    dates = no_data.session_dates(caller, project)
-    if not dates and project and no_data.session_dates(caller, None):
+    dates = catalog.start_dates(caller, project)
+    if not dates and project and catalog.start_dates(caller, None):
         return f"No session ran in {unicode(project)}. `jouet report` alone shows the others."
     if not dates:
-        return no_data.NO_SESSIONS
+        return measuring.NO_SESSIONS
     outside = [day for day in dates if not first <= day <= until]
     if not outside:
-        return no_data.NO_USAGE
+        return measuring.NO_USAGE
     command = "jouet report" + (" --project DIR" if project else "")
     advice = f"No prompts from {first} to {until}. `{command} --until {outside[-1]}` shows some"
     if dates[-1] > until:

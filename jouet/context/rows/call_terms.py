@@ -1,6 +1,7 @@
 """Compare what an instruction section names with what tool calls touched.
 
-It is cached as hashes, so no command's text is kept.
+A term is the hash of one word, or of two that stand together, so no command's text is cached. In
+doubt a match is loose: a false match keeps a section, and a missed one would suggest cutting it.
 """
 
 from __future__ import annotations
@@ -16,17 +17,8 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from jouet.agents.transcript import ToolCall
-from jouet.base.caller import Caller
-from jouet.base.errors import Failed
-from jouet.context.measuring import Progress
-from jouet.sessions import parallel
-from jouet.sessions.cache import Cache, fingerprint
 from jouet.sessions.reading import read
-
-# What a section names and what a call touches, as terms that can be compared.
-#
-# A term is the hash of one word, or of two that stand together. Where it is in doubt, a match is
-# loose: a false match keeps a section, and a missed one would suggest cutting it.
+from jouet.sessions.store import fingerprint
 
 SHORTEST_WORD = 2
 SHELLS = ("", "sh", "bash", "zsh", "fish", "shell", "console", "terminal")
@@ -55,7 +47,7 @@ FORBIDS = re.compile(
 
 
 class Named(NamedTuple):
-    deeds: set[int]
+    targets: set[int]
     """Commands and paths, whose use a transcript always shows."""
     identifiers: set[int]
     """Their use shows in a search or a command, but not in the text of an edit."""
@@ -73,22 +65,22 @@ def in_call(call: ToolCall, cwd: str | None) -> set[int]:
 
 
 def in_section(text: str) -> Named:
-    deeds, identifiers, prose = set[str](), set[str](), []
+    targets, identifiers, prose = set[str](), set[str](), []
     for kind, piece in _pieces(text):
         if kind == "prose":
             prose.append(piece)
         elif kind == "command":
-            deeds.update(filter(None, map(_program, STATEMENTS.split(piece))))
+            targets.update(filter(None, map(_program, STATEMENTS.split(piece))))
         for item in piece.split():
             if "://" in item:
                 continue
             words = WORD.findall(item.rstrip(".,:;"))
-            deeds.update(word.lower() for word in words if FILE.fullmatch(word))
+            targets.update(word.lower() for word in words if FILE.fullmatch(word))
             identifiers.update(word.lower() for word in words if IDENTIFIER.search(word))
             if "/" in item and (kind == "command" or item.rstrip(".,:;").endswith("/")):
-                deeds.update(_folder(item))
+                targets.update(_folder(item))
     forbids = bool(FORBIDS.search("\n".join(prose)))
-    return Named(set(map(_hash, deeds)), set(map(_hash, identifiers)), forbids)
+    return Named(set(map(_hash, targets)), set(map(_hash, identifiers)), forbids)
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:
@@ -141,12 +133,10 @@ def _hash(term: str) -> int:
     return crc32(term.encode(errors="replace"))
 
 
-# The number changes when `names.in_call` does.
-CACHE = "deeds-1"
+class PromptTerms(Struct, array_like=True, gc=False):
+    """The terms of the calls that one prompt made."""
 
-
-class Deed(Struct, array_like=True, gc=False):
-    prompt: int
+    key: int
     """The same in every transcript that holds this prompt."""
     at: float
     packed: bytes
@@ -156,34 +146,14 @@ class Deed(Struct, array_like=True, gc=False):
         return array("I", self.packed)
 
 
-def of(
-    caller: Caller, transcripts: Sequence[Path], progress: Progress, *, prune: bool
-) -> dict[Path, list[Deed]]:
-    cache = Cache(caller.places.cache / CACHE, list[Deed])
-    found = {path: kept for path in transcripts if (kept := cache.get(path)) is not None}
-    unread = [path for path in transcripts if path not in found]
-    answers = progress(parallel.each(_read, unread), len(unread))
-    for path, deeds in zip(unread, answers, strict=True):
-        if deeds is not None:
-            found[path] = deeds
-            cache.put(path, deeds)
-    if prune:
-        cache.forget_the_rest()
-    cache.save()
-    return found
-
-
-def _read(path: Path) -> list[Deed] | None:
-    try:
-        session = read(path, texts=False)
-    except (Failed, OSError):
-        return None
+def of_file(path: Path) -> list[PromptTerms]:
+    session = read(path, texts=False)
     prompts: dict[str, tuple[float, set[int]]] = {}
     for call in (use.call for use in session.uses):
         key = call.request or f"{session.header.id} {call.id}"
         _, terms = prompts.setdefault(key, (call.at or session.ended or 0, set()))
         terms |= in_call(call, session.header.cwd)
     return [
-        Deed(fingerprint(key), at, array("I", terms).tobytes())
+        PromptTerms(fingerprint(key), at, array("I", terms).tobytes())
         for key, (at, terms) in prompts.items()
     ]

@@ -16,22 +16,23 @@ from jouet.base.redact import redact
 from jouet.base.text import shorten, unicode
 from jouet.context import instruction_sections
 from jouet.context.instruction_sections import Section
-from jouet.context.result_cache import Kept
+from jouet.context.row import Carrier, Row, Tally, judge, key_of
 from jouet.context.rows import call_terms
-from jouet.context.rows.call_terms import Deed
-from jouet.context.rows.row import Carrier, Row, Tally, judge, key_of
-from jouet.sessions.cache import fingerprint
+from jouet.context.rows.call_terms import PromptTerms
+from jouet.sessions.store import Cached, fingerprint
 
 MOST_VERSIONS = 50
 
 
-def of(caller: Caller, path: Path, present: Sequence[Section], enough: float) -> dict[str, float]:
-    """By title, the earliest time that can be shown. Nothing before `enough` is looked for.
+def _ages(
+    caller: Caller, path: Path, present: Sequence[Section], enough: float
+) -> dict[str, float]:
+    """By title, since when each is unchanged. Nothing before `enough` is looked for.
 
     The file's own time proves the least. Its commits, and earlier surveys, may prove more.
     """
-    store = Kept(caller, dict[int, float], "ages", path)
-    remembered, written = store.get() or {}, path.stat().st_mtime
+    cache = Cached(caller, dict[int, float], "ages", path)
+    remembered, written = cache.get() or {}, path.stat().st_mtime
     ages = {key: min(written, remembered.get(key, written)) for key in map(_key, present)}
     unbroken = {key for key, age in ages.items() if age > enough}
     for at, text in _versions(caller, path) if unbroken else ():
@@ -40,7 +41,7 @@ def of(caller: Caller, path: Path, present: Sequence[Section], enough: float) ->
         if not unbroken or at <= enough:
             break
     if ages != remembered:
-        store.put(ages)
+        cache.put(ages)
     return {section.title: ages[_key(section)] for section in present}
 
 
@@ -72,17 +73,17 @@ def rows(
     caller: Caller,
     path: Path,
     tally: Tally,
-    deeds: Mapping[Path, list[Deed]],
+    terms: Mapping[Path, list[PromptTerms]],
     *,
     since: float,
     project: Path | None,
 ) -> Iterator[Row]:
     present = instruction_sections.split(files.read_text(path))
     named = {section.title: call_terms.in_section(section.text) for section in present}
-    readers = [one for one in tally.carriers if one.session.path in deeds]
+    readers = [one for one in tally.carriers if one.session.path in terms]
     oldest = min((one.session.started for one in readers), default=float("inf"))
-    unchanged_since = of(caller, path, present, oldest)
-    uses = _uses(named, readers, deeds, since)
+    unchanged_since = _ages(caller, path, present, oldest)
+    uses = _uses(named, readers, terms, since)
     worktree = Worktree.around(path.parent)
     shared = project is not None and not path.is_relative_to(project.resolve())
     for section in present:
@@ -90,7 +91,7 @@ def rows(
         found = named[section.title]
         if found.forbids:
             yield replace(row, why="it forbids something, and obeying leaves no trace")
-        elif not found.deeds and not found.identifiers:
+        elif not found.targets and not found.identifiers:
             yield replace(row, why="it names no command, path or identifier")
         else:
             age = unchanged_since[section.title]
@@ -108,7 +109,7 @@ def rows(
 
 
 def _objection(found: call_terms.Named, *, shared: bool) -> str:
-    if not found.deeds:
+    if not found.targets:
         return "it names only identifiers, which edits may have used"
     return "other repositories may read it too; --all judges it" if shared else ""
 
@@ -138,21 +139,21 @@ def _sized(section: Section, path: Path, worktree: Worktree | None, tally: Tally
 def _uses(
     named: Mapping[str, call_terms.Named],
     readers: list[Carrier],
-    deeds: Mapping[Path, list[Deed]],
+    terms: Mapping[Path, list[PromptTerms]],
     since: float,
 ) -> list[defaultdict[str, int]]:
     """For each reader, in how many prompts it acted on each section."""
     titles = defaultdict(set)
     for title, found in named.items():
-        for term in found.deeds | found.identifiers:
+        for term in found.targets | found.identifiers:
             titles[term].add(title)
     wanted, seen, uses = set(titles), set(), []
     for reader in readers:
         uses.append(defaultdict[str, int](int))
-        for deed in deeds[reader.session.path]:
-            if deed.at >= since and deed.prompt not in seen:
-                seen.add(deed.prompt)
-                hits = wanted.intersection(deed.terms)
+        for prompt in terms[reader.session.path]:
+            if prompt.at >= since and prompt.key not in seen:
+                seen.add(prompt.key)
+                hits = wanted.intersection(prompt.terms)
                 for title in {title for term in hits for title in titles[term]}:
                     uses[-1][title] += 1
     return uses

@@ -6,7 +6,7 @@ from itertools import islice
 
 from jouet.base import text
 from jouet.base.caller import Caller
-from jouet.context import actions, decisions, pull_requests
+from jouet.context import actions, decision_history, decisions, pull_requests
 from jouet.context.decisions import Decision
 from jouet.llm.leasing import listing
 from jouet.notes import index, usage
@@ -37,7 +37,7 @@ def _history(visit: Visit) -> list[Decision] | None:
     if not cost_tabs.is_refresh(visit):
         return None
     with cost_tabs.READING:
-        return decisions.history(visit.caller, everywhere=cost_tabs.scope(visit) == "all")
+        return decision_history.history(visit.caller, everywhere=cost_tabs.scope(visit) == "all")
 
 
 def _servings(caller: Caller) -> list[tuple[usage.Serving, dict[str, str | None]]]:

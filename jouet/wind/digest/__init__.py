@@ -12,7 +12,7 @@ from pathlib import Path
 from jouet.base import redact
 from jouet.base.caller import Caller
 from jouet.sessions import reading
-from jouet.sessions.session import Session
+from jouet.sessions.reading import Session
 from jouet.wind.digest import failures, jouet_failures, timeline
 from jouet.wind.digest.calls import Calls
 from jouet.wind.digest.record import NAME, PROMPT, Digest, Item, Report, Shared, Sighting
@@ -53,7 +53,7 @@ def of(caller: Caller, session: Session) -> Digest:
 
 def _digest(session: Session, privacy: Privacy) -> Digest:
     header, calls = session.header, Calls(session, privacy)
-    categories, patterns = timeline.costs(session)
+    categories, patterns = timeline.spending(session)
     return Digest(
         id=privacy.quote(header.id, PROMPT),
         harness=privacy.quote(header.harness, NAME),

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jouet.agents.transcript import Result
 from jouet.sessions.commands import parsed
-from jouet.sessions.session import Session, Use
+from jouet.sessions.reading import Session, Use
 from jouet.shell.checks import check_kind
 from jouet.shell.failure_statuses import is_answer
 from jouet.shell.model import Command, Line
@@ -147,7 +147,7 @@ def span(calls: Sequence[Call]) -> tuple[int, int]:
 
 def _judged(use: Use) -> Call:
     call, result = use.call, use.result
-    text = call.command if call.tool == "shell" and call.command else ""
+    text = use.command
     name, files = skim_command.of(text) if text else ("", ())
     if call.tool in ("read", "edit"):
         files = [(path, call.tool == "edit") for path in call.paths]

@@ -24,9 +24,8 @@ def rereads(calls: Calls) -> list[Repeat]:
     for call in calls.all:
         if not (call.worked and call.files):
             continue
-        folder = call.use.call.cwd or calls.session.header.cwd or ""
         for name, edited in dict.fromkeys(call.files):
-            whole = join(folder, name)
+            whole = join(call.use.cwd, name)
             path = written.setdefault(normpath(whole), whole)
             if edited:
                 unchanged.discard(path)

@@ -9,9 +9,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from jouet.agents.transcript import Interrupt, Prompt, Request, Say, Step, Tokens
-from jouet.sessions import corrections
-from jouet.sessions import costs as session_costs
-from jouet.sessions.session import Session
+from jouet.sessions import corrections, costs
+from jouet.sessions.reading import Session
 from jouet.wind.digest.calls import Call, Calls, span
 from jouet.wind.digest.record import (
     COMMAND,
@@ -69,15 +68,15 @@ def long_calls(calls: Calls) -> list[LongCall]:
     return sorted(found, key=lambda call: -call.seconds)
 
 
-def costs(session: Session) -> tuple[list[Cost], list[Cost]]:
+def spending(session: Session) -> tuple[list[Cost], list[Cost]]:
     """The audit's categories and its patterns."""
     charges = []
     lines: dict[str | None, list[int]] = {}
-    for payer, its_charges in session_costs.attribute(session):
+    for payer, its_charges in costs.attribute(session):
         charges += its_charges
         for charge in its_charges:
             lines.setdefault(charge.category, []).append(charge.line or getattr(payer, "line", 0))
-    total = session_costs.total(charges)
+    total = costs.total(charges)
     return (
         [
             Cost(_ends(lines[c.name]), c.name, c.calls, c.tokens, c.seconds)

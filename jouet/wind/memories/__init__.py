@@ -1,5 +1,5 @@
 """This package checks whether the agents' own memory files still hold.
 
-`listing` reads them, `claims` finds what they depend on, and `upkeep` checks it and leaves notes.
-Nothing here writes to a memory.
+`listing` reads them, `claims` finds what they depend on, and `checking` checks it and leaves
+notes. Nothing here writes to a memory.
 """

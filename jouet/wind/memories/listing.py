@@ -7,18 +7,17 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from jouet import ledger
+from jouet import agents, ledger
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.places import Worktree
 from jouet.base.text import unicode
-from jouet.wind.memories.keepers import keepers
 
 SPAN = re.compile(r"`([^`]+)`")
 FENCE = re.compile(r"\s*(?:```|~~~)")
@@ -141,3 +140,19 @@ def _front_matter(text: str) -> dict[str, str]:
         return {}
     pairs = fields.items() if isinstance(fields, dict) else ()
     return {key: " ".join(value.split()) for key, value in pairs if isinstance(value, str)}
+
+
+class Keeper(Protocol):
+    def files(self, env: Mapping[str, str]) -> Iterator[tuple[Path, Path | None]]:
+        """Where memories may be, each with the agent's folder for its project, if it has one."""
+
+    def project(self, folder: Path) -> Path | None:
+        """The directory that such a folder stands for, if that can be told."""
+
+
+def keepers() -> dict[str, Keeper]:
+    return {name: agents.part(name, "memories") for name in agents.having("memories")}
+
+
+def any_memory(env: Mapping[str, str]) -> bool:
+    return any(os.path.isfile(path) for each in keepers().values() for path, _ in each.files(env))

@@ -16,7 +16,7 @@ from jouet.base.text import code
 from jouet.llm.prompts import fill
 from jouet.llm.queue import Item
 from jouet.sessions import reading
-from jouet.sessions.session import Session
+from jouet.sessions.reading import Session
 from jouet.wind import digest
 from jouet.wind.digest import shared, text
 from jouet.wind.digest.record import PROMPT, Digest, Report

@@ -14,8 +14,8 @@ from typing import Literal
 
 import msgspec
 
-from jouet.agents.json_lines import TOO_LONG, Lines
-from jouet.agents.turns import AGENTS, folder_reader
+from jouet import agents
+from jouet.agents.json_lines import TOO_LONG, UNKNOWN, Lines
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
 from jouet.llm.queue import Item, Lease, Queue, item_id
@@ -71,7 +71,9 @@ def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
     for folder in folders:
         if not folder.is_dir():
             raise NotFound(f"{folder} is not a folder")
-    found = [each for harness in AGENTS for each in catalog.find(caller, harness=harness)]
+    # Only where each turn's folder is recorded can a session be shown to be about one project.
+    able = [name for name, reader in agents.readers().items() if hasattr(reader, "turn_folder")]
+    found = [each for harness in able for each in catalog.find(caller, harness=harness)]
     seen = set()
     for each in sorted(found, key=lambda each: -each.modified):
         if each.header.id in seen:
@@ -102,19 +104,22 @@ class Inspector:
             return "unavailable"
 
     def _inspect(self, version: Version) -> Obstacle | None:
-        transcript, project = Path(version.transcript), Path(version.project or "")
-        lines, turns = Lines(transcript), set[str | None]()
-        floor = max(self._allowance - SESSION_BYTES, 0)
-        folder_of = folder_reader(version.harness)
-        for _, raw in lines.records(msgspec.json.Decoder(msgspec.Raw)):
-            self._allowance -= len(raw) + 1
-            if self._allowance < floor or lines.passed_over[TOO_LONG]:
-                return "inspection_limited"
-            with suppress(msgspec.ValidationError, UnicodeDecodeError):
-                turns.add(folder_of(raw))
-        if lines.passed_over:
+        transcript, turns = Path(version.transcript), set[str | None]()
+        reader, header = reading.identify(transcript)
+        if not hasattr(reader, "turn_folder"):
+            return "unavailable"
+        folder_of, most = reader.turn_folder, min(SESSION_BYTES, self._allowance)
+        lines = Lines(transcript, lambda _, record: turns.add(folder_of(record)), most)
+        try:
+            session = reading.gather(reader, header, lines, texts=False)
+        except Precondition:
+            return "inspection_limited" if lines.size > most else "unavailable"
+        finally:
+            self._allowance -= lines.size
+        if lines.passed_over.keys() - {UNKNOWN}:
             return "inspection_limited" if lines.passed_over[TOO_LONG] else "unavailable"
-        calls = {use.call.cwd for use in reading.read(transcript).uses}
+        calls = {use.call.cwd for use in session.uses}
+        project = Path(version.project or "")
         return _straying(project, set(filter(None, turns)), set(filter(None, calls)))
 
 

@@ -1,7 +1,7 @@
 """This package drafts mise tasks from the commands that agents keep typing.
 
-history reads the commands, tidying and worth choose among them, drafting makes a task of one, and
-proposing keeps it in a note. applying hands it to mise, and receipts remembers that for disuse.
+`recent_calls` reads the commands, `repeats` chooses among them, and `proposing` drafts a task in a
+note. `applying` hands it to mise, and `receipts` remembers that, to notice when it goes unused.
 """
 
 from jouet.wind.tasks.applying import apply, remove

@@ -160,7 +160,7 @@ def propose(checkout: Checkout) -> Proposals:
     for repeat in found:
         if any(task.runs(repeat.line.text) for task in existing):
             continue
-        evidence = [call.where for call in repeat.calls[-MOST_EVIDENCE:]]
+        evidence = [f"{use.header.id} L{use.call.line}" for use in repeat.calls[-MOST_EVIDENCE:]]
         note = _note_for(repeat, notes, existing) or _new_note(checkout, notebook, repeat, notes)
         if note.state in ("dismissed", "adopted"):
             continue

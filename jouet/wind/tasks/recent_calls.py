@@ -9,10 +9,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from jouet.base.errors import Failed
 from jouet.base.places import Worktree
-from jouet.base.text import unicode
-from jouet.sessions import catalog, parallel, reading
+from jouet.sessions import catalog, reading, store
+from jouet.sessions.reading import Use
 from jouet.store.checkout import Checkout
 from jouet.wind.digest.calls import check_failed
 from jouet.wind.redacted_quotes import visible
@@ -23,23 +22,9 @@ BAD_ENDING = re.compile(
 )
 
 
-class Call(Struct, frozen=True):
-    command: str
-    cwd: str
-    exited_zero: bool
-    shows_failure: bool
-    """Going by what was kept of its output."""
-    session: str
-    """A subagent's calls count as its parent's."""
-    where: str
-    """The transcript's id and the line."""
-    id: str
-    at: float | None
-
-
 class History(Struct):
-    calls: list[Call]
-    """The oldest session's first."""
+    calls: list[Use]
+    """The oldest session's first. Only an output that shows a failure is kept."""
     problems: list[str]
     """Why there may have been more calls than these."""
 
@@ -70,13 +55,14 @@ def since(checkout: Checkout, roots: Roots, moment: float) -> History:
     found = catalog.find(checkout.caller, since=moment, subagents=True)
     ours = [each for each in found if roots.relative(each.header.cwd)]
     ours.sort(key=lambda each: (each.header.started or 0, each.modified))
-    calls: dict[object, Call] = {}
+    paths, read = [each.path for each in ours], partial(_read, moment)
+    calls: dict[object, Use] = {}
     problems: list[str] = []
-    for one in parallel.each(partial(_read, moment), [each.path for each in ours]):
+    for _, one in store.read_each(read, paths, store.no_progress, problems.append):
         problems += one.problems
-        for call in one.calls:
+        for use in one.calls:
             # A resumed session's transcript repeats the calls of the one that it came from.
-            calls.setdefault((call.id, call.at or call.session, call.command), call)
+            calls.setdefault((use.call.id, use.call.at or use.session, use.command), use)
     return History(list(calls.values()), problems)
 
 
@@ -85,26 +71,9 @@ def _shows_failure(output: str) -> bool:
 
 
 def _read(moment: float, path: Path) -> History:
-    try:
-        session = reading.read(path)
-    except Failed as error:
-        return History([], [error.message])
-    header, found = session.header, History([], [])
-    for use in session.uses:
-        call = use.call
-        if call.command and not call.shortened and (call.at or moment) >= moment:
-            found.calls.append(
-                Call(
-                    command=call.command,
-                    cwd=call.cwd or header.cwd or "",
-                    exited_zero=use.result is not None and use.result.ending == "ok",
-                    shows_failure=use.result is not None and _shows_failure(use.result.output),
-                    session=header.parent or header.id,
-                    where=f"{header.id} L{call.line}",
-                    id=call.id,
-                    at=call.at,
-                )
-            )
-    if reading.LEFT_OUT in session.passed_over or any(u.call.shortened for u in session.uses):
-        found.problems.append(f"{unicode(path)} is too large for all its calls to be read")
-    return found
+    session = reading.read(path)
+    calls = [use for use in session.shell_calls if (use.call.at or moment) >= moment]
+    for use in calls:
+        if use.result and not _shows_failure(use.result.output):
+            use.result.output = ""
+    return History(calls, list(filter(None, [session.missing_calls])))

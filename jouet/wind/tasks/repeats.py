@@ -12,11 +12,12 @@ from typing import NamedTuple
 from jouet.base.redact import holds_secret
 from jouet.base.redact.names import MAYBE, secrecy
 from jouet.sessions.commands import parsed
+from jouet.sessions.reading import Use
 from jouet.shell.checks import check_kind
 from jouet.shell.model import Command, Line
 from jouet.wind.patterns import command_purpose
 from jouet.wind.redacted_quotes import visible
-from jouet.wind.tasks.recent_calls import Call, Roots
+from jouet.wind.tasks.recent_calls import Roots
 
 # Commands that handle credentials. A password can look like any word, so they go by purpose.
 
@@ -38,7 +39,7 @@ SETTINGS = re.compile(
 )
 
 
-def are_in(line: Line) -> bool:
+def handles_secrets(line: Line) -> bool:
     """Whether it holds a secret, or is there to pass one on."""
     text = visible(line.text)
     if holds_secret(text) or SETTINGS.search(text):
@@ -150,7 +151,7 @@ FEWEST_SESSIONS = 2
 
 class Repeat(NamedTuple):
     line: Line
-    calls: list[Call]
+    calls: list[Use]
 
     @property
     def sessions(self) -> int:
@@ -162,11 +163,11 @@ class Repeat(NamedTuple):
         return tuple(dict.fromkeys(parsed(call.command).shape for call in self.calls))
 
 
-def among(calls: Iterable[Call], roots: Roots) -> list[Repeat]:
+def among(calls: Iterable[Use], roots: Roots) -> list[Repeat]:
     """Those that would have saved the most typing come first."""
-    by_text: dict[str, list[Call]] = defaultdict(list)
+    by_text: dict[str, list[Use]] = defaultdict(list)
     for call in calls:
-        if call.exited_zero and (text := tidy(call.command, call.cwd, roots)) and not _failed(call):
+        if _worked(call) and (text := tidy(call.command, call.cwd, roots)):
             by_text[text].append(call)
     often = (Repeat(parsed(t), runs) for t, runs in by_text.items() if len(runs) >= FEWEST_RUNS)
     found = [one for one in often if one.sessions >= FEWEST_SESSIONS and is_worth_a_task(one.line)]
@@ -174,12 +175,14 @@ def among(calls: Iterable[Call], roots: Roots) -> list[Repeat]:
     return sorted(safe, key=lambda one: -len(one.calls) * len(one.line.text))
 
 
-def _failed(call: Call) -> bool:
-    """The output is believed only where a pipe or a later step hid the status."""
-    return call.shows_failure and hides_failure(parsed(call.command))
+def _worked(call: Use) -> bool:
+    """An output that shows a failure is believed only where a pipe or a later step hid it."""
+    if call.result is None or call.result.ending != "ok":
+        return False
+    return not (call.result.output and hides_failure(parsed(call.command)))
 
 
 def _is_private(repeat: Repeat) -> bool:
     """The ways that it was typed count too, since their shapes are stored."""
     texts = {repeat.line.text, *(call.command for call in repeat.calls)}
-    return any(are_in(parsed(text)) for text in texts)
+    return any(handles_secrets(parsed(text)) for text in texts)

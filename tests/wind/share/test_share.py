@@ -9,7 +9,7 @@ from jouet.base.text import shorten
 from jouet.cli import app
 from jouet.ledger import Fired
 from jouet.rules import authoring, gaps
-from jouet.wind import ideas, session_messages
+from jouet.wind import ideas, posted_lines
 from jouet.wind.share import anonymity, posting, ready, suggestion
 from tests.support.github import Reply, github  # noqa: F401
 from tests.support.hooks import NO_WORKER, Session, eventually
@@ -303,8 +303,8 @@ def test_a_session_is_told_three_times_if_there_is_room(home, repo):
     eventually((past.caller.places.state / "share/suggestions.json").exists)
     assert not start(JOUET_SHARE_CONTRIBUTE="0")
     assert start()
-    session_messages.post(
-        past.caller.places, [session_messages.Line(id, None, "a note") for id in ("n1", "n2")]
+    posted_lines.post(
+        past.caller.places, [posted_lines.Line(id, None, "a note") for id in ("n1", "n2")]
     )
     assert not start()
     assert [len(suggestion.tell(past.caller)) for _ in range(3)] == [1, 1, 0]

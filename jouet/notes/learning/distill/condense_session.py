@@ -10,7 +10,7 @@ from jouet.agents.transcript import Interrupt, Prompt, Say
 from jouet.base.text import count
 from jouet.llm.prompts import bounded
 from jouet.notes.learning.distill.undistilled import FAILURES, Stretch, teaches
-from jouet.sessions.session import Use
+from jouet.sessions.reading import Use
 
 Step = Prompt | Interrupt | Say | Use
 

@@ -13,7 +13,7 @@ from jouet.agents.transcript import Header, Interrupt, Prompt, Say, ToolCall
 from jouet.base.places import Worktree
 from jouet.notes import anchors
 from jouet.sessions import corrections, reading
-from jouet.sessions.session import Use
+from jouet.sessions.reading import Use
 
 SAID_CHARACTERS = 3000
 SEARCHED_CHARACTERS = 1000

@@ -1,4 +1,4 @@
-"""Compare what a model call cost before and after a decision to cut something."""
+"""List past decisions, each with what a model call cost before it and after it."""
 
 from __future__ import annotations
 
@@ -10,14 +10,24 @@ import msgspec
 from jouet.base.caller import Caller
 from jouet.base.settings import CONTEXT_DAYS
 from jouet.context import measuring
-from jouet.context.decisions import Decision, Saved, Side
+from jouet.context.decisions import Decision, Saved, Side, holds, load
 from jouet.context.measuring import Measured
 from jouet.context.prices import Prices
 
 DAY = 86400
 
 
-def with_effects(caller: Caller, decisions: list[Decision]) -> list[Decision]:
+def history(caller: Caller, *, everywhere: bool = False) -> list[Decision]:
+    """The newest first. Without `everywhere`, those that hold in the caller's repository."""
+    chosen = [
+        decision
+        for decision in reversed(load(caller))
+        if everywhere or any(holds(row, caller.worktree) for row in decision.rows)
+    ]
+    return _with_effects(caller, chosen)
+
+
+def _with_effects(caller: Caller, decisions: list[Decision]) -> list[Decision]:
     """Each side spans `context.days` at most, and a revert ends the later one."""
     if not decisions:
         return []
