@@ -27,7 +27,8 @@ from jouet.rules.examples import NOWHERE
 from jouet.rules.judge import judge
 from jouet.rules.rule import Rule
 from jouet.rules.verdict import Case, Firing
-from jouet.sessions import catalog, commands, parallel, reading
+from jouet.sessions import catalog, parallel, reading
+from jouet.shell.line import parse_cached
 from jouet.shell.model import Line
 
 
@@ -116,7 +117,7 @@ def _case(caller: Caller, call: ToolCall, header: Header) -> Case:
     root = header.cwd or str(NOWHERE)
     then = Caller(Path(os.path.join(root, call.cwd or "")), caller.env, caller.pid, caller.clock)
     then.worktree = Worktree(Path(root), NOWHERE / ".git", NOWHERE / ".git")
-    line = None if call.command is None else commands.parsed(call.command)
+    line = None if call.command is None else parse_cached(call.command)
     given = None if call.tool == "shell" else _decoded(call.input)
     return Case(then, Call(call.tool, call.name, call.id, call.command, call.paths, given), line)
 

@@ -10,10 +10,10 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from jouet.agents import wiring
-from jouet.sessions.commands import parsed, skimmed
 from jouet.sessions.reading import Use
 from jouet.shell import programs
 from jouet.shell.checks import check_kind
+from jouet.shell.line import LONGEST_CACHED, parse_cached
 from jouet.shell.model import Command
 
 LABELS = {
@@ -161,7 +161,7 @@ def of_line(text: str) -> str:
         if program and program not in INCIDENTAL
     ]
     if 0 not in rows and (None in rows or any(map(text.__contains__, NEED_PARSING))):
-        return of_commands(parsed(text).commands)
+        return of_commands(parse_cached(text).commands)
     return NAMES[min((row for row in rows if row is not None), default=NO_FIT)]
 
 
@@ -188,7 +188,7 @@ def _row_of_gist(opening: str) -> int | None:
     """None if only the whole command can tell, as with a wrapper or a flag before a subcommand."""
     if not NAMES_PROGRAM.match(opening):
         return NO_FIT  # Such as a subshell's redirect, which would load the slow second parser.
-    commands = parsed(opening).commands
+    commands = parse_cached(opening).commands
     row = _row(commands)
     if row and any(command.wrappers for command in commands):
         return None  # The wrapper took some of the opening's few words.
@@ -201,3 +201,34 @@ def _may_hide_more(command: Command) -> bool:
     if programs.is_python(command.program):
         return "-m" in command.argv
     return bool(command.wrappers) or programs.usage(command.program) is not programs.UNKNOWN
+
+
+CACHED_SKIMS = 512
+
+# Whatever is left open runs to the end, so that no text is searched twice.
+HEREDOC = re.compile(r"""(?<!<)<<-? ?['"\\]?(\w+)['"]?(.*)(?:\n(?!\t*\1$).*)*+(?:\n.*)?""", re.M)
+QUOTED = re.compile(r"""'[^']*+'?|"(?:[^"\\]++|\\.)*+"?|\\.|\#(?<!\S\#)[^\n]*+""", re.S)
+SIMPLE_COMMAND = re.compile(
+    r"""(?=.) [\s|&;()`]*+
+    (?: (?:do|then|else|elif|if|while|until|!|\{|env(?!\ -)) (?!\S) [ \t]*+
+      | \w++=[^\s|&;()`]*+ [ \t]*+ )*+
+    ( [^\s|&;()`]*+ ) ( (?: [^|&;()`\n>]++ | >&? )*+ )""",
+    re.X,
+)
+
+
+def skimmed(text: str) -> Sequence[tuple[str, str]]:
+    """Each simple command's first word and the rest, with `_` for whatever is quoted.
+
+    A bare assignment has no first word. This is fit for statistics, and never for a verdict.
+    """
+    return _skims(text) if len(text) <= LONGEST_CACHED else _skim(text)
+
+
+def _skim(text: str) -> Sequence[tuple[str, str]]:
+    if "<<" in text:
+        text = HEREDOC.sub(r"\2", text)
+    return SIMPLE_COMMAND.findall(QUOTED.sub("_", text.replace("\\\n", " ")))
+
+
+_skims = lru_cache(CACHED_SKIMS)(_skim)

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from jouet.agents.transcript import Request
-from jouet.sessions.commands import skimmed
+from jouet.sessions.call_categories import skimmed
 from jouet.sessions.reading import Session, Use
 
 LARGE_CONTEXT = 200_000

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from jouet.shell import exit_attribution, shapes, tree_sitter_parser
 from jouet.shell.context import Place, Shell
 from jouet.shell.mask import TOKEN, Mask
@@ -10,6 +12,8 @@ from jouet.shell.syntax import MAX_TOKENS, Invalid, Misread, Script, TooMany, Un
 from jouet.shell.walk import Walk
 
 MAX_LENGTH = 256_000
+CACHED_LINES = 2048
+LONGEST_CACHED = 4096
 MAX_SCRIPTS = 200
 """Texts that are parsed by themselves: backticks, `sh -c`, `eval`, heredocs that expand."""
 
@@ -30,6 +34,14 @@ def parse(text: str) -> Line:
     except Exception as error:  # A fault in reading a command must never stop the command.
         return Line(text, shapes.UNPARSED, (), f"internal error: {type(error).__name__}")
     return Line(text, shape, walk.commands())
+
+
+_cached = lru_cache(CACHED_LINES)(parse)
+
+
+def parse_cached(text: str) -> Line:
+    """As `parse`, for the commands of past sessions, in which the same line comes many times."""
+    return _cached(text) if len(text) <= LONGEST_CACHED else parse(text)
 
 
 class _Budget:

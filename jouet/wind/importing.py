@@ -20,9 +20,10 @@ from jouet.base.errors import Precondition
 from jouet.base.places import Places, Worktree
 from jouet.base.settings import HOOKS_LEDGER
 from jouet.ledger import imported
-from jouet.sessions import catalog, commands, reading, store
+from jouet.sessions import catalog, reading, store
 from jouet.sessions.catalog import Listed
 from jouet.sessions.reading import Session, Use
+from jouet.shell.line import parse_cached
 
 
 class Sighting(NamedTuple):
@@ -137,7 +138,7 @@ def _calls(session: Session, home: Path) -> Iterator[tuple[Sighting, imported.Ro
     repositories: dict[str, str | None] = {}
     for use, at in _timed(session):
         call, result, whose, cwd = use.call, use.result, use.session, use.cwd
-        line = commands.parsed(use.command)
+        line = parse_cached(use.command)
         unique = bool(RANDOM_ID.search(call.id))
         scope = None if unique else call.at or header.id
         identity = ascii((header.harness, call.id, scope, line.shape))

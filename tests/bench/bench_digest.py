@@ -7,7 +7,8 @@ from pathlib import Path
 import msgspec
 
 from jouet.base.caller import Caller
-from jouet.sessions import catalog, commands, reading
+from jouet.sessions import call_categories, catalog, reading
+from jouet.shell import line as shell_line
 from jouet.wind.digest import report, text
 from jouet.wind.redacted_quotes import Privacy
 from tests.bench import CORPUS, SCALE, history
@@ -33,8 +34,8 @@ def measure(folder):
         caller, paths = transcripts(folder, folder / "copies")
 
     def digest():
-        commands._remembered.cache_clear()
-        commands._skims.cache_clear()
+        shell_line._cached.cache_clear()
+        call_categories._skims.cache_clear()
         for path in paths:
             text.of(report(caller, [path]), 4000)
 

@@ -14,7 +14,7 @@ from jouet.base.errors import Usage
 from jouet.context import report
 from jouet.context.measuring import Carried, Day, Kind, Measured
 from jouet.context.prices import Prices, provider
-from jouet.context.report.weekly_sums import by_week
+from jouet.context.report.weeks import by_week
 from jouet.sessions import audit
 from tests.support.transcripts import Claude
 

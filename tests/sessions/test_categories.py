@@ -1,7 +1,8 @@
 import pytest
 
 from jouet.sessions import call_categories
-from jouet.sessions.commands import parsed, skimmed
+from jouet.sessions.call_categories import skimmed
+from jouet.shell.line import parse_cached
 
 LINES = {
     "ci_polling": [
@@ -42,7 +43,7 @@ LINES = {
 @pytest.mark.parametrize(("line", "name"), [(x, name) for name in LINES for x in LINES[name]])
 def test_skimming_a_line_names_it_as_parsing_does(line, name):
     assert call_categories.of_line(line) == name
-    assert call_categories.of_commands(parsed(line).commands) == name
+    assert call_categories.of_commands(parse_cached(line).commands) == name
 
 
 @pytest.mark.parametrize("piece", ["<<A\n", '"\\', "A=1 ", "do ", "#", ">"])

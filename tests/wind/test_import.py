@@ -126,7 +126,7 @@ def test_imports_at_once_after_a_killed_one_add_each_call_once(home, repo):
     killed = """if True:
         import os
         from jouet.ledger import imported
-        from jouet.places import Places
+        from jouet.base.places import Places
         def rows():
             yield from (imported.Row(b"%d" % n, n, "x" * 9999, 0, 0) for n in range(500))
             os.kill(os.getpid(), 9)

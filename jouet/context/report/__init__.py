@@ -1,6 +1,6 @@
 """This package reports what the last weeks' model calls cost, by part, model and token type.
 
-`weekly_sums` makes the sums that `weeks` defines, and `tables` divides them up to be shown. A
+`weeks` adds the measured sessions up, and `tables` divides the sums up to be shown. A
 report is cached for as long as nothing that it was made from has changed.
 """
 
@@ -17,7 +17,7 @@ from jouet.base.errors import Usage
 from jouet.base.records import Record
 from jouet.context import measuring
 from jouet.context.report.tables import Cell, Line, Table, View, view
-from jouet.context.report.weeks import Amount, Report, Week
+from jouet.context.report.weeks import Amount, Report, Week, add_up
 from jouet.sessions import store
 from jouet.sessions.store import Cached
 
@@ -72,14 +72,12 @@ def current(
     cache = Cached(caller, Made, "report", project, weeks, until)
     if not refresh and (made := cache.get(seal)) and made.holds():
         return made.report
-    from jouet.context.report import weekly_sums
-
     marks: dict[bytes, int] = {}
 
     def consulted(path: Path) -> None:
         marks.setdefault(bytes(path), _mark(bytes(path)))
 
-    report = weekly_sums.make(caller, project, weeks, last, progress, consulted)
+    report = add_up(caller, project, weeks, last, progress, consulted)
     return cache.put(Made(report, list(marks.items())), seal).report
 
 

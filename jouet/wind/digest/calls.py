@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jouet.agents.transcript import Result
-from jouet.sessions.commands import parsed
 from jouet.sessions.reading import Session, Use
 from jouet.shell.checks import check_kind
 from jouet.shell.failure_statuses import is_answer
+from jouet.shell.line import parse_cached
 from jouet.shell.model import Command, Line
 from jouet.wind.digest import skim_command
 from jouet.wind.digest.record import COMMAND
@@ -126,7 +126,7 @@ class Call(NamedTuple):
     @property
     def shell(self) -> Line:
         """Parsing costs more than all the rest of a call, so ask only for the few that matter."""
-        return parsed(self.text)
+        return parse_cached(self.text)
 
 
 class Calls:
@@ -167,10 +167,11 @@ def _failed(result: Result, text: str) -> bool:
             and result.own_output
             and check_failed(result.output)
             and any(
-                c.piped_to and not c.owns_success and check_kind(c) for c in parsed(text).commands
+                c.piped_to and not c.owns_success and check_kind(c)
+                for c in parse_cached(text).commands
             )
         )
-    shell = parsed(text)
+    shell = parse_cached(text)
     if only_probed(shell.commands, result):
         return False
     if not shell.commands or result.exit_code is None:

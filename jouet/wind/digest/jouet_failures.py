@@ -1,7 +1,4 @@
-"""Report a failure as jouet's only when jouet certainly caused it.
-
-Only what must be jouet's is laid at its door.
-"""
+"""Report a failure as jouet's only when jouet certainly caused it."""
 
 from __future__ import annotations
 

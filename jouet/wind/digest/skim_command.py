@@ -8,9 +8,10 @@ from posixpath import join
 from typing import NamedTuple
 
 from jouet.sessions import call_categories
-from jouet.sessions.commands import parsed, skimmed
+from jouet.sessions.call_categories import skimmed
 from jouet.shell import programs
 from jouet.shell.checks import check_kind
+from jouet.shell.line import parse_cached
 from jouet.shell.model import Command
 
 PRELUDES = frozenset({"cd", "echo", "export", "set", "source", ".", "pwd", "printf", "mkdir"})
@@ -45,7 +46,7 @@ def of(text: str) -> Sketch:
         name, files = _skimmed_name(parts), _skimmed_files(parts)
         if name is not None and files is not None:
             return Sketch(name, files)
-    commands = parsed(text).commands
+    commands = parse_cached(text).commands
     return Sketch(_main([*map(_named, commands)]), [*_files(commands)])
 
 
@@ -70,7 +71,9 @@ def _skimmed_name(parts: Sequence[tuple[str, str]]) -> str | None:
             return None
         elif program:
             gist = call_categories.gist(program, rest)
-            commands = parsed(gist).commands if call_categories.NAMES_PROGRAM.match(gist) else ()
+            commands = (
+                parse_cached(gist).commands if call_categories.NAMES_PROGRAM.match(gist) else ()
+            )
             if len(commands) != 1 or (gist != (program + rest).rstrip() and _unsure(commands[0])):
                 return None
             names.append(_named(commands[0]))

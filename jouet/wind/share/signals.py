@@ -5,19 +5,22 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from jouet import ledger
+from jouet import ledger, shell
+from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.text import count
 from jouet.ledger import Entry, SlowHook
 from jouet.rules import gaps
 from jouet.rules.library import BUILT_IN
 from jouet.rules.reading import read_folder
+from jouet.shell.model import Command
 from jouet.wind import ideas, rule_statistics
+from jouet.wind.digest import jouet_failures
 from jouet.wind.ideas import Seen
-from jouet.wind.share import jouet_failures
 from jouet.wind.share.posts import Idea, Place, fenced, hashed
 
 HABIT_TIMES, HABIT_SESSIONS = 3, 2
@@ -29,15 +32,19 @@ SHAPES_SHOWN = 10
 CONTROL_FLOW = re.compile(r"; (?:do|then) |\besac\b")
 
 
+def _command_name(seen: Seen) -> str:
+    """The command without its flags: `jouet pr status`."""
+    commands = _commands(seen.command)
+    return " ".join(["jouet", *(commands[0].subcommands if commands else ())])
+
+
 class Evidence(NamedTuple):
     caller: Caller
     calls: list[Entry]
     slow: list[SlowHook]
     seen: list[Seen]
 
-    def of(
-        self, signal: str, by: Callable[[Seen], str] = jouet_failures.name
-    ) -> dict[str, list[Seen]]:
+    def of(self, signal: str, by: Callable[[Seen], str] = _command_name) -> dict[str, list[Seen]]:
         groups = defaultdict(list)
         for seen in self.seen:
             if seen.signal == signal:
@@ -160,7 +167,7 @@ def find(caller: Caller) -> list[Idea]:
     entries = list(islice(ledger.entries(caller.places), rule_statistics.WINDOW_CALLS))
     calls = [entry for entry in entries if isinstance(entry, Entry)]
     slow = [entry for entry in entries if isinstance(entry, SlowHook)]
-    evidence = Evidence(caller, calls, slow, jouet_failures.gather(caller, calls))
+    evidence = Evidence(caller, calls, slow, _failures(caller, calls))
     found = (idea for signal in SIGNALS for idea in signal(evidence))
     return sorted(found, key=lambda idea: (idea.goes_to != "Issue", -idea.count, idea.key))
 
@@ -191,3 +198,66 @@ def _tally(lines: Iterable[str]) -> str:
     if len(counted) > SHAPES_SHOWN:
         rows.append(f"and {len(counted) - SHAPES_SHOWN} more")
     return fenced("\n".join(rows))
+
+
+def _failures(caller: Caller, calls: Sequence[Entry]) -> list[Seen]:
+    """Each time that jouet itself went wrong. `calls` come newest first."""
+    crashes = [Seen("crash", "", place, "", "") for place in hook_log.crashes(caller.places)]
+    digested = [own for seen in ideas.read(caller).seen if (own := _located(seen))]
+    return _merged(digested, [*crashes, *_in_ledger(calls)])
+
+
+@cache
+def own_files() -> frozenset[str]:
+    files = (file for package in hook_log.PACKAGES for file in package.rglob("*.py"))
+    return frozenset(file.relative_to(hook_log.ROOT).as_posix() for file in files)
+
+
+def _located(seen: Seen) -> Seen | None:
+    """A transcript gives only the end of a crash's path, and that may be someone else's file."""
+    if seen.signal != "crash":
+        return seen
+    tail, _, line = seen.detail.removeprefix("crashed at ").rpartition(":")
+    matches = [file for file in own_files() if f"/{file}".endswith(f"/{tail}")]
+    return Seen("crash", seen.command, f"{matches[0]}:{line}", "", "") if matches else None
+
+
+def _merged(*sources: Iterable[Seen]) -> list[Seen]:
+    """Two sources may have seen the same calls, so a session counts in the one that saw more."""
+    most: dict[tuple[str, ...], list[Seen]] = {}
+    for source in sources:
+        groups = defaultdict(list)
+        for seen in source:
+            what = seen.detail if seen.signal == "crash" else _command_name(seen)
+            groups[seen.signal, what, seen.session].append(seen)
+        for key, group in groups.items():
+            known = most.setdefault(key, [])
+            known += group[len(known) :]
+    return [seen for group in most.values() for seen in group]
+
+
+def _in_ledger(calls: Sequence[Entry]) -> Iterator[Seen]:
+    later: dict[str | None, list[Entry]] = defaultdict(list)
+    for call in calls:
+        for run in _runs(call, later[call.session]):
+            for signal in jouet_failures.SIGNALS:
+                if said := signal(run):
+                    yield Seen(signal.__name__, run.command.shape, said, call.session or "", "")
+        if call.session:
+            later[call.session] = [call, *later[call.session]][: jouet_failures.CALLS_TO_RETRY]
+
+
+def _runs(call: Entry, later: Sequence[Entry]) -> Iterator[jouet_failures.Run]:
+    for ran in call.commands:
+        if ran.shape.partition(" ")[0] == "jouet":
+            after = [[c for each in e.commands for c in _commands(each.shape)] for e in later]
+            soon = [command for commands in after for command in commands]
+            for command in _commands(ran.shape):
+                yield jouet_failures.Run(
+                    command, ran.exit_code, "", after[0] if after else (), soon
+                )
+
+
+@cache
+def _commands(shape: str) -> tuple[Command, ...]:
+    return shell.parse(shell.replayable(shape)).commands

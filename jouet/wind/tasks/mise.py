@@ -14,7 +14,7 @@ from msgspec import Struct
 from jouet.base import files, subprocesses
 from jouet.base.errors import Failed, Precondition
 from jouet.base.text import printable
-from jouet.sessions.commands import parsed
+from jouet.shell.line import parse_cached
 from jouet.store.checkout import Checkout
 from jouet.wind.note import TaskDraft
 
@@ -84,7 +84,7 @@ def words(command: str) -> list[str]:
 def _in_a_shell(command: str) -> list[str]:
     """mise appends a run's arguments. The last command gets them, if the line ends in one."""
     passing = f'{command} "$@"'
-    before, after = parsed(command), parsed(passing)
+    before, after = parse_cached(command), parse_cached(passing)
     same_steps = not after.unparsed and len(before.commands) == len(after.commands)
     takes_them = same_steps and any(
         new.argv == (*old.argv, "$@")

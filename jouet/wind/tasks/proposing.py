@@ -12,8 +12,8 @@ from pathlib import PurePosixPath
 from jouet.base import redact
 from jouet.base.records import Record
 from jouet.base.text import code, count
-from jouet.sessions.commands import parsed
 from jouet.shell.checks import check_kind
+from jouet.shell.line import parse_cached
 from jouet.shell.model import Command, Line
 from jouet.store.checkout import Checkout
 from jouet.wind.note import Note, State, TaskDraft, key_of
@@ -60,7 +60,7 @@ def draft_task(
         why=why,
         description="Run " + ", then ".join(dict.fromkeys(map(_title, steps))),
         depends=depends,
-        sources=_sources(parsed(run)),
+        sources=_sources(parse_cached(run)),
         evidence=tuple(evidence),
     )
 
@@ -68,7 +68,7 @@ def draft_task(
 def split_off_task(text: str, existing: Sequence[mise.Task]) -> tuple[tuple[str, ...], str]:
     """Only the first step can be a dependency, because mise runs several at once."""
     first, _, rest = text.partition(" && ")
-    if rest and all(command.owns_success for command in parsed(text).commands):
+    if rest and all(command.owns_success for command in parse_cached(text).commands):
         for task in existing:
             named = first in (f"mise run {task.name}", f"mise {task.name}")
             if NAME.fullmatch(task.name) and (named or task.runs(first)):

@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 from jouet.base.redact import holds_secret
 from jouet.base.redact.names import MAYBE, secrecy
-from jouet.sessions.commands import parsed
 from jouet.sessions.reading import Use
 from jouet.shell.checks import check_kind
+from jouet.shell.line import parse_cached
 from jouet.shell.model import Command, Line
 from jouet.wind.patterns import command_purpose
 from jouet.wind.redacted_quotes import visible
@@ -88,7 +88,7 @@ def work(line: Line) -> list[Command]:
 def hides_failure(line: Line) -> bool:
     """Whether it can exit 0 though a step failed. The `$(nproc)` in an argument is not a step."""
     checks = filter(check_kind, line.commands)
-    doing = work(parsed(SUBSTITUTION.sub("_", line.text)))
+    doing = work(parse_cached(SUBSTITUTION.sub("_", line.text)))
     return not all(command.owns_success for command in (*checks, *doing))
 
 
@@ -137,7 +137,7 @@ def _chained(command: str) -> str:
     joined = SEPARATOR.sub(lambda match: match[1] or " && ", command)
     if joined == command:
         return command
-    before, after = parsed(command), parsed(joined)
+    before, after = parse_cached(command), parse_cached(joined)
     same = [one.argv for one in before.commands] == [one.argv for one in after.commands]
     # A `pkill` or a `grep` may fail harmlessly, and must not stop what follows it.
     needed = work(after)
@@ -160,7 +160,7 @@ class Repeat(NamedTuple):
     @property
     def shapes(self) -> tuple[str, ...]:
         """The ways that it was typed, as the ledger has them."""
-        return tuple(dict.fromkeys(parsed(call.command).shape for call in self.calls))
+        return tuple(dict.fromkeys(parse_cached(call.command).shape for call in self.calls))
 
 
 def among(calls: Iterable[Use], roots: Roots) -> list[Repeat]:
@@ -169,7 +169,9 @@ def among(calls: Iterable[Use], roots: Roots) -> list[Repeat]:
     for call in calls:
         if _worked(call) and (text := tidy(call.command, call.cwd, roots)):
             by_text[text].append(call)
-    often = (Repeat(parsed(t), runs) for t, runs in by_text.items() if len(runs) >= FEWEST_RUNS)
+    often = (
+        Repeat(parse_cached(t), runs) for t, runs in by_text.items() if len(runs) >= FEWEST_RUNS
+    )
     found = [one for one in often if one.sessions >= FEWEST_SESSIONS and is_worth_a_task(one.line)]
     safe = (one for one in found if not _is_private(one))
     return sorted(safe, key=lambda one: -len(one.calls) * len(one.line.text))
@@ -179,10 +181,10 @@ def _worked(call: Use) -> bool:
     """An output that shows a failure is believed only where a pipe or a later step hid it."""
     if call.result is None or call.result.ending != "ok":
         return False
-    return not (call.result.output and hides_failure(parsed(call.command)))
+    return not (call.result.output and hides_failure(parse_cached(call.command)))
 
 
 def _is_private(repeat: Repeat) -> bool:
     """The ways that it was typed count too, since their shapes are stored."""
     texts = {repeat.line.text, *(call.command for call in repeat.calls)}
-    return any(handles_secrets(parsed(text)) for text in texts)
+    return any(handles_secrets(parse_cached(text)) for text in texts)
