@@ -286,7 +286,7 @@ def test_a_crash_is_kept_by_its_place_alone(home, monkeypatch):
     found = ready.ideas(past.caller)
 
     places = [idea.title.partition(":")[0] for idea in found]
-    assert places == ["Crash at jouet/cli/share.py", "Crash at jouet/base/text.py"]
+    assert places == ["Crash at jouet/base/text.py", "Crash at jouet/cli/share.py"]
     assert "private" not in str(found)
 
 
