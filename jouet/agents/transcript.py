@@ -16,6 +16,7 @@ from jouet.agents.events import Tool
 T = TypeVar("T")
 
 REMEMBERED = 2048
+EARLIEST, LATEST = -6e10, 2.5e11  # In the first century, and in the 99th.
 
 
 class Recent(OrderedDict[str, T]):
@@ -136,7 +137,9 @@ class Result(Step, gc=False):
 
 
 def epoch(timestamp: str | None) -> float | None:
+    """None also for a time so far off that some time zone could give it no date."""
     try:
-        return datetime.fromisoformat(timestamp).timestamp() if timestamp else None
+        at = datetime.fromisoformat(timestamp).timestamp() if timestamp else None
     except (ValueError, OverflowError):
         return None
+    return at if at is None or EARLIEST < at < LATEST else None

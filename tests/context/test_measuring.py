@@ -1,6 +1,7 @@
 """What each prompt used and carried, as the transcripts tell it."""
 
 import os
+import re
 import time
 from datetime import datetime
 
@@ -234,3 +235,15 @@ def test_the_sums_equal_the_audits_and_those_of_a_plain_replay(home, steps):
     assert sum(p.characters for day in days for p in day.carried if p.kind == "output") == reread
     for day in days:
         assert sum(part.tokens for part in day.carried) <= day.tokens.total - day.tokens.output
+
+
+def test_a_request_dated_in_the_year_one_is_still_measured(home):
+    path = Claude(home).work(1).write()
+    path.write_text(
+        re.sub(r'"timestamp": "[^"]*"', '"timestamp": "0001-01-01T00:00:00Z"', path.read_text())
+    )
+    problems = []
+
+    (found,) = measured(unreadable=problems.append)
+
+    assert (problems, [day.prompts for day in found.days]) == ([], [1])

@@ -104,9 +104,14 @@ class PromptFacts:
         self.loader = context_parts.loader(header.harness)
         self.finder = self.loader.Facts(header) if self.loader else None
         self.found: list[context_parts.Fact] = []
+        self.cached_for_an_hour: dict[str, int] = {}
+        """The tokens, by request."""
 
     def watch(self, line: int, record: object) -> None:
         for fact in self.finder.of(line, record) if self.finder else ():
+            if isinstance(fact, CachedForAnHour):
+                self.cached_for_an_hour[fact.request] = fact.tokens
+                continue
             if isinstance(fact, Loaded):
                 fact.about = intern(fact.about)  # The same tools are described many times.
             self.found.append(fact)
@@ -125,6 +130,9 @@ class Builder:
         self.about: dict[Part, str] = {}
         self.owners: dict[str, list[Part]] = {}
 
+        for request, prompt in zip(own, self.prompts, strict=False):
+            written = facts.cached_for_an_hour.get(request.id, 0)
+            prompt.cache_write_1h = min(written, request.tokens.cache_write)
         loader = facts.loader
         self._take(facts.found)
         uses = [use for use in session.uses if use.call.request in self.index]
@@ -146,10 +154,6 @@ class Builder:
         for fact in facts:
             if isinstance(fact, Added):
                 added.append(fact)
-            elif isinstance(fact, CachedForAnHour):
-                if fact.request in self.index:
-                    prompt = self.prompts[self.index[fact.request]]
-                    prompt.cache_write_1h = min(fact.tokens, prompt.tokens[2])
             elif isinstance(fact, Loaded):
                 before = sizes.get((fact.part, fact.piece), 0)
                 sizes[fact.part, fact.piece] = fact.characters
