@@ -1,6 +1,7 @@
 """What each prompt used and carried, as the transcripts tell it."""
 
 import os
+import re
 import time
 from datetime import datetime
 
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from jouet.agents.transcript import Tokens
 from jouet.base.caller import Caller
 from jouet.context import measuring
-from jouet.sessions import audit
+from jouet.sessions import audit, store
 from tests.support.context import ROOMY, Claude, Codex, Gemini, definition
 from tests.support.other_transcripts import Cursor
 
@@ -186,12 +187,12 @@ def test_only_a_transcript_that_grew_is_read_again(home):
         read.append(total)
         return answers
 
-    cold, before = measured(progress=count), measuring.stamp(caller)
-    assert measured(progress=count) == cold and measuring.stamp(caller) == before
+    cold, before = measured(progress=count), store.transcripts_stamp(caller)
+    assert measured(progress=count) == cold and store.transcripts_stamp(caller) == before
     grows.work(1).write()
 
     assert sum(day.prompts for one in measured(progress=count) for day in one.days) == 3
-    assert read == [2, 0, 1] and measuring.stamp(caller) != before
+    assert read == [2, 0, 1] and store.transcripts_stamp(caller) != before
 
 
 def test_days_follow_the_time_zone_in_spite_of_the_cache(home):
@@ -234,3 +235,15 @@ def test_the_sums_equal_the_audits_and_those_of_a_plain_replay(home, steps):
     assert sum(p.characters for day in days for p in day.carried if p.kind == "output") == reread
     for day in days:
         assert sum(part.tokens for part in day.carried) <= day.tokens.total - day.tokens.output
+
+
+def test_a_request_dated_in_the_year_one_is_still_measured(home):
+    path = Claude(home).work(1).write()
+    path.write_text(
+        re.sub(r'"timestamp": "[^"]*"', '"timestamp": "0001-01-01T00:00:00Z"', path.read_text())
+    )
+    problems = []
+
+    (found,) = measured(unreadable=problems.append)
+
+    assert (problems, [day.prompts for day in found.days]) == ([], [1])
