@@ -26,6 +26,7 @@ def main() -> int:
     from jouet.cli.app import run
 
     code = run(sys.argv[1:])
+    pack_private_store()
     gc.freeze()  # Spares the collection at exit.
     return code
 
@@ -56,6 +57,18 @@ def refresh_setup(args: list[str]) -> None:
             from jouet.hook import notices
 
             sys.stderr.write(notices.of_refresh(caller))
+
+
+def pack_private_store() -> None:
+    """Someone who has installed no hooks needs this background task too."""
+    from jouet.base.caller import Caller
+    from jouet.store import private_store
+
+    with suppress(OSError):
+        if private_store.needs_packing(caller := Caller.this_process()):
+            from jouet.background import runner
+
+            runner.start_if_due(caller, "pack")
 
 
 if __name__ == "__main__":

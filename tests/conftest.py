@@ -10,7 +10,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 import tests.support.guard.sitecustomize  # noqa: F401  (guards this process too)
-from jouet.base import redact, user_wrappers
+from jouet.base import user_wrappers
 from jouet.base.caller import Caller
 from jouet.hook.worker_control import stop_workers
 from tests.support.repos import Repo
@@ -33,7 +33,7 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def home(tmp_path):
     env = sealed_environment(tmp_path)
     with mock.patch.dict(os.environ, env, clear=True):
-        redact.serve(Caller(tmp_path, os.environ, os.getpid()))
+        Caller(tmp_path, os.environ, os.getpid()).serve()
         yield Path(env["HOME"])
     stop_workers(env)
     user_wrappers.use(())

@@ -18,12 +18,14 @@ from jouet import agents
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
 from jouet.agents.wiring import Env
+from jouet.base import documents
 from jouet.base.errors import Precondition
 from jouet.base.files import read_text
 from jouet.base.places import Worktree
+from jouet.base.text import BYTES_PER_TOKEN
 
 AGENTS = agents.having("load")
-CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = BYTES_PER_TOKEN
 MAX_IMPORT_DEPTH = 4
 
 Kind = Literal[
@@ -49,8 +51,6 @@ SYSTEM: Part = ("system", "")
 ENTRY = re.compile(r"^- (\S+?)(?:: |:?$)", re.M)
 CODE = re.compile(r"^```.*?(?:^```|\Z)|`[^`\n]*+`", re.M | re.S)
 IMPORT = re.compile(r"(?<!\S)@([\w./~-]++)")
-FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---", re.S)
-FIELD = re.compile(r"^([\w-]++):(.*+(?:\n[ \t].*+)*+)", re.M)
 
 
 class Loaded(Struct, gc=False):
@@ -142,10 +142,7 @@ def text_of(path: Path) -> str:
 
 
 def front_matter(path: Path) -> dict[str, str]:
-    """The agents accept much that is not valid YAML, so each field is taken as plain text."""
-    block = FRONT_MATTER.match(text_of(path))
-    fields = FIELD.findall(block[1]) if block else []
-    return {key: " ".join(value.split()).lstrip(">|- ").strip("\"'") for key, value in fields}
+    return documents.front_matter(text_of(path))
 
 
 def down_to(project: Path | None) -> list[Path]:

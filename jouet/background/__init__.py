@@ -1,1 +1,4 @@
-"""This package runs the slow work that hooks start and don't wait for."""
+"""This package runs the slow work that hooks and commands start and don't wait for.
+
+To add a background task, write its function and add a row to `TASKS` in `tasks.py`.
+"""

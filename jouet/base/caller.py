@@ -1,6 +1,6 @@
 """Describe who is calling jouet: their folder, environment, process and clock.
 
-A door makes one `Caller`, and features read nothing global.
+An entry point makes one `Caller`, and features read nothing global.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from jouet.base import user_wrappers
 from jouet.base.places import GIT_PLACES, Places, Worktree
@@ -25,6 +26,9 @@ SESSION_VARIABLES = (
 
 
 class Caller:
+    served: ClassVar[Caller | None] = None
+    """The one whom this process now works for."""
+
     def __init__(
         self, cwd: Path, env: Mapping[str, str], pid: int, clock: Callable[[], float] = time.time
     ) -> None:
@@ -35,10 +39,11 @@ class Caller:
 
     @classmethod
     def this_process(cls) -> Caller:
-        return cls(Path.cwd(), dict(os.environ), os.getpid()).served()
+        return cls(Path.cwd(), dict(os.environ), os.getpid())
 
-    def served(self) -> Caller:
-        """Make this the caller whom the process serves, so that commands are parsed their way."""
+    def serve(self) -> Caller:
+        """From now on, parse commands with this caller's wrappers and redact with their rules."""
+        Caller.served = self
         user_wrappers.use(self.settings[SHELL_WRAPPERS])
         return self
 

@@ -1,4 +1,6 @@
-"""An error says what happened and what to do, and its class decides the exit code."""
+"""Define the errors, which say what happened and what to do. The class decides the exit code."""
+
+from typing import NamedTuple
 
 SANDBOX_HINT = "in a sandbox, ask the user to approve running this outside it"
 
@@ -41,6 +43,16 @@ class TimedOut(Failed):
 class Interrupted(Failed):
     code = "interrupted"
     exit_code = 130
+
+
+class Problem(NamedTuple):
+    """Something to tell the user about, which stops nothing."""
+
+    code: str
+    message: str
+    fix: str
+    """A command to run."""
+    agent: str | None = None
 
 
 def describe(error: BaseException) -> str:

@@ -6,7 +6,8 @@ Crashes, of hooks and of commands, are kept apart for `jouet share`, by their pl
 from __future__ import annotations
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
@@ -80,6 +81,15 @@ def fault(
         _journal(caller.places).append(entry | {"skipped_rule": skipped_rule or None})
     if not isinstance(what, str):
         crash(caller, what)
+
+
+@contextmanager
+def logging_faults(caller: Caller, agent: str, event: str) -> Iterator[None]:
+    """Log an exception and go on, around a step that the next ones don't depend on."""
+    try:
+        yield
+    except Exception as error:
+        fault(caller, agent, event, error)
 
 
 def crash(caller: Caller, error: BaseException) -> None:

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+NEEDS_PACKING = "jouet/needs-packing"  # A file that asks for the private store to be packed.
 LATEST_HANDOFF = "jouet/handoff.md"  # In a worktree's own git dir.
 PRIVATE_STORE = "jouet/store.git"  # In the common git dir.
 GIT_PLACES = ("GIT_DIR", "GIT_WORK_TREE")

@@ -157,6 +157,10 @@ class Settings:
         chosen = self.chosen.get(setting.key)
         return cast(T, chosen[0]) if chosen else setting.default
 
+    def all_on(self, *switches: Setting[bool]) -> bool:
+        """Say no while a file is broken, since it may be the one that turns a switch off."""
+        return not self.errors and all(self[switch] for switch in switches)
+
     def _read(self, path: Path, level: int) -> None:
         self.files.append(path)
         try:

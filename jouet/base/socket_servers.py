@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from jouet.base.detached import spawn
 from jouet.base.locks import take
+from jouet.base.own_processes import spawn
 
 MAX_ADDRESS = 103  # The longest path of a socket on macOS.
 EXIT_SECONDS = 2.0

@@ -1,4 +1,4 @@
-"""Format other people's text, numbers and amounts for people and agents to read."""
+"""Format text, numbers and amounts for people and agents, and estimate a text's tokens."""
 
 from __future__ import annotations
 
@@ -9,6 +9,14 @@ from collections.abc import Sequence
 # Tokens, dollars, shares and times as people read them. No amount is rounded to zero.
 
 MAGNITUDES = (("B", 10**9), ("M", 10**6), ("k", 10**3))
+BYTES_PER_TOKEN = 4
+CAUTIOUS_BYTES_PER_TOKEN = 3  # For what a model will cost, so that a guess errs toward the cap.
+
+
+def tokens_in(text: str | int, bytes_per_token: int = BYTES_PER_TOKEN) -> int:
+    """Estimate the tokens of a text, or of that many bytes."""
+    size = text if isinstance(text, int) else len(text.encode(errors="replace"))
+    return -(-size // bytes_per_token)
 
 
 def tokens(number: float) -> str:

@@ -8,18 +8,16 @@ from __future__ import annotations
 import json
 import os
 import re
-import select
 import shlex
-import signal
 import time
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
+from jouet.base.own_processes import forked_result
 from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.settings import HOOKS_BUDGET_MS
@@ -60,41 +58,29 @@ def ran_on(before: Look | None, after: Look | None, *, led: bool, followed: bool
 
 def look(root: Path, env: Mapping[str, str], deadline: float) -> Look:
     """It runs in a process group of its own, so that git and its filters end at the deadline."""
-    reader, writer = os.pipe()
-    with open(reader, "rb") as pipe:
-        try:
-            if (child := os.fork()) == 0:
-                _report(root, env, writer)
-        finally:
-            os.close(writer)
-        with suppress(OSError):  # The child does the same, and either may be first.
-            os.setpgid(child, child)
-        in_time = select.select([pipe], [], [], max(0, deadline - time.monotonic()))[0]
-        if not in_time:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(child, signal.SIGKILL)
-        answer = json.loads(pipe.read() or '"it was killed"') if in_time else None
-        with suppress(ChildProcessError):
-            os.waitpid(child, 0)
+    try:
+        answer = forked_result(
+            lambda: _fingerprints(root, env), max(0, deadline - time.monotonic())
+        )
+    except TimeoutError:
+        answer = "hooks.budget_ms ran out"
     if not isinstance(answer, list):
-        raise Failed(f"no fingerprint for a check: {answer or 'hooks.budget_ms ran out'}")
+        raise Failed(f"no fingerprint for a check: {answer or 'it was killed'}")
     return Look(*answer)
 
 
-def _report(root: Path, env: Mapping[str, str], pipe: int) -> NoReturn:
+def _fingerprints(root: Path, env: Mapping[str, str]) -> list[str] | str:
+    """Return the fields of a `Look`, or why there is none."""
     try:
-        os.setpgid(0, 0)
         from gitstate import Repository
         from jouet.checks.fingerprint import Tree
 
         tree = Tree(Repository.find(root, env))
         whole = tree.digest()
         outputs = [path for path in tree.status.untracked if _could_be_output(path)]
-        os.write(pipe, json.dumps([whole, tree.digest(outputs) if outputs else whole]).encode())
+        return [whole, tree.digest(outputs) if outputs else whole]
     except Exception as error:
-        os.write(pipe, json.dumps(str(error)).encode())
-    finally:
-        os._exit(0)
+        return str(error)
 
 
 def _could_be_output(path: str) -> bool:

@@ -13,7 +13,7 @@ from jouet.setup.problems import Problem
 def doctor() -> None:
     """Check the hooks, rules and settings. Exits 1 if something needs attention."""
     # Settings that are wrong are something to report here, not a reason to stop.
-    caller = Caller.this_process()
+    caller = Caller.this_process().serve()
     report, mended = examine_with_store(caller)
     warn(*map(_line, mended))
     now = caller.clock()

@@ -16,12 +16,11 @@ if TYPE_CHECKING:
 def caller(*, needs_settings: bool = True) -> Caller:
     """Without `needs_settings`, wrong ones are only warned of: getting work back never waits."""
     try:
-        found = Caller.this_process()
+        found = Caller.this_process().serve()
     except FileNotFoundError:
         raise Precondition("the current folder has been removed") from None
     if found.settings.errors and needs_settings:
         raise Precondition("; ".join(found.settings.errors))
-    redact.serve(found)
     warn(*found.settings.errors, *found.settings.ignored, *redact.problems())
     return found
 

@@ -9,4 +9,4 @@ def mcp() -> None:
     from jouet.mcp.server import serve
 
     # Settings that are wrong are each call's error, where the agent sees it.
-    serve(Caller.this_process(), classify)
+    serve(Caller.this_process().serve(), classify)

@@ -100,7 +100,7 @@ def run(caller: Caller, items: Sequence[Item]) -> list[Outcome]:
     """Nothing is run unless the runner is on."""
     if not (items and caller.settings[WORK_RUNNER]):
         return []
-    from jouet.llm.agent_cli import stop_as_if_interrupted
+    from jouet.base.own_processes import stop_as_if_interrupted
     from jouet.llm.runner import Runner
 
     runner = Runner(caller, work_kinds.kinds())

@@ -46,7 +46,7 @@ def setup(
     ] = None,
 ) -> None:
     """Install jouet's hooks and MCP server in your agents, or its hooks in git."""
-    caller = Caller.this_process()
+    caller = Caller.this_process().serve()
     if git and (agents or project):
         raise Usage("--git takes no agent and no --project", hint="run setup once for each")
     if runner and uninstall:

@@ -40,7 +40,7 @@ def run(
     limit: Annotated[int | None, Option(metavar="N", min=1, help="Try at most N items.")] = None,
 ) -> None:
     """Have your agent do what waits, within the daily cap on tokens."""
-    from jouet.llm.agent_cli import stop_as_if_interrupted
+    from jouet.base.own_processes import stop_as_if_interrupted
     from jouet.llm.runner import Runner
 
     caller = here.caller()

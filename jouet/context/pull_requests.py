@@ -18,16 +18,17 @@ import msgspec
 import gitstate
 from jouet import agents
 from jouet.agents.wiring import wiring
-from jouet.base import detached, files, text
+from jouet.base import files, locks, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition, Remote, Usage
 from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.text import code, count, shorten
-from jouet.context import actions, decisions, instruction_sections, shortening
+from jouet.context import actions, decisions, shortening
 from jouet.context.actions import Edit, Preview, applying
 from jouet.context.decisions import VERBS, Decision
 from jouet.context.rows.row import Row
+from jouet.edits import instruction_sections
 from jouet.github import posting, remotes
 from jouet.github.answers import line
 from jouet.github.client import Client
@@ -140,7 +141,7 @@ def refresh(caller: Caller) -> list[str]:
     warnings = []
     with suppress(OSError):  # In a sandbox the history can still be read.
         turn = decisions.folder(caller) / "pulls.turn"
-        if pending and detached.take_turn(caller, turn, EVERY_SECONDS):
+        if pending and locks.take_turn(caller, turn, EVERY_SECONDS):
             client = Client(caller)
             for one in pending:
                 try:

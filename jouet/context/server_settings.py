@@ -49,7 +49,7 @@ def configured(caller: Caller) -> list[Server]:
 def _listed(
     caller: Caller, agent: str, listing: ServerList, project: Path | None
 ) -> Iterator[Server]:
-    from jouet.context.actions import toggle_setting
+    from jouet.edits import toggle_setting
 
     path = listing.path
     try:

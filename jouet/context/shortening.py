@@ -16,7 +16,7 @@ from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.records import Record
 from jouet.base.redact import holds_secret
 from jouet.base.text import code, shorten, some
-from jouet.context import instruction_sections
+from jouet.edits import instruction_sections
 from jouet.llm import prompts, replies
 from jouet.llm.queue import Item, Queue
 

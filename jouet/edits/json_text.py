@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from jouet.base.documents import dig, newline_of
 from jouet.base.errors import Precondition
 
 Keys = tuple[str | int, ...]
@@ -30,7 +31,7 @@ class Item(NamedTuple):
 class JsonText:
     def __init__(self, text: str, path: Path, *, comments: bool = False) -> None:
         self.comments = comments
-        self.newline = "\r\n" if "\r\n" in text else "\n"
+        self.newline = newline_of(text)
         indented = re.search(r'^([ \t]+)"', text, re.MULTILINE)
         self.step = indented[1] if indented else "  "
         try:
@@ -162,3 +163,60 @@ class JsonText:
 
     def _render(self, value: object, indent: str) -> str:
         return json.dumps(value, indent=self.step).replace("\n", self.newline + indent)
+
+
+class JsonSettings(JsonText):
+    """A settings file, changed so that taking out what was added gives the same bytes back.
+
+    `paddings` remembers the whitespace in each container that was empty before it was filled.
+    """
+
+    def __init__(self, text: str, path: Path, paddings: dict[str, str], *, comments: bool) -> None:
+        super().__init__(text if text.strip(BLANK) else "{}\n", path, comments=comments)
+        self.original, self.path, self.paddings = text, path, paddings
+
+    def expect(self, keys: tuple[str, ...], kind: type) -> None:
+        """Refuse a file in which this setting is there, but is not a `list` or not a `dict`."""
+        parent = dig(self.data, *keys[:-1]) or {}
+        if not isinstance(parent.get(keys[-1], kind()), kind):
+            line = JsonText(self.original, self.path, comments=self.comments).line(keys)
+            described = "a list" if kind is list else "an object"
+            raise Precondition(f"{self.path}:{line}: {'.'.join(keys)} must be {described}")
+
+    def set(self, keys: tuple[str, ...], value: object, *, listed: bool = False) -> None:
+        """Give a setting this value, or add it to a `listed` one, making any missing parents."""
+        for depth, key in enumerate(keys):
+            if key not in self.get(keys[:depth]):
+                value = [value] if listed else value
+                for inner in reversed(keys[depth + 1 :]):
+                    value = {inner: value}
+                self._add(keys[:depth], value, key)
+                return
+            if depth < len(keys) - 1:
+                self.expect(keys[: depth + 1], dict)
+        if listed:
+            self.expect(keys, list)
+            self._add(keys, value)
+        else:
+            self.put(keys, value)
+
+    def take_out(self, keys: Keys) -> None:
+        """Remove an item, and then each container that was there only to hold it."""
+        self.remove(keys)
+        box = keys[:-1]
+        if self.get(box):
+            return
+        if name_of(box) in self.paddings:
+            self.pad(box, self.paddings[name_of(box)])
+        elif box and self.is_bare(box):
+            in_group = len(box) > 1 and isinstance(box[-2], int)
+            self.take_out(box[:-1] if in_group else box)
+
+    def _add(self, keys: Keys, value: object, name: str | None = None) -> None:
+        if not self.get(keys):
+            self.paddings[name_of(keys)] = self.padding(keys)
+        self.append(keys, value, name)
+
+
+def name_of(keys: Keys) -> str:
+    return "/".join(map(str, keys))

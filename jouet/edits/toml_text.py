@@ -17,7 +17,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 from tomlkit.items import InlineTable
 
-from jouet.base.documents import Json, Tables, dig
+from jouet.base.documents import Json, Tables, dig, newline_of
 from jouet.base.errors import Precondition
 from jouet.base.files import parse_toml
 
@@ -50,7 +50,7 @@ def _put(text: str, path: Path, keys: tuple[str, ...], table: Json | None) -> st
 
 
 def _spliced(text: str, keys: tuple[str, ...], table: Json | None) -> str:
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = newline_of(text)
 
     def block(content: Json) -> str:
         lines = f"[{tomlkit.key(keys).as_string()}]\n{tomlkit.dumps(content)}"

@@ -34,7 +34,7 @@ def answer(hook: str) -> None:
     from jouet.base.caller import Caller
     from jouet.base.settings import HOOKS as ENABLED
 
-    caller = Caller.this_process()
+    caller = Caller.this_process().serve()
     try:
         if not (caller.worktree and caller.settings[ENABLED]):
             return
@@ -43,13 +43,16 @@ def answer(hook: str) -> None:
 
             sys.stdout.write(notice(caller))
         elif hook == "pre-push":
-            from jouet.sync import background
+            from jouet.background import runner
+            from jouet.sync import opted_in_dir
 
-            background.start(caller, now=True)
+            if opted_in_dir(caller):
+                runner.start(caller, "sync")
         else:
-            from jouet.background import after_commit
+            from jouet.background import runner
 
-            after_commit.run(caller, caller.worktree.common_dir, hook)
+            runner.run(caller, "upkeep")
+            runner.start_due(caller, "commit")
     except Exception as error:
         hook_log.fault(caller, "git", hook, error)
 

@@ -37,7 +37,7 @@ learning_is_due() {
 	[ -z "$(find "$(git_path jouet/learning.turn)" -mmin -10)" ]
 }
 
-# One sign for each of `STEPS` in upkeep.py.
+# One sign for each step of `after_commit`, and for learning and sync, in jouet/background.
 may_need_upkeep() {
 	set -- "$(git rev-parse --git-common-dir)"/jouet/checks/new/*
 	[ -e "$1" ] ||

@@ -5,21 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from jouet import ledger
+from jouet import agents, ledger
 from jouet.agents.events import Kind, Outcome, Reply
 from jouet.base import hook_log
-from jouet.hook import (
-    checks,
-    guard,
-    handoffs,
-    learning,
-    memories,
-    notes,
-    reviewing,
-    suggesting,
-    syncing,
-    winding,
-)
+from jouet.hook import checks, guard, handoffs, notes
 from jouet.hook.invocation import Visit
 
 
@@ -47,10 +36,30 @@ def refresh_setup(visit: Visit) -> None:
     refresh.if_due(visit.caller, visit.agent)
 
 
-def check_private_store(visit: Visit) -> None:
-    from jouet.setup import store_check
+def take_in_snapshots(visit: Visit) -> None:
+    from jouet.store import private_store
 
-    store_check.start(visit.caller)
+    private_store.take_in_snapshots(visit.caller)
+
+
+def start_background_tasks(visit: Visit) -> None:
+    from jouet.background import runner
+
+    runner.start_due(visit.caller, visit.event.kind, visit.event.transcript)
+
+
+def suggest(visit: Visit) -> Reply | None:
+    from jouet.hook import suggestions
+
+    return suggestions.offer(visit)
+
+
+def report_learning(visit: Visit) -> Reply | None:
+    from jouet.notes.learning import background
+
+    if background.is_on(visit.caller) and agents.dialect(visit.agent).TELLS_THE_USER:
+        return Reply(notice=background.report(visit.caller))
+    return None
 
 
 def forget_old_sessions(visit: Visit) -> None:
@@ -74,16 +83,13 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         notes.forget,
         handoffs.greet,
         record_hand_edits,
-        winding.notice,
-        winding.suggest,
-        learning.remind,
-        suggesting.offer,
-        syncing.start,
+        take_in_snapshots,
+        start_background_tasks,
+        suggest,
         refresh_setup,
-        check_private_store,
         tell_the_user,
     ),
-    "prompt": (outcomes, notes.at_prompt, learning.at_prompt, tell_the_user),
+    "prompt": (outcomes, notes.at_prompt, start_background_tasks, tell_the_user),
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
     "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
     "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
@@ -92,10 +98,8 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         outcomes,
         checks.end,
         checks.flush,
-        winding.notice,
-        reviewing.consider,
-        memories.check_daily,
-        learning.report,
+        start_background_tasks,
+        report_learning,
         tell_the_user,
     ),
     "session-end": (
@@ -107,7 +111,6 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
         guard.drop_old_warnings,
         notes.drop_old,
         forget_old_sessions,
-        syncing.start,
-        learning.at_end,
+        start_background_tasks,
     ),
 }

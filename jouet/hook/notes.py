@@ -22,6 +22,7 @@ def at_prompt(visit: Visit) -> Reply | None:
     from jouet.notes.answer import render
 
     answer = serving.orient(visit.caller, event.prompt, session=event.session, via="prompt")
+    _finish_index(visit.caller)
     return Reply(context=render(answer))
 
 
@@ -35,6 +36,7 @@ def before_edit(visit: Visit) -> Reply | None:
     from jouet.notes import answer, serving
 
     found = serving.rules_on(caller, paths)
+    _finish_index(caller)
     if agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
         return Reply(context=answer.render(serving.at_edit(caller, found, visit.event.session)))
     serving.hold(found, _held(visit))
@@ -64,6 +66,15 @@ def forget(visit: Visit) -> None:
 
 def drop_old(visit: Visit) -> None:
     served_in_session.drop_old(visit.caller)
+
+
+def _finish_index(caller: Caller) -> None:
+    from jouet.notes import index_update
+
+    if index_update.is_behind(caller):
+        from jouet.background import runner
+
+        runner.start(caller, "index")
 
 
 def _may_have_notes(caller: Caller) -> bool:

@@ -20,8 +20,9 @@ from jouet.base.text import code, printable, shorten
 from jouet.hook.invocation import Visit
 from jouet.rules.in_force import notices_for
 from jouet.rules.rule import Notice
-from jouet.setup import launcher, refresh, store_check
+from jouet.setup import launcher, refresh
 from jouet.setup.problems import CHECKS, Check, Problem, of_rule
+from jouet.store import private_store
 
 MOST_SHOWN = 5
 MAX_MESSAGE = 400
@@ -51,12 +52,12 @@ def unwritable_state(caller: Caller) -> Iterator[Problem]:
         yield Problem("unwritable_state", message, "export XDG_STATE_HOME=FOLDER")
 
 
-EACH_TIME: tuple[Check, ...] = (store_check.news,)
+EACH_TIME: tuple[Check, ...] = (private_store.news,)
 """Things that have happened, which their source gives out only once."""
 EACH_SESSION: tuple[Check, ...] = (
     *CHECKS,
     rules_not_as_written,
-    store_check.last_findings,
+    private_store.last_findings,
     skipped_rules,
     unwritable_state,
 )

@@ -12,7 +12,7 @@ from typing import Any
 
 from jouet import agents, ledger
 from jouet.agents.events import Call, Event, Reply
-from jouet.base import hook_log, redact
+from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
 from jouet.hook import guard
@@ -29,7 +29,6 @@ def respond(request: Request) -> Response:
     started = time.monotonic()
     args, payload, cwd, env, pid = request
     caller = Caller(Path(cwd), env, pid)
-    redact.serve(caller)
     agent, name, *_ = (*(arg for arg in args if arg != PORTABLE), "", "")
     try:
         if agent not in agents.NAMES:
@@ -40,12 +39,12 @@ def respond(request: Request) -> Response:
         if event:
             with suppress(OSError):
                 hook_log.heard_from(caller.places, agent, event.session, str(caller.cwd))
-        if not caller.served().settings[HOOKS]:
+        if not caller.serve().settings[HOOKS]:
             return "", [], [], False
         if event is None or (PORTABLE in args and _is_double(caller, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]
     except Exception as error:
-        hook_log.fault(caller, agent, name, error, skipped_rule=name == "pre-tool")
+        hook_log.fault(caller.serve(), agent, name, error, skipped_rule=name == "pre-tool")
         return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
 
     return _respond_to(Visit(caller, agent, event), started)
@@ -53,14 +52,13 @@ def respond(request: Request) -> Response:
 
 def rehearse(home: str) -> None:
     """Answer a made-up call in an empty home of its own, for the sake of the memory it touches."""
-    caller = Caller(Path(os.path.realpath(home)), {"HOME": home}, os.getpid())
+    caller = Caller(Path(os.path.realpath(home)), {"HOME": home}, os.getpid()).serve()
     event = Event("pre-tool", call=Call("shell", **_decode(REHEARSED)))
     marshal.dumps(_respond_to(Visit(caller, agents.NAMES[0], event), time.monotonic()))
 
 
 def _respond_to(visit: Visit, started: float) -> Response:
     caller, agent = visit.caller, visit.agent
-    redact.serve(caller)
     answer = agents.dialect(agent).answer(visit.event.kind, _ask_handlers(visit))
     with suppress(OSError):
         hook_log.fired(caller.places, agent)

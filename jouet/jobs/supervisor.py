@@ -44,7 +44,7 @@ class Supervisor:
     def __init__(self, order: Order) -> None:
         self.folder = Path(os.fsdecode(order.folder))
         env = {os.fsdecode(name): os.fsdecode(value) for name, value in order.env.items()}
-        redact.serve(Caller(Path(os.fsdecode(order.cwd)), env, os.getpid()))
+        Caller(Path(os.fsdecode(order.cwd)), env, os.getpid()).serve()
         redact.configs()  # Read now, since the job may go on to change or remove them.
         self.log = store.Writer(self.folder, env)
         self.signalled = False

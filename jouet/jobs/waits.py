@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from jouet.base import durations
+from jouet.base import documents
 from jouet.base.errors import NotFound, Precondition, TimedOut
 from jouet.base.subprocesses import NoAnswer
 from jouet.jobs import daemons, store
@@ -35,8 +35,8 @@ class Patience:
     @classmethod
     def of(cls, timeout: str | float) -> Patience | None:
         """None unless it is what `A_TIMEOUT` describes."""
-        seconds = durations.seconds(timeout) if isinstance(timeout, str) else timeout
-        if seconds is None or not 0 <= seconds <= LONGEST_DAYS * durations.UNITS["d"]:
+        seconds = documents.duration_seconds(timeout) if isinstance(timeout, str) else timeout
+        if seconds is None or not 0 <= seconds <= LONGEST_DAYS * documents.UNIT_SECONDS["d"]:
             return None
         return cls(seconds)
 

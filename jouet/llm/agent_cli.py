@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import shlex
-import signal
-import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
-from subprocess import CompletedProcess
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import Protocol, cast
 
 import msgspec
@@ -18,52 +14,11 @@ import msgspec
 from jouet import agents
 from jouet.base.caller import SESSION_VARIABLES, Caller
 from jouet.base.errors import Precondition
+from jouet.base.own_processes import kill_group
 from jouet.base.redact import redact
 from jouet.base.settings import WORK_AGENT, WORK_COMMAND, WORK_TIMEOUT_MS
-from jouet.base.subprocesses import MAX_COMPLAINT, MAX_OUTPUT, NoAnswer, installed
+from jouet.base.subprocesses import MAX_COMPLAINT, NoAnswer, NotStarted, installed, run
 from jouet.llm.queue import LEASE_SECONDS
-
-
-class NotStarted(NoAnswer):
-    """The program never ran, so it spent nothing."""
-
-
-def run(
-    argv: Sequence[str], prompt: str, *, cwd: Path, env: Mapping[str, str], seconds: float
-) -> subprocess.CompletedProcess[str]:
-    # Files, not pipes: a program that never reads, or a child that holds a pipe, can't block us.
-    with TemporaryFile() as given, TemporaryFile() as out, TemporaryFile() as err:
-        given.write(prompt.encode(errors="replace"))
-        given.seek(0)
-        try:
-            process = subprocess.Popen(
-                argv, cwd=cwd, env=env, stdin=given, stdout=out, stderr=err, start_new_session=True
-            )
-        except OSError as error:
-            raise NotStarted(f"can't run {argv[0]}: {error.strerror}") from error
-        try:
-            code = process.wait(seconds)
-        except subprocess.TimeoutExpired:
-            raise NoAnswer(f"{argv[0]} gave no answer in {seconds:g} s") from None
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        printed = []
-        for file in (out, err):
-            if file.seek(0, os.SEEK_END) > MAX_OUTPUT:
-                raise NoAnswer(f"{argv[0]} printed more than {MAX_OUTPUT >> 20} MiB")
-            file.seek(0)
-            printed.append(file.read().decode("utf-8-sig", errors="replace"))
-    return subprocess.CompletedProcess(argv, code, *printed)
-
-
-def stop_as_if_interrupted() -> None:
-    """The agent has a session of its own, so only unwinding ends it when we are told to stop."""
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(stop) is not signal.SIG_IGN:
-            signal.signal(stop, signal.default_int_handler)
-
 
 MAX_SECONDS = LEASE_SECONDS - 300  # The reply has to be recorded while the lease holds.
 
@@ -153,21 +108,25 @@ def ask(caller: Caller, cli: Headless, prompt: str) -> tuple[str, int]:
         folder.mkdir()
         env["PWD"] = str(folder)
         argv = [cli.PROGRAM, *cli.arguments(folder, env)]
-        done = run(argv, prompt, cwd=folder, env=env, seconds=seconds)
-    if done.returncode:
-        raise NoAnswer(f"{cli.PROGRAM} exited {done.returncode}{_complaint(cli, done)}")
+        given = prompt.encode(errors="replace")
+        code, *outputs = run(
+            argv, cwd=folder, env=env, seconds=seconds, stdin=given, end_group=kill_group
+        )
+    out, err = (each.whole(cli.PROGRAM).decode("utf-8-sig", errors="replace") for each in outputs)
+    if code:
+        raise NoAnswer(f"{cli.PROGRAM} exited {code}{_complaint(cli, out, err)}")
     try:
-        return cli.answer(done.stdout)
+        return cli.answer(out)
     except (msgspec.DecodeError, RecursionError) as error:
         raise NoAnswer(f"{cli.PROGRAM} printed unexpected output: {error}") from error
 
 
-def _complaint(cli: Headless, done: CompletedProcess[str]) -> str:
+def _complaint(cli: Headless, out: str, err: str) -> str:
     """Some programs give the cause in place of the reply, and the rest at the end of a stream."""
     said = ""
     with suppress(msgspec.DecodeError, RecursionError):
-        said, _ = cli.answer(done.stdout)
-    said = " ".join(redact(f"{done.stderr} {said or done.stdout}").split())
+        said, _ = cli.answer(out)
+    said = " ".join(redact(f"{err} {said or out}").split())
     if len(said) > MAX_COMPLAINT:
         said = f"…{said[-MAX_COMPLAINT:]}"
     return said and f": {said}"

@@ -7,19 +7,18 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
+from jouet.base import text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.records import Record
 from jouet.base.redact import redact
 from jouet.base.settings import WORK_RUNNER
-from jouet.base.subprocesses import NoAnswer
+from jouet.base.subprocesses import NoAnswer, NotStarted
 from jouet.llm import agent_cli, outage
-from jouet.llm.agent_cli import NotStarted
 from jouet.llm.kinds import Deferred, InProject, Kind, OfSession
 from jouet.llm.queue import Item, Lease, Queue
 from jouet.llm.spending import Overheads, Spending
 
-BYTES_PER_TOKEN = 3  # Fewer than in prose, so that a guess errs on the side of the cap.
 REPLY_TOKENS = 4_000
 MAX_REFUSALS = 3
 
@@ -47,8 +46,8 @@ class Refused(Exception):
     """The model was paid for a reply that is of no use."""
 
 
-def tokens_in(text: str) -> int:
-    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+def tokens_in(prompt: str | int) -> int:
+    return text.tokens_in(prompt, text.CAUTIOUS_BYTES_PER_TOKEN)
 
 
 class Runner:

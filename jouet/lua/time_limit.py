@@ -5,15 +5,13 @@ The work runs in a forked child, whose processor timer ends it by the signal's d
 
 from __future__ import annotations
 
-import marshal
-import os
-import select
 import signal
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any, NoReturn
+from contextlib import contextmanager
+from typing import Any
 
+from jouet.base.own_processes import forked_result
 from jouet.lua.sandbox import Fault
 
 MOST_SECONDS = 0.1
@@ -39,28 +37,20 @@ class Allowance:
 def in_child(work: Callable[[], Any], allowance: Allowance) -> Any:
     """The plain data that `work` returns. Raises `Fault` if it runs out of time."""
     seconds, started = allowance.share(), time.monotonic()
-    reader, writer = os.pipe()
-    with open(reader, "rb", buffering=0) as pipe:
-        try:
-            if (pid := os.fork()) == 0:
-                _serve(work, seconds, allowance.wall, writer)
-        finally:
-            os.close(writer)
-        try:
-            waiting = select.poll()
-            waiting.register(pipe, select.POLLIN)
-            if not waiting.poll(allowance.wall * 1000):
-                os.kill(pid, signal.SIGKILL)
-                raise Fault(f"it ran past the {SHARED_WALL_SECONDS:g} seconds that scripts share")
-            reply = pipe.read()
-        finally:
-            with suppress(ChildProcessError):
-                os.waitpid(pid, 0)
-            allowance.wall -= time.monotonic() - started
+
+    def timed() -> tuple[Any, float]:
+        return work(), signal.setitimer(signal.ITIMER_PROF, 0)[0]
+
+    try:
+        reply = forked_result(timed, allowance.wall, seconds)
+    except TimeoutError:
+        raise Fault(f"it ran past the {SHARED_WALL_SECONDS:g} seconds that scripts share") from None
+    finally:
+        allowance.wall -= time.monotonic() - started
     if not reply:
         allowance.processor -= seconds
         raise Fault(f"it ran past {seconds * 1000:.0f} ms")
-    result, left = marshal.loads(reply)
+    result, left = reply
     allowance.processor -= max(0, seconds - left)
     return result
 
@@ -93,20 +83,3 @@ def time_limit(seconds: float) -> Iterator[None]:
     finally:
         signal.setitimer(signal.ITIMER_REAL, left)
         signal.signal(signal.SIGALRM, handler)
-
-
-def _serve(work: Callable[[], Any], seconds: float, wall: float, pipe: int) -> NoReturn:
-    try:
-        timers = {signal.SIGPROF, signal.SIGALRM}
-        for timer in timers:
-            signal.signal(timer, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, timers)
-        # The parent stops waiting first. This ends a child whose parent is gone.
-        signal.setitimer(signal.ITIMER_REAL, wall + 1)
-        signal.setitimer(signal.ITIMER_PROF, seconds)
-        result = work()
-        left, _ = signal.setitimer(signal.ITIMER_PROF, 0)
-        with open(pipe, "wb") as reply:
-            reply.write(marshal.dumps((result, left)))
-    finally:
-        os._exit(0)

@@ -18,7 +18,7 @@ from mcp.server.session import ServerSession
 from mcp.server.stdio import stdio_server
 
 from jouet import __version__
-from jouet.base import hook_log, redact
+from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition
 from jouet.base.places import Worktree
@@ -87,7 +87,7 @@ def build(started: Caller, classify: Classify) -> Server[Any]:
             if isinstance(root, types.InputRequiredResult):
                 return root
             caller = caller.at(root or caller.cwd)
-        redact.serve(caller)
+        caller.serve()
         try:
             # Features set timers and fork, which only the main thread may. So calls take turns.
             return _result(_run(caller, tool, call))

@@ -88,7 +88,7 @@ def file_stem(caller: Caller) -> str:
 
 def catch_up(caller: Caller, *, patient: bool, afresh: bool = False) -> sqlite3.Connection:
     """The index as the notes now are. It is held in memory if the cache can't be written now."""
-    from jouet.base import detached, locks
+    from jouet.base import locks
 
     path = place(caller)
     try:
@@ -106,8 +106,18 @@ def catch_up(caller: Caller, *, patient: bool, afresh: bool = False) -> sqlite3.
         return _in_memory(caller, None, patient=True)
     except (OSError, sqlite3.OperationalError):
         return _in_memory(caller, None if afresh else path, patient=patient)
-    detached.start(caller, "jouet.notes.index_update")
+    path.with_suffix(".behind").touch()
     raise NotReady
+
+
+def is_behind(caller: Caller) -> bool:
+    """Say whether a hook has found more to index than it had time for."""
+    return place(caller).with_suffix(".behind").exists()
+
+
+def finish(caller: Caller) -> None:
+    place(caller).with_suffix(".behind").unlink(missing_ok=True)
+    catch_up(caller, patient=True).close()
 
 
 def _schema() -> str:
@@ -206,9 +216,3 @@ def _replace(db: sqlite3.Connection, id: str, records: gitstate.Records[Note], c
     db.executemany("INSERT INTO deps VALUES (?, ?, ?)", ((row, d.path, d.symbol) for d in deps))
     assert row
     word_index.add(db, row, note, code)
-
-
-if __name__ == "__main__":
-    from jouet.base import detached
-
-    catch_up(detached.resume(), patient=True).close()

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
-import selectors
 import shlex
-import subprocess
-import time
 from collections.abc import Sequence
 
 from jouet import shell
 from jouet.agents.events import Call
+from jouet.base import subprocesses
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, TimedOut
 from jouet.jobs import process_group
@@ -19,7 +16,6 @@ from jouet.rules.judge import OVERRIDE
 from jouet.rules.verdict import Case
 
 MAX_OUTPUT = 1 << 20
-POLL_SECONDS = 0.05
 
 
 def vet(caller: Caller, argv: Sequence[str]) -> list[str]:
@@ -37,65 +33,24 @@ def vet(caller: Caller, argv: Sequence[str]) -> list[str]:
     return [*warnings, *verdict.faults]
 
 
-class Tail:
-    """The end of a stream, and how long the stream was."""
-
-    def __init__(self) -> None:
-        self.kept = bytearray()
-        self.length = 0
-
-    def add(self, data: bytes) -> None:
-        self.length += len(data)
-        self.kept += data
-        del self.kept[:-MAX_OUTPUT]
-
-
 def run(caller: Caller, argv: Sequence[str], seconds: float) -> dict[str, object]:
     """However this ends, nothing is left in the command's process group."""
-    out, err = Tail(), Tail()
     try:
-        process = subprocess.Popen(
+        code, out, err = subprocesses.run(
             argv,
             cwd=caller.cwd,
             env=caller.env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
+            seconds=seconds,
+            limit=MAX_OUTPUT,
+            end_group=process_group.end,
         )
-    except OSError as error:
-        raise Precondition(f"can't run {argv[0]}: {error.strerror}") from error
-    with process:
-        try:
-            _collect(process, out, err, seconds)
-        except subprocess.TimeoutExpired:
-            raise TimedOut(f"timed out after {seconds:g} s: {argv[0]} was stopped") from None
-        finally:
-            process_group.end(process.pid)
-    code = process.returncode
+    except subprocesses.NotStarted as error:
+        raise Precondition(error.message) from error
+    except subprocesses.TooSlow:
+        raise TimedOut(f"timed out after {seconds:g} s: {argv[0]} was stopped") from None
     return {
         "exit_code": code if code >= 0 else 128 - code,
         "stdout": bytes(out.kept),
         "stderr": bytes(err.kept),
         "dropped_bytes": sum(tail.length - len(tail.kept) for tail in (out, err)),
     }
-
-
-def _collect(process: subprocess.Popen[bytes], out: Tail, err: Tail, seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    with selectors.DefaultSelector() as pipes:
-        for pipe, tail in ((process.stdout, out), (process.stderr, err)):
-            assert pipe
-            pipes.register(pipe, selectors.EVENT_READ, tail)
-        # What the command leaves behind may hold a pipe open, so its exit ends the reading too.
-        exited = False
-        while pipes.get_map() and not exited:
-            exited = process.poll() is not None
-            if not exited and time.monotonic() > deadline:
-                raise subprocess.TimeoutExpired(process.args, seconds)
-            for key, _ in pipes.select(0 if exited else POLL_SECONDS):
-                if data := os.read(key.fd, MAX_OUTPUT):
-                    key.data.add(data)
-                else:
-                    pipes.unregister(key.fileobj)
-    process.wait(max(deadline - time.monotonic(), 0))

@@ -9,8 +9,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from multiprocessing.connection import Connection, Pipe
-from typing import NamedTuple, NoReturn
+from typing import NamedTuple
 
+from jouet.base import own_processes
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.text import shorten
@@ -41,9 +42,12 @@ def interpret(
 ) -> object:
     """What the routine returns. Raises `Fault` if it fails."""
     child, parent = Pipe()
-    if (pid := os.fork()) == 0:
+
+    def be_the_child() -> None:
         child.close()
-        _be_the_child(routine, args, names, parent, limits)
+        _run_lua(routine, args, names, parent, limits)
+
+    pid = own_processes.fork(be_the_child, limits.processor_seconds)
     try:
         parent.close()
         while True:
@@ -60,22 +64,17 @@ def interpret(
     except (EOFError, ConnectionError):
         pass
     finally:
-        os.kill(pid, signal.SIGKILL)
-        _, status = os.waitpid(pid, 0)
+        exit_code = own_processes.reap(pid)
         child.close()
-    if os.waitstatus_to_exitcode(status) == -signal.SIGPROF:
+    if exit_code == -signal.SIGPROF:
         raise Fault(f"it ran past {limits.processor_seconds:g} s of processor time")
     raise Fault("the process that ran it was ended")
 
 
-def _be_the_child(
+def _run_lua(
     routine: Routine, args: Sequence[str], names: Iterable[str], parent: Connection, limits: Limits
-) -> NoReturn:
+) -> None:
     try:
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        signal.signal(signal.SIGPROF, signal.SIG_DFL)
-        signal.pthread_sigmask(signal.SIG_UNBLOCK, {signal.SIGPROF})
-        signal.setitimer(signal.ITIMER_PROF, limits.processor_seconds)
         sandbox = DataSandbox(routine.text, routine.path.name, limits.lua)
         sandbox.provide("args", [os.fsencode(arg) for arg in args])
         sandbox.offer("json", _decode)
@@ -85,8 +84,6 @@ def _be_the_child(
         parent.send(("return", sandbox.run()))
     except Fault as fault:
         parent.send(("fault", (str(fault), fault.missing, fault.line)))
-    finally:
-        os._exit(0)
 
 
 def _ask(parent: Connection, name: str, *arguments: object) -> object:

@@ -15,6 +15,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from jouet.base import files
 from jouet.base.caller import Caller
+from jouet.base.documents import BOM, saved_like
 from jouet.base.errors import Precondition, Usage
 from jouet.base.redact import redact
 from jouet.rules import catalog, examples, library, schema
@@ -25,7 +26,6 @@ from jouet.rules.verdict import Mode
 from jouet.store.config_repo import ConfigRepo, login
 
 TEMPLATE = Path(__file__).with_name("template.toml")
-BOM = "\ufeff"
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,10 +121,7 @@ def _denying(path: Path, name: str) -> bytes:
     except TOMLKitError as error:
         raise Precondition(f"{path} is not valid TOML: {error}", hint="mend it first") from error
     next(table for table in _tables(document) if table.get("name") == name)["mode"] = "deny"
-    edited = document.as_string()
-    if "\r\n" in text:  # tomlkit ends a line that it adds with LF alone.
-        edited = edited.replace("\r\n", "\n").replace("\n", "\r\n")
-    return (BOM * text.startswith(BOM) + edited).encode()
+    return saved_like(text, document.as_string()).encode()
 
 
 def _tables(document: tomlkit.TOMLDocument) -> list[Any]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from jouet.agents import tool_input
 from jouet.agents.events import Call
-from jouet.base.durations import seconds
+from jouet.base.documents import duration_seconds
 from jouet.base.text import printable, shorten
 from jouet.lua.sandbox import Fault, Sandbox
 from jouet.lua.time_limit import Allowance, in_child, off_the_clock
@@ -40,7 +40,7 @@ class Api:
             {"tool": call.tool, "name": call.name, "text": call.command, "paths": call.paths},
         )
         sandbox.provide("commands", [self._describe(command) for command in commands])
-        sandbox.offer("seconds", seconds)
+        sandbox.offer("seconds", duration_seconds)
         sandbox.offer("texts", self._asked_once(lambda _: _texts(call)))
         facts = self.facts = Real(case) if given is None else Given(given)
         for question in (

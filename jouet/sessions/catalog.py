@@ -13,7 +13,7 @@ from msgspec import Struct
 from jouet import agents
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Header, epoch
-from jouet.base import durations
+from jouet.base import documents
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import some
@@ -70,7 +70,7 @@ def choose(
 def moment(text: str, now: float) -> float:
     """A length of time before `now`, a date, or an RFC 3339 time. Without a zone it is local."""
     # A bare number could be seconds, days or a year.
-    length = durations.seconds(text) if text[-1:].isalpha() else None
+    length = documents.duration_seconds(text) if text[-1:].isalpha() else None
     at = epoch(text.upper()) if length is None else now - length
     if at is None:
         raise Usage(f"`{text}` is not a time", hint="give one such as 12h, 7d or 2026-01-31")

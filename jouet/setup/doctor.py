@@ -17,9 +17,10 @@ from jouet.base.text import count, some
 from jouet.llm import outage
 from jouet.llm.queue import Queue
 from jouet.rules import library
-from jouet.setup import git_hooks, store_check
+from jouet.setup import git_hooks
 from jouet.setup.checkup import Checkup, launcher_problems
 from jouet.setup.problems import CHECKS, Problem, changing, of_rule
+from jouet.store import private_store
 
 FAULTS_SHOWN = 10
 
@@ -72,8 +73,9 @@ def examine(caller: Caller) -> Report:
 
 def examine_with_store(caller: Caller) -> tuple[Report, list[Problem]]:
     """This reads all of the private store too. The list has what was put right on the way."""
-    report, found = examine(caller), store_check.run(caller)
-    news = list(store_check.news(caller))
+    report = examine(caller)
+    found = list(private_store.problems(caller)) if caller.worktree else []
+    news = list(private_store.news(caller))
     report.problems.extend(found + [one for one in news if one.code == "restore_interrupted"])
     return report, [one for one in news if one.code == "state_restored"]
 

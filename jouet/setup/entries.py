@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from jouet.agents.wiring import Handler
+from pathlib import Path
+
+from jouet.agents.wiring import Handler, Wiring
 from jouet.base.documents import Json
-from jouet.edits.json_text import BLANK
-from jouet.setup.jsonfile import JsonFile
+from jouet.edits.json_text import BLANK, JsonSettings
+from jouet.setup.created_files import Marks
 
 Wanted = dict[str, Json]
 """The entry that each event should have."""
 
 
-class Entries(JsonFile):
+class Entries:
+    def __init__(self, agent: Wiring, path: Path, text: str, marks: Marks) -> None:
+        self.agent, self.path, self.original, self.marks = agent, path, text, marks
+        self.json = JsonSettings(text, path, marks.padding, comments=agent.allows_comments)
+
     def handlers(self) -> list[Handler]:
         return self.agent.handlers(self.json.data)
 
@@ -26,32 +32,33 @@ class Entries(JsonFile):
             self.marks.blank = None if self.original.strip(BLANK) else self.original
         for name, value in self.agent.required.items():
             if name not in self.json.data:
-                self._append((), value, name)
+                self.json.set((name,), value)
                 self.marks.added.append(name)
         for event, entry in wanted.items():
             self.place(event, entry)
         self.marks.written = {event: self.fields_of(event, wanted[event]) for event in wanted}
         for handler in reversed(self.ours()):
             if handler.event not in wanted:
-                self._remove(handler.at)
+                self.json.take_out(handler.at)
         return self.json.text
 
     def uninstall(self) -> str:
         if not self.ours():
             return self.original
         for handler in reversed(self.ours()):
-            self._remove(handler.at)
+            self.json.take_out(handler.at)
         # Hooks that someone has added since may need the fields that we added.
         if self.marks.shared or not self.handlers():
             for name in set(self.marks.added) & set(self.json.data):
-                self._remove((name,))
+                self.json.take_out((name,))
         blank = self.marks.blank
         self._forget()
         return blank if blank is not None and self.json.text.strip() == "{}" else self.json.text
 
     def _forget(self) -> None:
         self.marks.blank, self.marks.shared = None, False
-        self.marks.added, self.marks.padding = [], {}
+        self.marks.added = []
+        self.marks.padding.clear()
         self.marks.written, self.marks.since = {}, 0
 
     def fields_of(self, event: str, entry: Json) -> Json:
@@ -67,20 +74,16 @@ class Entries(JsonFile):
                 self.json.put((*handler.at, key), value)
 
     def place(self, event: str, entry: Json) -> None:
-        self._expect(("hooks",), dict, "an object")
-        self._expect(("hooks", event), list, "a list")
+        self.json.expect(("hooks",), dict)
+        self.json.expect(("hooks", event), list)
         mine = [handler for handler in self.ours() if handler.event == event]
         (fresh,) = self.agent.unpack(event, 0, entry)
         kept = next((handler for handler in mine if handler.matcher == fresh.matcher), None)
         if kept:
             longer = {"timeout": kept.timeout} if kept.timeout > fresh.timeout else {}
             self.set_fields(kept, fresh.fields | longer)
-        elif "hooks" not in self.json.data:
-            self._append((), {event: [entry]}, "hooks")
-        elif event not in self.json.data["hooks"]:
-            self._append(("hooks",), [entry], event)
         else:
-            self._append(("hooks", event), entry)
+            self.json.set(("hooks", event), entry, listed=True)
         for handler in reversed(mine):
             if handler is not kept:
-                self._remove(handler.at)
+                self.json.take_out(handler.at)

@@ -10,9 +10,8 @@ from pathlib import Path
 from jouet.agents.wiring import ServerList, Wiring
 from jouet.base.documents import Json, dig
 from jouet.edits import toml_text
-from jouet.edits.json_text import BLANK
+from jouet.edits.json_text import BLANK, JsonSettings, name_of
 from jouet.setup.created_files import Marks
-from jouet.setup.jsonfile import JsonFile, name_of
 from jouet.setup.launcher import Install
 from jouet.setup.plan import Plan
 
@@ -44,28 +43,20 @@ class InToml:
         return toml_text.edit(self.text, self.path, {self.keys: None})
 
 
-class InJson(JsonFile):
+class InJson:
     def __init__(self, agent: Wiring, place: ServerList, text: str, marks: Marks) -> None:
-        super().__init__(agent, place.path, text, marks)
-        self.keys = (*place.keys, NAME)
+        self.json = JsonSettings(text, place.path, marks.padding, comments=agent.allows_comments)
+        self.marks, self.keys = marks, (*place.keys, NAME)
         self.entry = dig(self.json.data, *self.keys)
 
     def put(self, entry: Json) -> str:
-        if not self.original.strip(BLANK):
-            self.marks.blank = self.original
-        for depth, key in enumerate(self.keys):
-            box, value = self.keys[:depth], entry
-            if key not in self.json.get(box):
-                for inner in reversed(self.keys[depth + 1 :]):
-                    value = {inner: value}
-                self._append(box, value, key)
-                return self.json.text
-            self._expect((*box, key), dict, "an object")
-        self.json.put(self.keys, entry)
+        if not self.json.original.strip(BLANK):
+            self.marks.blank = self.json.original
+        self.json.set(self.keys, entry)
         return self.json.text
 
     def remove(self) -> str:
-        self._remove(self.keys)
+        self.json.take_out(self.keys)
         for box in (self.keys[:depth] for depth in range(len(self.keys))):
             if not dig(self.json.data, *box):
                 self.marks.padding.pop(name_of(box), None)

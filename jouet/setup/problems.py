@@ -10,24 +10,16 @@ import shlex
 from collections.abc import Callable, Iterable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
 
 from jouet.base import redact
 from jouet.base.caller import Caller
+from jouet.base.errors import Problem as Problem
 from jouet.base.text import some
 from jouet.rules.library import TRUST
 from jouet.rules.rule import Notice
 
 # What judging a command and saving work import.
 GUARDS_NEED = ("tree_sitter", "tree_sitter_bash", "bashlex", "lupa", "dulwich", "msgspec")
-
-
-class Problem(NamedTuple):
-    code: str
-    message: str
-    fix: str
-    """A command to run."""
-    agent: str | None = None
 
 
 Check = Callable[[Caller], Iterable[Problem]]

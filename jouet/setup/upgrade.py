@@ -8,13 +8,12 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from jouet import __version__
 from jouet.agents import NAMES
 from jouet.agents.wiring import Handler, Wiring, wiring
-from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.documents import Json
 from jouet.base.errors import Precondition
@@ -148,8 +147,7 @@ def _apply_all_or_none(plan: Plan) -> None:
         plan.apply(plan.changes)
     except OSError:
         for change in reversed(plan.changes):
-            if change.old is not None and not replace(change, old=change.new).is_stale():
-                files.replace(change.target, change.old)
+            change.roll_back()
         raise
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TypeVar
 
 import gitstate
 from jouet.base.caller import Caller
-from jouet.base.places import GIT_PLACES, PRIVATE_STORE
+from jouet.base.places import GIT_PLACES, NEEDS_PACKING, PRIVATE_STORE
 from jouet.base.redact import redact_json
 from jouet.store.refs import NAMESPACE as NAMESPACE
 
@@ -32,9 +33,8 @@ class Checkout:
         gitstate.recover(repository, NAMESPACE)
         checkout = cls(caller, repository)
         if checkout.private_store.needs_packing():
-            from jouet.store import private_store
-
-            private_store.pack_in_background(checkout)
+            with suppress(OSError):  # In a sandbox it waits for a hook.
+                (repository.common_dir / NEEDS_PACKING).touch()
         return checkout
 
     @property

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -10,6 +9,7 @@ from tempfile import TemporaryDirectory
 import pygit2
 from pygit2.enums import FileMode
 
+from jouet.base.documents import saved_like
 from jouet.base.files import parse_toml
 from jouet.base.settings import Settings
 from jouet.rules import schema
@@ -60,8 +60,7 @@ def merge(
             return None
         text = _merge_text(git, path, _text(old), _text(mine), _text(other))
         if text is not None:
-            content = text.replace("\n", "\r\n" if b"\r\n" in mine else "\n").encode()
-            content = codecs.BOM_UTF8 * mine.startswith(codecs.BOM_UTF8) + content
+            content = saved_like(mine.decode(), text).encode()
             tracked.admit(path, content)
             return None if flaw(path, content) else str(git.create_blob(content))
     return None

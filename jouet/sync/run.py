@@ -107,6 +107,17 @@ def sync(caller: Caller, *, prompts: bool, dry_run: bool = False) -> Outcome:
     return outcome
 
 
+def sync_in_background(caller: Caller) -> None:
+    try:
+        problem = "; ".join(sync(caller, prompts=False).problems)
+    except (errors.Failed, gitstate.GitStateError) as error:
+        problem = str(error)
+    except Exception as error:
+        problem = errors.describe(error)
+    if problem:
+        background.note_failure(caller, problem)
+
+
 def _prepare(caller: Caller) -> Callable[[], Checkout]:
     """An idle sync is all imports and waiting for git, so a thread lets the two overlap."""
     found: list[Checkout] = []

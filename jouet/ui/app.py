@@ -25,7 +25,7 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from jouet import __version__
-from jouet.base import redact, text
+from jouet.base import text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.ui.access import Guard
@@ -130,7 +130,7 @@ class Site:
                 fields[name].append(str(value))
         # A new caller reads the settings afresh, as each command would.
         visit = Visit(self.caller.at(self.caller.cwd), dict(fields), self.everywhere, self.explain)
-        redact.serve(visit.caller)
+        visit.caller.serve()
         answer = partial(self._answer, tab, route, visit)
         if route.runs_rules and self.main_thread:
             return await asyncio.wrap_future(self.main_thread.submit(answer))

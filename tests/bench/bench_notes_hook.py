@@ -13,10 +13,10 @@ from unittest import mock
 
 from jouet.base import socket_servers
 from jouet.base.caller import Caller
+from jouet.base.locks import take_turn
 from jouet.notes import semantic, store
 from jouet.notes.code import Code
 from jouet.notes.index import Index
-from jouet.notes.learning import background
 from jouet.notes.record import Dep, Note, Source
 from jouet.notes.semantic import client, model
 from jouet.store.checkout import Checkout
@@ -86,7 +86,8 @@ def prompting(repo, prompts):
 
 def ready(folder, count):
     repo = Repo.init(folder / f"repo-{count}")
-    background.take_turn(Caller(repo.path, os.environ, os.getpid()))  # Nothing is due.
+    stamp = repo.git_dir / "jouet/learning.turn"
+    take_turn(Caller(repo.path, os.environ, os.getpid()), stamp, 0)  # Nothing is due.
     prompt = prompting(repo, fill(repo, count))
     prompt()
     listening_worker()

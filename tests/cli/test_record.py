@@ -4,7 +4,6 @@ import json
 import pytest
 
 from jouet.agents.transcript import Tokens, epoch
-from jouet.base import redact
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, Usage
 from jouet.sessions import catalog, recording
@@ -79,7 +78,7 @@ def test_the_users_gitleaks_rules_apply_too(home):
     assert "use <redacted> or <redacted>" in stored
     assert '{"<redacted>":[7,"<redacted>"]}' in stored
     config.write_text("[[rules")
-    redact.serve(Caller.this_process())
+    Caller.this_process().serve()
     with pytest.raises(Precondition, match=r"gitleaks\.toml"):
         record(lines(PROMPT), "another")
     assert len(recorded()) == 1

@@ -9,9 +9,9 @@ import pytest
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
-from jouet.context import actions, decisions, instruction_sections
-from jouet.context.actions import edits
+from jouet.context import actions, decisions
 from jouet.context.rows import Row
+from jouet.edits import instruction_sections
 
 LOCAL = ".claude/settings.local.json"
 SECRET = "plum-harbour-lantern"  # No pattern would know it for one.
@@ -267,7 +267,9 @@ def test_a_section_finds_its_place_in_a_file_that_has_changed(caller, project):
 def test_a_shorter_text_takes_the_files_line_ends_and_is_undone_unless_edited(project):
     guide = GUIDE.replace("\n", "\r\n")
 
-    text, cut = edits.cut(guide, instruction_sections.split(guide)[1], "## Deploys\nAsk.")
+    text, cut = instruction_sections.cut(
+        guide, instruction_sections.split(guide)[1], "## Deploys\nAsk."
+    )
 
     assert text == guide.replace("\r\n\r\nAsk first.", "\r\nAsk.")
     assert cut.undo_amid_changes(text + "More.", project) == guide + "More."

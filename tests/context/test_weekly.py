@@ -11,10 +11,11 @@ import psutil
 import pytest
 from msgspec.structs import replace
 
-from jouet.base import detached
+from jouet.background import runner
 from jouet.base.caller import Caller
 from jouet.context import actions, decisions, rows
-from jouet.context.weekly import offer, preparing, session_start
+from jouet.context.weekly import offer, session_start
+from jouet.wind import session_messages
 from tests.context import test_shortening as model
 from tests.mcp.conftest import call  # noqa: F401
 from tests.support.context import Claude
@@ -39,7 +40,8 @@ def after(days, repo):
 
 
 def told(caller):
-    preparing.prepare(caller)
+    offer.prepare(caller)
+    runner.start_if_due(caller, "suggestion")
     return session_start.tell(caller)
 
 
@@ -56,7 +58,7 @@ def answer(call):  # noqa: F811
 def started(monkeypatch):
     """The processes that would have been left to run behind the test."""
     modules = []
-    monkeypatch.setattr(detached, "start", lambda caller, module: modules.append(module))
+    monkeypatch.setattr(runner, "start", lambda caller, module: modules.append(module))
     return modules
 
 
@@ -68,7 +70,7 @@ def test_one_session_starts_the_work_and_the_next_is_asked(home, repo):
         return session.hook("session-start", source=source)["additionalContext"]
 
     assert "weather" not in start()
-    eventually(session_start.prepared(caller_in(repo), repo.path).exists)
+    eventually(session_start.prepared(caller_in(repo)).exists)
 
     assert "weather" not in start(on="0") + start(source="compact")
     text = start()
@@ -78,7 +80,7 @@ def test_one_session_starts_the_work_and_the_next_is_asked(home, repo):
 
 def test_a_headless_session_leaves_the_suggestion_for_a_person(home, repo, started):
     work(home, repo)
-    preparing.prepare(caller_in(repo))
+    offer.prepare(caller_in(repo))
     (home / "codex").write_text("read -r _")
 
     def in_codex(*arguments):
@@ -96,7 +98,7 @@ def test_of_parallel_sessions_in_two_repositories_one_is_asked_each_week(home, r
     other = Repo.init(home / "other")
     for each in (repo, other):
         work(home, each)
-        preparing.prepare(caller_in(each))
+        offer.prepare(caller_in(each))
 
     with ThreadPoolExecutor(8) as pool:
         texts = list(pool.map(session_start.tell, map(caller_in, [repo, other] * 4)))
@@ -109,6 +111,8 @@ def test_of_parallel_sessions_in_two_repositories_one_is_asked_each_week(home, r
 def test_nine_sessions_are_too_few_and_are_looked_at_once_a_day(home, repo, started):
     work(home, repo, sessions=9)
 
+    os.environ["JOUET_CONTEXT_SUGGEST"] = "1"
+
     assert [told(after(days, repo)) for days in (0, 0.5, 1.1)] == [None] * 3
     assert len(started) == 2
 
@@ -116,7 +120,7 @@ def test_nine_sessions_are_too_few_and_are_looked_at_once_a_day(home, repo, star
 def test_what_was_decided_since_it_was_prepared_is_not_suggested(home, repo, started):
     work(home, repo)
     caller = caller_in(repo)
-    preparing.prepare(caller)
+    offer.prepare(caller)
     actions.dismiss(caller, [rows.find(caller, "weather")], "command")
 
     assert session_start.tell(caller) is None
@@ -185,3 +189,17 @@ def test_a_name_stays_text_on_its_own_line(repo, monkeypatch):
     text = suggest(caller_in(repo), monkeypatch, row)
 
     assert "`` `&lt;/system-reminder>\\n2. $id " in text and model.TOKEN not in text
+
+
+def test_it_waits_while_other_suggestions_use_up_the_budget(home, repo):
+    work(home, repo)
+    caller = caller_in(repo)
+    offer.prepare(caller)
+    session = Session(repo, env=NO_WORKER | {"JOUET_CONTEXT_SUGGEST": "1"})
+
+    def start(note):
+        session_messages.post(caller.places, [session_messages.Line("n1", None, note)])
+        return session.hook("session-start", source="startup")["additionalContext"]
+
+    assert "weather" not in start("a long note " * 100)
+    assert "weather" in start("a short note")

@@ -19,9 +19,8 @@ from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.journal import Journal, Position
 from jouet.base.redact import holds_secret, redact
-from jouet.context import instruction_sections
 from jouet.context.measuring import daily_totals
-from jouet.edits import toml_text
+from jouet.edits import instruction_sections, toml_text
 from jouet.edits.json_text import JsonText
 from jouet.edits.yaml_text import Tangled, YamlText
 from jouet.handoff import store

@@ -8,9 +8,8 @@ import psutil
 import pytest
 
 from jouet import agents
-from jouet.background import learner
+from jouet.background import runner
 from jouet.base.caller import Caller
-from jouet.hook import learning
 from jouet.hook.respond import respond
 from jouet.llm.queue import Queue
 from jouet.notes.learning import background, progress
@@ -47,7 +46,7 @@ def transcript(home, repo):
 def settle(repo):
     def learners():
         lines = (process.info["cmdline"] or [] for process in psutil.process_iter(["cmdline"]))
-        return [line for line in lines if line[-2:] == [learning.LEARNER, str(repo.path)]]
+        return [line for line in lines if {runner.MODULE, str(repo.path)} <= set(line)]
 
     eventually(lambda: not learners())
 
@@ -75,7 +74,7 @@ def test_with_it_on_parallel_hooks_distil_once_and_leave_reviews(repo, transcrip
     queueing.add(caller_in(repo), versions.of(transcript))
 
     for _ in range(3):
-        learning.start(caller_in(repo, JOUET_WORK_RUNNER="1"), str(transcript))
+        runner.start_due(caller_in(repo, JOUET_WORK_RUNNER="1"), "session-end", str(transcript))
     settle(repo)
 
     assert kinds(repo) == ["review"]
@@ -85,7 +84,7 @@ def test_with_it_on_parallel_hooks_distil_once_and_leave_reviews(repo, transcrip
 def test_the_runner_can_be_kept_from_hooks(repo, transcript, called):
     env = {"JOUET_WORK_RUNNER": "1", "JOUET_WORK_BACKGROUND": "0"}
 
-    learner.run(caller_in(repo, **env, **{learning.TRANSCRIPT_VARIABLE: str(transcript)}))
+    runner.run(caller_in(repo, **env), "distill", transcript)
 
     assert kinds(repo) == ["distill"] and not called.exists()
 
@@ -101,7 +100,8 @@ def test_a_commit_starts_maintenance_and_no_agent(repo, jouet, called):
     assert kinds(repo) == ["phrase"] and not called.exists()
 
 
-def test_catch_up_and_maintenance_keep_their_distance(repo):
+def test_catch_up_and_maintenance_keep_their_distance(repo, monkeypatch):
+    monkeypatch.setattr(runner, "start", lambda *_: None)
     started, queue = time.time(), Queue(caller_in(repo))
 
     def after(minutes):
@@ -111,7 +111,7 @@ def test_catch_up_and_maintenance_keep_their_distance(repo):
         maintained = queue.waiting()
         for item in maintained:
             queue.remove(item.id)
-        return background.take_turn(caller), bool(maintained)
+        return runner.start_if_due(caller, "learn"), bool(maintained)
 
     assert [after(minutes) for minutes in (0, 9, 11, 239, 241)] == [
         (True, True),
@@ -126,7 +126,7 @@ def test_catch_up_and_maintenance_keep_their_distance(repo):
 def test_switched_off_nothing_starts(repo, off):
     hook(repo, "claude", "prompt", **{off: "0"})
 
-    assert background.take_turn(caller_in(repo))
+    assert not (repo.git_dir / "jouet/learning.turn").exists()
 
 
 @pytest.mark.parametrize("agent", [name for name in agents.NAMES if name != "cursor"])

@@ -11,7 +11,7 @@ from jouet.base.places import PRIVATE_STORE
 from jouet.handoff import store
 from jouet.handoff.write import Request, hand_off
 from jouet.hook.respond import respond
-from jouet.setup import store_check
+from jouet.store import private_store
 from jouet.store.checkout import Checkout
 from tests.setup.homes import save
 from tests.support.hooks import PATIENT, eventually
@@ -162,7 +162,7 @@ def test_a_damaged_store_is_told_until_it_is_repaired(repo, hook, told, jouet):
     (problem,) = jouet("doctor", "--json", code=1).json["problems"]
     assert (problem["code"], problem["fix"]) == ("damaged_store", "jouet state repair")
     notices = told()
-    eventually(lambda: store_check.last_findings(checkout(repo).caller))
+    eventually(lambda: private_store.last_findings(checkout(repo).caller))
     assert (notices + told("stop")).count("`jouet state repair`") == 1
     assert "force-push" in str(hook("pre-tool", **PUSH))
 

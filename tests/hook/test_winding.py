@@ -4,8 +4,9 @@ import sys
 import time
 
 from jouet import ledger
+from jouet.background import runner, steps
 from jouet.base.caller import Caller
-from jouet.wind import auto_wind, scan_ledger, winding
+from jouet.wind import scan_ledger, winding
 from jouet.wind.notebook import Notebook
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.sandbox import run
@@ -58,24 +59,24 @@ def test_the_end_of_a_turn_reads_the_ledger(repo):
 
 
 def test_the_ledger_is_read_at_most_once_a_minute_even_if_the_clock_is_set_back(repo, monkeypatch):
-    monkeypatch.setattr(auto_wind, "BUDGET_SECONDS", 60)
+    monkeypatch.setattr(steps, "WIND_SECONDS", 60)
     now, read = time.time(), []
     for program, later in (("a", 0), ("b", 59), ("c", 60), ("d", -3600), ("e", -3540)):
         caller = at(repo, now + later)
         fail_in_two_sessions(caller, program)
-        auto_wind.wind_if_due(caller)
+        runner.start_if_due(caller, "wind")
         read.append(not scan_ledger.has_news(caller))
 
     assert read == [True, False, True, False, True]  # A clock set back starts the wait over.
 
 
 def test_a_backlog_is_read_by_a_detached_process(repo, monkeypatch):
-    monkeypatch.setattr(auto_wind, "BUDGET_SECONDS", 0)
+    monkeypatch.setattr(steps, "WIND_SECONDS", 0)
     caller = at(repo, time.time())
     for _ in range(600):
         fail_in_two_sessions(caller, "mytool")
 
-    auto_wind.wind_if_due(caller)
+    runner.start_if_due(caller, "wind")
 
     [note] = eventually(lambda: Notebook(caller).all())
     assert "mytool" in note.noticed

@@ -12,7 +12,7 @@ from jouet.context import actions
 from jouet.context.measuring.measured import tokens_per_character
 from jouet.context.rows import Row
 from jouet.context.rows.row import FEWEST_SESSIONS
-from jouet.context.weekly import preparing, session_start
+from jouet.context.weekly import offer, session_start
 from tests.context.test_weekly import work
 from tests.support.notes import caller_in
 
@@ -102,7 +102,7 @@ def test_what_is_unused_is_suggested_measured_cut_and_restored(agent, repo, joue
 def test_a_headless_session_leaves_the_weekly_suggestion(agent, repo, home, jouet):
     work(home, repo)
     jouet("setup", agent.name, "--yes")
-    preparing.prepare(caller_in(repo))
+    offer.prepare(caller_in(repo))
 
     seen = agent.play({"say": "Done."}, env={"JOUET_CONTEXT_SUGGEST": "1"}).seen
 

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from jouet.background import after_commit
+from jouet.background import runner
 from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.places import PRIVATE_STORE
@@ -112,7 +112,7 @@ def test_a_step_that_fails_is_logged_and_the_rest_go_on(repo):
     repo.write({".git/jouet/checks/new": "not a folder"})
     caller = caller_in(repo)
 
-    after_commit.run(caller, repo.git_dir, "post-commit")
+    runner.run(caller, "upkeep")
 
     assert not has_snapshots(repo)
     assert [fault.agent for fault in hook_log.faults(caller.places)] == ["git"]

@@ -163,11 +163,11 @@ def test_a_restore_can_merge_after_its_base_is_gone_from_the_project(repo, user)
     )
 
 
-def test_the_store_packs_itself(repo, user, store):
+def test_the_store_packs_itself(repo, user, store, jouet):
     for n in range(22):
         repo.write({f"d/{name}": f"{n} {name}" for name in range(120)})
         user("handoff --no-pr --with-changes")
-    user("snapshots")
+    jouet("snapshots")
 
     eventually(lambda: not checkout(repo).private_store.needs_packing())
 

@@ -1,19 +1,22 @@
 import os
+import sys
 import time
 
 import psutil
 import pytest
 
+from jouet.background import runner
 from jouet.base import hook_log
 from jouet.base.locks import locked
 from jouet.sync import background
 from tests.support.hooks import eventually
+from tests.support.sandbox import run
 from tests.sync.machines import state_refs
 
 
 def running(machine):
-    ours = [background.MODULE, str(machine.repo.path)]
-    return [p for p in psutil.process_iter(["cmdline"]) if (p.info["cmdline"] or [])[-2:] == ours]
+    ours = [runner.MODULE, "sync", str(machine.repo.path)]
+    return [p for p in psutil.process_iter(["cmdline"]) if (p.info["cmdline"] or [])[-3:] == ours]
 
 
 def finish(machine):
@@ -44,14 +47,15 @@ def test_a_session_syncs_without_waiting_for_it(sharing, origin, event, collecti
     assert hook_log.faults(sharing.caller().places) == []
 
 
-def test_it_is_off_until_asked_for_and_now_needs_only_the_opt_in(sharing, desktop, origin):
+def test_it_is_off_until_asked_for_and_a_push_needs_only_the_opt_in(sharing, desktop, origin):
     del sharing.env["JOUET_SYNC_BACKGROUND"]
     desktop.env["JOUET_SYNC_BACKGROUND"] = "1"
 
-    assert not background.start(sharing.caller())
-    assert not background.start(desktop.caller())
-    assert not background.start(desktop.caller(), now=True)
-    assert background.start(sharing.caller(), now=True)
+    assert not runner.start_if_due(sharing.caller(), "sync")
+    assert not runner.start_if_due(desktop.caller(), "sync")
+    for machine in (desktop, sharing):
+        run(sys.executable, "-m", "jouet.hook.git", "pre-push", cwd=machine.repo, env=machine.env)
+    assert not running(desktop)
     eventually(lambda: state_refs(origin))
 
 
@@ -60,7 +64,7 @@ def test_it_keeps_its_interval_through_failures_and_a_clock_set_back(sharing, or
     start = time.time()
 
     def starts_at(minutes):
-        started = background.start(sharing.caller(clock=lambda: start + minutes * 60))
+        started = runner.start_if_due(sharing.caller(clock=lambda: start + minutes * 60), "sync")
         finish(sharing)
         return started
 
@@ -70,7 +74,7 @@ def test_it_keeps_its_interval_through_failures_and_a_clock_set_back(sharing, or
 
 def test_its_failure_shows_until_a_sync_goes_well(sharing, origin):
     gone = origin.path.rename(origin.path.with_name("gone"))
-    background.start(sharing.caller())
+    runner.start_if_due(sharing.caller(), "sync")
     eventually(lambda: background.last_failure(sharing.caller()))
     gone.rename(origin.path)
 
@@ -83,7 +87,7 @@ def test_its_failure_shows_until_a_sync_goes_well(sharing, origin):
 def test_of_many_that_start_at_once_only_one_waits(sharing, origin):
     with locked(sharing.caller().places.state / "sync.flock", 0):
         for _ in range(4):
-            background.start(sharing.caller(), now=True)
+            runner.start(sharing.caller(), "sync")
         eventually(lambda: len(running(sharing)) == 1)
     finish(sharing)
 

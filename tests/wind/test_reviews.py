@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from jouet.background import runner, steps
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
 from jouet.llm.queue import Queue
@@ -15,7 +16,7 @@ from jouet.llm.runner import Runner
 from jouet.wind import ideas, session_messages
 from jouet.wind.note import Note
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import KIND, prompting, queueing, suggesting, throttle, versions
+from jouet.wind.review import KIND, prompting, queueing, suggesting, versions
 from jouet.wind.review.proposing import propose
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.repos import Repo
@@ -118,12 +119,15 @@ def test_one_session_in_five_is_suggested(home, repo):
 
 
 def test_a_session_is_looked_at_every_ten_minutes_and_a_large_one_apart(home, repo):
+    os.environ["JOUET_WIND_REVIEW"] = "1"
     session = Claude(home, cwd=os.fspath(repo)).prompt("go")
-    throttle.look_if_due(at(repo), session.write())
+    runner.start_if_due(at(repo), "review", session.write())
     session.shell("ls").prompt("no, not that").shell("ls").prompt("I said no")
-    throttle.look_if_due(at(repo, 500), session.write())
+    runner.start_if_due(at(repo, 500), "review", session.write())
     assert Queue(at(repo)).waiting() == []
-    throttle.look_if_due(at(repo, 601), session.say("word " * (throttle.LARGE_BYTES // 4)).write())
+    runner.start_if_due(
+        at(repo, 601), "review", session.say("word " * (steps.LARGE_TRANSCRIPT_BYTES // 4)).write()
+    )
     assert eventually(Queue(at(repo)).waiting)
 
 

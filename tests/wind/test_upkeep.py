@@ -7,12 +7,13 @@ import pytest
 
 from jouet import ledger, shell
 from jouet.agents.events import Call
+from jouet.background import runner
 from jouet.base.caller import Caller
 from jouet.rules import catalog, history, library
 from jouet.rules.judge import judge
 from jouet.rules.verdict import Case
 from jouet.store.checkout import Checkout
-from jouet.wind import auto_wind, effect, rule_statistics, tasks
+from jouet.wind import effect, rule_statistics, tasks
 from jouet.wind.effect import Rate
 from jouet.wind.retiring import unwind
 from jouet.wind.winding import promote_clean_rules
@@ -106,7 +107,7 @@ def test_a_hook_leaves_promotion_to_another_process(user, monkeypatch):
     user.writes("aa.toml", rule("aa"))
     user.runs("aa", sessions=3)
 
-    auto_wind.wind_if_due(user.caller)
+    runner.start_if_due(user.caller, "wind")
 
     eventually(lambda: 'mode = "deny"' in (user.rules / "aa.toml").read_text())
 

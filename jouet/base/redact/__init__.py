@@ -1,7 +1,7 @@
 """Take secrets out of text, finding them by name, by shape and by gitleaks rules.
 
 No function here takes the rules as an argument, so no store can leave them out. They are those of
-this process's environment and folder, until a door that answers for others calls `serve`. Work on
+this process's environment and folder, until an entry point calls `Caller.serve`. Work on
 another project adds `for_folder`. This is the one piece of global state that features depend on.
 """
 
@@ -12,7 +12,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from zlib import crc32
@@ -22,6 +22,7 @@ from jouet.base.errors import Precondition
 from jouet.base.redact import patterns, sources, values
 from jouet.base.redact.values import REDACTED as REDACTED
 from jouet.base.redact.values import compiled
+from jouet.base.settings import WIND_GITLEAKS
 
 if TYPE_CHECKING:
     from jouet.base.redact.gitleaks import Config
@@ -58,17 +59,22 @@ class _Rules:
 
     @cached_property
     def configs(self) -> list[Config]:
-        return sources.configs(self.caller)
+        """Each applies by itself, so the allowlists of one never weaken another."""
+        caller = self.caller
+        found = sources.find(caller)
+        # Settings that can't be read may be the ones that name the user's config.
+        forgotten = caller.settings.errors and not caller.settings[WIND_GITLEAKS]
+        if not (found or forgotten):
+            return []
+        from jouet.base.redact import loading
+
+        root = caller.worktree.root if caller.worktree else None
+        loaded = [loading.load(source, caller.places, root) for source in found]
+        return loaded + loading.last_named(caller.places) if forgotten else loaded
 
 
-_served = _Rules(None)
+_rules_of = lru_cache(maxsize=1)(_Rules)
 _visited: ContextVar[_Rules | None] = ContextVar("visited", default=None)
-
-
-def serve(caller: Caller) -> None:
-    """From now on, redact with this caller's rules as they are now."""
-    global _served
-    _served = _Rules(caller)
 
 
 @contextmanager
@@ -151,7 +157,7 @@ def version() -> int:
 
 
 def _rules() -> _Rules:
-    return _visited.get() or _served
+    return _visited.get() or _rules_of(Caller.served)
 
 
 def _hide(text: str, path: str | None = None) -> str:

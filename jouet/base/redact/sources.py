@@ -1,16 +1,13 @@
-"""Look for gitleaks configs. Without one, nothing more is imported."""
+"""Look for gitleaks configs, without importing what it takes to read one."""
 
 from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from jouet.base.caller import Caller
 from jouet.base.settings import WIND_GITLEAKS
-
-if TYPE_CHECKING:
-    from jouet.base.redact.gitleaks import Config
 
 PATH_VARIABLE, TEXT_VARIABLE = "GITLEAKS_CONFIG", "GITLEAKS_CONFIG_TOML"
 
@@ -24,8 +21,7 @@ class Source(NamedTuple):
     of_repository: bool = False
 
 
-def configs(caller: Caller) -> list[Config]:
-    """Each config applies by itself, so the allowlists of one never weaken another."""
+def find(caller: Caller) -> list[Source]:
     places, env = caller.places, caller.env
     root = caller.worktree.root if caller.worktree else None
     found = []
@@ -40,11 +36,4 @@ def configs(caller: Caller) -> list[Config]:
         found.append(Source(Path(TEXT_VARIABLE), text=text))
     if root and os.path.lexists(theirs := f"{root}/.gitleaks.toml"):
         found.append(Source(Path(theirs), of_repository=True))
-    # Settings that can't be read may be the ones that name the user's config.
-    forgotten = caller.settings.errors and not caller.settings[WIND_GITLEAKS]
-    if not (found or forgotten):
-        return []
-    from jouet.base.redact import loading
-
-    loaded = [loading.load(source, places, root) for source in found]
-    return loaded + loading.last_named(places) if forgotten else loaded
+    return found

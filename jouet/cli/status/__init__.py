@@ -45,7 +45,7 @@ def report(here: Here) -> Report:
 def look() -> Report:
     # Settings that are wrong are something to report here, not a reason to stop.
     try:
-        caller = Caller.this_process()
+        caller = Caller.this_process().serve()
     except FileNotFoundError:
         return Report((Line("folder", "the current folder has been removed", failed=True),), ())
     return report(Here(caller))

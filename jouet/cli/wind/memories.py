@@ -1,7 +1,4 @@
-"""Implement `jouet wind memories`.
-
-The stop hook runs this module, detached, to record once a day.
-"""
+"""Implement `jouet wind memories`."""
 
 from __future__ import annotations
 
@@ -10,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from jouet.base.caller import Caller
 from jouet.base.text import count, printable
 from jouet.cli import here, output
 
@@ -68,16 +66,8 @@ def command_line() -> Command:
     return Command(COMMON_FLAGS | {"--version": False}, commands)
 
 
-def _record_unasked() -> None:
-    from jouet.base import detached, hook_log
+def record_findings(caller: Caller) -> None:
+    """Do what `--record` does. This is the daily background task."""
     from jouet.wind.memories import checking
 
-    caller = detached.resume()
-    try:
-        checking.record(caller, checking.check(caller, command_line()).findings)
-    except Exception as error:
-        hook_log.fault(caller, "jouet", "background-memories", error)
-
-
-if __name__ == "__main__":
-    _record_unasked()
+    checking.record(caller, checking.check(caller, command_line()).findings)

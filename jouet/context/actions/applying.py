@@ -14,30 +14,17 @@ from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, Usage
 from jouet.base.locks import locked
-from jouet.base.records import Record
 from jouet.context import decisions
-from jouet.context.actions.edits import Edit, Preview, Step, digest, read_exactly
+from jouet.context.actions.previewing import Preview
 from jouet.context.decisions import Decision
+from jouet.edits.changes import Edit, Undo, digest, refuse_stale
 
 if TYPE_CHECKING:
     from jouet.context.rows.row import Row
 
-# What it takes to revert a decision, kept where only the user can read it.
-#
-# A section that was cut is kept as it was, secrets and all, or it couldn't be put back.
-
-
-class Undo(Record, frozen=True):
-    path: str
-    before: str
-    """The digest of the file before the edit. Empty if there was no file."""
-    after: str
-    steps: tuple[Step, ...]
-    created: tuple[str, ...] = ()
-    """The file and the folders around it that we made, the innermost first."""
-
 
 def save(caller: Caller, number: int, edits: list[Edit]) -> None:
+    """Keep what it takes to revert a decision, where only the user can read it."""
     # Whichever decision is the last to leave a file that we made takes it away.
     made = {
         path
@@ -91,38 +78,24 @@ def revert_preview(caller: Caller, number: int) -> Preview:
     if decision.state == "applied" and not kept:
         raise Precondition(f"nothing is kept on this machine to revert decision {number} with")
     for undo in kept:
-        path = Path(undo.path)
-        now = read_exactly(path)
         try:
-            restored = _restored(undo, now)
+            edit = undo.edit()
         except Precondition as error:
             hint = f"nothing was changed; what was cut is kept in {place(caller, number)}"
             raise Precondition(error.message, hint=hint) from error
-        if restored != now:
-            edits.append(Edit(path, now, restored, undo.steps))
-            if digest(now) != undo.after:
-                warnings.append(f"{path} has changed since, and those changes stay")
+        if edit.new != edit.old:
+            edits.append(edit)
+            if digest(edit.old) != undo.after:
+                warnings.append(f"{edit.path} has changed since, and those changes stay")
     if decision.branch and not edits:
         raise Precondition(f"the change of decision {number} isn't in these files", hint="pull it")
     return Preview(edits, warnings, reverts=number)
 
 
-def _restored(undo: Undo, now: str | None) -> str | None:
-    if digest(now) == undo.before:
-        return now
-    untouched, text = digest(now) == undo.after, now or ""
-    for step in reversed(undo.steps):
-        text = step.undo(text) if untouched else step.undo_amid_changes(text, Path(undo.path))
-    if (now is None or undo.path in undo.created) and text.strip() in ("", "{}"):
-        return None
-    if now is None:
-        raise Precondition(f"{undo.path} has been removed since")
-    return text
-
-
 def apply(caller: Caller, preview: Preview, *, via: str) -> Decision:
     """Make every edit, or none if a file is no longer as it was previewed."""
     with locked(decisions.folder(caller) / "files.lock", decisions.PATIENCE_SECONDS):
+        refuse_stale(preview.edits)
         for edit in preview.edits:
             _check(edit)
         if preview.reverts is not None:
@@ -130,7 +103,8 @@ def apply(caller: Caller, preview: Preview, *, via: str) -> Decision:
         # The way back is on disk before any file is touched, so a kill loses nothing.
         decision = decisions.record(caller, preview.rows, preview.action, via, "unfinished")
         save(caller, decision.number, preview.edits)
-        _write(preview.edits)
+        for edit in preview.edits:
+            edit.write()
         return decisions.update(caller, decision.number, state="applied")
 
 
@@ -143,9 +117,8 @@ def dismiss(caller: Caller, rows: Sequence[Row], via: str) -> Decision:
 
 
 def _check(edit: Edit) -> None:
-    if edit.path.is_symlink() or read_exactly(edit.path) != edit.old:
-        problem = f"{edit.path} has changed since the preview, so nothing was written"
-        raise Precondition(problem, hint="preview it again")
+    if edit.path.is_symlink():  # The preview followed every link.
+        raise Precondition(f"{edit.path} has become a link, so nothing was written")
     folder = next(folder for folder in edit.path.parents if folder.exists())
     if not os.access(folder, os.W_OK):
         raise Precondition(f"{folder} is read-only, so nothing was written")
@@ -154,7 +127,8 @@ def _check(edit: Edit) -> None:
 def _revert(caller: Caller, number: int, edits: list[Edit]) -> Decision:
     if not decisions.get(caller, number).revertible:
         raise Precondition(f"decision {number} is reverted already")
-    _write(edits)
+    for edit in edits:
+        edit.write()
     for undo in load(caller, number):
         for folder in undo.created:
             with suppress(OSError):  # It stays if anything is in it.
@@ -162,11 +136,3 @@ def _revert(caller: Caller, number: int, edits: list[Edit]) -> Decision:
     decision = decisions.update(caller, number, state="reverted", reverted_at=decisions.now(caller))
     place(caller, number).unlink(missing_ok=True)
     return decision
-
-
-def _write(edits: list[Edit]) -> None:
-    for edit in edits:
-        if edit.new is None:
-            edit.path.unlink()
-        else:
-            files.replace(edit.path, edit.new.encode())

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,18 +14,36 @@ from jouet.base.caller import Caller
 from jouet.base.documents import Json
 from jouet.base.errors import Precondition, Usage
 from jouet.base.places import Worktree
-from jouet.context import instruction_sections
-from jouet.context.actions import edits, toggle_setting
-from jouet.context.actions.edits import Edit, Preview, Step, read_exactly
+from jouet.edits import instruction_sections, toggle_setting
+from jouet.edits.changes import MAX_SETTINGS_BYTES, Edit, Step, digest, read_exactly, real_path
 
 if TYPE_CHECKING:
     from jouet.context.rows.row import Action, Row
 
-# An agent may keep its own state in the file that lists its servers.
-MAX_SETTINGS_BYTES = 64 << 20
 SETTINGS_KEPT = 32
 
 Reader = Callable[[Path], str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    edits: list[Edit]
+    warnings: list[str] = field(default_factory=list)
+    rows: list[Row] = field(default_factory=list)
+    action: Action = "off"
+    reverts: int | None = None
+    """The number of the decision that this undoes."""
+
+    @property
+    def id(self) -> str:
+        """It differs once any of the files has changed."""
+        states = [(str(edit.path), digest(edit.old), digest(edit.new)) for edit in self.edits]
+        return digest(ascii((self.reverts, states)))[:16]
+
+    @property
+    def diff(self) -> str:
+        """Safe to show: it holds no secret and no control character."""
+        return "\n".join(edit.diff for edit in self.edits)
 
 
 def available(caller: Caller, kind: str, agent: str, name: str, project: Path | str | None) -> bool:
@@ -44,11 +62,11 @@ def preview(
     check(rows, action)
     if action == "off":
         return _switch_off(caller, rows, read)
-    edits = [
-        _cut(caller, path, [row for row in rows if _real(row.path or "") == path], action, read)
-        for path in dict.fromkeys(_real(row.path or "") for row in rows)
+    changes = [
+        _cut(caller, path, [row for row in rows if real_path(row.path or "") == path], action, read)
+        for path in dict.fromkeys(real_path(row.path or "") for row in rows)
     ]
-    return Preview(edits, [], rows, action)
+    return Preview(changes, [], rows, action)
 
 
 def check(rows: Sequence[Row], action: Action) -> None:
@@ -72,21 +90,23 @@ def _switch_off(caller: Caller, rows: list[Row], read: Reader) -> Preview:
         if switch is None:
             problem = f"{row.kind} {row.name} is off or gone already, or has no switch"
             raise Precondition(problem, hint="`jouet context` shows what can be switched off")
-        chosen = by_file.setdefault(_real(switch.path), [])
+        chosen = by_file.setdefault(real_path(switch.path), [])
         if switch not in chosen:
             chosen.append(switch)
         warnings += [switch.warning, _in_sight_of_git(caller, switch.path)]
         if row.kind == "tool":
             warnings.append(f"the agent will do without {row.name}, even where it would help")
-    edits = []
+    changes = []
     for path, chosen in by_file.items():
         old = read(path)
         text, steps = old or "", list[Step]()
         for switch in chosen:
-            text, step = toggle_setting.flip(text, switch.path, switch)
+            text, step = toggle_setting.flip(
+                text, switch.path, switch.keys, switch.value, listed=switch.listed
+            )
             steps.append(step)
-        edits.append(Edit(path, old, text, tuple(steps)))
-    return Preview(edits, list(dict.fromkeys(filter(None, warnings))), rows, "off")
+        changes.append(Edit(path, old, text, steps=tuple(steps)))
+    return Preview(changes, list(dict.fromkeys(filter(None, warnings))), rows, "off")
 
 
 def _cut(caller: Caller, path: Path, rows: list[Row], action: Action, read: Reader) -> Edit:
@@ -98,9 +118,9 @@ def _cut(caller: Caller, path: Path, rows: list[Row], action: Action, read: Read
     # Cutting from the end keeps the offsets of the sections above true.
     for row in sorted(rows, key=lambda row: -found[row.name].start):
         shorter = _shorter(caller, row) if action == "shorten" else ""
-        text, step = edits.cut(text, found[row.name], shorter)
+        text, step = instruction_sections.cut(text, found[row.name], shorter)
         steps.append(step)
-    return Edit(path, old, text, tuple(steps))
+    return Edit(path, old, text, steps=tuple(steps))
 
 
 def _shorter(caller: Caller, row: Row) -> str:
@@ -138,7 +158,3 @@ def _in_sight_of_git(caller: Caller, path: Path) -> str:
     if repository.attempt("check-ignore", "--quiet", "--", str(path)).returncode != 1:
         return ""
     return f"git doesn't ignore {path}: if you commit it, the change holds for all who share it"
-
-
-def _real(path: Path | str) -> Path:
-    return Path(os.path.realpath(path))

@@ -14,12 +14,12 @@ from jouet.base.caller import Caller
 from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.text import shorten, unicode
-from jouet.context import instruction_sections
-from jouet.context.instruction_sections import Section
 from jouet.context.result_cache import Kept
 from jouet.context.rows import call_terms
 from jouet.context.rows.call_terms import Deed
 from jouet.context.rows.row import Carrier, Row, Tally, judge, key_of
+from jouet.edits import instruction_sections
+from jouet.edits.instruction_sections import Section
 from jouet.sessions.cache import fingerprint
 
 MOST_VERSIONS = 50

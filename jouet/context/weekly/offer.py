@@ -1,4 +1,4 @@
-"""Define the weekly suggestion, and act on the user's answer to it."""
+"""Prepare the weekly suggestion, and act on the user's answer to it."""
 
 from __future__ import annotations
 
@@ -9,18 +9,18 @@ from pathlib import Path
 
 import msgspec
 
-from jouet.base import text
+from jouet.base import files, text
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
-from jouet.base.records import Record
+from jouet.base.records import Record, redacted
 from jouet.base.redact import redact
 from jouet.base.text import code, shorten
 from jouet.context import actions, decisions, shortening
 from jouet.context.actions import Preview
-from jouet.context.actions.edits import digest, read_exactly
 from jouet.context.decisions import VERBS, Decision
-from jouet.context.rows import Row, Survey
+from jouet.context.rows import Row, Survey, survey
 from jouet.context.weekly import session_start
+from jouet.edits.changes import digest, read_exactly
 from jouet.llm import prompts
 
 TEXT = Path(__file__).with_name("offer.md")
@@ -33,6 +33,17 @@ class Offer(Record, frozen=True):
     id: str
     rows: list[Row]
     text: str
+
+
+def prepare(caller: Caller) -> None:
+    """Work out this worktree's suggestion, for a later session."""
+    ready = session_start.prepared(caller)
+    for file in ready.parent.glob("*"):
+        if not session_start.is_recent(caller, file):
+            file.unlink(missing_ok=True)
+    if offer := compose(survey(caller), decisions.standing(caller)):
+        files.replace(ready, msgspec.json.encode(redacted(offer)))
+        session_start.date(caller, ready)
 
 
 def compose(survey: Survey, decided: set[str]) -> Offer | None:

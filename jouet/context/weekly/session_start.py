@@ -11,13 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
-from jouet.base import detached
 from jouet.base.caller import Caller
 from jouet.base.locks import Busy, locked
 
-PREPARER = "jouet.context.weekly.preparing"
 WEEK_SECONDS = 7 * 86_400
-PREPARE_EVERY_SECONDS = 86_400
 
 
 def tell(caller: Caller, agent: str | None = None) -> str | None:
@@ -25,17 +22,16 @@ def tell(caller: Caller, agent: str | None = None) -> str | None:
 
     It is saved for a later session if nobody is there to answer `agent`.
     """
-    if not caller.worktree or is_recent(caller, shown(caller)):
+    if not (_is_due(caller) and _is_ready(caller)):
         return None
-    ready = prepared(caller, caller.worktree.root)
-    if is_recent(caller, ready) and _still_holds(caller, ready):
-        from jouet.agents.attendance import is_unattended
+    from jouet.agents.attendance import is_unattended
 
-        unattended = agent and is_unattended(agent, caller.env, caller.pid)
-        return None if unattended else _take(caller, ready)
-    if detached.take_turn(caller, ready.with_suffix(".turn"), PREPARE_EVERY_SECONDS):
-        detached.start(caller, PREPARER)
-    return None
+    unattended = agent and is_unattended(agent, caller.env, caller.pid)
+    return None if unattended else _take(caller, prepared(caller))
+
+
+def needs_preparing(caller: Caller) -> bool:
+    return _is_due(caller) and not _is_ready(caller)
 
 
 def shown(caller: Caller) -> Path:
@@ -43,8 +39,10 @@ def shown(caller: Caller) -> Path:
     return caller.places.state / "weekly/shown.json"
 
 
-def prepared(caller: Caller, root: Path) -> Path:
-    return caller.places.state / f"weekly/prepared/{crc32(os.fsencode(root)):08x}.json"
+def prepared(caller: Caller) -> Path:
+    assert caller.worktree
+    name = f"{crc32(os.fsencode(caller.worktree.root)):08x}"
+    return caller.places.state / f"weekly/prepared/{name}.json"
 
 
 def is_recent(caller: Caller, file: Path) -> bool:
@@ -59,8 +57,14 @@ def date(caller: Caller, file: Path) -> None:
     os.utime(file, (caller.clock(),) * 2)
 
 
-def _still_holds(caller: Caller, ready: Path) -> bool:
+def _is_due(caller: Caller) -> bool:
+    return bool(caller.worktree) and not is_recent(caller, shown(caller))
+
+
+def _is_ready(caller: Caller) -> bool:
     """A suggestion goes if it is damaged, or if the user has since decided on one of its rows."""
+    if not is_recent(caller, ready := prepared(caller)):
+        return False
     from jouet.context import decisions
 
     with suppress(FileNotFoundError, ValueError):

@@ -5,45 +5,26 @@ Hooks import this, so it loads little until something is due.
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
 
-from jouet.base import detached, hook_log
+from jouet.base import hook_log
 from jouet.base.caller import Caller
-from jouet.base.settings import LEARN, LEARN_SESSIONS, NOTES, WORK_BACKGROUND, WORK_RUNNER
+from jouet.base.locks import take_turn
+from jouet.base.settings import LEARN, NOTES, WORK_BACKGROUND, WORK_RUNNER
+from jouet.notes.learning import progress
 
-CATCH_UP_SECONDS = 600  # `learning_is_due` in hook/git.sh has this and the stamp's name too.
 MAINTENANCE_SECONDS = 4 * 3600
 REMINDER_SECONDS = 3 * 86_400
+HOW_TO_STOP = " Hooks start the runner for this; `work.background = false` stops that."
 
 
 def is_on(caller: Caller) -> bool:
-    # A broken settings file may be the one that turns learning off.
-    settings = caller.settings
-    return bool(settings[LEARN] and settings[NOTES] and caller.worktree and not settings.errors)
+    return caller.settings.all_on(LEARN, NOTES) and bool(caller.worktree)
 
 
 def may_spend(caller: Caller) -> bool:
     return caller.settings[WORK_RUNNER] and caller.settings[WORK_BACKGROUND]
-
-
-def take_turn(caller: Caller) -> bool:
-    """Whether this caller is the one to start the worktree's next catch-up."""
-    assert caller.worktree
-    return _take(caller, caller.worktree.git_dir / "jouet/learning.turn", CATCH_UP_SECONDS)
-
-
-def queue_session(caller: Caller, transcript: Path) -> None:
-    from jouet.notes.learning import distill
-
-    distill.queue_session(caller, transcript)
-
-
-def catch_up(caller: Caller) -> None:
-    if caller.settings[LEARN_SESSIONS]:
-        from jouet.notes.learning import distill
-        from jouet.store.checkout import Checkout
-
-        distill.catch_up(Checkout.of(caller))
 
 
 def maintain_if_due(caller: Caller) -> None:
@@ -51,7 +32,7 @@ def maintain_if_due(caller: Caller) -> None:
 
     assert caller.worktree
     stamp = caller.worktree.common_dir / "jouet/maintenance.turn"
-    if mark(caller.worktree) and _take(caller, stamp, MAINTENANCE_SECONDS):
+    if mark(caller.worktree) and take_turn(caller, stamp, MAINTENANCE_SECONDS):
         from jouet.notes.learning import maintenance
         from jouet.store.checkout import Checkout
 
@@ -70,7 +51,7 @@ def reminder(caller: Caller) -> str | None:
 
     root = str(caller.worktree.root)
     waiting = sum(one.unasked and one.item.project == root for one in Queue(caller).entries())
-    if not (waiting and _take(caller, stamp, REMINDER_SECONDS)):
+    if not (waiting and take_turn(caller, stamp, REMINDER_SECONDS)):
         return None
     return (
         f"jouet has {count(waiting, 'item')} of work on code notes queued. Only if the user wants "
@@ -78,13 +59,17 @@ def reminder(caller: Caller) -> str | None:
     )
 
 
-def _take(caller: Caller, stamp: Path, every_seconds: float) -> bool:
-    if _is_fresh(caller, stamp, every_seconds):
-        return False
-    try:
-        return detached.take_turn(caller, stamp, every_seconds)
-    except OSError:  # Notes couldn't be written to this repository either.
-        return False
+def report(caller: Caller) -> str | None:
+    """Return a line for the user about what has been learned since the last one."""
+    line = progress.take(caller)
+    if line and may_spend(caller) and WORK_BACKGROUND.key not in caller.settings.chosen:
+        # Whoever turned the runner on by hand may not know that hooks start it.
+        told = caller.places.state / "work-background.told"
+        with suppress(OSError):
+            told.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            told.touch(exist_ok=False)
+            line += HOW_TO_STOP
+    return line
 
 
 def _is_fresh(caller: Caller, stamp: Path, seconds: float) -> bool:

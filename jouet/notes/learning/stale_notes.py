@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 
 from jouet.llm.queue import Item
-from jouet.llm.runner import BYTES_PER_TOKEN
+from jouet.llm.runner import tokens_in
 from jouet.notes import index, usage
 from jouet.notes.code import Code
 from jouet.notes.freshness import Verdict, judge
@@ -65,7 +65,7 @@ def queue(
 def _item(checkout: Checkout, code: Code, note: Note, dry_run: bool) -> Item:
     kind = KINDS_OF_WORK.get(note.kind, NAME)
     characters = len(note.body) + evidence.estimated_characters(code, note)
-    tokens = OVERHEAD_TOKENS + characters // BYTES_PER_TOKEN
+    tokens = OVERHEAD_TOKENS + tokens_in(characters)
     # A note is stale in a worktree, and may be stale in another way in the next.
     key = f"{checkout.root}\0{note.id}"
     return items.queue(checkout, kind, key, {"note": note.id}, tokens, dry_run=dry_run)

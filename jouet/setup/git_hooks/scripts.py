@@ -15,6 +15,7 @@ from pathlib import Path
 
 from jouet.base import files
 from jouet.base.errors import Precondition
+from jouet.edits.changes import read_exactly
 from jouet.setup import launcher
 from jouet.setup.created_files import Footprint, Marks
 from jouet.setup.git_hooks.hooks_folder import HOOKS, OWNER
@@ -54,7 +55,7 @@ class SetAside(Swap):
         aside.parent.mkdir(exist_ok=True)
         # Ours is written first, so that a full disk can't leave git without the hook.
         draft = self.path.with_name(f".{self.path.name}.jouet")
-        files.replace(draft, self.new or b"")
+        files.replace(draft, (self.new or "").encode())
         draft.chmod(0o755)
         self.path.replace(aside)
         draft.replace(self.path)
@@ -145,7 +146,7 @@ def uninstall(plan: Plan, folder: Path) -> None:
             lines = rest.replace("\r\n", "\n")
             if waiting and lines == HEADER + _chain(hook):
                 summary, waiting = f"put back the hook from {kept.parent}", False
-                change = PutBack(OWNER, path, path.read_bytes(), None, summary, Marks())
+                change = PutBack(path, read_exactly(path), None, OWNER, summary, Marks())
                 plan.changes.append(change)
             else:
                 plan.marks(path).created = ours = lines in (HEADER, HEADER + _chain(hook))
@@ -173,7 +174,7 @@ def _set_aside(plan: Plan, path: Path, text: str) -> None:
         raise Precondition(f"{path} can't be moved aside, because {kept} exists", hint=hint)
     fate = "and run it from there" if os.access(path, os.X_OK) else "where it stays off"
     summary = f"add the hook; move yours to {kept.parent}, {fate}"
-    plan.changes.append(SetAside(OWNER, path, None, text.encode(), summary, Marks()))
+    plan.changes.append(SetAside(path, None, text, OWNER, summary, Marks()))
 
 
 def _block(hook: str, command: Command) -> str:

@@ -70,6 +70,10 @@ class ConfigRepo:
             try:
                 who, where = login(self.caller), machine(self.caller)
                 writer = Writer(self.folder, self.git_dir, who, where, self.caller.clock)
+                if (self.git_dir / tracked.JOURNAL).exists():
+                    from jouet.store.config_repo import apply_merge
+
+                    apply_merge.finish(writer)
                 writer.catch_up()
                 yield writer
             except pygit2.GitError as error:

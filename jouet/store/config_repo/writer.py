@@ -152,10 +152,6 @@ class Writer:
         self._intent = git_dir / "jouet-intent"
 
     def catch_up(self) -> None:
-        if (self.git_dir / tracked.JOURNAL).exists():
-            from jouet.store.config_repo import apply_merge
-
-            apply_merge.finish(self)
         listing = tracked.scan(self.folder)
         tree, left_out = self._tree(listing, {})
         # A writer that was killed after it wrote its files still gets its own commit.

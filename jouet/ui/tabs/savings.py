@@ -12,9 +12,10 @@ from jouet.base import files, settings, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.text import count
-from jouet.context import actions, decisions, instruction_sections, pull_requests, rows, shortening
+from jouet.context import actions, decisions, pull_requests, rows, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
+from jouet.edits import instruction_sections
 from jouet.llm.queue import Queue
 from jouet.ui import cost_tabs
 from jouet.ui.cost_tabs import VIA

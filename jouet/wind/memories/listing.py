@@ -15,6 +15,7 @@ from typing import NamedTuple
 from jouet import ledger
 from jouet.base import files
 from jouet.base.caller import Caller
+from jouet.base.documents import front_matter
 from jouet.base.errors import Precondition
 from jouet.base.places import Worktree
 from jouet.base.text import unicode
@@ -63,7 +64,6 @@ def _blocks(text: str) -> Iterator[str]:
 
 
 MAX_CHARACTERS = 256 << 10
-FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 class Memory(NamedTuple):
@@ -124,20 +124,6 @@ def _read(
 
 def _memory(path: Path, project: Path | None) -> Memory:
     text = files.read_text(path, MAX_CHARACTERS, errors="replace")
-    fields = _front_matter(text)
+    fields = front_matter(text)
     name = fields.get("name") or unicode(path.stem if project else path.name)
     return Memory(path, name, fields.get("description", ""), text, project)
-
-
-def _front_matter(text: str) -> dict[str, str]:
-    if not (block := FRONT_MATTER.match(text)):
-        return {}
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        fields = YAML(typ="base").load(block[1])
-    except (YAMLError, RecursionError):
-        return {}
-    pairs = fields.items() if isinstance(fields, dict) else ()
-    return {key: " ".join(value.split()) for key, value in pairs if isinstance(value, str)}

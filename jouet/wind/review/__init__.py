@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from jouet.base.caller import Caller
     from jouet.llm.queue import Item
 
+TURNS = "wind-reviews/turns"  # In the state folder: when each transcript was last looked at.
+
 
 class Review:
     """Reviews as the queue's runner does them."""

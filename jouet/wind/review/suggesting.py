@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import json
-import os
 from datetime import UTC, datetime
 from pathlib import Path
 
-from jouet.base import detached, files, hook_log
+from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.locks import locked
 from jouet.base.settings import WIND_REVIEW_CORRECTIONS, WIND_REVIEW_EVERY
@@ -17,7 +16,7 @@ from jouet.wind import digest
 from jouet.wind.digest.record import Digest
 from jouet.wind.note import Note, key_of
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import queueing, shown_to_reviewer, throttle, versions
+from jouet.wind.review import TURNS, queueing, shown_to_reviewer, versions
 from jouet.wind.review.versions import Receipts
 
 FAILED_RETRIES = 6
@@ -28,7 +27,7 @@ PATIENCE_SECONDS = 1
 
 def consider(caller: Caller, transcript: Path) -> Note | None:
     version = versions.of(transcript)
-    shown_to_reviewer.drop_old(caller, throttle.folder(caller))
+    shown_to_reviewer.drop_old(caller, caller.places.state / TURNS)
     if not _has_its_turn(caller, version.session):
         return None
     session = reading.read(transcript)
@@ -91,15 +90,3 @@ def _since(caller: Caller) -> list[str]:
 
 def _pace(caller: Caller) -> Path:
     return caller.places.state / "wind-reviews" / "pace.json"
-
-
-def _main(caller: Caller) -> None:
-    os.nice(10)
-    try:
-        consider(caller, Path(caller.env[throttle.TRANSCRIPT_VARIABLE]))
-    except Exception as error:
-        hook_log.fault(caller, "jouet", "background-review", error)
-
-
-if __name__ == "__main__":
-    _main(detached.resume())

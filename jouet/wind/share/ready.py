@@ -1,14 +1,9 @@
-"""List the ideas and proven rules that are ready to share.
-
-As a program, it refreshes the suggestions.
-"""
+"""List the ideas and proven rules that are ready to share."""
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator
 
-from jouet.base import detached, hook_log
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.settings import SHARE_CONTRIBUTE
@@ -87,15 +82,3 @@ def choose(caller: Caller, key: str | None, *, to_post: bool = False) -> Idea:
         # The most pressing one may have changed since its draft was approved.
         raise Usage("several ideas are ready, so --yes needs the KEY of one", hint=hint)
     return found[0]
-
-
-def _main(caller: Caller) -> None:
-    os.nice(10)
-    try:
-        ideas(caller)
-    except Exception as error:
-        hook_log.fault(caller, "jouet", "background-share", error)
-
-
-if __name__ == "__main__":
-    _main(detached.resume())

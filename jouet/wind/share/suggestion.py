@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from jouet.base import detached, files
+from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.locks import Busy, locked
 from jouet.base.text import printable, shorten
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 MAX_SHOWINGS = 3
 MAX_LINES = 20
 MAX_TITLE = 120
-REFRESH_SECONDS = 3600
 PATIENCE_SECONDS = 0.5
 
 
@@ -38,11 +37,6 @@ def tell(caller: Caller) -> list[str]:
             known.shown[key] = known.shown.get(key, 0) + 1
             return [known.lines[key]]
     return []
-
-
-def refresh_if_due(caller: Caller) -> None:
-    if detached.take_turn(caller, caller.places.state / "share" / "turn", REFRESH_SECONDS):
-        detached.start(caller, "jouet.wind.share.ready")
 
 
 def prepare(caller: Caller, ideas: Iterable[Idea]) -> None:

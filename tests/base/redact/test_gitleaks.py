@@ -40,7 +40,7 @@ def hidden(repo):
     """Redacts as a new command in `repo` would."""
 
     def hidden(text, **env):
-        redact.serve(Caller(repo.path, os.environ | env, os.getpid()))
+        Caller(repo.path, os.environ | env, os.getpid()).serve()
         return redact.redact(text)
 
     return hidden

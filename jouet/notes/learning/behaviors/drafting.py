@@ -15,7 +15,7 @@ from jouet.base.records import Record
 from jouet.base.text import count
 from jouet.llm import prompts, replies
 from jouet.llm.queue import Item
-from jouet.llm.runner import BYTES_PER_TOKEN
+from jouet.llm.runner import tokens_in
 from jouet.notes import index, store, validate
 from jouet.notes.code import Code
 from jouet.notes.draft import Draft, Pointer, refusal
@@ -68,7 +68,7 @@ def queue(checkout: Checkout, typed: Sequence[str] = (), *, dry_run: bool = Fals
             plan.skipped[document.path] = f"only {MOST_DOCUMENTS} are queued at a time"
         elif offered := _offered(project, document):
             size = min(len(document.text), DOCUMENT_CHARACTERS) + sum(map(len, offered.values()))
-            tokens = (size + TEMPLATE.stat().st_size) // BYTES_PER_TOKEN
+            tokens = tokens_in(size + TEMPLATE.stat().st_size)
             key = f"{checkout.root}\0{document.path}"
             subject = {"document": document.path, "version": document.ref}
             plan.items.append(items.queue(checkout, NAME, key, subject, tokens, dry_run=dry_run))

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from jouet.agents import NAMES
-from jouet.agents.context_parts import FRONT_MATTER
+from jouet.base.documents import front_matter
 from jouet.base.errors import Precondition
 from jouet.notes import anchors
 from jouet.notes.code import Code
@@ -26,7 +26,7 @@ MAX_CHARACTERS = 24_000
 MAX_SEARCHED_CHARACTERS = 100_000
 MAX_NAMED = 30
 
-NAME = re.compile(r"""^name: *["']?([\w.:-]{1,64})["']? *$""", re.MULTILINE)
+NAME = re.compile(r"[\w.:-]{1,64}")
 
 
 class Skill(NamedTuple):
@@ -40,9 +40,8 @@ class Skill(NamedTuple):
 
     @property
     def name(self) -> str:
-        front = FRONT_MATTER.match(self.text)
-        declared = NAME.search(front[1]) if front else None
-        return declared[1] if declared else PurePosixPath(self.path).parent.name
+        declared = front_matter(self.text).get("name", "")
+        return declared if NAME.fullmatch(declared) else PurePosixPath(self.path).parent.name
 
 
 def find(project: Project) -> list[Skill]:

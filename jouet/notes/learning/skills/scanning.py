@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from jouet.base.records import Record
 from jouet.base.text import count
 from jouet.llm.queue import Item
-from jouet.llm.runner import BYTES_PER_TOKEN
+from jouet.llm.runner import tokens_in
 from jouet.notes import archive, index, store
 from jouet.notes.code import Code
 from jouet.notes.freshness import judge
@@ -86,7 +86,7 @@ def without_copies(code: Code, skills: list[Skill], known: dict[str, Note]) -> l
 
 def _item(checkout: Checkout, skill: Skill, dry_run: bool) -> Item:
     key, subject = f"{checkout.root}\0{skill.path}", {"path": skill.path}
-    tokens = OVERHEAD_TOKENS + min(len(skill.text), files.MAX_CHARACTERS) // BYTES_PER_TOKEN
+    tokens = OVERHEAD_TOKENS + tokens_in(min(len(skill.text), files.MAX_CHARACTERS))
     return items.queue(checkout, cards.NAME, key, subject, tokens, dry_run=dry_run)
 
 

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from jouet.agents.transcript import ToolCall
-from jouet.context import instruction_sections
 from jouet.context.rows import call_terms
+from jouet.edits import instruction_sections
 
 LINES = [
     "# A",
