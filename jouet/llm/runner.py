@@ -47,6 +47,7 @@ class Refused(Exception):
 
 
 def tokens_in(prompt: str | int) -> int:
+    """Estimate what a prompt, or one of that many bytes, will count against the daily cap."""
     return text.tokens_in(prompt, text.CAUTIOUS_BYTES_PER_TOKEN)
 
 

@@ -162,7 +162,7 @@ def test_none_dismisses_for_a_month_and_an_old_offer_takes_no_answer(home, repo,
 
 def suggest(caller, monkeypatch, *found):
     survey = replace(rows.survey(caller), rows=list(found), sessions=offer.FEWEST_SESSIONS)
-    monkeypatch.setattr(rows, "survey", lambda caller: survey)
+    monkeypatch.setattr(offer, "survey", lambda caller: survey)
     return told(caller)
 
 

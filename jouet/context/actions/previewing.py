@@ -62,11 +62,11 @@ def preview(
     check(rows, action)
     if action == "off":
         return _switch_off(caller, rows, read)
-    changes = [
+    edits = [
         _cut(caller, path, [row for row in rows if real_path(row.path or "") == path], action, read)
         for path in dict.fromkeys(real_path(row.path or "") for row in rows)
     ]
-    return Preview(changes, [], rows, action)
+    return Preview(edits, [], rows, action)
 
 
 def check(rows: Sequence[Row], action: Action) -> None:
@@ -96,7 +96,7 @@ def _switch_off(caller: Caller, rows: list[Row], read: Reader) -> Preview:
         warnings += [switch.warning, _in_sight_of_git(caller, switch.path)]
         if row.kind == "tool":
             warnings.append(f"the agent will do without {row.name}, even where it would help")
-    changes = []
+    edits = []
     for path, chosen in by_file.items():
         old = read(path)
         text, steps = old or "", list[Step]()
@@ -105,8 +105,8 @@ def _switch_off(caller: Caller, rows: list[Row], read: Reader) -> Preview:
                 text, switch.path, switch.keys, switch.value, listed=switch.listed
             )
             steps.append(step)
-        changes.append(Edit(path, old, text, steps=tuple(steps)))
-    return Preview(changes, list(dict.fromkeys(filter(None, warnings))), rows, "off")
+        edits.append(Edit(path, old, text, steps=tuple(steps)))
+    return Preview(edits, list(dict.fromkeys(filter(None, warnings))), rows, "off")
 
 
 def _cut(caller: Caller, path: Path, rows: list[Row], action: Action, read: Reader) -> Edit:

@@ -125,5 +125,7 @@ def _read(
 def _memory(path: Path, project: Path | None) -> Memory:
     text = files.read_text(path, MAX_CHARACTERS, errors="replace")
     fields = front_matter(text)
-    name = fields.get("name") or unicode(path.stem if project else path.name)
+    name = fields.get("name", "")
+    if not name or name[0] in "[{":  # In YAML that starts a list or a table.
+        name = unicode(path.stem if project else path.name)
     return Memory(path, name, fields.get("description", ""), text, project)
