@@ -80,8 +80,7 @@ _MODULES = {
     "snapshots": ("Listing", "RestoreConflict", "Restored", "Snapshot", "Snapshots"),
     "status": ("Change", "Status", "read_status"),
     "transport.report": ("Moved", "SyncReport"),
-    "transport.retire": ("forget_remotes",),
-    "transport.run": ("collections", "publish_compaction", "sync"),
+    "transport.run": ("collections", "forget_remotes", "publish_compaction", "sync"),
 }
 
 if not TYPE_CHECKING:

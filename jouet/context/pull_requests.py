@@ -25,10 +25,11 @@ from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.text import code, count, shorten
 from jouet.context import actions, decisions, shortening
-from jouet.context.actions import Edit, Preview, applying
+from jouet.context.actions import Preview
 from jouet.context.decisions import VERBS, Decision
 from jouet.context.rows.row import Row
 from jouet.edits import instruction_sections
+from jouet.edits.changes import Edit
 from jouet.github import posting, remotes
 from jouet.github.answers import line
 from jouet.github.client import Client
@@ -216,7 +217,7 @@ def open(caller: Caller, preview: Preview, via: str) -> Decision:
     branch = base.push(commit, f"jouet/{preview.action}-{preview.id[:8]}")
     decision = decisions.record(caller, preview.rows, preview.action, via, "pending", branch=branch)
     follow(caller, decision, base.project)
-    applying.save(caller, decision.number, preview.edits)
+    actions.save_undo(caller, decision.number, preview.edits)
     head = branch if base.fork == base.project else f"{base.fork.owner}:{branch}"
     try:
         pull = posting.create(

@@ -9,8 +9,7 @@ from jouet.agents import tool_input
 from jouet.agents.events import Call
 from jouet.base.documents import duration_seconds
 from jouet.base.text import printable, shorten
-from jouet.lua.sandbox import Fault, Sandbox
-from jouet.lua.time_limit import Allowance, in_child, off_the_clock
+from jouet.lua.sandbox import Allowance, Fault, Sandbox, in_child, off_the_clock
 from jouet.rules.script_facts import Given, Real
 from jouet.rules.verdict import Case
 from jouet.shell.checks import check_kind

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from jouet.base.caller import Caller
 from jouet.base.settings import SNAPSHOT_TIMEOUT_MS
-from jouet.lua.sandbox import Fault
-from jouet.lua.time_limit import OutOfTime, time_limit
+from jouet.lua.sandbox import Fault, OutOfTime, time_limit
 from jouet.rules.verdict import Case
 from jouet.shell.model import Command
 from jouet.shell.working_directory import folder_of, git_caller, linked_worktrees

@@ -14,8 +14,8 @@ from tests.support.sandbox import run
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
 OPEN = """
 import os, sys
-from jouet.caller import Caller
-from jouet.config_repo import ConfigRepo
+from jouet.base.caller import Caller
+from jouet.store.config_repo import ConfigRepo
 config = ConfigRepo(Caller.this_process())
 """
 

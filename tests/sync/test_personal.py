@@ -272,7 +272,7 @@ def test_a_sync_with_nothing_to_do_loads_no_git_library(tmp_path):
     desk.sync()
     program = """
 import sys
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.sync import personal
 caller = Caller.this_process()
 remote = personal.remote(caller, prompts=False)

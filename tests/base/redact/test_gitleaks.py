@@ -156,7 +156,7 @@ def test_a_repositorys_rules_are_given_up_when_their_time_is_spent(own, repo, hi
 
 def test_without_a_config_nothing_of_gitleaks_is_imported(repo):
     script = (
-        "import sys; from jouet.redact import redact; redact('API_KEY=Zq1');"
+        "import sys; from jouet.base.redact import redact; redact('API_KEY=Zq1');"
         "print({'re2', 'msgspec', 'jouet.base.redact.gitleaks'} & set(sys.modules))"
     )
 
