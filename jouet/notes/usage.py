@@ -18,7 +18,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.journal import Journal
 from jouet.base.records import Moment, Record
-from jouet.base.text import tokens_in
+from jouet.base.text import BYTES_PER_TOKEN
 from jouet.notes.answer import Miss, Served
 
 SEGMENT_BYTES = 1 << 20
@@ -121,7 +121,7 @@ def reading(root: Path, note: Served) -> dict[str, int]:
     sizes = {}
     for path in list(paths)[:MAX_FILES]:
         with suppress(OSError, ValueError):
-            sizes[path] = min(tokens_in((root / path).stat().st_size), MAX_FILE_TOKENS)
+            sizes[path] = min((root / path).stat().st_size // BYTES_PER_TOKEN, MAX_FILE_TOKENS)
     return sizes
 
 
