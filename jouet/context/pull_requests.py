@@ -18,16 +18,18 @@ import msgspec
 import gitstate
 from jouet import agents
 from jouet.agents.wiring import wiring
-from jouet.base import detached, files, text
+from jouet.base import files, locks, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition, Remote, Usage
 from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.text import code, count, shorten
-from jouet.context import actions, decisions, instruction_sections, shortening
-from jouet.context.actions import Edit, Preview, applying
+from jouet.context import actions, decisions, shortening
+from jouet.context.actions import Preview
 from jouet.context.decisions import VERBS, Decision
 from jouet.context.row import Row
+from jouet.edits import instruction_sections
+from jouet.edits.changes import Edit
 from jouet.github import posting, remotes
 from jouet.github.answers import line
 from jouet.github.client import Client
@@ -140,7 +142,7 @@ def refresh(caller: Caller) -> list[str]:
     warnings = []
     with suppress(OSError):  # In a sandbox the history can still be read.
         turn = decisions.folder(caller) / "pulls.turn"
-        if pending and detached.take_turn(caller, turn, EVERY_SECONDS):
+        if pending and locks.take_turn(caller, turn, EVERY_SECONDS):
             client = Client(caller)
             for one in pending:
                 try:
@@ -215,7 +217,7 @@ def open(caller: Caller, preview: Preview, via: str) -> Decision:
     branch = base.push(commit, f"jouet/{preview.action}-{preview.id[:8]}")
     decision = decisions.record(caller, preview.rows, preview.action, via, "pending", branch=branch)
     follow(caller, decision, base.project)
-    applying.save(caller, decision.number, preview.edits)
+    actions.save_undo(caller, decision.number, preview.edits)
     head = branch if base.fork == base.project else f"{base.fork.owner}:{branch}"
     try:
         pull = posting.create(

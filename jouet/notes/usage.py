@@ -18,7 +18,8 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.journal import Journal
 from jouet.base.records import Moment, Record
-from jouet.notes.answer import BYTES_PER_TOKEN, Miss, Served
+from jouet.base.text import BYTES_PER_TOKEN
+from jouet.notes.answer import Miss, Served
 
 SEGMENT_BYTES = 1 << 20
 SEGMENTS_KEPT = 8
