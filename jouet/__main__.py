@@ -19,7 +19,7 @@ def main() -> int:
             git.main(sys.argv[3:])
         from jouet.hook import client
 
-        client.main(sys.argv[2:] if "--own" in sys.argv else [*sys.argv[2:], client.PORTABLE])
+        client.main(sys.argv[2:] if "--own" in sys.argv else [*sys.argv[2:], "--portable"])
     if sys.argv[1:2] == ["--repair-launcher"]:
         return repair_launcher(sys.argv[2])
     refresh_setup(sys.argv[1:])

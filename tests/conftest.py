@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, settings
 import tests.support.guard.sitecustomize  # noqa: F401  (guards this process too)
 from jouet.base import redact, user_wrappers
 from jouet.base.caller import Caller
-from jouet.hook.worker_control import stop_workers
+from jouet.base.socket_servers import stop_all
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, GIT_BIN, PROJECT, run, sealed_environment
 
@@ -35,7 +35,7 @@ def home(tmp_path):
     with mock.patch.dict(os.environ, env, clear=True):
         redact.serve(Caller(tmp_path, os.environ, os.getpid()))
         yield Path(env["HOME"])
-    stop_workers(env)
+    stop_all(env)
     user_wrappers.use(())
     log = Path(env["GUARD_LOG"])
     assert not log.exists(), f"the test touched the real home:\n{log.read_text()}"

@@ -1,81 +1,227 @@
-"""One package for each agent. Nothing outside this one asks which agent it is dealing with.
+"""This package holds all that differs between coding agents. Nothing outside it names one.
 
-Each has `dialect`, which reads its payloads and writes its replies, `wiring`, which knows its
-settings files, and `transcript`, which reads its past sessions. `events` and `transcript` here are
-the forms that they all translate to. What else an agent can do is told by the modules that it has.
+An agent is a description in the top-level `hooks/` folder. One that needs code of its own also has
+a package here. `Agent` joins the two, and imports each part only when asked, so that a hook stays
+quick. `events` and `transcript` have the forms into which every agent is translated.
 """
 
 from __future__ import annotations
 
 import os
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any, Protocol, cast
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Protocol
 
-from jouet.agents.events import Event, Kind, Reply, Tool
+from jouet.agents.description import Description, Env, describe, described
+from jouet.agents.hook_format import HookFormat
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Iterator, Mapping
+    from collections.abc import Callable, Iterable, Iterator
     from pathlib import Path
 
+    from msgspec import Raw
+
+    from jouet.agents.context_parts import Loader
     from jouet.agents.json_lines import Lines
+    from jouet.agents.settings import AgentSettings
     from jouet.agents.transcript import Header, Step
 
-NAMES = ("claude", "codex", "gemini", "cursor")
-
-
-class Dialect(Protocol):
-    EVENTS: dict[Kind, str]
-    """The agent's own name for each kind of event."""
-    TOOLS: dict[str, Tool]
-    """The kind of each of its shell, read and edit tools."""
-    WARNS_BEFORE_A_CALL: bool
-    """If not, a warning is held until the call has ended."""
-    TELLS_THE_USER: bool
-    """Whether the agent itself shows a `notice`. If not, the model is asked to pass it on."""
-    NOTICE_KINDS: tuple[Kind, ...]
-    """The events at which a `notice` can be given."""
-
-    def read(self, event: str, payload: dict[str, Any]) -> Event | None:
-        """`event` is one of `KINDS` or the agent's own name. None if it is no business of ours."""
-
-    def answer(self, kind: Kind, reply: Reply) -> dict[str, Any] | None:
-        """What to print. It never allows a call, which would skip the user's own prompt."""
-
-
-def dialect(name: str) -> Dialect:
-    return cast(Dialect, part(name, "dialect"))
+OWN_SESSION_VARIABLE = "JOUET_SESSION_ID"
 
 
 class Reader(Protocol):
-    def files(self, env: Mapping[str, str]) -> Iterable[Path]:
-        """Every file that may be one of this agent's transcripts."""
+    """A module that reads one agent's transcripts."""
+
+    def files(self, env: Env) -> Iterable[Path]:
+        """List every file that may be one of this agent's transcripts."""
 
     def header(self, lines: Lines) -> Header | None:
-        """Reads only the first records. None if they are not in this agent's format."""
+        """Read only the first records. None if they are not in this agent's format."""
 
     def steps(self, lines: Lines, header: Header) -> Iterator[Step]:
-        """What happened. It holds little in memory, however long the transcript is."""
+        """Tell what happened. It holds little in memory, however long the transcript is."""
 
 
-def part(agent: str, module: str) -> Any:
-    """A module of an agent's package. Whoever asks for it has a `Protocol` for what it holds."""
-    return import_module(f"{__name__}.{agent}.{module}")
+class Headless(Protocol):
+    """A way to put one question to a model through a command-line program."""
+
+    PROGRAM: str
+    OWN_TOKENS: int
+    """About what the program's own instructions add to a prompt."""
+    ENVIRONMENT: dict[str, str]
+
+    def arguments(self, folder: Path, env: Env) -> list[str]:
+        """It will run in the empty `folder`. Files may be put there or beside it."""
+
+    def answer(self, output: str) -> tuple[str, int]:
+        """Return the model's reply, and the tokens used, or 0 if the program doesn't say."""
+
+
+class Agent(Description):
+    """An agent's description, and the code that goes with it. A part that it lacks is None."""
+
+    @cached_property
+    def format(self) -> HookFormat:
+        match self.hook_format:
+            case "common":
+                return HookFormat(self)
+            case "claude":
+                from jouet.agents.claude.hook_format import ClaudeFormat
+
+                return ClaudeFormat(self)
+            case "codex":
+                from jouet.agents.codex.hook_format import CodexFormat
+
+                return CodexFormat(self)
+            case "gemini":
+                from jouet.agents.gemini.hook_format import GeminiFormat
+
+                return GeminiFormat(self)
+            case "cursor":
+                from jouet.agents.cursor.hook_format import CursorFormat
+
+                return CursorFormat(self)
+        raise ValueError(f"{self.name} has an unknown hook format: {self.hook_format}")
+
+    def settings(self, env: Env) -> AgentSettings:
+        match self.name:
+            case "claude":
+                from jouet.agents.claude.settings import ClaudeSettings
+
+                return ClaudeSettings(self, env)
+            case "codex":
+                from jouet.agents.codex.settings import CodexSettings
+
+                return CodexSettings(self, env)
+            case "gemini":
+                from jouet.agents.gemini.settings import GeminiSettings
+
+                return GeminiSettings(self, env)
+        from jouet.agents.settings import AgentSettings
+
+        return AgentSettings(self, env)
+
+    @property
+    def transcripts(self) -> Reader | None:
+        match self.name:
+            case "claude":
+                import jouet.agents.claude.transcript
+
+                return jouet.agents.claude.transcript
+            case "codex":
+                import jouet.agents.codex.transcript
+
+                return jouet.agents.codex.transcript
+            case "gemini":
+                import jouet.agents.gemini.transcript
+
+                return jouet.agents.gemini.transcript
+            case "cursor":
+                import jouet.agents.cursor.transcript
+
+                return jouet.agents.cursor.transcript
+        return None
+
+    @property
+    def context(self) -> Loader | None:
+        """What it puts into its prompts."""
+        match self.name:
+            case "claude":
+                import jouet.agents.claude.load
+
+                return jouet.agents.claude.load
+            case "codex":
+                import jouet.agents.codex.load
+
+                return jouet.agents.codex.load
+            case "gemini":
+                import jouet.agents.gemini.load
+
+                return jouet.agents.gemini.load
+        return None
+
+    @property
+    def turn_folder(self) -> Callable[[Raw], str | None] | None:
+        """A function that gives the folder which one record of a transcript names."""
+        match self.name:
+            case "claude":
+                import jouet.agents.claude.turns
+
+                return jouet.agents.claude.turns.folder
+            case "codex":
+                import jouet.agents.codex.turns
+
+                return jouet.agents.codex.turns.folder
+        return None
+
+    @property
+    def headless(self) -> Headless | None:
+        match self.name:
+            case "claude":
+                import jouet.agents.claude.headless
+
+                return jouet.agents.claude.headless
+            case "codex":
+                import jouet.agents.codex.headless
+
+                return jouet.agents.codex.headless
+            case "gemini":
+                import jouet.agents.gemini.headless
+
+                return jouet.agents.gemini.headless
+            case "cursor":
+                import jouet.agents.cursor.headless
+
+                return jouet.agents.cursor.headless
+        return None
 
 
 @cache
-def having(module: str) -> tuple[str, ...]:
-    """The agents whose package has this module."""
-    here = os.path.dirname(__file__)
-    return tuple(name for name in NAMES if os.path.exists(f"{here}/{name}/{module}.py"))
+def get(name: str) -> Agent:
+    if name not in described():
+        raise ValueError(f"the agent must be one of {', '.join(names())}")
+    return Agent(*describe(name))
+
+
+def find(name: str) -> Agent | None:
+    """A session that came through `jouet record` may name an agent that jouet doesn't know."""
+    return get(name) if name in described() else None
+
+
+def every() -> list[Agent]:
+    return sorted(map(get, described()), key=lambda agent: agent.rank)
+
+
+def names() -> list[str]:
+    return [agent.name for agent in every()]
 
 
 @cache
-def readers() -> dict[str, Reader]:
-    """The `transcript` module of each package here, by the package's name."""
-    here = os.path.dirname(__file__)
-    return {
-        name: part(name, "transcript")
-        for name in sorted(os.listdir(here))
-        if os.path.exists(os.path.join(here, name, "transcript.py"))
-    }
+def transcript_readers() -> dict[str, Reader]:
+    """Return each agent's reader, and the one for sessions that came through `jouet record`."""
+    from jouet.agents.recorded import transcript
+
+    readers = {name: reader for name in described() if (reader := get(name).transcripts)}
+    return readers | {"recorded": transcript}
+
+
+def context_of(name: str) -> Loader | None:
+    agent = find(name)
+    return agent.context if agent else None
+
+
+def any_memory(env: Env) -> bool:
+    files = (path for agent in every() for path, _ in agent.settings(env).memory_files())
+    return any(map(os.path.isfile, files))
+
+
+def session_variables() -> list[str]:
+    return [OWN_SESSION_VARIABLE, *(name for agent in every() for name in agent.session_variables)]
+
+
+def session_ids(env: Env) -> list[str]:
+    """List the agent sessions that the environment says we run in, the surest first."""
+    return list(filter(None, map(env.get, session_variables())))
+
+
+def session_id(env: Env) -> str | None:
+    return next(iter(session_ids(env)), None)

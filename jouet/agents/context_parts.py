@@ -10,19 +10,17 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from jouet import agents
+from jouet.agents.description import Env
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
-from jouet.agents.wiring import Env
 from jouet.base.errors import Precondition
 from jouet.base.files import read_text
 from jouet.base.places import Worktree
 
-AGENTS = agents.having("load")
 CHARACTERS_PER_TOKEN = 4
 MAX_IMPORT_DEPTH = 4
 
@@ -112,19 +110,14 @@ class Loader(Protocol):
     def skill_folders(self, env: Env, project: Path | None) -> Iterable[Path]: ...
 
 
-def loader(agent: str) -> Loader | None:
-    return cast(Loader, agents.part(agent, "load")) if agent in AGENTS else None
-
-
-def instruction_files(agent: str, env: Env, project: Path | None) -> list[Path]:
+def instruction_files(own: Loader | None, env: Env, project: Path | None) -> list[Path]:
     """Those that the agent loads when it starts in `project`: the user's, then the project's."""
-    own = loader(agent)
     return list(dict.fromkeys(filter(text_of, own.instruction_files(env, project)))) if own else []
 
 
-def skills(agent: str, env: Env, project: Path | None) -> list[Skill]:
+def skills(own: Loader | None, env: Env, project: Path | None) -> list[Skill]:
     """The user's and the project's that the model is offered. Of two namesakes, the later."""
-    own, found = loader(agent), {}
+    found = {}
     for folder in own.skill_folders(env, project) if own else ():
         for path in sorted(folder.glob("*/SKILL.md")):
             fields = front_matter(path)

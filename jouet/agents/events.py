@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
 Kind = Literal[
@@ -15,6 +16,7 @@ Kind = Literal[
     "session-end",
 ]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+TOOL_KINDS: tuple[Kind, ...] = ("pre-tool", "post-tool", "tool-failure")
 
 Tool = Literal["shell", "read", "edit", "mcp", "other"]
 """`edit` is any tool that writes a file."""
@@ -29,7 +31,7 @@ class Call(NamedTuple):
     paths: tuple[str, ...] = ()
     """The files that it reads or edits, absolute or relative to the event's folder."""
     input: object = None
-    """What a tool other than the shell was given, for `tool_input` to read. Never store it."""
+    """What a tool other than the shell was given, for `payload.texts` to read. Never store it."""
 
 
 class Outcome(NamedTuple):
@@ -52,12 +54,42 @@ class Event(NamedTuple):
     prompt: str | None = None
     source: str | None = None
     """Why a session starts: `startup`, `resume`, `fork`, `clear` or `compact`."""
+    output: str | None = None
+    """What the tool gave back, once the call has ended. Never store it."""
+    can_ask: bool = False
+    """A question about this call is sure to be put to a person, or else refused by the agent."""
 
 
 class Reply(NamedTuple):
     deny: str | None = None
     """Stops the call, and tells the model why."""
+    ask: str | None = None
+    """Has the person decide about the call, and tells them why."""
     context: str | None = None
     """Text for the model."""
     notice: str | None = None
     """Text for the user, as a session starts or a turn ends. It doesn't set the model going."""
+    input: Mapping[str, object] | None = None
+    """Fields that replace those in the call's input, if the agent `replaces_input`."""
+    output: str | None = None
+    """Text that replaces the event's `output`, if the agent `replaces_output`."""
+
+    def denial(self, event: Event) -> str | None:
+        """Return why the call must not run. Where nobody can be asked, a question denies."""
+        return self.deny or (None if event.can_ask else self.ask)
+
+    def merge(self, later: Reply) -> Reply:
+        """Combine two replies. A denial stands alone, texts add up, and a later change wins."""
+        if self.deny or later.deny:
+            return self if self.deny else later
+        return Reply(
+            ask=_joined("\n", self.ask, later.ask),
+            context=_joined("\n\n", self.context, later.context),
+            notice=_joined("\n", self.notice, later.notice),
+            input={**(self.input or {}), **(later.input or {})} or None,
+            output=self.output if later.output is None else later.output,
+        )
+
+
+def _joined(separator: str, *texts: str | None) -> str | None:
+    return separator.join(filter(None, texts)) or None

@@ -1,27 +1,19 @@
-"""Reading the JSON that an agent hands a hook, without trusting its types."""
+"""Read fields, paths and texts in the JSON that an agent sends, without trusting its types."""
 
 from __future__ import annotations
 
-import json
 import os
-from typing import Any, TypeVar
+from collections.abc import Iterator
+from typing import NamedTuple, TypeVar
 
-from jouet.agents.events import KINDS, Call, Event, Kind, Reply, Tool
+from jouet.agents.events import Call
 
 T = TypeVar("T")
 
 PATH_FIELDS = ("file_path", "notebook_path", "target_notebook", "path")
 PATCH_HEADERS = ("*** Add File: ", "*** Update File: ", "*** Delete File: ", "*** Move to: ")
-
-
-def event_names(dialect_file: str) -> dict[Kind, str]:
-    """The agent's own name for each kind of event, from the `hooks.json` beside its dialect."""
-    with open(os.path.join(os.path.dirname(dialect_file), "hooks.json"), "rb") as file:
-        return {hook["kind"]: name for name, hook in json.load(file).items()}
-
-
-def kind_of(event: str, names: dict[Kind, str]) -> Kind | None:
-    return next((kind for kind in KINDS if event in (kind, names.get(kind))), None)
+WRITTEN_FIELDS = ("content", "contents", "new_string", "new_source")
+PATCH_FIELDS = ("command", "patch", "input")
 
 
 def field(holder: object, name: str, expected: type[T]) -> T | None:
@@ -42,28 +34,10 @@ def milliseconds(holder: object, name: str) -> int | None:
     return round(value) if value is not None and 0 <= value < float("inf") else None
 
 
-def read_call(payload: dict[str, Any], tools: dict[str, Tool], mcp_prefix: str) -> Call:
-    """The call in a tool event, whose fields all four agents name alike."""
-    name, arguments = text(payload, "tool_name"), payload.get("tool_input")
-    if name is None:
-        raise ValueError("the payload names no tool")
-    tool = tools.get(name, "mcp" if name.startswith(mcp_prefix) else "other")
-    call = Call(tool, name, text(payload, "tool_use_id"))
-    if tool == "shell":
-        command = field(arguments, "command", str)
-        if command is None:
-            raise ValueError(f"the {name} call has no command")
-        return call._replace(command=command)
-    call = call._replace(input=arguments)
-    if tool in ("read", "edit"):
-        paths = (text(arguments, key) for key in PATH_FIELDS)
-        return call._replace(paths=tuple(filter(None, paths)))
-    return call
-
-
-def patched(patch: str | None) -> tuple[str, ...]:
-    """The files that a patch touches, in the format that OpenAI's models write."""
-    headers = (line for line in (patch or "").split("\n") if line.startswith(PATCH_HEADERS))
+def patched(given: object) -> tuple[str, ...]:
+    """List the files that an edit's patch touches, in the format that OpenAI's models write."""
+    lines = (line for patch in _patches(given) for line in patch.split("\n"))
+    headers = (line for line in lines if line.startswith(PATCH_HEADERS))
     return tuple(dict.fromkeys(line.partition(": ")[2].strip() for line in headers))
 
 
@@ -74,33 +48,52 @@ def folder_of_call(session_folder: str | None, call_folder: str | None) -> str |
     return os.path.join(session_folder or "", call_folder)
 
 
-# The hook format that Claude Code began. Codex follows it, and Gemini CLI all but its denial.
-
-TOOL_KINDS: tuple[Kind, ...] = ("pre-tool", "post-tool", "tool-failure")
-# Elsewhere context is either dropped or, at a stop, sets the model going again.
-TAKES_CONTEXT: tuple[Kind, ...] = ("session-start", "prompt", *TOOL_KINDS)
-NOTICE_KINDS: tuple[Kind, ...] = ("session-start", "stop")
+class Text(NamedTuple):
+    text: str
+    paths: tuple[str, ...] = ()
+    """The file that it is about. A file that a patch moves has both its names."""
 
 
-def read_event(kind: Kind, payload: dict[str, Any]) -> Event:
-    """Everything but the call and its outcome."""
-    return Event(
-        kind,
-        session=text(payload, "session_id"),
-        cwd=text(payload, "cwd"),
-        transcript=text(payload, "transcript_path"),
-        prompt=field(payload, "prompt", str) if kind == "prompt" else None,
-        source=text(payload, "source") if kind == "session-start" else None,
-    )
+def texts(call: Call) -> list[Text]:
+    """What an edit writes, without what it removes. For another tool, each string of its input."""
+    given = call.input
+    if call.tool != "edit":
+        named = paths(call)
+        return [Text(string, named) for string in _strings(given)]
+    found = [added for patch in _patches(given) for added in _added_by(patch)]
+    if text(given, "edit_mode") != "delete":
+        edits = [given, *(field(given, "edits", list) or ())]
+        written = (text(edit, key) for edit in edits for key in WRITTEN_FIELDS)
+        found += (Text(each, call.paths) for each in written if each)
+    return found
 
 
-def answer(kind: Kind, reply: Reply, names: dict[Kind, str]) -> dict[str, Any] | None:
-    notice = {"systemMessage": reply.notice} if reply.notice and kind in NOTICE_KINDS else {}
-    output = {}
-    if reply.deny and kind == "pre-tool":
-        output = {"permissionDecision": "deny", "permissionDecisionReason": reply.deny}
-    if reply.context and kind in TAKES_CONTEXT:
-        output["additionalContext"] = reply.context
-    if not output or kind not in names:
-        return notice or None
-    return notice | {"hookSpecificOutput": {"hookEventName": names[kind], **output}}
+def paths(call: Call) -> tuple[str, ...]:
+    """The files that a call names. A search or an MCP tool may name some too."""
+    return call.paths or tuple(filter(None, (text(call.input, key) for key in PATH_FIELDS)))
+
+
+def _patches(given: object) -> list[str]:
+    patches = [given] if isinstance(given, str) else [text(given, key) for key in PATCH_FIELDS]
+    return list(filter(None, patches))
+
+
+def _added_by(patch: str) -> list[Text]:
+    files: list[tuple[list[str], list[str]]] = []
+    for line in patch.split("\n"):
+        if line.startswith(PATCH_HEADERS):
+            if not (files and line.startswith("*** Move to: ")):
+                files.append(([], []))
+            files[-1][0].append(line.partition(": ")[2].strip())
+        elif files and line.startswith("+"):
+            files[-1][1].append(line[1:])
+    return [Text("\n".join(lines), tuple(names)) for names, lines in files if lines]
+
+
+def _strings(value: object) -> Iterator[str]:
+    waiting = [value]
+    for each in waiting:
+        if isinstance(each, str):
+            yield each
+        elif isinstance(each, dict | list):
+            waiting += each.values() if isinstance(each, dict) else each

@@ -15,14 +15,6 @@ from jouet.base import user_wrappers
 from jouet.base.places import GIT_PLACES, Places, Worktree
 from jouet.base.settings import SHELL_WRAPPERS, Settings
 
-SESSION_VARIABLES = (
-    "JOUET_SESSION_ID",
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "CURSOR_CONVERSATION_ID",
-)
-
 
 class Caller:
     def __init__(
@@ -52,15 +44,6 @@ class Caller:
             if here and (cwd == self.cwd or (is_same and cwd.is_relative_to(here.root))):
                 env |= {"GIT_DIR": str(here.git_dir), "GIT_WORK_TREE": str(here.root)}
         return Caller(cwd, env, self.pid, self.clock)
-
-    @property
-    def sessions(self) -> list[str]:
-        """The ids of the agent sessions that the environment says we run in, the surest first."""
-        return list(filter(None, map(self.env.get, SESSION_VARIABLES)))
-
-    @property
-    def session(self) -> str | None:
-        return next(iter(self.sessions), None)
 
     @cached_property
     def places(self) -> Places:

@@ -76,6 +76,15 @@ def stop(address: str) -> None:
                 path.unlink()
 
 
+def stop_all(env: Mapping[str, str]) -> None:
+    """End this user's hook workers and the model's process, of every install."""
+    import shutil
+
+    for address in addresses(env):
+        stop(address)
+        shutil.rmtree(f"{address}.stage", ignore_errors=True)  # Where a worker rehearses.
+
+
 def addresses(env: Mapping[str, str]) -> list[str]:
     """Of this user's residents, of every install."""
     place = folder(env)

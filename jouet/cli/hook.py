@@ -4,12 +4,12 @@ from typing import Annotated
 
 from typer import Argument
 
-from jouet.agents import NAMES
+from jouet.agents import names
 from jouet.hook import client, git
 
 
 def hook(
-    agent: Annotated[str, Argument(help=f"{', '.join(NAMES)} or git.")],
+    agent: Annotated[str, Argument(help=f"{', '.join(names())} or git.")],
     event: Annotated[
         str,
         Argument(

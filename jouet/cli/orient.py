@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from jouet import agents
 from jouet.base.errors import Precondition
 from jouet.base.files import MAX_TYPED_BYTES, STDIN, read_start
 from jouet.cli import here
@@ -29,7 +30,9 @@ def orient(
     """Print the few fresh code notes that help with a request, or nothing."""
     caller = here.caller()
     text = piped() if request == ["-"] else " ".join(request)
-    answer = serving.orient(caller, text, budget=budget, session=caller.session, via="command")
+    answer = serving.orient(
+        caller, text, budget=budget, session=agents.session_id(caller.env), via="command"
+    )
     if answer.miss in MISSES and sys.stdout.isatty():
         warn(MISSES[answer.miss])
     show(answer, render(answer), keep="notes")

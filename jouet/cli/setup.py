@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option, echo
 
-from jouet.agents import NAMES
+from jouet.agents import names
+from jouet.base import files, socket_servers
 from jouet.base.caller import Caller
+from jouet.base.documents import dig
 from jouet.base.errors import Failed, Precondition, Usage
+from jouet.base.settings import LEARN, WORK_DAILY_TOKENS, WORK_RUNNER
 from jouet.base.text import count, printable, unicode
 from jouet.cli import output
-from jouet.hook import worker_control
-from jouet.setup import git_hooks, runner_consent
+from jouet.edits import toml_text
+from jouet.setup import git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
-from jouet.setup.plan import Change
+from jouet.setup.plan import Change, Plan
 
 if TYPE_CHECKING:
     from jouet.wind.importing import Imported
@@ -32,7 +36,7 @@ Removed. Your rules, your ledger and each repository's state are kept.
 def setup(
     agents: Annotated[
         list[str] | None,
-        Argument(metavar="[AGENT]...", help=f"{', '.join(NAMES)}. Default: all found."),
+        Argument(metavar="[AGENT]...", help=f"{', '.join(names())}. Default: all found."),
     ] = None,
     project: Annotated[bool, Option("--project", help="For this repository only.")] = False,
     git: Annotated[bool, Option("--git", help="This repository's git hooks instead.")] = False,
@@ -63,30 +67,28 @@ def setup(
     if not output.as_json:
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)
     if dry_run and runner is not None:
-        output.warn(f"would set work.runner in {unicode(runner_consent.place(caller))}")
+        output.warn(f"would set work.runner in {unicode(_runner_file(caller))}")
     if dry_run and plan.changes:
         _end(plan.changes, plan.notes, "Nothing was changed.", applied=False)
     agreed = _agree(plan.changes, yes=yes)
     plan.apply(agreed)
     if uninstall and not (dry_run or git):
-        worker_control.stop_workers(caller.env)
+        socket_servers.stop_all(caller.env)
     done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
     past = None if git or uninstall or dry_run else _offer_import(caller, project=project, yes=yes)
     if runner is None and not (git or uninstall or dry_run):
         runner = _ask_about_runner(caller, yes=yes)
     answered = runner is not None and not dry_run
     if answered:
-        runner_consent.record(caller, runner=bool(runner))
-        output.warn(
-            f"the runner is {'on' if runner else 'off'}: {unicode(runner_consent.place(caller))}"
-        )
+        _record_runner(caller, runner=bool(runner))
+        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(_runner_file(caller))}")
     text = done if agreed or past else "Done." if answered else "Nothing to change."
     _end(agreed, plan.notes, text, applied=bool(agreed) or answered, imported=past)
 
 
 def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
     """Only a person can agree to spend tokens. With nobody to ask, the question stays open."""
-    question = runner_consent.question(caller)
+    question = _runner_question(caller)
     if question and (yes or output.as_json or not sys.stdin.isatty()):
         output.warn("`jouet setup --runner` lets your agent write code notes in the background")
         return None
@@ -153,3 +155,27 @@ def _end(
         for one in changes
     ]
     output.show({"changes": rows, "notes": notes, "applied": applied, "imported": imported}, text)
+
+
+def _runner_question(caller: Caller) -> str | None:
+    """None once there is an answer, and while learning is off."""
+    settings = caller.settings
+    if WORK_RUNNER.key in settings.chosen or settings.errors or not settings[LEARN]:
+        return None
+    return (
+        "May jouet call your agent in the background to write and check code notes? That sends "
+        "redacted digests of sessions and code to its provider, and spends about "
+        f"{settings[WORK_DAILY_TOKENS]:,} tokens a day at most."
+    )
+
+
+def _runner_file(caller: Caller) -> Path:
+    return caller.places.config / "config.local.toml"
+
+
+def _record_runner(caller: Caller, *, runner: bool) -> None:
+    path = _runner_file(caller)
+    text = Plan(caller.places).read(path)
+    work = dig(toml_text.parse(text, path), "work")
+    table = (work if isinstance(work, dict) else {}) | {"runner": runner}
+    files.replace(path, toml_text.edit(text, path, {("work",): table}).encode())

@@ -17,7 +17,6 @@ import msgspec
 
 import gitstate
 from jouet import agents
-from jouet.agents.wiring import wiring
 from jouet.base import detached, files, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition, Remote, Usage
@@ -260,7 +259,7 @@ def _checkout(caller: Caller, paths: list[Path]) -> Checkout:
     if worktree is None:
         raise Precondition(f"{paths[0]} is in no repository", hint=WITHOUT_PR)
     checkout = Checkout.of(caller.at(worktree.root))
-    private = {wiring(name, caller.env).private_file_name for name in agents.NAMES}
+    private = {agent.private_hooks_file for agent in agents.every()}
     for path in paths:
         if Worktree.around(path.parent) != worktree:
             raise Precondition(

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jouet.agents.launching import UNRECORDED, Launch, launcher
-from jouet.agents.wiring import ServerList, wiring
+from jouet import agents
+from jouet.agents.settings import AgentSettings, Launch, ServerList
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.documents import Json, dig
@@ -37,8 +37,8 @@ class Server:
 def configured(caller: Caller) -> list[Server]:
     """The user's servers and this repository's, which win over those of the same name."""
     found = {}
-    for agent in UNRECORDED:
-        settings = wiring(agent, caller.env)
+    for agent in (each.name for each in agents.every() if each.needs_server_probe):
+        settings = agents.get(agent).settings(caller.env)
         project = settings.project(caller.worktree) if caller.worktree else None
         for listing in dict.fromkeys([settings.servers(), settings.servers(project)]):
             for server in _listed(caller, agent, listing, project):
@@ -51,7 +51,7 @@ def _listed(
 ) -> Iterator[Server]:
     from jouet.context.actions import toggle_setting
 
-    path = listing.path
+    path, settings = listing.path, agents.get(agent).settings(caller.env)
     try:
         entries = dig(toggle_setting.parse(files.read_text(path), path), *listing.keys)
     except FileNotFoundError:
@@ -65,16 +65,16 @@ def _listed(
             yield Server(agent, name, path, problem="it isn't started by a command")
             continue
         try:
-            launch = launcher(agent, caller.env)(entry)
+            launch = settings.launch(entry, caller.env)
         except ValueError as error:
             yield Server(agent, name, path, problem=f"its settings are wrong: {error}")
         else:
-            yield Server(agent, name, path, project, *_described(agent, entry), launch)
+            yield Server(agent, name, path, project, *_described(settings, entry), launch)
 
 
-def _described(agent: str, entry: Json) -> tuple[str, str]:
+def _described(own: AgentSettings, entry: Json) -> tuple[str, str]:
     """Its command and its key, from the settings as written, with no variable filled in."""
-    written = launcher(agent, {})(entry)
+    written = own.launch(entry, {})
     command = shlex.join(redact_argv(written.argv))
     for value in written.env.values():
         if len(value) >= SHORTEST_SECRET and not value.startswith(("/", "$")):

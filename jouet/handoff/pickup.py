@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 import gitstate
+from jouet import agents
 from jouet.base.errors import NotFound, Precondition
 from jouet.base.places import Worktree
 from jouet.base.records import redacted
@@ -61,7 +62,7 @@ def pick_up(
             jobs=jobs,
             daemons=daemons,
             entire=asking_entire
-            and asking_entire.result().report(handoff.written_at, caller.session),
+            and asking_entire.result().report(handoff.written_at, agents.session_id(caller.env)),
             accurate=not drifted,
             warnings=(*chosen.warnings, *_unseen(checkout, handoff)),
         )

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import psutil
 
+from jouet import agents
 from jouet.base.caller import Caller
 from jouet.base.places import Worktree
 from jouet.base.redact import redact_argv
@@ -104,13 +105,10 @@ def _far_ends(channel: str) -> list[str]:
 
 
 def _is_an_agent(process: psutil.Process, caller: Caller) -> bool:
-    from jouet.agents import NAMES
-    from jouet.agents.wiring import wiring
-
     words = [os.path.basename(word) for word in process.cmdline()]
     if words[:1] == ["node"]:
         words = [word for word in words[1:] if not word.startswith("-")]
-    return any(word in wiring(name, caller.env).programs for word in words[:1] for name in NAMES)
+    return any(word in agent.programs for word in words[:1] for agent in agents.every())
 
 
 def _works_in(process: psutil.Process, root: Path) -> bool:

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from datetime import datetime
 
-from jouet.base.text import ago, code, count, literal, printable, shorten, some
-from jouet.handoff import markdown
+from jouet.base.caller import Caller
+from jouet.base.redact import redact
+from jouet.base.text import ago, code, count, literal, printable, shorten, some, unicode
+from jouet.handoff import markdown, store
 from jouet.handoff.record import JobNow, Pickup
+from jouet.store.checkout import Checkout
 
 # Together these keep it under about 900 tokens.
 MAX_NOTE = 600
@@ -67,3 +70,16 @@ def _urgency(job: JobNow) -> tuple[bool, bool]:
 def _first(lines: Sequence[str], most: int, noun: str) -> Sequence[str]:
     left_out = [f"({len(lines) - most} more {noun})"] if len(lines) > most else []
     return [*lines[:most], *left_out]
+
+
+def branch_notice(caller: Caller) -> str:
+    """Tell a checkout in one line that its new branch has a handoff, if it has one."""
+    checkout = Checkout.of(caller)
+    head = checkout.repository.git("symbolic-ref", "HEAD").decode(errors="surrogateescape")
+    branch = redact(unicode(head.removeprefix("refs/heads/").removesuffix("\n")))
+    for handoff in store.newest_first(checkout)[0]:
+        if handoff.home_branch == branch:
+            age = ago((checkout.now() - handoff.written_at).total_seconds())
+            command = f"jouet pickup --from {handoff.id}"
+            return f"jouet: {printable(branch)} has a handoff, written {age}: `{command}`\n"
+    return ""

@@ -14,6 +14,7 @@ import msgspec
 from msgspec.structs import replace
 
 import gitstate
+from jouet import agents
 from jouet.base.errors import SANDBOX_HINT, Failed, Precondition, describe
 from jouet.base.records import Record, redacted
 from jouet.base.text import unicode
@@ -44,7 +45,7 @@ class Request(Record, frozen=True):
 def compose(checkout: Checkout, request: Request, file: Path | None = None) -> Handoff:
     repository = checkout.repository
     id, own_file = os.urandom(4).hex(), gather.path_in(repository, file)
-    session = request.session or checkout.caller.session
+    session = request.session or agents.session_id(checkout.caller.env)
     missing: list[str] = []
 
     def attempt(what: str, question: Callable[[], T]) -> T | None:

@@ -1,4 +1,4 @@
-"""Recording test, lint and build runs. For any other call, this imports nothing more."""
+"""Record test, lint and build runs. For any other call, this imports nothing more."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The program that the launcher runs for an agent's hook: `python -EPS client.py AGENT EVENT`.
+"""Answer one hook of an agent. The launcher runs this as `python -EPS client.py AGENT EVENT`.
 
 Starting Python is nearly all of its cost, so it imports only what is built in, not even `os`, and
 site-packages is left off the path until it is needed.
@@ -17,12 +17,11 @@ import time
 MAX_PAYLOAD = 16 << 20
 GREETING_SECONDS = 0.25  # A worker that is slower to pick up is stopped or swamped.
 QUICK_SECONDS = 1.0  # Only a call that takes longer pays for looking up the agent's timeout.
-PORTABLE = "--portable"  # Ends the arguments of a call from a hook that a team may share.
+WORKER = "jouet.hook.worker"
 
-Request = tuple[list[str], bytes, str, dict[str, str], int]
-"""The arguments, the payload, and the caller's folder, environment and PID."""
-Response = tuple[str, list[tuple[str, bytes]], list[str], bool]
-"""What to print, to append and to remove, and whether the user wants a worker."""
+TYPE_CHECKING = False  # Importing `typing` would take longer than the call.
+if TYPE_CHECKING:
+    from jouet.hook.respond import Request, Response
 
 
 def folder(env: dict[str, str]) -> str:
@@ -65,7 +64,7 @@ def connect(env: dict[str, str]) -> _socket.socket | None:
     return connection
 
 
-def ask_worker(connection: _socket.socket, request: Request, started: float) -> Response | None:
+def ask_worker(connection: _socket.socket, request: "Request", started: float) -> "Response | None":
     """None if the worker never picked up, or died."""
     try:
         connection.sendall(marshal.dumps(request))
@@ -76,9 +75,9 @@ def ask_worker(connection: _socket.socket, request: Request, started: float) -> 
             connection.recv(1, _socket.MSG_PEEK)
         except TimeoutError:
             load_jouet()
-            from jouet.hook import deadline
+            from jouet.hook import respond
 
-            deadline.watch(request, started)
+            respond.end_in_time(request, started, QUICK_SECONDS)
         connection.settimeout(None)
         response: Response = marshal.loads(receive(connection))
         return response
@@ -98,15 +97,15 @@ def load_jouet() -> None:
         posix._exit(int(__name__ == "__main__"))
 
 
-def answer_here(request: Request, started: float) -> Response:
+def answer_here(request: "Request", started: float) -> "Response":
     load_jouet()
-    from jouet.hook import deadline, respond
+    from jouet.hook import respond
 
-    deadline.watch(request, started)
+    respond.end_in_time(request, started, QUICK_SECONDS)
     return respond.respond(request)
 
 
-def deliver(response: Response) -> None:
+def deliver(response: "Response") -> None:
     output, appends, removals, _ = response
     sys.stdout.write(output)
     sys.stdout.flush()
@@ -132,16 +131,17 @@ def main(args: list[str]) -> None:
         if not (worker := connect(env)):
             load_jouet()  # While the payload is unread, the launcher can still give it to another.
         payload = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
-        request = args, payload, working_folder(), env, posix.getpid()
+        fitting = payload if len(payload) <= MAX_PAYLOAD else None
+        request = args, fitting, working_folder(), env, posix.getpid()
         served = worker and ask_worker(worker, request, started)
         response = served or answer_here(request, started)
         try:
             deliver(response)
         finally:
             if response[3] and not served:
-                from jouet.hook.worker_control import start
+                from jouet.base import socket_servers
 
-                start(env)
+                socket_servers.start(address(env), env, WORKER)
     finally:
         posix._exit(0)
 

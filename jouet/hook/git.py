@@ -1,4 +1,4 @@
-"""Git's hooks. Each enters by `git.sh`, which runs this module only if there may be work."""
+"""Answer git's hooks. Each enters by `git.sh`, which runs this module only if there may be work."""
 
 import os
 import sys
@@ -39,9 +39,9 @@ def answer(hook: str) -> None:
         if not (caller.worktree and caller.settings[ENABLED]):
             return
         if hook == "post-checkout":
-            from jouet.hook.branch_notice import notice
+            from jouet.handoff.session_start import branch_notice
 
-            sys.stdout.write(notice(caller))
+            sys.stdout.write(branch_notice(caller))
         elif hook == "pre-push":
             from jouet.sync import background
 

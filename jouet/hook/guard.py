@@ -1,4 +1,4 @@
-"""Putting a tool call to the rules, and telling the model what they said."""
+"""Put a tool call to the rules, and tell the model what they said."""
 
 from __future__ import annotations
 
@@ -36,23 +36,24 @@ def before(visit: Visit) -> Reply | None:
     for fault in verdict.faults:
         visit.fault(fault)
 
-    denials = [f for f in verdict.firings if f.mode == "deny" and not f.overridden]
-    if denials:
+    if verdict.decision == "deny":
+        denials = verdict.wanting("deny")
         names = ",".join(firing.name for firing in denials)
         way_out = f"\nOnly if the user agrees, put JOUET_ALLOW={names} before that command."
         return Reply(deny=_said(denials, "denied this") + (way_out if visit.line else ""))
-    warnings = _said([firing for firing in verdict.firings if firing.mode == "warn"], "warns")
-    if warnings and not agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
+    reply = Reply(ask=_said(verdict.wanting("ask"), "needs the user's consent"))
+    warnings = _said(verdict.wanting("warn"), "warns")
+    if warnings and not agents.get(visit.agent).warns_before_a_call:
         held = _held(visit)
         held.parent.mkdir(parents=True, exist_ok=True)
         held.write_text(warnings, "utf-8", errors="replace")
-        return None
-    return Reply(context=warnings)
+        return reply
+    return reply._replace(context=warnings)
 
 
 def after(visit: Visit) -> Reply | None:
     """Deliver the warning that the agent could not take before the call."""
-    if visit.event.call is None or agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
+    if visit.event.call is None or agents.get(visit.agent).warns_before_a_call:
         return None
     held = _held(visit)
     if not held.exists():

@@ -1,4 +1,4 @@
-"""What each kind of event sets off. A denial stops the later handlers, and a fault doesn't."""
+"""List what each kind of event sets off. A denial stops the later handlers, and a fault doesn't."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from pathlib import Path
 from jouet import ledger
 from jouet.agents.events import Kind, Outcome, Reply
 from jouet.base import hook_log
+from jouet.base.errors import NotFound
+from jouet.base.places import LATEST_HANDOFF
+from jouet.base.settings import HANDOFF_AUTO
 from jouet.hook import (
     checks,
     guard,
-    handoffs,
     learning,
     memories,
     notes,
@@ -21,6 +23,7 @@ from jouet.hook import (
     winding,
 )
 from jouet.hook.invocation import Visit
+from jouet.store import refs
 
 
 def primer(visit: Visit) -> Reply | None:
@@ -68,11 +71,39 @@ def outcomes(visit: Visit) -> None:
         visit.record(ledger.result(outcome.call_id or visit.call_key, outcome))
 
 
+def leave_handoff(visit: Visit) -> None:
+    caller = visit.caller
+    if caller.worktree and caller.settings[HANDOFF_AUTO]:
+        from jouet.handoff.write import hand_off_unasked
+        from jouet.store.checkout import Checkout
+
+        hand_off_unasked(Checkout.of(caller), visit.event.session)
+
+
+def report_handoff(visit: Visit) -> Reply | None:
+    worktree = visit.caller.worktree
+    if worktree is None:
+        return None
+    # A handoff that came by sync, or from a worktree that is gone, is in the ref alone.
+    if not ((worktree.git_dir / LATEST_HANDOFF).exists() or refs.mark(worktree, "handoffs")):
+        return None
+    from jouet.handoff.pickup import pick_up
+    from jouet.handoff.session_start import briefing
+    from jouet.store.checkout import Checkout
+
+    checkout = Checkout.of(visit.caller)
+    try:
+        report = pick_up(checkout, ask_entire=False)
+    except NotFound:
+        return None
+    return Reply(context=briefing(report, checkout.now()))
+
+
 HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "session-start": (
         primer,
         notes.forget,
-        handoffs.greet,
+        report_handoff,
         record_hand_edits,
         winding.notice,
         winding.suggest,
@@ -87,7 +118,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
     "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
     "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
-    "pre-compact": (notes.forget, handoffs.leave),
+    "pre-compact": (notes.forget, leave_handoff),
     "stop": (
         outcomes,
         checks.end,
@@ -101,7 +132,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
     "session-end": (
         outcomes,
         checks.end,
-        handoffs.leave,
+        leave_handoff,
         checks.flush,
         checks.drop_unfinished,
         guard.drop_old_warnings,

@@ -1,4 +1,4 @@
-"""One event as the handlers see it, and the writes that they leave to the client."""
+"""Hold one event for the handlers, and the writes that they leave to the client."""
 
 from __future__ import annotations
 

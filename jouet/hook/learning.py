@@ -42,7 +42,7 @@ def remind(visit: Visit) -> Reply | None:
 
 def report(visit: Visit) -> Reply | None:
     caller = visit.caller
-    if not (background.is_on(caller) and agents.dialect(visit.agent).TELLS_THE_USER):
+    if not (background.is_on(caller) and agents.get(visit.agent).shows_notices):
         return None
     line = progress.take(caller)
     if line and background.may_spend(caller) and WORK_BACKGROUND.key not in caller.settings.chosen:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jouet import agents
 from jouet.base import detached
 from jouet.base.settings import WIND, WIND_MEMORIES
 from jouet.hook.invocation import Visit
@@ -15,8 +16,6 @@ def check_daily(visit: Visit) -> None:
     caller, settings = visit.caller, visit.caller.settings
     if settings.errors or not (settings[WIND] and settings[WIND_MEMORIES]):
         return
-    if detached.take_turn(caller, caller.places.state / "wind-memories.turn", EVERY_SECONDS):
-        from jouet.wind.memories.keepers import any_memory
-
-        if any_memory(caller.env):
-            detached.start(caller, MODULE)
+    turn = caller.places.state / "wind-memories.turn"
+    if detached.take_turn(caller, turn, EVERY_SECONDS) and agents.any_memory(caller.env):
+        detached.start(caller, MODULE)

@@ -1,4 +1,4 @@
-"""Code notes at a prompt and at an edit. Any other call, or having no notes, imports nothing."""
+"""Serve code notes at a prompt and at an edit. Any other call imports nothing more."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def before_edit(visit: Visit) -> Reply | None:
     from jouet.notes import answer, serving
 
     found = serving.rules_on(caller, paths)
-    if agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
+    if agents.get(visit.agent).warns_before_a_call:
         return Reply(context=answer.render(serving.at_edit(caller, found, visit.event.session)))
     serving.hold(found, _held(visit))
     return None
@@ -43,7 +43,7 @@ def before_edit(visit: Visit) -> Reply | None:
 
 def after_edit(visit: Visit) -> Reply | None:
     """Only now do held notes count as told, because a call that the user refuses never ends."""
-    if agents.dialect(visit.agent).WARNS_BEFORE_A_CALL:
+    if agents.get(visit.agent).warns_before_a_call:
         return None
     caller, paths = _edited(visit)
     if not (paths and (held := _held(visit)).exists()):

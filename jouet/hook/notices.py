@@ -1,4 +1,4 @@
-"""Tells the person, once a session, that a guard is off or that something needs them.
+"""Tell the person, once a session, that a guard is off or that something needs them.
 
 A session's start says what holds then, and the end of a turn what has arisen since. What the user
 switched off on purpose is not mentioned. To add a notice, add a row to `CHECKS` in
@@ -66,7 +66,7 @@ ONLY_ONCE: tuple[Check, ...] = (refresh.news, rules_never_trusted)
 
 def tell(visit: Visit) -> Reply | None:
     caller, event = visit.caller, visit.event
-    if event.kind not in agents.dialect(visit.agent).NOTICE_KINDS:
+    if event.kind not in agents.get(visit.agent).format.notice_kinds:
         return None
     # Where what was told can't be remembered, only the start of a session says it.
     starts = event.kind == "session-start" and event.source != "compact"

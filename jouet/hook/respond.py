@@ -1,26 +1,34 @@
-"""One hook call from payload to answer. Any fault is logged, and lets the agent go on."""
+"""Turn one hook call's payload into its answer. Any fault is logged, and lets the agent go on."""
 
 from __future__ import annotations
 
+import _thread
 import json
 import marshal
 import os
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from jouet import agents, ledger
-from jouet.agents.events import Call, Event, Reply
+from jouet.agents.events import TOOL_KINDS, Call, Event, Reply
 from jouet.base import hook_log, redact
 from jouet.base.caller import Caller
+from jouet.base.documents import Json
 from jouet.base.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
 from jouet.hook import guard
-from jouet.hook.client import MAX_PAYLOAD, PORTABLE, Request, Response
 from jouet.hook.handlers import HANDLERS
 from jouet.hook.invocation import Visit
 
-TOOL_KINDS = ("pre-tool", "post-tool", "tool-failure")
+Request = tuple[list[str], bytes | None, str, dict[str, str], int]
+"""The arguments, the payload (None if too large), and the caller's folder, environment and PID."""
+Response = tuple[str, list[tuple[str, bytes]], list[str], bool]
+"""What to print, to append and to remove, and whether the user wants a worker."""
+
+PORTABLE = "--portable"  # Ends the arguments of a call from a hook that a team may share.
+# What is left of the agent's timeout for logging the fault: a tenth of it, up to two seconds.
+SPARE_SHARE = 0.1
+MOST_SPARE_SECONDS = 2.0
 OTHER_BUDGETS = 10  # Times the tool hooks' budget.
 REHEARSED = b'{"command": "cd x && git add -A $(ls) >log; make docs 2>&1 | tail -n 5"}'
 
@@ -32,9 +40,8 @@ def respond(request: Request) -> Response:
     redact.serve(caller)
     agent, name, *_ = (*(arg for arg in args if arg != PORTABLE), "", "")
     try:
-        if agent not in agents.NAMES:
-            raise ValueError(f"the agent must be one of {', '.join(agents.NAMES)}")
-        event = agents.dialect(agent).read(name, _decode(payload))
+        hook_format, document = agents.get(agent).format, _decode(payload)
+        event = hook_format.read(name, document)
         if event and event.cwd:
             caller = Caller(Path(os.path.realpath(Path(cwd, event.cwd))), env, pid)
         if event:
@@ -42,26 +49,34 @@ def respond(request: Request) -> Response:
                 hook_log.heard_from(caller.places, agent, event.session, str(caller.cwd))
         if not caller.served().settings[HOOKS]:
             return "", [], [], False
-        if event is None or (PORTABLE in args and _is_double(caller, agent, event)):
+        if event is None or (PORTABLE in args and _is_duplicate(caller, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]
     except Exception as error:
         hook_log.fault(caller, agent, name, error, skipped_rule=name == "pre-tool")
         return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
 
-    return _respond_to(Visit(caller, agent, event), started)
+    return _respond_to(Visit(caller, agent, event), document, started)
+
+
+def end_in_time(request: Request, started: float, quick_seconds: float) -> None:
+    """Have a thread end this process shortly before the agent would, so that the fault is logged.
+
+    Signals are left to the rules' own timers.
+    """
+    _thread.start_new_thread(_watch_the_clock, (request, started, quick_seconds))
 
 
 def rehearse(home: str) -> None:
     """Answer a made-up call in an empty home of its own, for the sake of the memory it touches."""
     caller = Caller(Path(os.path.realpath(home)), {"HOME": home}, os.getpid())
     event = Event("pre-tool", call=Call("shell", **_decode(REHEARSED)))
-    marshal.dumps(_respond_to(Visit(caller, agents.NAMES[0], event), time.monotonic()))
+    marshal.dumps(_respond_to(Visit(caller, agents.names()[0], event), {}, time.monotonic()))
 
 
-def _respond_to(visit: Visit, started: float) -> Response:
+def _respond_to(visit: Visit, payload: Json, started: float) -> Response:
     caller, agent = visit.caller, visit.agent
     redact.serve(caller)
-    answer = agents.dialect(agent).answer(visit.event.kind, _ask_handlers(visit))
+    answer = agents.get(agent).format.answer(visit.event, _ask_handlers(visit), payload)
     with suppress(OSError):
         hook_log.fired(caller.places, agent)
     _note_if_slow(visit, round((time.monotonic() - started) * 1000))
@@ -69,15 +84,15 @@ def _respond_to(visit: Visit, started: float) -> Response:
     return output, visit.appends(), visit.removals, caller.settings[HOOKS_WORKER]
 
 
-def _is_double(caller: Caller, agent: str, event: Event) -> bool:
-    from jouet.hook.duplicate_hooks import answered_by_the_users_hook
+def _is_duplicate(caller: Caller, agent: str, event: Event) -> bool:
+    from jouet.setup.installed import answered_by_the_users_hook
 
-    return answered_by_the_users_hook(caller, agent, event.kind)
+    return answered_by_the_users_hook(caller, agents.get(agent).settings(caller.env), event.kind)
 
 
-def _decode(payload: bytes) -> dict[str, Any]:
-    if len(payload) > MAX_PAYLOAD:
-        raise ValueError(f"the payload is larger than {MAX_PAYLOAD >> 20} MiB")
+def _decode(payload: bytes | None) -> Json:
+    if payload is None:
+        raise ValueError("the payload is too large to read")
     document = json.loads(payload.decode("utf-8-sig", errors="replace"))
     if not isinstance(document, dict):
         raise ValueError("the payload is not a JSON object")
@@ -85,23 +100,18 @@ def _decode(payload: bytes) -> dict[str, Any]:
 
 
 def _ask_handlers(visit: Visit) -> Reply:
-    said = []
+    reply = Reply()
     for handler in HANDLERS.get(visit.event.kind, ()):
         visit.judging = handler is guard.before
         try:
-            reply = handler(visit) or Reply()
+            if said := handler(visit):
+                reply = reply.merge(said)
         except Exception as error:
             visit.fault(error)
-            continue
-        finally:
-            visit.judging = False
-        if reply.deny:
-            return reply
-        said.append(reply)
-    return Reply(
-        context="\n\n".join(reply.context for reply in said if reply.context) or None,
-        notice="\n".join(reply.notice for reply in said if reply.notice) or None,
-    )
+        visit.judging = False
+        if reply.denial(visit.event):
+            break
+    return reply
 
 
 def _note_if_slow(visit: Visit, took_ms: int) -> None:
@@ -109,3 +119,25 @@ def _note_if_slow(visit: Visit, took_ms: int) -> None:
     budget = visit.caller.settings[HOOKS_BUDGET_MS] * (1 if kind in TOOL_KINDS else OTHER_BUDGETS)
     if took_ms > budget:
         visit.record(ledger.slow_hook(kind, took_ms, budget))
+
+
+def _watch_the_clock(request: Request, started: float, quick_seconds: float) -> None:
+    args, _, cwd, env, pid = request
+    name, event, *_ = (*args, "", "")
+    _sleep_until(started + quick_seconds)
+    from jouet.setup.installed import timeout_seconds
+
+    caller, agent = Caller(Path(cwd), env, pid), agents.find(name)
+    if not (agent and (kind := agent.kind_of(event)) and (hook := agent.hook(kind))):
+        return
+    timeout = timeout_seconds(agent.settings(env), hook, caller.worktree)
+    _sleep_until(started + timeout - min(timeout * SPARE_SHARE, MOST_SPARE_SECONDS))
+    try:
+        message = f"the hook had no answer within the agent's timeout of {timeout:g} s"
+        hook_log.fault(caller, name, kind, message, skipped_rule=kind == "pre-tool")
+    finally:
+        os._exit(0)
+
+
+def _sleep_until(moment: float) -> None:
+    time.sleep(max(moment - time.monotonic(), 0))

@@ -1,4 +1,4 @@
-"""A process that has the hooks' code loaded, and forks a child for each call.
+"""Keep the hooks' code loaded in a process, which forks a child for each call.
 
 It holds no user state, so killing it changes nothing but speed. A fresh child spends several
 times as long on page faults as on its call, so each is forked ahead, and rehearses while it waits.
@@ -20,8 +20,9 @@ from select import select
 from typing import NoReturn
 
 from jouet import agents
-from jouet.hook import client
-from jouet.hook.respond import rehearse, respond
+from jouet.agents.description import data_file
+from jouet.base.socket_servers import owns
+from jouet.hook.respond import Request, rehearse, respond
 
 IDLE_SECONDS = 600
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
@@ -30,7 +31,7 @@ REQUEST_SECONDS = 3.0  # The longest that a client may take to send its call.
 # What a tool call, a prompt or a quiet session start may need, beyond what a rehearsal imports.
 PRELOADED = (
     "tomllib",
-    "jouet.hook.duplicate_hooks",
+    "jouet.setup.installed",
     "jouet.hook.notices",
     "jouet.rules.library",
     "jouet.snapshots.save_before_command",
@@ -70,21 +71,21 @@ def serve(address: str) -> None:
                     if not _takes_a_call(to_child, address):
                         return
         finally:
-            if _owns(address):
+            if owns(address):
                 os.unlink(address)
 
 
 def _warm_up(stage: str) -> dict[str, int]:
-    """Load the code, and return the version of each file of it."""
+    """Load the code and the agents' descriptions, and return the version of each file."""
     for module in PRELOADED:
         import_module(module)
-    for agent in agents.NAMES:
-        agents.dialect(agent)
+    formats = [agent.format for agent in agents.every()]
     for _ in range(8):  # Enough for Python to tune its bytecode, which no child then has to.
         rehearse(stage)
     gc.freeze()  # A collection in a child would otherwise copy every page.
     ours = (module for name, module in sys.modules.items() if name.startswith("jouet"))
-    return _versions(module.__file__ for module in ours if module.__file__)
+    code = [module.__file__ for module in ours if module.__file__]
+    return _versions([*code, *(data_file(each.agent.name) for each in formats)])
 
 
 def _versions(paths: Iterable[str]) -> dict[str, int]:
@@ -94,15 +95,10 @@ def _versions(paths: Iterable[str]) -> dict[str, int]:
 def _takes_a_call(child: socket.socket, address: str) -> bool:
     """Wait for the child. False if it stays idle, finds itself outdated or dies."""
     deadline = time.monotonic() + IDLE_SECONDS
-    while time.monotonic() < deadline and _owns(address):
+    while time.monotonic() < deadline and owns(address):
         if select([child], [], [], LOOK_SECONDS)[0]:
             return bool(child.recv(1))
     return False
-
-
-def _owns(address: str) -> bool:
-    """Whether the lock that we hold, as standard input, still guards a socket."""
-    return os.path.exists(address) and os.fstat(0).st_nlink > 0
 
 
 def _child(
@@ -128,7 +124,8 @@ def _child(
 def _answer(connection: socket.socket) -> None:
     worker = os.getppid()
     connection.settimeout(REQUEST_SECONDS)
-    request: client.Request = marshal.loads(client.receive(connection))
+    chunks = iter(lambda: connection.recv(1 << 16), b"")
+    request: Request = marshal.loads(b"".join(chunks))
     connection.sendall(b"!")  # This fails if the client has given up on us.
     os.environ.clear()
     os.environ.update(request[3])

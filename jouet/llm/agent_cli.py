@@ -11,12 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Protocol, cast
 
 import msgspec
 
 from jouet import agents
-from jouet.base.caller import SESSION_VARIABLES, Caller
+from jouet.agents import Headless
+from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.redact import redact
 from jouet.base.settings import WORK_AGENT, WORK_COMMAND, WORK_TIMEOUT_MS
@@ -68,21 +68,6 @@ def stop_as_if_interrupted() -> None:
 MAX_SECONDS = LEASE_SECONDS - 300  # The reply has to be recorded while the lease holds.
 
 
-class Headless(Protocol):
-    """What each `jouet.agents.<name>.headless` offers."""
-
-    PROGRAM: str
-    OWN_TOKENS: int
-    """About what the program's own instructions add to a prompt."""
-    ENVIRONMENT: dict[str, str]
-
-    def arguments(self, folder: Path, env: Mapping[str, str]) -> list[str]:
-        """It will run in the empty `folder`. Files may be put there or beside it."""
-
-    def answer(self, output: str) -> tuple[str, int]:
-        """The model's reply, and the tokens used, or 0 if the program doesn't say."""
-
-
 class Waits(Exception):
     """The one agent that may read an item can't be called."""
 
@@ -114,18 +99,19 @@ def chosen(caller: Caller, ran_by: str | None = None) -> Headless:
     if line := caller.settings[WORK_COMMAND].strip():
         return Command(line)
     name = caller.settings[WORK_AGENT]
-    if name in agents.NAMES:
-        return _headless(name)
-    hint = f"set work.agent to one of {', '.join(agents.NAMES)}, or set work.command"
+    clis = {agent.name: cli for agent in agents.every() if (cli := agent.headless)}
+    if name in clis:
+        return clis[name]
+    hint = f"set work.agent to one of {', '.join(clis)}, or set work.command"
     if name:
         raise Precondition(f"work.agent is {name!r}, which is no agent", hint=hint)
-    for each in agents.NAMES:
-        if ran_by in (None, each) and installed(_headless(each).PROGRAM, caller.env):
-            return _headless(each)
+    for each, cli in clis.items():
+        if ran_by in (None, each) and installed(cli.PROGRAM, caller.env):
+            return cli
     if ran_by is None:
         raise Precondition("no agent's CLI was found on PATH", hint=hint)
-    if ran_by in agents.NAMES:
-        why = f"it is a {ran_by} session, and {_headless(ran_by).PROGRAM} is not on PATH"
+    if ran_by in clis:
+        why = f"it is a {ran_by} session, and {clis[ran_by].PROGRAM} is not on PATH"
     else:
         why = "jouet can't call the agent that ran this session"
     raise Waits(f"{why}; set work.agent to send it to another agent")
@@ -137,13 +123,10 @@ def outage_name(caller: Caller, cli: Headless) -> str:
     return "" if is_choice else cli.PROGRAM
 
 
-def _headless(name: str) -> Headless:
-    return cast(Headless, agents.part(name, "headless"))
-
-
 def ask(caller: Caller, cli: Headless, prompt: str) -> tuple[str, int]:
     """The reply and the tokens used, as `Headless.answer` gives them."""
-    env = {name: value for name, value in caller.env.items() if name not in SESSION_VARIABLES}
+    sessions = agents.session_variables()
+    env = {name: value for name, value in caller.env.items() if name not in sessions}
     env |= cli.ENVIRONMENT | {"JOUET_HOOKS": "0"}
     if not installed(cli.PROGRAM, env):
         raise NotStarted(f"{cli.PROGRAM} is not installed, or not on PATH")

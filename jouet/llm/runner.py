@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
+from jouet.agents import Headless
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.records import Record
@@ -83,7 +84,7 @@ class Runner:
                 continue  # Another runner has it or has done it, or it failed a moment ago.
             yield self._serve(lease)
 
-    def _cli_for(self, item: Item) -> agent_cli.Headless:
+    def _cli_for(self, item: Item) -> Headless:
         kind = self._kinds[item.kind]
         ran_by = kind.ran_by(item) if isinstance(kind, OfSession) else None
         return agent_cli.chosen(self._caller, ran_by)
@@ -140,7 +141,7 @@ class Runner:
         except Precondition as error:
             raise Refused(redact(error.message)) from error
 
-    def _ask(self, cli: agent_cli.Headless, overheads: Overheads, item: Item, prompt: str) -> str:
+    def _ask(self, cli: Headless, overheads: Overheads, item: Item, prompt: str) -> str:
         overhead = max(cli.OWN_TOKENS + REPLY_TOKENS, overheads.expected())
         needed = tokens_in(prompt) + overhead
         reservation = self._spending.reserve(needed)

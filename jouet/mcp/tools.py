@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import msgspec
 from msgspec import Meta
 
+from jouet import agents
 from jouet.background import work_kinds
 from jouet.base.caller import Caller
 from jouet.base.errors import Usage
@@ -90,7 +91,7 @@ def orient(caller: Caller, request: Text) -> str:
     from jouet.notes import serving
     from jouet.notes.answer import render
 
-    answer = serving.orient(caller, request, session=caller.session, via="mcp")
+    answer = serving.orient(caller, request, session=agents.session_id(caller.env), via="mcp")
     return render(answer) or "No note helps with this."
 
 

@@ -13,6 +13,7 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
+from jouet import agents
 from jouet.base import files
 from jouet.base.errors import Precondition
 from jouet.base.text import count
@@ -146,7 +147,7 @@ def _prepared(project: Project, given: Draft | Note) -> Note:
         validate.check_exported(project, given)
         return given
     check_typed_kind(given.kind)
-    session = project.checkout.caller.session
+    session = agents.session_id(project.checkout.caller.env)
     note = validate.prepare(project, given, Source("agent" if session else "human", session))
     return note if given.id else replace(note, id=_id_of(given))
 

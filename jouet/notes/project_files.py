@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from gitstate import Repository
-from jouet.agents import NAMES
+from jouet import agents
 from jouet.base.text import some
 from jouet.notes.code import MAX_FILE_BYTES, Code
 from jouet.notes.symbols import language_of
@@ -67,7 +67,10 @@ OUTPUT_SUFFIXES = frozenset({".log", ".tmp", ".pyc"})
 USUALLY_OUTPUT_FOLDERS = frozenset({"coverage", "logs"})
 """These are also good names for a package, so code that git tracks in them is an anchor."""
 AGENT_CONFIG = frozenset(
-    {*(f".{agent}" for agent in NAMES), ".mcp.json", "CLAUDE.local.md", "AGENTS.override.md"}
+    name
+    for agent in agents.every()
+    for name in (agent.folder_name, agent.shared_servers_file, agent.private_instructions)
+    if name
 )
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from jouet import agents
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
@@ -78,7 +79,7 @@ def lookup(
         return Answer(tuple(found), more=len(matches) > most, miss=None if found else "no_match")
 
     answer = using(caller, find)
-    _record(caller, answer, _stale(answer.notes), caller.session, "lookup")
+    _record(caller, answer, _stale(answer.notes), agents.session_id(caller.env), "lookup")
     return answer
 
 

@@ -13,7 +13,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from jouet.agents import NAMES
+from jouet import agents
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.journal import Journal
@@ -100,7 +100,11 @@ def _journal(caller: Caller) -> Journal:
 MAX_FILES = 5
 MAX_FILE_TOKENS = 6000
 # A note on an agent's own configuration saves a wrong action, not a read.
-NEVER_READ = (*(f".{agent}/" for agent in NAMES), ".jouet/", ".mcp.json")
+NEVER_READ = (
+    ".jouet/",
+    *(f"{agent.folder_name}/" for agent in agents.every()),
+    *filter(None, (agent.shared_servers_file for agent in agents.every())),
+)
 
 
 class Saving(msgspec.Struct, frozen=True):

@@ -23,17 +23,18 @@ POLL_SECONDS = 0.05
 
 
 def vet(caller: Caller, argv: Sequence[str]) -> list[str]:
-    """The rules' warnings about a command that is about to run. Raises if one denies it."""
+    """Return the rules' warnings about a command. A routine can ask nobody, so ask denies too."""
     text = shlex.join(argv)
     verdict = judge_call(Case(caller, Call("shell", command=text), shell.parse(text), live=True))
     # Only whoever runs the routine can override a rule: one inside the argv counts for nothing.
-    allowed = caller.env.get(OVERRIDE, "").replace(",", " ").split()
-    if denials := [f for f in verdict.firings if f.mode == "deny" and f.name not in allowed]:
+    verdict = verdict.allowing(caller.env.get(OVERRIDE, "").replace(",", " ").split())
+    if verdict.decision and verdict.decision != "warn":
+        denials = verdict.wanting(verdict.decision)
         names = ",".join(firing.name for firing in denials)
         said = " ".join(firing.message for firing in denials).removesuffix(".")
         hint = f"only if the user agrees, put {OVERRIDE}={names} before `jouet run`"
         raise Precondition(f"denied by {names}: {said}", hint=hint)
-    warnings = [f"{f.name} warns: {f.message}" for f in verdict.firings if f.mode == "warn"]
+    warnings = [f"{f.name} warns: {f.message}" for f in verdict.wanting("warn")]
     return [*warnings, *verdict.faults]
 
 

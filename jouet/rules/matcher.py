@@ -58,16 +58,16 @@ def _choose(match: Match, case: Case, commands: Sequence[Command]) -> dict[int, 
 
 def _fits_input(match: Match, case: Case) -> bool:
     """Whether a call that is not a shell call meets the matcher's `paths` and `text`."""
-    from jouet.agents import tool_input
+    from jouet.agents import payload
 
     call = case.call
     if not match.text:
-        paths = tool_input.paths(call) if match.tool else call.paths
+        paths = payload.paths(call) if match.tool else call.paths
         return not match.paths or _touches(match.paths, paths, case)
     # By itself, `text` is about command lines. With `paths`, it is about what is written there.
     if not (match.tool or (match.paths and call.tool == "edit")):
         return False
-    texts = tool_input.texts(call)
+    texts = payload.texts(call)
     texts = [each for each in texts if not match.paths or _touches(match.paths, each.paths, case)]
     return bool(_search(match.text, [each.text.replace("\r\n", "\n") for each in texts], re.M))
 

@@ -24,8 +24,8 @@ PLAIN_NAMES = ("glob", "exec", "wait", "js", "search")
 def known() -> dict[str, Tool]:
     """The kind of each name that stands for a kind, or for an agent's shell, read or edit tool."""
     found: dict[str, Tool] = {kind: kind for kind in KINDS}
-    for name in agents.NAMES:
-        found |= agents.dialect(name).TOOLS
+    for agent in agents.every():
+        found |= agent.tools
     return found
 
 

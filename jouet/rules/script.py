@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from jouet.agents import tool_input
+from jouet.agents import payload
 from jouet.agents.events import Call
 from jouet.base.durations import seconds
 from jouet.base.text import printable, shorten
@@ -74,7 +74,7 @@ class Api:
 
 
 def _texts(call: Call) -> list[dict[str, str | None]]:
-    found = tool_input.texts(call)
+    found = payload.texts(call)
     return [{"text": text, "path": paths[-1] if paths else None} for text, paths in found]
 
 

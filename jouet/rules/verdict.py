@@ -2,13 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from collections.abc import Collection
+from typing import Literal, NamedTuple, get_args
 
 from jouet.agents.events import Call
 from jouet.base.caller import Caller
 from jouet.shell.model import Line
 
 Mode = Literal["warn", "deny"]
+"""What a rule's file may ask for."""
+Decision = Literal["deny", "ask", "warn"]
+"""What is done about a call, the strictest first."""
 
 
 class Case(NamedTuple):
@@ -22,14 +26,30 @@ class Case(NamedTuple):
 
 class Firing(NamedTuple):
     name: str
-    mode: Mode
+    mode: Decision
     message: str
     """One line for the model, with the rule's suggestion."""
     overridden: bool = False
-    """A deny that `JOUET_ALLOW` let through."""
+    """The rule would have stopped the call, but `JOUET_ALLOW` let it through."""
 
 
 class Verdict(NamedTuple):
     firings: tuple[Firing, ...] = ()
     faults: tuple[str, ...] = ()
     """A line for each rule that broke while it ran, and so said nothing."""
+
+    @property
+    def decision(self) -> Decision | None:
+        """The strictest thing that any rule wants, or None if the call may run in silence."""
+        return next(filter(self.wanting, get_args(Decision)), None)
+
+    def wanting(self, decision: Decision) -> list[Firing]:
+        return [one for one in self.firings if one.mode == decision and not one.overridden]
+
+    def allowing(self, names: Collection[str]) -> Verdict:
+        """Return this verdict with these rules overridden, and no others."""
+        firings = (
+            one._replace(overridden=one.mode != "warn" and one.name in names)
+            for one in self.firings
+        )
+        return self._replace(firings=tuple(firings))

@@ -10,7 +10,6 @@ from msgspec import Raw, Struct
 
 from jouet import agents
 from jouet.agents.transcript import Request, Tokens
-from jouet.agents.wiring import wiring
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, describe
 from jouet.sessions import catalog, costs, parallel
@@ -166,7 +165,7 @@ def run(
 
 def folders(caller: Caller) -> list[Path]:
     """Where transcripts are looked for."""
-    theirs = [wiring(name, caller.env).folder for name in agents.NAMES]
+    theirs = [agent.folder(caller.env) for agent in agents.every()]
     return [*theirs, caller.places.state]
 
 
@@ -177,7 +176,12 @@ def _transcripts(caller: Caller, since: float | None, project: Path | None) -> l
         ]
     # The catalog would open every file, and leave out those that it can't read.
     paths = sorted(
-        (path for reader in agents.readers().values() for path in reader.files(caller.env)), key=str
+        (
+            path
+            for reader in agents.transcript_readers().values()
+            for path in reader.files(caller.env)
+        ),
+        key=str,
     )
     return [path for path in paths if since is None or _written_since(path, since)]
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
-from jouet.agents import wiring
+from jouet import agents
 from jouet.sessions.commands import parsed, skimmed
 from jouet.sessions.session import Use
 from jouet.shell import programs
@@ -50,7 +50,7 @@ READERS = _names("""cat, sed, nl, head, tail, less, bat, grep, egrep, rg, ag, fi
     go env, git grep, git ls-files""")
 FETCHERS = _names("curl, wget, http, xh, gh api, gh search, gh issue, gh release")
 VERSION_CONTROL = _names("git, gh, glab, jj, hg")
-AGENTS = frozenset(kind.program for kind in wiring.kinds())
+AGENTS = frozenset(agent.program for agent in agents.every())
 
 CI_API = re.compile(r"check-runs|check-suites|actions/(runs|jobs)|statusCheckRollup")
 PR_API = re.compile(r"/pulls\b|pullRequest")

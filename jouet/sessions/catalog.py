@@ -99,7 +99,7 @@ def _newest_first(
 
 
 def _readers(harness: str | None) -> list[agents.Reader]:
-    readers = agents.readers()
+    readers = agents.transcript_readers()
     if harness in (None, "all"):
         return list(readers.values())
     if harness not in readers:
@@ -121,7 +121,7 @@ def _spellings(folder: Path) -> tuple[str, ...]:
 
 
 def _last(caller: Caller, sessions: Iterator[Listed]) -> list[Listed]:
-    inside = caller.sessions
+    inside = agents.session_ids(caller.env)
     newest: list[Listed] = []
     for each in sessions:
         if not inside or each.header.id in inside:

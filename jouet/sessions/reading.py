@@ -206,7 +206,7 @@ def identify(path: Path) -> tuple[agents.Reader, Header]:
         raise Precondition(f"{path} is not a transcript: it is not a regular file")
     if not os.path.getsize(path):
         raise Precondition(f"{path} is not a transcript: it is empty")
-    for reader in agents.readers().values():
+    for reader in agents.transcript_readers().values():
         if header := reader.header(Lines(path)):
             return reader, header
     raise Precondition(

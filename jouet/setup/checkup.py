@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 from jouet import agents
 from jouet.agents.json_lines import Lines
+from jouet.agents.settings import AgentSettings, Handler
 from jouet.agents.transcript import Header, Prompt, ToolCall
-from jouet.agents.wiring import Handler, Wiring
 from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.documents import Json, dig
@@ -40,7 +40,7 @@ def latest(
     caller: Caller, agent: str, installed_at: float, project: Path | None
 ) -> Unguarded | None:
     """Of the last day, or else since the hooks last fired. A later hook in its folder clears it."""
-    if agent not in agents.readers():
+    if agent not in agents.transcript_readers():
         return None
     now, fired = caller.clock(), hook_log.last_fired(caller.places, agent) or 0
     since = max(
@@ -63,7 +63,7 @@ def _last_call(agent: str, session: catalog.Listed) -> float:
     """Where calls have no time of their own, that of the prompt before them stands in."""
     prompted, last = session.header.started or 0.0, 0.0
     with suppress(Precondition, OSError):
-        for step in agents.readers()[agent].steps(Lines(session.path), session.header):
+        for step in agents.transcript_readers()[agent].steps(Lines(session.path), session.header):
             if isinstance(step, Prompt):
                 prompted = step.at or prompted
             elif isinstance(step, ToolCall) and step.tool != "other":  # Some others fire no hook.
@@ -77,7 +77,7 @@ STOP_HOOKS = ("unreadable", "missing_install", "untrusted", "untrusted_project",
 class Checkup:
     """One agent, as it would run in the caller's folder. A scope is a project's root, or None."""
 
-    def __init__(self, caller: Caller, agent: Wiring) -> None:
+    def __init__(self, caller: Caller, agent: AgentSettings) -> None:
         self.caller = caller
         self.agent = agent
         self.launcher = launcher.path(caller)
@@ -110,9 +110,12 @@ class Checkup:
         if cause := next((one for one in known if one.code in STOP_HOOKS), None):
             why, fix = cause.message, cause.fix
         elif 0 < (session.header.started or 0) < since:
-            why, fix = "it began before the hooks were installed, so restart it", self.agent.program
+            why, fix = (
+                "it began before the hooks were installed, so restart it",
+                self.agent.about.program,
+            )
         else:
-            why, fix = self.agent.other_causes, self.agent.program
+            why, fix = self.agent.about.other_causes, self.agent.about.program
         when = ago(caller.clock() - session.last_call)
         message = f"no hook fired for a session in {folder}, whose last call was {when}; {why}"
         return self._problem("not_firing", message, fix)
@@ -199,7 +202,7 @@ class Checkup:
             settings = self._switches(path)
             off = self.agent.switched_off(settings)
             if off and not decided:
-                message = f"{path} switches all hooks off with {self.agent.switch}"
+                message = f"{path} switches all hooks off with {self.agent.about.hooks_switch}"
                 yield self._problem("switched_off", message, editing(path))
             decided |= off is not None
             if named := self.agent.disabled(settings, ours):

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from jouet.agents import NAMES
-from jouet.agents.wiring import wiring
+from jouet.agents import every
 from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
@@ -48,8 +47,8 @@ class Report:
 def examine(caller: Caller) -> Report:
     agents: list[Agent] = []
     problems: list[Problem] = []
-    for name in NAMES:
-        check = Checkup(caller, wiring(name, caller.env))
+    for each in every():
+        name, check = each.name, Checkup(caller, each.settings(caller.env))
         problems += check.problems()
         problems += filter(None, [check.silence()])
         files = [entries.path for entries in check.installs.values()]

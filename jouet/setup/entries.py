@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jouet.agents.wiring import Handler
+from jouet.agents.settings import Handler
 from jouet.base.documents import Json
 from jouet.edits.json_text import BLANK
 from jouet.setup.jsonfile import JsonFile
@@ -24,7 +24,7 @@ class Entries(JsonFile):
             self._forget()
             self.marks.shared = bool(self.handlers())
             self.marks.blank = None if self.original.strip(BLANK) else self.original
-        for name, value in self.agent.required.items():
+        for name, value in self.agent.about.required_fields.items():
             if name not in self.json.data:
                 self._append((), value, name)
                 self.marks.added.append(name)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
-from jouet.agents import NAMES
-from jouet.agents.wiring import Handler, Wiring, wiring
+from jouet import agents
+from jouet.agents.settings import AgentSettings, Handler
 from jouet.base.caller import Caller
 from jouet.base.documents import dig
 from jouet.base.errors import NotFound, Precondition, Usage
@@ -56,7 +56,7 @@ def ask(plan: Plan, entries: Entries, root: Path | None) -> None:
     plan.write(agent.name, record.path, text, f"trust {subject}", question)
 
 
-def withdraw(plan: Plan, agent: Wiring, root: Path) -> None:
+def withdraw(plan: Plan, agent: AgentSettings, root: Path) -> None:
     """Take back a project's trust, if it was setup that gave it."""
     record = agent.trust
     if not record or str(root) not in plan.marks(record.path).added:
@@ -71,10 +71,11 @@ def withdraw(plan: Plan, agent: Wiring, root: Path) -> None:
 
 def plan_install(caller: Caller, names: Sequence[str], *, project: bool, mcp: bool = True) -> Plan:
     plan, worktree = Plan(caller.places), _scope(caller, project)
-    agents = [agent for agent in _agents(caller, names) if names or agent.found()]
-    if not agents:
-        raise NotFound("found no agent", hint=f"name one: `jouet setup {'|'.join(NAMES)}`")
-    for agent in agents:
+    chosen = [agent for agent in _agents(caller, names) if names or agent.found()]
+    if not chosen:
+        hint = f"name one: `jouet setup {'|'.join(agents.names())}`"
+        raise NotFound("found no agent", hint=hint)
+    for agent in chosen:
         if worktree and read(plan, agent, None).ours():
             plan.notes.append(
                 f"{agent.title}: your own hooks already cover this project; to move them here,"
@@ -100,32 +101,34 @@ def plan_uninstall(
     return plan
 
 
-def read(plan: Plan, agent: Wiring, root: Path | None) -> Entries:
+def read(plan: Plan, agent: AgentSettings, root: Path | None) -> Entries:
     path = agent.file(root)
     return Entries(agent, path, plan.read(path), plan.marks(path))
 
 
-def wanted(agent: Wiring, root: Path | None, launcher_path: Path) -> Wanted:
-    shared = root and not agent.private_file_name
+def wanted(agent: AgentSettings, root: Path | None, launcher_path: Path) -> Wanted:
+    shared = root and not agent.about.private_hooks_file
     command = launcher.portable if shared else partial(launcher.command, launcher_path)
-    return {hook.event: agent.entry(hook, command(agent.name, hook.kind)) for hook in agent.hooks()}
+    hooks = agent.about.hooks
+    return {hook.event: agent.entry(hook, command(agent.name, hook.kind)) for hook in hooks}
 
 
-def is_project(agent: Wiring, root: Path) -> bool:
+def is_project(agent: AgentSettings, root: Path) -> bool:
     """In a repository at the home folder, the project's settings are the user's own."""
     return agent.file(root).resolve() != agent.file().resolve()
 
 
-def lacking_folder(agent: Wiring, worktree: Worktree) -> Path | None:
+def lacking_folder(agent: AgentSettings, worktree: Worktree) -> Path | None:
     """An agent that takes hooks from the main worktree does so only where its folder exists."""
     folder = agent.file(worktree.root).parent
     return None if agent.project(worktree) == worktree.root or folder.is_dir() else folder
 
 
-def _agents(caller: Caller, names: Sequence[str]) -> list[Wiring]:
-    if unknown := [name for name in names if name not in NAMES]:
-        raise Usage(f"there is no agent {unknown[0]!r}", hint=f"choose from {', '.join(NAMES)}")
-    return [wiring(name, caller.env) for name in NAMES if name in names or not names]
+def _agents(caller: Caller, names: Sequence[str]) -> list[AgentSettings]:
+    known = agents.names()
+    if unknown := [name for name in names if name not in known]:
+        raise Usage(f"there is no agent {unknown[0]!r}", hint=f"choose from {', '.join(known)}")
+    return [agents.get(name).settings(caller.env) for name in known if name in names or not names]
 
 
 def _scope(caller: Caller, project: bool) -> Worktree | None:
@@ -139,7 +142,7 @@ def _scope(caller: Caller, project: bool) -> Worktree | None:
 
 
 def _install(
-    caller: Caller, plan: Plan, agent: Wiring, worktree: Worktree | None, *, mcp: bool
+    caller: Caller, plan: Plan, agent: AgentSettings, worktree: Worktree | None, *, mcp: bool
 ) -> None:
     root = agent.project(worktree) if worktree else None
     entries = read(plan, agent, root)
@@ -158,7 +161,7 @@ def _install(
     plan_skill(plan, agent, root, wanted=True)
 
 
-def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None, *, mcp: bool) -> None:
+def _uninstall(plan: Plan, agent: AgentSettings, worktree: Worktree | None, *, mcp: bool) -> None:
     root = agent.project(worktree) if worktree else None
     if mcp:
         plan_server(plan, agent, root, None)
@@ -172,7 +175,7 @@ def _uninstall(plan: Plan, agent: Wiring, worktree: Worktree | None, *, mcp: boo
         withdraw(plan, agent, agent.project(worktree))
 
 
-def _make_way(plan: Plan, agent: Wiring, worktree: Worktree, *, mcp: bool) -> None:
+def _make_way(plan: Plan, agent: AgentSettings, worktree: Worktree, *, mcp: bool) -> None:
     """The user's hooks cover every project. A team's file is still not ours to empty."""
     root = agent.project(worktree)
     try:
@@ -186,15 +189,15 @@ def _make_way(plan: Plan, agent: Wiring, worktree: Worktree, *, mcp: bool) -> No
         )
 
 
-def _remove_private(plan: Plan, agent: Wiring, worktree: Worktree, *, mcp: bool) -> bool:
-    if agent.private_file_name:
+def _remove_private(plan: Plan, agent: AgentSettings, worktree: Worktree, *, mcp: bool) -> bool:
+    if agent.about.private_hooks_file:
         _uninstall(plan, agent, worktree, mcp=mcp)
-    return bool(agent.private_file_name)
+    return bool(agent.about.private_hooks_file)
 
 
-def _exclude(plan: Plan, agent: Wiring, worktree: Worktree, *, wanted: bool) -> None:
+def _exclude(plan: Plan, agent: AgentSettings, worktree: Worktree, *, wanted: bool) -> None:
     """Have git ignore a private file, since the agent does so only if it made the file itself."""
-    if not agent.private_file_name:
+    if not agent.about.private_hooks_file:
         return
     path = worktree.common_dir / "info/exclude"
     name = agent.file(worktree.root).relative_to(worktree.root)

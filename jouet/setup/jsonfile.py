@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from jouet.agents.wiring import Wiring
+from jouet.agents.settings import AgentSettings
 from jouet.base.documents import dig
 from jouet.base.errors import Precondition
 from jouet.edits.json_text import BLANK, JsonText, Keys
@@ -12,13 +12,13 @@ from jouet.setup.created_files import Marks
 
 
 class JsonFile:
-    def __init__(self, agent: Wiring, path: Path, text: str, marks: Marks) -> None:
+    def __init__(self, agent: AgentSettings, path: Path, text: str, marks: Marks) -> None:
         self.agent = agent
         self.path = path
         self.original = text
         self.marks = marks
         source = text if text.strip(BLANK) else "{}\n"
-        self.json = JsonText(source, path, comments=agent.allows_comments)
+        self.json = JsonText(source, path, comments=agent.about.allows_comments)
 
     def _expect(self, keys: tuple[str, ...], kind: type, described: str) -> None:
         parent = dig(self.json.data, *keys[:-1]) or {}

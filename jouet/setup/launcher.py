@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from jouet import agents
-from jouet.agents.events import Kind, Reply
+from jouet.agents.events import Event, Kind, Reply
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
@@ -118,9 +118,9 @@ def text(caller: Caller, launcher: Path) -> str:
         python = named.python  # Or `python` and `python3` would each rewrite the other's launcher.
     gone = GONE.format(where=sys.prefix, launcher=shlex.quote(str(launcher)))
     replies = (
-        f"{agent}:{kind}) reply={shlex.quote(_reply(agent, kind, gone))} ;;"
-        for agent in agents.NAMES
-        for kind in agents.dialect(agent).NOTICE_KINDS
+        f"{agent.name}:{kind}) reply={shlex.quote(_reply(agent.name, kind, gone))} ;;"
+        for agent in agents.every()
+        for kind in agent.format.notice_kinds
     )
     values = {
         "PYTHON": shlex.quote(python),
@@ -141,5 +141,5 @@ def write(caller: Caller, launcher: Path) -> None:
 
 
 def _reply(agent: str, kind: Kind, notice: str) -> str:
-    answer = agents.dialect(agent).answer(kind, Reply(notice=notice))
+    answer = agents.get(agent).format.answer(Event(kind), Reply(notice=notice), {})
     return json.dumps(answer) if answer else ""

@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from jouet.agents.wiring import ServerList, Wiring
+from jouet.agents.settings import AgentSettings, ServerList
 from jouet.base.documents import Json, dig
 from jouet.edits import toml_text
 from jouet.edits.json_text import BLANK
@@ -19,7 +19,7 @@ from jouet.setup.plan import Plan
 NAME = "jouet"
 
 
-def read(agent: Wiring, place: ServerList, text: str, marks: Marks) -> InJson | InToml:
+def read(agent: AgentSettings, place: ServerList, text: str, marks: Marks) -> InJson | InToml:
     if place.path.suffix == ".toml":
         return InToml(place, text)
     return InJson(agent, place, text, marks)
@@ -45,7 +45,7 @@ class InToml:
 
 
 class InJson(JsonFile):
-    def __init__(self, agent: Wiring, place: ServerList, text: str, marks: Marks) -> None:
+    def __init__(self, agent: AgentSettings, place: ServerList, text: str, marks: Marks) -> None:
         super().__init__(agent, place.path, text, marks)
         self.keys = (*place.keys, NAME)
         self.entry = dig(self.json.data, *self.keys)
@@ -79,16 +79,18 @@ BEFORE_THE_LAUNCHER = ["-EP", "-m", "jouet", "mcp"]
 """The arguments of an entry whose command is an install's own Python."""
 
 
-def registered(plan: Plan, agent: Wiring, root: Path | None) -> Json | None:
+def registered(plan: Plan, agent: AgentSettings, root: Path | None) -> Json | None:
     """Our entry, if there is one."""
     place = agent.servers(root)
     entry = read(agent, place, _text(plan, place), Marks()).entry
     return entry if is_ours(entry) else None
 
 
-def wanted(agent: Wiring, root: Path | None, present: Json | None, launcher: Path) -> Json:
+def wanted(agent: AgentSettings, root: Path | None, present: Json | None, launcher: Path) -> Json:
     """What the user has added to our entry, such as a timeout or a variable, stays."""
-    entry = agent.server("jouet" if root and not agent.private_file_name else str(launcher), "mcp")
+    entry = agent.server(
+        "jouet" if root and not agent.about.private_hooks_file else str(launcher), "mcp"
+    )
     for key, theirs in (present or {}).items():
         ours = entry.get(key)
         if isinstance(ours, dict) and isinstance(theirs, dict):
@@ -98,7 +100,7 @@ def wanted(agent: Wiring, root: Path | None, present: Json | None, launcher: Pat
     return entry
 
 
-def plan_server(plan: Plan, agent: Wiring, root: Path | None, launcher: Path | None) -> None:
+def plan_server(plan: Plan, agent: AgentSettings, root: Path | None, launcher: Path | None) -> None:
     """Register the server, or with no launcher take it out."""
     place = agent.servers(root)
     present = read(agent, place, _text(plan, place), Marks()).entry
@@ -112,7 +114,7 @@ def plan_server(plan: Plan, agent: Wiring, root: Path | None, launcher: Path | N
     _edit(plan, agent, place, verb, change)
 
 
-def plan_refresh(plan: Plan, agent: Wiring, launcher: Path) -> list[str]:
+def plan_refresh(plan: Plan, agent: AgentSettings, launcher: Path) -> list[str]:
     """Have the user's entry run the launcher, or return the other install's Python that it runs."""
     entry = registered(plan, agent, None)
     if not entry or entry["args"] != BEFORE_THE_LAUNCHER:
@@ -127,7 +129,7 @@ def plan_refresh(plan: Plan, agent: Wiring, launcher: Path) -> list[str]:
 
 def _edit(
     plan: Plan,
-    agent: Wiring,
+    agent: AgentSettings,
     place: ServerList,
     verb: str,
     change: Callable[[Json | None], Json | None],

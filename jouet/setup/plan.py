@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jouet.agents.wiring import kinds
+from jouet import agents
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
@@ -120,7 +120,8 @@ class Plan:
         self.note_who_names_launcher()
         path = launcher.path(caller)
         users = {Path(name) for name, marks in self._marks.items() if marks.names_launcher}
-        users |= {kind(caller.env).file() for kind in kinds()}  # Should the footprint be lost.
+        # Should the footprint be lost.
+        users |= {agent.settings(caller.env).file() for agent in agents.every()}
         name = f"{launcher.IN_DATA_HOME}{'/jouet' if also_for_teams else ''}".encode()
         for user in users:
             self.expect_large(user)

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from jouet import __version__, agents
+from jouet.agents.description import data_file, described
 from jouet.base import files, locks
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
@@ -21,10 +22,7 @@ from jouet.setup import launcher
 from jouet.setup.problems import Problem
 
 # The files from which setup makes its entries. A development install changes with no new version.
-SOURCES = (
-    *("setup/launcher.py", "setup/launcher.sh", "setup/skill.md"),
-    *(f"agents/{name}/hooks.json" for name in agents.NAMES),
-)
+SOURCES = ("setup/launcher.py", "setup/launcher.sh", "setup/skill.md")
 
 
 def if_due(caller: Caller, agent: str | None = None) -> bool:
@@ -64,10 +62,8 @@ def _was_set_up(caller: Caller, agent: str | None) -> bool:
         return True
     if agent is None:
         return False
-    from jouet.agents.wiring import wiring
-
     with suppress(OSError, Precondition):
-        settings = files.read_bytes(wiring(agent, caller.env).file()) or b""
+        settings = files.read_bytes(agents.get(agent).settings(caller.env).file()) or b""
         return b"jouet/hook/client.py" in settings
     return False
 
@@ -86,7 +82,8 @@ def _is_due(caller: Caller) -> bool:
 
 def _install() -> list[object]:
     package = launcher.THIS_INSTALL.package
-    return [__version__, package, *(os.stat(f"{package}/{name}").st_mtime_ns for name in SOURCES)]
+    sources = [*(f"{package}/{name}" for name in SOURCES), *map(data_file, described())]
+    return [__version__, package, *(os.stat(path).st_mtime_ns for path in sources)]
 
 
 def _state_of(path: str) -> list[int] | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from zlib import crc32
 
-from jouet.agents.wiring import Wiring
+from jouet.agents.settings import AgentSettings
 from jouet.setup.plan import Plan
 
 NAME = "jouet-handoff"
@@ -20,18 +20,18 @@ def text() -> str:
     return Path(__file__).with_suffix(".md").read_text("utf-8")
 
 
-def place(agent: Wiring, project: Path | None) -> Path:
+def place(agent: AgentSettings, project: Path | None) -> Path:
     return agent.file(project).parent / "skills" / NAME / "SKILL.md"
 
 
-def plan_refresh(plan: Plan, agent: Wiring) -> None:
+def plan_refresh(plan: Plan, agent: AgentSettings) -> None:
     """Replace the user's copy only if it is just as setup wrote it."""
     path = place(agent, None)
     if crc32(plan.read(path).encode()) in (plan.marks(path).checksum or None, *UNRECORDED):
         plan_skill(plan, agent, None, wanted=True)
 
 
-def plan_skill(plan: Plan, agent: Wiring, project: Path | None, *, wanted: bool) -> None:
+def plan_skill(plan: Plan, agent: AgentSettings, project: Path | None, *, wanted: bool) -> None:
     path = place(agent, project)
     present = plan.read(path)
     if present and OUR_MARK.strip() not in present:

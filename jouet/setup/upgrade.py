@@ -11,9 +11,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from jouet import __version__
-from jouet.agents import NAMES
-from jouet.agents.wiring import Handler, Wiring, wiring
+from jouet import __version__, agents
+from jouet.agents.settings import AgentSettings, Handler
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.documents import Json
@@ -45,7 +44,7 @@ def apply(caller: Caller) -> Done:
     if path.exists():
         with suppress(OSError):  # One that can't be rewritten still finds this install.
             launcher.write(caller, path)
-    for agent in (wiring(name, caller.env) for name in NAMES):
+    for agent in (each.settings(caller.env) for each in agents.every()):
         paths = [agent.file(), agent.servers().path]
         if not any(map(_mentions_jouet, paths)):
             continue
@@ -66,7 +65,7 @@ def apply(caller: Caller) -> Done:
     return done
 
 
-def _plan(caller: Caller, agent: Wiring, done: Done) -> Plan:
+def _plan(caller: Caller, agent: AgentSettings, done: Done) -> Plan:
     plan, path = Plan(caller.places), launcher.path(caller)
     entries = hooks.read(plan, agent, None)
     before = entries.ours()
@@ -94,7 +93,7 @@ def _refresh_hooks(caller: Caller, entries: Entries) -> None:
     fresh = {event: entries.fields_of(event, entry) for event, entry in wanted.items()}
     written = marks.written or {
         hook.event: fresh[hook.event] | {"command": None}
-        for hook in agent.hooks()
+        for hook in agent.about.hooks
         if hook.kind in UNRECORDED_KINDS
     }
     left_alone = _depend_on_their_text(caller, entries)

@@ -1,6 +1,8 @@
 """The expected values follow Gemini CLI 0.72.0's source."""
 
-from jouet.agents.launching import launcher
+import os
+
+from jouet import agents
 
 
 def test_gemini_fills_in_variables_and_reads_a_tool_with_arguments():
@@ -11,7 +13,7 @@ def test_gemini_fills_in_variables_and_reads_a_tool_with_arguments():
         "includeTools": ["find(symbol)", "list"],
     }
 
-    launch = launcher("gemini", {"EMPTY": "", "CITY": "Oslo"})(entry)
+    launch = agents.get("gemini").settings(os.environ).launch(entry, {"EMPTY": "", "CITY": "Oslo"})
 
     assert launch.argv == ["serve", "$UNSET", "8080", "Oslo"]
     assert launch.env == {"HEADER": "Bearer "}

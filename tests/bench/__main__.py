@@ -10,7 +10,7 @@ from importlib import import_module
 from pathlib import Path
 from unittest import mock
 
-from jouet.hook.worker_control import stop_workers
+from jouet.base.socket_servers import stop_all
 from tests.support.sandbox import sealed_environment
 
 
@@ -26,7 +26,7 @@ def passes(name, folder):
     except Exception:  # The other benchmarks take minutes, and are still worth having.
         traceback.print_exc()
         passed = False
-    stop_workers(env)
+    stop_all(env)
     return passed
 
 

@@ -6,6 +6,7 @@ import sys
 import time
 from pathlib import Path
 
+from jouet import agents
 from jouet.agents import context_parts
 from jouet.base.caller import Caller
 from jouet.context import probe_servers, report
@@ -53,7 +54,7 @@ def test_claude_code_loads_imports_and_rules_for_every_path(home, repo):
     text = "@AGENTS.md @missing.md `@quoted.md` me@quoted.md\n```\n@quoted.md\n```\n"
     repo.write({"CLAUDE.md": text, "AGENTS.md": "@CLAUDE.md", "quoted.md": "no"})
     repo.write({".claude/rules/all.md": "a", ".claude/rules/go.md": "---\npaths: x\n---\ng"})
-    found = context_parts.instruction_files("claude", os.environ, repo / "src")
+    found = context_parts.instruction_files(agents.context_of("claude"), os.environ, repo / "src")
     assert [path.name for path in found] == ["CLAUDE.md", "all.md", "AGENTS.md"]
 
 

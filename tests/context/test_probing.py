@@ -6,7 +6,7 @@ import sys
 import psutil
 import tomlkit
 
-from jouet.agents.gemini.launching import ADDED
+from jouet.agents.gemini.settings import ADDED
 from jouet.context import probe_servers
 from tests.rig import mcp_server
 from tests.support.notes import caller_in

@@ -127,7 +127,7 @@ def transcript(path, text):
 def payload(agent, text):
     with suppress(ValueError, RecursionError):  # The hook logs these, and lets the call run.
         if isinstance(document := json.loads(text), dict):
-            return [agents.dialect(agent).read(kind, document) for kind in agents.events.KINDS]
+            return [agents.get(agent).format.read(kind, document) for kind in agents.events.KINDS]
     return None
 
 

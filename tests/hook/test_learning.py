@@ -129,7 +129,7 @@ def test_switched_off_nothing_starts(repo, off):
     assert background.take_turn(caller_in(repo))
 
 
-@pytest.mark.parametrize("agent", [name for name in agents.NAMES if name != "cursor"])
+@pytest.mark.parametrize("agent", [name for name in agents.names() if name != "cursor"])
 def test_the_user_hears_once_what_was_done(repo, agent):
     progress.add(caller_in(repo), "added", 2)
 

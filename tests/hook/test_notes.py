@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jouet.agents import NAMES
+from jouet.agents import names
 from jouet.base import hook_log
 from jouet.base.places import Places
 from jouet.hook import client
@@ -52,7 +52,7 @@ def edit(path="shop/cart.py", agent="claude"):
     return {"agent": agent, "tool_name": EDIT_TOOLS[agent], "tool_input": {"file_path": str(path)}}
 
 
-@pytest.mark.parametrize("agent", NAMES)
+@pytest.mark.parametrize("agent", names())
 def test_a_note_is_served_once_a_session(repo, note, agent):
     assert note.body in hook(repo, "prompt", agent, prompt=ASKED)
     assert hook(repo, "prompt", agent, prompt=ASKED) == ""
@@ -92,7 +92,7 @@ def test_what_a_harness_put_in_the_prompt_is_ignored(repo, note, agent, tag):
     assert note.id in hook(repo, "prompt", agent, prompt=f"<{tag}>Hello</{tag}>\n\n{ASKED}")
 
 
-@pytest.mark.parametrize("agent", NAMES)
+@pytest.mark.parametrize("agent", names())
 def test_an_edit_gets_the_rule_that_it_is_about_to_make_stale(repo, note, agent):
     tour = add_note(repo, "A tour of the cart", "It holds items.", ["shop/cart.py:Cart"], "map")
 

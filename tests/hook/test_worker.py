@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from jouet.agents import NAMES
-from jouet.agents.wiring import wiring
+from jouet import agents
+from jouet.agents import names
 from jouet.base.settings import SNAPSHOT_TIMEOUT_MS
 from jouet.hook import client
 from jouet.setup.installed import timeout_seconds
@@ -110,7 +110,8 @@ def test_a_worker_that_dies_in_the_middle_of_a_call_costs_no_verdict(session, jo
 
 def test_an_outdated_worker_steps_down(session, jouet, tmp_path):
     install_dir = tmp_path / "install"
-    shutil.copytree(PROJECT / "jouet", install_dir / "jouet")
+    for folder in ("jouet", "hooks"):
+        shutil.copytree(PROJECT / folder, install_dir / folder)
     run(sys.executable, "-m", "venv", "--without-pip", install_dir / "venv", cwd=tmp_path)
     (site,) = install_dir.glob("venv/lib/*/site-packages")
     (site / "copy.pth").write_text("\n".join([str(install_dir), *sys.path]))
@@ -200,8 +201,9 @@ def test_a_worker_that_hangs_is_given_up_within_the_agents_timeout(home, session
     assert "no answer within the agent's timeout of 2 s" in told
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", names())
 def test_each_agent_waits_longer_than_saving_work_may_take(name):
-    timeout = timeout_seconds(wiring(name, os.environ), "pre-tool", None)
+    agent = agents.get(name)
+    timeout = timeout_seconds(agent.settings(os.environ), agent.hook("pre-tool"), None)
 
     assert timeout >= max(30, 2 * SNAPSHOT_TIMEOUT_MS.default / 1000)

@@ -6,7 +6,6 @@ import os
 import pytest
 
 from jouet import agents
-from jouet.agents.wiring import wiring
 from jouet.background import work_kinds
 from jouet.llm import outage, runner
 from jouet.llm.leasing import listing
@@ -122,6 +121,6 @@ def test_a_prompt_gets_the_rules_of_its_project_and_waits_while_they_are_broken(
     assert "sesame" not in sent(folder)["claude"]
 
 
-@pytest.mark.parametrize("name", agents.NAMES)
+@pytest.mark.parametrize("name", agents.names())
 def test_the_runner_starts_the_program_that_setup_looks_for(name):
-    assert wiring(name, os.environ).program == agents.part(name, "headless").PROGRAM
+    assert agents.get(name).program == agents.get(name).headless.PROGRAM

@@ -9,8 +9,8 @@ import re
 from pathlib import Path
 
 import gitstate
+from jouet.agents import session_variables
 from jouet.base import errors, settings
-from jouet.base.caller import SESSION_VARIABLES
 from tests.promises import commands, story, tour
 from tests.support.sandbox import PROJECT
 
@@ -74,7 +74,7 @@ def settings_and_variables(jouet):
             yield f"{key}: is read from {place}"
     documented = _variables(PROJECT / "docs", "*.md")
     for name in {
-        *SESSION_VARIABLES,
+        *session_variables(),
         *documented & _variables(Path(errors.__file__).parent, "*.py"),
     }:
         if name not in {setting.variable for setting in settings.ALL.values()}:

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from jouet.agents.wiring import wiring
+from jouet import agents
 
 PRIMER = "jouet is installed"
 
@@ -17,7 +17,7 @@ def test_a_compaction_leaves_a_handoff_and_repeats_the_primer(agent, jouet):
         (agent.home / ".codex/config.toml").write_text("model_auto_compact_token_limit = 100\n")
     jouet("setup", agent.name, "--yes")
     # Without this hook, only a compaction can leave a handoff.
-    file = wiring(agent.name, os.environ).file()
+    file = agents.get(agent.name).settings(os.environ).file()
     settings = json.loads(file.read_text())
     del settings["hooks"]["SessionEnd"]
     file.write_text(json.dumps(settings))

@@ -18,7 +18,7 @@ def rule(match, more=""):
 
 def call(agent, name, given):
     payload = {"tool_name": name, "tool_input": given}
-    return agents.dialect(agent).read("pre-tool", payload).call
+    return agents.get(agent).format.read("pre-tool", payload).call
 
 
 def patch(old, new, path="a.js"):

@@ -6,8 +6,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from jouet.agents import dialect
-from jouet.agents.wiring import wiring
+from jouet import agents
 from jouet.setup import upgrade
 from tests.setup.homes import load, save
 from tests.support.hooks import NO_WORKER, client_command
@@ -42,9 +41,9 @@ class Install:
 
 def installed_hook(agent, kind, project=None):
     """The command that the agent's settings hold for this event."""
-    settings = wiring(agent, os.environ)
+    settings = agents.get(agent).settings(os.environ)
     handlers = settings.handlers(json.loads(settings.file(project).read_text()))
-    (command,) = (one.command for one in handlers if one.event == dialect(agent).EVENTS[kind])
+    (command,) = (one.command for one in handlers if one.event == settings.about.hook(kind).event)
     return command
 
 
@@ -64,15 +63,15 @@ def denies(cwd, **options):
 
 def set_up_the_old_way(caller, name, edit=lambda hooks: None, python=sys.executable, trust=True):
     """Write the hooks as setup did before there was a launcher."""
-    agent = wiring(name, caller.env)
+    agent = agents.get(name).settings(caller.env)
     commands = {
         hook: client_command(name, hook.kind).replace(sys.executable, str(python))
-        for hook in agent.hooks()
+        for hook in agent.about.hooks
         if hook.kind in upgrade.UNRECORDED_KINDS
     }
     entries = {hook.event: [agent.entry(hook, command)] for hook, command in commands.items()}
     edit(entries)
-    path = save(agent.file(), {**agent.required, "hooks": entries})
+    path = save(agent.file(), {**agent.about.required_fields, "hooks": entries})
     if agent.trust:
         tables = agent.trust.granted({}, path, list(agent.handlers(load(path)))) if trust else {}
         lines = (

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from jouet.agents import NAMES
-from jouet.agents.wiring import wiring
+from jouet import agents
+from jouet.agents import names
 from jouet.base.caller import Caller
 from jouet.setup import hooks, mcp_server, refresh, skill
 from jouet.setup.doctor import examine
@@ -24,14 +24,14 @@ def problems(caller):
 
 
 def test_one_session_start_refreshes_every_agent_and_says_so_once(home, repo, caller):
-    for name in NAMES:
+    for name in names():
         set_up_the_old_way(caller, name)
     entry = {"command": sys.executable, "args": mcp_server.BEFORE_THE_LAUNCHER, "timeout": 5}
     servers = save(home / ".claude.json", {"mcpServers": {"jouet": {"type": "stdio", **entry}}})
 
     assert "brought up to date" in fire("session-start", repo.path)["systemMessage"]
 
-    assert all(LAUNCHER in installed_hook(name, "pre-tool") for name in NAMES)
+    assert all(LAUNCHER in installed_hook(name, "pre-tool") for name in names())
     entry |= {"type": "stdio", "command": str(home / LAUNCHER), "args": ["mcp"]}
     assert load(servers)["mcpServers"]["jouet"] == entry
     assert problems(caller) == []  # So Codex trusts the new commands.
@@ -80,7 +80,9 @@ def test_a_later_upgrade_adds_only_the_hooks_that_are_new(home, caller):
     del footprint["files"][str(path)]["written"]["PreCompact"]
     save(path, settings)
     save(record, footprint)
-    own = save(skill.place(wiring("codex", caller.env), None), f"Mine.{skill.OUR_MARK}")
+    own = save(
+        skill.place(agents.get("codex").settings(caller.env), None), f"Mine.{skill.OUR_MARK}"
+    )
 
     refresh.if_due(caller)
 

@@ -1,1 +1,1 @@
-"""What is particular to Claude Code."""
+"""This package has the code that only Claude Code needs."""

@@ -1,8 +1,8 @@
-"""Asking Claude Code one question, with no tools and no transcript."""
+"""Ask Claude Code one question, with no tools and no transcript."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -46,8 +46,3 @@ def answer(output: str) -> tuple[str, int]:
         if message.type == "result":
             return message.result, sum(msgspec.structs.astuple(message.usage or Usage()))
     return "", 0
-
-
-def is_running(env: Mapping[str, str], arguments: Sequence[str]) -> bool:
-    # `-p` and the SDKs name themselves so, and the desktop app and the editors otherwise.
-    return env.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-")

@@ -23,9 +23,10 @@ from jouet.agents.claude.context_records import (
     of_tool,
 )
 from jouet.agents.context_parts import Added, CachedForAnHour, Fact, Part, Used
+from jouet.agents.description import Env, describe
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Header, ToolCall
-from jouet.agents.wiring import Env, wiring
+from jouet.base.places import Places
 
 SIGNATURE_PER_TOKEN = 4.3
 """Thinking is sent back whole, inside its signature, even where its text is not recorded."""
@@ -69,16 +70,16 @@ def owners(call: ToolCall) -> list[Part]:
 
 
 def instruction_files(env: Env, project: Path | None) -> list[Path]:
-    own = wiring("claude", env)
-    paths = [own.folder / "CLAUDE.md", *_rules(own.folder)]
+    own = describe("claude").folder(env)
+    paths = [own / "CLAUDE.md", *_rules(own)]
     for folder in (*reversed(project.parents), project) if project else ():
         paths += [*(folder / name for name in PROJECT_FILES), *_rules(folder / ".claude")]
-    return context_parts.with_imports(paths, own.home)
+    return context_parts.with_imports(paths, Places.of(env).home)
 
 
 def skill_folders(env: Env, project: Path | None) -> list[Path]:
     ours = [folder / ".claude/skills" for folder in context_parts.down_to(project)]
-    return [*ours, wiring("claude", env).folder / "skills"]
+    return [*ours, describe("claude").folder(env) / "skills"]
 
 
 def _rules(folder: Path) -> list[Path]:

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from msgspec import ValidationError
 
-from jouet.agents.claude.dialect import TOOLS
 from jouet.agents.claude.records import (
     ARGUMENTS,
     BOOKKEEPING,
@@ -21,6 +20,7 @@ from jouet.agents.claude.records import (
     Origin,
     Record,
 )
+from jouet.agents.description import describe
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.transcript import (
     Compaction,
@@ -38,7 +38,6 @@ from jouet.agents.transcript import (
     ToolCall,
     epoch,
 )
-from jouet.agents.wiring import wiring
 
 PURPOSES: dict[str, Purpose] = {
     **dict.fromkeys(("Grep", "Glob", "LS"), "search"),
@@ -71,7 +70,7 @@ def tool_call(block: Block, record: Record, line: int, at: float | None) -> Tool
     except (ValidationError, UnicodeDecodeError):
         given = Arguments()
     name = block.name
-    tool = TOOLS.get(name) or ("mcp" if name.startswith("mcp__") else "other")
+    tool = describe("claude").tools.get(name) or ("mcp" if name.startswith("mcp__") else "other")
     made = ToolCall(line, at, block.id, tool, name, cwd=record.cwd, subagent=record.is_sidechain)
     made.input = block.input
     if tool == "shell":
@@ -141,7 +140,7 @@ NOT_TYPED = re.compile(
 
 
 def files(env: Mapping[str, str]) -> Iterator[Path]:
-    projects = wiring("claude", env).folder / "projects"
+    projects = describe("claude").folder(env) / "projects"
     yield from projects.glob("*/*.jsonl")
     yield from projects.glob("*/*/subagents/**/agent-*.jsonl")
 

@@ -1,1 +1,1 @@
-"""What is particular to Codex."""
+"""This package has the code that only Codex needs."""

@@ -1,9 +1,9 @@
-"""Asking Codex one question, with no tool that acts and no transcript."""
+"""Ask Codex one question, with no tool that acts and no transcript."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -81,7 +81,3 @@ def answer(output: str) -> tuple[str, int]:
         if event.usage:
             tokens += event.usage.input_tokens + event.usage.output_tokens
     return text, tokens
-
-
-def is_running(env: Mapping[str, str], arguments: Sequence[str]) -> bool:
-    return not {"exec", "e", "review"}.isdisjoint(arguments)

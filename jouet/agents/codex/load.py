@@ -14,9 +14,10 @@ from jouet.agents import context_parts
 from jouet.agents.codex import records
 from jouet.agents.codex.transcript import CALLS, NOT_TYPED
 from jouet.agents.context_parts import SYSTEM, Added, Complete, Fact, Loaded, Part, Used
+from jouet.agents.description import Env, describe
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Compaction, Header, ToolCall
-from jouet.agents.wiring import Env, wiring
+from jouet.base.places import Places
 
 FILES = ("AGENTS.override.md", "AGENTS.md")
 AFTER_THE_USERS = "\n\n--- project-doc ---\n\n"
@@ -94,13 +95,13 @@ def owners(call: ToolCall) -> list[Part]:
 
 
 def instruction_files(env: Env, project: Path | None) -> Iterator[Path]:
-    for folder in (wiring("codex", env).folder, *context_parts.down_to(project)):
+    for folder in (describe("codex").folder(env), *context_parts.down_to(project)):
         yield from [folder / name for name in FILES if context_parts.text_of(folder / name)][:1]
 
 
 def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:
-    own = wiring("codex", env)
-    yield from (own.folder / "skills", own.home / ".agents/skills")
+    own = describe("codex").folder(env)
+    yield from (own / "skills", Places.of(env).home / ".agents/skills")
     for folder in context_parts.down_to(project):
         yield from (folder / ".codex/skills", folder / ".agents/skills")
 

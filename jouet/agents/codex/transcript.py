@@ -19,6 +19,7 @@ from jouet.agents.codex.records import (
     Usage,
     text_of,
 )
+from jouet.agents.description import describe
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.transcript import (
     Compaction,
@@ -32,7 +33,6 @@ from jouet.agents.transcript import (
     ToolCall,
     epoch,
 )
-from jouet.agents.wiring import wiring
 from jouet.base.errors import Precondition
 
 PAUSE_SECONDS = 1
@@ -116,7 +116,7 @@ AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 
 
 def files(env: Mapping[str, str]) -> Iterator[Path]:
-    home = wiring("codex", env).folder
+    home = describe("codex").folder(env)
     for folder in ("sessions", "archived_sessions"):
         for path in (home / folder).rglob("*.jsonl*"):
             # While Codex compresses a rollout, both files exist.

@@ -1,1 +1,1 @@
-"""What is particular to Cursor."""
+"""This package has the code that only Cursor needs."""

@@ -1,15 +1,14 @@
-"""Asking Cursor's agent one question. It can't be told to offer no tools, so each is denied."""
+"""Ask Cursor's agent one question. It can't be told to offer no tools, so each is denied."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
 
 PROGRAM = "cursor-agent"
-ALIASES = ("agent",)  # Another maker's program has this name too, so jouet never runs it.
 OWN_TOKENS = 15_000
 ENVIRONMENT: dict[str, str] = {}
 
@@ -38,7 +37,3 @@ def arguments(folder: Path, env: Mapping[str, str]) -> list[str]:
 def answer(output: str) -> tuple[str, int]:
     result = msgspec.json.decode(output, type=Result)
     return result.result, sum(msgspec.structs.astuple(result.usage or Usage()))
-
-
-def is_running(env: Mapping[str, str], arguments: Sequence[str]) -> bool:
-    return not {"-p", "--print"}.isdisjoint(arguments)

@@ -17,12 +17,11 @@ from typing import Any
 from msgspec import Struct
 from msgspec.json import Decoder
 
-from jouet.agents.cursor.dialect import TOOLS
+from jouet.agents.description import describe
 from jouet.agents.events import Tool
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.payload import PATH_FIELDS, folder_of_call, patched, text
 from jouet.agents.transcript import Header, Interrupt, Prompt, Purpose, Result, Say, Step, ToolCall
-from jouet.agents.wiring import wiring
 
 PUNCTUATION = re.compile(r"[^A-Za-z0-9]+")
 
@@ -41,7 +40,7 @@ def folder_named(slug: str, below: str = "/") -> str | None:
     return None
 
 
-KINDS: dict[str, Tool] = TOOLS | {
+KINDS: dict[str, Tool] = describe("cursor").tools | {
     "run_terminal_cmd": "shell",
     "ReadFile": "read",
     "CallMcpTool": "mcp",
@@ -93,7 +92,7 @@ RECORD = Decoder(Record)
 
 
 def files(env: Mapping[str, str]) -> Iterator[Path]:
-    return (wiring("cursor", env).folder / "projects").glob("*/agent-transcripts/**/*.jsonl")
+    return (describe("cursor").folder(env) / "projects").glob("*/agent-transcripts/**/*.jsonl")
 
 
 def header(lines: Lines) -> Header | None:

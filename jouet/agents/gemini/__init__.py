@@ -1,1 +1,1 @@
-"""What is particular to Gemini CLI."""
+"""This package has the code that only Gemini CLI needs."""

@@ -1,8 +1,8 @@
-"""Asking Gemini CLI one question, with no tools. It has no flag to keep no transcript."""
+"""Ask Gemini CLI one question, with no tools. It has no flag to keep no transcript."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 
 import msgspec
@@ -51,7 +51,3 @@ def answer(output: str) -> tuple[str, int]:
     result = msgspec.json.decode(output, type=Result)
     models = result.stats.models.values() if result.stats else ()
     return result.response, sum(model.tokens.total for model in models)
-
-
-def is_running(env: Mapping[str, str], arguments: Sequence[str]) -> bool:
-    return any(word.partition("=")[0] in ("-p", "--prompt") for word in arguments)

@@ -10,12 +10,12 @@ from msgspec.json import encode
 
 from jouet.agents import context_parts
 from jouet.agents.context_parts import Added, Fact, Loaded, Part, Used
+from jouet.agents.description import Env, describe
 from jouet.agents.gemini import records
 from jouet.agents.gemini.records import Call
 from jouet.agents.json_lines import Lines
 from jouet.agents.payload import text
 from jouet.agents.transcript import Header, ToolCall
-from jouet.agents.wiring import Env, wiring
 
 FILE = re.compile(r"^--- Context from: (.+) ---\n", re.M)
 SERVER = re.compile(
@@ -48,12 +48,12 @@ def owners(call: ToolCall) -> list[Part]:
 
 
 def instruction_files(env: Env, project: Path | None) -> list[Path]:
-    own = wiring("gemini", env)
-    return [folder / "GEMINI.md" for folder in (own.folder, *context_parts.down_to(project))]
+    own = describe("gemini").folder(env)
+    return [folder / "GEMINI.md" for folder in (own, *context_parts.down_to(project))]
 
 
 def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:
-    for folder in filter(None, (wiring("gemini", env).folder.parent, project)):
+    for folder in filter(None, (describe("gemini").folder(env).parent, project)):
         yield from (folder / ".gemini/skills", folder / ".agents/skills")
 
 

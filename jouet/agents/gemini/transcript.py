@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from jouet.agents.description import describe
 from jouet.agents.gemini import records
-from jouet.agents.gemini.dialect import TOOLS, exit_code
+from jouet.agents.gemini.hook_format import exit_code
 from jouet.agents.gemini.records import RECORD, Call, Content, Record, parts
 from jouet.agents.json_lines import UNKNOWN, Lines
 from jouet.agents.payload import PATH_FIELDS, folder_of_call, text
@@ -28,7 +29,6 @@ from jouet.agents.transcript import (
     ToolCall,
     epoch,
 )
-from jouet.agents.wiring import wiring
 
 ENDED = ("success", "error", "cancelled")
 PURPOSES: dict[str, Purpose] = {
@@ -60,7 +60,7 @@ STATUS_LINES = re.compile(
 
 def tool_call(found: Call, message: Record, header: Header, line: int) -> ToolCall:
     name, args = found.name, found.args
-    tool = TOOLS.get(name, "mcp" if name.startswith("mcp_") else "other")
+    tool = describe("gemini").tools.get(name, "mcp" if name.startswith("mcp_") else "other")
     at = epoch(message.timestamp if found.status in ENDED else found.timestamp)
     made = ToolCall(line, at, found.id, tool, name, message.id, cwd=header.cwd)
     made.subagent, made.purpose = bool(header.parent), PURPOSES.get(name)
@@ -84,7 +84,7 @@ def result(found: Call, line: int) -> Result:
     ending, code = _ending(found.status, output), None
     if ending == "refused":
         output = ""
-    elif ending == "ok" and TOOLS.get(found.name) == "shell":
+    elif ending == "ok" and describe("gemini").tools.get(found.name) == "shell":
         code = exit_code({"llmContent": output, "returnDisplay": found.result_display})
         if code is None and (status := FULL_STATUS.search(output)):
             code = int(status[1])
@@ -119,7 +119,7 @@ NOTICES = ("info", "warning", "error")
 
 
 def files(env: Mapping[str, str]) -> Iterable[Path]:
-    projects = wiring("gemini", env).folder / "tmp"
+    projects = describe("gemini").folder(env) / "tmp"
     found = [*projects.glob("*/chats/session-*.json*"), *projects.glob("*/chats/*/*.json*")]
     chats = [path for path in found if path.suffix in (".json", ".jsonl")]
     # Gemini leaves the old file behind when it converts a chat, or renames a project's folder.

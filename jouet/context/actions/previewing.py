@@ -8,8 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from jouet.agents.switches import SWITCHABLE, Switch, switches
-from jouet.agents.wiring import wiring
+from jouet import agents
+from jouet.agents.settings import Switch
 from jouet.base.caller import Caller
 from jouet.base.documents import Json
 from jouet.base.errors import Precondition, Usage
@@ -115,10 +115,10 @@ def _shorter(caller: Caller, row: Row) -> str:
 def _switch(
     caller: Caller, kind: str, agent: str, name: str, project: Path | str | None
 ) -> Switch | None:
-    if agent not in SWITCHABLE:
+    if not (known := agents.find(agent)):
         return None
     root = Path(project) if project else None
-    return switches(agent).switch(wiring(agent, caller.env), kind, name, root, _settings)
+    return known.settings(caller.env).switch(kind, name, root, _settings)
 
 
 def _settings(path: Path) -> Json:

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jouet.agents.switches import Switch
+from jouet.agents.settings import Switch
 from jouet.base.documents import Json, dig
 from jouet.base.errors import Precondition
 from jouet.edits.json_text import JsonText, Keys

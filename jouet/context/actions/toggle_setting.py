@@ -10,7 +10,7 @@ from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
-from jouet.agents.switches import Switch
+from jouet.agents.settings import Switch
 from jouet.base.documents import Json, dig
 from jouet.base.errors import Precondition
 from jouet.base.records import Record

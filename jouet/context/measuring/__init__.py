@@ -87,7 +87,7 @@ def stamp(caller: Caller) -> int:
 
 
 def _files(caller: Caller) -> Iterator[tuple[Path, os.stat_result]]:
-    for reader in agents.readers().values():
+    for reader in agents.transcript_readers().values():
         for path in reader.files(caller.env):
             with suppress(OSError):
                 yield path, path.stat()

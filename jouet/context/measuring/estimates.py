@@ -13,10 +13,10 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 import gitstate
+from jouet import agents
 from jouet.agents import context_parts
 from jouet.agents.context_parts import Kind
-from jouet.agents.switches import SWITCHABLE, configured, switches
-from jouet.agents.wiring import wiring
+from jouet.agents.settings import configured
 from jouet.base.caller import Caller
 from jouet.base.documents import Json
 from jouet.base.errors import Precondition
@@ -52,13 +52,15 @@ class Disk:
 
     def _files(self, agent: str, cwd: str | None) -> dict[Path, int]:
         """The instruction files, with their characters. Without a folder, only the user's."""
-        paths = context_parts.instruction_files(agent, self.caller.env, _folder(cwd))
+        paths = context_parts.instruction_files(
+            agents.context_of(agent), self.caller.env, _folder(cwd)
+        )
         for path in paths:
             self.consulted(path)
         return {path: len(context_parts.text_of(path)) for path in paths}
 
     def _skills(self, agent: str, cwd: str | None) -> list[context_parts.Skill]:
-        found = context_parts.skills(agent, self.caller.env, _folder(cwd))
+        found = context_parts.skills(agents.context_of(agent), self.caller.env, _folder(cwd))
         for skill in found:
             self.consulted(skill.path)
         return [skill for skill in found if self._is_on(agent, cwd, "skill", skill.name)]
@@ -74,10 +76,10 @@ class Disk:
         ]
 
     def _is_on(self, agent: str, cwd: str | None, kind: str, name: str) -> bool:
-        if agent not in SWITCHABLE:
+        if not (known := agents.find(agent)):
             return False
-        own = wiring(agent, self.caller.env)
-        return switches(agent).switch(own, kind, name, _folder(cwd), self.settings) is not None
+        own = known.settings(self.caller.env)
+        return own.switch(kind, name, _folder(cwd), self.settings) is not None
 
     def _settings(self, path: Path) -> Json:
         self.consulted(path)

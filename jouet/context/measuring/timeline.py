@@ -10,6 +10,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from jouet import agents
 from jouet.agents import context_parts
 from jouet.agents.context_parts import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
 from jouet.agents.json_lines import Lines
@@ -110,7 +111,7 @@ class Builder:
         self.about: dict[Part, str] = {}
         self.owners: dict[str, list[Part]] = {}
 
-        loader = context_parts.loader(session.header.harness)
+        loader = agents.context_of(session.header.harness)
         if loader:
             self._take(loader.facts(Lines(session.path), session.header))
         uses = [use for use in session.uses if use.call.request in self.index]

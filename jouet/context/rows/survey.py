@@ -8,7 +8,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from jouet.agents import wiring
+from jouet import agents
 from jouet.base import settings
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
@@ -20,7 +20,7 @@ from jouet.context.rows import call_terms, instructions, tools_and_skills
 from jouet.context.rows.row import KEY, Row, Survey, Tally, Waste, tally_parts
 
 DAY = 86400
-INSTRUCTION_FILES = sorted({kind.instructions for kind in wiring.kinds()})
+INSTRUCTION_FILES = sorted({agent.instructions for agent in agents.every()})
 
 
 def survey(

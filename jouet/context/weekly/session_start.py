@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
+from jouet import agents
 from jouet.base import detached
 from jouet.base.caller import Caller
 from jouet.base.locks import Busy, locked
@@ -29,9 +30,7 @@ def tell(caller: Caller, agent: str | None = None) -> str | None:
         return None
     ready = prepared(caller, caller.worktree.root)
     if is_recent(caller, ready) and _still_holds(caller, ready):
-        from jouet.agents.attendance import is_unattended
-
-        unattended = agent and is_unattended(agent, caller.env, caller.pid)
+        unattended = agent and agents.get(agent).is_unattended(caller.env, caller.pid)
         return None if unattended else _take(caller, ready)
     if detached.take_turn(caller, ready.with_suffix(".turn"), PREPARE_EVERY_SECONDS):
         detached.start(caller, PREPARER)

@@ -12,13 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet import ledger
+from jouet import agents, ledger
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.places import Worktree
 from jouet.base.text import unicode
-from jouet.wind.memories.keepers import keepers
 
 SPAN = re.compile(r"`([^`]+)`")
 FENCE = re.compile(r"\s*(?:```|~~~)")
@@ -104,11 +103,12 @@ def _read(
     caller: Caller, harnesses: Collection[str] | None, wanted: Callable[[Path | None], bool]
 ) -> Listing:
     listing = Listing([], [])
-    for harness, keeper in keepers().items():
-        if harnesses is not None and harness not in harnesses:
+    for agent in agents.every():
+        if harnesses is not None and agent.name not in harnesses:
             continue
-        place = cache(keeper.project)
-        for path, folder in sorted(keeper.files(caller.env)):
+        settings = agent.settings(caller.env)
+        place = cache(settings.memory_project)
+        for path, folder in sorted(settings.memory_files()):
             found = folder and place(folder)
             project = project_at(found) if found else folder
             if not (wanted(project) and os.path.isfile(path)):

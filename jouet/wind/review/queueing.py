@@ -14,8 +14,8 @@ from typing import Literal
 
 import msgspec
 
+from jouet import agents
 from jouet.agents.json_lines import TOO_LONG, Lines
-from jouet.agents.turns import AGENTS, folder_reader
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
 from jouet.llm.queue import Item, Lease, Queue, item_id
@@ -71,7 +71,8 @@ def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
     for folder in folders:
         if not folder.is_dir():
             raise NotFound(f"{folder} is not a folder")
-    found = [each for harness in AGENTS for each in catalog.find(caller, harness=harness)]
+    harnesses = [agent.name for agent in agents.every() if agent.turn_folder]
+    found = [each for harness in harnesses for each in catalog.find(caller, harness=harness)]
     seen = set()
     for each in sorted(found, key=lambda each: -each.modified):
         if each.header.id in seen:
@@ -105,7 +106,8 @@ class Inspector:
         transcript, project = Path(version.transcript), Path(version.project or "")
         lines, turns = Lines(transcript), set[str | None]()
         floor = max(self._allowance - SESSION_BYTES, 0)
-        folder_of = folder_reader(version.harness)
+        folder_of = agents.get(version.harness).turn_folder
+        assert folder_of
         for _, raw in lines.records(msgspec.json.Decoder(msgspec.Raw)):
             self._allowance -= len(raw) + 1
             if self._allowance < floor or lines.passed_over[TOO_LONG]:

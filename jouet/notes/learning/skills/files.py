@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from jouet.agents import NAMES
+from jouet import agents
 from jouet.agents.context_parts import FRONT_MATTER
 from jouet.base.errors import Precondition
 from jouet.notes import anchors
@@ -18,7 +18,8 @@ from jouet.notes.project_files import Project, Unfit
 from jouet.notes.record import Note
 
 FILE = "SKILL.md"
-FOLDERS = (*(f".{name}/skills" for name in (*NAMES, "agents", "github")), "skills")
+AGENT_FOLDERS = (*(agent.folder_name for agent in agents.every()), ".agents", ".github")
+FOLDERS = (*(f"{folder}/skills" for folder in AGENT_FOLDERS), "skills")
 LAYOUTS = (f"*/{FILE}", f"*/*/{FILE}")
 OUR_OWN = "jouet-handoff"
 MAX_CHARACTERS = 24_000

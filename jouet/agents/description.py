@@ -1,0 +1,175 @@
+"""Load an agent's description from `hooks/NAME/agent.json`. Each field is explained here."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from jouet.agents.events import KINDS, Kind, Tool
+from jouet.base.places import Places
+
+Env = Mapping[str, str]
+
+# A wheel has the `hooks` folder inside the package, and a source tree has it beside the package.
+DATA = os.path.join(os.path.dirname(os.path.dirname(__file__)), "hooks")
+if not os.path.isdir(DATA):
+    DATA = os.path.join(os.path.dirname(DATA), os.pardir, "hooks")
+
+WORDS_BEFORE_ARGUMENTS = 3
+"""An interpreter, one option of its own, and the program."""
+
+
+class Hook(NamedTuple):
+    event: str
+    """The agent's own name for the event."""
+    kind: Kind
+    timeout: int
+    matcher: str | None = None
+
+
+class Description(NamedTuple):
+    name: str
+    """The name of its folder in `hooks/`, which is also its name on jouet's command line."""
+    title: str
+    program: str
+    """The command that starts a session."""
+    folder_name: str
+    """The folder with its settings, both in the home folder and in a project."""
+    rank: int = 100
+    """Agents are listed, and tried for background work, by rank and then by name."""
+
+    # How to recognize it.
+    editor: str | None = None
+    """The command of an editor that has the agent inside it."""
+    program_aliases: Sequence[str] = ()
+    """Other names of `program`. jouet never runs one, since it may be another maker's too."""
+    session_variables: Sequence[str] = ()
+    """The variables in which it gives a command the session's id, the surest first."""
+    unattended_arguments: Sequence[str] = ()
+    """Any of these on its command line means that no person is there."""
+    unattended_variables: Mapping[str, str] = {}
+    """The same, for a variable whose value starts with this text."""
+
+    # Where its files are.
+    folder_variable: str = ""
+    """A variable that names another place for the user's folder."""
+    resolves_folder: bool = False
+    """It follows the links in that variable's path, and files its trust in hooks by the result."""
+    home_variable: str = ""
+    """A variable that it takes in place of HOME."""
+    instructions: str = "AGENTS.md"
+    """The file at the top of a project that it reads at the start."""
+    private_instructions: str | None = None
+    memory_files: Sequence[str] = ()
+    """The files in the user's folder that it remembers in every project."""
+
+    # How setup registers hooks.
+    hooks: Sequence[Hook] = ()
+    hooks_file: str = "settings.json"
+    private_hooks_file: str | None = None
+    """A project's file that stays out of version control, if the agent reads one."""
+    groups_hooks: bool = True
+    """Each event has a list of groups, and each group a list of hooks."""
+    required_fields: Mapping[str, Any] = {}
+    """Top-level fields without which the agent ignores the file."""
+    allows_comments: bool = False
+    timeout_units: int = 1
+    """How many of the units in which it takes a timeout make a second."""
+    hooks_switch: str = ""
+    """The setting that switches all hooks off, as the user would write it."""
+    other_causes: str = "a flag or a policy of your organization may switch hooks off"
+    """What else can stop hooks, which no file shows."""
+
+    # How setup registers the MCP server.
+    servers_file: str | None = None
+    """The file that lists MCP servers, unless it is the one with the hooks."""
+    servers_key: str = "mcpServers"
+    shared_servers_file: str | None = None
+    """A list of servers at the top of a project."""
+    server: Mapping[str, Any] = {}
+    """Our entry, in which setup fills in `command` and `args`."""
+    needs_server_probe: bool = False
+    """Its transcripts leave out a server's tools, so jouet must ask the server for them."""
+
+    # What its hooks are sent, and what they can do.
+    hook_format: str = "common"
+    """One of the cases in `Agent.format`."""
+    tools: dict[str, Tool] = {}  # noqa: RUF012  (it is never changed)
+    """The kind of each of its shell, read and edit tools."""
+    mcp_prefix: str = "mcp__"
+    call_folder_field: str = ""
+    """The field of a shell call's input that names the folder to run in."""
+    warns_before_a_call: bool = False
+    """If not, a warning is held until the call has ended."""
+    shows_notices: bool = False
+    """If not, the model is asked to pass a notice on."""
+    asks_in_modes: Sequence[str] = ()
+    """The permission modes in which a hook's question is sure to be put to a person, or refused."""
+    replaces_input: bool = False
+    """A hook can change a call's input without also approving the call."""
+    replaces_output: bool = False
+    """A hook can change a call's output without making the call look failed."""
+
+    @property
+    def programs(self) -> list[str]:
+        return [self.program, self.editor] if self.editor else [self.program]
+
+    def folder(self, env: Env) -> Path:
+        """Return the user's own folder of settings and transcripts."""
+        if chosen := env.get(self.folder_variable):
+            return Path(chosen).resolve() if self.resolves_folder else Path(chosen).absolute()
+        return Path(env.get(self.home_variable) or Places.of(env).home, self.folder_name).absolute()
+
+    def hook(self, kind: Kind) -> Hook | None:
+        return next((hook for hook in self.hooks if hook.kind == kind), None)
+
+    def kind_of(self, event: str) -> Kind | None:
+        """`event` is one of `KINDS`, or the agent's own name for one."""
+        if event in KINDS:
+            return event
+        return next((hook.kind for hook in self.hooks if hook.event == event), None)
+
+    def is_unattended(self, env: Env, pid: int) -> bool:
+        """No payload says whether a person is there, so this goes by how the agent was started."""
+        starts = self.unattended_variables.items()
+        if env.get("CI") or any(env.get(name, "").startswith(start) for name, start in starts):
+            return True
+        arguments = _arguments((self.program, *self.program_aliases), pid)
+        return any(word.partition("=")[0] in self.unattended_arguments for word in arguments)
+
+
+def data_file(name: str) -> str:
+    return f"{DATA}/{name}/agent.json"
+
+
+@cache
+def described() -> tuple[str, ...]:
+    """List the agents that have a description, by name, without reading any."""
+    return tuple(name for name in sorted(os.listdir(DATA)) if os.path.isfile(data_file(name)))
+
+
+@cache
+def describe(name: str) -> Description:
+    with open(data_file(name), "rb") as file:
+        fields = json.load(file)
+    hooks = [Hook(**row) for row in fields.pop("hooks", ())]
+    return Description(name, hooks=hooks, **fields)
+
+
+def _arguments(programs: Sequence[str], pid: int) -> Sequence[str]:
+    """Return the arguments of the nearest process above `pid` that runs one of `programs`."""
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for above in (process, *process.parents()):
+            argv = above.cmdline()
+            for at, word in enumerate(argv[:WORDS_BEFORE_ARGUMENTS], 1):
+                if Path(word).name.removesuffix(".js") in programs:
+                    return argv[at:]
+    return ()

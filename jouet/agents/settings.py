@@ -1,0 +1,248 @@
+"""Describe the files in which an agent keeps hooks, MCP servers and memories.
+
+Nothing here changes a file. An agent whose description says too little has a subclass.
+"""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol, Required, TypedDict, TypeVar
+
+from jouet.agents.description import Description, Env, Hook, described
+from jouet.base.documents import Json, Tables
+from jouet.base.places import Worktree
+
+T = TypeVar("T")
+
+Read = Callable[[Path], Json]
+"""A function that parses a settings file. A missing one is empty."""
+
+ANY_AGENT = "|".join(described())
+# Any install's command, whether it runs the launcher, the command line or the client.
+OURS = re.compile(rf"""\bjouet(?:['"]? hook|/hook/client\.py['"]?) (?:{ANY_AGENT}) \w""")
+
+
+class ServerList(NamedTuple):
+    """Where an agent lists its MCP servers."""
+
+    path: Path
+    keys: tuple[str, ...]
+    busy: bool = False
+    """The agent keeps its own state there too, so the file is large, private and ever changing."""
+
+
+class ServerEntry(TypedDict, total=False):
+    command: Required[str]
+    args: list[str]
+    env: dict[str, str]
+    cwd: str | None
+
+
+class Launch(NamedTuple):
+    """How an agent starts an MCP server."""
+
+    argv: list[str]
+    env: dict[str, str]
+    """What the server gets beyond the usual few, such as HOME and PATH."""
+    cwd: str | None
+    only: list[str] | None = None
+    """The tools that the agent takes from it. None is all."""
+    without: Sequence[str] = ()
+    added: int = 0
+    """Characters that the agent adds to the definition of each tool."""
+
+
+class Switch(NamedTuple):
+    """A setting that takes one part out of the context."""
+
+    path: Path
+    keys: tuple[str, ...]
+    value: Any
+    listed: bool = False
+    """The setting is a list, and `value` joins it."""
+    warning: str = ""
+
+
+class Handler(NamedTuple):
+    """One hook in a settings file, ours or not."""
+
+    event: str
+    at: tuple[str | int, ...]
+    """The keys and indexes that lead to it."""
+    fields: Json
+    matcher: object = None
+
+    @property
+    def command(self) -> str:
+        return str(self.fields.get("command", ""))
+
+    @property
+    def timeout(self) -> float:
+        """In the agent's own unit, and 0 if it has none."""
+        value = self.fields.get("timeout")
+        return value if isinstance(value, int | float) and value > 0 else 0
+
+    @property
+    def ours(self) -> bool:
+        return OURS.search(self.command) is not None
+
+
+class Blocker(NamedTuple):
+    """Something other than its usual switch that keeps an agent from running our hooks."""
+
+    code: str
+    message: str
+    change: Path | str
+    """The file to edit, or the command to run."""
+
+
+class Trust(Protocol):
+    """An agent's TOML record of the hooks and projects that its user has reviewed."""
+
+    path: Path
+
+    def granted(self, config: Json, file: Path, handlers: list[Handler]) -> Tables:
+        """What is still needed for `handlers` to be trusted."""
+
+    def carried(self, config: Json, file: Path, old: list[Handler], new: list[Handler]) -> Tables:
+        """What keeps the record true when our hooks in `file` come, go or change."""
+
+    def project(self, root: Path) -> tuple[tuple[str, ...], Json]:
+        """The table that trusts a project, and its content."""
+
+    def disabled(self, config: Json, file: Path, handlers: list[Handler]) -> list[Handler]:
+        """Those of `handlers` that the user has switched off."""
+
+
+class AgentSettings:
+    """One agent's files, for the user whose environment this is."""
+
+    def __init__(self, about: Description, env: Env) -> None:
+        self.about = about
+        self.name, self.title = about.name, about.title
+        self.env = env
+        self.folder = about.folder(env)
+
+    @property
+    def trust(self) -> Trust | None:
+        return None
+
+    def found(self) -> bool:
+        path = self.env.get("PATH", "")
+        programs = self.about.programs
+        return self.folder.is_dir() or any(shutil.which(name, path=path) for name in programs)
+
+    def project(self, worktree: Worktree) -> Path:
+        """The folder whose hooks the agent runs when it works in `worktree`."""
+        return worktree.root
+
+    def file(self, project: Path | None = None) -> Path:
+        """Return the file that has the user's hooks, or a project's."""
+        about = self.about
+        if project:
+            return project / about.folder_name / (about.private_hooks_file or about.hooks_file)
+        return self.folder / about.hooks_file
+
+    def servers(self, project: Path | None = None) -> ServerList:
+        path, name = self.file(project), self.about.servers_file
+        return ServerList(path.with_name(name) if name else path, (self.about.servers_key,))
+
+    def server(self, command: str, *arguments: str) -> Json:
+        """An entry of that list. It approves no tool in advance."""
+        return {**self.about.server, "command": command, "args": list(arguments)}
+
+    def launch(self, fields: Json, env: Env) -> Launch:
+        """Read an entry of that list as the agent would. A wrong one raises `ValueError`."""
+        entry = checked(fields, ServerEntry)
+        argv = [entry["command"], *entry.get("args", ())]
+        return Launch(argv, entry.get("env", {}), entry.get("cwd"))
+
+    def entry(self, hook: Hook, command: str) -> Json:
+        """What goes in the list of `hook.event`."""
+        handler = {"command": command, "timeout": hook.timeout}
+        matcher: Json = {"matcher": hook.matcher} if hook.matcher else {}
+        if self.about.groups_hooks:
+            return matcher | {"hooks": [{"type": "command"} | handler]}
+        return handler | matcher
+
+    def handlers(self, settings: Json) -> list[Handler]:
+        events = settings.get("hooks")
+        return [
+            handler
+            for event, entries in (events.items() if isinstance(events, dict) else ())
+            for index, entry in objects(entries)
+            for handler in self.unpack(event, index, entry)
+        ]
+
+    def unpack(self, event: str, index: int, entry: Json) -> Iterator[Handler]:
+        if not self.about.groups_hooks:
+            yield Handler(event, ("hooks", event, index), entry, entry.get("matcher"))
+            return
+        for place, fields in objects(entry.get("hooks")):
+            at = ("hooks", event, index, "hooks", place)
+            yield Handler(event, at, fields, entry.get("matcher"))
+
+    def switches(self, project: Path | None) -> list[Path]:
+        """The files that can switch hooks off, the one that has the last word first."""
+        return [self.file(project), self.file()] if project else [self.file()]
+
+    def all_switches(self, project: Path | None) -> list[Path]:
+        """The same, among the files that an organization manages."""
+        return self.switches(project)
+
+    def switched_off(self, settings: Json) -> bool | None:
+        """What one of those files says about all hooks, if anything."""
+        return None
+
+    def disabled(self, settings: Json, handlers: list[Handler]) -> list[Handler]:
+        """Those of `handlers` that one of those files switches off by name."""
+        return []
+
+    def blockers(self, folder: Path, read: Read) -> Iterator[Blocker]:
+        """What else keeps a session in `folder` from running hooks."""
+        return iter(())
+
+    def switch(self, kind: str, name: str, project: Path | None, read: Read) -> Switch | None:
+        """Return the setting that takes a part out of the context, in `project` or everywhere.
+
+        None if the part is off or gone already, or if the agent can't do without it. `name` is
+        spelled as in transcripts.
+        """
+        return None
+
+    def memory_files(self) -> Iterator[tuple[Path, Path | None]]:
+        """List where memories may be, each with the agent's folder for its project, if any."""
+        return ((self.folder / name, None) for name in self.about.memory_files)
+
+    def memory_project(self, folder: Path) -> Path | None:
+        """Return the directory that such a folder stands for, if that can be told."""
+        return None
+
+
+def checked(fields: Json, shape: type[T]) -> T:
+    import msgspec  # Hooks load this module, and never come here.
+
+    return msgspec.convert(fields, shape)
+
+
+def objects(items: object) -> list[tuple[int, Json]]:
+    listed = items if isinstance(items, list) else []
+    return [(index, item) for index, item in enumerate(listed) if isinstance(item, dict)]
+
+
+def members(value: object) -> list[Any]:
+    """A list's items or a table's keys. A setting of any other type has none."""
+    return list(value) if isinstance(value, list | dict) else []
+
+
+def configured(name: str, names: Iterable[object]) -> str | None:
+    """The user's spelling of `name`, whose punctuation the agent has turned into underscores."""
+    alike = [str(one) for one in names if _plain(str(one)) == _plain(name)]
+    return name if name in alike else next(iter(alike), None)
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "_", name)
