@@ -102,7 +102,7 @@ class Description(NamedTuple):
     tools: dict[str, Tool] = {}  # noqa: RUF012  (it is never changed)
     """The kind of each of its shell, read and edit tools."""
     mcp_prefix: str = "mcp__"
-    call_folder_field: str = ""
+    call_folder_field: str | None = None
     """The field of a shell call's input that names the folder to run in."""
     warns_before_a_call: bool = False
     """If not, a warning is held until the call has ended."""

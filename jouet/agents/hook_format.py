@@ -29,7 +29,7 @@ class HookFormat:
             return event
         call = self.read_call(payload)
         event = event._replace(call=call)
-        if call.tool == "shell":
+        if call.tool == "shell" and self.agent.call_folder_field:
             own_folder = text(payload.get("tool_input"), self.agent.call_folder_field)
             event = event._replace(cwd=folder_of_call(event.cwd, own_folder))
         if kind == "pre-tool":

@@ -37,21 +37,19 @@ class Server:
 def configured(caller: Caller) -> list[Server]:
     """The user's servers and this repository's, which win over those of the same name."""
     found = {}
-    for agent in (each.name for each in agents.every() if each.needs_server_probe):
-        settings = agents.get(agent).settings(caller.env)
+    for agent in (each for each in agents.every() if each.needs_server_probe):
+        settings = agent.settings(caller.env)
         project = settings.project(caller.worktree) if caller.worktree else None
         for listing in dict.fromkeys([settings.servers(), settings.servers(project)]):
-            for server in _listed(caller, agent, listing, project):
-                found[agent, server.name] = server
+            for server in _listed(settings, listing, project):
+                found[agent.name, server.name] = server
     return list(found.values())
 
 
-def _listed(
-    caller: Caller, agent: str, listing: ServerList, project: Path | None
-) -> Iterator[Server]:
+def _listed(settings: AgentSettings, listing: ServerList, project: Path | None) -> Iterator[Server]:
     from jouet.context.actions import toggle_setting
 
-    path, settings = listing.path, agents.get(agent).settings(caller.env)
+    agent, path = settings.name, listing.path
     try:
         entries = dig(toggle_setting.parse(files.read_text(path), path), *listing.keys)
     except FileNotFoundError:
@@ -65,7 +63,7 @@ def _listed(
             yield Server(agent, name, path, problem="it isn't started by a command")
             continue
         try:
-            launch = settings.launch(entry, caller.env)
+            launch = settings.launch(entry, settings.env)
         except ValueError as error:
             yield Server(agent, name, path, problem=f"its settings are wrong: {error}")
         else:

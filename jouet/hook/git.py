@@ -8,16 +8,12 @@ HOOKS = ("post-checkout", "post-commit", "post-merge", "post-rewrite", "pre-push
 NOTICE_SECONDS = 2  # The longest that a checkout waits for its line.
 
 
-def argv(hook: str) -> list[str]:
-    return ["/bin/sh", SCRIPT, sys.executable, hook]
-
-
 def main(args: list[str]) -> None:
     """`jouet hook git HOOK [ARGS]`. Even when misused it exits 0, or a push would fail."""
     if not args or args[0] not in HOOKS:
         sys.stderr.write(f"jouet: name one of git's hooks: {', '.join(HOOKS)}\n")
         sys.exit(0)
-    os.execv("/bin/sh", [*argv(args[0]), *args[1:]])
+    os.execv("/bin/sh", ["/bin/sh", SCRIPT, sys.executable, *args])
 
 
 def answer(hook: str) -> None:

@@ -36,11 +36,14 @@ class Unguarded(NamedTuple):
     last_call: float
 
 
-def latest(
+def latest_unguarded(
     caller: Caller, agent: str, installed_at: float, project: Path | None
 ) -> Unguarded | None:
-    """Of the last day, or else since the hooks last fired. A later hook in its folder clears it."""
-    if agent not in agents.transcript_readers():
+    """Find a session that made calls without our hooks, in the last day or since they last fired.
+
+    A later hook in its folder clears it.
+    """
+    if not (reader := agents.get(agent).transcripts):
         return None
     now, fired = caller.clock(), hook_log.last_fired(caller.places, agent) or 0
     since = max(
@@ -54,16 +57,16 @@ def latest(
         covered = max(since, heard + SLACK_SECONDS)
         if session.modified > covered and read < MOST_READ:
             read += 1
-            if (last_call := _last_call(agent, session)) > covered:
+            if (last_call := _last_call(reader, session)) > covered:
                 return Unguarded(header, last_call)
     return None
 
 
-def _last_call(agent: str, session: catalog.Listed) -> float:
+def _last_call(reader: agents.Reader, session: catalog.Listed) -> float:
     """Where calls have no time of their own, that of the prompt before them stands in."""
     prompted, last = session.header.started or 0.0, 0.0
     with suppress(Precondition, OSError):
-        for step in agents.transcript_readers()[agent].steps(Lines(session.path), session.header):
+        for step in reader.steps(Lines(session.path), session.header):
             if isinstance(step, Prompt):
                 prompted = step.at or prompted
             elif isinstance(step, ToolCall) and step.tool != "other":  # Some others fire no hook.
@@ -102,20 +105,16 @@ class Checkup:
         name, caller, since = self.agent.name, self.caller, self._installed_at()
         # A project's hooks say nothing of sessions elsewhere.
         project = None if None in self.installs or not self.worktree else self.worktree.root
-        if not (session := latest(caller, name, since, project)):
+        if not (session := latest_unguarded(caller, name, since, project)):
             return None
         folder = Path(session.header.cwd or caller.cwd)
         there = Checkup(caller.at(folder), self.agent)
         known = [*launcher_problems(caller), *there.problems()]
+        why, fix = self.agent.about.other_causes, self.agent.about.program
         if cause := next((one for one in known if one.code in STOP_HOOKS), None):
             why, fix = cause.message, cause.fix
         elif 0 < (session.header.started or 0) < since:
-            why, fix = (
-                "it began before the hooks were installed, so restart it",
-                self.agent.about.program,
-            )
-        else:
-            why, fix = self.agent.about.other_causes, self.agent.about.program
+            why = "it began before the hooks were installed, so restart it"
         when = ago(caller.clock() - session.last_call)
         message = f"no hook fired for a session in {folder}, whose last call was {when}; {why}"
         return self._problem("not_firing", message, fix)
@@ -136,7 +135,7 @@ class Checkup:
         # A team's hooks for an agent that this user doesn't have are nobody's problem.
         if not self.agent.found():
             return
-        if not self.installs:
+        if self.agent.about.hooks and not self.installs:
             yield self._problem("not_installed", "the hooks are not installed", self._setup(None))
             return
         if len(self.installs) > 1:

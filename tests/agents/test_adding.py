@@ -2,6 +2,7 @@
 
 import ast
 import json
+import os
 import re
 import shutil
 import sys
@@ -9,6 +10,8 @@ import sys
 import pytest
 
 from jouet import agents
+from jouet.base.caller import Caller
+from jouet.setup.checkup import Checkup
 from tests.support.hooks import NO_WORKER
 from tests.support.sandbox import PROJECT, run
 
@@ -87,3 +90,10 @@ def test_no_module_outside_agents_names_an_agents_files_or_variables():
 
     assert own / "claude/settings.py" in named  # So the search does find such names.
     assert [path for path in named if not path.is_relative_to(own)] == []
+
+
+def test_an_agent_without_hooks_is_not_said_to_lack_them(repo):
+    settings = agents.Agent("plain", "Plain", "plain", ".plain").settings(os.environ)
+    settings.folder.mkdir()
+
+    assert list(Checkup(Caller(repo.path, os.environ, 0), settings).problems()) == []

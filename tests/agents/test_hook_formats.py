@@ -11,6 +11,10 @@ from jouet import agents
 from jouet.agents.events import KINDS, Event, Reply
 from tests.support.sandbox import run
 
+SHELL_TOOLS = {
+    agent.name: next(name for name, tool in agent.tools.items() if tool == "shell")
+    for agent in agents.every()
+}
 FIELDS = """session_id conversation_id cwd transcript_path workspace_roots prompt source tool_use_id
     tool_response tool_output error duration duration_ms command file_path dir_path llmContent
     working_directory returnDisplay exitCode""".split()  # noqa: SIM905
@@ -32,8 +36,7 @@ def answer(agent, kind, reply):
 
 
 def shell_call(agent, **more):
-    name = next(name for name, tool in agents.get(agent).tools.items() if tool == "shell")
-    call = {"tool_name": name, "tool_input": {"command": "make"}}
+    call = {"tool_name": SHELL_TOOLS[agent], "tool_input": {"command": "make"}}
     return {"session_id": "s1", "cwd": "/repo", **call, **more}
 
 
@@ -186,3 +189,10 @@ def test_replies_add_up_until_one_denies():
         ask="sure?", context="a\n\nc", notice="b", input={"command": "y", "timeout": 1}, output=""
     )
     assert first.merge(Reply(deny="no")).merge(later) == Reply(deny="no")
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_calls_input_cannot_move_it_where_the_agent_has_no_field_for_that(agent):
+    call = shell_call(agent, tool_input={"command": "make", "": "/tmp", "dir_path": "/tmp"})
+
+    assert hook_format(agent).read("pre-tool", call).cwd == "/repo"

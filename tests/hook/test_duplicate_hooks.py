@@ -7,7 +7,7 @@ import pytest
 
 from jouet import agents
 from jouet.hook.respond import PORTABLE, respond
-from tests.agents.test_dialects import SHELL_TOOLS
+from tests.agents.test_hook_formats import SHELL_TOOLS
 
 
 def denies(repo, agent, *how):

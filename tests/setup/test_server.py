@@ -3,12 +3,13 @@ import os
 
 import pytest
 
-from jouet.agents import names
+from jouet import agents
 from jouet.base.caller import Caller
 from jouet.setup.doctor import examine
 from jouet.setup.hooks import plan_install, plan_uninstall
 from tests.setup.homes import LAUNCHER, load, save, tree
 
+NAMES = agents.names()
 THEIRS = {"command": "npx", "args": ["other"]}
 LISTS = {
     ".claude.json": json.dumps({"mcpServers": {"other": THEIRS}, "projects": {}}, indent=2),
@@ -23,14 +24,14 @@ def caller(repo):
     return Caller(repo.path, os.environ, 0)
 
 
-def set_up(caller, names=None, project=False, **options):
+def set_up(caller, names=NAMES, project=False, **options):
     plan = plan_install(caller, names, project=project, **options)
     plan.apply(plan.changes)
     return plan
 
 
 def take_out(caller, project=False):
-    plan = plan_uninstall(caller, names(), project=project)
+    plan = plan_uninstall(caller, NAMES, project=project)
     plan.apply(plan.changes)
 
 
@@ -72,7 +73,7 @@ def test_a_projects_server_is_private_or_portable(home, repo, caller):
 
 def test_the_server_can_be_left_out_and_added_later(home, jouet, caller):
     before = tree(home)
-    jouet("setup", *names(), "--no-mcp", "--yes")
+    jouet("setup", *NAMES, "--no-mcp", "--yes")
     assert "MCP server: not registered in claude, codex" in jouet("doctor").out
 
     assert {change.summary for change in set_up(caller).changes} == {"add the MCP server"}

@@ -52,9 +52,8 @@ class Disk:
 
     def _files(self, agent: str, cwd: str | None) -> dict[Path, int]:
         """The instruction files, with their characters. Without a folder, only the user's."""
-        paths = context_parts.instruction_files(
-            agents.context_of(agent), self.caller.env, _folder(cwd)
-        )
+        loader = agents.context_of(agent)
+        paths = context_parts.instruction_files(loader, self.caller.env, _folder(cwd))
         for path in paths:
             self.consulted(path)
         return {path: len(context_parts.text_of(path)) for path in paths}
