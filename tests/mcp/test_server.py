@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+import sys
 
 import anyio
 import pytest
@@ -9,7 +10,6 @@ from mcp import Client, MCPError, types
 from jouet.base.caller import Caller
 from jouet.cli.failures import TOOL_OF, classify
 from jouet.mcp.server import build
-from jouet.setup.mcp_server import THIS_INSTALL
 from tests.support.sandbox import run
 
 MAX_DEFINITIONS = 3000  # Characters, which is under 1,000 tokens.
@@ -24,7 +24,9 @@ def test_a_session_on_the_wire(repo, call):
     repo.write({"jouet.py": "raise SystemExit('the repository shadows jouet')"})
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     options = {"cwd": repo.path, "text": True, "start_new_session": True}
-    with subprocess.Popen(THIS_INSTALL, **options, **pipes) as server:
+    with subprocess.Popen(
+        [sys.executable, "-EP", "-m", "jouet", "mcp"], **options, **pipes
+    ) as server:
 
         def send(**message):
             print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
