@@ -179,7 +179,7 @@ class Agent(Description):
 def get(name: str) -> Agent:
     if name not in described():
         raise ValueError(f"the agent must be one of {', '.join(names())}")
-    return Agent(*describe(name))
+    return Agent(name, vars(describe(name)))
 
 
 def find(name: str) -> Agent | None:

@@ -32,7 +32,9 @@ class Hook(NamedTuple):
     matcher: str | None = None
 
 
-class Description(NamedTuple):
+class Description:
+    """This is a plain class, because a tuple with so many fields costs each hook a millisecond."""
+
     name: str
     """The name of its folder in `hooks/`, which is also its name on jouet's command line."""
     title: str
@@ -99,7 +101,7 @@ class Description(NamedTuple):
     # What its hooks are sent, and what they can do.
     hook_format: str = "common"
     """One of the cases in `Agent.format`."""
-    tools: dict[str, Tool] = {}  # noqa: RUF012  (it is never changed)
+    tools: Mapping[str, Tool] = {}
     """The kind of each of its shell, read and edit tools."""
     mcp_prefix: str = "mcp__"
     call_folder_field: str | None = None
@@ -114,6 +116,11 @@ class Description(NamedTuple):
     """A hook can change a call's input without also approving the call."""
     replaces_output: bool = False
     """A hook can change a call's output without making the call look failed."""
+
+    def __init__(self, name: str, fields: Mapping[str, Any]) -> None:
+        if unknown := fields.keys() - Description.__annotations__.keys():
+            raise ValueError(f"{data_file(name)} has an unknown field: {min(unknown)}")
+        vars(self).update(fields, name=name)
 
     @property
     def programs(self) -> list[str]:
@@ -157,8 +164,7 @@ def described() -> tuple[str, ...]:
 def describe(name: str) -> Description:
     with open(data_file(name), "rb") as file:
         fields = json.load(file)
-    hooks = [Hook(**row) for row in fields.pop("hooks", ())]
-    return Description(name, hooks=hooks, **fields)
+    return Description(name, fields | {"hooks": [Hook(**row) for row in fields.get("hooks", ())]})
 
 
 def _arguments(programs: Sequence[str], pid: int) -> Sequence[str]:

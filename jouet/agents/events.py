@@ -1,7 +1,5 @@
 """Describe a hook's event and jouet's reply, in terms that fit every agent."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import Literal, NamedTuple, get_args
 
@@ -78,7 +76,7 @@ class Reply(NamedTuple):
         """Return why the call must not run. Where nobody can be asked, a question denies."""
         return self.deny or (None if event.can_ask else self.ask)
 
-    def merge(self, later: Reply) -> Reply:
+    def merge(self, later: "Reply") -> "Reply":
         """Combine two replies. A denial stands alone, texts add up, and a later change wins."""
         if self.deny or later.deny:
             return self if self.deny else later

@@ -25,7 +25,7 @@ def known() -> dict[str, Tool]:
     """The kind of each name that stands for a kind, or for an agent's shell, read or edit tool."""
     found: dict[str, Tool] = {kind: kind for kind in KINDS}
     for agent in agents.every():
-        found |= agent.tools
+        found.update(agent.tools)
     return found
 
 

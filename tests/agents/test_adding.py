@@ -93,7 +93,12 @@ def test_no_module_outside_agents_names_an_agents_files_or_variables():
 
 
 def test_an_agent_without_hooks_is_not_said_to_lack_them(repo):
-    settings = agents.Agent("plain", "Plain", "plain", ".plain").settings(os.environ)
+    settings = agents.Agent("plain", FIFTH | {"hooks": []}).settings(os.environ)
     settings.folder.mkdir()
 
     assert list(Checkup(Caller(repo.path, os.environ, 0), settings).problems()) == []
+
+
+def test_a_misspelt_field_is_named():
+    with pytest.raises(ValueError, match="unknown field: hook_file"):
+        agents.Agent("fifth", FIFTH | {"hook_file": "hooks.json"})

@@ -40,7 +40,8 @@ def folder_named(slug: str, below: str = "/") -> str | None:
     return None
 
 
-KINDS: dict[str, Tool] = describe("cursor").tools | {
+KINDS: dict[str, Tool] = {
+    **describe("cursor").tools,
     "run_terminal_cmd": "shell",
     "ReadFile": "read",
     "CallMcpTool": "mcp",
