@@ -46,12 +46,6 @@ def consider_review_if_small(caller: Caller, transcript: Path) -> bool:
     return False
 
 
-def any_memory(caller: Caller) -> bool:
-    from jouet.wind.memories import listing
-
-    return listing.any_memory(caller.env)
-
-
 def learn(caller: Caller, ended: Path | None = None) -> None:
     """Queue the session that has `ended`, or else all that is due. Then serve the queue if allowed.
 

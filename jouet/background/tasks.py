@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from jouet import agents
 from jouet.background import steps
 from jouet.base import settings
 from jouet.base.caller import Caller
@@ -92,7 +93,7 @@ TASKS = {
         switches=(settings.WIND, settings.WIND_MEMORIES),
         every=DAY,
         stamp=in_state("wind-memories.turn"),
-        has_work=steps.any_memory,
+        has_work=lambda caller: agents.any_memory(caller.env),
     ),
     "share": Task(
         "jouet.wind.share.ready:ideas",

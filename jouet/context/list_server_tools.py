@@ -12,7 +12,7 @@ import msgspec
 from mcp import Client, StdioServerParameters, stdio_client, types
 from mcp.client.stdio import DEFAULT_INHERITED_ENV_VARS
 
-from jouet.agents.launching import Launch
+from jouet.agents.settings import Launch
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 

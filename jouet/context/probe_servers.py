@@ -15,8 +15,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet.agents.launching import UNRECORDED, Launch, launcher
-from jouet.agents.wiring import ServerList, wiring
+from jouet import agents
+from jouet.agents.settings import AgentSettings, Launch, ServerList
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.documents import Json, dig
@@ -46,12 +46,12 @@ class Server:
 def configured(caller: Caller) -> list[Server]:
     """The user's servers and this repository's, which win over those of the same name."""
     found = {}
-    for agent in UNRECORDED:
-        settings = wiring(agent, caller.env)
+    for agent in (each for each in agents.every() if each.needs_server_probe):
+        settings = agent.settings(caller.env)
         project = settings.project(caller.worktree) if caller.worktree else None
         for listing in dict.fromkeys([settings.servers(), settings.servers(project)]):
-            for server in _listed(caller, agent, listing, project):
-                found[agent, server.name] = server
+            for server in _listed(settings, listing, project):
+                found[agent.name, server.name] = server
     return list(found.values())
 
 
@@ -65,10 +65,8 @@ def read_settings(path: Path) -> Json:
     return dict(JsonText(text, path, comments=True).data) if text.strip() else {}
 
 
-def _listed(
-    caller: Caller, agent: str, listing: ServerList, project: Path | None
-) -> Iterator[Server]:
-    path = listing.path
+def _listed(settings: AgentSettings, listing: ServerList, project: Path | None) -> Iterator[Server]:
+    agent, path = settings.name, listing.path
     try:
         entries = dig(read_settings(path), *listing.keys)
     except FileNotFoundError:
@@ -82,16 +80,16 @@ def _listed(
             yield Server(agent, name, path, problem="it isn't started by a command")
             continue
         try:
-            launch = launcher(agent, caller.env)(entry)
+            launch = settings.launch(entry, settings.env)
         except ValueError as error:
             yield Server(agent, name, path, problem=f"its settings are wrong: {error}")
         else:
-            yield Server(agent, name, path, project, *_described(agent, entry), launch)
+            yield Server(agent, name, path, project, *_described(settings, entry), launch)
 
 
-def _described(agent: str, entry: Json) -> tuple[str, str]:
+def _described(own: AgentSettings, entry: Json) -> tuple[str, str]:
     """Its command and its key, from the settings as written, with no variable filled in."""
-    written = launcher(agent, {})(entry)
+    written = own.launch(entry, {})
     command = shlex.join(redact_argv(written.argv))
     for value in written.env.values():
         if len(value) >= SHORTEST_SECRET and not value.startswith(("/", "$")):

@@ -1,4 +1,4 @@
-"""Git's hooks. Each enters by `git.sh`, which runs this module only if there may be work."""
+"""Answer git's hooks. Each enters by `git.sh`, which runs this module only if there may be work."""
 
 import os
 import sys
@@ -8,16 +8,12 @@ HOOKS = ("post-checkout", "post-commit", "post-merge", "post-rewrite", "pre-push
 NOTICE_SECONDS = 2  # The longest that a checkout waits for its line.
 
 
-def argv(hook: str) -> list[str]:
-    return ["/bin/sh", SCRIPT, sys.executable, hook]
-
-
 def main(args: list[str]) -> None:
     """`jouet hook git HOOK [ARGS]`. Even when misused it exits 0, or a push would fail."""
     if not args or args[0] not in HOOKS:
         sys.stderr.write(f"jouet: name one of git's hooks: {', '.join(HOOKS)}\n")
         sys.exit(0)
-    os.execv("/bin/sh", [*argv(args[0]), *args[1:]])
+    os.execv("/bin/sh", ["/bin/sh", SCRIPT, sys.executable, *args])
 
 
 def answer(hook: str) -> None:
@@ -39,9 +35,9 @@ def answer(hook: str) -> None:
         if not (caller.worktree and caller.settings[ENABLED]):
             return
         if hook == "post-checkout":
-            from jouet.hook.branch_notice import notice
+            from jouet.handoff.session_start import branch_notice
 
-            sys.stdout.write(notice(caller))
+            sys.stdout.write(branch_notice(caller))
         elif hook == "pre-push":
             from jouet.background import runner
             from jouet.sync import opted_in_dir

@@ -10,7 +10,6 @@ from msgspec import Raw, Struct
 
 from jouet import agents
 from jouet.agents.transcript import Request, Tokens
-from jouet.agents.wiring import wiring
 from jouet.base.caller import Caller
 from jouet.sessions import catalog, costs, store
 from jouet.sessions.costs import Category, Charge, Pattern
@@ -146,5 +145,5 @@ def run(
 
 def folders(caller: Caller) -> list[Path]:
     """Where transcripts are looked for."""
-    theirs = [wiring(name, caller.env).folder for name in agents.NAMES]
+    theirs = [agent.folder(caller.env) for agent in agents.every()]
     return [*theirs, caller.places.state]

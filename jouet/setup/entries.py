@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from jouet.agents.wiring import Handler, Wiring
+from jouet.agents.settings import AgentSettings, Handler
 from jouet.base.documents import Json
 from jouet.edits.json_text import BLANK, JsonSettings
 from jouet.setup.created_files import Marks
@@ -14,9 +14,9 @@ Wanted = dict[str, Json]
 
 
 class Entries:
-    def __init__(self, agent: Wiring, path: Path, text: str, marks: Marks) -> None:
+    def __init__(self, agent: AgentSettings, path: Path, text: str, marks: Marks) -> None:
         self.agent, self.path, self.original, self.marks = agent, path, text, marks
-        self.json = JsonSettings(text, path, marks.padding, comments=agent.allows_comments)
+        self.json = JsonSettings(text, path, marks.padding, comments=agent.about.allows_comments)
 
     def handlers(self) -> list[Handler]:
         return self.agent.handlers(self.json.data)
@@ -30,7 +30,7 @@ class Entries:
             self._forget()
             self.marks.shared = bool(self.handlers())
             self.marks.blank = None if self.original.strip(BLANK) else self.original
-        for name, value in self.agent.required.items():
+        for name, value in self.agent.about.required_fields.items():
             if name not in self.json.data:
                 self.json.set((name,), value)
                 self.marks.added.append(name)

@@ -1,4 +1,4 @@
-"""Implement `jouet notes behavior`."""
+"""Implement `jouet notes behavior`, and `jouet notes touched`."""
 
 from __future__ import annotations
 
@@ -11,9 +11,10 @@ from typer import Argument, Option
 from jouet.base import files
 from jouet.base.text import count, printable
 from jouet.cli import here, output, queued_work
-from jouet.cli.output import Table, show
+from jouet.cli.output import Table, show, warn
 from jouet.notes import adding
 from jouet.notes.learning.behaviors import drafting, listing, writing
+from jouet.notes.learning.touched import render, touched_notes
 from jouet.notes.record import Note
 
 app = output.group()
@@ -133,3 +134,20 @@ def _candidates(found: listing.Candidates) -> Iterator[str]:
         if found.more_rules:
             yield f"{found.more_rules} more: `jouet notes list --kind rule`"
         yield ""
+
+
+def touched(
+    range: Annotated[
+        str | None,
+        Argument(
+            help="A..B, A...B, or a commit to compare with the worktree."
+            " By default, all since this branch left the default one."
+        ),
+    ] = None,
+    strict: Annotated[bool, Option("--strict", help="Exit 1 if a fixed one is touched.")] = False,
+) -> None:
+    """List the behaviors and rules that rest on code which a change alters."""
+    report = touched_notes(here.checkout(), range)
+    warn(*report.damaged)
+    failed = strict and any(note.fixed for note in report.notes)
+    show(report, render(report), exit_code=int(failed), keep="notes")

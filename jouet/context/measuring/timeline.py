@@ -11,6 +11,7 @@ from sys import intern
 
 from msgspec import Struct
 
+from jouet import agents
 from jouet.agents import context_parts
 from jouet.agents.context_parts import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
 from jouet.agents.transcript import Compaction, Header, Request, ToolCall
@@ -101,7 +102,7 @@ class PromptFacts:
     """What a transcript's records say of the prompts, collected while its steps are read."""
 
     def __init__(self, header: Header) -> None:
-        self.loader = context_parts.loader(header.harness)
+        self.loader = agents.context_of(header.harness)
         self.finder = self.loader.Facts(header) if self.loader else None
         self.found: list[context_parts.Fact] = []
         self.cached_for_an_hour: dict[str, int] = {}

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from jouet.agents import wiring
+from jouet import agents
 from jouet.base import settings
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
@@ -28,7 +28,7 @@ __all__ = ["Action", "Kind", "Row", "Survey", "find", "kept", "survey"]
 
 
 DAY = 86400
-INSTRUCTION_FILES = sorted({kind.instructions for kind in wiring.kinds()})
+INSTRUCTION_FILES = sorted({agent.instructions for agent in agents.every()})
 
 
 def survey(

@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from zlib import crc32
 
+from jouet import agents
 from jouet.base.caller import Caller
 from jouet.base.locks import Busy, locked
 
@@ -24,9 +25,7 @@ def tell(caller: Caller, agent: str | None = None) -> str | None:
     """
     if not (_is_due(caller) and _is_ready(caller)):
         return None
-    from jouet.agents.attendance import is_unattended
-
-    unattended = agent and is_unattended(agent, caller.env, caller.pid)
+    unattended = agent and agents.get(agent).is_unattended(caller.env, caller.pid)
     return None if unattended else _take(caller, prepared(caller))
 
 

@@ -7,10 +7,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from jouet import agents, ledger
 from jouet.base import files
@@ -103,11 +103,12 @@ def _read(
     caller: Caller, harnesses: Collection[str] | None, wanted: Callable[[Path | None], bool]
 ) -> Listing:
     listing = Listing([], [])
-    for harness, keeper in keepers().items():
-        if harnesses is not None and harness not in harnesses:
+    for agent in agents.every():
+        if harnesses is not None and agent.name not in harnesses:
             continue
-        place = cache(keeper.project)
-        for path, folder in sorted(keeper.files(caller.env)):
+        settings = agent.settings(caller.env)
+        place = cache(settings.memory_project)
+        for path, folder in sorted(settings.memory_files()):
             found = folder and place(folder)
             project = project_at(found) if found else folder
             if not (wanted(project) and os.path.isfile(path)):
@@ -128,19 +129,3 @@ def _memory(path: Path, project: Path | None) -> Memory:
     if not name or name[0] in "[{":  # In YAML that starts a list or a table.
         name = unicode(path.stem if project else path.name)
     return Memory(path, name, fields.get("description", ""), text, project)
-
-
-class Keeper(Protocol):
-    def files(self, env: Mapping[str, str]) -> Iterator[tuple[Path, Path | None]]:
-        """Where memories may be, each with the agent's folder for its project, if it has one."""
-
-    def project(self, folder: Path) -> Path | None:
-        """The directory that such a folder stands for, if that can be told."""
-
-
-def keepers() -> dict[str, Keeper]:
-    return {name: agents.part(name, "memories") for name in agents.having("memories")}
-
-
-def any_memory(env: Mapping[str, str]) -> bool:
-    return any(os.path.isfile(path) for each in keepers().values() for path, _ in each.files(env))

@@ -72,7 +72,7 @@ def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
         if not folder.is_dir():
             raise NotFound(f"{folder} is not a folder")
     # Only where each turn's folder is recorded can a session be shown to be about one project.
-    able = [name for name, reader in agents.readers().items() if hasattr(reader, "turn_folder")]
+    able = [agent.name for agent in agents.every() if agent.turn_folder]
     found = [each for harness in able for each in catalog.find(caller, harness=harness)]
     seen = set()
     for each in sorted(found, key=lambda each: -each.modified):
@@ -106,9 +106,10 @@ class Inspector:
     def _inspect(self, version: Version) -> Obstacle | None:
         transcript, turns = Path(version.transcript), set[str | None]()
         reader, header = reading.identify(transcript)
-        if not hasattr(reader, "turn_folder"):
+        agent = agents.find(header.harness)
+        if not (agent and (folder_of := agent.turn_folder)):
             return "unavailable"
-        folder_of, most = reader.turn_folder, min(SESSION_BYTES, self._allowance)
+        most = min(SESSION_BYTES, self._allowance)
         lines = Lines(transcript, lambda _, record: turns.add(folder_of(record)), most)
         try:
             session = reading.gather(reader, header, lines, texts=False)
