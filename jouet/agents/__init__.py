@@ -124,17 +124,17 @@ class Agent(Description):
         """What it puts into its prompts."""
         match self.name:
             case "claude":
-                import jouet.agents.claude.load
+                import jouet.agents.claude.prompt_parts
 
-                return jouet.agents.claude.load
+                return jouet.agents.claude.prompt_parts
             case "codex":
-                import jouet.agents.codex.load
+                import jouet.agents.codex.prompt_parts
 
-                return jouet.agents.codex.load
+                return jouet.agents.codex.prompt_parts
             case "gemini":
-                import jouet.agents.gemini.load
+                import jouet.agents.gemini.prompt_parts
 
-                return jouet.agents.gemini.load
+                return jouet.agents.gemini.prompt_parts
         return None
 
     @property

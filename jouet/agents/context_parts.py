@@ -1,6 +1,6 @@
 """Describe what an agent puts into its prompts, in terms that fit every agent.
 
-Each agent's `load` module tells what a record of its transcript adds to the prompt, and knows where
+Each agent's `prompt_parts` module tells what a record of its transcript adds to the prompt, and knows where
 on the disk the agent finds instruction files and skills.
 """
 

@@ -35,7 +35,7 @@ from jouet.edits.changes import (
 )
 
 if TYPE_CHECKING:
-    from jouet.context.row import Action, Row
+    from jouet.context.waste import Action, Row
 
 SETTINGS_KEPT = 32
 

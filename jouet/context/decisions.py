@@ -19,7 +19,7 @@ from jouet.base.records import Moment, Record, redacted
 from jouet.base.text import some
 
 if TYPE_CHECKING:
-    from jouet.context.row import Row
+    from jouet.context.waste import Row
 
 DISMISSED_FOR = timedelta(days=30)
 PATIENCE_SECONDS = 10

@@ -26,7 +26,7 @@ from jouet.base.text import code, count, shorten
 from jouet.context import actions, decisions, shortening
 from jouet.context.actions import Preview
 from jouet.context.decisions import VERBS, Decision
-from jouet.context.row import Row
+from jouet.context.waste import Row
 from jouet.edits import instruction_sections
 from jouet.edits.changes import Edit
 from jouet.github import posting, remotes

@@ -21,7 +21,7 @@ from jouet.llm import prompts, replies
 from jouet.llm.queue import Item, Queue
 
 if TYPE_CHECKING:
-    from jouet.context.row import Row
+    from jouet.context.waste import Row
 
 # What a shorter section must keep, as far as a program can tell. The user reads the rest.
 

@@ -12,86 +12,86 @@ from jouet.base.errors import NotFound
 from jouet.base.places import LATEST_HANDOFF
 from jouet.base.settings import HANDOFF_AUTO
 from jouet.hook import checks, guard, notes
-from jouet.hook.invocation import Visit
+from jouet.hook.invocation import Invocation
 from jouet.store import refs
 
 
-def primer(visit: Visit) -> Reply | None:
-    if visit.event.source in ("resume", "fork"):  # The model still has it.
+def primer(invocation: Invocation) -> Reply | None:
+    if invocation.event.source in ("resume", "fork"):  # The model still has it.
         return None
     return Reply(context=Path(__file__).with_name("primer.md").read_text("utf-8").strip())
 
 
-def record_hand_edits(visit: Visit) -> None:
+def record_hand_edits(invocation: Invocation) -> None:
     from jouet.store.config_repo import ConfigRepo
 
-    ConfigRepo(visit.caller).record_hand_edits()
+    ConfigRepo(invocation.caller).record_hand_edits()
 
 
-def tell_the_user(visit: Visit) -> Reply | None:
+def tell_the_user(invocation: Invocation) -> Reply | None:
     from jouet.hook import notices
 
-    return notices.tell(visit)
+    return notices.tell(invocation)
 
 
-def refresh_setup(visit: Visit) -> None:
+def refresh_setup(invocation: Invocation) -> None:
     from jouet.setup import refresh
 
-    refresh.if_due(visit.caller, visit.agent)
+    refresh.if_due(invocation.caller, invocation.agent)
 
 
-def take_in_snapshots(visit: Visit) -> None:
+def take_in_snapshots(invocation: Invocation) -> None:
     from jouet.store import private_store
 
-    private_store.take_in_snapshots(visit.caller)
+    private_store.take_in_snapshots(invocation.caller)
 
 
-def start_background_tasks(visit: Visit) -> None:
+def start_background_tasks(invocation: Invocation) -> None:
     from jouet.background import runner
 
-    runner.start_due(visit.caller, visit.event.kind, visit.event.transcript)
+    runner.start_due(invocation.caller, invocation.event.kind, invocation.event.transcript)
 
 
-def suggest(visit: Visit) -> Reply | None:
+def suggest(invocation: Invocation) -> Reply | None:
     from jouet.hook import suggestions
 
-    return suggestions.offer(visit)
+    return suggestions.offer(invocation)
 
 
-def report_learning(visit: Visit) -> Reply | None:
+def report_learning(invocation: Invocation) -> Reply | None:
     from jouet.notes.learning import background
 
-    if background.is_on(visit.caller) and agents.get(visit.agent).shows_notices:
-        return Reply(notice=background.report(visit.caller))
+    if background.is_on(invocation.caller) and agents.get(invocation.agent).shows_notices:
+        return Reply(notice=background.report(invocation.caller))
     return None
 
 
-def forget_old_sessions(visit: Visit) -> None:
+def forget_old_sessions(invocation: Invocation) -> None:
     from jouet.hook import notices
 
-    hook_log.forget_old_sessions(visit.caller)
-    notices.drop_old(visit.caller)
+    hook_log.forget_old_sessions(invocation.caller)
+    notices.drop_old(invocation.caller)
 
 
-def outcomes(visit: Visit) -> None:
-    call, ended = visit.event.call, visit.event.outcomes
+def outcomes(invocation: Invocation) -> None:
+    call, ended = invocation.event.call, invocation.event.outcomes
     if call and call.tool == "shell" and not any(o.call_id == call.id for o in ended):
         ended += (Outcome(call.id),)
     for outcome in ended:
-        visit.record(ledger.result(outcome.call_id or visit.call_key, outcome))
+        invocation.record(ledger.result(outcome.call_id or invocation.call_key, outcome))
 
 
-def leave_handoff(visit: Visit) -> None:
-    caller = visit.caller
+def leave_handoff(invocation: Invocation) -> None:
+    caller = invocation.caller
     if caller.worktree and caller.settings[HANDOFF_AUTO]:
         from jouet.handoff.write import hand_off_unasked
         from jouet.store.checkout import Checkout
 
-        hand_off_unasked(Checkout.of(caller), visit.event.session)
+        hand_off_unasked(Checkout.of(caller), invocation.event.session)
 
 
-def report_handoff(visit: Visit) -> Reply | None:
-    worktree = visit.caller.worktree
+def report_handoff(invocation: Invocation) -> Reply | None:
+    worktree = invocation.caller.worktree
     if worktree is None:
         return None
     # A handoff that came by sync, or from a worktree that is gone, is in the ref alone.
@@ -101,7 +101,7 @@ def report_handoff(visit: Visit) -> Reply | None:
     from jouet.handoff.session_start import briefing
     from jouet.store.checkout import Checkout
 
-    checkout = Checkout.of(visit.caller)
+    checkout = Checkout.of(invocation.caller)
     try:
         report = pick_up(checkout, ask_entire=False)
     except NotFound:
@@ -109,7 +109,7 @@ def report_handoff(visit: Visit) -> Reply | None:
     return Reply(context=briefing(report, checkout.now()))
 
 
-HANDLERS: dict[Kind, tuple[Callable[[Visit], Reply | None], ...]] = {
+HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
     "session-start": (
         primer,
         notes.forget,

@@ -12,7 +12,7 @@ from jouet.base.settings import HOOKS_LEDGER
 from jouet.shell.model import Line
 
 
-class Visit:
+class Invocation:
     def __init__(self, caller: Caller, agent: str, event: Event) -> None:
         self.caller = caller
         self.agent = agent

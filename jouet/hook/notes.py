@@ -10,25 +10,25 @@ from jouet import agents
 from jouet.agents.events import Reply
 from jouet.base.caller import Caller
 from jouet.base.settings import NOTES, NOTES_ON_EDIT
-from jouet.hook.invocation import Visit
+from jouet.hook.invocation import Invocation
 from jouet.notes import served_in_session
 
 
-def at_prompt(visit: Visit) -> Reply | None:
-    event = visit.event
-    if not (event.prompt and _may_have_notes(visit.caller)):
+def at_prompt(invocation: Invocation) -> Reply | None:
+    event = invocation.event
+    if not (event.prompt and _may_have_notes(invocation.caller)):
         return None
     from jouet.notes import serving
     from jouet.notes.answer import render
 
-    answer = serving.orient(visit.caller, event.prompt, session=event.session, via="prompt")
-    _finish_index(visit.caller)
+    answer = serving.orient(invocation.caller, event.prompt, session=event.session, via="prompt")
+    _finish_index(invocation.caller)
     return Reply(context=render(answer))
 
 
-def before_edit(visit: Visit) -> Reply | None:
+def before_edit(invocation: Invocation) -> Reply | None:
     """Judged now even if it must be said later, since the edit may make the rules stale."""
-    caller, paths = _edited(visit)
+    caller, paths = _edited(invocation)
     if not paths:
         return None
     if not (caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
@@ -37,35 +37,37 @@ def before_edit(visit: Visit) -> Reply | None:
 
     found = serving.rules_on(caller, paths)
     _finish_index(caller)
-    if agents.get(visit.agent).warns_before_a_call:
-        return Reply(context=answer.render(serving.at_edit(caller, found, visit.event.session)))
-    serving.hold(found, _held(visit))
+    if agents.get(invocation.agent).warns_before_a_call:
+        return Reply(
+            context=answer.render(serving.at_edit(caller, found, invocation.event.session))
+        )
+    serving.hold(found, _held(invocation))
     return None
 
 
-def after_edit(visit: Visit) -> Reply | None:
+def after_edit(invocation: Invocation) -> Reply | None:
     """Only now do held notes count as told, because a call that the user refuses never ends."""
-    if agents.get(visit.agent).warns_before_a_call:
+    if agents.get(invocation.agent).warns_before_a_call:
         return None
-    caller, paths = _edited(visit)
-    if not (paths and (held := _held(visit)).exists()):
+    caller, paths = _edited(invocation)
+    if not (paths and (held := _held(invocation)).exists()):
         return None
     from jouet.notes import serving
     from jouet.notes.answer import render
 
-    visit.removals.append(str(held))
-    answer = serving.at_edit(caller, serving.held(held), visit.event.session)
+    invocation.removals.append(str(held))
+    answer = serving.at_edit(caller, serving.held(held), invocation.event.session)
     return Reply(context=render(answer))
 
 
-def forget(visit: Visit) -> None:
+def forget(invocation: Invocation) -> None:
     """The model is about to lose, or has lost, what it was told."""
-    if visit.event.kind == "pre-compact" or visit.event.source in ("compact", "clear"):
-        served_in_session.forget(visit.caller, visit.event.session)
+    if invocation.event.kind == "pre-compact" or invocation.event.source in ("compact", "clear"):
+        served_in_session.forget(invocation.caller, invocation.event.session)
 
 
-def drop_old(visit: Visit) -> None:
-    served_in_session.drop_old(visit.caller)
+def drop_old(invocation: Invocation) -> None:
+    served_in_session.drop_old(invocation.caller)
 
 
 def _finish_index(caller: Caller) -> None:
@@ -85,9 +87,9 @@ def _may_have_notes(caller: Caller) -> bool:
     return bool(mark(caller.worktree))
 
 
-def _edited(visit: Visit) -> tuple[Caller, list[str]]:
+def _edited(invocation: Invocation) -> tuple[Caller, list[str]]:
     """The caller in the worktree that is edited, which may not be its own, and the paths there."""
-    caller, call = visit.caller, visit.event.call
+    caller, call = invocation.caller, invocation.event.call
     if not (call and call.tool == "edit"):
         return caller, []
     files = [Path(os.path.realpath(caller.cwd / path)) for path in call.paths if "\0" not in path]
@@ -100,6 +102,6 @@ def _edited(visit: Visit) -> tuple[Caller, list[str]]:
     return caller, []
 
 
-def _held(visit: Visit) -> Path:
-    call = crc32(ascii(visit.call_key).encode())
-    return served_in_session.file_of(visit.caller, visit.event.session, f".{call:08x}")
+def _held(invocation: Invocation) -> Path:
+    call = crc32(ascii(invocation.call_key).encode())
+    return served_in_session.file_of(invocation.caller, invocation.event.session, f".{call:08x}")

@@ -17,7 +17,7 @@ from jouet.agents.events import Reply
 from jouet.base import files, hook_log
 from jouet.base.caller import Caller
 from jouet.base.text import code, printable, shorten
-from jouet.hook.invocation import Visit
+from jouet.hook.invocation import Invocation
 from jouet.rules.in_force import notices_for
 from jouet.rules.rule import Notice
 from jouet.setup import launcher, refresh
@@ -65,17 +65,19 @@ ONLY_ONCE: tuple[Check, ...] = (refresh.news, rules_never_trusted)
 """Things that the user may well leave as they are."""
 
 
-def tell(visit: Visit) -> Reply | None:
-    caller, event = visit.caller, visit.event
-    if event.kind not in agents.get(visit.agent).format.notice_kinds:
+def tell(invocation: Invocation) -> Reply | None:
+    caller, event = invocation.caller, invocation.event
+    if event.kind not in agents.get(invocation.agent).format.notice_kinds:
         return None
     # Where what was told can't be remembered, only the start of a session says it.
     starts = event.kind == "session-start" and event.source != "compact"
-    session = event.session and f"{visit.agent} {event.session}"
+    session = event.session and f"{invocation.agent} {event.session}"
     # What is said only once comes first, since `doctor` may not repeat what is left out.
-    new = _found(visit, EACH_TIME)
-    new += [one for one in _found(visit, ONLY_ONCE) if _is_new(caller, one, "", starts)]
-    new += [one for one in _found(visit, EACH_SESSION) if _is_new(caller, one, session, starts)]
+    new = _found(invocation, EACH_TIME)
+    new += [one for one in _found(invocation, ONLY_ONCE) if _is_new(caller, one, "", starts)]
+    new += [
+        one for one in _found(invocation, EACH_SESSION) if _is_new(caller, one, session, starts)
+    ]
     return Reply(notice=_lines(new))
 
 
@@ -89,13 +91,13 @@ def drop_old(caller: Caller) -> None:
     files.remove_older(launcher.told_folder(caller.places), caller.clock() - SESSION_SECONDS)
 
 
-def _found(visit: Visit, rows: Iterable[Check]) -> list[Problem]:
+def _found(invocation: Invocation, rows: Iterable[Check]) -> list[Problem]:
     found: list[Problem] = []
     for row in rows:
         try:
-            found += row(visit.caller)
+            found += row(invocation.caller)
         except Exception as error:  # The other rows don't depend on it.
-            visit.fault(error)
+            invocation.fault(error)
     return list(dict.fromkeys(found))
 
 

@@ -18,7 +18,7 @@ from jouet.base.documents import Json
 from jouet.base.settings import HOOKS, HOOKS_BUDGET_MS, HOOKS_WORKER
 from jouet.hook import guard
 from jouet.hook.handlers import HANDLERS
-from jouet.hook.invocation import Visit
+from jouet.hook.invocation import Invocation
 
 Request = tuple[list[str], bytes | None, str, dict[str, str], int]
 """The arguments, the payload (None if too large), and the caller's folder, environment and PID."""
@@ -54,7 +54,7 @@ def respond(request: Request) -> Response:
         hook_log.fault(caller.serve(), agent, name, error, skipped_rule=name == "pre-tool")
         return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
 
-    return _respond_to(Visit(caller, agent, event), document, started)
+    return _respond_to(Invocation(caller, agent, event), document, started)
 
 
 def end_in_time(request: Request, started: float, quick_seconds: float) -> None:
@@ -69,17 +69,17 @@ def rehearse(home: str) -> None:
     """Answer a made-up call in an empty home of its own, for the sake of the memory it touches."""
     caller = Caller(Path(os.path.realpath(home)), {"HOME": home}, os.getpid()).serve()
     event = Event("pre-tool", call=Call("shell", **_decode(REHEARSED)))
-    marshal.dumps(_respond_to(Visit(caller, agents.names()[0], event), {}, time.monotonic()))
+    marshal.dumps(_respond_to(Invocation(caller, agents.names()[0], event), {}, time.monotonic()))
 
 
-def _respond_to(visit: Visit, payload: Json, started: float) -> Response:
-    caller, agent = visit.caller, visit.agent
-    answer = agents.get(agent).format.answer(visit.event, _ask_handlers(visit), payload)
+def _respond_to(invocation: Invocation, payload: Json, started: float) -> Response:
+    caller, agent = invocation.caller, invocation.agent
+    answer = agents.get(agent).format.answer(invocation.event, _ask_handlers(invocation), payload)
     with suppress(OSError):
         hook_log.fired(caller.places, agent)
-    _note_if_slow(visit, round((time.monotonic() - started) * 1000))
+    _note_if_slow(invocation, round((time.monotonic() - started) * 1000))
     output = "" if answer is None else json.dumps(answer) + "\n"
-    return output, visit.appends(), visit.removals, caller.settings[HOOKS_WORKER]
+    return output, invocation.appends(), invocation.removals, caller.settings[HOOKS_WORKER]
 
 
 def _is_duplicate(caller: Caller, agent: str, event: Event) -> bool:
@@ -97,26 +97,28 @@ def _decode(payload: bytes | None) -> Json:
     return document
 
 
-def _ask_handlers(visit: Visit) -> Reply:
+def _ask_handlers(invocation: Invocation) -> Reply:
     reply = Reply()
-    for handler in HANDLERS.get(visit.event.kind, ()):
-        visit.judging = handler is guard.before
+    for handler in HANDLERS.get(invocation.event.kind, ()):
+        invocation.judging = handler is guard.before
         try:
-            if said := handler(visit):
+            if said := handler(invocation):
                 reply = reply.merge(said)
         except Exception as error:
-            visit.fault(error)
-        visit.judging = False
-        if reply.denial(visit.event):
+            invocation.fault(error)
+        invocation.judging = False
+        if reply.denial(invocation.event):
             break
     return reply
 
 
-def _note_if_slow(visit: Visit, took_ms: int) -> None:
-    kind = visit.event.kind
-    budget = visit.caller.settings[HOOKS_BUDGET_MS] * (1 if kind in TOOL_KINDS else OTHER_BUDGETS)
+def _note_if_slow(invocation: Invocation, took_ms: int) -> None:
+    kind = invocation.event.kind
+    budget = invocation.caller.settings[HOOKS_BUDGET_MS] * (
+        1 if kind in TOOL_KINDS else OTHER_BUDGETS
+    )
     if took_ms > budget:
-        visit.record(ledger.slow_hook(kind, took_ms, budget))
+        invocation.record(ledger.slow_hook(kind, took_ms, budget))
 
 
 def _watch_the_clock(request: Request, started: float, quick_seconds: float) -> None:

@@ -13,36 +13,38 @@ from jouet.agents.events import Reply
 from jouet.base import settings
 from jouet.base.text import tokens_in
 from jouet.context.weekly import session_start
-from jouet.hook.invocation import Visit
+from jouet.hook.invocation import Invocation
 from jouet.notes.learning import background as learning
 from jouet.wind import session_messages
 
 BUDGET_TOKENS = 600
 
 
-def wind_notes(visit: Visit, told: list[str]) -> list[str]:
-    return session_messages.tell(visit.caller, visit.event.session)
+def wind_notes(invocation: Invocation, told: list[str]) -> list[str]:
+    return session_messages.tell(invocation.caller, invocation.event.session)
 
 
-def idea_to_share(visit: Visit, told: list[str]) -> list[str]:
+def idea_to_share(invocation: Invocation, told: list[str]) -> list[str]:
     """An idea takes one of wind's lines, if the notes have left one."""
     from jouet.wind.share import suggestion
 
-    return suggestion.tell(visit.caller) if len(told) < session_messages.LINES_PER_SESSION else []
+    return (
+        suggestion.tell(invocation.caller) if len(told) < session_messages.LINES_PER_SESSION else []
+    )
 
 
-def queued_learning(visit: Visit, told: list[str]) -> list[str | None]:
-    return [learning.reminder(visit.caller)] if visit.caller.worktree else []
+def queued_learning(invocation: Invocation, told: list[str]) -> list[str | None]:
+    return [learning.reminder(invocation.caller)] if invocation.caller.worktree else []
 
 
-def context_to_cut(visit: Visit, told: list[str]) -> list[str | None]:
-    if visit.event.source == "compact":  # The user is in the middle of something.
+def context_to_cut(invocation: Invocation, told: list[str]) -> list[str | None]:
+    if invocation.event.source == "compact":  # The user is in the middle of something.
         return []
-    return [session_start.tell(visit.caller, visit.agent)]
+    return [session_start.tell(invocation.caller, invocation.agent)]
 
 
 class Source(NamedTuple):
-    lines: Callable[[Visit, list[str]], Sequence[str | None]]
+    lines: Callable[[Invocation, list[str]], Sequence[str | None]]
     """This is also given the lines that the session is getting already."""
     tokens: int
     """The room that it needs."""
@@ -57,15 +59,15 @@ SOURCES = (
 )
 
 
-def offer(visit: Visit) -> Reply | None:
-    if visit.event.source == "resume":  # The model still has what it was given.
+def offer(invocation: Invocation) -> Reply | None:
+    if invocation.event.source == "resume":  # The model still has what it was given.
         return None
     told: list[str] = []
     for source in SOURCES:
         has_room = sum(map(tokens_in, told)) + source.tokens <= BUDGET_TOKENS
-        if has_room and visit.caller.settings.all_on(*source.switches):
+        if has_room and invocation.caller.settings.all_on(*source.switches):
             try:
-                told += filter(None, source.lines(visit, told))
+                told += filter(None, source.lines(invocation, told))
             except Exception as error:  # The other sources don't depend on it.
-                visit.fault(error)
+                invocation.fault(error)
     return Reply(context="\n".join(told) or None)

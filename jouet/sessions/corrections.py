@@ -1,4 +1,4 @@
-"""Decide whether a user's prompt corrects the agent. When in doubt, they don't."""
+"""Decide whether a user's prompt corrects the agent. When in doubt, it doesn't."""
 
 from __future__ import annotations
 

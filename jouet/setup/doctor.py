@@ -17,7 +17,7 @@ from jouet.llm import outage
 from jouet.llm.queue import Queue
 from jouet.rules import library
 from jouet.setup import git_hooks
-from jouet.setup.checkup import Checkup, launcher_problems
+from jouet.setup.agent_problems import Checkup, launcher_problems
 from jouet.setup.problems import CHECKS, Problem, changing, of_rule
 from jouet.store import private_store
 

@@ -11,7 +11,7 @@ import pytest
 
 from jouet import agents
 from jouet.base.caller import Caller
-from jouet.setup.checkup import Checkup
+from jouet.setup.agent_problems import Checkup
 from tests.support.hooks import NO_WORKER
 from tests.support.sandbox import PROJECT, run
 

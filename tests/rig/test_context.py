@@ -10,8 +10,8 @@ import tomlkit
 from jouet.base.settings import CALIBRATION
 from jouet.context import actions
 from jouet.context.measuring.measured import tokens_per_character
-from jouet.context.row import FEWEST_SESSIONS
 from jouet.context.rows import Row
+from jouet.context.waste import FEWEST_SESSIONS
 from jouet.context.weekly import offer, session_start
 from tests.context.test_weekly import work
 from tests.support.notes import caller_in

@@ -1,1 +1,1 @@
-"""Any other agent, whose sessions reach jouet through `jouet record`. It has no hooks."""
+"""This package reads the sessions that any other agent sends through `jouet record`."""

@@ -220,7 +220,7 @@ def _verdict(row: Row) -> str:
 
 
 def _notes(survey: Survey, shown: list[Row], everywhere: bool) -> Iterator[str]:
-    from jouet.context.row import FEWEST_SESSIONS
+    from jouet.context.waste import FEWEST_SESSIONS
 
     if rest := len(survey.rows) - len(shown):
         tokens = sum(row.window for row in survey.rows) - sum(row.window for row in shown)

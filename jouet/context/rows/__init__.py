@@ -19,8 +19,8 @@ from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import count, some, unicode
 from jouet.context import decisions, measuring
 from jouet.context.prices import Prices
-from jouet.context.row import KEY, Action, Kind, Row, Survey, Tally, Waste, tally_parts
 from jouet.context.rows import call_terms, instructions, tools_and_skills
+from jouet.context.waste import KEY, Action, Kind, Row, Survey, Tally, Waste, tally_parts
 from jouet.sessions import catalog, store
 from jouet.sessions.store import Cached
 

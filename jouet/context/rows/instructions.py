@@ -14,9 +14,9 @@ from jouet.base.caller import Caller
 from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.text import shorten, unicode
-from jouet.context.row import Carrier, Row, Tally, judge, key_of
 from jouet.context.rows import call_terms
 from jouet.context.rows.call_terms import PromptTerms
+from jouet.context.waste import Carrier, Row, Tally, judge, key_of
 from jouet.edits import instruction_sections
 from jouet.edits.instruction_sections import Section
 from jouet.sessions.store import Cached, fingerprint

@@ -12,7 +12,7 @@ from jouet.base.caller import Caller
 from jouet.base.places import Worktree
 from jouet.base.text import unicode
 from jouet.context.measuring import Measured
-from jouet.context.row import Kind, Part, Row, Tally, judge, key_of
+from jouet.context.waste import Kind, Part, Row, Tally, judge, key_of
 
 OUR_SERVER = ("server", "jouet")
 
