@@ -19,13 +19,14 @@ def main() -> int:
             git.main(sys.argv[3:])
         from jouet.hook import client
 
-        client.main(sys.argv[2:] if "--own" in sys.argv else [*sys.argv[2:], client.PORTABLE])
+        client.main(sys.argv[2:] if "--own" in sys.argv else [*sys.argv[2:], "--portable"])
     if sys.argv[1:2] == ["--repair-launcher"]:
         return repair_launcher(sys.argv[2])
     refresh_setup(sys.argv[1:])
     from jouet.cli.app import run
 
     code = run(sys.argv[1:])
+    pack_private_store()
     gc.freeze()  # Spares the collection at exit.
     return code
 
@@ -56,6 +57,18 @@ def refresh_setup(args: list[str]) -> None:
             from jouet.hook import notices
 
             sys.stderr.write(notices.of_refresh(caller))
+
+
+def pack_private_store() -> None:
+    """Someone who has installed no hooks needs this background task too."""
+    from jouet.base.caller import Caller
+    from jouet.store import private_store
+
+    with suppress(OSError):
+        if private_store.needs_packing(caller := Caller.this_process()):
+            from jouet.background import runner
+
+            runner.start_if_due(caller, "pack")
 
 
 if __name__ == "__main__":

@@ -1,29 +1,28 @@
 """Describe what an agent puts into its prompts, in terms that fit every agent.
 
-Each agent's `load` module reads from a transcript what its `transcript` module has no need of, and
-knows where on the disk the agent finds instruction files and skills.
+Each agent's `prompt_parts` tells what a record of its transcript adds to the prompt, and knows where
+on the disk the agent finds instruction files and skills.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple, Protocol, cast
+from typing import Any, Literal, NamedTuple, Protocol
 
 from msgspec import Struct
 
-from jouet import agents
-from jouet.agents.json_lines import Lines
+from jouet.agents.description import Env
 from jouet.agents.transcript import Compaction, Header, ToolCall
-from jouet.agents.wiring import Env
+from jouet.base import documents
 from jouet.base.errors import Precondition
 from jouet.base.files import read_text
 from jouet.base.places import Worktree
+from jouet.base.text import BYTES_PER_TOKEN
 
-AGENTS = agents.having("load")
-CHARACTERS_PER_TOKEN = 4
+CHARACTERS_PER_TOKEN = BYTES_PER_TOKEN
 MAX_IMPORT_DEPTH = 4
 
 Kind = Literal[
@@ -49,8 +48,6 @@ SYSTEM: Part = ("system", "")
 ENTRY = re.compile(r"^- (\S+?)(?:: |:?$)", re.M)
 CODE = re.compile(r"^```.*?(?:^```|\Z)|`[^`\n]*+`", re.M | re.S)
 IMPORT = re.compile(r"(?<!\S)@([\w./~-]++)")
-FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?)\n---", re.S)
-FIELD = re.compile(r"^([\w-]++):(.*+(?:\n[ \t].*+)*+)", re.M)
 
 
 class Loaded(Struct, gc=False):
@@ -101,8 +98,14 @@ class Skill(NamedTuple):
     description: str
 
 
+class FactFinder(Protocol):
+    def of(self, line: int, record: Any) -> Iterator[Fact]:
+        """It is given each of a transcript's records in turn, as `Lines.watch` is."""
+
+
 class Loader(Protocol):
-    def facts(self, lines: Lines, header: Header) -> Iterator[Fact]: ...
+    @property
+    def Facts(self) -> Callable[[Header], FactFinder]: ...
 
     def owners(self, call: ToolCall) -> list[Part]:
         """The parts that a call acts on, unless a `Used` says."""
@@ -112,19 +115,14 @@ class Loader(Protocol):
     def skill_folders(self, env: Env, project: Path | None) -> Iterable[Path]: ...
 
 
-def loader(agent: str) -> Loader | None:
-    return cast(Loader, agents.part(agent, "load")) if agent in AGENTS else None
-
-
-def instruction_files(agent: str, env: Env, project: Path | None) -> list[Path]:
+def instruction_files(own: Loader | None, env: Env, project: Path | None) -> list[Path]:
     """Those that the agent loads when it starts in `project`: the user's, then the project's."""
-    own = loader(agent)
     return list(dict.fromkeys(filter(text_of, own.instruction_files(env, project)))) if own else []
 
 
-def skills(agent: str, env: Env, project: Path | None) -> list[Skill]:
+def skills(own: Loader | None, env: Env, project: Path | None) -> list[Skill]:
     """The user's and the project's that the model is offered. Of two namesakes, the later."""
-    own, found = loader(agent), {}
+    found = {}
     for folder in own.skill_folders(env, project) if own else ():
         for path in sorted(folder.glob("*/SKILL.md")):
             fields = front_matter(path)
@@ -142,10 +140,7 @@ def text_of(path: Path) -> str:
 
 
 def front_matter(path: Path) -> dict[str, str]:
-    """The agents accept much that is not valid YAML, so each field is taken as plain text."""
-    block = FRONT_MATTER.match(text_of(path))
-    fields = FIELD.findall(block[1]) if block else []
-    return {key: " ".join(value.split()).lstrip(">|- ").strip("\"'") for key, value in fields}
+    return documents.front_matter(text_of(path))
 
 
 def down_to(project: Path | None) -> list[Path]:

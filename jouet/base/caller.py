@@ -1,6 +1,6 @@
 """Describe who is calling jouet: their folder, environment, process and clock.
 
-A door makes one `Caller`, and features read nothing global.
+An entry point makes one `Caller`, and features read nothing global.
 """
 
 from __future__ import annotations
@@ -10,21 +10,17 @@ import time
 from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from jouet.base import user_wrappers
 from jouet.base.places import GIT_PLACES, Places, Worktree
 from jouet.base.settings import SHELL_WRAPPERS, Settings
 
-SESSION_VARIABLES = (
-    "JOUET_SESSION_ID",
-    "CLAUDE_CODE_SESSION_ID",
-    "CODEX_SESSION_ID",
-    "CODEX_THREAD_ID",
-    "CURSOR_CONVERSATION_ID",
-)
-
 
 class Caller:
+    served: ClassVar[Caller | None] = None
+    """The one whom this process now works for."""
+
     def __init__(
         self, cwd: Path, env: Mapping[str, str], pid: int, clock: Callable[[], float] = time.time
     ) -> None:
@@ -35,10 +31,11 @@ class Caller:
 
     @classmethod
     def this_process(cls) -> Caller:
-        return cls(Path.cwd(), dict(os.environ), os.getpid()).served()
+        return cls(Path.cwd(), dict(os.environ), os.getpid())
 
-    def served(self) -> Caller:
-        """Make this the caller whom the process serves, so that commands are parsed their way."""
+    def serve(self) -> Caller:
+        """From now on, parse commands with this caller's wrappers and redact with their rules."""
+        Caller.served = self
         user_wrappers.use(self.settings[SHELL_WRAPPERS])
         return self
 
@@ -52,15 +49,6 @@ class Caller:
             if here and (cwd == self.cwd or (is_same and cwd.is_relative_to(here.root))):
                 env |= {"GIT_DIR": str(here.git_dir), "GIT_WORK_TREE": str(here.root)}
         return Caller(cwd, env, self.pid, self.clock)
-
-    @property
-    def sessions(self) -> list[str]:
-        """The ids of the agent sessions that the environment says we run in, the surest first."""
-        return list(filter(None, map(self.env.get, SESSION_VARIABLES)))
-
-    @property
-    def session(self) -> str | None:
-        return next(iter(self.sessions), None)
 
     @cached_property
     def places(self) -> Places:

@@ -11,8 +11,8 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from jouet.base.detached import spawn
 from jouet.base.locks import take
+from jouet.base.own_processes import spawn
 
 MAX_ADDRESS = 103  # The longest path of a socket on macOS.
 EXIT_SECONDS = 2.0
@@ -74,6 +74,15 @@ def stop(address: str) -> None:
                 # One that we can't see, in a container, leaves when its socket does.
                 Path(address).unlink(missing_ok=True)
                 path.unlink()
+
+
+def stop_all(env: Mapping[str, str]) -> None:
+    """End this user's hook workers and the model's process, of every install."""
+    import shutil
+
+    for address in addresses(env):
+        stop(address)
+        shutil.rmtree(f"{address}.stage", ignore_errors=True)  # Where a worker rehearses.
 
 
 def addresses(env: Mapping[str, str]) -> list[str]:

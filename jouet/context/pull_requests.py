@@ -17,17 +17,18 @@ import msgspec
 
 import gitstate
 from jouet import agents
-from jouet.agents.wiring import wiring
-from jouet.base import detached, files, text
+from jouet.base import files, locks, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition, Remote, Usage
 from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.text import code, count, shorten
-from jouet.context import actions, decisions, instruction_sections, shortening
-from jouet.context.actions import Edit, Preview, applying
+from jouet.context import actions, decisions, shortening
+from jouet.context.actions import Preview
 from jouet.context.decisions import VERBS, Decision
-from jouet.context.rows.row import Row
+from jouet.context.waste import Row
+from jouet.edits import instruction_sections
+from jouet.edits.changes import Edit
 from jouet.github import hosts, posting
 from jouet.github.answers import line
 from jouet.github.client import Client
@@ -140,7 +141,7 @@ def refresh(caller: Caller) -> list[str]:
     warnings = []
     with suppress(OSError):  # In a sandbox the history can still be read.
         turn = decisions.folder(caller) / "pulls.turn"
-        if pending and detached.take_turn(caller, turn, EVERY_SECONDS):
+        if pending and locks.take_turn(caller, turn, EVERY_SECONDS):
             client = Client(caller)
             for one in pending:
                 try:
@@ -215,7 +216,7 @@ def open(caller: Caller, preview: Preview, via: str) -> Decision:
     branch = base.push(commit, f"jouet/{preview.action}-{preview.id[:8]}")
     decision = decisions.record(caller, preview.rows, preview.action, via, "pending", branch=branch)
     follow(caller, decision, base.project)
-    applying.save(caller, decision.number, preview.edits)
+    actions.save_undo(caller, decision.number, preview.edits)
     head = branch if base.fork == base.project else f"{base.fork.owner}:{branch}"
     try:
         pull = posting.create(
@@ -260,7 +261,7 @@ def _checkout(caller: Caller, paths: list[Path]) -> Checkout:
     if worktree is None:
         raise Precondition(f"{paths[0]} is in no repository", hint=WITHOUT_PR)
     checkout = Checkout.of(caller.at(worktree.root))
-    private = {wiring(name, caller.env).private_file_name for name in agents.NAMES}
+    private = {agent.private_hooks_file for agent in agents.every()}
     for path in paths:
         if Worktree.around(path.parent) != worktree:
             raise Precondition(

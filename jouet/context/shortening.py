@@ -16,12 +16,12 @@ from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.records import Record
 from jouet.base.redact import holds_secret
 from jouet.base.text import code, shorten, some
-from jouet.context import instruction_sections
+from jouet.edits import instruction_sections
 from jouet.llm import prompts, replies
 from jouet.llm.queue import Item, Queue
 
 if TYPE_CHECKING:
-    from jouet.context.rows.row import Row
+    from jouet.context.waste import Row
 
 # What a shorter section must keep, as far as a program can tell. The user reads the rest.
 

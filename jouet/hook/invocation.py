@@ -1,4 +1,4 @@
-"""One event as the handlers see it, and the writes that they leave to the client."""
+"""Hold one event for the handlers, and the writes that they leave to the client."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from jouet.base.settings import HOOKS_LEDGER
 from jouet.shell.model import Line
 
 
-class Visit:
+class Invocation:
     def __init__(self, caller: Caller, agent: str, event: Event) -> None:
         self.caller = caller
         self.agent = agent

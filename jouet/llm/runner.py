@@ -7,19 +7,19 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Literal
 
+from jouet.agents import Headless
+from jouet.base import text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.records import Record
 from jouet.base.redact import redact
 from jouet.base.settings import WORK_RUNNER
-from jouet.base.subprocesses import NoAnswer
+from jouet.base.subprocesses import NoAnswer, NotStarted
 from jouet.llm import agent_cli, outage
-from jouet.llm.agent_cli import NotStarted
 from jouet.llm.kinds import Deferred, InProject, Kind, OfSession
 from jouet.llm.queue import Item, Lease, Queue
 from jouet.llm.spending import Overheads, Spending
 
-BYTES_PER_TOKEN = 3  # Fewer than in prose, so that a guess errs on the side of the cap.
 REPLY_TOKENS = 4_000
 MAX_REFUSALS = 3
 
@@ -47,8 +47,9 @@ class Refused(Exception):
     """The model was paid for a reply that is of no use."""
 
 
-def tokens_in(text: str) -> int:
-    return len(text.encode(errors="replace")) // BYTES_PER_TOKEN
+def tokens_in(prompt: str | int) -> int:
+    """Estimate what a prompt, or one of that many bytes, will count against the daily cap."""
+    return text.tokens_in(prompt, text.CAUTIOUS_BYTES_PER_TOKEN)
 
 
 class Runner:
@@ -83,7 +84,7 @@ class Runner:
                 continue  # Another runner has it or has done it, or it failed a moment ago.
             yield self._serve(lease)
 
-    def _cli_for(self, item: Item) -> agent_cli.Headless:
+    def _cli_for(self, item: Item) -> Headless:
         kind = self._kinds[item.kind]
         ran_by = kind.ran_by(item) if isinstance(kind, OfSession) else None
         return agent_cli.chosen(self._caller, ran_by)
@@ -140,7 +141,7 @@ class Runner:
         except Precondition as error:
             raise Refused(redact(error.message)) from error
 
-    def _ask(self, cli: agent_cli.Headless, overheads: Overheads, item: Item, prompt: str) -> str:
+    def _ask(self, cli: Headless, overheads: Overheads, item: Item, prompt: str) -> str:
         overhead = max(cli.OWN_TOKENS + REPLY_TOKENS, overheads.expected())
         needed = tokens_in(prompt) + overhead
         reservation = self._spending.reserve(needed)

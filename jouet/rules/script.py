@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from jouet.agents import tool_input
+from jouet.agents import payload
 from jouet.agents.events import Call
-from jouet.base.durations import seconds
+from jouet.base.documents import duration_seconds
 from jouet.base.text import printable, shorten
-from jouet.lua.sandbox import Fault, Sandbox
-from jouet.lua.time_limit import Allowance, in_child, off_the_clock
+from jouet.lua.sandbox import Allowance, Fault, Sandbox, in_child, off_the_clock
 from jouet.rules.script_facts import Given, Real
 from jouet.rules.verdict import Case
 from jouet.shell.checks import check_kind
@@ -37,7 +36,7 @@ class Api:
             {"tool": call.tool, "name": call.name, "text": call.command, "paths": call.paths},
         )
         sandbox.provide("commands", [self._describe(command) for command in commands])
-        sandbox.offer("seconds", seconds)
+        sandbox.offer("seconds", duration_seconds)
         sandbox.offer("texts", self._asked_once(lambda _: _texts(call)))
         facts = self.facts = Real(case) if given is None else Given(given)
         for question in (
@@ -71,7 +70,7 @@ class Api:
 
 
 def _texts(call: Call) -> list[dict[str, str | None]]:
-    found = tool_input.texts(call)
+    found = payload.texts(call)
     return [{"text": text, "path": paths[-1] if paths else None} for text, paths in found]
 
 

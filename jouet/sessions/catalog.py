@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from datetime import date
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
@@ -13,7 +14,7 @@ from msgspec import Struct
 from jouet import agents
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Header, epoch
-from jouet.base import durations
+from jouet.base import documents
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import some
@@ -40,6 +41,29 @@ def find(
     """The most recently written first. `since` is a moment, or what `moment` reads."""
     found = _newest_first(caller, since, project, harness)
     return [each for each in found if subagents or not each.header.parent]
+
+
+def paths(caller: Caller, since: float | None = None, project: Path | None = None) -> list[Path]:
+    """Those of subagents too. Without a `project` none is opened, so some may be unreadable."""
+    if project:
+        found = [each.path for each in _newest_first(caller, since, project, None)]
+    else:
+        every = (path for reader in _readers(None) for path in reader.files(caller.env))
+        found = [path for path in every if since is None or _written_since(path, since)]
+    return sorted(found, key=str)
+
+
+def _written_since(path: Path, since: float) -> bool:
+    try:
+        return path.stat().st_mtime >= since
+    except OSError:
+        return True  # Reading it will say what is wrong.
+
+
+def start_dates(caller: Caller, project: Path | None) -> list[date]:
+    """The day on which each session began, in order."""
+    found = find(caller, project=project)
+    return sorted(date.fromtimestamp(one.header.started or one.modified) for one in found)
 
 
 def choose(
@@ -70,7 +94,7 @@ def choose(
 def moment(text: str, now: float) -> float:
     """A length of time before `now`, a date, or an RFC 3339 time. Without a zone it is local."""
     # A bare number could be seconds, days or a year.
-    length = durations.seconds(text) if text[-1:].isalpha() else None
+    length = documents.duration_seconds(text) if text[-1:].isalpha() else None
     at = epoch(text.upper()) if length is None else now - length
     if at is None:
         raise Usage(f"`{text}` is not a time", hint="give one such as 12h, 7d or 2026-01-31")
@@ -99,7 +123,7 @@ def _newest_first(
 
 
 def _readers(harness: str | None) -> list[agents.Reader]:
-    readers = agents.readers()
+    readers = agents.transcript_readers()
     if harness in (None, "all"):
         return list(readers.values())
     if harness not in readers:
@@ -121,7 +145,7 @@ def _spellings(folder: Path) -> tuple[str, ...]:
 
 
 def _last(caller: Caller, sessions: Iterator[Listed]) -> list[Listed]:
-    inside = caller.sessions
+    inside = agents.session_ids(caller.env)
     newest: list[Listed] = []
     for each in sessions:
         if not inside or each.header.id in inside:

@@ -1,4 +1,4 @@
-"""Codex's rollouts: what the model saw and said, among events that repeat much of it."""
+"""Read Codex's rollouts: what the model saw and said, among events that repeat much of it."""
 
 from __future__ import annotations
 
@@ -14,11 +14,13 @@ from jouet.agents.codex.records import (
     RECORD,
     Counts,
     Payload,
+    Record,
     Source,
     Subagent,
     Usage,
     text_of,
 )
+from jouet.agents.description import describe
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.transcript import (
     Compaction,
@@ -32,7 +34,6 @@ from jouet.agents.transcript import (
     ToolCall,
     epoch,
 )
-from jouet.agents.wiring import wiring
 from jouet.base.errors import Precondition
 
 PAUSE_SECONDS = 1
@@ -116,7 +117,7 @@ AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 
 
 def files(env: Mapping[str, str]) -> Iterator[Path]:
-    home = wiring("codex", env).folder
+    home = describe("codex").folder(env)
     for folder in ("sessions", "archived_sessions"):
         for path in (home / folder).rglob("*.jsonl*"):
             # While Codex compresses a rollout, both files exist.
@@ -161,6 +162,10 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
         else:
             lines.passed_over[UNKNOWN] += 1
     yield from rollout.calls.cells.rest()
+
+
+def turn_folder(record: Record) -> str | None:
+    return record.payload.cwd if record.type == "turn_context" and record.payload else None
 
 
 def _parent(meta: Payload) -> str | None:

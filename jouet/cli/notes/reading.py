@@ -1,4 +1,4 @@
-"""Implement `jouet notes list`, `show`, `export` and `check`."""
+"""Implement `jouet notes list`, `show`, `export`, `check`, `find` and `drilldown`."""
 
 from __future__ import annotations
 
@@ -88,3 +88,23 @@ def check(
         exit_code=int(strict and not statuses.keys() <= {"fresh", "invalid"}),
         keep="notes",
     )
+
+
+def find(
+    symbol: Annotated[str, typer.Argument(help="A name, Class.method or PATH:SYMBOL.")],
+) -> None:
+    """Show a definition, its callers and callees, and its notes."""
+    from jouet.notes import code_lookup
+
+    found = code_lookup.find(here.checkout(), symbol)
+    output.show(found, code_lookup.render(found))
+
+
+def drilldown_note(
+    id: Annotated[str, typer.Argument(help="A note's id, or the start of it.")],
+) -> None:
+    """Show a note with the code that it rests on."""
+    from jouet.notes import code_lookup
+
+    found = code_lookup.drilldown(here.checkout(), id)
+    output.show(found, code_lookup.render(found))

@@ -13,19 +13,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 import gitstate
+from jouet import agents
 from jouet.agents import context_parts
 from jouet.agents.context_parts import Kind
-from jouet.agents.switches import SWITCHABLE, configured, switches
-from jouet.agents.wiring import wiring
+from jouet.agents.settings import configured
 from jouet.base.caller import Caller
 from jouet.base.documents import Json
 from jouet.base.errors import Precondition
-from jouet.base.files import MAX_STATE_BYTES, read_start, read_toml
 from jouet.context import probe_servers
 from jouet.context.measuring.measured import Carried, Day, Measured
 from jouet.context.measuring.timeline import brief
-
-# What the disk says that an agent had loaded. Each question is answered once.
 
 
 class Server(NamedTuple):
@@ -36,6 +33,8 @@ class Server(NamedTuple):
 
 
 class Disk:
+    """What the disk says that an agent had loaded. Each question is answered once."""
+
     def __init__(self, caller: Caller, consulted: Callable[[Path], object]) -> None:
         """`consulted` is told of each file that an answer rests on."""
         self.caller = caller
@@ -52,13 +51,14 @@ class Disk:
 
     def _files(self, agent: str, cwd: str | None) -> dict[Path, int]:
         """The instruction files, with their characters. Without a folder, only the user's."""
-        paths = context_parts.instruction_files(agent, self.caller.env, _folder(cwd))
+        loader = agents.context_of(agent)
+        paths = context_parts.instruction_files(loader, self.caller.env, _folder(cwd))
         for path in paths:
             self.consulted(path)
         return {path: len(context_parts.text_of(path)) for path in paths}
 
     def _skills(self, agent: str, cwd: str | None) -> list[context_parts.Skill]:
-        found = context_parts.skills(agent, self.caller.env, _folder(cwd))
+        found = context_parts.skills(agents.context_of(agent), self.caller.env, _folder(cwd))
         for skill in found:
             self.consulted(skill.path)
         return [skill for skill in found if self._is_on(agent, cwd, "skill", skill.name)]
@@ -74,14 +74,16 @@ class Disk:
         ]
 
     def _is_on(self, agent: str, cwd: str | None, kind: str, name: str) -> bool:
-        if agent not in SWITCHABLE:
+        if not (known := agents.find(agent)):
             return False
-        own = wiring(agent, self.caller.env)
-        return switches(agent).switch(own, kind, name, _folder(cwd), self.settings) is not None
+        own = known.settings(self.caller.env)
+        return own.switch(kind, name, _folder(cwd), self.settings) is not None
 
     def _settings(self, path: Path) -> Json:
         self.consulted(path)
-        return _parsed(path)
+        with suppress(OSError, Precondition):
+            return probe_servers.read_settings(path)
+        return {}  # An agent loads nothing from settings that it can't read.
 
     def _committed(self, path: Path) -> float:
         """When it was last added to git."""
@@ -102,17 +104,6 @@ def _written(path: Path) -> float:
     with suppress(OSError):
         return path.stat().st_mtime
     return math.inf
-
-
-def _parsed(path: Path) -> Json:
-    """An agent loads nothing from settings that it can't read."""
-    from jouet.edits.json_text import JsonText
-
-    with suppress(OSError, Precondition):
-        if path.suffix == ".toml":
-            return read_toml(path)
-        return dict(JsonText(read_start(path, MAX_STATE_BYTES), path, comments=True).data)
-    return {}
 
 
 Estimate = tuple[Kind, str, int, str]

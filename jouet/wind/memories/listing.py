@@ -12,13 +12,13 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from jouet import ledger
+from jouet import agents, ledger
 from jouet.base import files
 from jouet.base.caller import Caller
+from jouet.base.documents import front_matter
 from jouet.base.errors import Precondition
 from jouet.base.places import Worktree
 from jouet.base.text import unicode
-from jouet.wind.memories.keepers import keepers
 
 SPAN = re.compile(r"`([^`]+)`")
 FENCE = re.compile(r"\s*(?:```|~~~)")
@@ -63,7 +63,6 @@ def _blocks(text: str) -> Iterator[str]:
 
 
 MAX_CHARACTERS = 256 << 10
-FRONT_MATTER = re.compile(r"---[ \t]*\n(.*?\n)---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 class Memory(NamedTuple):
@@ -104,11 +103,12 @@ def _read(
     caller: Caller, harnesses: Collection[str] | None, wanted: Callable[[Path | None], bool]
 ) -> Listing:
     listing = Listing([], [])
-    for harness, keeper in keepers().items():
-        if harnesses is not None and harness not in harnesses:
+    for agent in agents.every():
+        if harnesses is not None and agent.name not in harnesses:
             continue
-        place = cache(keeper.project)
-        for path, folder in sorted(keeper.files(caller.env)):
+        settings = agent.settings(caller.env)
+        place = cache(settings.memory_project)
+        for path, folder in sorted(settings.memory_files()):
             found = folder and place(folder)
             project = project_at(found) if found else folder
             if not (wanted(project) and os.path.isfile(path)):
@@ -124,20 +124,8 @@ def _read(
 
 def _memory(path: Path, project: Path | None) -> Memory:
     text = files.read_text(path, MAX_CHARACTERS, errors="replace")
-    fields = _front_matter(text)
-    name = fields.get("name") or unicode(path.stem if project else path.name)
+    fields = front_matter(text)
+    name = fields.get("name", "")
+    if not name or name[0] in "[{":  # In YAML that starts a list or a table.
+        name = unicode(path.stem if project else path.name)
     return Memory(path, name, fields.get("description", ""), text, project)
-
-
-def _front_matter(text: str) -> dict[str, str]:
-    if not (block := FRONT_MATTER.match(text)):
-        return {}
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
-    try:
-        fields = YAML(typ="base").load(block[1])
-    except (YAMLError, RecursionError):
-        return {}
-    pairs = fields.items() if isinstance(fields, dict) else ()
-    return {key: " ".join(value.split()) for key, value in pairs if isinstance(value, str)}

@@ -8,8 +8,8 @@ from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from jouet.agents import NAMES
-from jouet.agents.context_parts import FRONT_MATTER
+from jouet import agents
+from jouet.base.documents import front_matter
 from jouet.base.errors import Precondition
 from jouet.notes import dependencies
 from jouet.notes.code import Code
@@ -18,7 +18,8 @@ from jouet.notes.project_files import Project, Unfit
 from jouet.notes.record import Note
 
 FILE = "SKILL.md"
-FOLDERS = (*(f".{name}/skills" for name in (*NAMES, "agents", "github")), "skills")
+AGENT_FOLDERS = (*(agent.folder_name for agent in agents.every()), ".agents", ".github")
+FOLDERS = (*(f"{folder}/skills" for folder in AGENT_FOLDERS), "skills")
 LAYOUTS = (f"*/{FILE}", f"*/*/{FILE}")
 OUR_OWN = "jouet-handoff"
 MAX_CHARACTERS = 24_000
@@ -26,7 +27,7 @@ MAX_CHARACTERS = 24_000
 MAX_SEARCHED_CHARACTERS = 100_000
 MAX_NAMED = 30
 
-NAME = re.compile(r"""^name: *["']?([\w.:-]{1,64})["']? *$""", re.MULTILINE)
+NAME = re.compile(r"[\w.:-]{1,64}")
 
 
 class Skill(NamedTuple):
@@ -40,9 +41,8 @@ class Skill(NamedTuple):
 
     @property
     def name(self) -> str:
-        front = FRONT_MATTER.match(self.text)
-        declared = NAME.search(front[1]) if front else None
-        return declared[1] if declared else PurePosixPath(self.path).parent.name
+        declared = front_matter(self.text).get("name", "")
+        return declared if NAME.fullmatch(declared) else PurePosixPath(self.path).parent.name
 
 
 def find(project: Project) -> list[Skill]:
