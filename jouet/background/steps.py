@@ -12,7 +12,7 @@ from pathlib import Path
 from jouet.base.caller import Caller
 from jouet.base.hook_log import logging_faults
 from jouet.base.locks import Busy, locked, next_in_line
-from jouet.base.settings import LEARN_SESSIONS, WIND_AUTO_PROMOTE
+from jouet.base.settings import LEARN_SESSIONS
 from jouet.notes.learning import background as learning
 from jouet.wind import scan_ledger
 
@@ -23,7 +23,7 @@ LEARN_PATIENCE_SECONDS = 120  # What is given up after this is left to the next 
 
 
 def wind_briefly(caller: Caller) -> bool:
-    """Look for patterns in the ledger. Say whether a backlog or a promotion is left."""
+    """Look for patterns in the ledger. Say whether a backlog, a draft or a promotion is left."""
     from jouet.wind import winding
 
     started = time.monotonic()
@@ -33,7 +33,7 @@ def wind_briefly(caller: Caller) -> bool:
     except Busy:  # Whoever is reading the ledger will note what it shows.
         return False
     backlog = time.monotonic() - started >= WIND_SECONDS and scan_ledger.has_news(caller)
-    return backlog or bool(caller.settings[WIND_AUTO_PROMOTE] and winding.due(caller))
+    return backlog or winding.has_tasks_to_draft(caller) or bool(winding.due(caller))
 
 
 def consider_review_if_small(caller: Caller, transcript: Path) -> bool:

@@ -130,6 +130,7 @@ WORK_AGENT = Setting("work.agent", "", open_to=MACHINE)
 WORK_BACKGROUND = Setting("work.background", True, open_to=MACHINE)
 WORK_COMMAND = Setting("work.command", "", open_to=MACHINE)
 WORK_DAILY_TOKENS = Setting("work.daily_tokens", 200_000, open_to=MACHINE)
+WORK_MODEL = Setting("work.model", "", open_to=MACHINE)
 WORK_RUNNER = Setting("work.runner", False, open_to=MACHINE)
 WORK_TIMEOUT_MS = Setting("work.timeout_ms", 300_000, open_to=MACHINE)
 

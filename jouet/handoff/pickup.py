@@ -173,13 +173,10 @@ def handoffs(checkout: Checkout) -> tuple[list[list[Handoff]], list[str]]:
     return list(by_worktree.values()), damaged
 
 
-def pickup(checkout: Checkout, handoff: Handoff) -> Pickup | None:
-    """Its drift in the worktree that it came from, or None if that one is not here.
-
-    A synced handoff may name any folder, so git runs only in this repository's worktrees.
-    """
-    root = Path(handoff.worktree)
-    ours, there = checkout.caller.worktree, Worktree.around(root)
-    if not (ours and there and there.root == root and there.common_dir.samefile(ours.common_dir)):
-        return None
-    return pick_up(Checkout.of(checkout.caller.at(root)), source=handoff.id, ask_entire=False)
+def live_worktrees(checkout: Checkout) -> Iterator[Checkout]:
+    """Another repository may stand where a worktree was, and git is never run there."""
+    ours = checkout.repository.common_dir
+    for root in checkout.worktrees():
+        there = Worktree.around(root)
+        if there and there.root == root and there.common_dir.samefile(ours):
+            yield Checkout.of(checkout.caller.at(root))

@@ -14,7 +14,6 @@ from jouet.base import settings
 from jouet.base.text import tokens_in
 from jouet.context.weekly import session_start
 from jouet.hook.invocation import Invocation
-from jouet.notes.learning import background as learning
 from jouet.wind import session_messages
 
 BUDGET_TOKENS = 600
@@ -31,10 +30,6 @@ def idea_to_share(invocation: Invocation, told: list[str]) -> list[str]:
     return (
         suggestion.tell(invocation.caller) if len(told) < session_messages.LINES_PER_SESSION else []
     )
-
-
-def queued_learning(invocation: Invocation, told: list[str]) -> list[str | None]:
-    return [learning.reminder(invocation.caller)] if invocation.caller.worktree else []
 
 
 def context_to_cut(invocation: Invocation, told: list[str]) -> list[str | None]:
@@ -54,7 +49,6 @@ class Source(NamedTuple):
 SOURCES = (
     Source(wind_notes, 200, (settings.WIND,)),
     Source(idea_to_share, 80, (settings.WIND, settings.SHARE_CONTRIBUTE)),
-    Source(queued_learning, 50, (settings.LEARN, settings.NOTES)),
     Source(context_to_cut, 320, (settings.CONTEXT_SUGGEST,)),
 )
 

@@ -16,7 +16,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.own_processes import kill_group
 from jouet.base.redact import redact
-from jouet.base.settings import WORK_AGENT, WORK_COMMAND, WORK_TIMEOUT_MS
+from jouet.base.settings import WORK_AGENT, WORK_COMMAND, WORK_MODEL, WORK_TIMEOUT_MS
 from jouet.base.subprocesses import MAX_COMPLAINT, NoAnswer, NotStarted, installed, run
 from jouet.llm.queue import LEASE_SECONDS
 
@@ -91,6 +91,8 @@ def ask(caller: Caller, cli: Headless, prompt: str) -> tuple[str, int]:
         folder.mkdir()
         env["PWD"] = str(folder)
         argv = [cli.PROGRAM, *cli.arguments(folder, env)]
+        if (model := caller.settings[WORK_MODEL].strip()) and not isinstance(cli, Command):
+            argv.append(f"--model={model}")
         given = prompt.encode(errors="replace")
         code, *outputs = run(
             argv, cwd=folder, env=env, seconds=seconds, stdin=given, end_group=kill_group

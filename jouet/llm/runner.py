@@ -21,6 +21,7 @@ from jouet.llm.queue import Item, Lease, Queue
 from jouet.llm.spending import Overheads, Spending
 
 REPLY_TOKENS = 4_000
+SPARE_TOKENS = 40_000
 MAX_REFUSALS = 3
 
 
@@ -40,7 +41,7 @@ class Outcome(Record, frozen=True):
 
 class OverCap(Exception):
     def __init__(self, tokens: int) -> None:
-        super().__init__(f"needs about {tokens:,} tokens, more than today's cap leaves")
+        super().__init__(f"needs about {tokens:,} tokens, which might pass today's cap")
 
 
 class Refused(Exception):
@@ -144,7 +145,9 @@ class Runner:
     def _ask(self, cli: Headless, overheads: Overheads, item: Item, prompt: str) -> str:
         overhead = max(cli.OWN_TOKENS + REPLY_TOKENS, overheads.expected())
         needed = tokens_in(prompt) + overhead
-        reservation = self._spending.reserve(needed)
+        # A call can't be stopped midway, so each must leave room for being dearer than expected.
+        spare = min(SPARE_TOKENS, self._spending.cap // 4)
+        reservation = self._spending.reserve(needed, spare)
         if reservation is None:
             raise OverCap(needed)
         try:

@@ -99,11 +99,11 @@ class Spending:
     def today(self) -> int:
         return self._read().get(self._day(), 0)
 
-    def reserve(self, tokens: int) -> Reservation | None:
-        """None if they don't fit under today's cap."""
+    def reserve(self, tokens: int, spare: int = 0) -> Reservation | None:
+        """None if they don't fit under today's cap, with `spare` more left over."""
         with self._changing() as days:
             day = self._day()
-            if days.get(day, 0) + tokens > self.cap:
+            if days.get(day, 0) + tokens + spare > self.cap:
                 return None
             days[day] = days.pop(day, 0) + tokens
         return Reservation(day, tokens)

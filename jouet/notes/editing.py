@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 import shlex
 import subprocess
@@ -17,7 +18,7 @@ from msgspec.structs import replace
 from jouet.base import files
 from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.text import count
-from jouet.notes import adding, links, project_files, store, validate
+from jouet.notes import adding, freshness, links, project_files, store, validate
 from jouet.notes.code import Code, version
 from jouet.notes.draft import Draft, Pointer, check, check_typed_kind, convert, refusal, tidied
 from jouet.notes.freshness import Change, Move, judge
@@ -135,8 +136,19 @@ MAX_VERSIONS = 64
 STILL_THERE = ("changed", "unparsed")
 
 
-def confirm(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
-    """Confirm all of the notes, or none."""
+class ChangedSinceShown(Precondition):
+    def __init__(self) -> None:
+        super().__init__("the note or its code has changed since it was shown", hint="look again")
+
+
+def as_shown(code: Code, note: Note) -> str:
+    """Name what someone sees who reads this note beside today's code."""
+    seen = (note.title, note.body, freshness.fingerprint(code, note))
+    return hashlib.sha256(ascii(seen).encode()).hexdigest()[:16]
+
+
+def confirm(checkout: Checkout, ids: Sequence[str], seen: str | None = None) -> list[Note]:
+    """Confirm all of the notes, or none. `seen` is what `as_shown` gave when it was shown."""
     code = Code(checkout.caller)
     chosen = list(dict.fromkeys(store.get(checkout, id).id for id in ids))
     notes: dict[str, Note] = {}
@@ -145,6 +157,8 @@ def confirm(checkout: Checkout, ids: Sequence[str]) -> list[Note]:
         for id in chosen:
             if id not in records:
                 raise NotFound(f"note {id} has just been removed")
+            if seen not in (None, as_shown(code, records[id])):
+                raise ChangedSinceShown
             notes[id] = confirmed(checkout, code, records[id])
         return dict(notes)
 

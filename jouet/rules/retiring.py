@@ -27,7 +27,7 @@ def retire(caller: Caller, rule: Summary, *, why: str) -> str:
     with ConfigRepo(caller).writing() as writer:
         yours = (s for s, _ in catalog.everything(caller) if s.source == "user")
         if (rule.name, rule.path, rule.line) not in {(s.name, s.path, s.line) for s in yours}:
-            raise Precondition(f"{path} has changed", hint="run `jouet unwind` again")
+            raise Precondition(f"{path} has changed", hint="run the command again")
         if not path.is_file():
             raise Precondition(f"{path} is not a file", hint="move it by hand")
         taken, rest = _cut(path, rule.line)

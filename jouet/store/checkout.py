@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -47,6 +48,12 @@ class Checkout:
 
     def now(self) -> datetime:
         return datetime.fromtimestamp(self.caller.clock(), UTC)
+
+    def worktrees(self) -> list[Path]:
+        """List the tops of the repository's worktrees as git knows them, which may be gone."""
+        listed = os.fsdecode(self.repository.git("worktree", "list", "--porcelain", "-z"))
+        fields = (line.partition(" ") for line in listed.split("\0"))
+        return [Path(path).resolve() for key, _, path in fields if key == "worktree"]
 
     def collection(self, name: str, record: type[T]) -> gitstate.Collection[T]:
         """The one way to jouet's records, so that none is stored without being redacted."""

@@ -12,6 +12,8 @@ from datetime import datetime
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from secrets import token_hex
+from threading import Lock
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
@@ -37,9 +39,11 @@ from jouet.ui.tabs import TABS
 CODE_SPAN = re.compile(r"(?<!`)(`++)([^\n]{1,500}?)(?<!`)\1(?!`)")
 
 
-def draw(page: Page, visit: Visit, *, tab: str, root: str, message: str | None) -> bytes:
+def draw(page: Page, visit: Visit, *, tab: str, root: str, done: Done | None) -> bytes:
     template = TEMPLATES.get_template(page.template)
-    html = template.render(page.context, visit=visit, tab=tab, root=root, message=message)
+    html = template.render(
+        page.context, visit=visit, tab=tab, root=root, done=done, form=token_hex(8)
+    )
     return html.encode(errors="backslashreplace")  # A file's name need not be UTF-8.
 
 
@@ -104,8 +108,12 @@ class Site:
     explain: Callable[[BaseException], Failed]
     everywhere: bool = False
     main_thread: Executor | None = None
-    messages: dict[str, str] = field(default_factory=dict)
-    """What forms have done. An address holds only the key, so no link can put words on the page."""
+    results: dict[str, Done] = field(default_factory=dict)
+    """What forms have done, until it has been shown once. An address holds only the key, so no link
+    can put words on the page."""
+    submitted: dict[object, Done] = field(default_factory=dict)
+    """A form that is sent twice, as by a double click, acts once and gets the same answer."""
+    acting: Lock = field(default_factory=Lock)
 
     def app(self) -> ASGIApp:
         files = StaticFiles(directory=Path(__file__).parent / "static")
@@ -140,7 +148,9 @@ class Site:
         try:
             if errors := visit.caller.settings.errors:
                 raise Precondition("; ".join(errors))
-            answer = route.answer(visit)
+            answer = (
+                self._once(tab, route, visit) if route.method == "POST" else route.answer(visit)
+            )
             if isinstance(answer, Done):
                 return self._redirect(answer)
             return HTMLResponse(self._draw(tab, answer, visit))
@@ -149,15 +159,22 @@ class Site:
             page = Page("error.html", {"failure": failure})
             return HTMLResponse(self._draw(tab, page, visit), STATUSES.get(failure.code, 500))
 
+    def _once(self, tab: str, route: Route, visit: Visit) -> Page | Done:
+        key = (tab, route.path, repr(sorted(visit.fields.items())))
+        with self.acting:
+            answer = self.submitted.get(key) or route.answer(visit)
+            if isinstance(answer, Done) and visit.text("form"):
+                self.submitted[key] = answer
+        return answer
+
     def _redirect(self, done: Done) -> Response:
-        key = str(len(self.messages))
-        self.messages[key] = done.message
+        self.results[key := token_hex(4)] = done
         joint = "&" if "?" in done.to else "?"
         return RedirectResponse(self.path(f"{done.to}{joint}said={key}"), 303)
 
     def _draw(self, tab: str, page: Page, visit: Visit) -> bytes:
-        message = self.messages.get(visit.text("said"))
-        return draw(page, visit, tab=tab, root=self.path(""), message=message)
+        done = self.results.pop(visit.text("said"), None)
+        return draw(page, visit, tab=tab, root=self.path(""), done=done)
 
 
 def _lost(visit: Visit) -> Page:

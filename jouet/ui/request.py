@@ -59,6 +59,7 @@ class Done(NamedTuple):
 
     message: str
     to: str
+    tone: str = "good"
 
 
 class Route(NamedTuple):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable
+from shutil import which
 from typing import NamedTuple
 
+from jouet.base.caller import Caller
 from jouet.base.text import code, printable, shorten
 from jouet.wind.note import Note
 from jouet.wind.posted_lines import AUTHOR
@@ -48,11 +50,9 @@ def _rule_adopter(id: str, note: Note) -> str:
 
 
 def _rule_line(id: str, note: Note) -> str:
-    name = f" {code(_name(note.draft.name))}" if note.draft else ""
     return (
-        f"jouet wind noticed: {_sentence(note.noticed)}. A rule{name} is drafted, in warn mode:"
-        f" read it with `jouet wind show {id}`, adopt it with `{_rule_adopter(id, note)}{AUTHOR}`,"
-        f" or drop it with `jouet wind dismiss {id}`."
+        f"jouet wind noticed: {_sentence(note.noticed)}. `{_rule_adopter(id, note)}{AUTHOR}` adopts"
+        f" a warning for it, and `jouet wind dismiss {id}` drops it."
     )
 
 
@@ -61,20 +61,19 @@ def _task_adopter(id: str, note: Note) -> str:
 
 
 def _task_line(id: str, note: Note) -> str:
-    if task := note.task:
-        step = (
-            f"At a natural pause, ask the user whether to add it as mise task"
-            f" {code(_name(task.name))}, and to which file; jouet suggests {task.file}"
-            f" ({TASK_FILES[task.file]}): {_sentence(task.why)}. Then run"
-            f" `{_task_adopter(id, note)}`"
-        )
-    else:
-        step = (
-            "A mise task could replace it. At a natural pause, draft one with"
-            " `jouet task propose` and ask the user before adding it"
-        )
-    noticed = _sentence(note.noticed)
-    return f"jouet wind noticed: {noticed}. {step}; `jouet wind dismiss {id}` drops it."
+    task = note.task
+    assert task
+    return (
+        f"jouet wind noticed: {_sentence(note.noticed)}. At a natural pause, ask the user whether"
+        f" to add it as mise task {code(_name(task.name))}, and to which file; jouet suggests"
+        f" {task.file} ({TASK_FILES[task.file]}). Then run `{_task_adopter(id, note)}`;"
+        f" `jouet wind dismiss {id}` drops it."
+    )
+
+
+def can_be_adopted(caller: Caller, note: Note) -> bool:
+    """Only such a note is suggested. A task needs a command to run, and mise to add it."""
+    return note.kind != "task" or bool(note.task and which("mise", path=caller.env.get("PATH", "")))
 
 
 def _plain_adopter(id: str, note: Note) -> str:

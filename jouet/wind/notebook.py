@@ -14,7 +14,7 @@ from jouet.base.errors import NotFound, Precondition
 from jouet.base.locks import locked
 from jouet.base.records import redacted
 from jouet.wind import note_storage, posted_lines
-from jouet.wind.kinds import KINDS
+from jouet.wind.kinds import KINDS, can_be_adopted
 from jouet.wind.note import Note, State, TaskDraft
 from jouet.wind.note_storage import Pages
 
@@ -40,6 +40,9 @@ class Notebook:
         self._catch_up()
         notes = (self._as_it_stands(id) for id in self._in_order())
         return [n for n in notes if everywhere or n.repository in (None, self.repository)]
+
+    def is_suggested(self, note: Note) -> bool:
+        return note.state == "pending" and can_be_adopted(self.caller, note)
 
     def get(self, id: str) -> Note:
         """A note about any repository."""
@@ -155,7 +158,7 @@ class Notebook:
 
     def _lines(self) -> Iterator[posted_lines.Line]:
         for id in self._in_order():
-            if (note := self._as_it_stands(id)).state == "pending":
+            if self.is_suggested(note := self._as_it_stands(id)):
                 yield posted_lines.Line(id, note.repository, KINDS[note.kind].line(id, note))
 
     def _has_room_for(self, kind: str) -> bool:

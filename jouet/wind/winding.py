@@ -6,7 +6,9 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice, takewhile
 from pathlib import Path
+from shutil import which
 from typing import NamedTuple
+from zlib import crc32
 
 from jouet.base import files
 from jouet.base.caller import Caller
@@ -19,6 +21,7 @@ from jouet.wind.note import Note
 from jouet.wind.notebook import Notebook
 
 MIN_SESSIONS = 2
+REDRAFT_SECONDS = 86_400
 AUTHOR = "jouet wind"
 GLANCE_CALLS = 1000
 """Past this many calls since the last look, any rule may have fired."""
@@ -85,7 +88,33 @@ class Wound(NamedTuple):
 
 def wind(caller: Caller) -> Wound:
 
-    return Wound(take_notes(caller), promote_clean_rules(caller))
+    added = take_notes(caller)
+    if has_tasks_to_draft(caller):
+        from jouet.store.checkout import Checkout
+        from jouet.wind.tasks import propose
+
+        files.replace(_drafting_stamp(caller), b"")
+        with suppress(Failed):  # `jouet task propose` says why.
+            propose(Checkout.of(caller), only_noted=True)
+    return Wound(added, promote_clean_rules(caller))
+
+
+def has_tasks_to_draft(caller: Caller) -> bool:
+    """The ledger has no arguments, so a task's command must be looked for in the transcripts."""
+    if not (caller.worktree and which("mise", path=caller.env.get("PATH", ""))):
+        return False
+    stamp = _drafting_stamp(caller)
+    tried = stamp.stat().st_mtime if stamp.exists() else 0
+    return any(
+        note.created.timestamp() > tried or caller.clock() > tried + REDRAFT_SECONDS
+        for note in Notebook(caller, catches_up=False).all()
+        if note.kind == "task" and note.state == "pending" and not note.task
+    )
+
+
+def _drafting_stamp(caller: Caller) -> Path:
+    assert caller.worktree
+    return caller.places.state / f"wind-drafted/{crc32(bytes(caller.worktree.common_dir)):08x}"
 
 
 def take_notes(caller: Caller, budget_seconds: float | None = None) -> list[Note]:

@@ -61,13 +61,14 @@ def hook(repo, agent, kind, **env):
     return json.loads(output or "{}")
 
 
-def test_with_the_runner_off_work_waits_and_the_agent_is_told_once(repo, transcript, called):
+def test_with_the_runner_off_work_waits_in_silence(repo, transcript, called, jouet):
     Session(repo.path).hook("session-end", transcript_path=str(transcript))
     settle(repo)
 
     assert kinds(repo) == ["distill"] and not called.exists()
-    assert "1 item of work on code notes" in str(hook(repo, "claude", "session-start"))
     assert "work_next" not in str(hook(repo, "claude", "session-start"))
+    assert "waiting for a model" not in jouet().out
+    assert "waiting for a model" in jouet(env={"JOUET_WORK_RUNNER": "1"}).out
 
 
 def test_with_it_on_parallel_hooks_distil_once_and_leave_reviews(repo, transcript, called):

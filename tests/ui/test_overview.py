@@ -3,6 +3,7 @@
 import shutil
 
 from jouet.wind.notebook import Notebook
+from tests.support.hooks import NO_WORKER, Session
 from tests.support.notes import caller_in
 from tests.ui.conftest import words
 from tests.ui.scenes import handoff, wind_note
@@ -77,3 +78,26 @@ def test_a_review_names_the_command_that_starts_it(page, repo):
 
     assert "jouet wind review session-1" in words(seen)
     assert ">Adopt<" not in seen.text
+
+
+def test_a_moved_worktree_shows_what_pickup_says_there(page, repo, jouet):
+    feature, moved = repo.add_worktree("feature"), repo.path.with_name("moved")
+    feature.write({"draft.py": "x = 1\n"})
+    jouet("handoff", "--note", "Halfway through", "--with-changes", cwd=feature)
+    feature.commit()
+    Session(feature, env=NO_WORKER).hook("session-end")
+    repo.git("worktree", "move", feature.path, moved)
+
+    seen = words(page.get("overview"))
+
+    assert "worktree is gone" not in seen
+    assert "This note is carried over from handoff" in seen
+    picked = jouet("pickup", "--json", cwd=moved, code=1).json
+    assert all(line.replace("`", "") in seen for line in picked.get("see_also", ()))
+    assert picked["handoff"]["id"] in seen
+
+
+def test_a_task_is_not_offered_without_mise(page, repo):
+    wind_note(repo, "task")
+
+    assert "No notes are pending" in words(page.get("overview"))

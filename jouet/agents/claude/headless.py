@@ -10,7 +10,7 @@ import msgspec
 PROGRAM = "claude"
 OWN_TOKENS = 4_000
 # Without this, `@path` in a quoted transcript would send that file to the model.
-ENVIRONMENT = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1"}
+ENVIRONMENT = {"CLAUDE_CODE_DISABLE_ATTACHMENTS": "1", "CLAUDE_CODE_MAX_OUTPUT_TOKENS": "8000"}
 
 
 class Usage(msgspec.Struct):

@@ -8,6 +8,7 @@ from typer import Argument, Option, echo
 
 from jouet.base import files
 from jouet.base.errors import Precondition, Usage
+from jouet.base.settings import RULES_DISABLED
 from jouet.base.text import count, printable, some
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
@@ -146,6 +147,44 @@ def promote(name: Name, why: Why = "", author: Author = "") -> None:
     written = authoring.promote(here.caller(), name, author=author, why=why)
     warn(*written.warnings)
     show(written, f"{name} denies.")
+
+
+def disable(name: Name) -> None:
+    """Switch a rule off in all your repositories, a built-in one too."""
+    catalog.named(here.caller(), name)
+    _switch(name, on=False)
+
+
+def enable(name: Name) -> None:
+    """Switch a disabled rule on again."""
+    if name not in here.caller().settings[RULES_DISABLED]:
+        catalog.named(here.caller(), name)
+    _switch(name, on=True)
+
+
+def _switch(name: str, *, on: bool) -> None:
+    from jouet.edits import own_settings
+
+    caller = here.caller()
+    if caller.env.get(variable := RULES_DISABLED.variable):
+        raise Precondition(f"{variable} decides which rules are off here", hint="unset it first")
+    others = [other for other in caller.settings[RULES_DISABLED] if other != name]
+    path = own_settings.put(caller, RULES_DISABLED, others if on else [*others, name])
+    said = f"{name} is on." if on else f"{name} is off; `jouet rule enable {name}` undoes that."
+    show({"name": name, "disabled": not on, "path": str(path)}, printable(said))
+
+
+def remove(name: Name, why: Why = "") -> None:
+    """Remove one of your rules. It moves to rules/retired/, from where you can take it back."""
+    from jouet.rules import retiring
+
+    caller = here.caller()
+    found = [summary for summary, _ in catalog.named(caller, name)]
+    if not (yours := [summary for summary in found if summary.source == "user"]):
+        hint = f"`jouet rule disable {name}` switches it off"
+        raise Precondition(f"{name} is a {found[0].source} rule, not one of yours", hint=hint)
+    path = retiring.retire(caller, yours[0], why=why or "Removed with `jouet rule rm`.")
+    show({"name": name, "path": path}, printable(f"Removed {name}. Its text is kept in {path}."))
 
 
 def gap(

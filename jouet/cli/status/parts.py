@@ -15,6 +15,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import NotFound
 from jouet.base.records import Record
 from jouet.base.redact import redact
+from jouet.base.settings import WORK_RUNNER
 from jouet.base.text import ago, count, shorten, some
 from jouet.setup import doctor
 from jouet.store.checkout import Checkout
@@ -139,6 +140,7 @@ def notes(here: Here) -> Finding | None:
 def wind(here: Here) -> Finding | None:
     from jouet.ledger import repository_of
     from jouet.wind import posted_lines
+    from jouet.wind.kinds import can_be_adopted
     from jouet.wind.note_storage import Pages
 
     places, worktree = here.caller.places, here.caller.worktree
@@ -147,7 +149,7 @@ def wind(here: Here) -> Finding | None:
         id
         for id, note in Pages(posted_lines.folder(places)).notes.items()
         if note.state == "pending" and note.repository in relevant
-        if not posted_lines.has_lapsed(places, id)
+        if can_be_adopted(here.caller, note) and not posted_lines.has_lapsed(places, id)
     ]
     if not pending:
         return None
@@ -158,7 +160,11 @@ def wind(here: Here) -> Finding | None:
 def work(here: Here) -> Finding | None:
     from jouet.llm.queue import Queue
 
-    if not (waiting := Queue(here.caller).waiting()):
+    queue = Queue(here.caller)
+    # What the hooks queued waits for a runner that the user may never want.
+    unasked = {entry.item.id for entry in queue.entries() if entry.unasked}
+    wanted = here.caller.settings[WORK_RUNNER]
+    if not (waiting := [item for item in queue.waiting() if wanted or item.id not in unasked]):
         return None
     tokens = sum(item.estimated_tokens for item in waiting)
     text = f"{count(len(waiting), 'item')} waiting for a model, about {tokens:,} tokens"

@@ -65,7 +65,7 @@ NEXT_STEP = "`jouet wind show ID` prints a note, and how to adopt it."
 def wind(
     context: Context,
     everything: Annotated[
-        bool, Option("--all", help="Also decided and lapsed notes, and other repositories'.")
+        bool, Option("--all", help="Also those that are no longer, or not here, suggested.")
     ] = False,
 ) -> None:
     """Read what is new in the ledger, and list the notes that are pending."""
@@ -80,7 +80,7 @@ def wind(
     notes = {
         notebook.id_of(note): note
         for note in notebook.all(everywhere=everything)
-        if everything or note.state == "pending"
+        if everything or notebook.is_suggested(note)
     }
     warn(*notebook.damaged())
     rows = [(id, note.state, note.noticed, note.repository) for id, note in notes.items()]

@@ -6,7 +6,6 @@ Hooks import this, so it loads little until something is due.
 from __future__ import annotations
 
 from contextlib import suppress
-from pathlib import Path
 
 from jouet.base import hook_log
 from jouet.base.caller import Caller
@@ -15,7 +14,6 @@ from jouet.base.settings import LEARN, NOTES, WORK_BACKGROUND, WORK_RUNNER
 from jouet.notes.learning import progress
 
 MAINTENANCE_SECONDS = 4 * 3600
-REMINDER_SECONDS = 3 * 86_400
 HOW_TO_STOP = " Hooks start the runner for this; `work.background = false` stops that."
 
 
@@ -40,25 +38,6 @@ def maintain_if_due(caller: Caller) -> None:
             hook_log.fault(caller, "jouet", "background-maintenance", fault)
 
 
-def reminder(caller: Caller) -> str | None:
-    """A line for the agent, if hooks have queued work here that nothing is going to serve."""
-    assert caller.worktree
-    stamp = caller.worktree.common_dir / "jouet/reminder.turn"
-    if caller.settings[WORK_RUNNER] or _is_fresh(caller, stamp, REMINDER_SECONDS):
-        return None
-    from jouet.base.text import count
-    from jouet.llm.queue import Queue
-
-    root = str(caller.worktree.root)
-    waiting = sum(one.unasked and one.item.project == root for one in Queue(caller).entries())
-    if not (waiting and take_turn(caller, stamp, REMINDER_SECONDS)):
-        return None
-    return (
-        f"jouet has {count(waiting, 'item')} of work on code notes queued. Only if the user wants "
-        "it done, have a subagent serve the queue with the MCP tools work_next and work_answer."
-    )
-
-
 def report(caller: Caller) -> str | None:
     """Return a line for the user about what has been learned since the last one."""
     line = progress.take(caller)
@@ -70,10 +49,3 @@ def report(caller: Caller) -> str | None:
             told.touch(exist_ok=False)
             line += HOW_TO_STOP
     return line
-
-
-def _is_fresh(caller: Caller, stamp: Path, seconds: float) -> bool:
-    try:
-        return 0 <= caller.clock() - stamp.stat().st_mtime < seconds
-    except OSError:
-        return False

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 from typing import get_args
 
 from jouet.base.caller import Caller
-from jouet.notes import archive, editing, index, listing, search, semantic, serving
+from jouet.notes import archive, editing, index, listing, search, semantic, serving, store
+from jouet.notes.code import Code
 from jouet.notes.freshness import Status
 from jouet.notes.learning.verify import evidence
 from jouet.notes.listing import Judged
@@ -56,6 +58,7 @@ def show(visit: Visit) -> Page:
         "stored": len(stored),
         "damaged": damaged,
         "still_there": editing.STILL_THERE,
+        "version": partial(editing.as_shown, Code(visit.caller)),
         "query": query,
         "status": status,
         "counts": {name: counts[name] for name in FILTERS},
@@ -77,25 +80,44 @@ def _filters(one: Judged) -> tuple[str, ...]:
 
 
 def show_one(visit: Visit) -> Page:
+    # The version comes first, so that code which changes meanwhile is refused and not confirmed.
+    seen = editing.as_shown(Code(visit.caller), store.get(visit.checkout(), visit.text("id")))
     shown = listing.shown(visit.caller, visit.text("id"))
     diffs = evidence.diffs(visit.checkout(), shown)
-    context = {"diffs": diffs, "still_there": editing.STILL_THERE}
+    context = {"diffs": diffs, "still_there": editing.STILL_THERE, "version": lambda _: seen}
     return Page("note.html", shown._asdict() | context)
 
 
 def confirm(visit: Visit) -> Done:
-    [note] = editing.confirm(visit.checkout(), [visit.text("id")])
+    try:
+        [note] = editing.confirm(visit.checkout(), [visit.text("id")], visit.text("seen"))
+    except editing.ChangedSinceShown:
+        return _changed(visit, "confirmed")
     return Done(f"Confirmed “{note.title}”.", _back(visit))
 
 
 def archive_note(visit: Visit) -> Done:
+    if not _is_as_seen(visit):
+        return _changed(visit, "archived")
     [note] = archive.archive(visit.checkout(), [visit.text("id")], "by hand")
     return Done(f"Archived “{note.title}”. It is kept, and no longer served.", _back(visit))
 
 
 def restore_note(visit: Visit) -> Done:
+    if not _is_as_seen(visit):
+        return _changed(visit, "restored")
     [note] = archive.restore(visit.checkout(), [visit.text("id")])
     return Done(f"Restored “{note.title}”.", _back(visit))
+
+
+def _is_as_seen(visit: Visit) -> bool:
+    note = store.get(visit.checkout(), visit.text("id"))
+    return visit.text("seen") == editing.as_shown(Code(visit.caller), note)
+
+
+def _changed(visit: Visit, verb: str) -> Done:
+    message = f"Nothing was {verb}: the note or its code has changed. This is how it stands now."
+    return Done(message, link(f"notes/{visit.text('id')}"), tone="warn")
 
 
 def _back(visit: Visit) -> str:

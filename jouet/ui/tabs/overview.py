@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
+from typing import NamedTuple
 
 from jouet.base.errors import Failed, Precondition
 from jouet.base.text import code
@@ -15,20 +16,38 @@ from jouet.wind.notebook import Notebook
 from jouet.wind.tasks import mise
 
 
+class Place(NamedTuple):
+    path: str
+    handoff: Handoff
+    earlier: int
+    pickup: Pickup | Failed | None
+    """What `jouet pickup` says there, or None if the worktree is not on this machine."""
+
+
 def show(visit: Visit) -> Page:
     notebook = Notebook(visit.caller, catches_up=False)
     notes = notebook.all(everywhere=visit.everywhere)
-    pending = {notebook.id_of(note): note for note in notes if note.state == "pending"}
+    pending = {notebook.id_of(note): note for note in notes if notebook.is_suggested(note)}
     damaged = notebook.damaged()
-
-    def places() -> list[tuple[list[Handoff], Pickup | Failed | None]]:
-        checkout = visit.checkout()
-        groups, unreadable = pickup.handoffs(checkout)
-        damaged.extend(unreadable)
-        return [(own, visit.attempt(partial(pickup.pickup, checkout, own[0]))) for own in groups]
-
-    found = visit.attempt(places) if visit.caller.worktree else []
+    found = visit.attempt(partial(_places, visit, damaged)) if visit.caller.worktree else []
     return Page("overview.html", {"places": found, "pending": pending, "damaged": damaged})
+
+
+def _places(visit: Visit, damaged: list[str]) -> list[Place]:
+    groups, unreadable = pickup.handoffs(visit.checkout())
+    damaged.extend(unreadable)
+    places, left = [], {group[0].worktree: group for group in groups}
+    for there in pickup.live_worktrees(visit.checkout()):
+        path = str(there.root)
+        report = visit.attempt(partial(pickup.pick_up, there, ask_entire=False))
+        own = left.pop(path, [])
+        if isinstance(report, Pickup):
+            own += left.pop(report.handoff.worktree, [])  # It was written before a move.
+            places.append(Place(path, report.handoff, max(len(own) - 1, 0), report))
+        elif own:
+            places.append(Place(path, own[0], len(own) - 1, report))
+    places += (Place(path, own[0], len(own) - 1, None) for path, own in left.items())
+    return sorted(places, key=lambda place: place.handoff.written_at, reverse=True)
 
 
 def preview(visit: Visit) -> Page:

@@ -212,11 +212,15 @@ class Failures(Struct):
             return None
         remedy = _remedy(failing)
         match = {"command": usage.phrase, "exact_flags": command_purpose.flags(usage.command)}
-        if glued := command_purpose.glued_flags(usage.command):
+        what = usage.key
+        if failing.last_exit == NOT_FOUND:  # No flag or subcommand will make it appear.
+            what = " ".join((*command_purpose.wrapper_words(usage.command), program))
+            match = {"command": what}
+        elif glued := command_purpose.glued_flags(usage.command):
             match["value_flags"] = glued
         fields: dict[str, object] = {
             "why": f"{noticed}.",
-            "message": f"`{usage.key}` has never worked on this machine"
+            "message": f"`{what}` has never worked on this machine"
             f" ({_ending(failing.last_exit)})."
             + (f" What worked instead: `{remedy}`." if remedy else ""),
             "match": match,

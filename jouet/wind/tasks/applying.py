@@ -83,8 +83,8 @@ def _to_apply(notebook: Notebook, id: str, note: Note, name: str | None) -> Task
         raise Precondition(f"{id} was {note.state} already", hint="see `jouet task list`")
     if note.task is None:
         raise Precondition(
-            f"no one command behind {id} ran often enough in the last {WINDOW.days} days'"
-            " transcripts, and would make a task",
+            f"{id} can't become a task: its steps ran with other arguments each time, or not in the"
+            f" transcripts of the last {WINDOW.days} days",
             hint=f"`jouet wind dismiss {id}` drops it",
         )
     draft = note.task if name is None else replace(note.task, name=name)

@@ -147,7 +147,8 @@ class Proposals(Record, frozen=True):
     problems: tuple[str, ...] = ()
 
 
-def propose(checkout: Checkout) -> Proposals:
+def propose(checkout: Checkout, *, only_noted: bool = False) -> Proposals:
+    """With `only_noted`, it drafts for the notes that there are, and adds none."""
     roots = recent_calls.Roots(checkout)
     past = recent_calls.since(checkout, roots, (checkout.now() - WINDOW).timestamp())
     found = repeats.among(past.calls, roots)
@@ -162,7 +163,7 @@ def propose(checkout: Checkout) -> Proposals:
             continue
         evidence = [f"{use.header.id} L{use.call.line}" for use in repeat.calls[-MOST_EVIDENCE:]]
         note = _note_for(repeat, notes, existing) or _new_note(checkout, notebook, repeat, notes)
-        if note.state in ("dismissed", "adopted"):
+        if note.state in ("dismissed", "adopted") or (only_noted and note.key not in notes):
             continue
         # A name that the user was told stays with its draft.
         theirs = {n.task.name for n in notes.values() if n.task and _is_open(n) and n is not note}

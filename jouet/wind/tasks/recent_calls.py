@@ -33,11 +33,8 @@ class Roots:
     """The worktrees of one repository."""
 
     def __init__(self, checkout: Checkout) -> None:
-        listed = os.fsdecode(checkout.repository.git("worktree", "list", "--porcelain"))
-        lines = (line.partition(" ") for line in listed.split("\n"))
-        paths = {Path(path).resolve() for key, _, path in lines if key == "worktree"}
         # A worktree may lie inside another, so the deepest is tried first.
-        self._paths = sorted(paths | {checkout.root}, reverse=True)
+        self._paths = sorted({*checkout.worktrees(), checkout.root}, reverse=True)
 
     def relative(self, folder: str | None) -> str | None:
         """`folder` from the top of its worktree, or None if it is not this repository's."""

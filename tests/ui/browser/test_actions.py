@@ -8,7 +8,7 @@ from jouet.notes import listing
 from jouet.wind.note import RuleDraft
 from jouet.wind.notebook import Notebook
 from tests.support.mise import mise_environment
-from tests.support.notes import caller_in
+from tests.support.notes import CART, caller_in
 from tests.ui.scenes import RULE, fresh_and_stale_notes, settle_rules, wind_note
 from tests.wind.ledgers import Ledger
 
@@ -110,3 +110,36 @@ def test_a_note_is_found_confirmed_archived_and_restored(browse, repo):
     follow(tab, "In use 1")
     follow(tab, fresh.title)
     says(tab, "Restored, after being archived: by hand.")
+
+
+def test_a_double_click_acts_once_and_back_shows_no_old_banner(browse, repo):
+    fresh_and_stale_notes(repo)
+    tab = browse("--tab", "notes")
+
+    spot = tab.get_by_role("button", name="Archive").first.bounding_box()
+    tab.mouse.click(spot["x"] + 5, spot["y"] + 5)
+    says(tab, "Archived “")
+    spot = tab.get_by_role("button", name="Archive").first.bounding_box()
+    tab.mouse.move(spot["x"] + 5, spot["y"] + 5)
+    tab.mouse.down(click_count=2)
+    tab.mouse.up(click_count=2)
+    follow(tab, "Archived 1")
+    press(tab, "Restore")
+    says(tab, "Restored “")
+    tab.go_back()
+    tab.go_back()
+
+    says(tab, "In use 2")
+    expect(tab.get_by_role("main")).not_to_contain_text("Archived “")
+
+
+def test_confirming_code_that_has_changed_again_shows_the_new_diff(browse, repo):
+    _, stale = fresh_and_stale_notes(repo)
+    tab = browse("--tab", "notes")
+    follow(tab, stale.title)
+    repo.write({"shop/cart.py": CART.replace("net * (1 +", "net * (3 +")})
+
+    press(tab, "Confirm")
+
+    says(tab, "Nothing was confirmed")
+    expect(tab.locator(".diff .added")).to_contain_text("net * (3 +")
