@@ -17,8 +17,8 @@ from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import count, printable
 from jouet.cli import here
 from jouet.cli.output import show, warn
-from jouet.rules import examples, library, never_fires
-from jouet.rules.in_force import judge_call
+from jouet.rules import examples, grants, library, never_fires
+from jouet.rules.in_force import through_aliases
 from jouet.rules.judge import judge
 from jouet.rules.rule import Example, Rule
 from jouet.rules.verdict import Verdict
@@ -45,7 +45,9 @@ def explanation_of(
     else:
         call = Example(True, text, tool)
     case = examples.case_of(call, caller)
-    return Explanation(case.line, judge_call(case) if rules is None else judge(case, rules))
+    verdict = grants.as_the_person_chose(judge(through_aliases(case), rules), caller)
+    said = tuple(firing for firing in verdict.firings if not firing.after_hidden_failure)
+    return Explanation(case.line, verdict._replace(firings=said))
 
 
 MAX_LINE_BYTES = 16 << 20
@@ -148,8 +150,8 @@ def _text(answer: Explanation) -> str:
         through = f" (through {', '.join(command.wrappers)})" if command.wrappers else ""
         rows.append(f"runs: {shlex.join(command.argv)}{through}")
     for firing in verdict.firings:
-        overridden = " (overridden)" if firing.overridden else ""
-        rows.append(f"{firing.mode} {firing.name}{overridden}: {firing.message}")
+        verdict_word = "allowed" if firing.overridden else firing.mode
+        rows.append(f"{verdict_word} {firing.name}: {firing.message}")
     if not verdict.firings:
         rows.append("no rule fires")
     return "\n".join(map(printable, rows))

@@ -10,6 +10,8 @@ from jouet.base.text import ago, count, printable, some, unicode
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
 from jouet.snapshots import store
+from jouet.store import plain_folder
+from jouet.store.checkout import Checkout
 
 app = output.group()
 
@@ -27,7 +29,7 @@ def listing(context: Context) -> None:
     """List this repository's saved uncommitted work, newest first."""
     if context.invoked_subcommand:
         return
-    checkout = here.checkout(needs_settings=False)
+    checkout = _checkout()
     found = checkout.snapshots().list()
     warn(*found.damaged.values())
     saved = [
@@ -59,7 +61,7 @@ def listing(context: Context) -> None:
 @app.command()
 def restore(id: Id, to: To = None, everything: All = False) -> None:
     """Bring saved work into this worktree, or change nothing if other work is in the way."""
-    checkout = here.checkout(needs_settings=False)
+    checkout = _checkout()
     if to:
         done = store.export(checkout, id, to)
     else:
@@ -81,5 +83,10 @@ def restore(id: Id, to: To = None, everything: All = False) -> None:
 @app.command()
 def drop(id: Id) -> None:
     """Delete a snapshot."""
-    store.drop(here.checkout(needs_settings=False), id)
+    store.drop(_checkout(), id)
     show({"dropped": id}, f"Dropped {id}.")
+
+
+def _checkout() -> Checkout:
+    caller = here.caller(needs_settings=False)
+    return Checkout.of(plain_folder.opened(caller) or caller)

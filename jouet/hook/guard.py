@@ -11,27 +11,37 @@ from jouet.agents.events import Reply
 from jouet.base.files import remove_older
 from jouet.base.text import shorten
 from jouet.hook.invocation import Invocation
-from jouet.rules.verdict import Case, Firing, Verdict
+from jouet.rules import grants
+from jouet.rules.verdict import Case, Firing, Mode, Verdict
 
 # About 600 tokens at most.
 MAX_RULES_SHOWN = 4
 MAX_MESSAGE = 600
 HELD_SECONDS = 86400
+NO_WAY_ROUND = "Don't do the same in another way. If it is needed, tell the user, who can run it."
+ASK_THE_USER = (
+    "It was not run. Don't do the same in another way: stop, say why it is needed, and ask the"
+    " user. They can allow it by replying with the line `allow {code}`, or by running"
+    " `jouet rule allow {code}` in their own terminal. Then make the same call again."
+)
+GRANTED = {"once": "it will run once", "session": "its rules won't ask again in this session"}
 
 
 def before(invocation: Invocation) -> Reply | None:
     call = invocation.event.call
     if call is None:
         return None
-    verdict = Verdict()
+    verdict, case = Verdict(), Case(invocation.caller, call, invocation.line, live=True)
     try:
         from jouet.rules.in_force import judge_call
 
-        verdict = judge_call(Case(invocation.caller, call, invocation.line, live=True))
+        verdict = judge_call(case)
+        if verdict.firings:
+            verdict = grants.apply(verdict, case, invocation.event.session)
     finally:
         if invocation.line or verdict.firings:
             worktree = invocation.caller.worktree
-            fired = [ledger.Fired(f.name, f.mode, f.overridden) for f in verdict.firings]
+            fired = _for_the_ledger(verdict, invocation)
             invocation.record(
                 ledger.call(invocation.call_key, worktree, call.tool, invocation.line, fired)
             )
@@ -39,11 +49,10 @@ def before(invocation: Invocation) -> Reply | None:
         invocation.fault(fault)
 
     if verdict.decision == "deny":
-        denials = verdict.wanting("deny")
-        names = ",".join(firing.name for firing in denials)
-        way_out = f"\nOnly if the user agrees, put JOUET_ALLOW={names} before that command."
-        return Reply(deny=_said(denials, "denied this") + (way_out if invocation.line else ""))
-    reply = Reply(ask=_said(verdict.wanting("ask"), "needs the user's consent"))
+        return Reply(deny=f"{_said(verdict.wanting('deny'), 'denied this')}\n{NO_WAY_ROUND}")
+    reply = Reply(ask=_question(verdict, case, invocation) if verdict.decision == "ask" else None)
+    if reply.denial(invocation.event):
+        return reply
     warnings = _said(verdict.wanting("warn"), "warns")
     if warnings and not agents.get(invocation.agent).warns_before_a_call:
         held = _held(invocation)
@@ -51,6 +60,40 @@ def before(invocation: Invocation) -> Reply | None:
         held.write_text(warnings, "utf-8", errors="replace")
         return reply
     return reply._replace(context=warnings)
+
+
+def take_answers(invocation: Invocation) -> Reply | None:
+    """Act on a line `allow CODE` in the person's message."""
+    event = invocation.event
+    granted = grants.answer_in(event.prompt or "", invocation.caller, event.session)
+    lines = (
+        f"jouet: the user allowed {one.code}. Make that same call again; {GRANTED[one.state]}."
+        for one in granted
+    )
+    return Reply(context="\n".join(lines) or None)
+
+
+def _question(verdict: Verdict, case: Case, invocation: Invocation) -> str:
+    if invocation.event.can_ask:
+        return _said(verdict.wanting("ask"), "asks")
+    said = _said(verdict.wanting("ask"), "needs the user's consent")
+    try:
+        code = grants.ask(verdict, case, invocation.event.session).code
+    except OSError as error:  # The call is still stopped.
+        invocation.fault(error)
+        return f"{said}\n{NO_WAY_ROUND}"
+    return f"{said}\n{ASK_THE_USER.format(code=code)}"
+
+
+def _for_the_ledger(verdict: Verdict, invocation: Invocation) -> list[ledger.Fired]:
+    """A question that nobody could be asked is recorded as the denial that it was."""
+
+    def mode(firing: Firing) -> Mode:
+        is_refused = firing.mode == "ask" and not (invocation.event.can_ask or firing.overridden)
+        return "deny" if is_refused else firing.mode
+
+    said = (firing for firing in verdict.firings if not firing.after_hidden_failure)
+    return [ledger.Fired(firing.name, mode(firing), firing.overridden) for firing in said]
 
 
 def after(invocation: Invocation) -> Reply | None:

@@ -35,6 +35,8 @@ PRELOADED = (
     "jouet.hook.notices",
     "jouet.rules.library",
     "jouet.snapshots.save_before_command",
+    "jouet.snapshots.deleted_files",
+    "jouet.rules.secrets_to_commit",
     "jouet.rules.script",
     "lupa.lua54",
     "jouet.checks.runs",

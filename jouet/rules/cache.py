@@ -19,12 +19,16 @@ from jouet.base.caller import Caller
 from jouet.base.places import Worktree
 from jouet.rules import trust_location
 from jouet.rules.rule import Match, Notice, Rule
+from jouet.shell import effects, queries
 from jouet.shell.model import Line
 from jouet.shell.programs import unversioned
 
 # A file's times move in ticks, so a second edit this soon after the first may leave them as is.
 SETTLING_SECONDS = 0.05
 ANY_PROGRAM = ""
+# A rule about what commands do is filed under a name that no program can have.
+EFFECT = "/"
+EFFECT_KEYS = ("deletes", "query", "reveals", "writes", "sets", "unparsed")
 
 Stat = tuple[str, int, int, int, int]
 """A path, with its change time, modification time, size and inode."""
@@ -137,19 +141,41 @@ class Cache:
 
 def _requirements(rule: Rule) -> Iterator[tuple[str, str]]:
     for match in rule.match or (Match(),):
-        for phrase in match.command or match.with_ or (ANY_PROGRAM,):
+        by_effect = [f"{EFFECT}{key}" for key in EFFECT_KEYS if getattr(match, key)][:1]
+        for phrase in match.command or match.with_ or by_effect or (ANY_PROGRAM,):
             program, _, subcommands = phrase.partition(" ")
             yield program, subcommands.rpartition(" ")[2]
 
 
 def _look_up(index: Index, line: Line | None) -> Iterator[int]:
     yield from (place for _, place in index.get(ANY_PROGRAM, ()))
+    for key in _possible_effects(line):
+        yield from (place for _, place in index.get(EFFECT + key, ()))
     for command in line.commands if line else ():
         words = {"", *command.argv, *command.subcommands}
         for program in {command.program, unversioned(command.program)}:
             yield from (place for word, place in index.get(program, ()) if word in words)
         for wrapper in command.wrappers:
             yield from (place for _, place in index.get(wrapper.partition(" ")[0], ()))
+
+
+def _possible_effects(line: Line | None) -> Iterator[str]:
+    if line is None:
+        yield from ("reveals", "writes")
+        return
+    if line.unparsed:
+        yield "unparsed"
+    for command in line.commands:
+        if any(effects.deletions(command, line.commands)):
+            yield "deletes"
+        if any(effects.written(command, line.commands)):
+            yield "writes"
+        if any(effects.revealed(command, line.commands)):
+            yield "reveals"
+        if command.program in queries.CLIENTS:
+            yield "query"
+        if command.assignments or command.variables:
+            yield "sets"
 
 
 def _pack(rule: Rule) -> bytes:

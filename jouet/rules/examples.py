@@ -15,7 +15,7 @@ from jouet.rules.rule import Example, Rule
 from jouet.rules.verdict import Case
 
 # Examples happen in no real folder, so that they give the same result wherever they are run.
-NOWHERE = Path("/example")
+NOWHERE = Path("/example/project")
 
 
 class Result(NamedTuple):

@@ -10,13 +10,22 @@ from jouet.rules.rule import Notice
 from jouet.rules.verdict import Case, Verdict
 
 
+def through_aliases(case: Case) -> Case:
+    if case.line and any(c.program == "git" and not c.subcommands for c in case.line.commands):
+        from jouet.shell import git_aliases
+
+        return case._replace(line=git_aliases.expanded(case.line, case.caller))
+    return case
+
+
 def judge_call(case: Case) -> Verdict:
+    case = through_aliases(case)
     rules = Cache(case.caller).candidates(case.line)
     if rules is None:
         from jouet.rules import library
 
-        return judge(case, library.in_force(case.caller, write_cache=case.live), skip_disabled=True)
-    return judge(case, rules, skip_disabled=True)
+        return judge(case, library.in_force(case.caller, write_cache=case.live), as_configured=True)
+    return judge(case, rules, as_configured=True)
 
 
 def notices_for(caller: Caller) -> list[Notice]:

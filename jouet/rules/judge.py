@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from jouet.base.settings import RULES_DISABLED
+from jouet.base.settings import RULES_ASK, RULES_DENY, RULES_DISABLED, RULES_WARN, Setting, Settings
 from jouet.rules import matcher
 from jouet.rules.rule import Rule
-from jouet.rules.verdict import Case, Firing, Verdict
+from jouet.rules.verdict import Case, Firing, Mode, Verdict
 from jouet.shell.model import Command
 
 if TYPE_CHECKING:
@@ -17,6 +17,26 @@ if TYPE_CHECKING:
 OVERRIDE = "JOUET_ALLOW"
 
 Given = Mapping[str, Any] | None
+MODE_SETTINGS: dict[Mode | None, Setting[list[str]]] = {
+    None: RULES_DISABLED,
+    "deny": RULES_DENY,
+    "ask": RULES_ASK,
+    "warn": RULES_WARN,
+}
+
+
+def names_of(rule_name: str) -> tuple[str, str]:
+    """Return the names by which a setting can mean a rule: its own, and its pack's."""
+    return rule_name, rule_name.partition(".")[0]
+
+
+def chosen_mode(rule: Rule, settings: Settings) -> Mode | None:
+    """Return the mode that the user's settings give a rule, or None if they switch it off."""
+    for name in names_of(rule.name):
+        for mode, setting in MODE_SETTINGS.items():
+            if name in settings[setting]:
+                return mode
+    return rule.enforced
 
 
 class ScriptFault(Exception):
@@ -53,7 +73,7 @@ class Scripts:
 
 
 def judge(
-    case: Case, rules: Iterable[Rule], given: Given = None, *, skip_disabled: bool = False
+    case: Case, rules: Iterable[Rule], given: Given = None, *, as_configured: bool = False
 ) -> Verdict:
     """Apply `rules` to a call. With `given`, scripts see those facts and not the checkout."""
     firings, faults = [], []
@@ -64,9 +84,8 @@ def judge(
             if commands is None:
                 continue
             # Settings are read this late because nearly every call matches no rule.
-            if skip_disabled and rule.name in case.caller.settings[RULES_DISABLED]:
-                continue
-            if firing := _fire(rule, commands, scripts):
+            mode = chosen_mode(rule, case.caller.settings) if as_configured else rule.enforced
+            if mode and (firing := _fire(rule._replace(enforced=mode), commands, scripts)):
                 firings.append(firing)
         except Exception as error:  # A rule that breaks must not silence the others.
             faults.append(f"{rule.path}:{rule.line}: rule {rule.name}: {error}")
@@ -82,7 +101,7 @@ def _fire(rule: Rule, commands: list[Command], scripts: Scripts) -> Firing | Non
     if (bound or not excused) and (firing := _firing(rule, bound, scripts)):
         return firing
     if excused and (firing := _firing(rule, excused, scripts)):
-        return firing._replace(overridden=firing.mode == "deny")
+        return firing._replace(overridden=firing.mode != "warn")
     return None
 
 
@@ -100,4 +119,4 @@ def _firing(rule: Rule, commands: list[Command], scripts: Scripts) -> Firing | N
         message = " ".join((answer.message or message).split())
         mode = "deny" if answer.stops else mode
     message = f"{message} Instead: {rule.suggest}" if rule.suggest else message
-    return Firing(rule.name, mode, message)
+    return Firing(rule.name, mode, message, False, rule.after_hidden_failure and mode == "warn")

@@ -17,6 +17,7 @@ from jouet.base.settings import RULES_DISABLED
 from jouet.base.text import printable, shorten, some
 from jouet.rules import examples
 from jouet.rules.cache import Cache, repository_folder, user_folder
+from jouet.rules.judge import chosen_mode
 from jouet.rules.last_good import RepositoryCopies, UserCopy
 from jouet.rules.reading import Problem, Reading, read_folder, rule_files
 from jouet.rules.rule import Notice, Rule
@@ -84,10 +85,11 @@ def _load(
     if write:
         # Disabled rules are stored too, as the environment can switch them on for a single call.
         cache.store(found.usable, for_hooks)
-    off = caller.settings[RULES_DISABLED]
+    modes = {rule.name: chosen_mode(rule, caller.settings) for rule in found.usable}
+    off = {*caller.settings[RULES_DISABLED], *(name for name in modes if not modes[name])}
     said = found.notices() if never_trusted_too else for_hooks
     return Library(
-        tuple(rule for rule in found.usable if rule.name not in off),
+        tuple(rule._replace(enforced=mode) for rule in found.usable if (mode := modes[rule.name])),
         tuple(rule for rule in found.usable if rule.name in off),
         tuple(found.untrusted),
         tuple(found.problems),
@@ -153,7 +155,7 @@ class _Found:
         rules, unreadable = reading
         first, broken = len(self.usable), list(unreadable)
         self.problems += unreadable
-        denied = {old.name for old in before if old.enforced == "deny"}
+        denied = {old.name for old in before if old.enforced != "warn"}
         for rule in rules:
             owner = self.owners.get(rule.name)
             if not trusts(rule) and (owner is None or owner.source == rule.source):
@@ -224,7 +226,7 @@ def _vet(rule: Rule, caller: Caller, *, has_denied: bool) -> tuple[Rule | None, 
 
         if error := script.check(rule.script, rule.script_file or rule.name):
             return None, f"its script doesn't load: {error}"
-    if rule.mode == "deny" and (reason := examples.shortfall(examples.check(rule, caller))):
+    if rule.mode != "warn" and (reason := examples.shortfall(examples.check(rule, caller))):
         if has_denied:
             return None, f"would only warn, because {reason}"
         return rule, f"{DEMOTED}, because {reason}"

@@ -5,11 +5,15 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from jouet import shell
+from jouet.agents import payload
+from jouet.rules import globs
+from jouet.rules.globs import glob_matches
 from jouet.rules.rule import Match
 from jouet.rules.verdict import Case
+from jouet.shell import effects, queries
+from jouet.shell.flags import uncancelled
 from jouet.shell.model import Command, Flag
 from jouet.shell.programs import unversioned
 
@@ -17,7 +21,7 @@ TEXT_BUDGET_SECONDS = 0.05
 MAX_TEXT = 1 << 17
 """The most that is searched at once. Each such part has the budget to itself."""
 MOST_TEXT_SECONDS = 1.0
-MAX_SPELLINGS = 1000
+DRY_RUN = ("help", "version", "dry-run", "dryrun", "dry_run", "what-if", "pretend", "simulate")
 
 
 def choose(matches: Sequence[Match], case: Case) -> list[Command] | None:
@@ -38,7 +42,11 @@ def _choose(match: Match, case: Case, commands: Sequence[Command]) -> dict[int, 
         return None
     on_commands = bool(match.command or match.check or match.with_) or _reads_words(match)
     if call.tool != "shell":
-        return {} if not on_commands and _fits_input(match, case) else None
+        fits = not (on_commands or match.unparsed) and _fits_input(match, case)
+        return {} if fits and _fits_effects(match, case) else None
+    if match.unparsed and not (case.line and case.line.unparsed):
+        return None
+    on_commands = on_commands or bool(match.writes or match.reveals)
     if match.paths:
         # Any word could be a path, so a rule about files has to ask for shell calls.
         if not (on_commands or match.tool):
@@ -59,18 +67,29 @@ def _choose(match: Match, case: Case, commands: Sequence[Command]) -> dict[int, 
 
 def _fits_input(match: Match, case: Case) -> bool:
     """Whether a call that is not a shell call meets the matcher's `paths` and `text`."""
-    from jouet.agents import payload
-
     call = case.call
     if not match.text:
         paths = payload.paths(call) if match.tool else call.paths
-        return not match.paths or _touches(match.paths, paths, case)
+        return not match.paths or _files(match.paths, paths, match, case)
     # By itself, `text` is about command lines. With `paths`, it is about what is written there.
     if not (match.tool or (match.paths and call.tool == "edit")):
         return False
     texts = payload.texts(call)
-    texts = [each for each in texts if not match.paths or _touches(match.paths, each.paths, case)]
+    texts = [
+        each for each in texts if not match.paths or _files(match.paths, each.paths, match, case)
+    ]
     return bool(_search(match.text, [each.text.replace("\r\n", "\n") for each in texts], re.M))
+
+
+def _fits_effects(match: Match, case: Case) -> bool:
+    """Whether a call that is not a shell call meets the matcher's `writes` and `reveals`."""
+    call = case.call
+    if match.writes and not (call.tool == "edit" and _files(match.writes, call.paths, match, case)):
+        return False
+    if match.reveals:
+        reads = call.tool == "read" or "grep" in call.name.lower()
+        return reads and _files(match.reveals, call.paths or payload.paths(call), match, case)
+    return True
 
 
 def _among(match: Match, commands: Sequence[Command], case: Case) -> dict[int, Command]:
@@ -106,10 +125,13 @@ def _as_named(match: Match, command: Command) -> Command:
 
 
 def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
+    whole = command
     phrase, command = _unwrap(phrase, command)
     args = _after(phrase, command)
     if args is None:
         return False
+    if command.flags is whole.flags and match.exact_flags is None:
+        command = command._replace(flags=uncancelled(command))
     if match.flags and not _has_flag(match.flags, phrase, command):
         return False
     if _has_flag(match.unless_flags, phrase, command):
@@ -125,10 +147,51 @@ def _meets(match: Match, phrase: str, command: Command, case: Case) -> bool:
 
         if check_kind(command) not in match.check:
             return False
-    if not match.paths:
-        return True
-    words = (*args, *(each.target for each in command.redirects if each.body is None))
-    return _touches(match.paths, words, case, command.directory or "")
+    if match.paths:
+        words = (*args, *(each.target for each in command.redirects if each.body is None))
+        if not _files(match.paths, words, match, case, command):
+            return False
+    if match.unless_dry_run and _is_dry_run(command):
+        return False
+    if not _has_effects(match, command, case):
+        return False
+    return not (match.unless_text and _search(match.unless_text, [_with_its_context(command)]))
+
+
+def _has_effects(match: Match, command: Command, case: Case) -> bool:
+    line = case.line.commands if case.line else ()
+    if match.sets and not _any_glob(match.sets, _settings_of(command)):
+        return False
+    if match.shown and not effects.is_shown(command, line):
+        return False
+    for patterns, words in ((match.writes, effects.written), (match.reveals, effects.revealed)):
+        if patterns and not _files(patterns, words(command, line), match, case, command):
+            return False
+    if match.query and not _search(match.query, [*queries.statements(command, line)], re.I):
+        return False
+    if match.deletes:
+        from jouet.shell.deleted_places import targets
+
+        return any(each.place in match.deletes for each in targets(command, line, case.caller))
+    return True
+
+
+def _is_dry_run(command: Command) -> bool:
+    flags = {flag.name.lstrip("-") for flag in command.options + command.flags}
+    asks_for_help = command.argv[-1] in ("-h", "help") or command.argv[1:2] == ("help",)
+    return asks_for_help or not flags.isdisjoint(DRY_RUN)
+
+
+def _settings_of(command: Command) -> list[str]:
+    earlier = [f"{name}={value}" for name, values in command.variables.items() for value in values]
+    return [*earlier, *(f"{name}={value}" for name, value in command.assignments.items())]
+
+
+def _with_its_context(command: Command) -> str:
+    """A command's words, with the variables and the wrappers' words that say what it acts on."""
+    wrappers = (w for one in command.launchers for w in (*one.args, *(f.value for f in one.flags)))
+    redirects = (f"{each.operator} {each.body or each.target}" for each in command.redirects)
+    return " ".join((*_settings_of(command), *filter(None, wrappers), *command.argv, *redirects))
 
 
 def _has_arg(patterns: Sequence[str], args: Sequence[str], command: Command) -> bool:
@@ -138,7 +201,8 @@ def _has_arg(patterns: Sequence[str], args: Sequence[str], command: Command) -> 
 
 def _reads_words(match: Match) -> bool:
     lists = (match.flags, match.unless_flags, match.args, match.unless_args, match.unless_command)
-    return any(lists) or match.exact_flags is not None
+    does = match.deletes or match.query or match.sets or match.shown
+    return any(lists) or bool(does) or match.exact_flags is not None
 
 
 def _unwrap(phrase: str, command: Command) -> tuple[str, Command]:
@@ -202,47 +266,32 @@ def _is(pattern: str, flag: Flag) -> bool:
     name, equals, value = pattern.partition("=")
     # Go's programs take one dash or two, and no other gives `-name` and `--name` two meanings.
     alike = name.lstrip("-") == flag.name.lstrip("-")
-    return alike and (not equals or _glob(value, flag.value or ""))
+    return alike and (not equals or glob_matches(value, flag.value or ""))
 
 
-def _touches(patterns: Sequence[str], paths: Iterable[str], case: Case, folder: str = "") -> bool:
-    caller = case.caller
-    root = caller.worktree.root if caller.worktree else caller.cwd
-
-    def at_home(path: str) -> str:
-        first, slash, rest = path.partition("/")
-        at = slash and first in ("~", "$HOME", "${HOME}")
-        return f"{caller.places.home}/{rest}" if at else path
-
-    globs = {glob for each in patterns for glob in _spellings(at_home(each).removeprefix("./"))}
-    for path in paths:
-        absolute = os.path.normpath(os.path.join(caller.cwd, at_home(folder), at_home(path)))
-        if _any_glob(globs, (absolute, absolute.removeprefix(f"{root}/"), os.path.basename(path))):
-            return True
-    return False
+def _files(
+    patterns: Sequence[str],
+    words: Iterable[str],
+    match: Match,
+    case: Case,
+    command: Command | None = None,
+) -> bool:
+    """Whether some word names a file that `patterns` match, and that `unless_paths` doesn't."""
+    names = [each for word in words for each in globs.names_of(word, command, case.caller)]
+    if not names:
+        return False
+    wanted = globs.spelled(patterns, case.caller)
+    return any(_any_glob(wanted, each) and not _is_excepted(each, match, case) for each in names)
 
 
-def _spellings(glob: str) -> list[str]:
-    """The plain globs that one with `{a,b}`, `**/` or a folder's final `/` stands for."""
-    globs = [f"{glob}*" if glob.endswith("/") else glob]
-    for each in globs:
-        if "{" in each and (found := re.search(r"\{([^{}]*,[^{}]*)\}", each)):
-            if len(globs) > MAX_SPELLINGS:
-                raise ValueError(f"the braces in `paths` make more than {MAX_SPELLINGS} globs")
-            globs += (each[: found.start()] + c + each[found.end() :] for c in found[1].split(","))
-    return globs + [each.replace("**/", "") for each in globs]
+def _is_excepted(names: Sequence[str], match: Match, case: Case) -> bool:
+    """A glob without a slash is about a file's own name, and not the folders that it lies in."""
+    exceptions = globs.spelled(match.unless_paths, case.caller)
+    return any(_any_glob([glob], names if "/" in glob else names[-1:]) for glob in exceptions)
 
 
 def _any_glob(patterns: Iterable[str], words: Sequence[str]) -> bool:
-    return any(_glob(pattern, word) for pattern in patterns for word in words)
-
-
-def _glob(pattern: str, word: str) -> bool:
-    # Most patterns are a word or a prefix, and compiling one costs more than the rest of a verdict.
-    stem = pattern.rstrip("*")
-    if "*" in stem or "?" in stem or "[" in stem:
-        return fnmatchcase(word, pattern)
-    return word == stem if stem == pattern else word.startswith(stem)
+    return any(glob_matches(pattern, word) for pattern in patterns for word in words)
 
 
 def _own_text(command: Command) -> str:

@@ -50,10 +50,11 @@ Mistake = tuple[str, str]
 """The key that is wrong, and why."""
 
 ESCAPES = {"\b": r"\b", "\f": r"\f", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
-MAY_SPAN_LINES = ("text", "args", "unless_args")
+MAY_SPAN_LINES = ("text", "unless_text", "args", "unless_args")
 ABOUT_COMMANDS = (
     *("command", "unless_command", "with_", "check"),
     *("flags", "unless_flags", "exact_flags", "args", "unless_args"),
+    *("deletes", "query", "sets", "shown", "unparsed"),
 )
 
 
@@ -77,7 +78,7 @@ def _control_characters(match: Match) -> Iterator[Mistake]:
     for field, values in match._asdict().items():
         key = field.rstrip("_")
         allowed = "\t\n\r" if key in MAY_SPAN_LINES else ""
-        for char in "".join(values or ()):
+        for char in "".join(values if isinstance(values, tuple) else ()):
             if (char < " " or char == "\x7f") and char not in allowed:
                 escape = ESCAPES.get(char) or rf"\u{ord(char):04x}"
                 cause = f"in double quotes, TOML reads {escape} as a control character"
@@ -129,7 +130,7 @@ def _phrases(match: Match, shown: str) -> Iterator[Mistake]:
 
 
 def _patterns(match: Match) -> Iterator[Mistake]:
-    for path in match.paths:
+    for path in (*match.paths, *match.writes, *match.reveals):
         if re.search(r"\\|^[!^]|\$$|(?:^|/)\.\./", path):
             advice = "it takes globs such as `src/*.py`, from the top of the worktree"
             yield "paths", f"`paths` can't match `{path}`; {advice}"

@@ -27,6 +27,16 @@ class Match(NamedTuple):
     with_: tuple[str, ...] = ()
     tool: tuple[str, ...] = ()
     paths: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    reveals: tuple[str, ...] = ()
+    unless_paths: tuple[str, ...] = ()
+    deletes: tuple[str, ...] = ()
+    query: tuple[str, ...] = ()
+    sets: tuple[str, ...] = ()
+    unless_text: tuple[str, ...] = ()
+    shown: bool = False
+    unparsed: bool = False
+    unless_dry_run: bool = False
 
 
 class Example(NamedTuple):
@@ -61,10 +71,11 @@ class Rule(NamedTuple):
     path: str = ""
     line: int = 1
     enforced: Mode = "warn"
-    """A deny is enforced only once its examples are known to pass."""
+    """A rule stops calls only once its examples are known to pass."""
     digest: str = ""
     """For a repository's rule, the hash of its file and of that file's scripts."""
     script_file: str | None = None
+    after_hidden_failure: bool = False
 
 
 class Notice(NamedTuple):

@@ -5,17 +5,27 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator
 from datetime import date
-from typing import Any
+from typing import Any, cast, get_args
 
+from jouet import agents
 from jouet.rules import never_fires
 from jouet.rules.rule import Example, Match, Rule
+from jouet.rules.verdict import Mode
+from jouet.shell.deleted_places import PLACES
 
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}")
 PROSE = ("why", "message", "suggest", "author")
-RULE_KEYS = ("name", "mode", *PROSE, "created", "match", "script", "examples")
+RULE_KEYS = (
+    *("name", "mode", *PROSE, "created", "match", "every_match", "script", "examples"),
+    "after_hidden_failure",
+)
+SWITCH_KEYS = ("shown", "unparsed", "unless_dry_run")
+REGEX_KEYS = ("text", "unless_text", "query")
 MATCH_KEYS = tuple(field.rstrip("_") for field in Match._fields)
 FLAG_KEYS = ("flags", "unless_flags", "exact_flags", "value_flags")
 PHRASE_KEYS = ("command", "unless_command", "with")
+AGENT_HOOKS = "$AGENT_HOOKS"
+"""Among the globs of `writes`, it stands for the files in which the agents list their hooks."""
 EXAMPLE_KEYS = ("command", "tool", "paths", "text", "given")
 
 Table = dict[str, Any]
@@ -43,10 +53,10 @@ def well_formed(table: Table) -> Rule:
     name = _string(table, "name")
     if not NAME.fullmatch(name):
         raise Invalid("name", "needs a `name` of up to 64 letters, digits, dots and dashes")
-    _choice("mode", mode := _string(table, "mode") or "warn", ("warn", "deny"))
+    _choice("mode", mode := _string(table, "mode") or "warn", get_args(Mode))
     why, message, suggest, author = (" ".join(_string(table, key).split()) for key in PROSE)
     script = _string(table, "script") or None
-    match = tuple(map(_match, _list(table, "match")))
+    match = tuple(_match(each, table.get("every_match", {})) for each in _list(table, "match"))
     if not match and not script:
         raise Invalid("match", "needs a `match` or a `script`")
     if not (message or why or script):
@@ -55,7 +65,7 @@ def well_formed(table: Table) -> Rule:
     return Rule(
         name,
         why,
-        "deny" if mode == "deny" else "warn",
+        cast(Mode, mode),
         message,
         suggest,
         author,
@@ -63,6 +73,7 @@ def well_formed(table: Table) -> Rule:
         match,
         script,
         tuple(_examples(table.get("examples", {}), match)),
+        after_hidden_failure=_switch(table, "after_hidden_failure"),
     )
 
 
@@ -96,25 +107,33 @@ def only(table: Table, keys: Collection[str]) -> None:
             raise Invalid(key, f"unknown key `{key}`; {_suggestion(key, keys)}")
 
 
-def _match(table: object) -> Match:
-    if not isinstance(table, dict):
+def _match(own: object, shared: object) -> Match:
+    if not isinstance(own, dict):
         raise Invalid("match", "`match` must be a table, or a list of tables")
+    if not isinstance(shared, dict):
+        raise Invalid("every_match", "`every_match` must be a table")
+    table = shared | own
     only(table, MATCH_KEYS)
-    table = dict(table)
+    for key in shared.keys() & own.keys() - {*SWITCH_KEYS}:
+        table[key] = _list(shared, key) + _list(own, key)
+    switches: dict[str, Any] = {key: _switch(table, key) for key in SWITCH_KEYS}
+    table = {key: value for key, value in table.items() if key not in SWITCH_KEYS}
     if isinstance(table.get("exact_flags"), bool) and table.pop("exact_flags"):
         table["exact_flags"] = table.pop("flags", [])
-    fields = {key: _strings(table, key) for key in table}
+    fields: dict[str, Any] = {key: _strings(table, key) for key in table}
     for key, values in fields.items():
         for value in values:
             _check_entry(key, value)
     fields["tool"] = tuple(never_fires.SYNONYMS.get(name, name) for name in fields.get("tool", ()))
+    fields["writes"] = tuple(one for glob in fields.get("writes", ()) for one in _files(glob))
     match = Match(
+        **switches,
         **{key: values for key, values in fields.items() if key not in PHRASE_KEYS},
         command=tuple(map(_phrase, fields.get("command", ()))),
         unless_command=tuple(map(_phrase, fields.get("unless_command", ()))),
         with_=tuple(map(_phrase, fields.get("with", ()))),
     )
-    if match._replace(value_flags=()) == Match():
+    if match._replace(value_flags=(), unless_paths=(), unless_dry_run=False) == Match():
         raise Invalid("match", "`match` has no condition, so it would fire on every call")
     return match
 
@@ -126,11 +145,28 @@ def _check_entry(key: str, value: str) -> None:
         raise Invalid(key, f"`{key}` takes a program and subcommands, without flags: `{value}`")
     if key == "check":
         _choice(key, value, ("test", "lint", "build"))
-    if key == "text":
+    if key == "deletes":
+        _choice(key, value, PLACES)
+    if key in REGEX_KEYS:
         try:
             re.compile(value)
         except (re.error, OverflowError, RecursionError) as error:
-            raise Invalid(key, f"`text` is not a regular expression: {error}") from error
+            raise Invalid(key, f"`{key}` is not a regular expression: {error}") from error
+
+
+def _files(glob: str) -> list[str]:
+    if glob != AGENT_HOOKS:
+        return [glob]
+    names = (
+        (a.folder_name, n) for a in agents.every() for n in (a.hooks_file, a.private_hooks_file)
+    )
+    return [f"*/{folder}/{name}" for folder, name in names if name]
+
+
+def _switch(table: Table, key: str) -> bool:
+    if not isinstance(value := table.get(key, False), bool):
+        raise Invalid(key, f"`{key}` must be true or false")
+    return value
 
 
 def _phrase(text: str) -> str:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from jouet.agents import payload
 from jouet.agents.events import Call
 from jouet.base.documents import duration_seconds
+from jouet.base.redact.names import SURELY, secrecy
 from jouet.base.text import printable, shorten
 from jouet.lua.sandbox import Allowance, Fault, Sandbox, in_child, off_the_clock
 from jouet.rules.script_facts import Given, Real
@@ -37,11 +38,13 @@ class Api:
         )
         sandbox.provide("commands", [self._describe(command) for command in commands])
         sandbox.offer("seconds", duration_seconds)
+        sandbox.offer("names_secret", lambda name=None: secrecy(str(name)) == SURELY)
         sandbox.offer("texts", self._asked_once(lambda _: _texts(call)))
-        facts = self.facts = Real(case) if given is None else Given(given)
+        facts = self.facts = Real(case) if given is None else Given(case, given)
         for question in (
             *(facts.worktrees, facts.branch, facts.uncommitted, facts.untracked),
             *(facts.stashes, facts.discards, facts.save_snapshot),
+            *(facts.deleted, facts.save_deleted, facts.secrets_to_commit),
         ):
             sandbox.offer(question.__name__, self._asked_once(question))
 

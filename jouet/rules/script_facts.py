@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -10,8 +11,10 @@ from typing import TYPE_CHECKING, Any
 
 from jouet.base.caller import Caller
 from jouet.base.settings import SNAPSHOT_TIMEOUT_MS
+from jouet.base.text import shorten, unicode
 from jouet.lua.sandbox import Fault, OutOfTime, time_limit
 from jouet.rules.verdict import Case
+from jouet.shell.deleted_places import GENERATED, is_build_output, project_of, targets
 from jouet.shell.model import Command
 from jouet.shell.working_directory import folder_of, git_caller, linked_worktrees
 from jouet.snapshots import risky_commands
@@ -23,12 +26,15 @@ if TYPE_CHECKING:
     from jouet.snapshots.work_at_risk import Work
 
 SHORT_HASH = 12
+MOST_REASON = 200
 CLEAN: Mapping[str, Any] = {
     "worktrees": 1,
     "branch": "main",
     "uncommitted": [],
     "untracked": [],
     "stashes": [],
+    "unsaved": [],
+    "secrets": [],
 }
 
 
@@ -73,9 +79,49 @@ class Real:
         nothing = {"restore": [], "unsaved": [], "days": risky_commands.KEEP_DAYS}
         return self._rescue if self._is_risky else nothing
 
+    def deleted(self, command: Command | None) -> list[dict[str, str]]:
+        return _deleted(self._case, command)
+
+    def save_deleted(self, command: Command | None) -> list[str]:
+        return self._unsaved_deletions if self._case.live else []
+
+    def secrets_to_commit(self, command: Command | None) -> list[str]:
+        from jouet.rules import secrets_to_commit
+
+        caller = self._caller(command)
+        if not (command and caller.worktree and self._case.line) or command.elsewhere:
+            return []
+        return secrets_to_commit.paths(command, self._case.line.commands, caller)
+
+    @cached_property
+    def _unsaved_deletions(self) -> list[str]:
+        caller, line = self._case.caller, self._case.line.commands if self._case.line else ()
+        found = {
+            target: command.program
+            for command in line
+            for target in targets(command, line, caller)
+            if target.place == "worktree" and os.path.lexists(target.path)
+            if os.path.basename(target.path) not in GENERATED
+        }
+        if not found:
+            return []
+        from jouet.snapshots.deleted_files import DeletionSurvey
+        from jouet.snapshots.save_before_command import Rescue, rescue
+
+        names = (os.path.relpath(target.path, project_of(caller)) for target in found)
+        done = Rescue(stop=not all(map(is_build_output, names)))
+        try:
+            with self._in_time():
+                rescue(DeletionSurvey(caller, list(found), ", ".join({*found.values()})), done)
+        except Exception as error:  # Whatever went wrong, these files have no copy.
+            done.unsaved.append(shorten(str(error), MOST_REASON))
+        return [*done.unsaved, *filter(None, [self._failure])] if done.stop else []
+
     @cached_property
     def _commands(self) -> tuple[Command, ...]:
-        return self._case.line.commands if self._case.line else ()
+        """The survey follows git's aliases by itself."""
+        line = self._case.line
+        return tuple(one for one in line.commands if not one.from_alias) if line else ()
 
     @cached_property
     def _is_risky(self) -> bool:
@@ -138,7 +184,8 @@ class Real:
 class Given:
     must_stop = False
 
-    def __init__(self, given: Mapping[str, Any]) -> None:
+    def __init__(self, case: Case, given: Mapping[str, Any]) -> None:
+        self._case = case
         for name, value in given.items():
             if name not in CLEAN:
                 raise Fault(f"`given` has no fact {name!r}; it takes {', '.join(CLEAN)}")
@@ -174,3 +221,17 @@ class Given:
 
     def save_snapshot(self, command: Command | None) -> None:
         return None
+
+    def deleted(self, command: Command | None) -> list[dict[str, str]]:
+        return _deleted(self._case, command)
+
+    def save_deleted(self, command: Command | None) -> object:
+        return self._facts["unsaved"]
+
+    def secrets_to_commit(self, command: Command | None) -> object:
+        return self._facts["secrets"]
+
+
+def _deleted(case: Case, command: Command | None) -> list[dict[str, str]]:
+    found = targets(command, case.line.commands, case.caller) if command and case.line else ()
+    return [{"place": target.place, "path": unicode(target.path)} for target in found]

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from typing import Literal, NamedTuple, get_args
 
 from jouet.agents.events import Call
 from jouet.base.caller import Caller
 from jouet.shell.model import Line
 
-Mode = Literal["warn", "deny"]
-"""What a rule's file may ask for."""
-Decision = Literal["deny", "ask", "warn"]
+Mode = Literal["deny", "ask", "warn"]
 """What is done about a call, the strictest first."""
 
 
@@ -26,11 +23,13 @@ class Case(NamedTuple):
 
 class Firing(NamedTuple):
     name: str
-    mode: Decision
+    mode: Mode
     message: str
     """One line for the model, with the rule's suggestion."""
     overridden: bool = False
-    """The rule would have stopped the call, but `JOUET_ALLOW` let it through."""
+    """The rule would have stopped the call, but the person let it through."""
+    after_hidden_failure: bool = False
+    """The warning is given only after the call, and only if a failure was hidden in its output."""
 
 
 class Verdict(NamedTuple):
@@ -39,17 +38,9 @@ class Verdict(NamedTuple):
     """A line for each rule that broke while it ran, and so said nothing."""
 
     @property
-    def decision(self) -> Decision | None:
+    def decision(self) -> Mode | None:
         """The strictest thing that any rule wants, or None if the call may run in silence."""
-        return next(filter(self.wanting, get_args(Decision)), None)
+        return next(filter(self.wanting, get_args(Mode)), None)
 
-    def wanting(self, decision: Decision) -> list[Firing]:
+    def wanting(self, decision: Mode) -> list[Firing]:
         return [one for one in self.firings if one.mode == decision and not one.overridden]
-
-    def allowing(self, names: Collection[str]) -> Verdict:
-        """Return this verdict with these rules overridden, and no others."""
-        firings = (
-            one._replace(overridden=one.mode != "warn" and one.name in names)
-            for one in self.firings
-        )
-        return self._replace(firings=tuple(firings))

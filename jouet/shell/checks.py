@@ -70,7 +70,7 @@ def always_succeeds(command: Command) -> bool:
 
 
 def check_kind(command: Command) -> Kind | None:
-    kind = _kind(command)
+    kind = None if command.elsewhere else _kind(command)
     if kind == "test" and any(map(_SKIPS_TESTS.fullmatch, command.argv)):
         return "build"
     return None if command.program == "ninja" and "-t" in command.argv else kind

@@ -13,6 +13,15 @@ MAX_CLUSTER = 5
 """More letters than this after one dash may be a value, so a shape shows only the first."""
 MAX_LETTERS = 64
 """Past this many, the rest of a cluster is read as a value."""
+LONG_FORMS: dict[tuple[str, ...], dict[str, str]] = {
+    ("git", "push"): {"-f": "--force", "-n": "--dry-run", "-d": "--delete"},
+    ("git", "commit"): {"-n": "--no-verify"},
+    ("git", "am"): {"-n": "--no-verify"},
+    ("git", "add"): {"-A": "--all", "-n": "--dry-run", "-f": "--force"},
+}
+SWITCHES = ("dry-run", "force", "auto-approve", "destroy", "all", "volumes")
+OFF = ("false", "none", "0")
+"""Given one of these as its value, a switch is off."""
 
 
 class Reading:
@@ -180,6 +189,22 @@ class Reading:
         if len(letters) > limit or digits:
             letters, tail = letters[0].strip("0123456789"), ARG
         self._shown.append(f"-{letters}{tail}" if letters else ARG)
+
+
+def uncancelled(command: Command) -> tuple[Flag, ...]:
+    """Return its flags without those that a later one takes back, as `--no-force` does `-f`."""
+    flags = command.flags
+    if len(flags) < 2 and not any(flag.value in OFF for flag in flags):
+        return flags
+    longs = LONG_FORMS.get((command.program, *command.subcommands[:1]), {})
+    names = [longs.get(flag.name, flag.name) for flag in flags]
+    last = {name.removeprefix("--no-").lstrip("-"): name for name in names}
+    return tuple(
+        flag
+        for flag, name in zip(flags, names, strict=True)
+        if last[stem := name.removeprefix("--no-").lstrip("-")] == name or len(stem) == 1
+        if not (flag.value in OFF and stem in SWITCHES)
+    )
 
 
 def reread(command: Command, value_flags: Iterable[str]) -> Command:

@@ -7,10 +7,13 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from jouet.shell import exit_attribution
-from jouet.shell.model import Command, Launcher, Redirect
+from jouet.shell.model import Command, Launcher, Redirect, stdin_of
 from jouet.shell.syntax import MAX_DEPTH, TooDeep
 from jouet.shell.wrappers import SHELLS, Wrapped
 
+UNKNOWN_STEP = "$OLDPWD"
+MAX_VARIABLES = 100
+_SETTERS = ("export", "declare", "local", "readonly", "typeset")
 _SAME_SHELL = ("eval", "command", "builtin", "time")
 
 
@@ -28,15 +31,11 @@ class Place(NamedTuple):
     """No condition can skip it."""
     optional: bool = False
     """It runs only if something has failed."""
+    captured_by: str | None = None
 
     @property
     def stdin(self) -> str | None:
-        """The text on standard input, if the line spells it out."""
-        for redirect in reversed(self.redirects):
-            operator = redirect.operator.removeprefix("0")
-            if operator[0] == "<":
-                return redirect.target if operator == "<<<" else redirect.body
-        return None
+        return stdin_of(self.redirects)
 
     def deeper(self, share: int) -> Place:
         if self.depth >= MAX_DEPTH:
@@ -64,14 +63,26 @@ class Shell:
         self.directory = directory
         self.pipefail = pipefail
         self.stops_early = False
+        self.steps: tuple[str, ...] = ()
+        self.variables: Mapping[str, tuple[str, ...]] = {}
+        """It is replaced and never changed, so that commands and forks can share it."""
 
     def fork(self) -> Shell:
-        return Shell(self.directory, self.pipefail)
+        forked = Shell(self.directory, self.pipefail)
+        forked.steps, forked.variables = self.steps, self.variables
+        return forked
+
+    def assign(self, name: str, *values: str) -> None:
+        if name in self.variables or len(self.variables) < MAX_VARIABLES:
+            self.variables = {**self.variables, name: values}
 
     def inside(self, wrapped: Wrapped) -> Shell:
         if wrapped.own.program in _SAME_SHELL:
             return self
-        inner = Shell(self.directory)
+        inner = self.fork()
+        inner.pipefail = False
+        if "elsewhere" in wrapped.traits:
+            inner.directory, inner.steps = None, ()
         if wrapped.directory is not None:
             inner._enter(wrapped.directory)
         if wrapped.own.program in SHELLS:
@@ -83,16 +94,26 @@ class Shell:
             self.directory = None
         if other.pipefail != self.pipefail:
             self.pipefail = None
+        if other.steps != self.steps:
+            self.steps = (UNKNOWN_STEP,)
+        self.variables = other.variables
 
     def run(self, command: Command, place: Place) -> None:
         if command.program in ("cd", "pushd") and len(command.args) == 1 and not place.optional:
             self._enter(command.args[0])
         elif command.program in ("cd", "pushd", "popd"):
             self.directory = None
+            goes_home = command.argv == ("cd",) and not place.optional
+            self.steps = ("~" if goes_home else UNKNOWN_STEP,)
+        elif command.program in _SETTERS:
+            for name, equals, value in (arg.partition("=") for arg in command.args):
+                if equals:
+                    self.assign(name, value)
         elif command.program == "set":
             self._set(command.argv, certain=place.certain)
 
     def _enter(self, path: str) -> None:
+        self.steps = (*self.steps[-MAX_DEPTH:], UNKNOWN_STEP if path[:1] in "-+" else path)
         if path[:1] in ("~", "-", "+") or any(char in path for char in "$`*?"):
             self.directory = None
         elif self.directory is not None or os.path.isabs(path):

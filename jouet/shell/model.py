@@ -33,6 +33,8 @@ class Launcher(NamedTuple):
     """The program that it is another name for: `git` for `hub`."""
     runs_script: bool = False
     """It hands a shell a script, which may hold other commands too."""
+    elsewhere: bool = False
+    """It runs the command on another machine or in a container."""
 
 
 class Command(NamedTuple):
@@ -67,6 +69,31 @@ class Command(NamedTuple):
     """If the line fails, its status must be this command's."""
     launchers: tuple[Launcher, ...] = ()
     """One for each of `wrappers`."""
+    steps: tuple[str, ...] = ()
+    """The operands of the `cd`s before it, as they were written."""
+    variables: Mapping[str, tuple[str, ...]] = {}
+    """What the line has set before it, as written. A loop's variable has several values."""
+    captured_by: str | None = None
+    """The program that gets its output from a `$(…)`, which is empty for an assignment."""
+    from_alias: bool = False
+    """It is what a git alias on the line stands for."""
+
+    @property
+    def elsewhere(self) -> bool:
+        return any(launcher.elsewhere for launcher in self.launchers)
+
+    @property
+    def stdin(self) -> str | None:
+        return stdin_of(self.redirects)
+
+
+def stdin_of(redirects: tuple[Redirect, ...]) -> str | None:
+    """Return the text on standard input, if the line spells it out."""
+    for redirect in reversed(redirects):
+        operator = redirect.operator.removeprefix("0")
+        if operator[0] == "<":
+            return redirect.target if operator == "<<<" else redirect.body
+    return None
 
 
 class Line(NamedTuple):

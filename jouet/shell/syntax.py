@@ -70,6 +70,8 @@ class Compound:
         self.kind = kind
         self.parts = parts
         self.words = words
+        self.variable = ""
+        """The one that a `for` loop sets to each of its `words`."""
         self.redirections: list[Redirection] = []
 
 

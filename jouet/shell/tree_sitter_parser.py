@@ -178,4 +178,7 @@ class _Reader:
             tokens.append("esac")
         else:
             tokens = self.tokens(children, depth)
-        return syntax.compound(_COMPOUNDS[node.type], tokens, values)
+        compound = syntax.compound(_COMPOUNDS[node.type], tokens, values)
+        if name := values and node.child_by_field_name("variable"):
+            compound.variable = self.mask.text[name.start_byte : name.end_byte]
+        return compound

@@ -80,7 +80,7 @@ class Walk:
     def _stage(self, stage: Simple | Compound, place: Place, shell: Shell) -> tuple[str, int]:
         """Its shape, and where its own commands start: after those in its substitutions."""
         redirects, start = [], len(self._commands)
-        self._substitutions(stage.words, place, shell)
+        self._substitutions(stage.words, place._replace(captured_by=_program(stage)), shell)
         for redirection in stage.redirections:
             self._substitutions([redirection.target], place, shell)
             heredoc = redirection.heredoc
@@ -125,6 +125,8 @@ class Walk:
             in_loop = place.in_loop or kind == "loop"
             place = place.deeper(NONE)._replace(in_loop=in_loop, certain=False)
         inner = shell if kind == "group" else shell.fork()
+        if compound.variable:
+            inner.assign(compound.variable, *(word.text for word in compound.words))
         shape = ""
         for part, following in zip(compound.parts, [*compound.parts[1:], ")"], strict=True):
             if isinstance(part, str):
@@ -147,6 +149,8 @@ class Walk:
             else:
                 argv = [word.text for word in words[at:]]
                 return self._run(Reading(argv), place.setting(assignments), shell)
+        for name, value in assignments.items():
+            shell.assign(name, value)
         return shapes.ASSIGNMENT if words else ""
 
     def _run(self, reading: Reading, place: Place, shell: Shell) -> str:
@@ -192,6 +196,9 @@ class Walk:
             background=place.background,
             owns_success=bool(place.credit & SUCCESS),
             owns_failure=bool(place.credit & FAILURE),
+            steps=shell.steps,
+            variables=shell.variables,
+            captured_by=place.captured_by,
         )
         self._commands.append(command)
         shell.run(command, place)
@@ -203,3 +210,8 @@ class Walk:
                 Reading(action), place.deeper(NONE)._replace(launchers=launchers), shell.fork()
             )
         return command.shape
+
+
+def _program(stage: Simple | Compound) -> str:
+    words = stage.words if isinstance(stage, Simple) else []
+    return next((word.text for word in words if not wrappers.ASSIGNMENT.match(word.written)), "")

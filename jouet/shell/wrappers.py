@@ -46,6 +46,7 @@ class Wrapped:
             tuple(arg for arg in own.args if arg != self.script),
             self.alias,
             self.script is not None,
+            "elsewhere" in self.traits,
         )
 
     @property
@@ -222,6 +223,13 @@ def _shell(own: Reading, stdin: str | None) -> Wrapped | None:
     return None
 
 
+def _ssh(own: Reading, stdin: str | None) -> Wrapped | None:
+    """With no command, the other machine's shell reads standard input."""
+    if stdin is not None and len(own.argv) == own.at + 1:
+        return Wrapped(own.to_end(), script=stdin)
+    return _by_table(own, stdin)
+
+
 def _eval(own: Reading, stdin: str | None) -> Wrapped | None:
     script = " ".join(own.argv[own.at :])
     return Wrapped(own.to_end(), script=script)
@@ -235,6 +243,7 @@ _PEELERS: dict[str, Peeler] = {
     "eval": _eval,
     "parallel": _parallel,
     "python": _python,
+    "ssh": _ssh,
 }
 
 

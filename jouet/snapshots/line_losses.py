@@ -50,6 +50,11 @@ class Stake:
     """Each entry that may leave the stash, and the paths of its work that are then lost."""
     popped: set[str] = field(default_factory=set)
     names: dict[str, None] = field(default_factory=dict)
+    must_keep: set[str] | None = None
+
+    def precious(self, work: Work) -> set[str]:
+        """Return the paths without a copy of which the line must not run."""
+        return work.paths | work.hidden if self.must_keep is None else self.must_keep
 
 
 class Step(NamedTuple):
@@ -311,7 +316,8 @@ def _located(
             exported |= {name: value for name, _, value in pairs if name in GIT_PLACES}
         is_there = not is_missing(original, caller)
         reached = original.directory if is_there else reached
-        if original.program == "git" and (command := risky_commands.with_subcommand(original)):
+        is_git = original.program == "git" and not original.elsewhere
+        if is_git and (command := risky_commands.with_subcommand(original)):
             command = command._replace(assignments={**exported, **command.assignments})
             if is_there:
                 yield original, command, guess

@@ -14,10 +14,12 @@ from gitstate.snapshots.manifest import is_safe
 from jouet.base.caller import Caller
 from jouet.base.settings import SNAPSHOT_MAX_MB
 from jouet.base.text import shorten, some, unicode
+from jouet.shell.deleted_places import BUILD_OUTPUT
 from jouet.snapshots import store
 from jouet.snapshots.line_losses import Stake, Survey
 from jouet.snapshots.risky_commands import KEEP_DAYS
 from jouet.snapshots.work_at_risk import MAX_IGNORED_FILES, Work
+from jouet.store import plain_folder
 
 KEEP_FOR = timedelta(days=KEEP_DAYS)
 REUSE_WITHIN = timedelta(minutes=10)
@@ -31,13 +33,6 @@ NO_FILE = "a snapshot can't hold {}"
 MAX_IN_CASE = 2000
 SMALL_FOLDER = 50
 SMALL_BYTES = 1 << 20
-BUILD_OUTPUT = frozenset(
-    {
-        *("__pycache__", "node_modules", "build", "dist", "target", "out", "coverage", "htmlcov"),
-        *(".venv", "venv", ".tox", ".nox", ".gradle", ".next", ".nuxt", ".turbo", ".cache"),
-        *(".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis", ".DS_Store"),
-    }
-)
 
 
 @dataclass
@@ -70,7 +65,7 @@ def rescue(survey: Survey, done: Rescue) -> None:
             failed |= not _save(survey, work, stake, entry, done)
         except Exception as error:  # Whatever went wrong, this work has no copy.
             done.unsaved.append(shorten(str(error), MAX_REASON))
-            failed |= is_lost and bool(entry or stake.lost & (work.paths | work.hidden))
+            failed |= is_lost and bool(entry or stake.lost & stake.precious(work))
         at_risk -= is_lost
         done.stop = failed or bool(at_risk)
     for owner in {work.owner for work in survey.stakes}:
@@ -89,7 +84,7 @@ def _save(survey: Survey, work: Work, stake: Stake, entry: str | None, done: Res
         reasons = {TOO_LARGE: [*captured.left_out]}
     else:
         captured, reasons = _capture(work, stake, room)
-        lost, precious = stake.lost, work.paths | work.hidden
+        lost, precious = stake.lost, stake.precious(work)
     missed = lost.difference(item.path for item in captured.items)
     for reason, paths in reasons.items():
         named = (_top(p) if reason == TOO_MANY else p for p in paths if p in missed)
@@ -187,7 +182,7 @@ def _restore_command(caller: Caller, work: Work, id: str, is_removed: bool) -> s
             return f"cd {_quoted(repository.common_dir.parent)} && {command}"
         # A bare repository may have no other worktree.
         return f"cd {_quoted(repository.common_dir)} && {command} --to {_quoted(work.root)}"
-    if "GIT_DIR" in repository.env:
+    if "GIT_DIR" in repository.env and not plain_folder.is_ours(repository.git_dir, caller):
         command = f"GIT_DIR={_quoted(repository.git_dir)} GIT_WORK_TREE=. {command}"
     return f"cd {_quoted(work.root)} && {command}"
 

@@ -129,6 +129,11 @@ def redact_foreign_json(value: Any) -> Any:
     return _redact_json(value, "", ours=False)
 
 
+def holds_token(text: str) -> bool:
+    """Tell whether the text surely holds a secret: a token of a known shape, or a private key."""
+    return patterns.holds_token(text)
+
+
 def holds_secret(text: str, path: str | None = None) -> bool:
     """Tell whether anything would be taken out of the text, which may be that of a file."""
     visible = compiled(INVISIBLE).sub("", text)

@@ -110,6 +110,13 @@ _READABLE = (
 _PLAIN_PATH = r"(?:(?:[\w-]{0,19}+|[a-z]{1,19}+(?:_[a-z]{1,19}+)++)[/.])*+(?<=\.)[a-z]{1,5}"
 
 
+def holds_token(text: str) -> bool:
+    if max(map(len, text.split()), default=0) < 16:
+        return False
+    found = re.findall(f"{_PREFIXED}|{_PRIVATE_KEY}", text)
+    return any("EXAMPLE" not in each and len(set(each)) > 12 for each in found)
+
+
 def hide(text: str) -> str:
     """Return the text without the secrets that a shape, a place or a name gives away."""
     if compiled(_PLAIN_PATH).fullmatch(text):

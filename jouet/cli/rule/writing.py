@@ -6,14 +6,17 @@ from typing import Annotated, Any
 
 from typer import Argument, Option, echo
 
+from jouet import agents
 from jouet.base import files
 from jouet.base.errors import Precondition, Usage
-from jouet.base.settings import RULES_DISABLED
-from jouet.base.text import count, printable, some
+from jouet.base.settings import RULES_DISABLED, Setting
+from jouet.base.text import ago, count, printable, some
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
 from jouet.cli.rule.inspecting import describe, details
-from jouet.rules import catalog, library, trusting
+from jouet.rules import catalog, grants, library, trusting
+from jouet.rules.judge import MODE_SETTINGS, names_of
+from jouet.rules.verdict import Mode
 
 
 def trust(
@@ -149,29 +152,74 @@ def promote(name: Name, why: Why = "", author: Author = "") -> None:
     show(written, f"{name} denies.")
 
 
-def disable(name: Name) -> None:
-    """Switch a rule off in all your repositories, a built-in one too."""
-    catalog.named(here.caller(), name)
-    _switch(name, on=False)
+Names = Annotated[str, Argument(metavar="NAME", help="A rule, or a pack such as files.")]
 
 
-def enable(name: Name) -> None:
-    """Switch a disabled rule on again."""
-    if name not in here.caller().settings[RULES_DISABLED]:
-        catalog.named(here.caller(), name)
-    _switch(name, on=True)
+def disable(name: Names) -> None:
+    """Switch a rule or a pack off in all your repositories, a built-in one too."""
+    _set_mode(name, RULES_DISABLED, f"{name} is off; `jouet rule enable {name}` undoes that.")
 
 
-def _switch(name: str, *, on: bool) -> None:
+def enable(name: Names) -> None:
+    """Switch a rule or a pack on again, in its own mode."""
+    _set_mode(name, None, f"{name} is on, in its own mode.")
+
+
+def mode(
+    name: Names, mode: Annotated[Mode, Argument(metavar="MODE", help="What it does to a call.")]
+) -> None:
+    """Have a rule or a pack deny, ask or warn, whatever its file says."""
+    _set_mode(name, MODE_SETTINGS[mode], f"{name} is now in {mode} mode.")
+
+
+def _set_mode(name: str, chosen: Setting[list[str]] | None, said: str) -> None:
     from jouet.edits import own_settings
 
     caller = here.caller()
-    if caller.env.get(variable := RULES_DISABLED.variable):
-        raise Precondition(f"{variable} decides which rules are off here", hint="unset it first")
-    others = [other for other in caller.settings[RULES_DISABLED] if other != name]
-    path = own_settings.put(caller, RULES_DISABLED, others if on else [*others, name])
-    said = f"{name} is on." if on else f"{name} is off; `jouet rule enable {name}` undoes that."
-    show({"name": name, "disabled": not on, "path": str(path)}, printable(said))
+    listed = [one for one in MODE_SETTINGS.values() if name in caller.settings[one]]
+    packs = {names_of(each.name or "")[1] for each, _ in catalog.everything(caller)}
+    if not listed and name not in packs:
+        catalog.named(caller, name)
+    pack = names_of(name)[1]
+    if chosen is None and pack != name and pack in caller.settings[RULES_DISABLED]:
+        hint = f"`jouet rule enable {pack}` switches that on"
+        raise Precondition(f"the whole pack {pack} is off", hint=hint)
+    changed = dict.fromkeys([*listed, *filter(None, [chosen])])
+    for setting in changed:
+        if caller.env.get(setting.variable):
+            raise Precondition(f"{setting.variable} overrides that here", hint="unset it first")
+    for setting in changed:
+        others = [other for other in caller.settings[setting] if other != name]
+        own_settings.put(caller, setting, others + [name] * (setting is chosen))
+    show({"name": name, "setting": chosen and chosen.key}, printable(said))
+
+
+def allow(
+    code: Annotated[
+        str | None, Argument(metavar="[CODE]", help="The code that your agent told you.")
+    ] = None,
+    session: Annotated[
+        bool, Option("--session", help="Allow its rules for the rest of that session.")
+    ] = False,
+) -> None:
+    """Let a call that jouet asked about run once. Without CODE, list the open questions."""
+    caller = here.caller()
+    if code is None:
+        found = grants.waiting(caller)
+        rows = [(q.code, ago(caller.clock() - q.at), ", ".join(q.rules), q.call) for q in found]
+        table = Table(("code", "asked", "rules", "call"), rows, "No question is open.")
+        show({"questions": [_question(one) for one in found]}, table)
+    if agents.session_id(caller.env):
+        hint = f"run it in a terminal of your own, or send the agent the line `allow {code}`"
+        raise Precondition("an agent's session can't allow its own calls", hint=hint)
+    granted = grants.grant(caller, code, for_session=session)
+    lasting = f"for that session ({some(granted.rules)})" if granted.state == "session" else "once"
+    said = f"Allowed {lasting}: {granted.call}"
+    show(_question(granted), printable(said), "Tell your agent to try again.")
+
+
+def _question(question: grants.Question) -> dict[str, object]:
+    return {key: value for key, value in question._asdict().items() if key not in ("digest", "at")}
 
 
 def remove(name: Name, why: Why = "") -> None:
