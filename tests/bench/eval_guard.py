@@ -1,6 +1,6 @@
 """Count the commands that the built-in rules stop: `python -m tests.bench.eval_guard FILE...`.
 
-Each line of a file is `{"command": …}`, perhaps with `"expect": "stop"` or `"pass"`. The commands
+Each line of a file is `{"command": …}`, perhaps with `"want": "stop"` or `"pass"`. The commands
 are only read, in an empty repository in a throwaway home. `--peer` asks cc-safety-net as well, and
 `--list` prints each line that was stopped or judged wrongly.
 """
@@ -41,10 +41,8 @@ def main(arguments):
             rows = [json.loads(line) for line in file.read_text().splitlines()]
             counts = Counter()
             for row, rules in zip(rows, ours(file, cwd=shop, env=env), strict=True):
-                expect, stopped = (
-                    row.get("expect", "any"),
-                    bool({"ask", "deny"} & {*rules.values()}),
-                )
+                expect = row.get("want", "any")
+                stopped = bool({"ask", "deny"} & {*rules.values()})
                 counts.update({(expect, "all"): 1, (expect, "stopped"): stopped})
                 counts[expect, "warned"] += bool(rules) and not stopped
                 if "--peer" in arguments:
