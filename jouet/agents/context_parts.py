@@ -84,18 +84,23 @@ class Complete(Struct, gc=False):
     kinds: tuple[Kind, ...]
 
 
-class CachedForAnHour(Struct, gc=False):
-    request: str
-    tokens: int
-
-
-Fact = Loaded | Added | Used | Complete | CachedForAnHour | Compaction
+Fact = Loaded | Added | Used | Complete | Compaction
 
 
 class Skill(NamedTuple):
     name: str
     path: Path
     description: str
+
+
+class Start(NamedTuple):
+    """What decides which instruction files an agent loads as it starts."""
+
+    env: Env
+    project: Path | None
+    settings: Callable[[Path], documents.Json]
+    """It reads one of the agent's settings files."""
+    version: str | None = None
 
 
 class FactFinder(Protocol):
@@ -110,14 +115,20 @@ class Loader(Protocol):
     def owners(self, call: ToolCall) -> list[Part]:
         """The parts that a call acts on, unless a `Used` says."""
 
-    def instruction_files(self, env: Env, project: Path | None) -> Iterable[Path]: ...
+    def instruction_files(self, start: Start) -> Iterable[Path]: ...
 
     def skill_folders(self, env: Env, project: Path | None) -> Iterable[Path]: ...
 
 
-def instruction_files(own: Loader | None, env: Env, project: Path | None) -> list[Path]:
-    """Those that the agent loads when it starts in `project`: the user's, then the project's."""
-    return list(dict.fromkeys(filter(text_of, own.instruction_files(env, project)))) if own else []
+def instruction_files(own: Loader | None, start: Start) -> list[Path]:
+    """Those that the agent loads when it starts: the user's, then the project's."""
+    return list(dict.fromkeys(filter(text_of, own.instruction_files(start)))) if own else []
+
+
+def file_names(setting: object) -> list[str]:
+    """Read a setting that holds one file name or a list of them."""
+    given = setting if isinstance(setting, list) else [setting]
+    return [name.strip() for name in given if isinstance(name, str) and name.strip()]
 
 
 def skills(own: Loader | None, env: Env, project: Path | None) -> list[Skill]:
@@ -152,11 +163,11 @@ def down_to(project: Path | None) -> list[Path]:
     return [*reversed(above), project]
 
 
-def with_imports(paths: Iterable[Path], home: Path) -> list[Path]:
+def with_imports(paths: Iterable[Path], home: Path, depth: int = MAX_IMPORT_DEPTH) -> list[Path]:
     """The files, and those that they bring in with `@path`."""
     found = dict.fromkeys(paths)
     latest = list(found)
-    for _ in range(MAX_IMPORT_DEPTH):
+    for _ in range(depth):
         named = (
             (home / name[2:] if name.startswith("~/") else path.parent / name).resolve()
             for path in latest

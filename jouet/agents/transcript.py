@@ -65,6 +65,10 @@ class Header(Struct, frozen=True):
     started: float | None = None
     parent: str | None = None
     """The session that started this subagent."""
+    version: str | None = None
+    """The agent's version, if it is recorded."""
+    commit: str | None = None
+    """The commit that was checked out when the session began, if it is recorded."""
 
 
 class Step(Struct, gc=False):
@@ -99,6 +103,12 @@ class Request(Step, gc=False):
     tokens: Tokens
     cache_reported: bool = True
     subagent: bool = False
+    cache_write_1h: int = 0
+    """How much of `tokens.cache_write` was written for an hour."""
+    speed: str = ""
+    """A speed with a price of its own, such as `fast`. It is empty for the standard speed."""
+    aside: bool = False
+    """The provider made this call while it answered another, as it does to ask an advisor."""
 
 
 class ToolCall(Step, gc=False):

@@ -14,7 +14,7 @@ from jouet.cli.session_options import Project, Since
 from jouet.sessions import audit as auditing
 from jouet.sessions.audit import Audit
 from jouet.sessions.call_categories import LABELS
-from jouet.sessions.catalog import moment
+from jouet.sessions.catalog import Headcount, moment
 from jouet.sessions.costly_habits import PATTERNS
 
 BAR_WIDTH = 16
@@ -43,14 +43,12 @@ def _nothing(caller: Caller, narrowed: bool) -> str:
 
 def _summary(found: Audit) -> str:
     tokens = found.tokens
-    whose = count(found.sessions, "session")
-    if found.subagents:
-        whose += f" and {count(found.subagents, 'subagent')}"
+    whose = Headcount(found.sessions, found.subagents)
     cached = _percent(tokens.cache_read, tokens.total)
-    return (
-        f"{whose}: {text.tokens(tokens.total)} tokens ({cached} read from cache), "
-        f"{text.duration(found.seconds)} in {count(found.calls, 'call')}\n"
-    )
+    used = f"{text.tokens(tokens.total)} tokens ({cached} read from cache)"
+    used += f" in {count(found.model_calls, 'model call')}"
+    timed = f"{text.duration(found.seconds)} in {count(found.calls, 'tool call')}"
+    return f"{whose}: {used if tokens.total else 'no record of tokens'}, {timed}\n"
 
 
 def _categories(found: Audit) -> Table:

@@ -23,10 +23,6 @@ PromptFlag = Annotated[
     bool,
     Option("--prompt", help="Print the first prompt, for `| claude -p | jouet work answer`."),
 ]
-HOW_TO_SERVE = (
-    "`jouet work next | claude -p | jouet work answer` does one; "
-    "so can a subagent, with the MCP tools work_next and work_answer."
-)
 
 
 def check_flags(*, dry_run: bool, prompt: bool) -> None:
@@ -72,9 +68,20 @@ def finish(
         },
         *lines,
         table(outcomes),
-        f"{waiting} {HOW_TO_SERVE}" if left else "",
+        f"{waiting} {_how_to_serve(left)}" if left else "",
         exit_code=int(any(outcome.failed for outcome in outcomes)),
     )
+
+
+def _how_to_serve(left: Sequence[Item]) -> str:
+    """The command must not take other work that happens to be ahead in the queue."""
+    from jouet.llm.leasing import command_for
+
+    does = (
+        "does it" if len(left) == 1 else "does the first, and `jouet work list` has the other ids"
+    )
+    subagent = "A subagent can do queued work too, with the MCP tools work_next and work_answer."
+    return f"`{command_for(left[0].id)}` {does}. {subagent}"
 
 
 def show_prompt(

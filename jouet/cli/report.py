@@ -23,7 +23,7 @@ GAP = 2
 
 
 def report(
-    total: Annotated[bool, typer.Option("--total", help="Sums, and not per prompt.")] = False,
+    total: Annotated[bool, typer.Option("--total", help="Sums, and not per model call.")] = False,
     share: Annotated[bool, typer.Option("--share", help="Each line's share of its week.")] = False,
     tokens: Annotated[bool, typer.Option("--tokens", help="Tokens, and not dollars.")] = False,
     weeks: Annotated[int, typer.Option(metavar="N", help="How many weeks.")] = WEEKS,
@@ -57,8 +57,8 @@ def _day(text: str) -> date:
 
 
 def _page(found: Report, view: View) -> Iterator[str | Table]:
-    span = f"{found.weeks[0].start} to {found.until}"
-    yield f"{view.title}: {count(found.sessions, 'session')}, {span} (~ is estimated)"
+    yield view.spent
+    yield f"\n{view.title} (~ is estimated)"
     across = _weeks_across(view)
     long = len(found.weeks) > across
     shown = [number for number, week in enumerate(found.weeks) if week.prompts or not long]
@@ -68,7 +68,7 @@ def _page(found: Report, view: View) -> Iterator[str | Table]:
         yield f"\n## From {found.weeks[block[0]].start}" if long else " "
         yield _table(view, block)
     empty = len(found.weeks) - len(shown)
-    left_out = [f"Not shown: {count(empty, 'week')} with no prompts."] if empty else []
+    left_out = [f"Not shown: {count(empty, 'week')} with no model calls."] if empty else []
     yield "\n".join(["", *view.notes, *left_out])
 
 

@@ -19,7 +19,8 @@ Since = Annotated[
     typer.Option(metavar="TIME", help="Sessions written since then: 12h, 7d, a date or RFC 3339."),
 ]
 Project = Annotated[
-    Path | None, typer.Option(metavar="PATH", help="Sessions that ran in this folder or below it.")
+    Path | None,
+    typer.Option(metavar="PATH", help="Sessions in this folder or below it, in any worktree."),
 ]
 Harness = Annotated[
     str | None, typer.Option(metavar="AGENT", help="An agent's name, recorded, or all.")

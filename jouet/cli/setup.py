@@ -15,7 +15,7 @@ from jouet.base.caller import Caller
 from jouet.base.documents import dig
 from jouet.base.errors import Failed, Precondition, Usage
 from jouet.base.settings import LEARN, WORK_DAILY_TOKENS, WORK_RUNNER
-from jouet.base.text import count, printable, unicode
+from jouet.base.text import printable, unicode
 from jouet.cli import output
 from jouet.edits import toml_text
 from jouet.setup import git_hooks
@@ -98,6 +98,7 @@ def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
 def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | None:
     """The hooks are in by now, so an import that fails doesn't fail the setup."""
     from jouet.cli.wind.notes import report
+    from jouet.sessions.catalog import Headcount
     from jouet.wind import importing
 
     root = caller.worktree.root if project and caller.worktree else None
@@ -105,7 +106,7 @@ def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | Non
         transcripts = importing.worth_offering(caller, root)
         if not transcripts:
             return None
-        found = count(len(transcripts), "past transcript")
+        found = Headcount.of([one.header for one in transcripts])
         if not output.confirm(f"Add the commands of {found} to the ledger, as shapes?", yes=yes):
             output.warn(f"`jouet wind import` adds the commands of {found} to the ledger")
             return None

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from jouet.background import work_kinds
 from jouet.base import files
-from jouet.base.errors import Usage
+from jouet.base.errors import NotFound, Usage
 from jouet.base.text import count, printable
 from jouet.cli import here, output, queued_work
 from jouet.cli.output import Table, show
@@ -58,10 +58,20 @@ def run(
 
 @app.command("next")
 def next_item(
+    id: Annotated[
+        str | None, Argument(metavar="[ID]", help="Only this item, from `jouet work list`.")
+    ] = None,
     kind: Annotated[str | None, Option("--kind", metavar="KIND", help="Only this kind.")] = None,
 ) -> None:
     """Claim the next item for an hour, and print its prompt. Exits 3 if nothing waits."""
-    queued_work.show_prompt(here.caller(), kind=kind)
+    from jouet.llm.queue import Queue
+
+    caller, chosen = here.caller(), None
+    if id is not None:
+        chosen = [entry.item for entry in Queue(caller).entries() if entry.item.id == id]
+        if not chosen:
+            raise NotFound(f"no item {printable(id)} is queued", hint="see `jouet work list`")
+    queued_work.show_prompt(caller, kind=kind, chosen=chosen)
 
 
 @app.command()

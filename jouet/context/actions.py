@@ -22,7 +22,7 @@ from jouet.base.locks import locked
 from jouet.base.places import Worktree
 from jouet.context import decisions
 from jouet.context.decisions import Decision
-from jouet.edits import instruction_sections, toggle_setting
+from jouet.edits import instruction_sections, reverting, toggle_setting
 from jouet.edits.changes import (
     MAX_SETTINGS_BYTES,
     Edit,
@@ -92,9 +92,9 @@ def check(rows: Sequence[Row], action: Action) -> None:
         raise Usage("name at least one row", hint="`jouet context` lists them")
     for row in rows:
         if row.kind == "output":
-            raise Usage(f"{row.name} is a kind of tool output, which has no switch")
+            raise Usage(f"{row.name} is a kind of tool output, which no setting cuts")
         if row.kind == "section" and action == "off":
-            raise Usage(f"{row.name} is a section", hint="say --remove or --shorten")
+            raise Usage(f"{row.name} is a section", hint="add --remove or --shorten")
         if row.kind != "section" and action != "off":
             raise Usage(f"{row.name} is a {row.kind}, and --{action} is for sections")
 
@@ -105,7 +105,9 @@ def _switch_off(caller: Caller, rows: list[Row], read: Reader) -> Preview:
     for row in rows:
         switch = _switch(caller, row.kind, row.agent, row.name, row.project)
         if switch is None:
-            problem = f"{row.kind} {row.name} is off or gone already, or has no switch"
+            problem = (
+                f"{row.kind} {row.name} is already off or gone, or the agent has no setting for it"
+            )
             raise Precondition(problem, hint="`jouet context` shows what can be switched off")
         chosen = by_file.setdefault(real_path(switch.path), [])
         if switch not in chosen:
@@ -190,7 +192,7 @@ def revert_preview(caller: Caller, number: int) -> Preview:
         raise Precondition(f"nothing is kept on this machine to revert decision {number} with")
     for undo in kept:
         try:
-            edit = undo.edit()
+            edit, _ = reverting.revert(undo, _later(caller, number, undo))
         except Precondition as error:
             hint = f"nothing was changed; what was cut is kept in {_undo_file(caller, number)}"
             raise Precondition(error.message, hint=hint) from error
@@ -199,7 +201,9 @@ def revert_preview(caller: Caller, number: int) -> Preview:
             if digest(edit.old) != undo.after:
                 warnings.append(f"{edit.path} has changed since, and those changes stay")
     if decision.branch and not edits:
-        raise Precondition(f"the change of decision {number} isn't in these files", hint="pull it")
+        raise Precondition(
+            f"the change of decision {number} isn't in these files", hint="run `git pull` first"
+        )
     return Preview(edits, warnings, reverts=number)
 
 
@@ -238,15 +242,32 @@ def _check_writable(edit: Edit) -> None:
 def _revert(caller: Caller, number: int, edits: list[Edit]) -> Decision:
     if not decisions.get(caller, number).revertible:
         raise Precondition(f"decision {number} is reverted already")
+    kept = _load_undo(caller, number)
+    redone = [reverting.revert(undo, _later(caller, number, undo))[1] for undo in kept]
     for edit in edits:
         edit.write()
-    for undo in _load_undo(caller, number):
+    for later in redone:
+        for other, new in later.items():
+            undos = [new if old.path == new.path else old for old in _load_undo(caller, other)]
+            files.replace(_undo_file(caller, other), msgspec.json.encode(undos))
+    for undo in kept:
         for folder in undo.created:
             with suppress(OSError):  # It stays if anything is in it.
                 Path(folder).rmdir()
     decision = decisions.update(caller, number, state="reverted", reverted_at=decisions.now(caller))
     _undo_file(caller, number).unlink(missing_ok=True)
     return decision
+
+
+def _later(caller: Caller, number: int, undo: Undo) -> reverting.Later:
+    """Find what the decisions after this one did to the same file, if they still stand."""
+    return {
+        decision.number: other
+        for decision in decisions.load(caller)
+        if decision.number > number and decision.state in ("applied", "unfinished")
+        for other in _load_undo(caller, decision.number)
+        if other.path == undo.path
+    }
 
 
 def save_undo(caller: Caller, number: int, edits: list[Edit]) -> None:

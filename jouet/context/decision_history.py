@@ -77,7 +77,7 @@ def _sum(sessions: list[Measured], prices: Prices) -> Side | None:
     tokens = sum(day.tokens.total - day.tokens.output for day in days)
     dollars, priced = 0.0, 0
     for day in days:
-        if cost := prices.cost(day.model, day.tokens, day.cache_write_1h):
+        if cost := day.cost(prices):
             dollars, priced = dollars + cost.total, priced + day.prompts
     count = len({session.parent or session.id for session in sessions if session.days})
     return Side(count, prompts, round(tokens / prompts), dollars / priced if priced else None)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from datetime import date
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
 
-from jouet.agents.transcript import Tokens
+from jouet.agents.transcript import Request, Tokens
 from jouet.base import settings
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
@@ -25,6 +25,26 @@ SUFFIX = re.compile(r"(?:[-@]20\d\d-?\d\d-?\d\d)?(?:-v1(?::0)?)?(?:\[1m\])?$")
 
 Rate = Annotated[float, msgspec.Meta(ge=0, le=PER)]
 
+# Past a model's `long_context`, every provider charges this much more for the whole call.
+LONG_INPUT, LONG_OUTPUT = 2, 1.5
+LONG_CONTEXTS = (272_000, 200_000)
+
+
+class Tariff(NamedTuple):
+    """What decides the price of a call, besides its model and its tokens."""
+
+    speed: str = ""
+    longer_than: int = 0
+    """The highest of `LONG_CONTEXTS` that its input passed."""
+
+    @classmethod
+    def of(cls, request: Request) -> Tariff:
+        read = request.tokens.total - request.tokens.output
+        return cls(request.speed, next((size for size in LONG_CONTEXTS if read > size), 0))
+
+
+STANDARD = Tariff()
+
 
 class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     input: Rate
@@ -32,6 +52,15 @@ class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     cache_read: Rate | None = None
     cache_write: Rate | None = None
     cache_write_1h: Rate | None = None
+    long_context: Literal[0, 200_000, 272_000] = 0
+    """The input past which a call costs more. It is 0 if no call does."""
+    fast: Rate | None = None
+    """How many times the standard price a call costs at this speed."""
+    ultrafast: Rate | None = None
+    flex: Rate | None = None
+
+    def times(self, speed: str) -> float | None:
+        return {"": 1, "fast": self.fast, "ultrafast": self.ultrafast, "flex": self.flex}.get(speed)
 
 
 class Cost(NamedTuple):
@@ -73,25 +102,29 @@ class Prices:
             self._found[model] = self._prices.get(model.lower(), self._prices.get(canonical(model)))
         return self._found[model]
 
-    def cost(self, model: str, tokens: Tokens, cache_write_1h: int = 0) -> Cost | None:
-        """None if the model has no price. `cache_write_1h` is a part of `tokens.cache_write`."""
-        if not (price := self.of(model)):
+    def cost(
+        self, model: str, tokens: Tokens, cache_write_1h: int = 0, tariff: Tariff = STANDARD
+    ) -> Cost | None:
+        """None if the model has no price at that speed.
+
+        `cache_write_1h` is a part of `tokens.cache_write`.
+        """
+        if not (price := self.of(model)) or (times := price.times(tariff.speed)) is None:
             return None
+        long = 0 < price.long_context <= tariff.longer_than
+        for_input, for_output = (
+            (times * LONG_INPUT, times * LONG_OUTPUT) if long else (times, times)
+        )
         read = price.input if price.cache_read is None else price.cache_read
         write = price.input if price.cache_write is None else price.cache_write
         long_write = write if price.cache_write_1h is None else price.cache_write_1h
         hour = min(cache_write_1h, tokens.cache_write)
         return Cost(
-            tokens.input * price.input / PER,
-            tokens.cache_read * read / PER,
-            ((tokens.cache_write - hour) * write + hour * long_write) / PER,
-            tokens.output * price.output / PER,
+            tokens.input * price.input * for_input / PER,
+            tokens.cache_read * read * for_input / PER,
+            ((tokens.cache_write - hour) * write + hour * long_write) * for_input / PER,
+            tokens.output * price.output * for_output / PER,
         )
-
-    def per_input_token(self, model: str, tokens: Tokens, cache_write_1h: int = 0) -> float | None:
-        """The average, cached or not: no transcript says which part of a prompt was cached."""
-        cost = self.cost(model, tokens, cache_write_1h)
-        return None if cost is None else cost.of_input / (tokens.total - tokens.output or 1)
 
 
 def canonical(model: str) -> str:

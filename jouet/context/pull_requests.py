@@ -200,6 +200,18 @@ MAX_TITLE = 72
 WITHOUT_PR = "leave out --pr to change it here"
 
 
+def can_propose(caller: Caller, preview: Preview) -> bool:
+    """Whether a pull request could hold this change, as far as is known without asking GitHub."""
+    try:
+        checkout = _checkout(caller, [edit.path for edit in preview.edits])
+        Remotes(checkout).bases()
+    except Failed:
+        return False
+    cut = [row.path for row in preview.rows if row.path]
+    tracked = ("ls-files", "--error-unmatch", "--")
+    return not any(checkout.repository.attempt(*tracked, path).returncode for path in cut)
+
+
 def preview_on_base(caller: Caller, preview: Preview) -> Preview:
     """The same cut in the files as GitHub has them, so that no local edit goes along."""
     return _on_base(caller, preview)[1]
@@ -239,7 +251,7 @@ def _on_base(caller: Caller, preview: Preview) -> tuple[Base, Preview]:
             _check_section(caller, base, row, Path(row.path), preview.action == "shorten")
     there = actions.preview(caller, preview.rows, preview.action, read=base.read)
     if all(edit.old == edit.new for edit in there.edits):
-        raise Precondition(f"{base} has this change already", hint="pull it")
+        raise Precondition(f"{base} has this change already", hint="`git pull` brings it here")
     plan = f"this pushes a new branch to {base.fork}, and opens a pull request against {base}"
     return base, Preview(there.edits, [*there.warnings, plan], there.rows, there.action)
 
@@ -269,7 +281,10 @@ def _checkout(caller: Caller, paths: list[Path]) -> Checkout:
             )
         ignored = checkout.repository.attempt("check-ignore", "--quiet", "--", str(path))
         if path.name in private or ignored.returncode == 0:
-            raise Precondition(f"{path} is yours alone, and not for git", hint=WITHOUT_PR)
+            raise Precondition(
+                f"{path} is private or ignored by git, so it can't go in a pull request",
+                hint=WITHOUT_PR,
+            )
     return checkout
 
 
@@ -292,7 +307,7 @@ def _title(preview: Preview) -> str:
 
 def _reason(base: Base, row: Row) -> str:
     where = f" in {code(base.name(Path(row.path)))}" if row.kind == "section" and row.path else ""
-    cost = f"adds about {text.tokens(row.per_prompt)} tokens to each prompt"
+    cost = f"adds about {text.tokens(row.per_prompt)} tokens to each model call"
     need = "" if row.needed is None else f", and was needed in {text.share(row.needed)} of them"
     return f"- The {row.kind} {_name(row)}{where} {cost}{need}."
 
@@ -302,4 +317,4 @@ def _name(row: Row) -> str:
     return code(redact(row.name))
 
 
-__all__ = ["close", "open", "preview_on_base", "refresh"]
+__all__ = ["can_propose", "close", "open", "preview_on_base", "refresh"]

@@ -92,17 +92,22 @@ def queue(caller: Caller, row: Row) -> Item:
     text = _text(row.path, row.name)
     if text is None:
         raise NotFound(f"{row.path} has no section {row.name}", hint="run `jouet context` again")
-    if holds_secret(text):
-        problem = f"{row.name} holds a secret, so it is not sent to a model"
-        raise Precondition(problem, hint=f"take the secret out of {row.path}")
-    if len(text) > MAX_CHARACTERS:
-        problem = f"{row.name} has more than {MAX_CHARACTERS:,} characters"
-        raise Precondition(problem, hint="split it under several headings")
+    if refused := refusal(text):
+        raise Precondition(f"{row.name} {refused[0]}", hint=f"{refused[1]} in {row.path}")
     subject = {"key": row.key, "path": row.path, "title": row.name, "digest": _digest(text)}
     tokens = tokens_in(_prompt(text)) + tokens_in(text)
     return Queue(caller).add(
         "shorten", row.key, subject, project=row.project, estimated_tokens=tokens
     )
+
+
+def refusal(section: str) -> tuple[str, str] | None:
+    """Say why a section is not sent to a model, and what to do about it."""
+    if holds_secret(section):
+        return "holds a secret, so it is not sent to a model", "remove the secret"
+    if len(_plain(section)) > MAX_CHARACTERS:
+        return f"has more than {MAX_CHARACTERS:,} characters", "split it under several headings"
+    return None
 
 
 def ready(caller: Caller, row: Row) -> str | None:
@@ -169,4 +174,4 @@ def _place(caller: Caller, text: str) -> Path:
     return caller.places.state / "shortened" / f"{_digest(text)}.md"
 
 
-__all__ = ["KIND", "queue", "ready", "shorter_than"]
+__all__ = ["KIND", "queue", "ready", "refusal", "shorter_than"]

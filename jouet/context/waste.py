@@ -60,12 +60,19 @@ class Tally:
             self.cost = (self.cost or 0) + carried.size * price
 
 
+def unpriced(sessions: list[Measured], prices: Prices) -> set[str]:
+    """Name the models that were used and have no price."""
+    return {day.label for session in sessions for day in session.days if not day.cost(prices)}
+
+
 def tally_parts(sessions: list[Measured], prices: Prices) -> dict[Part, Tally]:
     found: dict[Part, Tally] = {}
     real = cache(os.path.realpath)
     for session in sessions:
         for day in session.days:
-            price = prices.per_input_token(day.model, day.tokens, day.cache_write_1h)
+            # It is an average, because no transcript says which part of the input was cached.
+            cost, read = day.cost(prices), day.tokens.total - day.tokens.output
+            price = cost.of_input / (read or 1) if cost else None
             for carried in day.carried:
                 if carried.kind not in KINDS or not carried.prompts:
                     continue
@@ -162,6 +169,17 @@ class Survey(Record, frozen=True):
     unknown: int = 0
     """How many rows can't be judged."""
 
+    @property
+    def priced(self) -> bool:
+        """Whether any row has a cost in dollars."""
+        return any(row.cost is not None for row in self.rows)
+
+    @property
+    def price_note(self) -> str:
+        models = text.some([text.printable(model) or "an unnamed model" for model in self.unpriced])
+        effect = "the costs leave those calls out" if self.priced else "this shows only tokens"
+        return f"No price is known for {models}, so {effect}."
+
 
 def key_of(*identity: str) -> str:
     return blake2b(ascii(identity).encode(), digest_size=4).hexdigest()
@@ -186,7 +204,7 @@ def judge(row: Row, evidence: Sequence[Carrier], objection: str = "") -> Row:
         lacking = FEWEST_SESSIONS - sessions
         return replace(row, sessions_lacking=lacking, why=f"needs {count(lacking, 'more session')}")
     if prompts < FEWEST_PROMPTS:
-        why = f"needs {count(FEWEST_PROMPTS - prompts, 'more prompt')}"
+        why = f"needs {count(FEWEST_PROMPTS - prompts, 'more model call')}"
         return replace(row, sessions_lacking=1, why=why)
     needed = min(sum(one.needed for one in evidence) / prompts, 1)
     rare = needed <= RARE_PROMPTS

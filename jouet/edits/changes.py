@@ -93,13 +93,8 @@ class Undo(Record, frozen=True):
     created: tuple[str, ...] = ()
     """The file and the folders around it that we made, the innermost first."""
 
-    def edit(self) -> Edit:
-        """Return the edit that reverts it, and keeps any change that was made since."""
-        path = Path(self.path)
-        now = read_exactly(path)
-        return Edit(path, now, self._restored(now), steps=self.steps)
-
-    def _restored(self, now: str | None) -> str | None:
+    def restored(self, now: str | None) -> str | None:
+        """Return the file without this edit, and with any change that was made since."""
         if digest(now) == self.before:
             return now
         untouched, text = digest(now) == self.after, now or ""

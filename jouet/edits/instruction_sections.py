@@ -58,6 +58,21 @@ def _headings(text: str) -> list[tuple[int, str]]:
     ]
 
 
+class Splice(NamedTuple):
+    """It puts `text` in the place of the characters from `start` to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+    def apply(self, whole: str) -> str:
+        return whole[: self.start] + self.text + whole[self.end :]
+
+    @property
+    def growth(self) -> int:
+        return len(self.text) - (self.end - self.start)
+
+
 class Cut(Record, frozen=True, tag="cut"):
     """One section that was removed or shortened, and what it takes to put it back."""
 
@@ -73,17 +88,25 @@ class Cut(Record, frozen=True, tag="cut"):
 
     def undo(self, text: str) -> str:
         """In the very text that the cut left."""
-        return text[: self.at] + self.old + text[self.at + len(self.new) :]
+        return self.way_back().apply(text)
 
     def undo_amid_changes(self, text: str, path: Path) -> str:
+        back = self.way_back_amid_changes(text, path)
+        return back.apply(text) if back else text
+
+    def way_back(self) -> Splice:
+        return Splice(self.at, self.at + len(self.new), self.old)
+
+    def way_back_amid_changes(self, text: str, path: Path) -> Splice | None:
+        """Return None if the section is back already."""
         now = {section.title: section for section in split(text)}
         if any(section.text.rstrip() == self.old.rstrip() for section in now.values()):
-            return text
+            return None
         if self.new:
             same = [one for one in now.values() if one.text.rstrip() == self.new.rstrip()]
             if len(same) != 1:
                 raise Precondition(f"{self.title} in {path} has been edited since it was shortened")
-            return text[: same[0].start] + _ending_as(same[0].text, self.old) + text[same[0].end :]
+            return Splice(same[0].start, same[0].end, _ending_as(same[0].text, self.old))
         if self.title in now and not self.namesake:
             raise Precondition(f"{path} has another section named {self.title} by now")
         if self.below in now:
@@ -94,19 +117,24 @@ class Cut(Record, frozen=True, tag="cut"):
             at = 0 if now and self.title == UNTITLED else len(text)
         else:
             raise Precondition(f"the sections around {self.title} have gone from {path}")
-        head, tail = text[:at], text[at:]
-        return _ended(head) + (_ended(self.old) if tail else self.old) + tail
+        line_end = _ended(text[:at])[at:]
+        return Splice(at, at, line_end + (_ended(self.old) if text[at:] else self.old))
 
 
 def cut(text: str, section: Section, shorter: str = "") -> tuple[str, Cut]:
     """`text` with `shorter` in the place of `section`, in the section's own line ends."""
     new = shorter and _ending_as(section.text, re.sub(r"\r?\n", newline_of(section.text), shorter))
-    edited = text[: section.start] + new + text[section.end :]
+    return cut_at(text, section.title, Splice(section.start, section.end, new))
+
+
+def cut_at(text: str, title: str, splice: Splice) -> tuple[str, Cut]:
+    start, end, new = splice
+    edited = splice.apply(text)
     left = split(edited)
-    above = next((one.title for one in reversed(left) if one.start < section.start), None)
-    below = next((one.title for one in left if one.start >= section.start + len(new)), None)
-    namesake = any(one.title == section.title for one in left)
-    return edited, Cut(section.title, section.start, section.text, new, above, below, namesake)
+    above = next((one.title for one in reversed(left) if one.start < start), None)
+    below = next((one.title for one in left if one.start >= start + len(new)), None)
+    namesake = any(one.title == title for one in left)
+    return edited, Cut(title, start, text[start:end], new, above, below, namesake)
 
 
 def _ending_as(model: str, text: str) -> str:

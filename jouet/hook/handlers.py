@@ -46,6 +46,13 @@ def take_in_snapshots(invocation: Invocation) -> None:
     private_store.take_in_snapshots(invocation.caller)
 
 
+def remember_worktree(invocation: Invocation) -> None:
+    from jouet.sessions import project_folders
+
+    if worktree := invocation.caller.worktree:
+        project_folders.remember(worktree)
+
+
 def start_background_tasks(invocation: Invocation) -> None:
     from jouet.background import runner
 
@@ -116,6 +123,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         report_handoff,
         record_hand_edits,
         take_in_snapshots,
+        remember_worktree,
         start_background_tasks,
         suggest,
         refresh_setup,

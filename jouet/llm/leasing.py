@@ -67,6 +67,11 @@ class Assignment(Record, frozen=True):
     prompt: str
 
 
+def command_for(id: str) -> str:
+    """Return the pipe that has a model do this item, and no other."""
+    return f"jouet work next {id} | claude -p | jouet work answer"
+
+
 def assign(
     caller: Caller,
     kinds: Mapping[str, Kind],

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Raw, Struct
 
 from jouet import agents
-from jouet.agents.transcript import Request, Tokens
+from jouet.agents.transcript import Header, Request, Tokens
 from jouet.base.caller import Caller
 from jouet.sessions import catalog, costs, store
 from jouet.sessions.costs import Category, Charge, Pattern
@@ -23,6 +23,7 @@ class Entry(Struct, array_like=True, gc=False):
     at: float
     tokens: tuple[int, int, int, int]
     charges: list[Charge]
+    model_calls: int
 
 
 class Counts(Struct, array_like=True, gc=False):
@@ -33,7 +34,7 @@ class Counts(Struct, array_like=True, gc=False):
     entries: Raw
     """Decoded only when some must be left out."""
     lines_passed_over: int
-    subagent: bool
+    header: Header
     ended: float
 
     def unseen(self, seen: set[int], since: float) -> list[Entry]:
@@ -64,14 +65,15 @@ def of_file(path: Path) -> Counts:
             for charge in charges:
                 charge.seconds = 0
         keys.append(fingerprint(key))
-        entries.append(Entry(at or ended, msgspec.structs.astuple(tokens), charges))
+        model_calls = int(isinstance(payer, Request))
+        entries.append(Entry(at or ended, msgspec.structs.astuple(tokens), charges, model_calls))
     packed = Raw(msgspec.msgpack.encode(entries))
     return Counts(
         keys,
         add(entries),
         packed,
         sum(session.passed_over.values()),
-        bool(session.header.parent),
+        session.header,
         ended,
     )
 
@@ -81,6 +83,7 @@ def add(entries: Sequence[Entry]) -> Entry:
         min((entry.at for entry in entries), default=0),
         tuple(map(sum, zip((0, 0, 0, 0), *(entry.tokens for entry in entries), strict=True))),  # type: ignore[arg-type]
         _merged(charge for entry in entries for charge in entry.charges),
+        sum(entry.model_calls for entry in entries),
     )
 
 
@@ -103,11 +106,13 @@ class Audit(Struct):
     tokens: Tokens
     seconds: float
     calls: int
+    """These are calls of tools."""
     categories: list[Category]
     patterns: list[Pattern]
     unreadable: list[str]
     """Each names a file and says what is wrong with it."""
     lines_passed_over: int
+    model_calls: int
 
 
 def run(
@@ -121,18 +126,18 @@ def run(
     paths = catalog.paths(caller, since, project)
     found = store.summaries(caller, "audit", Counts, of_file, paths, progress, unreadable.append)
     # The first file to hold a request answers for it: a subagent's own, and a fork's original.
-    counted = sorted(found.values(), key=lambda one: (not one.subagent, one.ended))
+    counted = sorted(found.values(), key=lambda one: (not one.header.parent, one.ended))
     seen: set[int] = set()
     entries, used = [], []
     for one in counted:
-        if fresh := one.unseen(seen, since or 0):
-            entries += fresh
+        fresh = one.unseen(seen, since or 0)
+        entries += fresh
+        if fresh or one.ended >= (since or 0):
             used.append(one)
     whole = add(entries)
     spent = costs.total(whole.charges)
     return Audit(
-        sum(not one.subagent for one in used),
-        sum(one.subagent for one in used),
+        *catalog.Headcount.of([one.header for one in used]),
         Tokens(*whole.tokens),
         round(sum(category.seconds for category in spent.categories), 3),
         sum(category.calls for category in spent.categories),
@@ -140,6 +145,7 @@ def run(
         spent.patterns,
         unreadable,
         sum(one.lines_passed_over for one in used),
+        whole.model_calls,
     )
 
 

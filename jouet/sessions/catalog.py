@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -17,7 +18,8 @@ from jouet.agents.transcript import Header, epoch
 from jouet.base import documents
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
-from jouet.base.text import some
+from jouet.base.text import count, some
+from jouet.sessions.project_folders import ProjectFolders
 from jouet.sessions.reading import identify
 
 MOST_CHOSEN = 8
@@ -30,6 +32,22 @@ class Listed(Struct, frozen=True):
     size: int
 
 
+class Headcount(NamedTuple):
+    """How many sessions and subagents there were. Every command counts and words it this way."""
+
+    sessions: int
+    subagents: int
+
+    @classmethod
+    def of(cls, headers: Sequence[Header]) -> Headcount:
+        subagents = sum(bool(header.parent) for header in headers)
+        return cls(len(headers) - subagents, subagents)
+
+    def __str__(self) -> str:
+        also = f" and {count(self.subagents, 'subagent')}" if self.subagents else ""
+        return count(self.sessions, "session") + also
+
+
 def find(
     caller: Caller,
     *,
@@ -37,9 +55,10 @@ def find(
     project: Path | None = None,
     harness: str | None = None,
     subagents: bool = False,
+    other_worktrees: bool = True,
 ) -> list[Listed]:
     """The most recently written first. `since` is a moment, or what `moment` reads."""
-    found = _newest_first(caller, since, project, harness)
+    found = _newest_first(caller, since, project, harness, other_worktrees=other_worktrees)
     return [each for each in found if subagents or not each.header.parent]
 
 
@@ -102,7 +121,12 @@ def moment(text: str, now: float) -> float:
 
 
 def _newest_first(
-    caller: Caller, since: float | str | None, project: Path | None, harness: str | None
+    caller: Caller,
+    since: float | str | None,
+    project: Path | None,
+    harness: str | None,
+    *,
+    other_worktrees: bool = True,
 ) -> Iterator[Listed]:
     """A file is opened only when its turn comes."""
     earliest = moment(since, caller.clock()) if isinstance(since, str) else since
@@ -112,13 +136,13 @@ def _newest_first(
         for path in reader.files(caller.env)
         if (stat := _stat(path)) and (earliest is None or stat.st_mtime >= earliest)
     ]
-    folders = _spellings(caller.cwd / project) if project else ()
+    folders = project and ProjectFolders(caller, project, other_worktrees=other_worktrees)
     for stat, path, reader in sorted(files, key=lambda file: (-file[0].st_mtime, str(file[1]))):
         try:
             header = reader.header(Lines(path))
         except Precondition:
             continue
-        if header and (not project or f"{header.cwd}/".startswith(folders)):
+        if header and (not folders or folders.hold(header)):
             yield Listed(path, header, stat.st_mtime, stat.st_size)
 
 
@@ -137,11 +161,6 @@ def _stat(path: Path) -> os.stat_result | None:
     except OSError:
         return None
     return stat if S_ISREG(stat.st_mode) else None
-
-
-def _spellings(folder: Path) -> tuple[str, ...]:
-    """An agent may have recorded the folder with its links followed, or without."""
-    return tuple(os.path.join(spell(folder), "") for spell in (os.path.abspath, os.path.realpath))
 
 
 def _last(caller: Caller, sessions: Iterator[Listed]) -> list[Listed]:

@@ -206,7 +206,8 @@ class Gathering:
 
     def _request(self, request: Request) -> None:
         if earlier := self.requests.get(request.id):
-            earlier.tokens = request.tokens
+            earlier.tokens, earlier.speed = request.tokens, request.speed or earlier.speed
+            earlier.cache_write_1h = request.cache_write_1h or earlier.cache_write_1h
             self._held -= STEP_BYTES
         else:
             request.model = request.model and intern(request.model)

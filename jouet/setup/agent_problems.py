@@ -50,7 +50,9 @@ def latest_unguarded(
         min(fired, now - hook_log.RECENT_SECONDS), now - hook_log.HEARD_SECONDS, installed_at
     )
     read = 0
-    for session in catalog.find(caller, since=since, project=project, harness=agent):
+    for session in catalog.find(
+        caller, since=since, project=project, harness=agent, other_worktrees=False
+    ):
         header = session.header
         folder = header.cwd and os.path.realpath(header.cwd)
         heard = hook_log.last_heard_from(caller.places, agent, header.id, folder)

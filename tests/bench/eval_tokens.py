@@ -1,4 +1,4 @@
-"""Each session's tokens as jouet reads them, against ccusage's. Exits 1 if any differ.
+"""Each session's tokens and dollars by jouet, against ccusage's. Exits 1 if any differ.
 
 python -m tests.bench.eval_tokens CORPUS CCUSAGE
 
@@ -16,31 +16,33 @@ from pathlib import Path
 
 from jouet.agents.transcript import Tokens
 from jouet.base.caller import Caller
-from jouet.sessions import catalog, reading
+from jouet.context import measuring
+from jouet.context.prices import Prices
 
 FIELDS = ("inputTokens", "cacheReadTokens", "cacheCreationTokens", "outputTokens")
 
 
 def ours(env, harness):
-    """By file name. A request that two files hold counts for the one that ended first."""
+    """By file name, from the sums that `jouet report` and `jouet context` are made of."""
     caller = Caller(Path(env["HOME"]), env, os.getpid())
-    listed = catalog.find(caller, harness=harness, subagents=True)
-    totals, seen = defaultdict(Tokens), set()
-    for session in sorted((reading.read(each.path) for each in listed), key=lambda s: s.ended or 0):
-        for request in session.requests:
-            if request.id not in seen:
-                seen.add(request.id)
-                totals[session.path.stem] += request.tokens
-    return totals
+    prices, totals, dollars = Prices(caller), defaultdict(Tokens), defaultdict(float)
+    for session in measuring.sessions(caller, since=None):
+        name = session.path.stem
+        for day in session.days if session.agent == harness else ():
+            totals[name] += day.tokens
+            dollars[name] += cost.total if (cost := day.cost(prices)) else 0
+    return totals, dollars
 
 
 def theirs(env, harness, ccusage):
     argv = [ccusage, harness, "session", "--offline", "--json"]
     report = json.loads(subprocess.run(argv, env=env, capture_output=True, check=True).stdout)
-    totals = defaultdict(Tokens)
+    totals, dollars = defaultdict(Tokens), defaultdict(float)
     for row in report["sessions"]:
-        totals[Path(row["sessionId"]).name] += Tokens(*(row[field] for field in FIELDS))
-    return totals
+        name = Path(row["sessionId"]).name
+        totals[name] += Tokens(*(row[field] for field in FIELDS))
+        dollars[name] += row["totalCost"] if harness == "claude" else row["costUSD"]
+    return totals, dollars
 
 
 def main(corpus, ccusage):
@@ -49,15 +51,20 @@ def main(corpus, ccusage):
         shutil.copytree(corpus, home, dirs_exist_ok=True)
         env = {"HOME": home, "PATH": os.environ["PATH"]}
         for harness in ("claude", "codex"):
-            jouet, peer = ours(env, harness), theirs(env, harness, ccusage)
+            both = {"jouet": ours(env, harness), "ccusage": theirs(env, harness, ccusage)}
+            (jouet, our_dollars), (peer, their_dollars) = both.values()
             names = sorted({*jouet, *peer})
-            differing = [name for name in names if jouet[name] != peer[name]]
+            differing = [
+                name
+                for name in names
+                if jouet[name] != peer[name] or abs(our_dollars[name] - their_dollars[name]) > 0.005
+            ]
             print(f"{harness}: {len(names) - len(differing)} of {len(names)} sessions agree")
-            for label, totals in (("jouet", jouet), ("ccusage", peer)):
+            for label, (totals, dollars) in both.items():
                 total = sum(totals.values(), Tokens())
-                print(f"  {label:8} {total.total:,} {total}")
-            for name in differing:
-                print(f"  {name}\n    jouet    {jouet[name]}\n    ccusage  {peer[name]}")
+                print(f"  {label:8} ${sum(dollars.values()):,.4f} {total.total:,} {total}")
+                for name in differing:
+                    print(f"    {name} ${dollars[name]:,.4f} {totals[name]}")
             differences += len(differing)
     return bool(differences)
 

@@ -54,7 +54,8 @@ def test_claude_code_loads_imports_and_rules_for_every_path(home, repo):
     text = "@AGENTS.md @missing.md `@quoted.md` me@quoted.md\n```\n@quoted.md\n```\n"
     repo.write({"CLAUDE.md": text, "AGENTS.md": "@CLAUDE.md", "quoted.md": "no"})
     repo.write({".claude/rules/all.md": "a", ".claude/rules/go.md": "---\npaths: x\n---\ng"})
-    found = context_parts.instruction_files(agents.context_of("claude"), os.environ, repo / "src")
+    start = context_parts.Start(os.environ, repo / "src", probe_servers.read_settings)
+    found = context_parts.instruction_files(agents.context_of("claude"), start)
     assert [path.name for path in found] == ["CLAUDE.md", "all.md", "AGENTS.md"]
 
 
@@ -131,3 +132,39 @@ def test_the_kept_report_follows_an_edited_instruction_file(home, repo):
     put(mine, "u" * 40)
 
     assert together(report.current(caller).weeks).parts["instructions"].tokens < before / 5
+
+
+def test_claude_code_falls_back_on_agents_md_since_the_version_that_does(home, repo):
+    mine, shared = put(home / ".claude/CLAUDE.md", "u" * 10), put(repo / "AGENTS.md", "a" * 70)
+
+    def loaded(version):
+        return set(files(Claude(home, cwd=repo.path).prompt("go", version=version).work(1)))
+
+    assert loaded("2.1.358") == loaded(None) == {str(mine), str(shared)}
+    assert loaded("2.1.99") == {str(mine)}
+    private = put(repo / "CLAUDE.local.md", "p")
+    assert loaded("2.1.358") == {str(mine), str(private)}
+
+
+def test_gemini_cli_loads_the_files_that_its_settings_name_and_their_imports(home, repo):
+    put(home / ".gemini/settings.json", '// Mine\n{"context": {"fileName": "RULES.md"}}')
+    put(repo / "AGENTS.md", "a")
+    put(repo / "RULES.md", "@./docs/more.md")
+    put(repo / "docs/more.md", "m")
+    put(repo / "GEMINI.md", "g")
+
+    def loaded():
+        return {Path(name).name for name in files(Gemini(home, cwd=repo.path).work(1))}
+
+    assert loaded() == {"RULES.md", "more.md", "GEMINI.md"}
+    put(repo / ".gemini/settings.json", '{"context": {"fileName": ["AGENTS.md"]}}')
+    assert loaded() == {"AGENTS.md", "GEMINI.md"}
+
+
+def test_an_import_that_gemini_cli_recorded_is_counted_once_for_its_own_file(home, repo):
+    marked = "<!-- Imported from: ./more.md -->mmmmm<!-- End of import from: ./more.md -->"
+    more, main = put(repo / "more.md", "mmmmm"), put(repo / "GEMINI.md", f"ggg{marked}")
+    session = Gemini(home, cwd=repo.path).instructions(main).work(1)
+    put(main, "ggg @./more.md")
+
+    assert files(session) == {str(main): (3, True), str(more): (5, True)}

@@ -16,7 +16,9 @@ from jouet.context.measuring import Carried, Day, Kind, Measured
 from jouet.context.prices import Prices, provider
 from jouet.context.report.weeks import by_week
 from jouet.sessions import audit
-from tests.support.transcripts import Claude
+from jouet.sessions.catalog import Headcount
+from jouet.wind import importing
+from tests.support.transcripts import Claude, Codex
 
 MONDAY = date(2026, 3, 2)
 OPUS = "claude-opus-4-7"
@@ -111,10 +113,10 @@ def test_an_unpriced_model_is_named_and_left_out_of_the_average(home, caller):
 
     assert {line.label: line.cells[0].text for line in models.lines} == {
         "Anthropic": "$0.0100",
-        "Other": "no price",
+        "Other": "3.0k tok",
     }
     assert models.total.cells[0].text == "$0.0100"
-    assert any("unheard-of" in note and "1 prompt" in note for note in report.view(made).notes)
+    assert any("unheard-of" in note and "1 model call" in note for note in report.view(made).notes)
     shares = report.view(made, share=True, tokens=True).tables[1]
     assert [line.cells[0].text for line in (*shares.lines, shares.total)] == ["75%", "25%", "4.0k"]
 
@@ -190,10 +192,13 @@ def test_the_command_prints_the_tables_and_marks_what_is_estimated(home, jouet):
 
     lines = jouet("report", "--until", "2026-03-11", "--weeks", "1").out.splitlines()
 
+    assert lines[0].startswith(
+        "Spent $0.02 at list prices: 2.4k tokens in 1 model call, by 1 session"
+    )
     assert "Week of\tMar 9\tAll" in lines
     assert "  Other input ~\t$0.0100\t$0.0100" in lines
     assert "  Model's output\t$0.0100\t$0.0100" in lines
-    assert lines.count("  Total\t$0.0200\t$0.0200") == 3
+    assert lines.count("  Average call\t$0.0200\t$0.0200") == 3
     assert "`soon` is not a date" in jouet("report", "--until", "soon", code=2).err
 
 
@@ -230,3 +235,76 @@ def test_each_write_to_the_cache_has_a_cause(home, caller):
 
     causes = ("first_call", "other", "short_pause", "long_pause", "compaction", "model_change")
     assert report.current(caller).weeks[-1].rewrites == {c: n for n, c in enumerate(causes, 1)}
+
+
+def spent(caller):
+    return report.current(caller, weeks=1).weeks[0].total.dollars
+
+
+def test_an_advisor_is_paid_for_at_its_own_price_and_once(home, caller):
+    transcript = Claude(home, at=at(10))
+    own = {"type": "message", "input_tokens": 1000, "output_tokens": 100}
+    advisor = {"type": "advisor_message", "model": "claude-opus-4-6"}
+    advisor |= {"input_tokens": 100_000, "output_tokens": 2000}
+    for _ in range(2):
+        transcript.say("done", id="one", tokens=(1000, 0, 0, 100), model="claude-sonnet-4-5")
+        transcript.records[-1]["message"]["usage"]["iterations"] = [own, advisor]
+    transcript.write()
+
+    assert spent(caller) == pytest.approx(0.5545)
+    assert audit.run(caller).tokens == Tokens(101_000, 0, 0, 2100)
+
+
+@pytest.mark.parametrize(
+    ("model", "speed", "dollars"),
+    [
+        ("claude-opus-4-6", "standard", 0.55),
+        ("claude-opus-4-6", "fast", 3.3),
+        ("claude-opus-4-8", "fast", 1.1),
+        ("claude-haiku-4-5", "fast", None),
+    ],
+)
+def test_fast_mode_has_its_own_price_or_none(home, caller, model, speed, dollars):
+    transcript = Claude(home, at=at(10)).say("done", tokens=(100_000, 0, 0, 2000), model=model)
+    transcript.records[-1]["message"]["usage"]["speed"] = speed
+    transcript.write()
+
+    assert spent(caller) == pytest.approx(dollars)
+    assert report.current(caller).unpriced == (() if dollars else (f"{model} (fast)",))
+
+
+def test_codex_pays_more_for_priority_and_for_a_long_context(home, caller):
+    transcript = Codex(home, at=at(10)).record("turn_context", model="gpt-5.5")
+    transcript.say("$1.36", (272_000, 0, 0, 0)).say(
+        "$1.50 + $0.15 + $0.45", (150_000, 150_000, 0, 10_000)
+    )
+    for tier in ("priority", "default"):
+        transcript.event("thread_settings_applied", thread_settings={"service_tier": tier})
+        transcript.say("$1.25, then $0.50", (100_000, 0, 0, 0))
+    transcript.write()
+
+    assert spent(caller) == pytest.approx(1.36 + 2.1 + 1.25 + 0.5)
+
+
+def test_without_any_price_the_report_is_in_tokens(home, jouet):
+    session(home, time.time() - 60, 6000, model="unheard-of")
+
+    said = jouet("report", "--weeks", "2").out
+
+    assert said.startswith("Used 6.0k tokens in 1 model call")
+    assert "Tokens per model call" in said and "No price is known for unheard-of" in said
+    assert "$" not in said and "prompt" not in said
+
+
+def test_audit_setup_and_report_count_alike(home, jouet):
+    now = time.time() - 60
+    parent = session(home, now, 10, 20)
+    session(home, now, 30, parent=parent.id)
+    session(home, now)
+
+    offered = importing.worth_offering(Caller.this_process(), None)
+    counted = str(Headcount.of([one.header for one in offered]))
+
+    assert counted == "2 sessions and 1 subagent"
+    for answer in (jouet("audit"), jouet("report")):
+        assert counted in answer.out and "in 3 model calls" in answer.out

@@ -7,6 +7,7 @@ import pytest
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Usage
 from jouet.context import actions, rows
+from tests.support.context import Codex
 from tests.support.repos import Repo
 from tests.support.transcripts import Claude
 
@@ -100,6 +101,59 @@ def test_what_leaves_no_trace_is_never_suggested(home, repo, caller):
     assert not {"Tone", "Safety", "Style"} & suggested(caller)
 
 
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "You must always run `make check` before you commit.",
+        "Run `make check` when you are done.",
+        "Run the tests with `tox`.",
+        "Use `uv` and its lock file.",
+        "`git push` は絶対に実行しないでください。",
+        "Niemals `make deploy` starten.",
+        "Nunca ejecutes `make deploy` sin permiso del equipo.\n\nIt is slow.",
+    ],
+)
+def test_what_may_be_broken_or_is_not_understood_is_never_suggested(home, repo, caller, rule):
+    write(repo.path / "CLAUDE.md", f"# Rule\n{rule}\n\n{'`make check` ' * 40}\n\n{RELEASE}")
+    for _ in range(6):
+        work(begin(home, repo), "git commit -m done", "pytest")
+
+    found = by_name(caller)
+
+    assert (found["Rule"].needed, found["Rule"].wasted) == (None, 0)
+    assert (found["Rule"].suggested, found["Release"].suggested) == (False, True)
+    assert "ignoring" in found["Rule"].why or "English" in found["Rule"].why
+
+
+def test_a_repositorys_sessions_are_those_of_all_its_worktrees(home, repo, jouet, tmp_path):
+    commit(repo, RELEASE, days_ago=20)
+    second, hooked, unseen, reused = map(
+        repo.add_worktree, ("second", "hooked", "unseen", "reused")
+    )
+    for each in (repo, second, hooked, reused, Repo.init(tmp_path / "other")):
+        listed = [{"path": str(each / "CLAUDE.md"), "content": RELEASE}]
+        attachment = {"type": "instructions", "files": listed}
+        work(begin(home, each).record("attachment", attachment=attachment))
+    head = {"git": {"commit_hash": repo.git("rev-parse", "HEAD").strip()}}
+    work(Codex(home, cwd=unseen.path, meta=head).instructions(RELEASE))
+    work(Codex(home, cwd=tmp_path / "gone", meta={"git": {"commit_hash": "1" * 40}}))
+    for each in (hooked, reused):
+        started = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(each.path)}
+        jouet("hook", "claude", "session-start", cwd=each.path, stdin=json.dumps(started))
+    for each in (hooked, unseen, reused):
+        repo.git("worktree", "remove", str(each.path))
+    Repo.init(reused.path)
+
+    def answer(*command):
+        return jouet(*command, "--json", cwd=second.path).json
+
+    assert answer("sessions", "--project", ".")["total"] == 4
+    assert answer("audit", "--project", ".")["sessions"] == 4
+    assert answer("report", "--project", ".")["report"]["sessions"] == 4
+    (row,) = [row for row in answer("context")["rows"] if row["kind"] == "section"]
+    assert (row["path"], row["sessions"]) == (str(second / "CLAUDE.md"), 4)
+
+
 def test_too_few_sessions_are_unknown_and_subagents_add_none(home, repo, caller):
     write(repo.path / "CLAUDE.md", RELEASE)
     parent, *_ = sessions(home, repo, 3)
@@ -115,7 +169,7 @@ def test_too_few_prompts_are_unknown(home, repo, caller):
     for _ in range(6):
         work(begin(home, repo), "ls")
 
-    assert by_name(caller)["slides"].why == "needs 4 more prompts"
+    assert by_name(caller)["slides"].why == "needs 4 more model calls"
 
 
 def test_a_changed_section_is_judged_on_the_sessions_since(home, repo, caller):

@@ -108,3 +108,20 @@ def test_a_headless_session_leaves_the_weekly_suggestion(agent, repo, home, joue
 
     assert "jouet is installed" in seen and "ask the user which" not in seen
     assert "ask the user which" in session_start.tell(caller_in(repo))
+
+
+def test_a_default_model_is_reported_and_each_loaded_file_is_counted(agent, repo, jouet):
+    repo.commit({"AGENTS.md": GUIDE})
+    if agent.name == "gemini":
+        repo.commit({"RULES.md": "# Rules\n\n@./AGENTS.md\n"})
+        settings = {"context": {"fileName": "RULES.md"}}
+        (agent.home / ".gemini/settings.json").write_text(json.dumps(settings))
+    request = json.dumps(agent.play({"say": "Done."}).requests[-1])
+
+    rows = [row for row in jouet("context", "--json").json["rows"] if row["name"] == "Releases"]
+    total = jouet("report", "--json").json["view"]["tables"][0]["total"]
+
+    assert "zeppelin" in request
+    assert [(row["path"], row["prompts"]) for row in rows] == [(str(repo / "AGENTS.md"), 1)]
+    assert total["cells"][-1]["value"] > 0
+    assert "no price" not in jouet("report").out + jouet("context").out

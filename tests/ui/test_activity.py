@@ -32,7 +32,7 @@ def test_the_costs_before_and_after_are_the_commands(page, repo, home, jouet, re
     [decision] = jouet("context", "--history", "--json").json["decisions"]
 
     assert what.startswith("Remove section Deploys applied")
-    assert f"saved {Saved(**decision['saved'])} a prompt" in what
+    assert f"saved {Saved(**decision['saved'])} a call" in what
     for cell, side in zip(sides, (decision["before"], decision["after"]), strict=True):
         tokens, dollars = side["tokens_per_prompt"], side["cost_per_prompt"]
         expected = f"{text.tokens(tokens)} tokens {text.dollars(dollars, 4)}"

@@ -44,8 +44,8 @@ def test_the_figures_are_the_commands(page, repo, home, jouet, modes):
         rows = [row for line in lines for row in rows_of(line)]
         assert table(shown, one["title"]) == [["Week of", *view["columns"]], *rows]
     assert all(note in words(shown) for note in view["notes"])
-    assert "Prompts 16 in 6 sessions" in words(shown)
-    assert "Prompts 15 in 5 sessions" in words(page.get("report?fresh=1&scope=here"))
+    assert "Model calls 16 in 6 sessions" in words(shown)
+    assert "Model calls 15 in 5 sessions" in words(page.get("report?fresh=1&scope=here"))
 
 
 def test_bars_are_drawn_to_the_scale_of_the_axis(page, repo, home):
@@ -88,9 +88,9 @@ def test_only_the_first_visit_waits(page, open_page, repo, home):
     later = open_page(repo, clock=lambda: time.time() + 7300)
 
     kept = later.get("report")
-    assert "Prompts 3 in 1 session" in words(kept) and "data-refresh" in kept.text
+    assert "Model calls 3 in 1 session" in words(kept) and "data-refresh" in kept.text
     assert re.search(r"as of 2 ?h\w* ago", words(kept))
-    assert "Prompts 4 in 2 sessions" in words(later.get("report?fresh=1"))
+    assert "Model calls 4 in 2 sessions" in words(later.get("report?fresh=1"))
 
 
 def test_refreshes_that_come_together_read_the_transcripts_once(repo):
@@ -125,7 +125,7 @@ def test_a_long_window_and_one_in_the_past(page, repo, home):
     past = page.get("report?fresh=1&until=2025-03-31&weeks=26&tokens=1")
 
     assert table(past, "By model")[0] == ["Week of", "Mar 3", "All"]
-    assert "leave out weeks with no prompts" in words(past)
+    assert "leave out weeks with no model calls" in words(past)
 
 
 @pytest.mark.parametrize("tab", ["report", "savings", "activity"])

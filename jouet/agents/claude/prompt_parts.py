@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -23,7 +24,6 @@ from jouet.agents.claude.records import (
 from jouet.agents.context_parts import (
     SYSTEM,
     Added,
-    CachedForAnHour,
     Complete,
     Fact,
     Loaded,
@@ -39,6 +39,9 @@ SIGNATURE_PER_TOKEN = 4.3
 """Thinking is sent back whole, inside its signature, even where its text is not recorded."""
 
 PROJECT_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+# From this version on, these are loaded where no folder has one of the files above.
+FALLBACK_SINCE = (2, 1, 277)
+FALLBACK_FILES = ("AGENTS.md", ".claude/AGENTS.md")
 NOT_IN_A_TOOLS_NAME = re.compile(r"[^\w-]")
 COMMAND = re.compile(r"<command-name>/?([^<\s]++)")
 # Older versions don't record what an attachment became. The model is known to be given these.
@@ -80,12 +83,21 @@ def owners(call: ToolCall) -> list[Part]:
     return [of_tool(call.name)]
 
 
-def instruction_files(env: Env, project: Path | None) -> list[Path]:
-    own = describe("claude").folder(env)
+def instruction_files(start: context_parts.Start) -> list[Path]:
+    own, project = describe("claude").folder(start.env), start.project
+    folders = (*reversed(project.parents), project) if project else ()
     paths = [own / "CLAUDE.md", *_rules(own)]
-    for folder in (*reversed(project.parents), project) if project else ():
-        paths += [*(folder / name for name in PROJECT_FILES), *_rules(folder / ".claude")]
-    return context_parts.with_imports(paths, Places.of(env).home)
+    usual = {folder / name for folder in folders for name in PROJECT_FILES} - {paths[0]}
+    falls_back = _knows_agents_md(start.version) and not any(map(os.path.isfile, usual))
+    names = FALLBACK_FILES if falls_back else PROJECT_FILES
+    for folder in folders:
+        paths += [*(folder / name for name in names), *_rules(folder / ".claude")]
+    return context_parts.with_imports(paths, Places.of(start.env).home)
+
+
+def _knows_agents_md(version: str | None) -> bool:
+    numbers = tuple(map(int, re.findall(r"\d{1,9}", version or "")))
+    return not numbers or numbers >= FALLBACK_SINCE
 
 
 def skill_folders(env: Env, project: Path | None) -> list[Path]:
@@ -100,9 +112,6 @@ def _rules(folder: Path) -> list[Path]:
 
 
 def _from_model(message: Message, line: int) -> Iterator[Fact]:
-    writes = message.usage.cache_creation if message.usage else None
-    if message.id and writes and writes.ephemeral_1h_input_tokens:
-        yield CachedForAnHour(message.id, writes.ephemeral_1h_input_tokens)
     for block in blocks_of(message.content):
         if block.input:
             yield Added(line, "inputs", len(block.input))

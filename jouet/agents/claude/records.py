@@ -73,6 +73,15 @@ class Usage(Struct, gc=False):
     cache_creation_input_tokens: int | None = None
     output_tokens: int | None = None
     cache_creation: CacheWrites | None = None
+    speed: str | None = None
+    iterations: list[Iteration] | None = None
+
+
+class Iteration(Usage, gc=False):
+    """One of the model calls that the provider made to answer a request."""
+
+    type: str | None = None
+    model: str | None = None
 
 
 class Message(Struct, gc=False):
@@ -152,6 +161,7 @@ class Record(Struct, rename="camel", gc=False):
     agent_id: str | None = None
     timestamp: str | None = None
     cwd: str | None = None
+    version: str | int | None = None
     message: Message | None = None
     is_sidechain: bool = False
     is_meta: bool = False

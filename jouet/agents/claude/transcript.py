@@ -20,6 +20,7 @@ from jouet.agents.claude.records import (
     Message,
     Origin,
     Record,
+    Usage,
     blocks_of,
 )
 from jouet.agents.description import describe
@@ -130,6 +131,8 @@ def _error(whole: str, name: str) -> tuple[Ending, int | None, str]:
 
 
 SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# A message's own usage leaves out the tokens of these kinds of iteration.
+BILLED_APART = ("advisor_message", "compaction")
 INTERRUPTION = "[Request interrupted by user"
 # The user's own words may follow one of these.
 PREAMBLE = re.compile(r"(?s)(?:\s*<(system-reminder|ide_\w+)>.*?</\1>)*+\s*")
@@ -161,7 +164,8 @@ def header(lines: Lines) -> Header | None:
         return Header(own, "claude", first.cwd, started, parent=first.session_id)
     # A resumed session begins with copies of records that bear the earlier session's id.
     own = name if SESSION_ID.fullmatch(name) else first.session_id or name
-    return Header(own, "claude", first.cwd, started)
+    version = first.version if isinstance(first.version, str) else None
+    return Header(own, "claude", first.cwd, started, version=version)
 
 
 def steps(lines: Lines, header: Header) -> Iterator[Step]:
@@ -226,14 +230,13 @@ def _from_model(
     at = epoch(record.timestamp)
     request = message.id or record.uuid or f"{record.session_id}:{line}"
     if usage := message.usage:
-        tokens = Tokens(
-            usage.input_tokens or 0,
-            usage.cache_read_input_tokens or 0,
-            usage.cache_creation_input_tokens or 0,
-            usage.output_tokens or 0,
-        )
-        cache_reported = usage.cache_read_input_tokens is not None
-        yield Request(line, at, request, message.model, tokens, cache_reported, record.is_sidechain)
+        yield _request(request, message.model, usage, record, line, at)
+        for number, inner in enumerate(usage.iterations or ()):
+            if inner.type in BILLED_APART:
+                model = inner.model or (message.model if inner.type == "compaction" else None)
+                aside = _request(f"{request}:{number}", model, inner, record, line, at)
+                aside.aside = True
+                yield aside
     for block in blocks_of(message.content):
         if block.type == "tool_use":
             tools[block.id] = block.name
@@ -242,6 +245,24 @@ def _from_model(
             yield call
         elif block.text and speaks:
             yield Say(line, at, block.text)
+
+
+def _request(
+    id: str, model: str | None, usage: Usage, record: Record, line: int, at: float | None
+) -> Request:
+    tokens = Tokens(
+        usage.input_tokens or 0,
+        usage.cache_read_input_tokens or 0,
+        usage.cache_creation_input_tokens or 0,
+        usage.output_tokens or 0,
+    )
+    cache_reported = usage.cache_read_input_tokens is not None
+    made = Request(line, at, id, model, tokens, cache_reported, record.is_sidechain)
+    if writes := usage.cache_creation:
+        made.cache_write_1h = writes.ephemeral_1h_input_tokens or 0
+    if usage.speed and usage.speed != "standard":
+        made.speed = usage.speed
+    return made
 
 
 def _to_model(record: Record, message: Message, line: int, tools: Recent[str]) -> Iterator[Step]:

@@ -58,9 +58,12 @@ def owners(call: ToolCall) -> list[Part]:
     return [_of_tool(call.name), *skills, *cell]
 
 
-def instruction_files(env: Env, project: Path | None) -> Iterator[Path]:
-    for folder in (describe("codex").folder(env), *context_parts.down_to(project)):
-        yield from [folder / name for name in FILES if context_parts.text_of(folder / name)][:1]
+def instruction_files(start: context_parts.Start) -> Iterator[Path]:
+    own = describe("codex").folder(start.env)
+    fallbacks = start.settings(own / "config.toml").get("project_doc_fallback_filenames")
+    for folder in (own, *context_parts.down_to(start.project)):
+        names = FILES if folder == own else (*FILES, *context_parts.file_names(fallbacks))
+        yield from [folder / name for name in names if context_parts.text_of(folder / name)][:1]
 
 
 def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:

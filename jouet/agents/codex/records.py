@@ -64,6 +64,15 @@ class Arguments(Struct, gc=False):
     message: str | None = None
 
 
+class ThreadSettings(Struct, gc=False):
+    service_tier: str | None = ""
+    """It is empty if this record leaves the tier as it was."""
+
+
+class Git(Struct, gc=False):
+    commit_hash: str | None = None
+
+
 class Payload(Struct, gc=False):
     """The fields of every kind of payload, and of the items that events carry."""
 
@@ -72,6 +81,8 @@ class Payload(Struct, gc=False):
     cwd: str | None = None
     model: str | None = None
     source: Source | str | None = None
+    git: Git | None = None
+    thread_settings: ThreadSettings | None = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
     turn_id: str | None = None

@@ -113,6 +113,8 @@ NOT_TYPED = re.compile(
     r"|<(?:\w+_(?:context|instructions|notification)|turn_aborted|user_shell_command|user_action"
     r"|skill|hook_prompt|recommended_plugins)[ >]"
 )
+SPEEDS = {None: "", "default": "", "standard": "", "auto": "", "priority": "fast"}
+"""These service tiers have another name as a speed."""
 AFTER_EDITOR_CONTEXT = "## My request for Codex:"
 
 
@@ -135,7 +137,8 @@ def header(lines: Lines) -> Header | None:
                 hint="`jouet sessions --harness codex` lists the transcripts",
             )
         if record.type == "session_meta" and (meta := record.payload) and meta.id:
-            return Header(meta.id, "codex", meta.cwd, epoch(record.timestamp), _parent(meta))
+            started, commit = epoch(record.timestamp), meta.git.commit_hash if meta.git else None
+            return Header(meta.id, "codex", meta.cwd, started, _parent(meta), commit=commit)
     return None
 
 
@@ -181,6 +184,7 @@ class Rollout:
     def __init__(self, header: Header) -> None:
         self.id, self.cwd, self.subagent = header.id, header.cwd, bool(header.parent)
         self.model: str | None = None
+        self.speed = ""
         self.requests = 0
         self.meter = Meter()
         self.calls = Calls()
@@ -211,8 +215,13 @@ class Rollout:
         if event.info:
             if tokens := self.meter.added(event.info):
                 cached = self.meter.reports_cache
-                yield Request(line, at, self.request, self.model, tokens, cached, self.subagent)
+                made = Request(line, at, self.request, self.model, tokens, cached, self.subagent)
+                made.speed = self.speed
+                yield made
                 self.requests += 1
+        elif event.thread_settings:
+            if (tier := event.thread_settings.service_tier) != "":
+                self.speed = SPEEDS.get(tier, tier or "")
         elif event.type in ENDS:
             yield from self.calls.event(self._blank_call(line, at), event, None)
         elif item and item.type in COMPLETED:

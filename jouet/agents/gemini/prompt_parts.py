@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -14,8 +16,11 @@ from jouet.agents.description import Env, describe
 from jouet.agents.gemini.records import Call, Record, text_of
 from jouet.agents.payload import text
 from jouet.agents.transcript import Header, ToolCall
+from jouet.base.documents import dig
 
 FILE = re.compile(r"^--- Context from: (.+) ---\n", re.M)
+IMPORT_MARK = re.compile(r"<!-- (Imported|End of import) from: (.+?) -->")
+MAX_IMPORT_DEPTH = 5
 SERVER = re.compile(
     r"^The following are instructions provided by the tool server '(.+)':\n.*\n", re.M
 )
@@ -51,9 +56,15 @@ def owners(call: ToolCall) -> list[Part]:
     return [("server", call.name.split("_")[1]) if call.tool == "mcp" else ("tool", call.name)]
 
 
-def instruction_files(env: Env, project: Path | None) -> list[Path]:
-    own = describe("gemini").folder(env)
-    return [folder / "GEMINI.md" for folder in (own, *context_parts.down_to(project))]
+def instruction_files(start: context_parts.Start) -> list[Path]:
+    """`context.fileName` adds to the usual name, and the project's setting replaces the user's."""
+    own = describe("gemini").folder(start.env)
+    layers = [start.project / ".gemini", own] if start.project else [own]
+    said = (dig(start.settings(at / "settings.json"), "context", "fileName") for at in layers)
+    names = [*context_parts.file_names(next(filter(None, said), None)), "GEMINI.md"]
+    folders = (own, *context_parts.down_to(start.project))
+    paths = [folder / name for folder in folders for name in names]
+    return context_parts.with_imports(paths, own.parent, MAX_IMPORT_DEPTH)
 
 
 def skill_folders(env: Env, project: Path | None) -> Iterator[Path]:
@@ -71,8 +82,10 @@ def _owner(call: Call) -> Part | None:
 
 def _opening(said: str, line: int) -> Iterator[Fact]:
     rest = len(said)
+    sizes = Counter[str]()
     for path, after in _after_each(FILE, said):
-        size = len(after.partition("\n--- End of Context from: ")[0])
+        sizes += _by_file(path, after.partition("\n--- End of Context from: ")[0])
+    for path, size in sizes.items():
         rest -= size
         yield Loaded(line, ("instructions", path), size)
     for name, after in _after_each(SERVER, said):
@@ -80,6 +93,20 @@ def _opening(said: str, line: int) -> Iterator[Fact]:
         rest -= len(about)
         yield Loaded(line, ("server", name), len(about), about=about)
     yield Loaded(line, ("attachments", ""), max(rest, 0))
+
+
+def _by_file(path: str, content: str) -> Counter[str]:
+    """Divide a file's characters between itself and the files that were imported into it."""
+    sizes, inside, start = Counter[str](), [path], 0
+    for mark in IMPORT_MARK.finditer(content):
+        sizes[inside[-1]] += mark.start() - start
+        start = mark.end()
+        if mark[1] == "Imported":
+            inside.append(os.path.normpath(os.path.join(os.path.dirname(inside[-1]), mark[2])))
+        elif len(inside) > 1:
+            inside.pop()
+    sizes[inside[-1]] += len(content) - start
+    return sizes
 
 
 def _after_each(heading: re.Pattern[str], said: str) -> Iterator[tuple[str, str]]:

@@ -12,7 +12,7 @@ from jouet.base.text import count, printable, unicode
 from jouet.cli import here, output
 
 COLUMNS = ("agent", "server", "tools", "characters", "counts from", "")
-NONE = "No agent whose transcripts leave out tool definitions has an MCP server."
+NONE = "Nothing to measure: no MCP server is set up in an agent that needs this."
 
 
 def probe(yes: Annotated[bool, Option("--yes", "-y", help="Don't ask.")] = False) -> None:

@@ -20,18 +20,18 @@ if TYPE_CHECKING:
     from jouet.context.decisions import Decision, Side
     from jouet.context.rows import Row, Survey
 
-COLUMNS = ("Key", "Part", "Per prompt", "Needed", "Tokens", "Cost", "Wasted", "")
-PART, SIZE, TOKENS, VERDICT = 1, 2, 4, -1
+COLUMNS = ("Key", "Part", "Per call", "Needed", "Tokens", "Cost", "Wasted", "")
+PART, SIZE, TOKENS, COST, VERDICT = 1, 2, 4, 5, -1
 GAP = 2
 SHORTEST_PART = 20
 
 
 def fit(rows: Sequence[Sequence[str]], width: int) -> tuple[Table, list[str]]:
-    """The table and its footnotes.
+    """The table and its footnotes. The first of `rows` has the headings.
 
     While it is too wide, verdicts become footnotes, then Tokens goes, then names lose their middle.
     """
-    lines, notes = [list(line) for line in (COLUMNS, *rows)], []
+    lines, notes = [list(line) for line in rows], []
     if _excess(lines, width) > 0:
         notes = _footnote(lines)
     if _excess(lines, width) > 0:
@@ -78,9 +78,9 @@ HISTORY_COLUMNS = (
     "#",
     "when",
     "what",
-    "door",
+    "made in",
     "state",
-    "a prompt before",
+    "a call before",
     "after",
     "pull request",
     "saved",
@@ -89,10 +89,13 @@ NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
 
 
 def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
-    from jouet.context import decision_history, pull_requests
+    from jouet.context import decision_history, decisions, pull_requests
 
     warn(*pull_requests.refresh(caller))
     found = decision_history.history(caller, everywhere=everywhere)
+    if elsewhere := len(decisions.load(caller)) - len(found):
+        others = f"{count(elsewhere, 'decision')} in other repositories"
+        warn(f"not shown: {others}; `jouet context --all --history` lists all")
     if found and sys.stdout.isatty():
         show({"decisions": found}, "\n\n".join(map(_paragraph, found)))
     table = Table(HISTORY_COLUMNS, list(map(_cells, found)), NONE_YET)
@@ -104,10 +107,10 @@ def _paragraph(decision: Decision) -> str:
     number, when, what, door, state, before, after, pull_request, saved = _cells(decision)
     lines = [
         f"{number}. {what}",
-        f"   {state}, {when}, by the {door}",
-        f"   a prompt before  {before}",
-        f"   a prompt after   {after}",
-        *([f"   saved a prompt   {saved}"] if saved else []),
+        f"   {state}, {when}, made in the {door}",
+        f"   a call before  {before}",
+        f"   a call after   {after}",
+        *([f"   saved a call   {saved}"] if saved else []),
         *([f"   {pull_request}"] if pull_request else []),
     ]
     return "\n".join(map(printable, lines))
@@ -128,9 +131,9 @@ def _cells(decision: Decision) -> tuple[object, ...]:
 
 
 def _cost(side: Side) -> str:
-    price = "no price" if side.cost_per_prompt is None else text.dollars(side.cost_per_prompt, 4)
+    price = "" if side.cost_per_prompt is None else f", {text.dollars(side.cost_per_prompt, 4)}"
     tokens = text.tokens(side.tokens_per_prompt)
-    return f"{tokens} tokens, {price} ({count(side.sessions, 'session')})"
+    return f"{tokens} tokens{price} ({count(side.sessions, 'session')})"
 
 
 MOST_PIPED = 12
@@ -177,7 +180,7 @@ def _chosen(rows: list[Row]) -> list[Row]:
 
 def _summary(survey: Survey) -> str:
     where = printable(Path(survey.project).name) if survey.project else "All repositories"
-    sessions, prompts = count(survey.sessions, "session"), count(survey.prompts, "prompt")
+    sessions, prompts = count(survey.sessions, "session"), count(survey.prompts, "model call")
     return f"{where}, last {count(survey.days, 'day')}: {sessions}, {prompts}\n"
 
 
@@ -187,9 +190,13 @@ def _table(caller: Caller, survey: Survey, shown: list[Row]) -> tuple[Table, lis
         [row.key, _label(row, caller, survey, name_agent=several), *_numbers(row), _verdict(row)]
         for row in shown
     ]
+    grid = [list(COLUMNS), *lines]
+    if not survey.priced:
+        for line in grid:
+            del line[COST]
     if sys.stdout.isatty():
-        return fit(lines, shutil.get_terminal_size().columns)
-    return Table(COLUMNS, [COLUMNS, *lines] if lines else []), []
+        return fit(grid, shutil.get_terminal_size().columns)
+    return Table(grid[0], grid if lines else []), []
 
 
 def _label(row: Row, caller: Caller, survey: Survey, *, name_agent: bool) -> str:
@@ -232,8 +239,7 @@ def _notes(survey: Survey, shown: list[Row], everywhere: bool) -> Iterator[str]:
     if any(row.estimated for row in shown):
         yield "~ is estimated from the disk, because the transcripts don't hold its text."
     if survey.unpriced:
-        models = some([printable(model) or "an unnamed model" for model in survey.unpriced])
-        yield f"Costs leave out {models}: no price is known."
+        yield survey.price_note
     if wasted := list(_wasted(survey)):
         yield ("\n" if sys.stdout.isatty() else " ").join(wasted)
     if first := next((row for row in shown if row.suggested), None):
@@ -241,7 +247,9 @@ def _notes(survey: Survey, shown: list[Row], everywhere: bool) -> Iterator[str]:
         command = f"jouet context{' --all' * everywhere} apply {first.key}{flag}"
         yield f"`{command}` shows the change and asks first."
     elif (lacking := FEWEST_SESSIONS - survey.sessions) > 0:
-        yield f"It takes {FEWEST_SESSIONS} sessions to judge anything, which is {lacking} more."
+        yield f"Nothing is judged on fewer than {FEWEST_SESSIONS} sessions. Look again after {lacking} more."
+    elif survey.unknown:
+        yield f"Nothing to suggest. {count(survey.unknown, 'part')} could not be judged."
     else:
         yield "Nothing to suggest."
 
@@ -250,4 +258,4 @@ def _wasted(survey: Survey) -> Iterator[str]:
     if suggested := survey.suggested.rows:
         yield f"Wasted by {count(suggested, 'suggested part')}: {survey.suggested.text}."
     if survey.outputs.tokens:
-        yield f"Wasted by old tool outputs, which have no switch: {survey.outputs.text}."
+        yield f"Wasted by old tool outputs, which no setting cuts: {survey.outputs.text}."

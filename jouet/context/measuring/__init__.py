@@ -7,10 +7,12 @@ tokens come after the cache, so that they follow the disk.
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from jouet.agents.context_parts import Kind
+from jouet.agents.transcript import Header
 from jouet.base.caller import Caller
 from jouet.context.measuring.measured import (
     Carried,
@@ -21,6 +23,7 @@ from jouet.context.measuring.measured import (
     tokens_per_character,
 )
 from jouet.sessions import catalog, store
+from jouet.sessions.project_folders import ProjectFolders
 
 __all__ = ["Carried", "Day", "Kind", "Measured", "calibration", "sessions", "tokens_per_character"]
 
@@ -40,11 +43,13 @@ def sessions(
     progress: store.Progress = store.no_progress,
     unreadable: Callable[[str], object] = lambda _: None,
     consulted: Callable[[Path], object] = lambda _: None,
+    active: Callable[[Header], object] = lambda _: None,
 ) -> list[Measured]:
     """Those with prompts from `since` and before `until`, the oldest first.
 
     `unreadable` is told of each transcript that is left out, and why, and `consulted` of each
-    other file that an estimate rests on.
+    other file that an estimate rests on. `active` is told of every session in the period, even
+    one that used nothing. Instruction files of `project`'s other worktrees get its own paths.
     """
     from jouet.context.measuring import estimates
     from jouet.context.measuring.daily_totals import Tally, of_file
@@ -56,14 +61,30 @@ def sessions(
     # The first file to hold a request answers for it: a subagent's own, and a fork's original.
     tallies = sorted(read.items(), key=lambda pair: (not pair[1].header.parent, pair[1].ended))
     disk, seen, found = Disk(caller, consulted), set[int](), []
-    factors = calibration(caller)
+    factors, folders = calibration(caller), project and ProjectFolders(caller, project)
     for path, tally in tallies:
         days, head = tally.unseen(seen, start, end), tally.header
-        if days or (tally.worked and not tally.keys and start <= tally.ended < end):
-            times = head.started or tally.first, tally.ended
-            found.append(Measured(head.id, head.harness, head.cwd, path, *times, head.parent, days))
+        ended_inside = start <= tally.ended < end
+        if days or ended_inside:
+            active(head)
+        times = head.started or tally.first, tally.ended
+        session = Measured(head.id, head.harness, head.cwd, path, *times, head.parent, days)
+        session.version = head.version
+        if days or (tally.worked and not tally.keys and ended_inside):
+            found.append(session)
         if days:
-            estimates.add(found[-1], tally.complete, disk)
+            if folders and head.cwd and not os.path.exists(head.cwd):
+                session.cwd = folders.here(head.cwd, head.cwd)
+            estimates.add(session, tally.complete, disk)
             for day in days:
                 settle(day, factors)
+            if folders:
+                _move_instructions(days, folders, head.cwd)
     return sorted(found, key=lambda session: session.started)
+
+
+def _move_instructions(days: list[Day], folders: ProjectFolders, cwd: str | None) -> None:
+    for day in days:
+        for part in day.carried:
+            if part.kind == "instructions":
+                part.name = folders.here(part.name, cwd)

@@ -18,6 +18,7 @@ from jouet.agents.transcript import Header, Tokens
 from jouet.base.redact import for_folder
 from jouet.context.measuring.measured import Carried, Day
 from jouet.context.measuring.timeline import Builder, Prompt, PromptFacts, Timeline
+from jouet.context.prices import Tariff
 from jouet.sessions import reading
 from jouet.sessions.store import fingerprint
 
@@ -54,12 +55,14 @@ def of(timeline: Timeline, counted: Sequence[bool] | None = None) -> list[Day]:
     """Sizes are only in characters, and a part that was used but never seen has no prompts."""
     prompts = timeline.prompts
     keys = [
-        (date.fromtimestamp(prompt.at), prompt.model) if counted is None or counted[at] else None
+        (date.fromtimestamp(prompt.at), prompt.model, prompt.tariff)
+        if counted is None or counted[at]
+        else None
         for at, prompt in enumerate(prompts)
     ]
     sizes: dict[int, Level] = defaultdict(Level)
     needs: dict[int, Level] = defaultdict(Level)
-    days: dict[tuple[date, str], Sums] = defaultdict(Sums)
+    days: dict[tuple[date, str, Tariff], Sums] = defaultdict(Sums)
     for (key, own), run in groupby(range(len(keys)), lambda at: (keys[at], at < timeline.apart)):
         sums = days[key] if key else Sums()
         for at in run:
@@ -80,7 +83,7 @@ def of(timeline: Timeline, counted: Sequence[bool] | None = None) -> list[Day]:
     return [_day(*key, days[key], timeline) for key in sorted(days)]
 
 
-def _day(when: date, model: str, sums: Sums, timeline: Timeline) -> Day:
+def _day(when: date, model: str, tariff: Tariff, sums: Sums, timeline: Timeline) -> Day:
     carried = []
     for number in sorted(+sums.characters | +sums.needed):
         kind, name, about = timeline.parts[number]
@@ -94,7 +97,7 @@ def _day(when: date, model: str, sums: Sums, timeline: Timeline) -> Day:
     written = Counter[str]()
     for prompt in sums.prompts:
         written[prompt.cause] += prompt.tokens[2]
-    return Day(when, model, len(sums.prompts), tokens, for_an_hour, carried, dict(+written))
+    return Day(when, model, len(sums.prompts), tokens, for_an_hour, carried, dict(+written), tariff)
 
 
 TIMELINE = msgspec.msgpack.Decoder(Timeline)

@@ -49,10 +49,10 @@ class Disk:
     def existed(self, path: Path, at: float) -> bool:
         return self.written(path) <= at or self.committed(path) <= at
 
-    def _files(self, agent: str, cwd: str | None) -> dict[Path, int]:
+    def _files(self, agent: str, cwd: str | None, version: str | None = None) -> dict[Path, int]:
         """The instruction files, with their characters. Without a folder, only the user's."""
-        loader = agents.context_of(agent)
-        paths = context_parts.instruction_files(loader, self.caller.env, _folder(cwd))
+        start = context_parts.Start(self.caller.env, _folder(cwd), self.settings, version)
+        paths = context_parts.instruction_files(agents.context_of(agent), start)
         for path in paths:
             self.consulted(path)
         return {path: len(context_parts.text_of(path)) for path in paths}
@@ -126,7 +126,7 @@ def add(session: Measured, complete: Collection[Kind], disk: Disk) -> None:
 
 def instructions(session: Measured, disk: Disk) -> Iterator[Estimate]:
     named = {os.path.realpath(name) for name in _seen(session, "instructions")}
-    for path, characters in disk.files(session.agent, session.cwd).items():
+    for path, characters in disk.files(session.agent, session.cwd, session.version).items():
         if not (named and os.path.realpath(path) in named) and disk.existed(path, session.started):
             yield "instructions", str(path), characters, ""
 

@@ -12,7 +12,7 @@ from jouet.agents.context_parts import CHARACTERS_PER_TOKEN, Kind
 from jouet.agents.transcript import Tokens
 from jouet.base.caller import Caller
 from jouet.base.settings import CALIBRATION
-from jouet.context.prices import provider
+from jouet.context.prices import STANDARD, Cost, Prices, Tariff, provider
 
 
 class Carried(Struct, array_like=True, gc=False):
@@ -40,7 +40,7 @@ class Carried(Struct, array_like=True, gc=False):
 
 
 class Day(Struct, array_like=True, gc=False):
-    """The prompts that one model answered on one local day."""
+    """The calls that one model answered on one local day, at one tariff."""
 
     date: datetime.date
     model: str
@@ -51,6 +51,15 @@ class Day(Struct, array_like=True, gc=False):
     """How much of `tokens.cache_write` was written for an hour."""
     carried: list[Carried] = []
     rewrites: dict[str, int] = {}
+    tariff: Tariff = STANDARD
+
+    @property
+    def label(self) -> str:
+        """The model's name, with its speed if that isn't the standard one."""
+        return f"{self.model} ({self.tariff.speed})" if self.tariff.speed else self.model
+
+    def cost(self, prices: Prices) -> Cost | None:
+        return prices.cost(self.model, self.tokens, self.cache_write_1h, self.tariff)
 
 
 class Measured(Struct, gc=False):
@@ -64,6 +73,7 @@ class Measured(Struct, gc=False):
     """The session that started this subagent."""
     days: list[Day]
     """Empty if the agent reports no usage, as Cursor doesn't."""
+    version: str | None = None
 
 
 Factors = dict[str, float]

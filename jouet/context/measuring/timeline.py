@@ -13,10 +13,11 @@ from msgspec import Struct
 
 from jouet import agents
 from jouet.agents import context_parts
-from jouet.agents.context_parts import Added, CachedForAnHour, Complete, Kind, Loaded, Part, Used
+from jouet.agents.context_parts import Added, Complete, Kind, Loaded, Part, Used
 from jouet.agents.transcript import Compaction, Header, Request, ToolCall
 from jouet.base.redact import redact
 from jouet.base.text import shorten
+from jouet.context.prices import Tariff
 from jouet.sessions import call_categories
 from jouet.sessions.reading import Session, Use
 
@@ -82,6 +83,7 @@ class Prompt(Struct, array_like=True, gc=False):
     model: str
     tokens: tuple[int, int, int, int]
     cache_write_1h: int
+    tariff: Tariff
     growth: dict[int, int]
     """By how many characters each part differs from the prompt before. Parts go by number."""
     need: dict[int, int]
@@ -95,7 +97,7 @@ class Timeline(Struct, array_like=True):
     """The kind, name and description of each."""
     prompts: list[Prompt]
     apart: int
-    """From here on they are subagents' prompts, which carried none of the parts."""
+    """From here on they are the calls of subagents and advisors, which carried none of the parts."""
 
 
 class PromptFacts:
@@ -105,14 +107,9 @@ class PromptFacts:
         self.loader = agents.context_of(header.harness)
         self.finder = self.loader.Facts(header) if self.loader else None
         self.found: list[context_parts.Fact] = []
-        self.cached_for_an_hour: dict[str, int] = {}
-        """The tokens, by request."""
 
     def watch(self, line: int, record: object) -> None:
         for fact in self.finder.of(line, record) if self.finder else ():
-            if isinstance(fact, CachedForAnHour):
-                self.cached_for_an_hour[fact.request] = fact.tokens
-                continue
             if isinstance(fact, Loaded):
                 fact.about = intern(fact.about)  # The same tools are described many times.
             self.found.append(fact)
@@ -120,7 +117,8 @@ class PromptFacts:
 
 class Builder:
     def __init__(self, session: Session, facts: PromptFacts, ended: float) -> None:
-        own = [request for request in session.requests if not request.subagent] or session.requests
+        direct = [request for request in session.requests if not request.aside]
+        own = [request for request in direct if not request.subagent] or direct
         self.index = {request.id: index for index, request in enumerate(own)}
         self.requests = own + [one for one in session.requests if one.id not in self.index]
         self.prompts = [_prompt(request, ended) for request in self.requests]
@@ -131,9 +129,6 @@ class Builder:
         self.about: dict[Part, str] = {}
         self.owners: dict[str, list[Part]] = {}
 
-        for request, prompt in zip(own, self.prompts, strict=False):
-            written = facts.cached_for_an_hour.get(request.id, 0)
-            prompt.cache_write_1h = min(written, request.tokens.cache_write)
         loader = facts.loader
         self._take(facts.found)
         uses = [use for use in session.uses if use.call.request in self.index]
@@ -213,7 +208,8 @@ def _add(sums: dict[int, int], number: int, characters: int) -> None:
 def _prompt(request: Request, ended: float) -> Prompt:
     used = request.tokens
     tokens = used.input, used.cache_read, used.cache_write, used.output
-    return Prompt(request.at or ended, request.model or "", tokens, 0, {}, {}, set())
+    hour, tariff = min(request.cache_write_1h, used.cache_write), Tariff.of(request)
+    return Prompt(request.at or ended, request.model or "", tokens, hour, tariff, {}, {}, set())
 
 
 @lru_cache(1024)

@@ -19,6 +19,7 @@ from jouet.context import measuring
 from jouet.context.report.tables import Cell, Line, Table, View, view
 from jouet.context.report.weeks import Amount, Report, Week, add_up
 from jouet.sessions import store
+from jouet.sessions.project_folders import ProjectFolders
 from jouet.sessions.store import Cached
 
 __all__ = [
@@ -68,7 +69,7 @@ def current(
     project = _whole(caller, project)
     last = until or date.fromtimestamp(caller.clock())
     # The seal is taken first, so that a session that writes meanwhile outdates this report.
-    seal = _seal(caller, last)
+    seal = _seal(caller, last), project and sorted(ProjectFolders(caller, project).folders)
     cache = Cached(caller, Made, "report", project, weeks, until)
     if not refresh and (made := cache.get(seal)) and made.holds():
         return made.report

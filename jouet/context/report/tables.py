@@ -12,6 +12,7 @@ from jouet.base import text
 from jouet.base.records import Record
 from jouet.base.text import count, printable
 from jouet.context.report.weeks import REPLY, REST, Amount, Report, Week, together
+from jouet.sessions.catalog import Headcount
 
 
 class Cell(Record, frozen=True):
@@ -41,7 +42,7 @@ class Table(Record, frozen=True):
 
 class View(Record, frozen=True):
     title: str
-    """What the cells hold, such as `Dollars per prompt, at list prices`."""
+    """What the cells hold, such as `Dollars per model call, at list prices`."""
     columns: list[str]
     """A label for each week, the oldest first, and last `All` for the whole window."""
     prompts: Line
@@ -51,6 +52,10 @@ class View(Record, frozen=True):
     """What is estimated, how old the prices are, and which models have none."""
     advice: str = ""
     """With no session in the window, how to see some. The tables then have no lines."""
+    spent: str = ""
+    """One sentence on what the whole window cost."""
+    in_tokens: bool = False
+    """The cells hold tokens, because they were asked for or because no model has a price."""
 
 
 PARTS = {
@@ -76,26 +81,40 @@ TYPES = {
     "cache_read": "Cache reads",
     "output": "Output",
 }
-NO_PRICE = "no price"
 PLACES_PER_PROMPT = 4
 
 
 def view(report: Report, *, total: bool = False, share: bool = False, tokens: bool = False) -> View:
-    lines = _Lines([*report.weeks, together(report.weeks)], total=total, share=share, tokens=tokens)
-    whole = Line("total", "Total", [lines.figure(week.total, week) for week in lines.weeks])
+    window = together(report.weeks)
+    tokens = tokens or (bool(window.prompts) and not window.priced_prompts)
+    lines = _Lines([*report.weeks, window], total=total, share=share, tokens=tokens)
+    sums = [lines.figure(week.total, week) for week in lines.weeks]
+    whole = Line("total", "Total" if total else "Average call", sums)
     prompts = [Cell(f"{week.prompts:,}", week.prompts) for week in lines.weeks]
     return View(
         _title(total=total, share=share, tokens=tokens),
         [*(f"{week.start:%b} {week.start.day}" for week in report.weeks), "All"],
-        Line("prompts", "Prompts", prompts),
+        Line("prompts", "Model calls", prompts),
         [
             Table("parts", "By part", lines.parts(), whole),
             Table("models", "By model", lines.models(report.providers), whole),
             Table("types", "By token type", lines.each("types", TYPES), whole),
         ],
-        [] if report.advice else list(_notes(report, tokens=tokens)),
+        [] if report.advice else list(_notes(report, window, tokens=tokens)),
         report.advice,
+        "" if report.advice else _spent(report, window),
+        tokens,
     )
+
+
+def _spent(report: Report, window: Week) -> str:
+    used = f"{text.tokens(window.total.tokens)} tokens in {count(window.prompts, 'model call')}"
+    whose = Headcount(report.sessions, report.subagents)
+    rest = f"{used}, by {whose}, from {report.weeks[0].start} to {report.until}."
+    if window.total.dollars is None:
+        return f"Used {rest}"
+    dollars = "at least " * bool(report.unpriced) + text.dollars(window.total.dollars)
+    return f"Spent {dollars} at list prices: {rest}"
 
 
 class _Lines:
@@ -137,11 +156,11 @@ class _Lines:
     def figure(self, amount: Amount, week: Week) -> Cell:
         if not amount.tokens:
             return Cell("")
+        tokens = amount.tokens if self.total else amount.tokens / week.prompts
         if self.tokens:
-            tokens = amount.tokens if self.total else amount.tokens / week.prompts
             return Cell(text.tokens(tokens), tokens)
         if amount.dollars is None:
-            return Cell(NO_PRICE)
+            return Cell(f"{text.tokens(tokens)} tok")
         if self.total:
             return Cell(text.dollars(amount.dollars), amount.dollars)
         dollars = amount.dollars / week.priced_prompts
@@ -163,28 +182,29 @@ def _largest_first(lines: list[Line]) -> list[Line]:
 
 
 def _title(*, total: bool, share: bool, tokens: bool) -> str:
-    unit = ("Tokens" if tokens else "Dollars") + (" in total" if total else " per prompt")
+    unit = ("Tokens" if tokens else "Dollars") + (" in total" if total else " per model call")
     title = f"Share of {unit.lower()}" if share else unit
     return title if tokens else f"{title}, at list prices"
 
 
-def _notes(report: Report, *, tokens: bool) -> Iterator[str]:
-    yield (
-        "A prompt is one call of the model. How its input divides into parts is estimated;"
-        " every other figure is measured by the provider."
-    )
+def _notes(report: Report, window: Week, *, tokens: bool) -> Iterator[str]:
+    yield "How the input divides into parts is estimated. The provider measured every other figure."
     used = report.providers.values()
     if factors := [f"{n:g} for {who}" for who, n in report.calibration.items() if who in used]:
         yield f"An estimate is characters divided by four, times {', '.join(factors)}."
     if not tokens:
         yield f"Prices are those of an API key on {report.priced_on}, not of a subscription."
-    if report.unpriced and not tokens:
-        left_out = sum(week.prompts - week.priced_prompts for week in report.weeks)
+    if report.unpriced:
+        left_out = count(window.prompts - window.priced_prompts, "model call")
+        effect = (
+            f"the dollars leave out {left_out}" if window.priced_prompts else "this shows tokens"
+        )
+        marked = "" if tokens else ' A figure with "tok" is in tokens.'
         yield (
-            f"No price for {printable(', '.join(report.unpriced))}, so the dollars leave out"
-            f' {count(left_out, "prompt")}. Add a [prices."MODEL"] table to config.toml.'
+            f"No price is known for {printable(', '.join(report.unpriced))}, so {effect}.{marked}"
+            ' To give one, add a [prices."MODEL"] table to config.toml.'
         )
     if report.unmeasured:
-        yield f"Left out: {count(report.unmeasured, 'session')} with no record of tokens used."
+        yield f"Left out of the figures: {count(report.unmeasured, 'session')} with no record of tokens."
     if report.unread:
         yield f"Left out: {count(len(report.unread), 'unreadable file')}. See `jouet audit`."

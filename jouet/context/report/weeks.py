@@ -12,12 +12,14 @@ from pathlib import Path
 
 from msgspec import Struct, field
 
+from jouet.agents.transcript import Header
 from jouet.base.caller import Caller
 from jouet.base.records import Moment, Record
 from jouet.base.text import unicode
 from jouet.context import measuring
 from jouet.context.measuring import Day, Measured
 from jouet.context.prices import Cost, Prices, provider
+from jouet.context.waste import unpriced
 from jouet.sessions import catalog, store
 
 REST = "rest"
@@ -69,6 +71,7 @@ class Report(Record, frozen=True):
     made_at: Moment
     priced_on: date
     sessions: int = 0
+    subagents: int = 0
     project: str | None = None
     providers: dict[str, str] = field(default_factory=dict)
     """Whose each model is."""
@@ -117,6 +120,7 @@ def add_up(
     first = monday(until) - timedelta(weeks=weeks - 1)
     since, end = midnight(first), midnight(until + timedelta(days=1))
     unread: list[str] = []
+    active: list[Header] = []
     sessions = measuring.sessions(
         caller,
         since=since,
@@ -125,19 +129,22 @@ def add_up(
         progress=progress,
         unreadable=unread.append,
         consulted=consulted,
+        active=active.append,
     )
     sums = by_week(sessions, prices, first, weeks)
     models = sorted({model for week in sums for model in week.models})
     unmeasured = sum(not one.days and not one.parent for one in sessions)
+    counted = catalog.Headcount.of(active)
     return Report(
         sums,
         until,
         datetime.fromtimestamp(caller.clock(), UTC),
         prices.checked,
-        sessions=len({one.parent or one.id for one in sessions if one.days}),
+        sessions=counted.sessions,
+        subagents=counted.subagents,
         project=unicode(project) if project else None,
         providers={model: provider(model) for model in models},
-        unpriced=tuple(model for model in models if not prices.of(model)),
+        unpriced=tuple(sorted(model or NAMELESS for model in unpriced(sessions, prices))),
         advice="" if models else _advice(caller, project, first, until),
         unmeasured=unmeasured,
         unread=tuple(map(unicode, unread)),
@@ -163,10 +170,10 @@ def midnight(day: date) -> float:
 
 
 def _add_day(week: Week, day: Day, prices: Prices) -> None:
-    cost = prices.cost(day.model, day.tokens, day.cache_write_1h)
+    cost = day.cost(prices)
     week.prompts += day.prompts
     week.priced_prompts += day.prompts if cost else 0
-    add(week.models, day.model or NAMELESS, day.tokens.total, cost.total if cost else None)
+    add(week.models, day.label or NAMELESS, day.tokens.total, cost.total if cost else None)
     for kind in Cost._fields:
         add(week.types, kind, getattr(day.tokens, kind), getattr(cost, kind) if cost else None)
     for cause, tokens in day.rewrites.items():
@@ -192,7 +199,7 @@ def _advice(caller: Caller, project: Path | None, first: date, until: date) -> s
     if not outside:
         return measuring.NO_USAGE
     command = "jouet report" + (" --project DIR" if project else "")
-    advice = f"No prompts from {first} to {until}. `{command} --until {outside[-1]}` shows some"
+    advice = f"No model calls from {first} to {until}. `{command} --until {outside[-1]}` shows some"
     if dates[-1] > until:
         return advice + "."
     return f"{advice}, and `--weeks {(monday(until) - monday(dates[0])).days // 7 + 1}` all."

@@ -20,7 +20,7 @@ from jouet.base.text import count, some, unicode
 from jouet.context import decisions, measuring
 from jouet.context.prices import Prices
 from jouet.context.rows import call_terms, instructions, tools_and_skills
-from jouet.context.waste import KEY, Action, Kind, Row, Survey, Tally, Waste, tally_parts
+from jouet.context.waste import KEY, Action, Kind, Row, Survey, Tally, Waste, tally_parts, unpriced
 from jouet.sessions import catalog, store
 from jouet.sessions.store import Cached
 
@@ -62,7 +62,7 @@ def survey(
         days,
         datetime.fromtimestamp(caller.clock(), UTC),
         project=unicode(project) if project else None,
-        unpriced=tuple(sorted({day.model for day in every_day if not prices.of(day.model)})),
+        unpriced=tuple(sorted(unpriced(sessions, prices))),
         advice="" if sessions else _advice(caller, project, days),
         unread=tuple(map(unicode, unreadable + unread)),
     )
@@ -117,7 +117,7 @@ def _as_it_stands(caller: Caller, found: Survey) -> Survey:
     """With its sums, which follow what has been decided since it was made."""
     decided = decisions.standing(caller)
     rows = [
-        replace(row, suggested=False, why="you have decided on it")
+        replace(row, suggested=False, why="you have already cut or dismissed it")
         if row.suggested and row.key in decided
         else row
         for row in found.rows
@@ -142,7 +142,7 @@ def _advice(caller: Caller, project: Path | None, days: int) -> str:
     if (today - dates[0]).days < days:
         return measuring.NO_USAGE
     command = f"jouet context{'' if project else ' --all'} --days {(today - dates[0]).days + 1}"
-    return f"No prompts in the last {count(days, 'day')}. `{command}` shows the older ones."
+    return f"No model calls in the last {count(days, 'day')}. `{command}` shows the older ones."
 
 
 def find(caller: Caller, wanted: str, *, everywhere: bool = False, days: int | None = None) -> Row:

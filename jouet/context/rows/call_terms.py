@@ -40,10 +40,30 @@ FILE = re.compile(
 IDENTIFIER = re.compile(r"[^\W_]_+[^\W_]|^[a-z]+[A-Z]|^[A-Z][a-z]+[A-Z][a-z]")
 FORBIDS = re.compile(
     r"\b(?:never|avoid|refrain|forbid|forbidden|prohibited|banned|disallowed|off.limits"
-    r"|(?:do|must|should|shall|may|can)\s*not|(?:do|must|should|ca)n['\u2019]?t"
-    r"|not (?:allowed|permitted)|under no circumstances)\b|(?:^|[.:] )[*_ ]*no\s",
+    r"|(?:do|must|should|ca)n['\u2019]?t"
+    r"|not|cannot|stay (?:out|away)|leave\b.{0,60}\balone|under no circumstances)\b|(?:^|[.:] )[*_ ]*no\s",
     re.I | re.M,
 )
+# An agent that never did what such a section names may be breaking it, and not doing without it.
+ORDERS = re.compile(
+    r"\b(?:must|always|shall|should|ought|requires?|required|mandatory|important|critical|ensure"
+    r"|(?:make|be) sure|remember|(?:needs?|ha(?:ve|s)) to|only|use|prefer|instead|rather than"
+    r"|before|after|first|prior to|every|each|any|all|whenever|(?:when|if|once|until|unless) you)\b",
+    re.I,
+)
+EVERYDAY_WORK = re.compile(
+    r"\b(?:commit|push|test|lint|format|build|compil|install|edit|chang|modif|check|verif|review)"
+    r"(?:t?(?:e|es|ed|ing)|s|y|ies|ied)?\b|\b(?:pull requests?|PRs?)\b",
+    re.I,
+)
+# These are common in English, and are not common words of another language in the Latin alphabet.
+ENGLISH = re.compile(
+    r"\b(?:the|and|with|from|that|this|these|it|its|are|you|your|when|then|which|run|runs|see"
+    r"|into|there|they|has|have|not|can|how|what)\b",
+    re.I,
+)
+OTHER_LETTER = re.compile(r"[^\W\d_a-zA-Z]")
+WORDS_OF_A_SENTENCE = 5
 
 
 class Named(NamedTuple):
@@ -52,6 +72,10 @@ class Named(NamedTuple):
     identifiers: set[int]
     """Their use shows in a search or a command, but not in the text of an edit."""
     forbids: bool
+    orders: bool
+    """It says what must be done, or how to do what nearly every session does."""
+    english: bool
+    """`forbids` and `orders` mean nothing unless this holds."""
 
 
 def in_call(call: ToolCall, cwd: str | None) -> set[int]:
@@ -79,8 +103,23 @@ def in_section(text: str) -> Named:
             identifiers.update(word.lower() for word in words if IDENTIFIER.search(word))
             if "/" in item and (kind == "command" or item.rstrip(".,:;").endswith("/")):
                 targets.update(_folder(item))
-    forbids = bool(FORBIDS.search("\n".join(prose)))
-    return Named(set(map(_hash, targets)), set(map(_hash, identifiers)), forbids)
+    said = "\n".join(prose)
+    return Named(
+        set(map(_hash, targets)),
+        set(map(_hash, identifiers)),
+        forbids=bool(FORBIDS.search(said)),
+        orders=bool(ORDERS.search(said) or EVERYDAY_WORK.search(said)),
+        english=_is_english(prose),
+    )
+
+
+def _is_english(paragraphs: list[str]) -> bool:
+    """In doubt it is not, since one sentence in another language may be a prohibition."""
+    whole = "\n".join(paragraphs)
+    if OTHER_LETTER.search(whole):
+        return False
+    long = [one for one in paragraphs if len(one.split()) >= WORDS_OF_A_SENTENCE]
+    return all(ENGLISH.search(text) for text in (whole, *long))
 
 
 def _pieces(text: str) -> Iterator[tuple[str, str]]:

@@ -90,9 +90,11 @@ def rows(
         row = _sized(section, path, worktree, tally)
         found = named[section.title]
         if found.forbids:
-            yield replace(row, why="it forbids something, and obeying leaves no trace")
+            yield replace(
+                row, why="it forbids something, and a transcript can't show that it helped"
+            )
         elif not found.targets and not found.identifiers:
-            yield replace(row, why="it names no command, path or identifier")
+            yield replace(row, why="it names no command, path or identifier to look for")
         else:
             age = unchanged_since[section.title]
             evidence = [
@@ -103,12 +105,26 @@ def rows(
             row = judge(row, evidence, _objection(found, shared=shared))
             if row.sessions_lacking and age > oldest:
                 row = replace(row, why=f"{row.why}, since it changed")
-            # What was never needed can go, and the rest is better kept in fewer words.
-            unused = row.needed == 0
-            yield replace(row, actions=("remove", "shorten")) if unused else row
+            if row.needed != 0:
+                yield row
+            elif doubt := _doubt(found):
+                unknown = replace(row, needed=None, wasted=0, wasted_cost=None)
+                yield replace(unknown, suggested=False, why=doubt)
+            else:
+                # What was never needed can go, and the rest is better kept in fewer words.
+                yield replace(row, actions=("remove", "shorten"))
+
+
+def _doubt(found: call_terms.Named) -> str:
+    """Say why a section may matter although sessions don't touch what it names."""
+    if found.orders:
+        return "it gives an order, which the agent may be ignoring"
+    return "" if found.english else "it may be a rule: jouet can judge only English sentences"
 
 
 def _objection(found: call_terms.Named, *, shared: bool) -> str:
+    if doubt := _doubt(found):
+        return doubt
     if not found.targets:
         return "it names only identifiers, which edits may have used"
     return "other repositories may read it too; --all judges it" if shared else ""

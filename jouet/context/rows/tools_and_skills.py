@@ -42,9 +42,9 @@ class Parts:
         if (kind, name) == OUR_SERVER:
             return judge(row, tally.carriers, "it is jouet's own")
         if not actions.available(self.caller, kind, agent, name, root):
-            return judge(row, tally.carriers, "off, or has no switch")
+            return judge(row, tally.carriers, "already off, or the agent has no setting for it")
         current = any(one.family in self.latest for one in tally.carriers)
-        objection = "" if current else "not in the latest session"
+        objection = "" if current else "the latest session no longer loaded it"
         return judge(replace(row, actions=("off",)), tally.carriers, objection)
 
 

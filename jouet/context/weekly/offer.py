@@ -63,7 +63,7 @@ def compose(survey: Survey, decided: set[str]) -> Offer | None:
 def _line(number: int, row: Row) -> str:
     where = f"in {_inert(Path(row.path).name)}" if row.path else f"for {row.agent}"
     what = f"{VERBS[row.actions[0]].capitalize()} the {row.kind} {_inert(row.name)} {where}"
-    cost = f"{'about ' * row.estimated}{text.tokens(row.per_prompt)} tokens a prompt"
+    cost = f"{'about ' * row.estimated}{text.tokens(row.per_prompt)} tokens a model call"
     need = f"needed in {row.sessions_needed} of {row.sessions} sessions"
     return f"{number}. {what}: {cost}, {need} (key {_inert(row.key)})"
 

@@ -8,7 +8,7 @@ from jouet.base import text
 from jouet.base.caller import Caller
 from jouet.context import actions, decision_history, decisions, pull_requests
 from jouet.context.decisions import Decision
-from jouet.llm.leasing import listing
+from jouet.llm.leasing import command_for, listing
 from jouet.notes import index, usage
 from jouet.ui import cost_tabs
 from jouet.ui.cost_tabs import VIA
@@ -20,14 +20,20 @@ SERVINGS = 12
 def show(visit: Visit) -> Page:
     caller = visit.caller
     context = {
-        "query": {"scope": cost_tabs.scope(visit)},
+        "query": {"scope": _scope(visit)},
         "figures": text,
+        "command_for": command_for,
         "history": visit.attempt(lambda: _history(visit)),
         "work": visit.attempt(lambda: listing(caller)),
         "servings": visit.attempt(lambda: _servings(caller)) if caller.worktree else [],
         "most_servings": SERVINGS,
     }
     return Page("activity.html", context)
+
+
+def _scope(visit: Visit) -> str:
+    """It starts with every repository, so that a cut is listed wherever it was made."""
+    return cost_tabs.scope(visit, widest=True)
 
 
 def _history(visit: Visit) -> list[Decision] | None:
@@ -37,7 +43,7 @@ def _history(visit: Visit) -> list[Decision] | None:
     if not cost_tabs.is_refresh(visit):
         return None
     with cost_tabs.READING:
-        return decision_history.history(visit.caller, everywhere=cost_tabs.scope(visit) == "all")
+        return decision_history.history(visit.caller, everywhere=_scope(visit) == "all")
 
 
 def _servings(caller: Caller) -> list[tuple[usage.Serving, dict[str, str | None]]]:
@@ -53,7 +59,7 @@ def preview(visit: Visit) -> Page:
     decision = decisions.get(visit.caller, cost_tabs.number(visit, "number"))
     pending = decision.state == "pending"
     context = {
-        "query": {"scope": cost_tabs.scope(visit)},
+        "query": {"scope": _scope(visit)},
         "decision": decision,
         "preview": None if pending else actions.revert_preview(visit.caller, decision.number),
     }
@@ -79,7 +85,7 @@ def check(visit: Visit) -> Done:
 
 
 def _back(visit: Visit, message: str) -> Done:
-    return Done(message, link("activity", scope=cost_tabs.scope(visit)))
+    return Done(message, link("activity", scope=_scope(visit)))
 
 
 ROUTES = (

@@ -13,6 +13,7 @@ from jouet.base.text import count
 from jouet.context import report
 from jouet.context.report import Cell, Line, Report, Table, View, tables
 from jouet.context.report.weeks import REPLY
+from jouet.sessions.catalog import Headcount
 from jouet.ui import cost_tabs
 from jouet.ui.request import Page, Route, Visit
 
@@ -118,8 +119,10 @@ def show(visit: Visit) -> Page:
         "view": view,
         "columns": columns,
         "labels": [view.columns[at] for at in columns],
-        "charts": _charts(found, view, _axis(share=modes["share"], tokens=modes["tokens"])),
+        "charts": _charts(found, view, _axis(share=modes["share"], tokens=view.in_tokens)),
         "whole": lambda **modes: report.view(found, **modes).tables[0].total.cells[-1].text,
+        "priced": any(week.priced_prompts for week in found.weeks),
+        "whose": Headcount(found.sessions, found.subagents),
         "earlier": found.weeks[0].start - timedelta(days=1),
         "later": later if later < date.fromtimestamp(caller.clock()) else None,
     }

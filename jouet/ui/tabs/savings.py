@@ -16,6 +16,7 @@ from jouet.context import actions, decisions, pull_requests, rows, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
 from jouet.edits import instruction_sections
+from jouet.llm.leasing import command_for
 from jouet.llm.queue import Queue
 from jouet.ui import cost_tabs
 from jouet.ui.cost_tabs import VIA
@@ -71,20 +72,21 @@ def show(visit: Visit) -> Page:
 
 
 def _shortening(visit: Visit, shown: list[Row]) -> dict[str, str]:
-    """By key, `queued` or `ready`. A file that can't be read any more has nothing ready."""
+    """By key, `queued`, `ready` or `refused`. A file that can't be read any more has nothing ready."""
     items = (entry.item for entry in Queue(visit.caller).entries())
     states = {item.subject["key"]: "queued" for item in items if item.kind == "shorten"}
     for path in {row.path for row in shown if row.path}:
         with suppress(Failed, OSError):
-            ready = _shortened_titles(visit.caller, Path(path))
-            states |= {row.key: "ready" for row in shown if row.path == path and row.name in ready}
+            known = _states_by_title(visit.caller, Path(path))
+            states |= {r.key: known[r.name] for r in shown if r.path == path and r.name in known}
     return states
 
 
-def _shortened_titles(caller: Caller, path: Path) -> set[str]:
+def _states_by_title(caller: Caller, path: Path) -> dict[str, str]:
     """`shortening.ready` would parse the file again for each of its sections."""
     found = instruction_sections.split(files.read_text(path))
-    return {one.title for one in found if shortening.shorter_than(caller, one.text)}
+    ready = {one.title: "ready" for one in found if shortening.shorter_than(caller, one.text)}
+    return ready | {one.title: "refused" for one in found if shortening.refusal(one.text)}
 
 
 def preview(visit: Visit) -> Page:
@@ -112,7 +114,7 @@ def open_pull(visit: Visit) -> Done:
 def queue(visit: Visit) -> Done:
     item = shortening.queue(visit.caller, _row(visit))
     waits = f"Queued for a model, about {item.estimated_tokens:,} tokens. No file is changed yet."
-    return _back(visit, f"{waits} `jouet work next | claude -p | jouet work answer` does it.")
+    return _back(visit, f"{waits} `{command_for(item.id)}` does it.")
 
 
 def dismiss(visit: Visit) -> Done:
@@ -140,6 +142,7 @@ def _preview(visit: Visit) -> Preview:
 
 def _asking(visit: Visit, preview: Preview, *, on_base: bool) -> Page:
     context = {"query": Place.of(visit)._asdict(), "figures": text, "verbs": decisions.VERBS}
+    context |= {"proposable": not on_base and pull_requests.can_propose(visit.caller, preview)}
     return Page("cut.html", context | {"preview": preview, "on_base": on_base})
 
 

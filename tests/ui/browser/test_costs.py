@@ -120,6 +120,37 @@ def test_a_refresh_keeps_the_readers_place(browse, repo, home):
     assert tab.evaluate("scrollY") == scrolled > 0
 
 
+LINES_OF_EACH_NUMBER = r"""main => {
+  const walker = document.createTreeWalker(main, NodeFilter.SHOW_TEXT), lines = {};
+  while (walker.nextNode()) {
+    const node = walker.currentNode, box = node.parentElement.closest(".stat, td");
+    for (const found of box ? node.data.matchAll(/\$?\d[\d.,]*[kMB%]?/g) : []) {
+      const range = new Range();
+      range.setStart(node, found.index);
+      range.setEnd(node, found.index + found[0].length);
+      const overflows = range.getBoundingClientRect().right > box.getBoundingClientRect().right + 1;
+      lines[found[0]] = Math.max(lines[found[0]] ?? 0, range.getClientRects().length + overflows);
+    }
+  }
+  return lines;
+}"""
+
+
+def test_numbers_stay_whole_on_a_phone(browse, repo, home):
+    work(repo, home)
+    for _ in range(5):
+        session = Claude(home, cwd=repo.path).shell("cat log", "x" * 50_000)
+        for _ in range(8):
+            session.say("done", tokens=(99_000, 0, 0, 1))
+        session.write()
+    tab = opened(browse, "savings", viewport={"width": 360, "height": 740})
+
+    lines = settled(tab).evaluate(LINES_OF_EACH_NUMBER)
+
+    assert any(len(number) >= len("630.0k") for number in lines)
+    assert set(lines.values()) == {1}, lines
+
+
 def test_long_names_fit_a_phone(browse, repo, home):
     long = "unbroken" * 12
     work(repo, home, title=long, skill=long, model=long)
