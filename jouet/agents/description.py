@@ -56,6 +56,8 @@ class Description:
     """Any of these on its command line means that no person is there."""
     unattended_variables: Mapping[str, str] = {}
     """The same, for a variable whose value starts with this text."""
+    unattended_if_piped: bool = False
+    """The same, for a pipe or a file as its standard input."""
 
     # Where its files are.
     folder_variable: str = ""
@@ -146,7 +148,9 @@ class Description:
         starts = self.unattended_variables.items()
         if env.get("CI") or any(env.get(name, "").startswith(start) for name, start in starts):
             return True
-        arguments = _arguments((self.program, *self.program_aliases), pid)
+        found, arguments = _process_of((self.program, *self.program_aliases), pid)
+        if found and self.unattended_if_piped and _is_piped(found):
+            return True
         return any(word.partition("=")[0] in self.unattended_arguments for word in arguments)
 
 
@@ -167,8 +171,16 @@ def describe(name: str) -> Description:
     return Description(name, fields | {"hooks": [Hook(**row) for row in fields.get("hooks", ())]})
 
 
-def _arguments(programs: Sequence[str], pid: int) -> Sequence[str]:
-    """Return the arguments of the nearest process above `pid` that runs one of `programs`."""
+def _is_piped(pid: int) -> bool:
+    """Only Linux shows another process's standard input."""
+    stdin = Path(f"/proc/{pid}/fd/0")
+    with suppress(OSError):
+        return stdin.is_fifo() or stdin.is_file()
+    return False
+
+
+def _process_of(programs: Sequence[str], pid: int) -> tuple[int | None, Sequence[str]]:
+    """Return the id and arguments of the nearest process above `pid` that runs one of these."""
     import psutil
 
     with suppress(psutil.Error):
@@ -177,5 +189,5 @@ def _arguments(programs: Sequence[str], pid: int) -> Sequence[str]:
             argv = above.cmdline()
             for at, word in enumerate(argv[:WORDS_BEFORE_ARGUMENTS], 1):
                 if Path(word).name.removesuffix(".js") in programs:
-                    return argv[at:]
-    return ()
+                    return above.pid, argv[at:]
+    return None, ()

@@ -84,7 +84,7 @@ def _unwind(text: str, undo: Undo) -> tuple[str, list[Splice], list[tuple[str, S
     backs: list[Splice] = []
     cuts: list[tuple[str, Splice]] = []
     untouched = digest(text) == undo.after
-    for step in reversed(undo.steps) if digest(text) != undo.before else ():
+    for step in reversed(undo.steps) if untouched or digest(text) != undo.before else ():
         assert isinstance(step, Cut)
         back = step.way_back() if untouched else step.way_back_amid_changes(text, Path(undo.path))
         if back:

@@ -70,7 +70,7 @@ def test_random_cuts_reverted_in_random_order_give_the_bytes_back(caller, seed):
     assert contents() == original
 
 
-@pytest.mark.parametrize("order", permutations(range(3)))
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_sections_keep_their_order_in_a_file_that_was_edited_too(caller, order):
     path = put(caller.cwd / "CLAUDE.md", GUIDE)
     titles = ("Production", "Resetting", "Staging")

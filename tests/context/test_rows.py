@@ -127,6 +127,7 @@ def test_what_may_be_broken_or_is_not_understood_is_never_suggested(home, repo, 
 
 def test_a_repositorys_sessions_are_those_of_all_its_worktrees(home, repo, jouet, tmp_path):
     commit(repo, RELEASE, days_ago=20)
+    repo.commit({"AGENTS.md": RELEASE})
     second, hooked, unseen, reused = map(
         repo.add_worktree, ("second", "hooked", "unseen", "reused")
     )
@@ -150,8 +151,11 @@ def test_a_repositorys_sessions_are_those_of_all_its_worktrees(home, repo, jouet
     assert answer("sessions", "--project", ".")["total"] == 4
     assert answer("audit", "--project", ".")["sessions"] == 4
     assert answer("report", "--project", ".")["report"]["sessions"] == 4
-    (row,) = [row for row in answer("context")["rows"] if row["kind"] == "section"]
-    assert (row["path"], row["sessions"]) == (str(second / "CLAUDE.md"), 4)
+    sections = [row for row in answer("context")["rows"] if row["kind"] == "section"]
+    assert {row["path"]: row["sessions"] for row in sections} == {
+        str(second / "CLAUDE.md"): 3,
+        str(second / "AGENTS.md"): 1,
+    }
 
 
 def test_too_few_sessions_are_unknown_and_subagents_add_none(home, repo, caller):

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from jouet.cli.context.showing import fit
+from jouet.cli.context.showing import COLUMNS, fit
 from tests.support.sandbox import BIN
 from tests.support.transcripts import Claude
 
@@ -24,7 +24,7 @@ ROWS = [
 
 @pytest.mark.parametrize("width", [80, 100, 140])
 def test_the_rows_of_context_fit(width):
-    table, notes = fit(ROWS, width)
+    table, notes = fit([COLUMNS, *ROWS], width)
 
     columns = zip(table.columns, *table.rows, strict=True)
     assert len("  ".join(max(column, key=len) for column in columns)) <= width
@@ -46,5 +46,5 @@ def test_six_weeks_of_the_report_fit_80_columns(home, repo):
             while more := terminal.read(4096):
                 shown += more
 
-    totals = [line.split() for line in shown.decode().splitlines() if "Total" in line]
-    assert [len(line) for line in totals] == [8, 8, 8]
+    totals = re.findall(r"Average call(.*)", shown.decode())
+    assert [len(line.split()) for line in totals] == [7, 7, 7]

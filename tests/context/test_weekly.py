@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -91,6 +92,11 @@ def test_a_headless_session_leaves_the_suggestion_for_a_person(home, repo, start
     assert not session_start.tell(caller_in(repo, CLAUDE_CODE_ENTRYPOINT="sdk-cli"), "claude")
     assert not session_start.tell(caller_in(repo, CI="true"), "gemini")
     assert not in_codex("exec", "Fix it.")
+    if sys.platform == "linux":
+        (home / "gemini").write_text("read -r _")
+        with subprocess.Popen(["sh", home / "gemini"], stdin=subprocess.PIPE) as piped:
+            eventually(psutil.Process(piped.pid).cmdline)
+            assert not session_start.tell(Caller(repo.path, os.environ, piped.pid), "gemini")
     assert "weather" in in_codex("Fix it.")
 
 

@@ -11,6 +11,7 @@ from jouet.notes import usage
 from tests.context.test_pulls import branches, host, hub  # noqa: F401
 from tests.support.github import PROJECT, github  # noqa: F401
 from tests.support.notes import add_note, caller_in, sample_project
+from tests.support.repos import Repo
 from tests.support.transcripts import Claude
 from tests.ui.conftest import words
 from tests.ui.costs import KEPT, PRICED, follow, guide, press, table, work
@@ -59,6 +60,7 @@ def test_a_revert_shows_its_diff_and_refuses_a_stale_one(page, repo, removal):
 
 def test_a_pull_request_is_previewed_and_then_opened(hub, page, repo, removal):  # noqa: F811
     origin = host(repo, PROJECT)
+    assert "pull request" not in words(follow(page, page.get("savings"), "Switch off weather"))
 
     preview = press(page, removal, "Preview as a pull request")
     assert "-## Deploys" in words(preview) and branches(origin) == ["main"]
@@ -88,3 +90,12 @@ def test_it_names_the_notes_that_were_served(page, repo):
 
     assert "Totals are rounded once 0123abcd, which is gone" in said
     assert said.count("by prompt · 80 tokens") == 1
+
+
+def test_a_cut_in_another_repository_is_listed(page, home, jouet, tmp_path):
+    work(Repo.init(tmp_path / "other"), home)
+    press(page, follow(page, page.get("savings?fresh=1&scope=all"), "Remove Deploys"), "Apply")
+
+    assert "Remove section Deploys applied" in words(page.get("activity?fresh=1"))
+    assert "No decisions yet" in words(page.get("activity?fresh=1&scope=here"))
+    assert "1 decision in other repositories" in jouet("context", "--history").err

@@ -68,15 +68,14 @@ def test_an_axis_reaches_the_highest_bar_in_a_few_steps(highest):
     assert 2 <= len(marks) - 1 <= report.MOST_STEPS
 
 
-def test_a_model_without_a_price_is_named_and_has_no_bar(page, repo, home):
+def test_models_without_a_price_are_named_and_drawn_in_tokens(page, repo, home):
     for number in range(report.COLOURS + 2):
         Claude(home, cwd=repo.path).say("done", model=f"unheard-of-{number}").write()
 
-    in_dollars = page.get("report?fresh=1")
+    shown = page.get("report?fresh=1")
 
-    assert "No price for unheard-of-0" in words(in_dollars)
-    assert "<figure" not in in_dollars.text and "$0" not in words(in_dollars)
-    assert "2 others" in words(page.get("report?tokens=1"))
+    assert "No price is known for unheard-of-0" in words(shown) and "$0" not in words(shown)
+    assert shown.text.count("<figure") == 3 and "2 others" in words(shown)
 
 
 def test_only_the_first_visit_waits(page, open_page, repo, home):

@@ -1,5 +1,7 @@
 """The Savings tab shows the rows of `jouet context`, and cuts only what it has previewed."""
 
+import re
+
 import pytest
 
 from jouet.base import text
@@ -37,7 +39,7 @@ def test_the_figures_are_the_commands_with_suggestions_first(savings, jouet):
     wasted = text.tokens(sum(row.get("wasted", 0) for row in rows if row.get("suggested")))
     assert f"Worth cutting {wasted} tokens" in words(savings)
     assert f"suggested parts: {wasted} tokens" in jouet("context").out
-    assert "unheard-of: no price is known" in words(savings)
+    assert "No price is known for claude-test, unheard-of" in words(savings)
 
 
 def test_with_too_few_sessions_the_waste_is_unknown_and_not_zero(page, repo, home):
@@ -100,3 +102,27 @@ def test_a_dismissed_row_is_no_longer_suggested(page, savings):
 
 def test_a_row_that_does_not_exist(page, savings):
     assert page.get("savings/nothing").status_code == 404
+
+
+def test_the_command_shown_for_a_shortening_takes_that_item(page, repo, jouet, savings):
+    press(page, savings, "Shorten Guide")
+    said = words(press(page, savings, "Shorten Deploys"))
+
+    command = re.search(r"jouet (work next \w+) \|", said)[1]
+
+    assert command in words(page.get("activity"))
+    assert command in jouet("context", "apply", "Deploys", "--shorten").out
+    assert "make deploy" in jouet(*command.split()).out
+    assert "no item gone is queued" in jouet("work", "next", "gone", code=3).err
+
+
+def test_no_pull_request_is_offered_without_a_github_remote(page, savings):
+    assert "pull request" not in words(follow(page, savings, "Remove Deploys"))
+
+
+def test_a_section_with_a_secret_is_not_offered_for_shortening(page, repo, savings):
+    repo.write({"AGENTS.md": guide() + "ghp_" + "a1B2c3" * 6})
+
+    shown = page.get("savings?fresh=1").text
+
+    assert "Shorten Guide" in shown and "Shorten Deploys" not in shown

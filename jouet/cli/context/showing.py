@@ -247,7 +247,7 @@ def _notes(survey: Survey, shown: list[Row], everywhere: bool) -> Iterator[str]:
         command = f"jouet context{' --all' * everywhere} apply {first.key}{flag}"
         yield f"`{command}` shows the change and asks first."
     elif (lacking := FEWEST_SESSIONS - survey.sessions) > 0:
-        yield f"Nothing is judged on fewer than {FEWEST_SESSIONS} sessions. Look again after {lacking} more."
+        yield f"Judging a part takes {FEWEST_SESSIONS} sessions. Look again after {lacking} more."
     elif survey.unknown:
         yield f"Nothing to suggest. {count(survey.unknown, 'part')} could not be judged."
     else:

@@ -97,7 +97,7 @@ class Timeline(Struct, array_like=True):
     """The kind, name and description of each."""
     prompts: list[Prompt]
     apart: int
-    """From here on they are the calls of subagents and advisors, which carried none of the parts."""
+    """From here on come the calls of subagents and advisors, which carried none of the parts."""
 
 
 class PromptFacts:

@@ -41,14 +41,16 @@ IDENTIFIER = re.compile(r"[^\W_]_+[^\W_]|^[a-z]+[A-Z]|^[A-Z][a-z]+[A-Z][a-z]")
 FORBIDS = re.compile(
     r"\b(?:never|avoid|refrain|forbid|forbidden|prohibited|banned|disallowed|off.limits"
     r"|(?:do|must|should|ca)n['\u2019]?t"
-    r"|not|cannot|stay (?:out|away)|leave\b.{0,60}\balone|under no circumstances)\b|(?:^|[.:] )[*_ ]*no\s",
+    r"|not|cannot|stay (?:out|away)|leave\b.{0,60}\balone|under no circumstances)\b"
+    r"|(?:^|[.:] )[*_ ]*no\s",
     re.I | re.M,
 )
 # An agent that never did what such a section names may be breaking it, and not doing without it.
 ORDERS = re.compile(
     r"\b(?:must|always|shall|should|ought|requires?|required|mandatory|important|critical|ensure"
     r"|(?:make|be) sure|remember|(?:needs?|ha(?:ve|s)) to|only|use|prefer|instead|rather than"
-    r"|before|after|first|prior to|every|each|any|all|whenever|(?:when|if|once|until|unless) you)\b",
+    r"|before|after|first|prior to|every|each|any|all|whenever"
+    r"|(?:when|if|once|until|unless) you)\b",
     re.I,
 )
 EVERYDAY_WORK = re.compile(

@@ -72,7 +72,7 @@ def show(visit: Visit) -> Page:
 
 
 def _shortening(visit: Visit, shown: list[Row]) -> dict[str, str]:
-    """By key, `queued`, `ready` or `refused`. A file that can't be read any more has nothing ready."""
+    """By key, `queued`, `ready` or `refused`. A file that can't be read has nothing ready."""
     items = (entry.item for entry in Queue(visit.caller).entries())
     states = {item.subject["key"]: "queued" for item in items if item.kind == "shorten"}
     for path in {row.path for row in shown if row.path}:
