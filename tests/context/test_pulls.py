@@ -142,7 +142,7 @@ def test_nothing_is_pushed_if_the_base_changed_since_the_preview(repo, origin):
 def test_shared_settings_can_be_proposed_and_private_ones_cannot(repo, origin):
     claude, gemini = (Row(n, "skill", "knit", n, str(repo.path)) for n in ("claude", "gemini"))
 
-    with pytest.raises(Precondition, match="yours alone"):
+    with pytest.raises(Precondition, match="private or ignored by git"):
         preview(repo, claude, "off")
     decision = propose(repo, row=gemini, action="off")
 

@@ -205,6 +205,6 @@ def _notes(report: Report, window: Week, *, tokens: bool) -> Iterator[str]:
             ' To give one, add a [prices."MODEL"] table to config.toml.'
         )
     if report.unmeasured:
-        yield f"The figures leave out {count(report.unmeasured, 'session')} that recorded no tokens."
+        yield f"The figures leave out {count(report.unmeasured, 'session')} with no token counts."
     if report.unread:
         yield f"Left out: {count(len(report.unread), 'unreadable file')}. See `jouet audit`."
