@@ -44,8 +44,8 @@ def test_the_figures_are_the_commands(page, repo, home, jouet, modes):
         rows = [row for line in lines for row in rows_of(line)]
         assert table(shown, one["title"]) == [["Week of", *view["columns"]], *rows]
     assert all(note in words(shown) for note in view["notes"])
-    assert "Prompts 16 in 6 sessions" in words(shown)
-    assert "Prompts 15 in 5 sessions" in words(page.get("report?fresh=1&scope=here"))
+    assert "Model calls 16 in 6 sessions" in words(shown)
+    assert "Model calls 15 in 5 sessions" in words(page.get("report?fresh=1&scope=here"))
 
 
 def test_bars_are_drawn_to_the_scale_of_the_axis(page, repo, home):
@@ -68,15 +68,14 @@ def test_an_axis_reaches_the_highest_bar_in_a_few_steps(highest):
     assert 2 <= len(marks) - 1 <= report.MOST_STEPS
 
 
-def test_a_model_without_a_price_is_named_and_has_no_bar(page, repo, home):
+def test_models_without_a_price_are_named_and_drawn_in_tokens(page, repo, home):
     for number in range(report.COLOURS + 2):
         Claude(home, cwd=repo.path).say("done", model=f"unheard-of-{number}").write()
 
-    in_dollars = page.get("report?fresh=1")
+    shown = page.get("report?fresh=1")
 
-    assert "No price for unheard-of-0" in words(in_dollars)
-    assert "<figure" not in in_dollars.text and "$0" not in words(in_dollars)
-    assert "2 others" in words(page.get("report?tokens=1"))
+    assert "No price is known for unheard-of-0" in words(shown) and "$0" not in words(shown)
+    assert shown.text.count("<figure") == 3 and "2 others" in words(shown)
 
 
 def test_only_the_first_visit_waits(page, open_page, repo, home):
@@ -88,9 +87,9 @@ def test_only_the_first_visit_waits(page, open_page, repo, home):
     later = open_page(repo, clock=lambda: time.time() + 7300)
 
     kept = later.get("report")
-    assert "Prompts 3 in 1 session" in words(kept) and "data-refresh" in kept.text
+    assert "Model calls 3 in 1 session" in words(kept) and "data-refresh" in kept.text
     assert re.search(r"as of 2 ?h\w* ago", words(kept))
-    assert "Prompts 4 in 2 sessions" in words(later.get("report?fresh=1"))
+    assert "Model calls 4 in 2 sessions" in words(later.get("report?fresh=1"))
 
 
 def test_refreshes_that_come_together_read_the_transcripts_once(repo):
@@ -125,7 +124,7 @@ def test_a_long_window_and_one_in_the_past(page, repo, home):
     past = page.get("report?fresh=1&until=2025-03-31&weeks=26&tokens=1")
 
     assert table(past, "By model")[0] == ["Week of", "Mar 3", "All"]
-    assert "leave out weeks with no prompts" in words(past)
+    assert "leave out weeks with no model calls" in words(past)
 
 
 @pytest.mark.parametrize("tab", ["report", "savings", "activity"])
