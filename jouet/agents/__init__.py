@@ -119,6 +119,18 @@ class Agent(Description):
                 return jouet.agents.cursor.transcript
         return None
 
+    def last_prompt(self, transcript: Path) -> str | None:
+        """Return what the user last typed in one of its transcripts."""
+        from jouet.agents.json_lines import Lines
+        from jouet.agents.transcript import Prompt
+
+        reader = self.transcripts
+        if not (reader and (header := reader.header(Lines(transcript)))):
+            return None
+        steps = reader.steps(Lines(transcript), header)
+        typed = [step.text for step in steps if isinstance(step, Prompt)]
+        return typed[-1] if typed else None
+
     @property
     def context(self) -> Loader | None:
         """What it puts into its prompts."""

@@ -69,12 +69,18 @@ class Description:
     private_instructions: str | None = None
     memory_files: Sequence[str] = ()
     """The files in the user's folder that it remembers in every project."""
+    other_skills_folder: str | None = None
+    """Where it also finds skills, in the home folder and in a project."""
+    warns_of_same_skill: bool = False
+    """It complains at every start if it finds two skills of one name."""
 
     # How setup registers hooks.
     hooks: Sequence[Hook] = ()
     hooks_file: str = "settings.json"
     private_hooks_file: str | None = None
     """A project's file that stays out of version control, if the agent reads one."""
+    shares_project_hooks: bool = False
+    """All worktrees of a repository run the project hooks of the main one."""
     groups_hooks: bool = True
     """Each event has a list of groups, and each group a list of hooks."""
     required_fields: Mapping[str, Any] = {}
@@ -95,6 +101,8 @@ class Description:
     """A list of servers at the top of a project."""
     server: Mapping[str, Any] = {}
     """Our entry, in which setup fills in `command` and `args`."""
+    approves_server_with: Sequence[str] = ()
+    """The arguments of `program` that approve a server, if it loads none unapproved."""
     needs_server_probe: bool = False
     """Its transcripts leave out a server's tools, so jouet must ask the server for them."""
 
@@ -106,6 +114,14 @@ class Description:
     mcp_prefix: str = "mcp__"
     call_folder_field: str | None = None
     """The field of a shell call's input that names the folder to run in."""
+    context_bytes: int = 10_000
+    """The most that one hook may add to the context, if the agent is to pass it on whole."""
+    sandboxes_commands: bool = False
+    """By default its shell commands can't write the git dir or reach the network."""
+    may_skip_prompt_hook: bool = False
+    """Some of its modes fire no hook for a prompt, which is then read from the transcript."""
+    transcripts_lack_results: bool = False
+    """So the hooks keep how each shell command ended, for learning."""
     warns_before_a_call: bool = False
     """If not, a warning is held until the call has ended."""
     shows_notices: bool = False

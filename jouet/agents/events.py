@@ -5,10 +5,12 @@ from typing import Literal, NamedTuple, get_args
 
 Kind = Literal[
     "session-start",
+    "subagent-start",
     "prompt",
     "pre-tool",
     "post-tool",
     "tool-failure",
+    "shell-output",
     "pre-compact",
     "stop",
     "session-end",
@@ -56,6 +58,8 @@ class Event(NamedTuple):
     """What the tool gave back, once the call has ended. Never store it."""
     can_ask: bool = False
     """A question about this call is sure to be put to a person, or else refused by the agent."""
+    subagent: str | None = None
+    """The id of the subagent that acts. It shares its parent's `session`, but not its context."""
 
 
 class Reply(NamedTuple):

@@ -51,6 +51,7 @@ class HookFormat:
             transcript=text(payload, "transcript_path"),
             prompt=prompt and self.as_typed(prompt),
             source=text(payload, "source") if kind == "session-start" else None,
+            subagent=text(payload, "agent_id"),
         )
 
     def as_typed(self, prompt: str) -> str:
@@ -115,4 +116,4 @@ class HookFormat:
         """Elsewhere context is either dropped or, at a stop, sets the model going again."""
         if kind == "pre-tool":
             return self.agent.warns_before_a_call
-        return kind in ("session-start", "prompt", *TOOL_KINDS)
+        return kind in ("session-start", "subagent-start", "prompt", *TOOL_KINDS)

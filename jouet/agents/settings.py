@@ -13,6 +13,8 @@ from typing import Any, NamedTuple, Protocol, Required, TypedDict, TypeVar
 
 from jouet.agents.description import Description, Env, Hook, described
 from jouet.base.documents import Json, Tables
+from jouet.base.errors import Precondition
+from jouet.base.files import read_bytes
 from jouet.base.places import Worktree
 
 T = TypeVar("T")
@@ -137,7 +139,13 @@ class AgentSettings:
 
     def project(self, worktree: Worktree) -> Path:
         """The folder whose hooks the agent runs when it works in `worktree`."""
-        return worktree.root
+        main = worktree.common_dir
+        shares = self.about.shares_project_hooks and main.name == ".git"
+        return main.parent if shares else worktree.root
+
+    def lacking_folder(self, worktree: Worktree) -> Path | None:
+        """Return a folder that must exist before the project's hooks run in `worktree`."""
+        return None
 
     def file(self, project: Path | None = None) -> Path:
         """Return the file that has the user's hooks, or a project's."""
@@ -145,6 +153,10 @@ class AgentSettings:
         if project:
             return project / about.folder_name / (about.private_hooks_file or about.hooks_file)
         return self.folder / about.hooks_file
+
+    def hook_files(self, project: Path | None = None) -> list[Path]:
+        """List the files that may have those hooks, the usual one first. All belong in one."""
+        return [self.file(project)]
 
     def servers(self, project: Path | None = None) -> ServerList:
         path, name = self.file(project), self.about.servers_file
@@ -220,6 +232,15 @@ class AgentSettings:
     def memory_project(self, folder: Path) -> Path | None:
         """Return the directory that such a folder stands for, if that can be told."""
         return None
+
+
+def has_our_hooks(path: Path) -> bool:
+    """Tell without parsing the file, which is quick enough for a hook."""
+    try:
+        text = read_bytes(path) or b""
+    except (OSError, Precondition):
+        return False
+    return OURS.search(text.decode(errors="replace")) is not None
 
 
 def checked(fields: Json, shape: type[T]) -> T:

@@ -18,7 +18,7 @@ from jouet.base.settings import LEARN, WORK_DAILY_TOKENS, WORK_RUNNER
 from jouet.base.text import count, printable, unicode
 from jouet.cli import output
 from jouet.edits import toml_text
-from jouet.setup import git_hooks
+from jouet.setup import by_hand, git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.setup.plan import Change, Plan
 
@@ -66,12 +66,14 @@ def setup(
     output.warn(*plan.notes)
     if not output.as_json:
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)
+    manual = by_hand.describe(plan.by_hand)
     if dry_run and runner is not None:
         output.warn(f"would set work.runner in {unicode(_runner_file(caller))}")
     if dry_run and plan.changes:
-        _end(plan.changes, plan.notes, "Nothing was changed.", applied=False)
+        _end(plan.changes, plan.notes, "Nothing was changed.", manual, applied=False)
     agreed = _agree(plan.changes, yes=yes)
     plan.apply(agreed)
+    output.warn(*plan.failures)
     if uninstall and not (dry_run or git):
         socket_servers.stop_all(caller.env)
     done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
@@ -83,7 +85,10 @@ def setup(
         _record_runner(caller, runner=bool(runner))
         output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(_runner_file(caller))}")
     text = done if agreed or past else "Done." if answered else "Nothing to change."
-    _end(agreed, plan.notes, text, applied=bool(agreed) or answered, imported=past)
+    if manual:
+        text = "Not finished: make the changes above yourself, then run this again to check them."
+    notes = [*plan.notes, *plan.failures]
+    _end(agreed, notes, text, manual, applied=bool(agreed) or answered, imported=past)
 
 
 def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
@@ -106,7 +111,8 @@ def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | Non
         if not transcripts:
             return None
         found = count(len(transcripts), "past transcript")
-        if not output.confirm(f"Add the commands of {found} to the ledger, as shapes?", yes=yes):
+        question = f"Add the commands of {found} to the ledger, leaving out their values?"
+        if not output.confirm(question, yes=yes):
             output.warn(f"`jouet wind import` adds the commands of {found} to the ledger")
             return None
         done = importing.run(caller, transcripts, output.progress)
@@ -141,6 +147,7 @@ def _end(
     changes: Sequence[Change],
     notes: list[str],
     text: str,
+    manual: list[by_hand.ByHand],
     *,
     applied: bool,
     imported: Imported | None = None,
@@ -154,7 +161,9 @@ def _end(
         }
         for one in changes
     ]
-    output.show({"changes": rows, "notes": notes, "applied": applied, "imported": imported}, text)
+    data = {"changes": rows, "notes": notes, "applied": applied, "imported": imported}
+    exit_code = Precondition.exit_code if manual else 0
+    output.show(data | {"by_hand": manual}, *map(str, manual), text, exit_code=exit_code)
 
 
 def _runner_question(caller: Caller) -> str | None:

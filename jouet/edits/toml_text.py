@@ -37,14 +37,14 @@ def edit(text: str, path: Path, tables: Tables) -> str:
 
 
 def _put(text: str, path: Path, keys: tuple[str, ...], table: Json | None) -> str:
-    before = _leaves(parse(text, path))
+    before = leaves(parse(text, path))
     wanted = {at: value for at, value in before.items() if at[: len(keys)] != keys}
-    wanted |= _leaves(table or {}, keys)
+    wanted |= leaves(table or {}, keys)
     for attempt in (_spliced, _restructured):
         # A wrong result from either is never written: it must read back as what was asked for.
         with suppress(TOMLKitError, TypeError, AttributeError, LookupError, ValueError):
             edited = attempt(text, keys, table)
-            if _leaves(tomllib.loads(edited)) == wanted:
+            if leaves(tomllib.loads(edited)) == wanted:
                 return edited
     raise Precondition(f"{path}: can't edit [{tomlkit.key(keys).as_string()}] as it is written")
 
@@ -56,18 +56,25 @@ def _spliced(text: str, keys: tuple[str, ...], table: Json | None) -> str:
         lines = f"[{tomlkit.key(keys).as_string()}]\n{tomlkit.dumps(content)}"
         return lines.rstrip("\n").replace("\n", newline)
 
-    if old := dig(tomllib.loads(text), *keys):
-        gap, found = r"(?:\r?\n){1,2}", re.escape(block(old))
-        if table:
+    old = dig(tomllib.loads(text), *keys)
+    return splice(text, block(old) if old else None, block(table) if table else None)
+
+
+def splice(text: str, old: str | None, new: str | None) -> str:
+    """Replace or remove some whole lines, or with no `old` add them at the end."""
+    newline = newline_of(text)
+    if old:
+        gap, found = r"(?:\r?\n){1,2}", re.escape(old)
+        if new:
             # A comment after the last value would end up beside another key.
-            return re.sub(rf"{found}(?=\r?\n|\Z)", lambda _: block(table), text, count=1)
+            return re.sub(rf"{found}(?=\r?\n|\Z)", lambda _: new, text, count=1)
         return re.sub(rf"\A{found}(?:{gap}|\Z)|{gap}{found}(?=\r?\n|\Z)", "", text, count=1)
-    if not table:
+    if not new:
         return text
     if not text:
-        return block(table) + newline
+        return new + newline
     body = re.sub(r"\r?\n\Z", "", text)
-    return body + newline * 2 + block(table) + text[len(body) :]
+    return body + newline * 2 + new + text[len(body) :]
 
 
 def _restructured(text: str, keys: tuple[str, ...], table: Json | None) -> str:
@@ -93,9 +100,9 @@ def _restructured(text: str, keys: tuple[str, ...], table: Json | None) -> str:
     return document.as_string()
 
 
-def _leaves(table: Json, above: tuple[str, ...] = ()) -> dict[tuple[str, ...], str]:
+def leaves(table: Json, above: tuple[str, ...] = ()) -> dict[tuple[str, ...], str]:
     found: dict[tuple[str, ...], str] = {}
     for key, value in table.items():
         at = (*above, key)
-        found |= _leaves(value, at) if isinstance(value, dict) else {at: repr(value)}
+        found |= leaves(value, at) if isinstance(value, dict) else {at: repr(value)}
     return found

@@ -1,12 +1,10 @@
-"""Edit YAML in place, so that comments and layout stay as they were.
+"""Remove entries from YAML in place, so that comments and layout stay as they were.
 
 ruamel.yaml says where each node is. Writing the document out again would change its layout.
 """
 
 from __future__ import annotations
 
-import io
-import json
 import re
 from pathlib import Path
 from typing import Any
@@ -19,7 +17,7 @@ from jouet.base.errors import Precondition
 
 Keys = tuple[str | int, ...]
 
-MARK = "  # jouet"  # On the keys that we add, which tells them from those that were empty before.
+MARK = "  # jouet"  # On the keys that setup added, unlike those that were empty before.
 LINE = re.compile(r"^( *)([^\r\n]*)", re.MULTILINE)
 
 
@@ -30,7 +28,6 @@ class Tangled(Exception):
 class YamlText:
     def __init__(self, text: str, path: Path) -> None:
         self.path = path
-        self.newline = "\r\n" if "\r\n" in text else "\n"
         self.text = text
         self.data, self.root = self._parse(text)
         if not isinstance(self.data, dict):
@@ -46,28 +43,6 @@ class YamlText:
             expected = "a list" if kind is list else "a mapping"
             raise Precondition(f"{self.path}:{line}: {keys[-1]} must be {expected}")
         return value or kind()
-
-    def add(self, keys: Keys, value: Any) -> None:
-        """Add the entries of a mapping, or the items of a list, to the one at `keys`."""
-        trail = self._walk(keys)
-        key, box = trail[-1]
-        expected = _added(self.data, keys, value, first=bool(getattr(box, "flow_style", False)))
-        for name in reversed(keys[len(trail) - 1 :]):
-            value = {name: value}
-        if box is None:
-            at = len(self.text.rstrip("\r\n"))
-            new = self._render(value, 0) if at else self._render(value, 0).lstrip()
-        elif isinstance(box, ScalarNode):
-            at = self._end(key.start_mark.index if key else box.start_mark.index, len(self.text))
-            new = self._render(value, key.start_mark.column + 2 if key else 0)
-        elif box.flow_style:
-            at = box.start_mark.index + 1
-            new = json.dumps(value)[1:-1] + (", " if box.value else "")
-        else:
-            start = self._start(box, *_entries(box)[-1])
-            column = start - self._line(start)
-            at, new = self._end(start, column), self._render(value, column)
-        self._splice(at, at, new, expected)
 
     def remove(self, keys: Keys) -> None:
         """Take out an entry, and then each key that we added only to hold it."""
@@ -121,7 +96,7 @@ class YamlText:
         return trail
 
     def _is_ours(self, key: Any) -> bool:
-        """Between brackets we write JSON, whose quotes stand for the mark."""
+        """Between brackets setup wrote JSON, whose quotes stand for the mark."""
         return key.style == '"' or self.text.startswith(f":{MARK}", key.end_mark.index)
 
     def _start(self, box: Any, key: Any, node: Any) -> int:
@@ -146,33 +121,11 @@ class YamlText:
                 break
         return end
 
-    def _render(self, value: Any, column: int) -> str:
-        yaml, out = YAML(), io.StringIO()
-        yaml.width = 1000
-        if not re.search(r"^( *)\S+:.*\n\1- ", self.text, re.MULTILINE):
-            yaml.indent(sequence=4, offset=2)
-        yaml.dump(value, out)
-        lines = out.getvalue().splitlines()
-        margin = len(lines[0]) - len(lines[0].lstrip())
-        return "".join(
-            self.newline + " " * column + line[margin:] + (MARK if line.endswith(":") else "")
-            for line in lines
-        )
-
 
 def _entries(box: Any) -> list[tuple[Any, Any]]:
     if box is None or isinstance(box, ScalarNode):
         return []
     return box.value if isinstance(box, MappingNode) else [(None, node) for node in box.value]
-
-
-def _added(data: Any, keys: Keys, value: Any, first: bool) -> Any:
-    if keys:
-        data = data or {}
-        return {**data, keys[0]: _added(data.get(keys[0]), keys[1:], value, first)}
-    if isinstance(value, list):
-        return [*value, *(data or [])] if first else [*(data or []), *value]
-    return {**(data or {}), **value}
 
 
 def _removed(data: Any, keys: Keys, bracketed: bool) -> Any:

@@ -82,5 +82,7 @@ def _said(firings: Sequence[Firing], verb: str) -> str:
         for firing in firings[:MAX_RULES_SHOWN]
     ]
     if len(firings) > MAX_RULES_SHOWN:
-        lines.append(f"{len(firings) - MAX_RULES_SHOWN} more fired; `jouet explain` shows all.")
+        lines.append(
+            f"{len(firings) - MAX_RULES_SHOWN} more rules fired; `jouet explain` shows all."
+        )
     return "\n".join(lines)

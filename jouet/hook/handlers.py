@@ -10,7 +10,7 @@ from jouet.agents.events import Kind, Outcome, Reply
 from jouet.base import hook_log
 from jouet.base.errors import NotFound
 from jouet.base.places import LATEST_HANDOFF
-from jouet.base.settings import HANDOFF_AUTO
+from jouet.base.settings import HANDOFF_AUTO, LEARN, NOTES
 from jouet.hook import checks, guard, notes
 from jouet.hook.invocation import Invocation
 from jouet.store import refs
@@ -19,7 +19,15 @@ from jouet.store import refs
 def primer(invocation: Invocation) -> Reply | None:
     if invocation.event.source in ("resume", "fork"):  # The model still has it.
         return None
-    return Reply(context=Path(__file__).with_name("primer.md").read_text("utf-8").strip())
+    if invocation.event.kind == "subagent-start":
+        name = "primer_for_subagent.md"
+    elif agents.get(invocation.agent).sandboxes_commands:
+        name = "primer_in_sandbox.md"
+    else:
+        name = "primer.md"
+    if invocation.event.subagent and not invocation.first_time("primer"):  # It was resumed.
+        return None
+    return Reply(context=Path(__file__).with_name(name).read_text("utf-8").strip())
 
 
 def record_hand_edits(invocation: Invocation) -> None:
@@ -68,8 +76,10 @@ def report_learning(invocation: Invocation) -> Reply | None:
 
 def forget_old_sessions(invocation: Invocation) -> None:
     from jouet.hook import notices
+    from jouet.sessions import hook_results
 
     hook_log.forget_old_sessions(invocation.caller)
+    hook_results.drop_old(invocation.caller)
     notices.drop_old(invocation.caller)
 
 
@@ -79,6 +89,20 @@ def outcomes(invocation: Invocation) -> None:
         ended += (Outcome(call.id),)
     for outcome in ended:
         invocation.record(ledger.result(outcome.call_id or invocation.call_key, outcome))
+
+
+def keep_result(invocation: Invocation) -> None:
+    caller, event = invocation.caller, invocation.event
+    command = event.call and event.call.command
+    is_needed = agents.get(invocation.agent).transcripts_lack_results
+    if not (is_needed and command and event.session and caller.settings.all_on(LEARN, NOTES)):
+        return
+    from jouet.sessions import hook_results
+
+    if event.kind == "shell-output":
+        hook_results.keep_output(caller, event.session, command, event.output or "")
+    else:
+        hook_results.keep_exit_code(caller, event.session, command, event.outcomes[0].exit_code)
 
 
 def leave_handoff(invocation: Invocation) -> None:
@@ -109,10 +133,19 @@ def report_handoff(invocation: Invocation) -> Reply | None:
     return Reply(context=briefing(report, checkout.now()))
 
 
+AFTER_A_CALL = (
+    guard.after,
+    outcomes,
+    keep_result,
+    checks.end,
+    notes.after_edit,
+    notes.at_first_call,
+)
+
 HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
     "session-start": (
-        primer,
         notes.forget,
+        primer,
         report_handoff,
         record_hand_edits,
         take_in_snapshots,
@@ -121,10 +154,12 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         refresh_setup,
         tell_the_user,
     ),
+    "subagent-start": (primer,),
     "prompt": (outcomes, notes.at_prompt, start_background_tasks, tell_the_user),
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
-    "post-tool": (guard.after, outcomes, checks.end, notes.after_edit),
-    "tool-failure": (guard.after, outcomes, checks.end, notes.after_edit),
+    "post-tool": AFTER_A_CALL,
+    "tool-failure": AFTER_A_CALL,
+    "shell-output": (keep_result,),
     "pre-compact": (notes.forget, leave_handoff),
     "stop": (
         outcomes,
@@ -142,6 +177,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         checks.drop_unfinished,
         guard.drop_old_warnings,
         notes.drop_old,
+        notes.expect_new_prompt,
         forget_old_sessions,
         start_background_tasks,
     ),

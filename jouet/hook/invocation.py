@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from contextlib import AbstractContextManager
 from functools import cached_property
 
-from jouet import ledger
+from jouet import agents, ledger
 from jouet.agents.events import Event
-from jouet.base import hook_log
+from jouet.base import already_told, hook_log
 from jouet.base.caller import Caller
 from jouet.base.settings import HOOKS_LEDGER
+from jouet.base.text import count
 from jouet.shell.model import Line
+
+LEFT_OUT = "jouet left out {lines} here, to fit this agent's limit."
+LEFT_OUT_BYTES = 80  # For that line, and the line breaks between the handlers' texts.
 
 
 class Invocation:
@@ -20,6 +25,9 @@ class Invocation:
         self.removals: list[str] = []
         self.judging = False
         """True while the rules judge the call, when a fault means that one was skipped."""
+        self.room = agents.get(agent).context_bytes - LEFT_OUT_BYTES
+        """How many more bytes this hook can add to the model's context."""
+        self._lines_left_out = 0
         self._entries: list[ledger.Fields] = []
 
     @cached_property
@@ -40,6 +48,34 @@ class Invocation:
             return call.id
         # Sixteen bits tell a session's open calls apart, and can't give a command away.
         return f"{crc32(ascii((call.command, call.paths)).encode()) & 0xFFFF:04x}"
+
+    def told(self) -> AbstractContextManager[set[str]]:
+        """Lend the marks of what this context, a session's or a subagent's, has been told."""
+        return already_told.memory(self.caller, self.event.session, self.event.subagent)
+
+    def first_time(self, mark: str) -> bool:
+        """Return True once for each one-line `mark` in a context, and again after a compaction."""
+        with self.told() as marks:
+            is_new = mark not in marks
+            marks.add(mark)
+        return is_new
+
+    def fit(self, context: str) -> str:
+        """Keep the first lines of a handler's text that there is room for, each of them whole."""
+        lines = context.split("\n")
+        for kept, line in enumerate(lines):
+            size = len(line.encode(errors="replace")) + 2
+            if size > self.room:
+                self._lines_left_out += len(lines) - kept
+                return "\n".join(lines[:kept])
+            self.room -= size - 1
+        self.room -= 1
+        return context
+
+    def left_out(self) -> str | None:
+        """Return the line that tells the model what `fit` has cut, if anything."""
+        lines = self._lines_left_out
+        return LEFT_OUT.format(lines=count(lines, "line")) if lines else None
 
     def record(self, fields: ledger.Fields) -> None:
         at = round(self.caller.clock(), 3)

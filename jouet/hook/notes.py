@@ -4,26 +4,46 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 from jouet import agents
 from jouet.agents.events import Reply
+from jouet.base import already_told
 from jouet.base.caller import Caller
-from jouet.base.settings import NOTES, NOTES_ON_EDIT
+from jouet.base.settings import NOTES, NOTES_BUDGET_TOKENS, NOTES_ON_EDIT
+from jouet.base.text import BYTES_PER_TOKEN
 from jouet.hook.invocation import Invocation
-from jouet.notes import served_in_session
+
+if TYPE_CHECKING:
+    from jouet.notes.answer import Served
+
+PROMPT_SEEN = "prompt seen"
 
 
 def at_prompt(invocation: Invocation) -> Reply | None:
-    event = invocation.event
-    if not (event.prompt and _may_have_notes(invocation.caller)):
-        return None
-    from jouet.notes import serving
-    from jouet.notes.answer import render
+    if agents.get(invocation.agent).may_skip_prompt_hook:
+        invocation.first_time(PROMPT_SEEN)
+    prompt = invocation.event.prompt
+    return _orient(invocation, prompt) if prompt and _may_have_notes(invocation.caller) else None
 
-    answer = serving.orient(invocation.caller, event.prompt, session=event.session, via="prompt")
-    _finish_index(invocation.caller)
-    return Reply(context=render(answer))
+
+def at_first_call(invocation: Invocation) -> Reply | None:
+    """Serve the notes for a prompt that fired no hook, with the result of its first call."""
+    agent, transcript = agents.get(invocation.agent), invocation.event.transcript
+    if not (agent.may_skip_prompt_hook and transcript and os.path.exists(transcript)):
+        return None
+    if not (invocation.first_time(PROMPT_SEEN) and _may_have_notes(invocation.caller)):
+        return None
+    prompt = agent.last_prompt(Path(transcript))
+    return _orient(invocation, prompt) if prompt else None
+
+
+def expect_new_prompt(invocation: Invocation) -> None:
+    """A session that is resumed has another prompt, which may again fire no hook."""
+    if agents.get(invocation.agent).may_skip_prompt_hook:
+        with invocation.told() as marks:
+            marks.discard(PROMPT_SEEN)
 
 
 def before_edit(invocation: Invocation) -> Reply | None:
@@ -33,14 +53,12 @@ def before_edit(invocation: Invocation) -> Reply | None:
         return None
     if not (caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
         return None
-    from jouet.notes import answer, serving
+    from jouet.notes import serving
 
     found = serving.rules_on(caller, paths)
     _finish_index(caller)
     if agents.get(invocation.agent).warns_before_a_call:
-        return Reply(
-            context=answer.render(serving.at_edit(caller, found, invocation.event.session))
-        )
+        return _at_edit(invocation, caller, found)
     serving.hold(found, _held(invocation))
     return None
 
@@ -53,21 +71,47 @@ def after_edit(invocation: Invocation) -> Reply | None:
     if not (paths and (held := _held(invocation)).exists()):
         return None
     from jouet.notes import serving
-    from jouet.notes.answer import render
 
     invocation.removals.append(str(held))
-    answer = serving.at_edit(caller, serving.held(held), invocation.event.session)
-    return Reply(context=render(answer))
+    return _at_edit(invocation, caller, serving.held(held))
 
 
 def forget(invocation: Invocation) -> None:
     """The model is about to lose, or has lost, what it was told."""
-    if invocation.event.kind == "pre-compact" or invocation.event.source in ("compact", "clear"):
-        served_in_session.forget(invocation.caller, invocation.event.session)
+    event = invocation.event
+    if event.kind == "pre-compact" or event.source in ("compact", "clear"):
+        already_told.forget(invocation.caller, event.session, event.subagent)
 
 
 def drop_old(invocation: Invocation) -> None:
-    served_in_session.drop_old(invocation.caller)
+    already_told.drop_old(invocation.caller)
+
+
+def _orient(invocation: Invocation, prompt: str) -> Reply:
+    from jouet.notes import serving
+    from jouet.notes.answer import render
+
+    caller, event = invocation.caller, invocation.event
+    budget = _budget(invocation, caller)
+    answer = serving.orient(
+        caller, prompt, budget=budget, session=event.session, subagent=event.subagent, via="prompt"
+    )
+    _finish_index(caller)
+    return Reply(context=render(answer))
+
+
+def _at_edit(invocation: Invocation, caller: Caller, found: list[Served]) -> Reply:
+    from jouet.notes import serving
+    from jouet.notes.answer import render
+
+    event, budget = invocation.event, _budget(invocation, caller)
+    answer = serving.at_edit(caller, found, event.session, subagent=event.subagent, budget=budget)
+    return Reply(context=render(answer))
+
+
+def _budget(invocation: Invocation, caller: Caller) -> int:
+    """Notes are chosen to fit the room that is left, so that none is cut or counted as told."""
+    return min(caller.settings[NOTES_BUDGET_TOKENS], invocation.room // BYTES_PER_TOKEN - 1)
 
 
 def _finish_index(caller: Caller) -> None:
@@ -104,4 +148,7 @@ def _edited(invocation: Invocation) -> tuple[Caller, list[str]]:
 
 def _held(invocation: Invocation) -> Path:
     call = crc32(ascii(invocation.call_key).encode())
-    return served_in_session.file_of(invocation.caller, invocation.event.session, f".{call:08x}")
+    told = already_told.file_of(
+        invocation.caller, invocation.event.session, invocation.event.subagent
+    )
+    return told.with_suffix(f".{call:08x}")

@@ -16,7 +16,7 @@ from jouet import agents
 from jouet.agents.events import Reply
 from jouet.base import files, hook_log
 from jouet.base.caller import Caller
-from jouet.base.text import code, printable, shorten
+from jouet.base.text import code, count, printable, shorten
 from jouet.hook.invocation import Invocation
 from jouet.rules.in_force import notices_for
 from jouet.rules.rule import Notice
@@ -127,7 +127,7 @@ def _lines(problems: list[Problem]) -> str | None:
         for one in problems[:MOST_SHOWN]
     ]
     if more := len(problems[MOST_SHOWN:]):
-        lines.append(f"jouet: there is more to mend ({more}): `jouet doctor`")
+        lines.append(f"jouet: {count(more, 'more problem')}: `jouet doctor`")
     return "\n".join(lines)
 
 

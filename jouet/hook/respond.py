@@ -103,13 +103,14 @@ def _ask_handlers(invocation: Invocation) -> Reply:
         invocation.judging = handler is guard.before
         try:
             if said := handler(invocation):
-                reply = reply.merge(said)
+                context = said.context and invocation.fit(said.context)
+                reply = reply.merge(said._replace(context=context))
         except Exception as error:
             invocation.fault(error)
         invocation.judging = False
         if reply.denial(invocation.event):
             break
-    return reply
+    return reply.merge(Reply(context=invocation.left_out()))
 
 
 def _note_if_slow(invocation: Invocation, took_ms: int) -> None:

@@ -19,7 +19,11 @@ def answer(caller: Caller, id: str, reply: str, seen: str) -> str:
     offer = answering.offered(caller, id)
     if not (rows := answering.chosen(offer, reply)):
         dismissed = answering.dismiss(caller, offer)
-        return f"Dismissed for a month. {_undo(dismissed)}" if dismissed else "Decided already."
+        return (
+            f"Dismissed for a month. {_undo(dismissed)}"
+            if dismissed
+            else "The user has already decided on this."
+        )
     plan = answering.plan(caller, rows)
     lines = [
         f"Queued for a model to shorten: {code(row.key)}. Have a subagent call work_next with kind"

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO, cast
 from urllib.parse import unquote_to_bytes, urlsplit
 
 import anyio
@@ -22,20 +22,21 @@ from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition
 from jouet.base.places import Worktree
+from jouet.mcp.handshake import NAME, Connection
 from jouet.mcp.tools import TOOLS, Tool
 
 PATIENCE_SECONDS = 5
 KEY = "roots"
 
 
-async def of_client(
+async def roots_of(
     session: ServerSession, call: types.CallToolRequestParams
-) -> Path | types.InputRequiredResult | None:
-    """The first of its roots that is in a repository, or else the reply that asks for them."""
+) -> list[Path] | types.InputRequiredResult:
+    """Return the folders in which the client works now, or else the reply that asks for them."""
     if not session.client_capabilities or session.client_capabilities.roots is None:
-        return None
+        return []
     if call.input_responses is not None:
-        return _in_a_repository(call.input_responses.get(KEY))
+        return _folders(call.input_responses.get(KEY))
     question = types.ListRootsRequest()
     if not session.can_send_request:
         # In newer versions of the protocol, a client repeats its call with the answer.
@@ -43,29 +44,41 @@ async def of_client(
     try:
         answer = await session.send_request(question, types.ListRootsResult, PATIENCE_SECONDS)
     except (MCPError, ValueError):
-        return None
-    return _in_a_repository(answer)
+        return []
+    return _folders(answer)
 
 
-def _in_a_repository(answer: object) -> Path | None:
-    for root in answer.roots if isinstance(answer, types.ListRootsResult) else ():
-        folder = Path(os.fsdecode(unquote_to_bytes(urlsplit(str(root.uri)).path)))
-        if Worktree.around(folder):
-            return folder
-    return None
+def _folders(answer: object) -> list[Path]:
+    roots = answer.roots if isinstance(answer, types.ListRootsResult) else ()
+    paths = (os.fsdecode(unquote_to_bytes(urlsplit(str(root.uri)).path)) for root in roots)
+    return [Path(os.path.realpath(path)) for path in paths if "\0" not in path]
+
+
+def current_folder(started: Caller, roots: list[Path]) -> Path:
+    """Choose where a call runs. A client may have entered another worktree since it started us."""
+    worktrees = {root: found for root in roots if (found := Worktree.around(root))}
+    own = Worktree.around(started.cwd)
+    # Cursor starts the user's servers in the home folder, which may be a repository too.
+    if own and started.cwd != started.places.home.resolve():
+        for root, worktree in worktrees.items():
+            if worktree.common_dir.resolve() == own.common_dir.resolve():
+                return started.cwd if worktree.root == own.root else root
+        if any(map(started.cwd.is_relative_to, roots)):
+            return started.cwd
+    return next(iter(worktrees), started.cwd)
 
 
 Classify = Callable[[BaseException], Failed]
 """Puts any exception in the words that a command would use."""
 
 
-def serve(started: Caller, classify: Classify) -> None:
-    """Returns when the client closes standard input."""
+def serve(started: Caller, classify: Classify, connection: Connection) -> None:
+    """Serve until the client closes standard input."""
 
     async def run() -> None:
         server = build(started, classify)
-        # Meanwhile the SDK points standard output at standard error, for child processes too.
-        async with stdio_server() as (incoming, outgoing):
+        lines = anyio.wrap_file(cast("TextIO", connection))
+        async with stdio_server(lines, lines) as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
@@ -80,14 +93,11 @@ def build(started: Caller, classify: Classify) -> Server[Any]:
         context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
         tool = _tool(call.name)
-        caller = started.at(started.cwd)  # Settings and worktrees change while a server lives.
-        # Cursor starts the user's servers in the home folder, which may be a repository too.
-        if not caller.worktree or caller.cwd == caller.places.home.resolve():
-            root = await of_client(context.session, call)
-            if isinstance(root, types.InputRequiredResult):
-                return root
-            caller = caller.at(root or caller.cwd)
-        caller.serve()
+        roots = await roots_of(context.session, call)
+        if isinstance(roots, types.InputRequiredResult):
+            return roots
+        # Settings and worktrees change while a server lives, so each call has a new caller.
+        caller = started.at(current_folder(started, roots)).serve()
         try:
             # Features set timers and fork, which only the main thread may. So calls take turns.
             return _result(_run(caller, tool, call))
@@ -96,7 +106,7 @@ def build(started: Caller, classify: Classify) -> Server[Any]:
             failure = classify(error)
             return _result("; ".join(filter(None, [failure.message, failure.hint])), failed=True)
 
-    return Server("jouet", version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server(NAME, version=__version__, on_list_tools=list_tools, on_call_tool=call_tool)
 
 
 def _tool(name: str) -> Tool:

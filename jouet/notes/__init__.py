@@ -8,7 +8,7 @@ git library, and writers through `store`. Start with `record`, `freshness` and `
     To store it          record, store, merging, index, index_update, word_index
     To read the code     code, code_cache, project_files, symbols/, call_graph, code_lookup
     To check a note      freshness, checking, moved_code, trace_moves
-    To find and serve    search/, semantic/, serving, answer, served_in_session, listing
+    To find and serve    search/, semantic/, serving, answer, listing
     To count their use   usage, usage_report
     To have a model help learning/
 """

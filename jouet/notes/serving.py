@@ -12,11 +12,11 @@ import msgspec
 from msgspec.structs import replace
 
 from jouet import agents
-from jouet.base import files
+from jouet.base import already_told, files
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.settings import NOTES_BUDGET_TOKENS
-from jouet.notes import freshness, search, semantic, served_in_session, usage
+from jouet.notes import freshness, search, semantic, usage
 from jouet.notes.answer import Answer, Miss, Served, fit, tokens
 from jouet.notes.code import Code, difference
 from jouet.notes.index import Index, using
@@ -31,7 +31,13 @@ SERVED_UNASKED = ("fresh", "violated")
 
 
 def orient(
-    caller: Caller, request: str, *, budget: int | None = None, session: str | None = None, via: str
+    caller: Caller,
+    request: str,
+    *,
+    budget: int | None = None,
+    session: str | None = None,
+    subagent: str | None = None,
+    via: str,
 ) -> Answer:
     """The fresh notes that help. Only `via="prompt"` is unasked: it neither waits nor repeats."""
     patient = via != "prompt"
@@ -49,7 +55,7 @@ def orient(
         found, miss = using(caller, find, patient=patient)
     except NotReady:
         found, miss = [], "not_ready"
-    with served_in_session.memory(caller, None if patient else session) as marks:
+    with already_told.memory(caller, None if patient else session, subagent) as marks:
         answer = _choose(caller, found, marks, budget)
     if not answer.notes:
         answer = replace(answer, miss=answer.miss or miss)
@@ -116,15 +122,22 @@ def held(path: Path) -> list[Served]:
     return msgspec.json.decode(path.read_bytes(), type=list[Served])
 
 
-def at_edit(caller: Caller, found: Sequence[Served], session: str | None) -> Answer:
-    """Those of `rules_on` that the session has not had.
+def at_edit(
+    caller: Caller,
+    found: Sequence[Served],
+    session: str | None,
+    *,
+    subagent: str | None = None,
+    budget: int | None = None,
+) -> Answer:
+    """Those of `rules_on` that the session, or this subagent of it, has not had.
 
     A stale one is among them, since a change to the code that it protects may have broken it.
     """
-    with served_in_session.memory(caller, session) as marks:
+    with already_told.memory(caller, session, subagent) as marks:
         # The session's own edit makes a rule stale, which is no sign that it was missed.
         wanted = _first_time("wanted", [id for id in _stale(found) if id not in marks], marks)
-        answer = _choose(caller, found, marks, None, (*SERVED_UNASKED, "stale"))
+        answer = _choose(caller, found, marks, budget, (*SERVED_UNASKED, "stale"))
     if answer.notes or answer.left_out or wanted:
         _record(caller, answer, wanted, session, "edit")
     return answer

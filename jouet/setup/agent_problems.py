@@ -136,14 +136,17 @@ class Checkup:
         if not self.agent.found():
             return
         if self.agent.about.hooks and not self.installs:
-            yield self._problem("not_installed", "the hooks are not installed", self._setup(None))
+            if self.plan.marks(self.agent.file()).since:
+                message = "the hooks that setup installed are gone; to put them back"
+                yield self._problem("not_installed", message, self._setup(None))
             return
         if len(self.installs) > 1:
+            message = "the hooks are installed for you and for this project; to keep only yours"
             fix = f"{self._setup(self.root)} --uninstall"
-            yield self._problem("doubled", "both your hooks and this project's are installed", fix)
-        folder = self.worktree and hooks.lacking_folder(self.agent, self.worktree)
+            yield self._problem("doubled", message, fix)
+        folder = self.worktree and self.agent.lacking_folder(self.worktree)
         if folder and None not in self.installs:
-            message = "the project's hooks don't run in this worktree"
+            message = "the project's hooks don't run in this worktree until it has this folder"
             yield self._problem("not_installed", message, f"mkdir {shlex.quote(str(folder))}")
         for scope, entries in self.installs.items():
             yield from self._current(scope, entries)
@@ -178,21 +181,25 @@ class Checkup:
         elif self._copy(entries.path).install(wanted) != entries.original:
             message = "the hooks are incomplete, or from another version or install of jouet"
             yield self._problem("outdated", message, self._setup(scope))
+        elif (best := hooks.best_file(self.plan, self.agent, scope)) != entries.path:
+            message = f"it warns at every start, as your other hooks are in {best}; to move jouet's"
+            yield self._problem("outdated", message, self._setup(scope))
 
     def _trusted(self, scope: Path | None, entries: Entries) -> Iterator[Problem]:
         if not (record := self.agent.trust):
             return
         config = self._settings(record.path)
         if waiting := record.granted(config, entries.path, entries.ours()):
-            message = f"{count(len(waiting), 'hook')} not trusted, and so not run"
+            message = f"it won't run {count(len(waiting), 'hook')} of jouet's until you trust them"
             yield self._problem("untrusted", message, self._setup(scope))
         if off := record.disabled(config, entries.path, entries.ours()):
             yield self._disabled(record.path, off)
         if scope:
             table, trusted = record.project(scope)
             if any(dig(config, *table, key) != value for key, value in trusted.items()):
+                message = "it doesn't trust this project, and so doesn't run the project's hooks"
                 fix = editing(record.path) if dig(config, *table) else self._setup(scope)
-                yield self._problem("untrusted_project", "this project is not trusted", fix)
+                yield self._problem("untrusted_project", message, fix)
 
     def _switched_on(self) -> Iterator[Problem]:
         ours = [handler for entries in self.installs.values() for handler in entries.ours()]
@@ -233,7 +240,7 @@ class Checkup:
         self.reading = path
         if path.suffix == ".toml":
             return toml_text.parse(self.plan.read(path), path)
-        return dict(self._copy(path).json.data)
+        return dict(self._copy(path).file.data)
 
     def _switches(self, path: Path) -> Json:
         """An organization's file that we may not read is no problem of the user's."""
@@ -255,7 +262,9 @@ def launcher_problems(caller: Caller, fix: str = "jouet setup") -> Iterator[Prob
     path = launcher.path(caller)
     named = launcher.install_in(path)
     if not named and path.exists():
-        yield Problem("missing_install", f"{path} is no launcher, so the hooks do nothing", fix)
+        yield Problem(
+            "missing_install", f"{path} was emptied or overwritten, so the hooks do nothing", fix
+        )
     elif named and named.is_another_one():
         message = f"the hooks run another install of jouet, in {named.package}; to run this one"
         yield Problem("outdated", message, fix)

@@ -34,6 +34,8 @@ class Marks(msgspec.Struct, omit_defaults=True):
     checksum: int = 0
     """Of the text that we wrote, for a file that is ours as a whole."""
     names_launcher: bool = False
+    approved_in: list[str] = []
+    """The folders in which we had the agent approve our MCP server."""
 
 
 class Footprint(msgspec.Struct, omit_defaults=True):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from jouet.agents import every
+from jouet.agents import every, get
 from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
@@ -55,6 +55,14 @@ def examine(caller: Caller) -> Report:
         files = [entries.path for entries in check.installs.values()]
         fired = hook_log.last_fired(caller.places, name)
         agents.append(Agent(name, check.agent.found(), bool(files), files, fired, check.has_server))
+    if not any(agent.installed for agent in agents):
+        # Someone who has set up one agent chose to leave the others alone.
+        named = {problem.agent for problem in problems}
+        problems += (
+            Problem("not_installed", "the hooks are not installed", f"jouet setup {name}", name)
+            for name in (agent.name for agent in agents if agent.found)
+            if name not in named and get(name).hooks
+        )
     git, git_problems = git_hooks.examine(caller)
     problems += git_problems
     if any(agent.installed for agent in agents):
@@ -65,7 +73,7 @@ def examine(caller: Caller) -> Report:
         problems += row(caller)
     if recent := hook_log.recent_faults(caller):
         log = shlex.quote(str(caller.places.state / "faults"))
-        message = f"{count(len(recent), 'hook fault')} in the last day; once dealt with, clear them"
+        message = f"{count(len(recent), 'hook fault')} in the last day, listed below; to clear them"
         problems.append(Problem("faults", message, f"rm -r {log}"))
     return Report(agents, problems, recent[-FAULTS_SHOWN:], len(recent[:-FAULTS_SHOWN]), git)
 
@@ -102,5 +110,5 @@ def _runner(caller: Caller) -> Iterator[Problem]:
         yield Problem("runner", error.message, "jouet work list")
         return
     if down and waiting:
-        message = f"the runner can't do {count(len(waiting), 'item')} ({down.cause}); once mended"
+        message = f"the runner can't do {count(len(waiting), 'item')} ({down.cause}); to try again"
         yield Problem("runner", message, "jouet work run --limit 1")

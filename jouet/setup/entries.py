@@ -7,6 +7,7 @@ from pathlib import Path
 from jouet.agents.settings import AgentSettings, Handler
 from jouet.base.documents import Json
 from jouet.edits.json_text import BLANK, JsonSettings
+from jouet.edits.toml_lists import TomlLists
 from jouet.setup.created_files import Marks
 
 Wanted = dict[str, Json]
@@ -16,10 +17,14 @@ Wanted = dict[str, Json]
 class Entries:
     def __init__(self, agent: AgentSettings, path: Path, text: str, marks: Marks) -> None:
         self.agent, self.path, self.original, self.marks = agent, path, text, marks
-        self.json = JsonSettings(text, path, marks.padding, comments=agent.about.allows_comments)
+        self.file: JsonSettings | TomlLists = (
+            TomlLists(text, path)
+            if path.suffix == ".toml"
+            else JsonSettings(text, path, marks.padding, comments=agent.about.allows_comments)
+        )
 
     def handlers(self) -> list[Handler]:
-        return self.agent.handlers(self.json.data)
+        return self.agent.handlers(self.file.data)
 
     def ours(self) -> list[Handler]:
         return [handler for handler in self.handlers() if handler.ours]
@@ -31,33 +36,34 @@ class Entries:
             self.marks.shared = bool(self.handlers())
             self.marks.blank = None if self.original.strip(BLANK) else self.original
         for name, value in self.agent.about.required_fields.items():
-            if name not in self.json.data:
-                self.json.set((name,), value)
+            if name not in self.file.data:
+                self.file.set((name,), value)
                 self.marks.added.append(name)
         for event, entry in wanted.items():
             self.place(event, entry)
         self.marks.written = {event: self.fields_of(event, wanted[event]) for event in wanted}
         for handler in reversed(self.ours()):
             if handler.event not in wanted:
-                self.json.take_out(handler.at)
-        return self.json.text
+                self.file.take_out(handler.at)
+        return self.file.text
 
     def uninstall(self) -> str:
         if not self.ours():
             return self.original
         for handler in reversed(self.ours()):
-            self.json.take_out(handler.at)
+            self.file.take_out(handler.at)
         # Hooks that someone has added since may need the fields that we added.
         if self.marks.shared or not self.handlers():
-            for name in set(self.marks.added) & set(self.json.data):
-                self.json.take_out((name,))
+            for name in set(self.marks.added) & set(self.file.data):
+                self.file.take_out((name,))
         blank = self.marks.blank
         self._forget()
-        return blank if blank is not None and self.json.text.strip() == "{}" else self.json.text
+        return blank if blank is not None and self.file.text.strip() == "{}" else self.file.text
 
     def _forget(self) -> None:
         self.marks.blank, self.marks.shared = None, False
-        self.marks.added = []
+        required = self.agent.about.required_fields
+        self.marks.added = [name for name in self.marks.added if name not in required]
         self.marks.padding.clear()
         self.marks.written, self.marks.since = {}, 0
 
@@ -67,15 +73,15 @@ class Entries:
     def set_fields(self, handler: Handler, fields: Json) -> None:
         """Where only values change, the layout and comments between them stay."""
         if fields.keys() != handler.fields.keys():
-            self.json.put(handler.at, fields)
+            self.file.put(handler.at, fields)
             return
         for key, value in fields.items():
             if handler.fields[key] != value:
-                self.json.put((*handler.at, key), value)
+                self.file.put((*handler.at, key), value)
 
     def place(self, event: str, entry: Json) -> None:
-        self.json.expect(("hooks",), dict)
-        self.json.expect(("hooks", event), list)
+        self.file.expect(("hooks",), dict)
+        self.file.expect(("hooks", event), list)
         mine = [handler for handler in self.ours() if handler.event == event]
         (fresh,) = self.agent.unpack(event, 0, entry)
         kept = next((handler for handler in mine if handler.matcher == fresh.matcher), None)
@@ -83,7 +89,7 @@ class Entries:
             longer = {"timeout": kept.timeout} if kept.timeout > fresh.timeout else {}
             self.set_fields(kept, fresh.fields | longer)
         else:
-            self.json.set(("hooks", event), entry, listed=True)
+            self.file.set(("hooks", event), entry, listed=True)
         for handler in reversed(mine):
             if handler is not kept:
-                self.json.take_out(handler.at)
+                self.file.take_out(handler.at)

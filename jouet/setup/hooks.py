@@ -16,9 +16,9 @@ from jouet.base.text import count
 from jouet.edits import toml_text
 from jouet.setup import launcher
 from jouet.setup.entries import Entries, Wanted
-from jouet.setup.mcp_server import plan_server
-from jouet.setup.plan import Plan
-from jouet.setup.skill import plan_skill
+from jouet.setup.mcp_server import plan_approval, plan_server
+from jouet.setup.plan import Plan, is_read_only
+from jouet.setup.skill import plan_rename, plan_skill
 
 
 def carry(plan: Plan, entries: Entries, before: list[Handler]) -> None:
@@ -29,7 +29,7 @@ def carry(plan: Plan, entries: Entries, before: list[Handler]) -> None:
     text = plan.read(record.path)
     config = toml_text.parse(text, record.path)
     edits = record.carried(config, entries.path, before, entries.handlers())
-    summary = "forget the hooks that go, and keep the trust of the others"
+    summary = "remove the trust entries of jouet's old hooks; your other hooks stay trusted"
     plan.write(entries.agent.name, record.path, toml_text.edit(text, record.path, edits), summary)
 
 
@@ -74,7 +74,7 @@ def plan_install(caller: Caller, names: Sequence[str], *, project: bool, mcp: bo
     chosen = [agent for agent in _agents(caller, names) if names or agent.found()]
     if not chosen:
         hint = f"name one: `jouet setup {'|'.join(agents.names())}`"
-        raise NotFound("found no agent", hint=hint)
+        raise NotFound("found no agent on this machine", hint=hint)
     for agent in chosen:
         if worktree and read(plan, agent, None).ours():
             plan.notes.append(
@@ -82,10 +82,12 @@ def plan_install(caller: Caller, names: Sequence[str], *, project: bool, mcp: bo
                 f" run `jouet setup --uninstall {agent.name}` first"
             )
             _remove_private(plan, agent, worktree, mcp=mcp)
+            plan_rename(plan, agent, agent.project(worktree))
             continue
         if not worktree and caller.worktree:
             _make_way(plan, agent, caller.worktree, mcp=mcp)
         _install(caller, plan, agent, worktree, mcp=mcp)
+    plan.leave_read_only_files()
     plan.add_launcher(caller)
     return plan
 
@@ -96,14 +98,24 @@ def plan_uninstall(
     plan, worktree = Plan(caller.places), _scope(caller, project)
     for agent in _agents(caller, names):
         _uninstall(plan, agent, worktree, mcp=mcp)
+    plan.leave_read_only_files()
+    plan.notes += _context_changes(caller, names, worktree)
     if plan.changes or not (worktree or names):
         plan.drop_launcher(caller, also_for_teams=not worktree)
     return plan
 
 
 def read(plan: Plan, agent: AgentSettings, root: Path | None) -> Entries:
-    path = agent.file(root)
-    return Entries(agent, path, plan.read(path), plan.marks(path))
+    return _entries(plan, agent, agent.file(root))
+
+
+def best_file(plan: Plan, agent: AgentSettings, root: Path | None) -> Path:
+    """Of the files that can hold our hooks, choose the only one that has the user's other hooks."""
+    if len(paths := agent.hook_files(root)) == 1:
+        return paths[0]
+    found = (_entries(plan, agent, path) for path in paths)
+    used = [entries.path for entries in found if entries.handlers() != entries.ours()]
+    return used[0] if len(used) == 1 and not is_read_only(used[0]) else agent.file(root)
 
 
 def wanted(agent: AgentSettings, root: Path | None, launcher_path: Path) -> Wanted:
@@ -118,10 +130,27 @@ def is_project(agent: AgentSettings, root: Path) -> bool:
     return agent.file(root).resolve() != agent.file().resolve()
 
 
-def lacking_folder(agent: AgentSettings, worktree: Worktree) -> Path | None:
-    """An agent that takes hooks from the main worktree does so only where its folder exists."""
-    folder = agent.file(worktree.root).parent
-    return None if agent.project(worktree) == worktree.root or folder.is_dir() else folder
+def _entries(plan: Plan, agent: AgentSettings, path: Path) -> Entries:
+    return Entries(agent, path, plan.read(path), plan.marks(path))
+
+
+def _context_changes(caller: Caller, names: Sequence[str], worktree: Worktree | None) -> list[str]:
+    """Name what `jouet context apply` changed. The user chose those changes, so they stay."""
+    from jouet.context import decisions
+
+    def is_concerned(row: decisions.Subject) -> bool:
+        is_here = not worktree or row.project == str(worktree.root)
+        return is_here and (not names or row.agent in names)
+
+    try:
+        made = [one for one in decisions.load(caller) if one.revertible and one.action != "dismiss"]
+    except Precondition as error:
+        return [f"can't tell what `jouet context apply` changed: {error}"]
+    return [
+        f"your decision to {one.what} stays in force; `jouet context revert {one.number}` undoes it"
+        for one in made
+        if any(map(is_concerned, one.rows))
+    ]
 
 
 def _agents(caller: Caller, names: Sequence[str]) -> list[AgentSettings]:
@@ -145,34 +174,41 @@ def _install(
     caller: Caller, plan: Plan, agent: AgentSettings, worktree: Worktree | None, *, mcp: bool
 ) -> None:
     root = agent.project(worktree) if worktree else None
-    entries = read(plan, agent, root)
+    if (path := best_file(plan, agent, root)) != agent.file(root):
+        _remove_hooks(plan, read(plan, agent, root))
+    entries = _entries(plan, agent, path)
     before, verb = entries.handlers(), "update" if entries.ours() else "add"
     text = entries.install(wanted(agent, root, launcher.path(caller)))
     entries.marks.since = caller.clock()
     plan.write(agent.name, entries.path, text, f"{verb} {count(len(entries.ours()), 'hook')}")
     if worktree:
         _exclude(plan, agent, worktree, wanted=True)
-        if folder := lacking_folder(agent, worktree):
+        if folder := agent.lacking_folder(worktree):
             plan.notes.append(f"{agent.title}: no hook runs in this worktree until {folder} exists")
     carry(plan, entries, before)
     if mcp:
         plan_server(plan, agent, root, launcher.path(caller))
     ask(plan, entries, root)
     plan_skill(plan, agent, root, wanted=True)
+    if mcp:
+        plan_approval(plan, caller, agent, root)
 
 
 def _uninstall(plan: Plan, agent: AgentSettings, worktree: Worktree | None, *, mcp: bool) -> None:
     root = agent.project(worktree) if worktree else None
     if mcp:
         plan_server(plan, agent, root, None)
-    entries = read(plan, agent, root)
-    before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
-    plan.write(agent.name, entries.path, entries.uninstall(), summary)
-    carry(plan, entries, before)
+    _remove_hooks(plan, read(plan, agent, root))
     plan_skill(plan, agent, root, wanted=False)
     if worktree:
         _exclude(plan, agent, worktree, wanted=False)
         withdraw(plan, agent, agent.project(worktree))
+
+
+def _remove_hooks(plan: Plan, entries: Entries) -> None:
+    before, summary = entries.handlers(), f"remove {count(len(entries.ours()), 'hook')}"
+    plan.write(entries.agent.name, entries.path, entries.uninstall(), summary)
+    carry(plan, entries, before)
 
 
 def _make_way(plan: Plan, agent: AgentSettings, worktree: Worktree, *, mcp: bool) -> None:
@@ -201,8 +237,9 @@ def _exclude(plan: Plan, agent: AgentSettings, worktree: Worktree, *, wanted: bo
         return
     path = worktree.common_dir / "info/exclude"
     name = agent.file(worktree.root).relative_to(worktree.root)
-    # Worktrees share this file, so each has lines of its own.
-    lines = f"# Added by `jouet setup --project` for {worktree.git_dir.name}\n/{name}\n"
+    # Worktrees share this file, so each that has hooks of its own has lines of its own.
+    owner = worktree.git_dir if agent.project(worktree) == worktree.root else worktree.common_dir
+    lines = f"# Added by `jouet setup --project` for {owner.name}\n/{name}\n"
     text = plan.read(path)
     if not wanted:
         plan.write(agent.name, path, text.replace(lines, ""), f"stop ignoring {name}")

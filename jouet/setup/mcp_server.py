@@ -5,17 +5,21 @@ from __future__ import annotations
 import copy
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from jouet.agents.settings import AgentSettings, ServerList
+from jouet.base import subprocesses
+from jouet.base.caller import Caller
 from jouet.base.documents import Json, dig
 from jouet.edits import toml_text
 from jouet.edits.json_text import BLANK, JsonSettings, name_of
 from jouet.setup.created_files import Marks
 from jouet.setup.launcher import Install
-from jouet.setup.plan import Plan
+from jouet.setup.plan import Approval, Plan
 
 NAME = "jouet"
+APPROVAL_SECONDS = 30
 
 
 def read(agent: AgentSettings, place: ServerList, text: str, marks: Marks) -> InJson | InToml:
@@ -98,13 +102,40 @@ def plan_server(plan: Plan, agent: AgentSettings, root: Path | None, launcher: P
     place = agent.servers(root)
     present = read(agent, place, _text(plan, place), Marks()).entry
     if launcher and present is not None and not is_ours(present):
-        plan.notes.append(f"{agent.title}: {place.path} has another MCP server named jouet")
+        plan.notes.append(
+            f"{agent.title}: {place.path} has another MCP server named jouet, so this one was not added"
+        )
+    if not launcher:
+        plan.marks(place.path).approved_in = []
     verb = "remove" if not launcher else "update" if present else "add"
 
     def change(old: Json | None) -> Json | None:
         return wanted(agent, root, old, launcher) if launcher else None
 
     _edit(plan, agent, place, verb, change)
+
+
+def plan_approval(plan: Plan, caller: Caller, agent: AgentSettings, root: Path | None) -> None:
+    """Have the agent's own program approve the server, which it does for one folder at a time."""
+    about, path = agent.about, agent.servers(root).path
+    if not (about.approves_server_with and registered(plan, agent, root)):
+        return
+    argv = [about.program, *about.approves_server_with, NAME]
+    folder = caller.worktree.root if caller.worktree else caller.cwd
+    # An entry that has changed needs a new approval.
+    if any(change.path == path for change in plan.changes):
+        plan.marks(path).approved_in = []
+    if str(folder) in plan.marks(path).approved_in:
+        return
+    if not subprocesses.installed(about.program, caller.env):
+        return  # The editor asks by itself.
+    marks = copy.deepcopy(plan.marks(path))
+    marks.approved_in.append(str(folder))
+    summary = f"run `{' '.join(argv)}` in {folder}"
+    question = f"Approve jouet's MCP server in {agent.title}, for this folder?"
+    run = partial(subprocesses.ask, argv, cwd=folder, env=caller.env, seconds=APPROVAL_SECONDS)
+    text = plan.exact_text(path)
+    plan.changes.append(Approval(path, text, text, agent.name, summary, marks, question, run=run))
 
 
 def plan_refresh(plan: Plan, agent: AgentSettings, launcher: Path) -> list[str]:

@@ -6,7 +6,7 @@ import copy
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from jouet import agents
@@ -15,6 +15,7 @@ from jouet.base.caller import Caller
 from jouet.base.documents import split_bom
 from jouet.base.errors import Precondition
 from jouet.base.places import Places
+from jouet.base.subprocesses import NoAnswer
 from jouet.edits.changes import (
     MAX_SETTINGS_BYTES,
     Edit,
@@ -55,20 +56,46 @@ class Change(Edit):
             self.target.chmod(self.target.stat().st_mode | 0o111)
 
 
+@dataclass(frozen=True, slots=True)
+class Approval(Change):
+    """A change that the agent's own program makes. `path` is the file that it is about."""
+
+    run: Callable[[], object] = field(kw_only=True)
+
+    @property
+    def action(self) -> str:
+        return "approve"
+
+    def make(self, footprint: Footprint) -> None:
+        self.run()
+
+
+def is_read_only(path: Path) -> bool:
+    """A rename would replace a file that its owner has made read-only, so its mode counts too."""
+    path = real_path(path)
+    if not os.access(next(filter(os.path.exists, path.parents)), os.W_OK):
+        return True
+    return path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o200)
+
+
 class Plan:
     """Reads give each file as it will be once the changes so far have been made."""
 
     def __init__(self, places: Places) -> None:
         self.places = places
         self.changes: list[Change] = []
+        self.by_hand: list[Change] = []
+        """Changes to read-only files, which are left to the user."""
         self.notes: list[str] = []
+        self.failures: list[str] = []
+        """What `apply` asked an agent's own program for in vain."""
         self._texts: dict[Path, str | None] = {}
         self._limits: dict[Path, int] = {}
         self._marks = Footprint.load(places).files
 
     def read(self, path: Path) -> str:
         """The text without its BOM, line ends untouched. A missing file is empty."""
-        return split_bom(self._current(path) or "")[1]
+        return split_bom(self.exact_text(path) or "")[1]
 
     def expect_large(self, path: Path) -> None:
         self._limits[path] = MAX_SETTINGS_BYTES
@@ -90,13 +117,24 @@ class Plan:
         """A file that we created goes when `text` is empty."""
         if text == self.read(path):
             return
-        old, marks = self._current(path), self.marks(path)
+        old, marks = self.exact_text(path), self.marks(path)
         new = None if marks.created and not text else split_bom(old or "")[0] + text
         marks.created = new is not None and (marks.created or old is None)
         self._texts[real_path(path)] = new
         marks = copy.deepcopy(marks)
         change = Change(path, old, new, agent, summary, marks, question, executable, again)
         self.changes.append(change)
+
+    def leave_read_only_files(self) -> None:
+        """Move the changes that can't be made to `by_hand`, so that the others still are."""
+        self.by_hand = [
+            change
+            for change in self.changes
+            if not isinstance(change, Approval) and is_read_only(change.target)
+        ]
+        self.changes = [change for change in self.changes if change not in self.by_hand]
+        for change in reversed(self.by_hand):
+            self._texts[change.target] = change.old
 
     def add_launcher(self, caller: Caller) -> None:
         """Call this last. It puts the launcher first, since the other changes name it."""
@@ -121,7 +159,7 @@ class Plan:
         for user in users:
             self.expect_large(user)
             with suppress(Precondition, OSError):
-                if name in (self._current(user) or ""):
+                if name in (self.exact_text(user) or ""):
                     return
         if (old := as_text(files.read_bytes(path))) is not None:
             self.changes.append(Change(path, old, None, "jouet", "the launcher", Marks()))
@@ -145,12 +183,15 @@ class Plan:
         footprint.save(self.places)
         try:
             for change in changes:
-                change.up_to_date().make(footprint)
-                footprint.files[str(change.target)] = change.marks
+                try:
+                    change.up_to_date().make(footprint)
+                    footprint.files[str(change.target)] = change.marks
+                except NoAnswer as error:
+                    self.failures.append(f"{change.agent}: could not {change.summary}: {error}")
         finally:
             footprint.save(self.places)
 
-    def _current(self, path: Path) -> str | None:
+    def exact_text(self, path: Path) -> str | None:
         if real_path(path) not in self._texts:
             limit = self._limits.get(path, files.MAX_TYPED_BYTES)
             self._texts[real_path(path)] = read_exactly(path, limit)

@@ -6,7 +6,6 @@ away, what they have edited stays as they left it, and Codex trusts only what it
 
 from __future__ import annotations
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -20,7 +19,7 @@ from jouet.base.text import some
 from jouet.edits import toml_text
 from jouet.setup import hooks, installed, launcher, mcp_server, skill
 from jouet.setup.entries import Entries
-from jouet.setup.plan import Plan
+from jouet.setup.plan import Plan, is_read_only
 from jouet.setup.problems import Problem
 
 # What setup installed before it began to record which hooks it had written.
@@ -50,7 +49,7 @@ def apply(caller: Caller) -> Done:
         try:
             plan = _plan(caller, agent, done)
         except (Precondition, OSError) as error:
-            message = f"its entries in {agent.title} could not be brought up to date ({error})"
+            message = f"could not update its hooks in {agent.title} after an upgrade ({error})"
             done.news.append(Problem("outdated", message, f"jouet setup {agent.name}"))
             done.waiting_for += map(str, paths)
             continue
@@ -59,7 +58,9 @@ def apply(caller: Caller) -> Done:
             _apply_all_or_none(plan)
             refreshed.append(agent.title)
     if refreshed:
-        message = f"its entries in {some(refreshed)} were brought up to date for {__version__}"
+        message = (
+            f"its hooks in {some(refreshed)} were brought up to date for version {__version__}"
+        )
         done.news.insert(0, Problem("refreshed", f"{message}; to check them", "jouet doctor"))
     return done
 
@@ -74,13 +75,13 @@ def _plan(caller: Caller, agent: AgentSettings, done: Done) -> Plan:
         return plan
     if before:
         _refresh_hooks(caller, entries)
+        plan.write(agent.name, entries.path, entries.file.text, "update the hooks")
         _carry_trust(plan, entries, before)
-        plan.write(agent.name, entries.path, entries.json.text, "update the hooks")
     done.waiting_for += mcp_server.plan_refresh(plan, agent, path)
     for change in plan.changes:
-        if not _is_writable(change.target):
+        if is_read_only(change.target):
             raise Precondition(f"{change.path} is read-only")
-    if _is_writable(skill.place(agent, None)):
+    if not is_read_only(skill.place(agent, None)):
         skill.plan_refresh(plan, agent)
     plan.note_who_names_launcher()
     return plan
@@ -154,10 +155,3 @@ def _mentions_jouet(path: Path) -> bool:
     with suppress(OSError):
         return path.is_file() and b"jouet" in path.read_bytes()
     return False
-
-
-def _is_writable(path: Path) -> bool:
-    """A rename would replace a file that its owner has made read-only."""
-    path = Path(os.path.realpath(path))
-    allowed = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
-    return allowed and bool(path.stat().st_mode & 0o200)

@@ -30,7 +30,7 @@ def measure(caller, folder, prompts):
     for path in sorted(folder.rglob("*.jsonl*")):
         started = time.process_time()
         try:
-            stretch = Stretch.read(path)
+            stretch = Stretch.read(caller, path)
         except Precondition as error:
             print(error.message)
             continue

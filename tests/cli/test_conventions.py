@@ -56,7 +56,16 @@ def test_a_guessed_or_unfinished_command_says_what_to_type(jouet):
     assert not GUESSES.keys() & COMMANDS.keys()
 
 
-@pytest.mark.parametrize("page", ["cli/agent_help.md", "hook/primer.md", "setup/skill.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "cli/agent_help.md",
+        "hook/primer.md",
+        "hook/primer_for_subagent.md",
+        "hook/primer_in_sandbox.md",
+        "setup/skill.md",
+    ],
+)
 def test_agents_are_told_only_of_commands_and_flags_that_exist(page):
     for span in re.findall(r"`jouet ([a-z][^`]*)`", (PROJECT / "jouet" / page).read_text()):
         name, *words = span.split()

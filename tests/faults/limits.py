@@ -93,7 +93,11 @@ def edges():
         ("setup claude --dry-run", "../home/.claude/settings.json", settings),
         ("setup claude --dry-run", "../home/.claude.json", settings),
         ("setup codex --dry-run", "../home/.codex/config.toml", comments),
-        ("setup --git --dry-run", "lefthook.yml", comments),
+        (
+            "setup --git --dry-run",
+            "lefthook.yml",
+            filled(TYPED, "# a comment\n", "# jouet hook git\n"),
+        ),
         ("setup --git --dry-run", ".git/hooks/post-commit", filled(TYPED, "true\n", "#!/bin/sh\n")),
     ]
 

@@ -169,7 +169,7 @@ def yaml_settings(path, text):
     with suppress(Tangled):
         document = YamlText(files.read_text(saved(path, text)), path)
         document.get(("post-commit", "commands", "ours"), dict)
-        document.add(("post-commit", "commands", "ours"), {"run": "x"})
+        document.remove(("post-commit", "commands", "ours"))
         return document
 
 

@@ -107,7 +107,7 @@ def test_an_edit_gets_the_rule_that_it_is_about_to_make_stale(repo, note, agent)
     assert (usage.requests, usage.edit_deliveries, usage.most_wanted) == (0, 1, [])
 
 
-@pytest.mark.parametrize("agent", NAMES)
+@pytest.mark.parametrize("agent", names())
 def test_the_next_editor_hears_once_that_a_rule_s_code_has_changed(repo, note, agent):
     repo.write(EDITED)
     events = ("pre-tool", "post-tool") * 2

@@ -1,14 +1,18 @@
 import json
 import os
 import subprocess
+import sys
 
 import anyio
 import pytest
 from mcp import Client, MCPError, types
+from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from jouet.base.caller import Caller
 from jouet.cli.failures import TOOL_OF, classify
 from jouet.mcp.server import build
+from jouet.mcp.tools import TOOLS
+from tests.support.repos import Repo
 from tests.support.sandbox import BIN, run
 
 MAX_DEFINITIONS = 3000  # Characters, which is under 1,000 tokens.
@@ -110,3 +114,42 @@ def test_outside_a_repository_the_clients_roots_are_used(home, repo, mode):
     run("git", "init", cwd=home)  # As some users keep their dotfiles.
 
     assert "/worktrees/with" in anyio.run(lambda: hand_off(list_roots_callback=roots))
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_each_call_runs_in_the_clients_current_root(home, repo, mode):
+    worktree = repo.add_worktree("feature", at="repo/.claude/worktrees/feature").path
+    other = Repo.init(home / "other").path
+    now = []
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=path.as_uri()) for path in now])
+
+    async def hand_off_in(started, *moves):
+        server = build(Caller(started, os.environ, os.getpid()), classify)
+        async with Client(server, mode=mode, list_roots_callback=roots) as client:
+            saved = []
+            for now[:] in moves:
+                saved.append((await client.call_tool("handoff")).content[0].text)
+        return ["worktrees/feature" in text for text in saved]
+
+    moves = [repo.path], [worktree, repo.path], [other, worktree], [repo.path]
+    assert anyio.run(hand_off_in, repo.path, *moves) == [False, True, True, False]
+    assert anyio.run(hand_off_in, worktree, [repo.path], [home.parent]) == [False, True]
+
+
+@pytest.mark.parametrize("version", HANDSHAKE_PROTOCOL_VERSIONS)
+def test_the_tools_are_listed_before_the_slow_sdk_is_loaded(repo, version):
+    messages = [
+        {"id": 1, "method": "initialize", "params": HELLO | {"protocolVersion": version}},
+        {"method": "notifications/initialized"},
+        {"id": 2, "method": "tools/list"},
+    ]
+    stdin = "".join(json.dumps({"jsonrpc": "2.0"} | message) + "\n" for message in messages)
+
+    done = run(sys.executable, "-X", "importtime", "-m", "jouet", "mcp", cwd=repo, stdin=stdin)
+
+    assert "jouet.mcp.tools" in done.err and "pydantic" not in done.err
+    greeting, listing = (json.loads(line)["result"] for line in done.out.splitlines())
+    assert types.InitializeResult.model_validate(greeting).protocol_version == version
+    assert len(types.ListToolsResult.model_validate(listing).tools) == len(TOOLS)

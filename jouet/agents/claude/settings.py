@@ -21,6 +21,7 @@ from jouet.agents.settings import (
     ServerList,
     Switch,
     configured,
+    has_our_hooks,
     members,
 )
 from jouet.base.documents import Json, dig
@@ -46,6 +47,11 @@ DENY = ("permissions", "deny")
 
 
 class ClaudeSettings(AgentSettings):
+    def project(self, worktree: Worktree) -> Path:
+        """It reads a linked worktree's own private settings too, where 0.2.0 put our hooks."""
+        has_own = has_our_hooks(self.file(worktree.root))
+        return worktree.root if has_own else super().project(worktree)
+
     def servers(self, project: Path | None = None) -> ServerList:
         is_moved = self.env.get(self.about.folder_variable)
         path = (self.folder if is_moved else Places.of(self.env).home) / ".claude.json"

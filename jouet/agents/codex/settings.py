@@ -19,6 +19,7 @@ from jouet.agents.settings import (
     Switch,
     checked,
     configured,
+    has_our_hooks,
     members,
 )
 from jouet.base.documents import Json, Tables, dig
@@ -101,10 +102,18 @@ class CodexSettings(AgentSettings):
     def trust(self) -> CodexTrust:
         return CodexTrust(self.folder / "config.toml")
 
-    def project(self, worktree: Worktree) -> Path:
-        # A linked worktree gets its hooks and its trust from the main one.
-        main = worktree.common_dir
-        return main.parent if main.name == ".git" else worktree.root
+    def lacking_folder(self, worktree: Worktree) -> Path | None:
+        folder = worktree.root / self.about.folder_name
+        return None if self.project(worktree) == worktree.root or folder.is_dir() else folder
+
+    def file(self, project: Path | None = None) -> Path:
+        usual, config = self.hook_files(project)
+        return config if not has_our_hooks(usual) and has_our_hooks(config) else usual
+
+    def hook_files(self, project: Path | None = None) -> list[Path]:
+        """Codex warns at every start if both of these have hooks."""
+        usual = super().file(project)
+        return [usual, usual.with_name("config.toml")]
 
     def launch(self, fields: Json, env: Env) -> Launch:
         """Codex takes an entry as written, and passes on only the variables that it names."""

@@ -22,6 +22,9 @@ class CursorFormat(HookFormat):
 
     def read_session(self, kind: Kind, payload: Json) -> Event:
         event = super().read_session(kind, payload)
+        if kind == "shell-output":
+            call = Call("shell", command=text(payload, "command"))
+            event = event._replace(call=call, output=field(payload, "output", str))
         return event._replace(
             session=text(payload, "conversation_id") or event.session,
             cwd=event.cwd or _first_root(payload),

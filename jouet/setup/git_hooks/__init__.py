@@ -1,7 +1,7 @@
 """This package adds jouet to a repository's git hooks, and takes it out again.
 
-`hooks_folder` finds where git looks for hooks, and `scripts` adds to the hooks there. With lefthook
-or pre-commit, `managers` edits their settings instead.
+`hooks_folder` finds where git looks for hooks, and `scripts` adds to the hooks there.
+`managers` takes jouet out of the settings of lefthook and pre-commit.
 """
 
 from __future__ import annotations
@@ -14,6 +14,7 @@ from pathlib import Path
 import gitstate
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
+from jouet.base.text import some
 from jouet.setup import launcher
 from jouet.setup.git_hooks import managers, scripts
 from jouet.setup.git_hooks.hooks_folder import HOOKS, OWNER, Site, may_be_committed
@@ -21,10 +22,6 @@ from jouet.setup.plan import Plan
 from jouet.setup.problems import Problem
 
 SETUP = "jouet setup --git"
-STAGES_NOTE = (
-    "pre-commit then runs your hooks that name no `stages` at those times too;"
-    " `default_stages: [pre-commit]` keeps them to commits"
-)
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +36,13 @@ def plan_install(caller: Caller) -> Plan:
     plan.add_launcher(caller)
     if site.everywhere:
         plan.notes.append(f"core.hooksPath is {site.folder}, so this affects every repository")
-    if activate := _activation(plan, site):
+    if activate := _activation(site):
         plan.notes.append(f"commit the change, and run `{activate}` for the hooks to run")
-        path = managers.PRE_COMMIT.file(site)
-        if activate == managers.PRE_COMMIT.activate and path:
-            plan.notes += [] if "default_stages" in plan.read(path) else [STAGES_NOTE]
+    if plan.changes and (hooks := managers.LEFTHOOK.runs_at(plan, site)):
+        plan.notes.append(
+            f"lefthook rewrites {some(hooks)} when its settings change;"
+            f" `jouet doctor` then tells you to run `{SETUP}` again"
+        )
     return plan
 
 
@@ -58,8 +57,7 @@ def plan_uninstall(caller: Caller, *, everywhere: bool = False) -> Plan:
     for folder in dict.fromkeys(folders):
         scripts.uninstall(plan, folder)
     for manager in managers.MANAGERS:
-        if (path := manager.file(site)) and _mentions_us(path):
-            manager.uninstall(plan, path)
+        _take_out_of(manager, plan, site)
     if plan.changes:
         plan.drop_launcher(caller, also_for_teams=False)
     return plan
@@ -73,7 +71,7 @@ def examine(caller: Caller) -> tuple[Status | None, list[Problem]]:
         return None, []
     folders = dict.fromkeys([site.default, site.husky or site.folder])
     files = [path for folder in folders for path in _scripts(plan, folder)]
-    files += [path for one in managers.MANAGERS if (path := one.file(site)) and _mentions_us(path)]
+    files += [path for one in managers.MANAGERS if (path := one.entries_in(site))]
     problems = _problems(plan, site, launcher.path(caller)) if files else ()
     return Status(bool(files), files), list(problems)
 
@@ -92,39 +90,52 @@ def _problems(plan: Plan, site: Site, launcher_path: Path) -> Iterator[Problem]:
     elif plan.changes:
         message = "the hooks are incomplete, or from another version or install of jouet"
         yield Problem("outdated", message, SETUP, OWNER)
-    elif activate := _activation(plan, site):
-        yield Problem("not_installed", "the hook manager doesn't run jouet yet", activate, OWNER)
+    elif activate := _activation(site):
+        yield Problem(
+            "not_installed",
+            "husky has not installed its hooks, so jouet's don't run",
+            activate,
+            OWNER,
+        )
 
 
 def _install(plan: Plan, site: Site, launcher_path: Path) -> None:
     if site.husky:
         scripts.install_in_husky(plan, site.husky)
         scripts.uninstall(plan, site.default)
-    elif found := managers.in_charge(plan, site):
-        manager, path = found
-        manager.install(plan, path)
-        scripts.uninstall(plan, site.default)  # Or jouet would be called twice.
-    else:
-        shared = may_be_committed(site.folder)
-        command = scripts.portable if shared else scripts.through(launcher_path)
-        scripts.install(plan, site.folder, command)
+        return
+    for manager in managers.MANAGERS:
+        if (path := manager.entries_in(site)) and "jouet hook git" not in plan.read(path):
+            # The team chose to list jouet's repository there, so git would call jouet twice.
+            if manager.runs_at(plan, site):
+                return
+        else:
+            _take_out_of(manager, plan, site)
+    shared = may_be_committed(site.folder)
+    command = scripts.portable if shared else scripts.through(launcher_path)
+    scripts.install(plan, site.folder, command)
 
 
-def _activation(plan: Plan, site: Site) -> str | None:
-    """The command that must still be run before git reaches our hooks."""
-    if site.husky:
-        return None if (site.folder / "h").exists() else "npx husky"
-    found = managers.in_charge(plan, site)
-    if found and not all(found[0].runs(plan, site, hook) for hook in HOOKS):
-        return found[0].activate
-    return None
+def _take_out_of(manager: managers.Manager, plan: Plan, site: Site) -> None:
+    if not (path := manager.entries_in(site)):
+        return
+    before = plan.read(path)
+    manager.uninstall(plan, path)
+    if plan.read(path) != before:
+        hooks = manager.runs_at(plan, site)
+        plan.notes.append(f"commit the change to {path.name}")
+        if hooks:
+            plan.notes.append(
+                f"git still runs {manager.name} at {some(hooks)}; if that was only for jouet,"
+                f" run `{manager.deactivate(hooks)}` and then `{SETUP}`"
+            )
+
+
+def _activation(site: Site) -> str | None:
+    """Return the command that must still be run before git reaches our hooks."""
+    return "npx husky" if site.husky and not (site.folder / "h").exists() else None
 
 
 def _scripts(plan: Plan, folder: Path) -> Iterator[Path]:
-    paths = (folder / hook for hook in HOOKS)
+    paths = (folder / f"{hook}{suffix}" for hook in HOOKS for suffix in ("", *scripts.RENAMED))
     return (path for path in paths if scripts.BLOCK.search(scripts.text_of(plan, path)))
-
-
-def _mentions_us(path: Path) -> bool:
-    text = path.read_bytes()
-    return b"jouet hook git" in text or any(f"jouet-{hook}".encode() in text for hook in HOOKS)

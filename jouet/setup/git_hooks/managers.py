@@ -1,14 +1,17 @@
-"""Edit jouet's entries in the settings of lefthook and pre-commit, which a team commits."""
+"""Find jouet's entries in the settings of lefthook and pre-commit, and take them out.
+
+Setup adds none, because a manager that runs at more of git's hooks disturbs the whole team:
+pre-commit runs their other hooks there too, and lefthook prints a banner. Version 0.2.0 added them.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from jouet.setup.git_hooks.hooks_folder import HOOKS, OWNER, Site
-from jouet.setup.git_hooks.scripts import portable, text_of
-from jouet.setup.launcher import HARMLESS
+from jouet.setup.git_hooks.scripts import PRE_COMMITS_SCRIPT, text_of
 from jouet.setup.plan import Plan
 
 if TYPE_CHECKING:
@@ -20,28 +23,23 @@ class Manager(NamedTuple):
     files: tuple[str, ...]
     signature: str
     """Text in each hook that it writes."""
-    activate: str
-    """The command that writes those hooks."""
-    missing: Callable[[YamlText], Iterator[tuple[Keys, Any]]]
-    """What is still to be added, and where."""
     present: Callable[[YamlText], list[Keys]]
+    deactivate: Callable[[list[str]], str]
+    """Gives the command that stops git from running it at these hooks."""
 
     def file(self, site: Site) -> Path | None:
         return next((site.root / name for name in self.files if (site.root / name).exists()), None)
 
-    def runs(self, plan: Plan, site: Site, hook: str) -> bool:
-        return self.signature in text_of(plan, site.folder / hook)
+    def runs_at(self, plan: Plan, site: Site) -> list[str]:
+        """List those of jouet's hooks at which git runs this manager."""
+        return [hook for hook in HOOKS if self.signature in text_of(plan, site.folder / hook)]
 
-    def install(self, plan: Plan, path: Path) -> None:
-        from jouet.edits.yaml_text import Tangled, YamlText
-
-        yaml = YamlText(plan.read(path), path)
-        for keys, value in self.missing(yaml):
-            try:
-                yaml.add(keys, value)
-            except Tangled:
-                plan.notes.append(f"{path}: {keys[0]} can't be edited safely; add jouet by hand")
-        plan.write(OWNER, path, yaml.text, f"add jouet to {self.name}'s hooks")
+    def entries_in(self, site: Site) -> Path | None:
+        """Return its settings file, if that has entries of jouet's."""
+        path = self.file(site)
+        text = path.read_bytes() if path else b""
+        marks = (b"jouet hook git", *(f"jouet-{hook}".encode() for hook in HOOKS))
+        return path if any(mark in text for mark in marks) else None
 
     def uninstall(self, plan: Plan, path: Path) -> None:
         from jouet.edits.yaml_text import Tangled, YamlText
@@ -55,44 +53,13 @@ class Manager(NamedTuple):
         plan.write(OWNER, path, yaml.text, f"remove jouet from {self.name}'s hooks")
 
 
-def _lefthook_missing(yaml: YamlText) -> Iterator[tuple[Keys, Any]]:
-    for hook in HOOKS:
-        if "jouet" not in yaml.get((hook, "commands"), dict):
-            # lefthook pastes arguments in unquoted, and those of a push hold a URL.
-            arguments = " {0}" if hook in ("post-checkout", "post-rewrite") else ""
-            stdin = {"use_stdin": True} if hook == "pre-push" else {}
-            run = f"{portable(hook)}{arguments} {HARMLESS}"
-            yield (hook, "commands"), {"jouet": {"run": run, **stdin}}
-
-
 def _lefthook_present(yaml: YamlText) -> list[Keys]:
     found = (hook for hook in HOOKS if "jouet" in yaml.get((hook, "commands"), dict))
     return [(hook, "commands", "jouet") for hook in found]
 
 
-def pre_commit_hook(hook: str) -> dict[str, Any]:
-    """As in .pre-commit-hooks.yaml."""
-    return {
-        "id": f"jouet-{hook}",
-        "name": "jouet",
-        "entry": f"sh -c '{portable(hook)} {HARMLESS}'",
-        "language": "system",
-        "stages": [hook],
-        "always_run": True,
-        "pass_filenames": False,
-        # Otherwise pre-commit hides what a hook that passes has printed.
-        **({"verbose": True} if hook == "post-checkout" else {}),
-    }
-
-
-def _pre_commit_missing(yaml: YamlText) -> Iterator[tuple[Keys, Any]]:
-    have = {id for repo in yaml.get(("repos",), list) for id in _ids(repo)}
-    if hooks := [hook for hook in map(pre_commit_hook, HOOKS) if hook["id"] not in have]:
-        yield ("repos",), [{"repo": "local", "hooks": hooks}]
-
-
 def _pre_commit_present(yaml: YamlText) -> list[Keys]:
-    ours = {pre_commit_hook(hook)["id"] for hook in HOOKS}
+    ours = {f"jouet-{hook}" for hook in HOOKS}
     found: list[Keys] = []
     for at, repo in enumerate(yaml.get(("repos",), list)):
         ids = _ids(repo)
@@ -114,26 +81,14 @@ LEFTHOOK = Manager(
     "lefthook",
     tuple(f"{at}lefthook.{kind}" for at in ("", ".", ".config/") for kind in ("yml", "yaml")),
     "call_lefthook",
-    "lefthook install",
-    _lefthook_missing,
     _lefthook_present,
+    lambda hooks: "lefthook uninstall && lefthook install",
 )
 PRE_COMMIT = Manager(
     "pre-commit",
     (".pre-commit-config.yaml",),
-    "hook-impl",
-    # Without that flag, checking out a commit from before pre-commit would fail.
-    f"pre-commit install --allow-missing-config -t {' -t '.join(HOOKS)}",
-    _pre_commit_missing,
+    PRE_COMMITS_SCRIPT,
     _pre_commit_present,
+    lambda hooks: f"pre-commit uninstall -t {' -t '.join(hooks)}",
 )
 MANAGERS = (LEFTHOOK, PRE_COMMIT)
-
-
-def in_charge(plan: Plan, site: Site) -> tuple[Manager, Path] | None:
-    """The one whose hooks git runs, or else one that could install its hooks here."""
-    found = [(manager, path) for manager in MANAGERS if (path := manager.file(site))]
-    for manager, path in found:
-        if any(manager.runs(plan, site, hook) for hook in ("pre-commit", *HOOKS)):
-            return manager, path
-    return found[0] if found and not site.moved else None

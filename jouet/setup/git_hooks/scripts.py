@@ -88,6 +88,7 @@ SHEBANG = re.compile(r"(#!.*\n)?")
 SHELL = re.compile(r"#!.*[/ ](ba|da|k|z)?sh( .*)?\n")
 REREADS_ITSELF = re.compile(r"exec\b.* \"?\$0\b")  # A script in another language, in disguise.
 RENAMED = (".legacy", ".old")  # What pre-commit and lefthook call a hook whose place they take.
+PRE_COMMITS_SCRIPT = "hook-impl"  # In each hook that pre-commit writes.
 
 # Git lists the refs of a push on standard input, and the rest of the script needs them too.
 PRE_PUSH = """\
@@ -112,7 +113,7 @@ def install(plan: Plan, folder: Path, command: Command) -> None:
         raise Precondition(f"git looks for hooks in {folder}, which is not a folder", hint=hint)
     linked = {os.path.realpath(folder / hook) for hook in HOOKS if (folder / hook).is_symlink()}
     for hook in HOOKS:
-        path, block = folder / hook, _block(hook, command)
+        path, block = _script(plan, folder / hook), _block(hook, command)
         text = text_of(plan, path)
         if not os.path.lexists(path):
             plan.write(OWNER, path, _with(HEADER, block), "add the hook", executable=True)
@@ -161,6 +162,15 @@ def text_of(plan: Plan, path: Path) -> str:
         return "" if path.is_symlink() else plan.read(path)
     except Precondition:
         return ""
+
+
+def _script(plan: Plan, path: Path) -> Path:
+    """pre-commit rewrites its own script, but keeps and runs a `.legacy` one beside it."""
+    text, legacy = text_of(plan, path), path.with_name(f"{path.name}.legacy")
+    if PRE_COMMITS_SCRIPT not in text or BLOCK.search(text):
+        return path
+    is_free = not os.path.lexists(legacy)
+    return legacy if is_free or _takes_lines(legacy, text_of(plan, legacy)) else path
 
 
 def _takes_lines(path: Path, text: str) -> bool:

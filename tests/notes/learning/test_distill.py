@@ -218,7 +218,7 @@ def test_the_prompt_has_the_comments_of_what_the_trace_names_within_its_size(hom
     for _ in range(60):
         session.prompt(" ".join(f"f{n}" for n in range(80)) * 3 + " tax_rate")
 
-    prompt = briefing.brief(caller_in(shop), Stretch.read(session.write())).prompt
+    prompt = briefing.brief(caller_in(shop), Stretch.read(caller_in(shop), session.write())).prompt
     first, *others = prompt.partition("<comments>\n")[2].partition("\n</")[0].splitlines()
 
     assert first.startswith("shop/tax.py:tax_rate: # Spain is missing.")
@@ -315,7 +315,7 @@ def test_a_long_session_keeps_what_teaches(home, shop):
             session.shell("make schema dist", "built").prompt("no, never commit dist")
     session.say("The schema comes first.")
 
-    prompt = briefing.brief(caller_in(shop), Stretch.read(session.write())).prompt
+    prompt = briefing.brief(caller_in(shop), Stretch.read(caller_in(shop), session.write())).prompt
 
     for kept in ("speed up the", "no schema", "make schema dist", "never commit", "comes first"):
         assert kept in prompt

@@ -55,7 +55,7 @@ def queue_named(checkout: Checkout, name: str) -> Item | None:
     [listed] = catalog.choose(checkout.caller, name)
     if whose := _foreign(listed.header):
         raise Precondition(f"{listed.path} is not learned from: it is {whose}")
-    stretch = _new_in(Receipts(checkout, NAME), listed)
+    stretch = _new_in(checkout.caller, Receipts(checkout, NAME), listed)
     if stretch.only_served_the_queue:
         raise Precondition(f"{listed.path} is not learned from: it only served the work queue")
     if stretch.is_empty:
@@ -119,13 +119,15 @@ def _foreign(header: Header) -> str | None:
     return "one of the runner's own" if Path(header.cwd or "").match(RUNNER_FOLDER) else None
 
 
-def _new_in(receipts: Receipts, listed: Listed) -> Stretch:
-    return Stretch.read(listed.path, distilled_through(receipts, receipt_key(listed.header)))
+def _new_in(caller: Caller, receipts: Receipts, listed: Listed) -> Stretch:
+    return Stretch.read(
+        caller, listed.path, distilled_through(receipts, receipt_key(listed.header))
+    )
 
 
 def _worthwhile(caller: Caller, receipts: Receipts, listed: Listed) -> Item | None:
     try:
-        stretch = _new_in(receipts, listed)
+        stretch = _new_in(caller, receipts, listed)
     except (NotFound, Precondition):
         return None  # One damaged transcript must not hold up the others.
     if stretch.is_empty or stretch.only_served_the_queue:

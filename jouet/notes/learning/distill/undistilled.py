@@ -10,9 +10,10 @@ from functools import cached_property
 from pathlib import Path
 
 from jouet.agents.transcript import Header, Interrupt, Prompt, Say, ToolCall
+from jouet.base.caller import Caller
 from jouet.base.places import Worktree
 from jouet.notes import dependencies
-from jouet.sessions import corrections, reading
+from jouet.sessions import corrections, hook_results, reading
 from jouet.sessions.reading import Use
 
 SAID_CHARACTERS = 3000
@@ -46,8 +47,11 @@ class Stretch:
     served_the_queue: bool
 
     @classmethod
-    def read(cls, path: Path, after: int = 0, through: int | None = None) -> Stretch:
+    def read(
+        cls, caller: Caller, path: Path, after: int = 0, through: int | None = None
+    ) -> Stretch:
         session = reading.read(path, said=SAID_CHARACTERS)
+        hook_results.fill_in(caller, session)
         steps = (*session.prompts, *session.says, *(use.call for use in session.uses))
         through = through or max((step.line for step in steps), default=0)
         lines = range(after + 1, through + 1)

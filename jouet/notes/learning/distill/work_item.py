@@ -116,7 +116,7 @@ class Distill:
     def prompt(self, caller: Caller, item: Item) -> str:
         checkout, subject = items.checkout_of(caller, item), Subject.of(item)
         after = distilled_through(Receipts(checkout, NAME), subject.key)
-        stretch = Stretch.read(Path(subject.transcript), after, subject.through)
+        stretch = Stretch.read(caller, Path(subject.transcript), after, subject.through)
         made = prompt.brief(checkout.caller, stretch)
         items.shown(caller, item, msgspec.json.encode(made.shown).decode())
         return made.prompt

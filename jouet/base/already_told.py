@@ -1,4 +1,7 @@
-"""Remember what the hooks have told each session, so that they say nothing twice."""
+"""Remember what the hooks have told each context, so that they say nothing twice.
+
+A context is what one model can see: a session's, or that of one of its subagents.
+"""
 
 from __future__ import annotations
 
@@ -16,17 +19,17 @@ PATIENCE_SECONDS = 1
 KEPT_SECONDS = 30 * 86400
 
 
-def file_of(caller: Caller, session: str | None, suffix: str = "") -> Path:
-    """Not in a git dir, since a session may move between repositories."""
-    name = ascii(session).encode()
-    return caller.places.state / "told" / f"{crc32(name):08x}{adler32(name):08x}{suffix}"
+def file_of(caller: Caller, session: str | None, subagent: str | None = None) -> Path:
+    """Name a context's file. It is in no git dir, since a session may move between repositories."""
+    name = ascii((session, subagent) if subagent else session).encode()
+    return caller.places.state / "told" / f"{crc32(name):08x}{adler32(name):08x}"
 
 
 @contextmanager
-def memory(caller: Caller, session: str | None) -> Iterator[set[str]]:
-    """What is added to the set is kept. Hooks that run at once take turns with it."""
-    file = _opened(file_of(caller, session)) if session else None
-    if file is None:  # Saying a note twice is better than never saying it.
+def memory(caller: Caller, session: str | None, subagent: str | None = None) -> Iterator[set[str]]:
+    """Lend the set of a context's marks, and keep changes to it. Concurrent hooks take turns."""
+    file = _opened(file_of(caller, session, subagent)) if session else None
+    if file is None:  # Saying something twice is better than never saying it.
         yield set()
         return
     with file:
@@ -36,11 +39,14 @@ def memory(caller: Caller, session: str | None) -> Iterator[set[str]]:
         told = set(before)
         yield told
         with suppress(OSError):
+            if before - told:
+                file.truncate(0)
+                before = {""}
             file.write("".join(f"{mark}\n" for mark in told - before).encode())
 
 
-def forget(caller: Caller, session: str | None) -> None:
-    file_of(caller, session).unlink(missing_ok=True)
+def forget(caller: Caller, session: str | None, subagent: str | None = None) -> None:
+    file_of(caller, session, subagent).unlink(missing_ok=True)
 
 
 def drop_old(caller: Caller) -> None:
