@@ -136,8 +136,9 @@ class Checkup:
         if not self.agent.found():
             return
         if self.agent.about.hooks and not self.installs:
-            if self.plan.marks(self.agent.file()).since:
-                message = "the hooks that setup installed are gone; to put them back"
+            paths = (*self.agent.hook_files(), self.agent.servers().path)
+            if any(marks.since or marks.names_launcher for marks in map(self.plan.marks, paths)):
+                message = "you ran setup for it, but its hooks are missing"
                 yield self._problem("not_installed", message, self._setup(None))
             return
         if len(self.installs) > 1:

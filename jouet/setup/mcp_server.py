@@ -103,7 +103,8 @@ def plan_server(plan: Plan, agent: AgentSettings, root: Path | None, launcher: P
     present = read(agent, place, _text(plan, place), Marks()).entry
     if launcher and present is not None and not is_ours(present):
         plan.notes.append(
-            f"{agent.title}: {place.path} has another MCP server named jouet, so this one was not added"
+            f"{agent.title}: {place.path} has another MCP server named jouet,"
+            " so jouet's own was not added"
         )
     if not launcher:
         plan.marks(place.path).approved_in = []

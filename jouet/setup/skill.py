@@ -40,13 +40,17 @@ def plan_skill(plan: Plan, agent: AgentSettings, project: Path | None, *, wanted
     path, name = place(agent, project), _name(agent, project)
     if name != NAME:
         _write(plan, agent, place(agent, project, NAME), None)
-    elsewhere = _other_place(agent, project)
-    if elsewhere and real_path(elsewhere) != real_path(path) and plan.read(elsewhere):
-        wanted = False
-    if wanted:
+    other = _other_place(agent, project)
+    if not wanted:
+        # Setup may have written the other one for an agent that is gone by now.
+        for each in (path, other) if other and plan.marks(other).checksum else (path,):
+            if not _is_used_by_another(plan, agent, project, each):
+                _write(plan, agent, each, None)
+    elif other and real_path(other) != real_path(path) and plan.read(other):
+        if not _is_used_by_another(plan, agent, project, path):
+            _write(plan, agent, path, None)
+    else:
         _write(plan, agent, path, text().replace(NAME, name, 1) + OUR_MARK)
-    elif not _is_used_by_another(plan, agent, project):
-        _write(plan, agent, path, None)
 
 
 def plan_rename(plan: Plan, agent: AgentSettings, project: Path) -> None:
@@ -65,12 +69,11 @@ def _other_place(agent: AgentSettings, project: Path | None) -> Path | None:
     return top / folder / _name(agent, project) / "SKILL.md" if folder else None
 
 
-def _is_used_by_another(plan: Plan, agent: AgentSettings, project: Path | None) -> bool:
+def _is_used_by_another(plan: Plan, agent: AgentSettings, project: Path | None, path: Path) -> bool:
     """Several agents' folders of skills may be links to one."""
-    path = real_path(place(agent, project))
     for other in (each.settings(agent.env) for each in agents.every() if each.name != agent.name):
         places = filter(None, (place(other, project), _other_place(other, project)))
-        if path in map(real_path, places):
+        if real_path(path) in map(real_path, places):
             with suppress(Precondition, OSError):
                 if OURS.search(plan.read(other.file(project))):
                     return True

@@ -96,7 +96,7 @@ def edges():
         (
             "setup --git --dry-run",
             "lefthook.yml",
-            filled(TYPED, "# a comment\n", "# jouet hook git\n"),
+            filled(TYPED, "# jouet hook git\n"),
         ),
         ("setup --git --dry-run", ".git/hooks/post-commit", filled(TYPED, "true\n", "#!/bin/sh\n")),
     ]

@@ -72,6 +72,7 @@ def test_a_read_only_file_is_left_to_the_user_and_the_rest_is_set_up(home, jouet
 
     assert commands(home / ".codex/hooks.json", "Stop") and "hooks" not in load(target)
     assert "is read-only" in said and "private" not in said
+    assert "hooks are missing" in jouet("doctor", code=1).out
     pasted = json.loads(said[said.index("{") : said.rindex("}") + 1])
     target.chmod(0o644)
     save(target, load(target) | pasted).chmod(0o444)
@@ -99,7 +100,7 @@ def test_an_agent_that_the_user_left_out_is_no_problem(home, jouet):
 
     jouet("setup", "claude", "--yes")
     save(home / ".claude/settings.json", {})
-    assert "are gone" in jouet("doctor", code=1).out
+    assert "hooks are missing" in jouet("doctor", code=1).out
 
 
 def test_claudes_project_hooks_serve_every_worktree(repo, jouet):

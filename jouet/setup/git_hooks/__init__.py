@@ -77,16 +77,20 @@ def examine(caller: Caller) -> tuple[Status | None, list[Problem]]:
 
 
 def _problems(plan: Plan, site: Site, launcher_path: Path) -> Iterator[Problem]:
+    texts = (scripts.text_of(plan, path) for path in _scripts(plan, site.folder))
+    named = any(scripts.through(launcher_path)(HOOKS[0]) in text for text in texts)
     try:
         _install(plan, site, launcher_path)
     except (Precondition, OSError) as error:
         yield Problem("unreadable", str(error), SETUP, OWNER)
         return
-    call = scripts.through(launcher_path)(HOOKS[0])
-    named = call in scripts.text_of(plan, site.folder / HOOKS[0])
+    settings = [manager.file(site) for manager in managers.MANAGERS]
     if named and not os.access(launcher_path, os.X_OK):
         message = f"the hooks run {launcher_path}, which can't be found"
         yield Problem("missing_install", message, SETUP, OWNER)
+    elif old := [change.path.name for change in plan.changes if change.path in settings]:
+        message = f"jouet's entries in {some(old)} run the hook manager at more git commands"
+        yield Problem("outdated", f"{message}; to replace them", SETUP, OWNER)
     elif plan.changes:
         message = "the hooks are incomplete, or from another version or install of jouet"
         yield Problem("outdated", message, SETUP, OWNER)
