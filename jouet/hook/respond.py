@@ -48,7 +48,7 @@ def respond(request: Request) -> Response:
                 hook_log.heard_from(caller.places, agent, event.session, str(caller.cwd))
         if not caller.serve().settings[HOOKS]:
             return "", [], [], False
-        if event is None or (PORTABLE in args and _is_duplicate(caller, agent, event)):
+        if event is None or (PORTABLE in args and _is_duplicate(caller, cwd, agent, event)):
             return "", [], [], caller.settings[HOOKS_WORKER]
     except Exception as error:
         hook_log.fault(caller.serve(), agent, name, error, skipped_rule=name == "pre-tool")
@@ -82,10 +82,13 @@ def _respond_to(invocation: Invocation, payload: Json, started: float) -> Respon
     return output, invocation.appends(), invocation.removals, caller.settings[HOOKS_WORKER]
 
 
-def _is_duplicate(caller: Caller, agent: str, event: Event) -> bool:
+def _is_duplicate(caller: Caller, cwd: str, agent: str, event: Event) -> bool:
+    """`cwd` is where the agent ran the hook. The call itself may run in another repository."""
     from jouet.setup.installed import answered_by_the_users_hook
 
-    return answered_by_the_users_hook(caller, agents.get(agent).settings(caller.env), event.kind)
+    settings = agents.get(agent).settings(caller.env)
+    callers = [caller] if caller.cwd == Path(cwd) else [caller, caller.at(Path(cwd))]
+    return any(answered_by_the_users_hook(each, settings, event.kind) for each in callers)
 
 
 def _decode(payload: bytes | None) -> Json:

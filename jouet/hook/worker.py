@@ -44,6 +44,7 @@ PRELOADED = (
     "jouet.hook.suggestions",
     "jouet.background.runner",
     "jouet.notes.serving",
+    "jouet.sessions.hook_results",
     "jouet.llm.queue",
     "jouet.base.redact.loading",
 )
