@@ -23,12 +23,27 @@ def main() -> int:
     if sys.argv[1:2] == ["--repair-launcher"]:
         return repair_launcher(sys.argv[2])
     refresh_setup(sys.argv[1:])
+    if sys.argv[1:] == ["mcp"]:
+        return serve_mcp()
     from jouet.cli.app import run
 
     code = run(sys.argv[1:])
     pack_private_store()
     gc.freeze()  # Spares the collection at exit.
     return code
+
+
+def serve_mcp() -> int:
+    """Skip the command-line framework, since an agent waits only a moment for the server."""
+    from jouet.cli.mcp import mcp
+
+    try:
+        mcp()
+    except (Exception, KeyboardInterrupt) as error:
+        from jouet.cli import failures
+
+        return failures.report(error)
+    return 0
 
 
 def repair_launcher(path: str) -> int:

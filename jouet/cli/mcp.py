@@ -1,7 +1,6 @@
 """Implement `jouet mcp`."""
 
 from jouet.base.caller import Caller
-from jouet.cli.failures import classify
 
 
 def mcp() -> None:
@@ -11,6 +10,7 @@ def mcp() -> None:
     # Settings that are wrong are each call's error, where the agent sees it.
     caller, connection = Caller.this_process().serve(), Connection()
     if connection.answer_until_the_sdk_is_needed():
+        from jouet.cli.failures import classify
         from jouet.mcp.server import serve
 
         serve(caller, classify, connection)

@@ -2,7 +2,7 @@
 
 Codex waits one second for a server's tools, and importing the SDK takes most of that. So the
 greeting and the list of tools are answered here. The first message of any other kind starts the
-SDK, which is then given the same greeting. A session that calls no tool never loads it.
+SDK, which is given any earlier `initialize` again. A session that calls no tool never loads it.
 """
 
 from __future__ import annotations
@@ -16,8 +16,20 @@ from jouet.base.documents import Json, dig
 from jouet.mcp.tools import TOOLS
 
 NAME = "jouet"
-VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
-"""The versions of the protocol that begin with `initialize`. The SDK negotiates any other."""
+SERVER = {"name": NAME, "version": __version__}
+CAPABILITIES = {"tools": {"listChanged": False}}
+# The SDK negotiates any version of the protocol that is not named here.
+GREETING_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
+"""In these a session begins with `initialize`."""
+STATELESS_VERSION = "2026-07-28"
+"""In this one each request names the version, and each result has `STATELESS_FIELDS`."""
+META = "io.modelcontextprotocol/"
+STATELESS_FIELDS = {
+    "resultType": "complete",
+    "cacheScope": "private",
+    "ttlMs": 0,
+    "_meta": {f"{META}serverInfo": SERVER},
+}
 REPLAY_ID = "jouet-replayed-greeting"
 
 
@@ -52,34 +64,35 @@ class Connection:
         self._outgoing.flush()
 
     def _answer(self, line: str) -> bool:
-        result: Json
-        match _parsed(line):
-            case {
-                "method": "initialize",
-                "id": int() | str() as id,
-                "params": {
-                    "protocolVersion": version,
-                    "capabilities": {},
-                    "clientInfo": {"name": str(), "version": str()},
-                },
-            } as greeting if version in VERSIONS and not self._is_greeted:
-                self._is_greeted = True
-                self._replay.append(json.dumps({**greeting, "id": REPLAY_ID}))
-                result = {
-                    "protocolVersion": version,
-                    "capabilities": {"tools": {"listChanged": False}},
-                    "serverInfo": {"name": NAME, "version": __version__},
-                }
-            case {"method": "notifications/initialized"} if self._is_greeted:
-                self._replay.append(line)
-                return True
-            case {"method": "tools/list", "id": int() | str() as id} if self._is_greeted:
-                result = {"tools": [tool.definition() for tool in TOOLS]}
-            case _:
-                return False
+        message = _parsed(line)
+        method, id = dig(message, "method"), dig(message, "id")
+        if method == "notifications/initialized" and self._is_greeted:
+            self._replay.append(line)
+            return True
+        if not (isinstance(id, int | str) and (result := self._result(method, message))):
+            return False
         self.write(json.dumps({"jsonrpc": "2.0", "id": id, "result": result}) + "\n")
         self.flush()
         return True
+
+    def _result(self, method: object, message: Json) -> Json | None:
+        if self._is_greeted:
+            return _tools() if method == "tools/list" else None
+        version = dig(message, "params", "protocolVersion")
+        if method == "initialize" and version in GREETING_VERSIONS:
+            self._is_greeted = True
+            self._replay.append(json.dumps(message | {"id": REPLAY_ID}))
+            return {"protocolVersion": version, "capabilities": CAPABILITIES, "serverInfo": SERVER}
+        if dig(message, "params", "_meta", f"{META}protocolVersion") != STATELESS_VERSION:
+            return None
+        if method == "server/discover":
+            offer = {"supportedVersions": [STATELESS_VERSION], "capabilities": CAPABILITIES}
+            return offer | STATELESS_FIELDS
+        return _tools() | STATELESS_FIELDS if method == "tools/list" else None
+
+
+def _tools() -> Json:
+    return {"tools": [tool.definition() for tool in TOOLS]}
 
 
 def _parsed(line: str) -> Any:

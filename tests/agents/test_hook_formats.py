@@ -43,7 +43,11 @@ def shell_call(agent, **more):
 @every_agent
 def test_each_hook_is_read_under_our_name_and_the_agents_own(agent):
     hooks = agents.get(agent).hooks
-    assert {hook.kind for hook in hooks} >= set(KINDS) - {"tool-failure"}
+    assert {hook.kind for hook in hooks} >= set(KINDS) - {
+        "tool-failure",
+        "subagent-start",
+        "shell-output",
+    }
     for hook in hooks:
         event = hook_format(agent).read(hook.event, shell_call(agent))
 

@@ -107,7 +107,7 @@ def test_only_cursor_needs_the_model_to_pass_it_on(tmp_path, hook, agent):
 def test_many_problems_are_counted(tmp_path, told):
     save(tmp_path / CONFIG, "".join(f"key{number} = 1\n" for number in range(8)))
 
-    assert told().splitlines()[5:] == ["jouet: there is more to mend (3): `jouet doctor`"]
+    assert told().splitlines()[5:] == ["jouet: 3 more problems: `jouet doctor`"]
 
 
 def test_a_broken_rule_is_told_in_each_session(home, told):

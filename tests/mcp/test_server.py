@@ -2,16 +2,20 @@ import json
 import os
 import subprocess
 import sys
+from tempfile import TemporaryFile
 
 import anyio
 import pytest
 from mcp import Client, MCPError, types
-from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from mcp_types.version import (
+    HANDSHAKE_PROTOCOL_VERSIONS,
+    LATEST_HANDSHAKE_VERSION,
+    LATEST_PROTOCOL_VERSION,
+)
 
 from jouet.base.caller import Caller
 from jouet.cli.failures import TOOL_OF, classify
 from jouet.mcp.server import build
-from jouet.mcp.tools import TOOLS
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, run
 
@@ -138,18 +142,35 @@ def test_each_call_runs_in_the_clients_current_root(home, repo, mode):
     assert anyio.run(hand_off_in, worktree, [repo.path], [home.parent]) == [False, True]
 
 
-@pytest.mark.parametrize("version", HANDSHAKE_PROTOCOL_VERSIONS)
-def test_the_tools_are_listed_before_the_slow_sdk_is_loaded(repo, version):
-    messages = [
-        {"id": 1, "method": "initialize", "params": HELLO | {"protocolVersion": version}},
-        {"method": "notifications/initialized"},
-        {"id": 2, "method": "tools/list"},
-    ]
-    stdin = "".join(json.dumps({"jsonrpc": "2.0"} | message) + "\n" for message in messages)
+def opening(version):
+    """What a client of that version sends until it has the tools."""
+    if version in HANDSHAKE_PROTOCOL_VERSIONS:
+        hello = {"id": 1, "method": "initialize", "params": HELLO | {"protocolVersion": version}}
+        return [hello, {"method": "notifications/initialized"}, {"id": 2, "method": "tools/list"}]
+    meta = {"protocolVersion": version, "clientCapabilities": {}}
+    params = {"_meta": {f"io.modelcontextprotocol/{key}": meta[key] for key in meta}}
+    methods = enumerate(("server/discover", "tools/list"), 1)
+    return [{"id": id, "method": method, "params": params} for id, method in methods]
 
-    done = run(sys.executable, "-X", "importtime", "-m", "jouet", "mcp", cwd=repo, stdin=stdin)
 
-    assert "jouet.mcp.tools" in done.err and "pydantic" not in done.err
-    greeting, listing = (json.loads(line)["result"] for line in done.out.splitlines())
-    assert types.InitializeResult.model_validate(greeting).protocol_version == version
-    assert len(types.ListToolsResult.model_validate(listing).tools) == len(TOOLS)
+def results_and_imports(repo, messages):
+    argv = [sys.executable, "-X", "importtime", "-m", "jouet", "mcp"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with TemporaryFile("w+") as imports:
+        with subprocess.Popen(argv, cwd=repo.path, text=True, stderr=imports, **pipes) as server:
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+            results = [json.loads(server.stdout.readline())["result"] for _ in range(2)]
+        imports.seek(0)
+        return results, imports.read()
+
+
+@pytest.mark.parametrize("version", [LATEST_HANDSHAKE_VERSION, LATEST_PROTOCOL_VERSION])
+def test_the_tools_are_listed_as_the_sdk_would_but_before_it_is_loaded(repo, version):
+    loads_the_sdk = {"method": "notifications/roots/list_changed"}
+
+    early, imports = results_and_imports(repo, opening(version))
+    late, more_imports = results_and_imports(repo, [loads_the_sdk, *opening(version)])
+
+    assert "pydantic" in more_imports and "pydantic" not in imports and "typer" not in imports
+    assert early == late

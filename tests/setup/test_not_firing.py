@@ -84,7 +84,7 @@ def test_a_session_that_began_before_setup_is_to_be_restarted(home, repo):
     ("agent", "file", "content", "cause"),
     [
         ("claude", "repo/.claude/settings.json", {"disableAllHooks": True}, "disableAllHooks"),
-        ("claude", f"home/{LAUNCHER}", "", "is no launcher"),
+        ("claude", f"home/{LAUNCHER}", "", "emptied or overwritten"),
         ("codex", "home/.codex/config.toml", "", "trust"),
         ("gemini", "repo/.gemini/settings.json", {"hooksConfig": {"enabled": False}}, "enabled"),
     ],
