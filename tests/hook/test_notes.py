@@ -121,9 +121,11 @@ def test_an_edit_in_another_worktree_is_judged_there(repo, note):
     other = repo.add_worktree("other")
     repo.write(EDITED)
 
-    assert hook(repo, "pre-tool", **edit()) == hook(repo, "pre-tool", **edit()) == ""
+    assert "STALE" in hook(repo, "pre-tool", **edit())
+    assert hook(repo, "pre-tool", **edit()) == ""
     assert [tally.times for tally in report(caller_in(repo), 1).most_wanted] == [1]
-    assert note.id in hook(repo, "pre-tool", **edit(other / "shop/cart.py"))
+    there = hook(repo, "pre-tool", session="two", **edit(other / "shop/cart.py"))
+    assert note.id in there and "STALE" not in there
     assert hook(repo, "pre-tool", **edit(repo.path.parent / "outside.py")) == ""
 
 
