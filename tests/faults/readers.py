@@ -168,8 +168,8 @@ def toml_settings(path, text):
 def yaml_settings(path, text):
     with suppress(Tangled):
         document = YamlText(files.read_text(saved(path, text)), path)
-        document.get(("post-commit", "commands", "ours"), dict)
-        document.remove(("post-commit", "commands", "ours"))
+        document.get(("post-commit", "commands", "lint"), dict)
+        document.remove(("post-commit", "commands", "lint"))
         return document
 
 
