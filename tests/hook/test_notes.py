@@ -108,7 +108,7 @@ def test_an_edit_gets_the_rule_that_it_is_about_to_make_stale(repo, note, agent)
     assert (usage.requests, usage.edit_deliveries, usage.most_wanted) == (0, 1, [])
 
 
-@pytest.mark.parametrize("agent", agents.names())
+@pytest.mark.parametrize("agent", names())
 def test_the_next_editor_hears_once_that_a_rule_s_code_has_changed(repo, note, agent):
     repo.write(EDITED)
     events = ("pre-tool", "post-tool") * 2
@@ -122,9 +122,11 @@ def test_an_edit_in_another_worktree_is_judged_there(repo, note):
     other = repo.add_worktree("other")
     repo.write(EDITED)
 
-    assert hook(repo, "pre-tool", **edit()) == hook(repo, "pre-tool", **edit()) == ""
+    assert "STALE" in hook(repo, "pre-tool", **edit())
+    assert hook(repo, "pre-tool", **edit()) == ""
     assert [tally.times for tally in report(caller_in(repo), 1).most_wanted] == [1]
-    assert note.id in hook(repo, "pre-tool", **edit(other / "shop/cart.py"))
+    there = hook(repo, "pre-tool", session="two", **edit(other / "shop/cart.py"))
+    assert note.id in there and "STALE" not in there
     assert hook(repo, "pre-tool", **edit(repo.path.parent / "outside.py")) == ""
 
 
