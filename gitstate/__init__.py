@@ -30,8 +30,9 @@ if TYPE_CHECKING:
     from gitstate.repository import Repository
     from gitstate.snapshots import Listing, RestoreConflict, Restored, Snapshot, Snapshots
     from gitstate.status import Change, Status, read_status
+    from gitstate.transport.forget_remotes import forget_remotes
     from gitstate.transport.report import Moved, SyncReport
-    from gitstate.transport.run import collections, forget_remotes, publish_compaction, sync
+    from gitstate.transport.run import collections, publish_compaction, sync
 
 __all__ = [
     "Change",
@@ -79,8 +80,9 @@ _MODULES = {
     "repository": ("Repository",),
     "snapshots": ("Listing", "RestoreConflict", "Restored", "Snapshot", "Snapshots"),
     "status": ("Change", "Status", "read_status"),
+    "transport.forget_remotes": ("forget_remotes",),
     "transport.report": ("Moved", "SyncReport"),
-    "transport.run": ("collections", "forget_remotes", "publish_compaction", "sync"),
+    "transport.run": ("collections", "publish_compaction", "sync"),
 }
 
 if not TYPE_CHECKING:

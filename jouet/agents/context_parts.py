@@ -1,7 +1,7 @@
 """Describe what an agent puts into its prompts, in terms that fit every agent.
 
-Each agent's `prompt_parts` module tells what a record of its transcript adds to the prompt, and knows where
-on the disk the agent finds instruction files and skills.
+Each agent's `prompt_parts` tells what a record of its transcript adds to the prompt, and knows
+where on the disk the agent finds instruction files and skills.
 """
 
 from __future__ import annotations

@@ -134,7 +134,10 @@ def _collect(process: Popen[bytes], out: Output, err: Output, seconds: float) ->
 def ask(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], seconds: float) -> bytes:
     """Return what a program prints, if it succeeds."""
     name = f"`{' '.join(argv)}`"
-    code, out, err = run(argv, cwd=cwd, env=env, seconds=seconds)
+    try:
+        code, out, err = run(argv, cwd=cwd, env=env, seconds=seconds)
+    except TooSlow:
+        raise TooSlow(f"{name} gave no answer in {seconds:g} s") from None
     if code:
         said = " ".join(err.kept[:4096].decode(errors="replace").split())
         said = shorten(printable(redact(said)), MAX_COMPLAINT)

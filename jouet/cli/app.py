@@ -57,9 +57,10 @@ def load(name: str, target: str | None = None) -> Any:
         group.targets = {name: f"{path}.{target}" for name, (target, _) in table.items()}
         group.offer({name: summary for name, (_, summary) in table.items()})
         return group
-    if (app := getattr(module, "app", None)) is None:
-        app = output.group()
-        app.command(name)(getattr(module, attribute))
+    app = getattr(module, attribute, None) or module.app
+    if not isinstance(app, typer.Typer):
+        function, app = app, output.group()
+        app.command(name)(function)
     return typer.main.get_command(app)
 
 

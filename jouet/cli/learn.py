@@ -32,7 +32,8 @@ def learn(
     rows = [(Subject.of(item).session, item.estimated_tokens, item.project) for item in items]
     columns = ("session", "tokens", "worktree")
     data = {"sessions": [dict(zip(columns, row, strict=True)) for row in rows]}
-    table = Table(columns, rows, "No session has anything new to learn from.")
+    waits = f"A session waits until it has been idle for {queueing.QUIET_SECONDS // 60} minutes."
+    table = Table(columns, rows, f"No session has anything new to learn from. {waits}")
     if dry_run:
         tokens = sum(item.estimated_tokens for item in items)
         total = f"Distilling {count(len(items), 'session')} would take about {tokens:,} tokens."

@@ -17,9 +17,8 @@ from jouet import __version__, agents
 from jouet.agents.description import data_file, described
 from jouet.base import files, locks
 from jouet.base.caller import Caller
-from jouet.base.errors import Precondition
+from jouet.base.errors import Precondition, Problem
 from jouet.setup import launcher
-from jouet.setup.problems import Problem
 
 # The files from which setup makes its entries. A development install changes with no new version.
 SOURCES = ("setup/launcher.py", "setup/launcher.sh", "setup/skill.md")

@@ -68,8 +68,8 @@ def restore(checkout: Checkout, id: str, *, everything: bool = False) -> Restore
     except gitstate.RestoreConflict as error:
         start = f" at {head[:12]}" if (head := store.get(id).head) else ""
         hint = (
-            f"`jouet snapshots restore {id} --to saved-{id}` writes the files into a new folder; "
-            f"what was staged comes back too in a new worktree{start}"
+            f"`jouet snapshots restore {id} --to ../saved-{id}` writes the files into a new "
+            f"folder. To get back what was staged as well, restore in a new worktree{start}"
         )
         raise Precondition(str(error), hint=hint) from error
     groups = (done.written, done.merged, done.unchanged)

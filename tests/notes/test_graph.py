@@ -75,7 +75,7 @@ def test_a_common_name_is_found_and_the_rest_is_counted(repo, shop):
 
     assert [one.path for one in found.definitions] == ["shop/tax.py"]
     assert len(found.callers) == MAX_CALLERS
-    assert "Left out: 51 more files that may call tax_rate." in code_lookup.text.render(found)
+    assert "Left out: 51 more files that may call tax_rate." in code_lookup.render(found)
 
 
 def test_long_code_is_cut_at_a_line_and_cannot_drive_the_terminal(repo, shop):
@@ -85,8 +85,8 @@ def test_long_code_is_cut_at_a_line_and_cannot_drive_the_terminal(repo, shop):
 
     (long,) = found.definitions
     assert len(long.text.split("\n")) + long.lines_left_out == 2002
-    assert f"({long.lines_left_out} lines left out)" in code_lookup.text.render(found)
-    assert "\x1b" not in code_lookup.text.render(found)
+    assert f"({long.lines_left_out} lines left out)" in code_lookup.render(found)
+    assert "\x1b" not in code_lookup.render(found)
 
 
 def test_a_note_follows_its_code_to_another_file(repo, shop):

@@ -79,6 +79,13 @@ def test_a_note_is_served_for_its_subject_its_symbol_its_file_or_its_error(shop)
     expect_the_usual_answers(shop)
 
 
+def test_a_note_is_served_for_its_own_question_however_little_that_says(repo):
+    add_notes(sample_project(repo), [typed_note(ROUNDING, answers=["Why is it off?"])])
+
+    assert found(repo, "why is it off") == [ROUNDING]
+    assert found(repo, "switch it off") == []
+
+
 def test_hundreds_of_other_notes_change_no_answer(shop):
     things = ["test", "commit", "price", "request", "import", "second", "wait"]
     others = [

@@ -75,7 +75,7 @@ def settings_and_variables(jouet):
     documented = _variables(PROJECT / "docs", "*.md")
     for name in {
         *session_variables(),
-        *documented & _variables(Path(errors.__file__).parent, "*.py"),
+        *documented & _variables(Path(errors.__file__).parents[1], "*.py"),
     }:
         if name not in {setting.variable for setting in settings.ALL.values()}:
             yield f"variable {name}"

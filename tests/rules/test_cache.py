@@ -14,7 +14,7 @@ HOT_PATH = """
 import sys
 from jouet import shell
 from jouet.agents.events import Call
-from jouet.caller import Caller
+from jouet.base.caller import Caller
 from jouet.rules.in_force import judge_call
 from jouet.rules.verdict import Case
 line = shell.parse("mytool deploy")

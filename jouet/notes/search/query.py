@@ -65,6 +65,10 @@ class Term(Struct, frozen=True):
     """Whether it is an identifier of several words, or a flag or the like."""
 
 
+def plain_words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
 class Query(Struct, frozen=True):
     terms: dict[str, Term]
     pairs: word_index.Pairs
@@ -74,6 +78,7 @@ class Query(Struct, frozen=True):
     """In words, whether they say anything or not."""
     among: int
     """The number of notes."""
+    words: list[str]
 
     @classmethod
     def of(cls, index: Index, request: str) -> Query:
@@ -99,7 +104,8 @@ class Query(Struct, frozen=True):
             weighted[term] = Term(priors[term] * rarity, anywhere, is_name)
             if is_word or is_name:
                 breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
-        return cls(weighted, word_index.pairs(text), breadth, len(text.split()), among)
+        pairs, length = word_index.pairs(text), len(text.split())
+        return cls(weighted, pairs, breadth, length, among, plain_words(text))
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from jouet.notes import word_index
 from jouet.notes.record import DEFAULT_CONFIDENCE, Note
-from jouet.notes.search.query import Query, excerpt
+from jouet.notes.search.query import Query, excerpt, plain_words
 from jouet.notes.word_index import FIELD_WEIGHTS, Entry
 from jouet.search.terms import terms
 
@@ -148,6 +148,8 @@ ALIKE = 0.8
 """The share of the best note's evidence that a note must have too, to tie with it."""
 FURTHER = 1.0
 """The score that a note needs once another is served, since most requests have one subject."""
+OWN_QUESTION = 1.0
+"""The least score of a note that is asked, word for word, a question that it says it answers."""
 
 # These are added to a note's score.
 CONFIDENCE = 2.0
@@ -206,6 +208,8 @@ def _ranked(
     found = []
     for row, evidence in gather(query, word_index.entries(index.db, notes)).items():
         score = gate_score(evidence, query, cosines.get(row, meaning.mean) if meaning else None)
+        if query.words in map(plain_words, notes[row].answers):
+            score = max(score, OWN_QUESTION)
         found.append(Candidate(notes[row], score + _standing(notes[row]), evidence))
     return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
 

@@ -79,7 +79,7 @@ def test_calls_are_listed_with_the_definition_that_makes_them(path, expected):
 
 def test_only_the_grammar_that_is_needed_is_loaded():
     script = (
-        "import sys; from jouet import symbols\n"
+        "import sys; from jouet.notes import symbols\n"
         "seen = lambda: print(sorted(m for m in sys.modules if m[:4] == 'tree' and '.' not in m))\n"
         "symbols.language_of('a.go'); seen(); symbols.outline('a.go', b''); seen()"
     )
