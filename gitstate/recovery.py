@@ -11,7 +11,7 @@ from gitstate import refs
 from gitstate.errors import GitStateError
 from gitstate.private_store import RESTORE_SCRATCH, PrivateStore, copy, spare_of
 from gitstate.repository import Repository
-from gitstate.transport.route import DELETED, HELD, SNAPSHOTS, below, is_collection
+from gitstate.transport.ref_names import DELETED, HELD, SNAPSHOTS, below, is_collection
 
 
 def recover(repository: Repository, namespace: str) -> None:

@@ -10,8 +10,8 @@ from gitstate.layout import Table
 from gitstate.objects import Objects
 from gitstate.remote import Remote
 from gitstate.repository import Repository
+from gitstate.transport.ref_names import route_key
 from gitstate.transport.rounds import SYNC_LOCK
-from gitstate.transport.route import route_key
 from gitstate.transport.shared_versions import SharedVersions
 
 

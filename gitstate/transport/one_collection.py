@@ -15,9 +15,9 @@ from gitstate.records import Codec
 from gitstate.remote import Remote
 from gitstate.repository import AS_STORED
 from gitstate.transport.clocks import Stamp, join
+from gitstate.transport.ref_names import Bookmark, Route
 from gitstate.transport.remote_history import with_outline
 from gitstate.transport.report import Tally
-from gitstate.transport.route import Bookmark, Route
 from gitstate.transport.shared_versions import SharedVersions, Version
 from gitstate.transport.validate import check_history, sift, strays
 

@@ -18,8 +18,8 @@ from gitstate.merge import Resolver
 from gitstate.private_store import PrivateStore
 from gitstate.remote import Remote
 from gitstate.transport.one_collection import Outcome, Track
+from gitstate.transport.ref_names import DELETED, SNAPSHOTS, Bookmark, Route, Survey
 from gitstate.transport.report import Moved, SyncReport, Tally
-from gitstate.transport.route import DELETED, SNAPSHOTS, Bookmark, Route, Survey
 from gitstate.transport.snapshots import SnapshotExchange
 
 # A temporary place for fetched objects that must stay out of the repository.

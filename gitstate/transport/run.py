@@ -14,8 +14,8 @@ from gitstate import refs
 from gitstate.errors import Damaged, NewerFormat
 from gitstate.remote import Remote
 from gitstate.repository import Repository
+from gitstate.transport.ref_names import Route, Survey, is_collection
 from gitstate.transport.report import SyncReport
-from gitstate.transport.route import Route, Survey, is_collection
 
 if TYPE_CHECKING:
     from gitstate.merge import Resolver

@@ -13,8 +13,8 @@ from gitstate.errors import Damaged, NewerFormat
 from gitstate.objects import Objects
 from gitstate.repository import Repository
 from gitstate.snapshots.storage import ID_LENGTH, Storage, load
+from gitstate.transport.ref_names import DELETED, HELD, SNAPSHOTS, Survey, below
 from gitstate.transport.report import Tally
-from gitstate.transport.route import DELETED, HELD, SNAPSHOTS, Survey, below
 
 MAX_BYTES = 100_000_000
 

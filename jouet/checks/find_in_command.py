@@ -15,8 +15,8 @@ from jouet.base.redact import redact
 from jouet.base.text import shorten
 from jouet.shell import parse, tree_sitter_parser
 from jouet.shell.checks import always_succeeds, check_kind
-from jouet.shell.mask import Mask
 from jouet.shell.model import Command, Line
+from jouet.shell.parser_workarounds import Mask
 from jouet.shell.syntax import Misread, Script, Simple, Unreadable
 from jouet.shell.working_directory import follow
 

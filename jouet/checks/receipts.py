@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 import msgspec
 
 from jouet.base.records import Moment, Record
-from jouet.checks import inbox
+from jouet.checks import unstored_runs
 from jouet.shell.checks import Kind
 
 if TYPE_CHECKING:
@@ -43,9 +43,9 @@ Receipt = dict[str, Any]
 
 def latest(checkout: Checkout, session: str | None) -> list[Check]:
     """The last run of each kind in this worktree: that session's, or with None anyone's."""
-    here, whose = inbox.tag(checkout.root), inbox.tag(session)
+    here, whose = unstored_runs.tag(checkout.root), unstored_runs.tag(session)
     found: dict[str, Check] = {}
-    for name in inbox.newest_first(checkout.repository.common_dir):
+    for name in unstored_runs.newest_first(checkout.repository.common_dir):
         wanted = name.worktree == here and (session is None or name.session == whose)
         if wanted and name.kind not in found and (check := _read(checkout, name)):
             found[name.kind] = check
@@ -55,7 +55,7 @@ def latest(checkout: Checkout, session: str | None) -> list[Check]:
 def flush(checkout: Checkout) -> None:
     """Store the runs of all the repository's worktrees that aren't in the ref yet."""
     common_dir = checkout.repository.common_dir
-    new = inbox.names(common_dir / inbox.NEW)
+    new = unstored_runs.names(common_dir / unstored_runs.NEW)
     if not new:
         return
     checks = {name: check for name in new if (check := _read(checkout, name))}
@@ -71,12 +71,14 @@ def flush(checkout: Checkout) -> None:
         return changes | dict.fromkeys(_past_retention(stored, checkout.now()))
 
     checkout.collection("receipts", Receipt).update(change, "Record checks")
-    inbox.mark_stored(common_dir, new)
+    unstored_runs.mark_stored(common_dir, new)
 
 
-def _read(checkout: Checkout, name: inbox.Name) -> Check | None:
+def _read(checkout: Checkout, name: unstored_runs.Name) -> Check | None:
     try:
-        return msgspec.json.decode(inbox.read(checkout.repository.common_dir, name), type=Check)
+        return msgspec.json.decode(
+            unstored_runs.read(checkout.repository.common_dir, name), type=Check
+        )
     except (msgspec.DecodeError, UnicodeDecodeError):
         return None
 

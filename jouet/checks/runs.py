@@ -22,7 +22,7 @@ from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.base.settings import HOOKS_BUDGET_MS
 from jouet.base.text import unicode
-from jouet.checks import inbox
+from jouet.checks import unstored_runs
 from jouet.checks.find_in_command import Planned, checks_in
 from jouet.shell.model import Line
 
@@ -110,7 +110,7 @@ def begin(caller: Caller, line: Line, session: str | None, waiting: Path, fault:
     before = _looks(filter(_can_claim, checks), caller, deadline, fault)
     at = caller.clock()
     id = f"{round(at * 1000):013}-{os.urandom(4).hex()}"
-    inbox.write(waiting, Begun(id, at, session, checks, before))
+    unstored_runs.write(waiting, Begun(id, at, session, checks, before))
 
 
 def end(caller: Caller, waiting: Path, exit_code: int | None, fault: Fault, *, late: bool) -> None:
@@ -136,7 +136,7 @@ def end(caller: Caller, waiting: Path, exit_code: int | None, fault: Fault, *, l
                 fingerprint = None
         result, why_unknown = check.result(exit_code)
         run = f"{begun.id}-{number:02}"
-        tags = inbox.tag(root), inbox.tag(begun.session)
+        tags = unstored_runs.tag(root), unstored_runs.tag(begun.session)
         fields = {
             "kind": check.kind,
             "command": _from_the_top(check, worktree.root),
@@ -148,7 +148,9 @@ def end(caller: Caller, waiting: Path, exit_code: int | None, fault: Fault, *, l
             "worktree": redact(unicode(root)),
             "fingerprint": fingerprint,
         }
-        inbox.add(worktree.common_dir, inbox.Name(run, str(int(over)), check.kind, *tags), fields)
+        unstored_runs.add(
+            worktree.common_dir, unstored_runs.Name(run, str(int(over)), check.kind, *tags), fields
+        )
     if over:
         waiting.unlink(missing_ok=True)
 

@@ -13,7 +13,7 @@ from jouet.base.text import count, printable, shorten, some, unicode
 from jouet.cli import here, output
 from jouet.cli.output import Table, show, warn
 from jouet.notes import index_update
-from jouet.sync import local_state, repository
+from jouet.sync import repository, state_archives
 
 app = output.group()
 
@@ -38,12 +38,15 @@ def show_state(
     """Show the collections, one's records, or one record."""
     checkout = here.checkout(needs_settings=False)
     if collection is None:
-        summaries, saved = list(local_state.summaries(checkout)), len(checkout.snapshots().list())
+        summaries, saved = (
+            list(state_archives.summaries(checkout)),
+            len(checkout.snapshots().list()),
+        )
         warn(*(problem for summary in summaries for problem in summary.problems))
         rows = [(one.name, one.records) for one in summaries] + [("snapshots", saved)] * bool(saved)
         table = Table(("Collection", "Records"), rows, "Nothing is stored here.")
         show({"collections": summaries, "snapshots": saved}, table)
-    records, damaged = local_state.records(checkout, *local_state.names(checkout, collection))
+    records, damaged = state_archives.records(checkout, *state_archives.names(checkout, collection))
     warn(*damaged)
     if id is None:
         lines = [(key, shorten(json.dumps(record), 100)) for key, record in records.items()]
@@ -61,7 +64,9 @@ def log(
     limit: Annotated[int, Option("--limit", "-n", min=0, help="Of each; 0 for all.")] = 20,
 ) -> None:
     """Show each collection's changes, newest first."""
-    changes, more = local_state.log(here.checkout(needs_settings=False), collection, limit or None)
+    changes, more = state_archives.log(
+        here.checkout(needs_settings=False), collection, limit or None
+    )
     rows = [(one.collection, one.commit[:12], one.message, some(one.changed)) for one in changes]
     show(
         {"changes": changes, "more": more},
@@ -78,14 +83,14 @@ def export(
     ] = False,
 ) -> None:
     """Write the current records as one JSON document."""
-    document, left_out = local_state.export(
+    document, left_out = state_archives.export(
         here.checkout(needs_settings=False), with_changes=with_changes
     )
     warn(*left_out)
     if file is None or str(file) == "-":
-        sys.stdout.buffer.write(local_state.encode(document))
+        sys.stdout.buffer.write(state_archives.encode(document))
         return
-    local_state.write(document, file)
+    state_archives.write(document, file)
     records = sum(map(len, document.collections.values()))
     data = {"path": unicode(file.absolute()), "records": records, "left_out": left_out}
     show(data, f"Wrote {count(records, 'record')} to {printable(unicode(file))}.")
@@ -98,8 +103,8 @@ def import_state(
 ) -> None:
     """Add an export's records to this repository. Nothing is deleted."""
     checkout = here.checkout(needs_settings=False)
-    document = local_state.read(files.given(file))
-    done = local_state.load(checkout, document, replace=replace)
+    document = state_archives.read(files.given(file))
+    done = state_archives.load(checkout, document, replace=replace)
     verb = "Replaced" if replace else "Kept the version here, which `--replace` would not, of"
     show(
         done,
@@ -115,12 +120,16 @@ def compact(yes: Yes = False) -> None:
     targets = repository.targets(checkout, prompts=sys.stdin.isatty())
     where = "".join(f", and by a forced push in {target.label}" for target in targets)
     _agree(f"erase the history of jouet's records here{where}", yes)
-    result = local_state.compact(checkout, targets)
+    result = state_archives.compact(checkout, targets)
     if checkout.caller.worktree:
         index_update.erase(checkout.caller)
     refused, left = result.refused, result.left_on_remotes
     warn(*refused)
-    data = {"compacted": local_state.names(checkout), "refused": refused, "left_on_remotes": left}
+    data = {
+        "compacted": state_archives.names(checkout),
+        "refused": refused,
+        "left_on_remotes": left,
+    }
     show(
         data | {"remotes": [target.label for target in targets]},
         "Compacted what could be read." if refused else "Compacted.",

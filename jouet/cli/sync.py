@@ -15,7 +15,7 @@ from jouet.base.text import ago, count, printable, some
 from jouet.cli import here, output
 from jouet.cli.output import show
 from jouet.store.checkout import Checkout
-from jouet.sync import background, opt_in, opted_in_dir, personal, run
+from jouet.sync import background, opt_in, opted_in_dir, personal_repository, run
 from jouet.sync.run import Outcome
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ def init(
         if not output.confirm(f"{risk.capitalize()}. Go on?", yes=yes):
             hint = "`jouet sync enable --remote NAME` shares a project's state; `--yes` goes ahead"
             raise Precondition(risk, hint=hint)
-    outcome = Outcome(rules=personal.join(caller, url, prompts=_may_prompt()))
+    outcome = Outcome(rules=personal_repository.join(caller, url, prompts=_may_prompt()))
     joined = enabling.personal_url(caller)
     _show(outcome, [f"Rules and settings now sync with {joined}.", STAYS_HERE], url=joined)
 

@@ -39,10 +39,10 @@ def end(invocation: Invocation) -> None:
 
 
 def flush(invocation: Invocation) -> None:
-    from jouet.checks import inbox
+    from jouet.checks import unstored_runs
 
     worktree = invocation.caller.worktree
-    if worktree and inbox.names(worktree.common_dir / inbox.NEW):
+    if worktree and unstored_runs.names(worktree.common_dir / unstored_runs.NEW):
         from jouet.checks import receipts
         from jouet.store.checkout import Checkout
 

@@ -15,22 +15,20 @@ from jouet.base.text import tokens_in
 from jouet.context.weekly import session_start
 from jouet.hook.invocation import Invocation
 from jouet.notes.learning import background as learning
-from jouet.wind import session_messages
+from jouet.wind import session_start as wind
 
 BUDGET_TOKENS = 600
 
 
 def wind_notes(invocation: Invocation, told: list[str]) -> list[str]:
-    return session_messages.tell(invocation.caller, invocation.event.session)
+    return wind.tell(invocation.caller, invocation.event.session)
 
 
 def idea_to_share(invocation: Invocation, told: list[str]) -> list[str]:
     """An idea takes one of wind's lines, if the notes have left one."""
     from jouet.wind.share import suggestion
 
-    return (
-        suggestion.tell(invocation.caller) if len(told) < session_messages.LINES_PER_SESSION else []
-    )
+    return suggestion.tell(invocation.caller) if len(told) < wind.LINES_PER_SESSION else []
 
 
 def queued_learning(invocation: Invocation, told: list[str]) -> list[str | None]:

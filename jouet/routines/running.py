@@ -19,7 +19,7 @@ from jouet.lua.sandbox import Budget, Fault
 from jouet.routines import primitives
 from jouet.routines.library import Routine
 from jouet.routines.primitives import Console, DataSandbox, GaveUp, Primitives
-from jouet.rules import gaps
+from jouet.rules import missing_features
 from jouet.rules.script import LUAU_HABITS, NOT_LUAU_LIBRARY
 
 # A routine's Lua runs in a forked child, which asks its parent for each primitive.
@@ -141,7 +141,7 @@ def run(
         return interpret(routine, args, primitives.NAMES, serve, limits)
     except Fault as fault:
         if fault.missing:
-            gaps.record(caller, routine.path.name, fault.missing)
+            missing_features.record(caller, routine.path.name, fault.missing)
         message = _placed(fault, routine.path.name)
         # A Lua error is a string, so a failure is known by its text, even when it is raised again.
         cause = next((failure for text, failure in failures if text in message), Failed(""))

@@ -44,9 +44,9 @@ class Scripts:
             allowance=self.allowance,
         )
         if answer.missing and self.case.live:
-            from jouet.rules import gaps
+            from jouet.rules import missing_features
 
-            gaps.record(self.case.caller, rule.name, answer.missing)
+            missing_features.record(self.case.caller, rule.name, answer.missing)
         if answer.fault:
             raise ScriptFault(answer.fault)
         return answer

@@ -11,7 +11,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.rules import catalog, schema
 from jouet.rules.catalog import Summary
-from jouet.rules.history import RETIRE
+from jouet.rules.change_log import RETIRE
 from jouet.rules.reading import read_file
 from jouet.store.config_repo import ConfigRepo, login
 

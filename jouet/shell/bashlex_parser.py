@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from jouet.shell import syntax, words
-from jouet.shell.mask import Mask
+from jouet.shell.parser_workarounds import Mask
 from jouet.shell.shapes import ARG, ARGS
 from jouet.shell.syntax import Compound, Misread, Script, Token
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 
 from jouet.shell import tree_sitter_parser
-from jouet.shell.mask import TOKEN, Mask
+from jouet.shell.parser_workarounds import TOKEN, Mask
 from jouet.shell.syntax import Compound, Misread, Pipeline, Script
 
 MAX_STATEMENT = 500

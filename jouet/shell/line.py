@@ -6,8 +6,8 @@ from functools import lru_cache
 
 from jouet.shell import exit_attribution, shapes, tree_sitter_parser
 from jouet.shell.line_state import Place, Shell
-from jouet.shell.mask import TOKEN, Mask
 from jouet.shell.model import Line
+from jouet.shell.parser_workarounds import TOKEN, Mask
 from jouet.shell.syntax import MAX_TOKENS, Invalid, Misread, Script, TooMany, Unreadable
 from jouet.shell.walk import Walk
 

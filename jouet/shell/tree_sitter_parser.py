@@ -8,7 +8,7 @@ from functools import cache
 from typing import TYPE_CHECKING
 
 from jouet.shell import syntax, words
-from jouet.shell.mask import Mask
+from jouet.shell.parser_workarounds import Mask
 from jouet.shell.shapes import ARG, ARGS
 from jouet.shell.syntax import Compound, Misread, Script, Simple, Token, Word
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 
-from jouet.shell.mask import Mask
+from jouet.shell.parser_workarounds import Mask
 from jouet.shell.quoting import unescape, unquote
 from jouet.shell.syntax import Misread, Redirection, Script, Simple, Word
 

@@ -19,9 +19,9 @@ class LastFailure(NamedTuple):
 def is_set_up(caller: Caller) -> bool:
     if opted_in_dir(caller):
         return True
-    from jouet.sync import personal
+    from jouet.sync import personal_repository
 
-    return personal.url(caller) is not None
+    return personal_repository.url(caller) is not None
 
 
 def folder(caller: Caller) -> Path:

@@ -15,7 +15,7 @@ from jouet.base.records import Record
 from jouet.base.redact import redact
 from jouet.base.text import some, unicode
 from jouet.store.checkout import NAMESPACE, Checkout
-from jouet.sync import opt_in, personal, repository_id
+from jouet.sync import opt_in, personal_repository, repository_id
 from jouet.sync.repository import PERSONAL, personal_namespace, push_url
 
 SHARED_UNASKED = "notes"
@@ -37,7 +37,7 @@ def to_personal(checkout: Checkout, id: str | None = None) -> None:
     if id is not None and not re.match(opt_in.ID, id):
         hint = "use up to 100 of a-z and 0-9, in words joined by . _ or -"
         raise Usage(f"{id!r} can't be a repository's id", hint=hint)
-    if personal.url(checkout.caller) is None:
+    if personal_repository.url(checkout.caller) is None:
         hint = "run `jouet sync init URL`, or share with a team by `--remote NAME`"
         raise Precondition("there is no personal repository yet", hint=hint)
     common_dir = checkout.repository.common_dir
@@ -67,14 +67,16 @@ def is_the_project(caller: Caller, url: str) -> bool:
     repository = Checkout.of(caller).repository
     theirs = (push_url(repository, name) for name in repository_id.remote_names(repository))
     spellings = (
-        without_credentials(personal.absolute(caller, one)).rstrip("/").removesuffix(".git")
+        without_credentials(personal_repository.absolute(caller, one))
+        .rstrip("/")
+        .removesuffix(".git")
         for one in (url, *filter(None, theirs))
     )
     return next(spellings) in set(spellings)
 
 
 def personal_url(caller: Caller) -> str | None:
-    url = personal.url(caller)
+    url = personal_repository.url(caller)
     return url and _shown(url)
 
 

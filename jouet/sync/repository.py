@@ -20,7 +20,7 @@ from jouet.base.redact import holds_secret, redact, redact_json, require_rules
 from jouet.base.settings import SYNC_TIMEOUT_MS
 from jouet.base.text import some, unicode
 from jouet.store.checkout import NAMESPACE, Checkout
-from jouet.sync import opt_in, personal
+from jouet.sync import opt_in, personal_repository
 
 
 def secret_in(record: object) -> str | None:
@@ -166,7 +166,7 @@ def targets(checkout: Checkout, *, prompts: bool) -> list[Target]:
         return gitstate.Remote(checkout.repository, url_or_name, timeout=timeout, prompts=prompts)
 
     found = []
-    if choice.id and (url := personal.url(checkout.caller)):
+    if choice.id and (url := personal_repository.url(checkout.caller)):
         found.append(Target(PERSONAL, remote(url), personal_namespace(choice.id)))
     for name, collections in choice.remotes.items():
         if push_url(checkout.repository, name) not in ("", choice.urls.get(name)):

@@ -16,8 +16,8 @@ from jouet.base.caller import Caller
 from jouet.base.records import Record
 from jouet.base.text import unicode
 from jouet.store.checkout import Checkout
-from jouet.sync import background, opted_in_dir, personal
-from jouet.sync.personal import ConfigReport
+from jouet.sync import background, opted_in_dir, personal_repository
+from jouet.sync.personal_repository import ConfigReport
 
 
 class Moved(Record, frozen=True):
@@ -85,15 +85,15 @@ SET_UP_HINT = "run `jouet sync init URL`, or `jouet sync enable --remote NAME` t
 
 def sync(caller: Caller, *, prompts: bool, dry_run: bool = False) -> Outcome:
     """A part that fails is reported in the outcome, and the others go on."""
-    joined = personal.url(caller) is not None
+    joined = personal_repository.url(caller) is not None
     checkout = _prepare(caller) if opted_in_dir(caller) else None
     failures: list[Failure] = []
     rules = listing = None
     if joined:
         with _noting(failures):
-            remote = personal.remote(caller, prompts=prompts)
+            remote = personal_repository.remote(caller, prompts=prompts)
             listing = remote.refs()
-            rules = personal.exchange(caller, remote, listing, dry_run=dry_run)
+            rules = personal_repository.exchange(caller, remote, listing, dry_run=dry_run)
     state: list[State] = []
     if checkout:
         with _noting(failures):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from jouet.base.text import code, printable, shorten
 from jouet.wind.note import Note
-from jouet.wind.posted_lines import AUTHOR
+from jouet.wind.session_start_lines import AUTHOR
 
 LONGEST_SENTENCE = 400
 LONGEST_NAME = 64

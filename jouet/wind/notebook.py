@@ -13,7 +13,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
 from jouet.base.locks import locked
 from jouet.base.records import redacted
-from jouet.wind import note_storage, posted_lines
+from jouet.wind import note_storage, session_start_lines
 from jouet.wind.kinds import KINDS
 from jouet.wind.note import Note, State, TaskDraft
 from jouet.wind.note_storage import Pages
@@ -32,7 +32,7 @@ class Notebook:
         self.caller = caller
         self.daily_cap = daily_cap
         self.repository = note_storage.repository_here(caller)
-        self._folder = posted_lines.folder(caller.places)
+        self._folder = session_start_lines.folder(caller.places)
         self._pages = Pages(self._folder)
 
     def all(self, *, everywhere: bool = False) -> list[Note]:
@@ -107,7 +107,7 @@ class Notebook:
             try:
                 yield
             finally:
-                posted_lines.post(self.caller.places, self._lines())
+                session_start_lines.post(self.caller.places, self._lines())
 
     def _change(self, id: str, **fields: Any) -> Note:
         with self._writing():
@@ -146,17 +146,17 @@ class Notebook:
 
     def _as_it_stands(self, id: str) -> Note:
         note = self._stored(id)
-        lapsed = note.state == "pending" and posted_lines.has_lapsed(self.caller.places, id)
+        lapsed = note.state == "pending" and session_start_lines.has_lapsed(self.caller.places, id)
         return replace(note, state="lapsed") if lapsed else note
 
     def _in_order(self) -> list[str]:
         notes, kinds = self._pages.notes, list(KINDS)
         return sorted(notes, key=lambda id: (kinds.index(notes[id].kind), int(id[1:])))
 
-    def _lines(self) -> Iterator[posted_lines.Line]:
+    def _lines(self) -> Iterator[session_start_lines.Line]:
         for id in self._in_order():
             if (note := self._as_it_stands(id)).state == "pending":
-                yield posted_lines.Line(id, note.repository, KINDS[note.kind].line(id, note))
+                yield session_start_lines.Line(id, note.repository, KINDS[note.kind].line(id, note))
 
     def _has_room_for(self, kind: str) -> bool:
         if self.daily_cap is None:

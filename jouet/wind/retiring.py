@@ -11,11 +11,11 @@ from jouet import ledger
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.ledger import Entry
-from jouet.rules import catalog, history, retiring
+from jouet.rules import catalog, change_log, retiring
 from jouet.rules.catalog import Listed, Summary
 from jouet.shell import replayable
 from jouet.store.checkout import Checkout
-from jouet.wind import effect, rule_statistics, scan_ledger, tasks
+from jouet.wind import before_and_after, rule_statistics, scan_ledger, tasks
 from jouet.wind.notebook import Notebook
 from jouet.wind.patterns.rule_drafts import fire_on
 from jouet.wind.rule_statistics import TrackRecord
@@ -50,7 +50,7 @@ class Step(NamedTuple):
 
 def unwind(caller: Caller, *, apply: bool = False) -> list[Proposal]:
     calls = list(rule_statistics.window(caller))
-    effects = effect.measure(caller, calls)
+    effects = before_and_after.measure(caller, calls)
     idle: Idle = {(e.kind, e.name): _no_drop(e) for e in effects if e.verdict == "no drop"}
     steps = [*_rules(caller, calls, idle), *_tasks(caller, idle)]
     if not apply:
@@ -119,7 +119,7 @@ def _records(
 ) -> dict[str, TrackRecord]:
     yours = [rule.name for rule in rules if rule.name and rule.source == "user"]
     theirs = [rule.name for rule in rules if rule.name and rule.source == "repository"]
-    lives = history.lives(caller) if yours else {}
+    lives = change_log.lives(caller) if yours else {}
     since = {name: lives[name].changed if name in lives else 0.0 for name in yours}
     repository = caller.worktree and ledger.repository_of(caller.worktree)
     here = (call for call in calls if call.repository == repository)
@@ -140,7 +140,7 @@ def _noisy(record: TrackRecord) -> str | None:
     return None
 
 
-def _no_drop(measured: effect.Effect) -> str:
+def _no_drop(measured: before_and_after.Effect) -> str:
     return f"made no difference: {measured.before} per 100 calls before, {measured.after} after"
 
 

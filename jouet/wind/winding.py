@@ -62,10 +62,10 @@ def _stamp(caller: Caller) -> Path:
 
 def _promote(caller: Caller, names: Collection[str]) -> Iterator[str]:
     from jouet.base.locks import Busy
-    from jouet.rules import authoring, history
+    from jouet.rules import authoring, change_log
 
     try:
-        lives = history.lives(caller, patience=0)
+        lives = change_log.lives(caller, patience=0)
     except Busy:
         return  # The rule's next firing brings another look.
     since = {n: lives[n].changed for n in sorted(names) if n in lives and not lives[n].demoted}

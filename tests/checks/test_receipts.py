@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from jouet.base.caller import Caller
-from jouet.checks import fingerprint, inbox, receipts
+from jouet.checks import fingerprint, receipts, unstored_runs
 from jouet.hook import client
 from jouet.store.checkout import Checkout
 from tests.support.hooks import NO_WORKER, PATIENT, Session, eventually
@@ -191,7 +191,7 @@ def test_retention_removes_old_checks_and_nothing_else(repo, session):
     session.ran("pytest")
     session.hook("session-end")
     assert len(stored(repo)) == 3
-    (repo.git_dir / inbox.NEW / "torn.1.test.a.b").write_text("{")
+    (repo.git_dir / unstored_runs.NEW / "torn.1.test.a.b").write_text("{")
 
     receipts.flush(checkout(repo, clock=lambda: time.time() + 31 * 86400))
 
@@ -199,10 +199,12 @@ def test_retention_removes_old_checks_and_nothing_else(repo, session):
 
 
 def test_the_local_record_is_bounded(tmp_path):
-    for number in range(inbox.KEPT + 2):
-        inbox.add(tmp_path, inbox.Name(f"{number:04}", "1", "test", "w", "s"), {})
+    for number in range(unstored_runs.KEPT + 2):
+        unstored_runs.add(tmp_path, unstored_runs.Name(f"{number:04}", "1", "test", "w", "s"), {})
 
-    assert [int(n.run) for n in inbox.names(tmp_path / inbox.NEW)] == [*range(2, inbox.KEPT + 2)]
+    assert [int(n.run) for n in unstored_runs.names(tmp_path / unstored_runs.NEW)] == [
+        *range(2, unstored_runs.KEPT + 2)
+    ]
 
 
 def test_hooks_load_only_what_the_call_needs(repo, session):

@@ -1,7 +1,7 @@
 import json
 
 from jouet.base.caller import Caller
-from jouet.rules import gaps
+from jouet.rules import missing_features
 from tests.cli.test_rule import PUBLISH
 from tests.store.test_config_repo import TOKEN
 
@@ -46,14 +46,18 @@ def test_gaps_are_counted_and_redacted(jouet, repo):
     assert "weather" in missing["text"]
     assert (missing["rules"], missing["count"], wished["count"]) == (["wish"], 1, 2)
     assert TOKEN not in wished["text"]
-    jouet("rule", "gap", "x" * (gaps.MAX_TEXT + 1), code=2)
+    jouet("rule", "gap", "x" * (missing_features.MAX_TEXT + 1), code=2)
 
 
 def test_rare_gaps_make_room_for_new_ones():
     caller = Caller.this_process()
-    for primitive in ("often", "often", *map(str, range(gaps.MAX_GAPS))):
-        gaps.record(caller, "rule", primitive)
+    for primitive in ("often", "often", *map(str, range(missing_features.MAX_GAPS))):
+        missing_features.record(caller, "rule", primitive)
 
-    known = gaps.read(caller)
+    known = missing_features.read(caller)
 
-    assert (len(known.gaps), known.dropped, known.gaps[0].text) == (gaps.MAX_GAPS, 1, "often")
+    assert (len(known.gaps), known.dropped, known.gaps[0].text) == (
+        missing_features.MAX_GAPS,
+        1,
+        "often",
+    )

@@ -15,7 +15,7 @@ from jouet.background import runner
 from jouet.base.caller import Caller
 from jouet.context import actions, decisions, rows
 from jouet.context.weekly import offer, session_start
-from jouet.wind import posted_lines
+from jouet.wind import session_start_lines
 from tests.context import test_shortening as model
 from tests.mcp.conftest import call  # noqa: F401
 from tests.support.context import Claude
@@ -198,7 +198,7 @@ def test_it_waits_while_other_suggestions_use_up_the_budget(home, repo):
     session = Session(repo, env=NO_WORKER | {"JOUET_CONTEXT_SUGGEST": "1"})
 
     def start(note):
-        posted_lines.post(caller.places, [posted_lines.Line("n1", None, note)])
+        session_start_lines.post(caller.places, [session_start_lines.Line("n1", None, note)])
         return session.hook("session-start", source="startup")["additionalContext"]
 
     assert "weather" not in start("a long note " * 100)

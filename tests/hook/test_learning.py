@@ -12,8 +12,8 @@ from jouet.background import runner
 from jouet.base.caller import Caller
 from jouet.hook.respond import respond
 from jouet.llm.queue import Queue
-from jouet.notes.learning import background, progress
-from jouet.wind.review import queueing, versions
+from jouet.notes.learning import background, untold_counts
+from jouet.wind.review import queueing, transcript_versions
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.notes import add_note, caller_in, sample_project
 from tests.support.transcripts import Claude
@@ -71,7 +71,7 @@ def test_with_the_runner_off_work_waits_and_the_agent_is_told_once(repo, transcr
 
 
 def test_with_it_on_parallel_hooks_distil_once_and_leave_reviews(repo, transcript, called):
-    queueing.add(caller_in(repo), versions.of(transcript))
+    queueing.add(caller_in(repo), transcript_versions.of(transcript))
 
     for _ in range(3):
         runner.start_due(caller_in(repo, JOUET_WORK_RUNNER="1"), "session-end", str(transcript))
@@ -131,7 +131,7 @@ def test_switched_off_nothing_starts(repo, off):
 
 @pytest.mark.parametrize("agent", [name for name in agents.names() if name != "cursor"])
 def test_the_user_hears_once_what_was_done(repo, agent):
-    progress.add(caller_in(repo), "added", 2)
+    untold_counts.add(caller_in(repo), "added", 2)
 
     assert hook(repo, "cursor", "stop") == {}
     assert hook(repo, agent, "stop") == {"systemMessage": "jouet's code notes: 2 added."}
@@ -141,7 +141,7 @@ def test_the_user_hears_once_what_was_done(repo, agent):
 def test_the_first_line_says_how_to_keep_hooks_from_the_runner(repo):
     said = []
     for _ in range(2):
-        progress.add(caller_in(repo), "added")
+        untold_counts.add(caller_in(repo), "added")
         said.append(hook(repo, "claude", "stop", JOUET_WORK_RUNNER="1")["systemMessage"])
 
     assert ["work.background" in line for line in said] == [True, False]

@@ -91,5 +91,5 @@ def test_a_pending_line_is_shown_without_a_git_library_or_msgspec(repo):
     done = run(*client, "claude", "session-start", cwd=repo, stdin=session.payload(), env=NO_WORKER)
 
     assert "wind noticed" in done.out
-    assert "jouet.wind.session_messages" in done.err
+    assert "jouet.wind.session_start" in done.err
     assert not re.findall(r"msgspec|gitstate|dulwich|pygit2", done.err)

@@ -11,7 +11,7 @@ from jouet.llm import outage, runner
 from jouet.llm.leasing import listing
 from jouet.llm.runner import Runner
 from jouet.notes.learning import distill
-from jouet.wind.review import queueing, versions
+from jouet.wind.review import queueing, transcript_versions
 from tests.support.notes import caller_in, checkout_of
 from tests.support.other_transcripts import Cursor, Gemini
 from tests.support.repos import Repo
@@ -56,7 +56,7 @@ def to_distill(repo, transcript):
 
 
 def to_review(repo, transcript):
-    queueing.add(caller_in(repo), versions.of(transcript))
+    queueing.add(caller_in(repo), transcript_versions.of(transcript))
 
 
 def run(repo, **env):

@@ -4,7 +4,7 @@ import re
 from jouet.notes import usage
 from jouet.wind.note import TaskDraft
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import queueing, versions
+from jouet.wind.review import queueing, transcript_versions
 from tests.support.mise import mise_environment
 from tests.support.notes import add_note, caller_in, sample_project
 from tests.support.transcripts import Claude
@@ -75,7 +75,7 @@ def queue_a_review(home, repo):
     session.prompt("Build it.")
     session.shell("frobnicate --all", "not found", 127)
     session.write()
-    queueing.add(caller_in(repo), versions.of(session.path))
+    queueing.add(caller_in(repo), transcript_versions.of(session.path))
     return f'{{"session": "{session.id}", "proposals": []}}'
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from jouet.base.caller import Caller
 from jouet.sessions import catalog
-from jouet.wind.review import queueing, versions
+from jouet.wind.review import queueing, transcript_versions
 
 TITLE = "Name the widget compiler in AGENTS.md"
 PROPOSAL = {
@@ -37,7 +37,7 @@ def queued(agent, repo, jouet):
     def queued():
         session = agent.play("frobnicate --all", "frobnicate --all").session
         caller = Caller(repo.path, os.environ, os.getpid())
-        queueing.add(caller, versions.of(catalog.choose(caller, session)[0].path))
+        queueing.add(caller, transcript_versions.of(catalog.choose(caller, session)[0].path))
         return session
 
     return queued

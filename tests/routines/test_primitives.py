@@ -9,7 +9,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Failed, NotFound, Precondition, Remote, TimedOut
 from jouet.lua.sandbox import Budget
 from jouet.routines.running import Limits
-from jouet.rules import gaps
+from jouet.rules import missing_features
 from tests.support.pitchfork import daemon
 
 
@@ -129,7 +129,7 @@ def test_a_primitive_that_does_not_exist_is_a_gap(lua, repo):
         lua("\nlocal merge = jouet.merge")
 
     assert caught.value.message == "mine.lua:2: there is no jouet.merge"
-    [gap] = gaps.read(Caller(repo.path, os.environ, os.getpid())).gaps
+    [gap] = missing_features.read(Caller(repo.path, os.environ, os.getpid())).gaps
     assert (gap.text, gap.rules) == ("merge", ["mine.lua"])
 
 

@@ -4,7 +4,7 @@ import pytest
 
 from jouet.shell import bashlex_parser, parse, tree_sitter_parser
 from jouet.shell.line_state import Place, Shell
-from jouet.shell.mask import Mask
+from jouet.shell.parser_workarounds import Mask
 from jouet.shell.walk import Walk
 from tests.shell.test_shapes import SHAPES
 

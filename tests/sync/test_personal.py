@@ -10,9 +10,9 @@ import pytest
 import gitstate
 from jouet.base.caller import Caller
 from jouet.base.settings import SYNC_BACKGROUND
-from jouet.rules import history, library
-from jouet.sync import personal
-from jouet.sync.personal import ConfigReport
+from jouet.rules import change_log, library
+from jouet.sync import personal_repository
+from jouet.sync.personal_repository import ConfigReport
 from tests.support.repos import Repo
 from tests.support.sandbox import run, sealed_environment
 
@@ -55,11 +55,11 @@ class Machine:
         Repo(self.folder).write(files)
 
     def join(self, hub):
-        return personal.join(self.caller, os.fspath(hub), prompts=False)
+        return personal_repository.join(self.caller, os.fspath(hub), prompts=False)
 
     def sync(self, dry_run=False):
-        remote = personal.remote(self.caller, prompts=False)
-        return personal.exchange(self.caller, remote, remote.refs(), dry_run=dry_run)
+        remote = personal_repository.remote(self.caller, prompts=False)
+        return personal_repository.exchange(self.caller, remote, remote.refs(), dry_run=dry_run)
 
 
 def bare(tmp_path, name="hub.git"):
@@ -104,8 +104,8 @@ def test_joining_keeps_the_remotes_branch_and_other_files(tmp_path, repo):
     desk.write({"rules/b.toml": rule("b")})
     desk.sync()
 
-    assert personal.url(desk.caller) == str(hub.path)
-    assert (desk.caller.places.data / personal.URL_FILE).stat().st_mode & 0o077 == 0
+    assert personal_repository.url(desk.caller) == str(hub.path)
+    assert (desk.caller.places.data / personal_repository.URL_FILE).stat().st_mode & 0o077 == 0
     assert desk.files == {FILE: rule("theirs") + rule("ours"), "rules/b.toml": rule("b")}
     assert hub.git("branch") == "* trunk"
     assert hub.git("diff", "--name-only", repo.git("rev-parse", "@"), "trunk").split() == sorted(
@@ -122,7 +122,7 @@ def test_a_remote_that_fails_is_not_remembered(tmp_path):
     desk = Machine(tmp_path / "desk")
     with pytest.raises(gitstate.Unreachable):
         desk.join("nowhere.git")
-    assert personal.url(desk.caller) is None
+    assert personal_repository.url(desk.caller) is None
 
 
 def test_symlinks_into_dotfiles_are_written_through(tmp_path):
@@ -221,7 +221,7 @@ def test_unfit_entries_are_refused_by_name_and_the_rest_syncs(tmp_path):
     assert desk.files == {FILE: rule("one"), "rules/good.toml": rule("good"), "routines/a.md": "x"}
     assert hub.git("rev-parse", "main:rules") == rules
     assert desk.sync().refused == report.refused
-    assert "good" in {change.rule for change in history.log(desk.caller).changes}
+    assert "good" in {change.rule for change in change_log.log(desk.caller).changes}
 
 
 @pytest.mark.parametrize("mishap", ["emptied", "rewound", "replaced"])
@@ -258,7 +258,7 @@ def test_the_log_tells_who_changed_what_and_where(tmp_path):
         machine.sync()
 
     for machine in (desk, laptop):
-        changes = history.log(machine.caller).changes
+        changes = change_log.log(machine.caller).changes
         assert sorted((c.rule, c.action, c.who, c.machine) for c in changes) == [
             ("one", "created", "desk-user", "desk"),
             ("one", "edited", "desk-user", "desk"),

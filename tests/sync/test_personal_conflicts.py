@@ -8,7 +8,7 @@ import pytest
 
 from jouet.base.errors import NotFound, Precondition
 from jouet.sync import conflicts
-from jouet.sync.personal import ConfigReport
+from jouet.sync.personal_repository import ConfigReport
 from tests.sync.test_personal import FILE, Machine, pair, rule
 
 ONE, TWO, THREE = rule("one"), rule("two"), rule("three")

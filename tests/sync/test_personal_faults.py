@@ -12,10 +12,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from jouet.base.locks import locked
-from jouet.rules import history
+from jouet.rules import change_log
 from jouet.store.config_repo import ConfigRepo
-from jouet.sync import personal
-from jouet.sync.personal import ConfigReport
+from jouet.sync import personal_repository
+from jouet.sync.personal_repository import ConfigReport
 from tests.sync.test_personal import FILE, Machine, pair, rule
 
 STEPS = ("os.rename", "os.remove", "subprocess.Popen")
@@ -60,7 +60,7 @@ def test_a_sync_killed_at_any_step_is_finished_by_the_next(tmp_path):
         merged = rule("one", "Desk.", "Laptop.")
         assert visible(laptop) == {FILE: merged, "rules/new.toml": rule("new")}
         assert hub.git("show", f"main:{FILE}") + "\n" == merged
-        changes = history.log(laptop.caller).changes
+        changes = change_log.log(laptop.caller).changes
         assert [change.rule for change in changes if change.machine == "laptop"] == ["one"]
         if finished:
             break
@@ -103,14 +103,14 @@ def test_the_folder_is_not_locked_while_git_talks_to_the_remote(tmp_path):
 
 def test_a_stale_listing_is_not_taken_for_a_rewound_remote(tmp_path):
     desk, _, hub = pair(tmp_path)
-    remote = personal.remote(desk.caller, prompts=False)
+    remote = personal_repository.remote(desk.caller, prompts=False)
     stale, clone = remote.refs(), hub.clone("clone")
     clone.commit({"README.md": "hello"})
     clone.git("push")
     desk.sync()
     desk.write({"rules/a.toml": rule("a")})
 
-    assert personal.exchange(desk.caller, remote, stale).pushed == ("rules/a.toml",)
+    assert personal_repository.exchange(desk.caller, remote, stale).pushed == ("rules/a.toml",)
     assert hub.git("show", "main:README.md") == "hello"
 
 

@@ -2,7 +2,7 @@
 
 from jouet.ledger import Fired
 from jouet.rules import authoring, catalog
-from jouet.wind import effect
+from jouet.wind import before_and_after
 from tests.support.notes import caller_in
 from tests.ui.conftest import words
 from tests.ui.scenes import RULE, settle_rules
@@ -21,7 +21,7 @@ def test_a_rule_shows_its_firings_overrides_and_effect(page, repo, home):
 
     seen = words(page.get("rules"))
 
-    assert [each.verdict for each in effect.measure(caller_in(repo))] == ["fell"]
+    assert [each.verdict for each in before_and_after.measure(caller_in(repo))] == ["fell"]
     assert "no-pip It is slow. warn user 3 2 1 fell" in seen
     assert "100.00 40 of 40 2.44 3 of 123 fell" in seen
 

@@ -7,7 +7,7 @@ import pytest
 
 from jouet.base.caller import Caller
 from jouet.cli.wind.memories import command_line
-from jouet.wind import ideas, session_messages
+from jouet.wind import own_faults, session_start
 from jouet.wind.memories import checking, listing
 from jouet.wind.memories.claims import claims_in
 from jouet.wind.notebook import Notebook
@@ -95,7 +95,7 @@ def test_a_wait_for_a_release_becomes_a_note_when_the_release_has_the_merge(user
     tool.release("v1.30.0", "a" * 40)
 
     assert user.records(hours_later=21) == ["m1"]
-    [line] = session_messages.tell(user.at(), "s1")
+    [line] = session_start.tell(user.at(), "s1")
     assert "a release with acme/tool#886, and v1.30.0 (2026-11-02) has it" in line
     server.requests.clear()
     assert user.records(hours_later=1000) == []
@@ -197,8 +197,8 @@ def test_getting_past_a_built_in_rule_is_an_idea_for_those_who_contribute(user):
     user.writes(".codex/AGENTS.md", "Override `git-stash` here.")
 
     assert user.records() == ["m1"]
-    assert "jouet share --idea" in session_messages.tell(user.at(), "s1")[0]
-    assert "git-stash" in ideas.read(user.at()).proposed[0].title
+    assert "jouet share --idea" in session_start.tell(user.at(), "s1")[0]
+    assert "git-stash" in own_faults.read(user.at()).proposed[0].title
 
 
 def test_both_agents_memories_are_read_however_they_were_saved(user, repo, home):
@@ -238,8 +238,8 @@ def test_a_note_shows_in_its_own_project_and_stays_out_of_its_refs(user, repo, t
     user.writes(".codex/AGENTS.md", "Run `jouet launch`.")
 
     assert user.records() == ["m1", "m2"]
-    assert len(session_messages.tell(user.at(repo.add_worktree("feature")), "s1")) == 2
-    [elsewhere] = session_messages.tell(user.at(Repo.init(tmp_path / "other")), "s2")
+    assert len(session_start.tell(user.at(repo.add_worktree("feature")), "s1")) == 2
+    [elsewhere] = session_start.tell(user.at(Repo.init(tmp_path / "other")), "s2")
     assert "jouet launch" in elsewhere
     Notebook(user.at()).decide("m1", "dismissed")
     assert user.records(hours_later=48) == []
@@ -251,7 +251,7 @@ def test_the_stop_hook_records_in_the_background_and_the_note_is_adopted(user, r
 
     Session(repo).hook("stop")
 
-    assert "m1" in eventually(lambda: session_messages.tell(user.at(), "s1"))[0]
+    assert "m1" in eventually(lambda: session_start.tell(user.at(), "s1"))[0]
     assert str(memory) in jouet("wind", "show", "m1").out
     assert jouet("wind", "adopt", "m1").out == "Adopted m1.\n"
     assert jouet("wind", "memories", "--record").out == (

@@ -9,7 +9,7 @@ import pytest
 
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
-from jouet.wind import posted_lines, session_messages
+from jouet.wind import session_start, session_start_lines
 from jouet.wind.note import Note, RuleDraft, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
 from tests.support.readonly import read_only
@@ -52,7 +52,7 @@ def states(caller):
 def told(folder, session, **env):
     """The ids in the lines that a session starts with."""
     return [
-        line.split("dismiss ")[1][:2] for line in session_messages.tell(at(folder, **env), session)
+        line.split("dismiss ")[1][:2] for line in session_start.tell(at(folder, **env), session)
     ]
 
 
@@ -93,10 +93,10 @@ def test_a_task_is_told_in_its_own_repository_with_the_file_to_suggest(repo, hom
     notebook.add([task("make && make test", repo)])
 
     assert told(home, "s1") == []
-    assert "`jouet task propose` and ask the user" in session_messages.tell(at(worktree), "s2")[0]
+    assert "`jouet task propose` and ask the user" in session_start.tell(at(worktree), "s2")[0]
 
     notebook.attach("t1", TaskDraft("test", "make && make test", "local", "only you run it"))
-    [line] = session_messages.tell(at(repo), "s3")
+    [line] = session_start.tell(at(repo), "s3")
     assert "ask the user" in line
     assert "jouet suggests local (mise.local.toml): only you run it" in line
 
@@ -108,7 +108,7 @@ def test_text_from_the_ledger_stays_on_its_line(repo):
     secret = "ghp_" + "a1B2" * 9
     Notebook(at(repo)).add([rule("a", noticed=f"x\n\x1b[2J\0 {secret} " + "y" * 9000)])
 
-    [line] = session_messages.tell(at(repo), "it's; me")
+    [line] = session_start.tell(at(repo), "it's; me")
 
     assert line.isprintable()
     assert len(line) < 800
@@ -121,7 +121,7 @@ def test_a_damaged_note_frees_neither_its_id_nor_its_pattern(repo):
     notebook.add([rule("a"), task("x", repo)])
     notebook.decide("n1", "dismissed")
     notebook.decide("t1", "dismissed")
-    for path in posted_lines.folder(at(repo).places).glob("*.json"):
+    for path in session_start_lines.folder(at(repo).places).glob("*.json"):
         path.write_bytes(b'{"key\xff')
 
     assert told(repo, "s1") == []

@@ -13,10 +13,10 @@ from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
 from jouet.llm.queue import Queue
 from jouet.llm.runner import Runner
-from jouet.wind import ideas, session_messages
+from jouet.wind import own_faults, session_start
 from jouet.wind.note import Note
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import KIND, prompting, queueing, suggesting, versions
+from jouet.wind.review import KIND, prompting, queueing, suggesting, transcript_versions
 from jouet.wind.review.proposing import propose
 from tests.support.hooks import NO_WORKER, Session, eventually
 from tests.support.repos import Repo
@@ -57,7 +57,9 @@ def plan(caller, root, limit=5):
 
 
 def claim(caller, session):
-    lease = queueing.claim(caller, versions.of(session.path).snapshot, [Path(session.cwd)]).lease
+    lease = queueing.claim(
+        caller, transcript_versions.of(session.path).snapshot, [Path(session.cwd)]
+    ).lease
     prompting.review(caller, [session.path], lease=lease)
     return lease
 
@@ -72,7 +74,7 @@ def test_a_corrected_session_is_suggested_reviewed_and_its_proposal_adopted(home
     session = corrected(home, repo)
     hooks = Session(repo, session.id, NO_WORKER | {"JOUET_WIND_REVIEW": "1"})
     hooks.hook("stop", transcript_path=str(session.path))
-    [line] = session_messages.tell(at(repo), "next")
+    [line] = session_start.tell(at(repo), "next")
     assert "2 user corrections" in line
     assert f"`jouet wind review {session.id}`" in line
     assert len(Queue(at(repo)).waiting()) == 1
@@ -87,7 +89,7 @@ def test_a_corrected_session_is_suggested_reviewed_and_its_proposal_adopted(home
     assert Queue(at(repo)).waiting() == []
     assert "twice.\n\nDraft:\nUse the task." in jouet("wind", "show", "p1").out
     jouet("wind", "adopt", "p1")
-    assert session_messages.tell(at(repo), "later") == []
+    assert session_start.tell(at(repo), "later") == []
     assert repo.git("status", "--porcelain").strip() == ""
 
 
@@ -170,8 +172,8 @@ def test_a_title_stays_text_and_is_shown_only_in_its_project(home, repo, tmp_pat
     with pytest.raises(Precondition, match="ran in"):
         propose(at(other), reply, project=Path(other))
     propose(at(other), reply)
-    assert r"``a` b c\x1b[2J\x00``" in session_messages.tell(at(repo), "here")[0]
-    [line] = session_messages.tell(at(other), "there")
+    assert r"``a` b c\x1b[2J\x00``" in session_start.tell(at(repo), "here")[0]
+    [line] = session_start.tell(at(other), "there")
     assert "Be brief" in line
 
 
@@ -199,7 +201,7 @@ def test_a_proposal_for_jouet_becomes_an_idea(home, repo):
     assert "- `jouet`" in prompting.review(caller, [session.path]).text
     assert "- `jouet`" not in prompting.review(at(repo), [session.path]).text
     propose(caller, answer(session, proposal("A flag", kind="jouet")))
-    assert [idea.title for idea in ideas.read(caller).proposed] == ["A flag"]
+    assert [idea.title for idea in own_faults.read(caller).proposed] == ["A flag"]
     assert Notebook(caller).all() == []
 
 
@@ -361,7 +363,9 @@ def test_a_session_that_no_review_showed_gets_its_proposals_but_no_receipt(home,
     session, caller = corrected(home, repo), at(repo)
     outcome = propose(caller, answer(session, proposal()))
     assert (len(outcome.recorded), outcome.unshown) == (1, [session.id])
-    lease = queueing.claim(caller, versions.of(session.path).snapshot, [Path(repo)]).lease
+    lease = queueing.claim(
+        caller, transcript_versions.of(session.path).snapshot, [Path(repo)]
+    ).lease
     assert propose(caller, answer(session), lease=lease).unshown == [session.id]
     assert len(plan(caller, repo).candidates) == 1
 
@@ -380,7 +384,7 @@ def test_a_review_counts_what_its_sessions_show_about_jouet(home, repo, jouet):
     session = Claude(home, cwd=os.fspath(repo)).prompt("go")
     session.shell("jouet frob", "Error: No such command 'frob'.", exit_code=2).write()
     jouet("wind", "review", session.id)
-    assert {seen.session for seen in ideas.read(at(repo)).seen} == {session.id}
+    assert {seen.session for seen in own_faults.read(at(repo)).seen} == {session.id}
 
 
 def test_a_scripted_rule_is_run_on_its_examples(home, repo):

@@ -9,12 +9,12 @@ from jouet import ledger, shell
 from jouet.agents.events import Call
 from jouet.background import runner
 from jouet.base.caller import Caller
-from jouet.rules import catalog, history, library
+from jouet.rules import catalog, change_log, library
 from jouet.rules.judge import judge
 from jouet.rules.verdict import Case
 from jouet.store.checkout import Checkout
-from jouet.wind import effect, rule_statistics, tasks
-from jouet.wind.effect import Rate
+from jouet.wind import before_and_after, rule_statistics, tasks
+from jouet.wind.before_and_after import Rate
 from jouet.wind.retiring import unwind
 from jouet.wind.winding import promote_clean_rules
 from tests.support.hooks import eventually
@@ -44,7 +44,7 @@ class User:
     def writes(self, file, text):
         (self.rules / file).parent.mkdir(parents=True, exist_ok=True)
         (self.rules / file).write_bytes(text.encode())
-        history.log(self.caller)
+        change_log.log(self.caller)
 
     def runs(self, *commands, sessions=1):
         caller = self.caller
@@ -93,7 +93,7 @@ def test_a_clean_rule_is_promoted_until_the_user_sets_it_back(user):
     user.runs("aa")
     assert promote_clean_rules(user.caller) == ["aa"]
     assert user.has() == {"aa": "deny"}
-    latest = history.log(user.caller).changes[0]
+    latest = change_log.log(user.caller).changes[0]
     assert (latest.action, latest.who) == ("promoted", "jouet wind")
     assert latest.why == "It fired 3 times in 3 sessions, with 0 overrides."
 
@@ -147,7 +147,7 @@ def test_a_new_matcher_starts_a_new_record_and_new_wording_does_not(user):
     ],
 )
 def test_a_verdict_needs_enough_counts(before, after, verdict):
-    assert effect.compare(Rate.of(*before), Rate.of(*after)) == verdict
+    assert before_and_after.compare(Rate.of(*before), Rate.of(*after)) == verdict
 
 
 def test_effect_tells_rules_apart_and_unwind_acts_on_it(user, jouet):
@@ -155,7 +155,7 @@ def test_effect_tells_rules_apart_and_unwind_acts_on_it(user, jouet):
     user.runs("helps", "idle", "blocks", "reads prod", *quiet, sessions=30)
     reads = rule("reads", match='args = "prod"')
     user.writes("mine.toml", rule("helps") + rule("idle") + rule("blocks", "deny") + reads)
-    assert effect.measure(user.caller)[0].verdict == "too early to say"
+    assert before_and_after.measure(user.caller)[0].verdict == "too early to say"
     user.runs("ls", "idle", "blocks", "reads prod", *quiet, sessions=30)
 
     rows = [line.split("\t") for line in jouet("wind", "effect").out.splitlines()[1:]]
@@ -195,7 +195,7 @@ def test_rules_are_cut_out_of_their_file_and_logged(user, jouet):
     assert user.has() == {"kept": "warn"}
     assert (user.rules / "mine.toml").read_bytes() == kept.replace("\n", "\r\n").encode()
     assert (user.rules / "retired/aa.toml").read_text("utf-8-sig") == texts[0]
-    retired = {c.rule: c.why for c in history.log(user.caller).changes if c.action == "retired"}
+    retired = {c.rule: c.why for c in change_log.log(user.caller).changes if c.action == "retired"}
     assert retired.keys() == {"aa", "torn", "bb"}
     assert retired["aa"] == "It fired 5 times in 1 session, with 4 overrides."
     assert jouet("unwind").out == "Nothing to unwind.\n"
@@ -242,7 +242,7 @@ def test_a_task_is_measured_and_goes_once_nobody_runs_it(user, repo, home):
     checkout = Checkout.of(user.caller)
     task = tasks.apply(checkout, tasks.propose(checkout).proposals[0].id, "local")
     user.runs(*["ls"] * 10, sessions=10)
-    (measured,) = effect.measure(user.caller)
+    (measured,) = before_and_after.measure(user.caller)
     assert (str(measured.before), measured.verdict) == ("10 (10 of 100)", "fell")
     assert user.unwinds() == {}
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jouet.wind import scan_ledger, session_messages
+from jouet.wind import scan_ledger, session_start
 from jouet.wind.notebook import Notebook
 from jouet.wind.retiring import unwind
 from jouet.wind.winding import wind
@@ -34,7 +34,7 @@ def test_a_note_is_withdrawn_once_its_command_works(past, jouet, worked):
     past.ran(worked, 0, "c")
 
     assert state(past) == "withdrawn"
-    assert session_messages.tell(past.caller, "d") == []
+    assert session_start.tell(past.caller, "d") == []
     assert "withdrawn" in jouet("rule", "new", "mine", "--from-note", "n1", code=4).err
 
 

@@ -9,7 +9,7 @@ from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from jouet.agents.codex import outputs
-from jouet.agents.codex.cells import Cells
+from jouet.agents.codex.javascript_calls import Cells
 from jouet.agents.codex.records import Payload, string_in, text_of
 from jouet.agents.transcript import Recent, Result, Step, ToolCall
 

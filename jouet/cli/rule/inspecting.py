@@ -47,9 +47,9 @@ def log(
     ] = None,
 ) -> None:
     """List each change to your rules, newest first, with who made it and why."""
-    from jouet.rules import history
+    from jouet.rules import change_log
 
-    found = history.log(here.caller(), name)
+    found = change_log.log(here.caller(), name)
     warn(*found.warnings)
     rows = [
         (

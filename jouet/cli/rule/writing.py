@@ -154,12 +154,12 @@ def gap(
     ] = None,
 ) -> None:
     """Note something that no rule can express. Without TEXT, list what has been noted."""
-    from jouet.rules import gaps
+    from jouet.rules import missing_features
 
     if text is not None:
-        noted = gaps.wish(here.caller(), text)
+        noted = missing_features.wish(here.caller(), text)
         show(noted, f"Noted, {count(noted.count, 'time')} so far.")
-    known = gaps.read(here.caller())
+    known = missing_features.read(here.caller())
     rows = [(each.count, each.kind, each.text, ", ".join(each.rules)) for each in known.gaps]
     dropped = f"{count(known.dropped, 'rarer gap')} made room for these." if known.dropped else ""
     show(known, Table(("times", "kind", "gap", "rules"), rows, "No gaps are noted."), dropped)

@@ -104,10 +104,10 @@ def jobs(here: Here) -> Finding | None:
 
 
 def sync(here: Here) -> Finding:
-    from jouet.sync import background, conflicts, opted_in_dir, personal
+    from jouet.sync import background, conflicts, opted_in_dir, personal_repository
 
     caller = here.caller
-    rules, state = personal.url(caller), opted_in_dir(caller)
+    rules, state = personal_repository.url(caller), opted_in_dir(caller)
     if not (rules or state):
         return Finding("off")
     text = "on for " + " and ".join(
@@ -138,16 +138,16 @@ def notes(here: Here) -> Finding | None:
 
 def wind(here: Here) -> Finding | None:
     from jouet.ledger import repository_of
-    from jouet.wind import posted_lines
+    from jouet.wind import session_start_lines
     from jouet.wind.note_storage import Pages
 
     places, worktree = here.caller.places, here.caller.worktree
     relevant = (None, worktree and repository_of(worktree))
     pending = [
         id
-        for id, note in Pages(posted_lines.folder(places)).notes.items()
+        for id, note in Pages(session_start_lines.folder(places)).notes.items()
         if note.state == "pending" and note.repository in relevant
-        if not posted_lines.has_lapsed(places, id)
+        if not session_start_lines.has_lapsed(places, id)
     ]
     if not pending:
         return None

@@ -21,7 +21,7 @@ COLUMNS = ("kind", "name", "adopted", "before", "after", "verdict")
 
 def effect() -> None:
     """Show how often each rule's and task's pattern occurred, before and after it was adopted."""
-    from jouet.wind.effect import measure
+    from jouet.wind.before_and_after import measure
     from jouet.wind.rule_statistics import WINDOW_CALLS
 
     effects = measure(here.caller())

@@ -33,7 +33,7 @@ def digest(
 ) -> None:
     """Reduce sessions to their corrections, failures, costs and repeats."""
     from jouet.sessions import catalog
-    from jouet.wind import ideas
+    from jouet.wind import own_faults
     from jouet.wind.digest import report, text
 
     caller = here.caller()
@@ -42,7 +42,7 @@ def digest(
     )
     found = report(caller, [each.path for each in chosen])
     try:
-        ideas.count(caller, found.sessions)
+        own_faults.count(caller, found.sessions)
     except (Failed, OSError) as error:
         output.warn(f"what these sessions show about jouet was not kept: {error}")
     output.show(found, "" if output.as_json else text.of(found, budget))
@@ -65,7 +65,7 @@ def review(
 ) -> None:
     """Print a prompt and sessions' digests, for another agent to review."""
     from jouet.sessions import catalog
-    from jouet.wind import ideas
+    from jouet.wind import own_faults
     from jouet.wind.review import prompting
 
     caller = here.caller()
@@ -75,7 +75,7 @@ def review(
     paths = [each.path for each in chosen]
     text, sitting, digests = prompting.review(caller, paths, budget, project=project, lease=lease)
     try:
-        ideas.count(caller, digests)
+        own_faults.count(caller, digests)
     except (Failed, OSError) as error:
         output.warn(f"what these sessions show about jouet was not kept: {error}")
     ids = [shown.version.session for shown in sitting.sessions]

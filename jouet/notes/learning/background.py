@@ -12,7 +12,7 @@ from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.locks import take_turn
 from jouet.base.settings import LEARN, NOTES, WORK_BACKGROUND, WORK_RUNNER
-from jouet.notes.learning import progress
+from jouet.notes.learning import untold_counts
 
 MAINTENANCE_SECONDS = 4 * 3600
 REMINDER_SECONDS = 3 * 86_400
@@ -61,7 +61,7 @@ def reminder(caller: Caller) -> str | None:
 
 def report(caller: Caller) -> str | None:
     """Return a line for the user about what has been learned since the last one."""
-    line = progress.take(caller)
+    line = untold_counts.take(caller)
     if line and may_spend(caller) and WORK_BACKGROUND.key not in caller.settings.chosen:
         # Whoever turned the runner on by hand may not know that hooks start it.
         told = caller.places.state / "work-background.told"

@@ -16,7 +16,7 @@ from jouet.base.errors import NotFound, Precondition
 from jouet.base.records import Record
 from jouet.notes import dependencies, index, links, search, store, validate
 from jouet.notes.draft import MAX_ANSWERS, MAX_DEPS, Draft, Pointer, refusal
-from jouet.notes.learning import progress
+from jouet.notes.learning import untold_counts
 from jouet.notes.project_files import Project, Unfit
 from jouet.notes.record import Dep, Note, Revision, Source
 from jouet.notes.symbols import language_of
@@ -211,8 +211,8 @@ def save(
         return changed
 
     store.change(checkout, change, message)
-    progress.add(checkout.caller, "added", len(saved.added))
-    progress.add(checkout.caller, "extended", len(saved.merged))
+    untold_counts.add(checkout.caller, "added", len(saved.added))
+    untold_counts.add(checkout.caller, "extended", len(saved.merged))
     return saved
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from jouet.rules import catalog
 from jouet.store.config_repo import ConfigRepo
 from jouet.ui.request import Done, Page, Route, Visit
-from jouet.wind import effect, rule_statistics
+from jouet.wind import before_and_after, rule_statistics
 
 
 def show(visit: Visit) -> Page:
@@ -20,7 +20,9 @@ def show(visit: Visit) -> Page:
         "records": records,
         "watched": sum(not call.imported for call in calls),
         "window": rule_statistics.WINDOW_CALLS,
-        "effects": None if unrecorded else visit.attempt(lambda: effect.measure(caller, calls)),
+        "effects": None
+        if unrecorded
+        else visit.attempt(lambda: before_and_after.measure(caller, calls)),
     }
     return Page("rules.html", context)
 

@@ -12,7 +12,7 @@ from jouet.base import files, settings, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.text import count
-from jouet.context import actions, decisions, pull_requests, rows, shortening
+from jouet.context import actions, cut_by_pull_request, decisions, rows, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
 from jouet.edits import instruction_sections
@@ -94,7 +94,7 @@ def preview(visit: Visit) -> Page:
 def preview_pull(visit: Visit) -> Page:
     """It fetches from GitHub, and so it is not a GET."""
     return _asking(
-        visit, pull_requests.preview_on_base(visit.caller, _preview(visit)), on_base=True
+        visit, cut_by_pull_request.preview_on_base(visit.caller, _preview(visit)), on_base=True
     )
 
 
@@ -104,8 +104,8 @@ def apply(visit: Visit) -> Done:
 
 
 def open_pull(visit: Visit) -> Done:
-    there = pull_requests.preview_on_base(visit.caller, _preview(visit))
-    decision = pull_requests.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
+    there = cut_by_pull_request.preview_on_base(visit.caller, _preview(visit))
+    decision = cut_by_pull_request.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
     return Done(f"Opened {decision.pull_request}", link("activity", scope=cost_tabs.scope(visit)))
 
 

@@ -17,7 +17,7 @@ from jouet.base.settings import SHARE_CONTRIBUTE
 from jouet.base.text import code, unicode
 from jouet.github.remotes import Remotes
 from jouet.store.checkout import Checkout
-from jouet.wind import ideas
+from jouet.wind import own_faults
 from jouet.wind.memories import claims, listing
 from jouet.wind.memories.claims import Claim, Command, claims_in, lacking
 from jouet.wind.memories.github_references import Answers, Known, Place
@@ -98,7 +98,7 @@ def record(caller: Caller, findings: list[Finding]) -> list[str]:
         if contributes and finding.claim == "rule":
             title = f"The built-in rule {finding.subject} gets in an agent's way"
             text = f"An agent keeps a memory that says how to get past {code(finding.subject)}."
-            ideas.record(caller, title=title, text=text, source=finding.path)
+            own_faults.record(caller, title=title, text=text, source=finding.path)
     return list(map(notebook.id_of, added))
 
 

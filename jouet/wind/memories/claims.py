@@ -15,7 +15,7 @@ from functools import cache
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from jouet.github.references import Reference
+from jouet.github.batch_lookup import Reference
 from jouet.rules.library import BUILT_IN
 from jouet.store.checkout import Checkout
 from jouet.wind.memories.github_references import Origin, waits

@@ -15,8 +15,8 @@ import msgspec
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, Precondition
-from jouet.github import references, remotes
-from jouet.github.references import Reference, Release, State
+from jouet.github import batch_lookup, remotes
+from jouet.github.batch_lookup import Reference, Release, State
 from jouet.github.remotes import OTHER_NAMES, PUBLIC
 from jouet.wind.memories.listing import SPAN
 
@@ -64,11 +64,11 @@ class Answers:
         if not (host := remotes.known(caller).get(name)):
             raise Failed("it is not the host that JOUET_GITHUB_API_URL names")
         due = [reference for reference in wanted if self._state_is_due(self[reference])]
-        for reference, state in references.states(caller, host, due):
+        for reference, state in batch_lookup.states(caller, host, due):
             self[reference].state, self[reference].asked = state, now
             self.asked.add(reference)
         merges = {r: oid for r in wanted if r in to_release and (oid := self._unreleased(self[r]))}
-        for reference, release in references.releases(caller, host, merges):
+        for reference, release in batch_lookup.releases(caller, host, merges):
             self[reference].release, self[reference].compared = release, now
             self.asked.add(reference)
 

@@ -13,7 +13,7 @@ from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.places import Places
 from jouet.ledger import Entry
-from jouet.ledger.cursor import Cursor
+from jouet.ledger.read_position import Cursor
 from jouet.wind.note import Note
 from jouet.wind.patterns.failures import Failures
 from jouet.wind.patterns.rule_drafts import Drafter

@@ -23,9 +23,9 @@ from jouet.wind.digest.record import PROMPT, Digest, Report
 from jouet.wind.memories import listing
 from jouet.wind.notebook import Notebook
 from jouet.wind.redacted_quotes import Privacy
-from jouet.wind.review import queueing, shown_to_reviewer, versions
+from jouet.wind.review import queueing, shown_to_reviewer, transcript_versions
 from jouet.wind.review.shown_to_reviewer import Shown, Sitting
-from jouet.wind.review.versions import Receipts, Version
+from jouet.wind.review.transcript_versions import Receipts, Version
 
 BUDGET = 4000
 MEMORIES_LISTED = 100
@@ -48,7 +48,7 @@ def review(
     lease: str | None = None,
 ) -> Prompt:
     """For a subagent, or for a pipe into `jouet wind propose`."""
-    chosen = [versions.of(path) for path in transcripts]
+    chosen = [transcript_versions.of(path) for path in transcripts]
     if lease:
         claimed = queueing.subject_of(queueing.lease(caller, lease).item)
         if [version.session for version in chosen] != [claimed.session]:

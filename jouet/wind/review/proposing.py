@@ -20,13 +20,13 @@ from jouet.llm import replies
 from jouet.llm.kinds import Deferred
 from jouet.llm.queue import Item, Queue
 from jouet.sessions import catalog
-from jouet.wind import ideas
+from jouet.wind import own_faults
 from jouet.wind.note import Note, Proposal, key_of
 from jouet.wind.notebook import DAY, PATIENCE_SECONDS, Notebook
-from jouet.wind.review import prompting, queueing, reply, shown_to_reviewer, versions
+from jouet.wind.review import prompting, queueing, reply, shown_to_reviewer, transcript_versions
 from jouet.wind.review.reply import Proposed, Reply
 from jouet.wind.review.shown_to_reviewer import Shown, Sitting
-from jouet.wind.review.versions import Receipts, Version
+from jouet.wind.review.transcript_versions import Receipts, Version
 
 PER_REVIEW = 3
 PER_PROJECT_A_DAY = 3
@@ -75,7 +75,7 @@ def _place(notebook: Notebook, note: Note, sitting: Sitting, outcome: Outcome) -
     elif (idea := note.proposal) and idea.kind == "jouet":
         shown = sitting.find(idea.session)
         text, project = f"{idea.why}\n\n{idea.draft}", shown.version.project if shown else None
-        ideas.record(notebook.caller, title=title, text=text, source="review", project=project)
+        own_faults.record(notebook.caller, title=title, text=text, source="review", project=project)
         outcome.ideas.append(Fate(title))
     elif len(today) >= A_DAY:
         outcome.deferred.append(Fate(title, reason=f"a day has room for {A_DAY} in all"))
@@ -183,7 +183,7 @@ def _subject(caller: Caller, answer: Reply) -> Version:
         if shown := sitting.find(answer.session):
             return shown.version
     try:
-        return versions.of(catalog.choose(caller, answer.session)[0].path)
+        return transcript_versions.of(catalog.choose(caller, answer.session)[0].path)
     except (NotFound, Usage, Precondition, ValueError):
         raise reply.refusal("session", "is not the id of one session on this machine") from None
 
@@ -223,8 +223,8 @@ def _checked(
 
 
 def _repository(caller: Caller, shown: Shown, project: Path | None) -> str | None:
-    own = versions.repository_at(shown.version.project)
-    given = versions.repository_at(caller.cwd / project) if project else None
+    own = transcript_versions.repository_at(shown.version.project)
+    given = transcript_versions.repository_at(caller.cwd / project) if project else None
     if own and given and own != given:
         hint = "review each project's sessions by themselves"
         raise Precondition(f"session {shown.version.session} ran in {own}, not {given}", hint=hint)

@@ -20,8 +20,8 @@ from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
 from jouet.llm.queue import Item, Lease, Queue, item_id
 from jouet.sessions import catalog, reading
-from jouet.wind.review import versions
-from jouet.wind.review.versions import Receipts, Version
+from jouet.wind.review import transcript_versions
+from jouet.wind.review.transcript_versions import Receipts, Version
 
 SESSION_BYTES = 32 << 20
 PLAN_BYTES = 256 << 20
@@ -80,7 +80,7 @@ def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
             continue
         seen.add(each.header.id)
         with suppress(NotFound):
-            version = versions.of(each.path, each.header)
+            version = transcript_versions.of(each.path, each.header)
             project = version.project and os.path.isabs(version.project) and version.project
             if project and any(map(Path(os.path.realpath(project)).is_relative_to, folders)):
                 yield version
@@ -128,7 +128,7 @@ def _straying(project: Path, turns: set[str], calls: set[str]) -> Obstacle | Non
     """A turn must be in the project. A call may also run where no worktree is, such as /tmp."""
     present = set(filter(os.path.isdir, turns | calls))
     for folder in present:
-        worktree = versions.worktree_at(folder)
+        worktree = transcript_versions.worktree_at(folder)
         if worktree and worktree.root != project:
             return "mixed_project"
         if not worktree and folder in turns and not Path(folder).is_relative_to(project):
@@ -196,4 +196,4 @@ def subject_of(item: Item) -> Version:
 
 def latest(caller: Caller, item: Item) -> Version:
     """The item's transcript as it is now, and wherever its agent has moved it."""
-    return versions.of(subject_of(item).locate(caller))
+    return transcript_versions.of(subject_of(item).locate(caller))

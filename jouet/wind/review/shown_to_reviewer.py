@@ -10,7 +10,7 @@ from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.records import Record
 from jouet.wind.note import Note, key_of
-from jouet.wind.review.versions import Version
+from jouet.wind.review.transcript_versions import Version
 
 KEEP_SECONDS = 7 * 86_400
 

@@ -16,8 +16,8 @@ from jouet.wind import digest
 from jouet.wind.digest.record import Digest
 from jouet.wind.note import Note, key_of
 from jouet.wind.notebook import Notebook
-from jouet.wind.review import TURNS, queueing, shown_to_reviewer, versions
-from jouet.wind.review.versions import Receipts
+from jouet.wind.review import TURNS, queueing, shown_to_reviewer, transcript_versions
+from jouet.wind.review.transcript_versions import Receipts
 
 FAILED_RETRIES = 6
 POLLING_SECONDS = 600
@@ -26,7 +26,7 @@ PATIENCE_SECONDS = 1
 
 
 def consider(caller: Caller, transcript: Path) -> Note | None:
-    version = versions.of(transcript)
+    version = transcript_versions.of(transcript)
     shown_to_reviewer.drop_old(caller, caller.places.state / TURNS)
     if not _has_its_turn(caller, version.session):
         return None
@@ -40,7 +40,7 @@ def consider(caller: Caller, transcript: Path) -> Note | None:
         kind="review",
         noticed=f"session {version.session[:8]} ({now.astimezone():%Y-%m-%d}) had {trouble}",
         created=now,
-        repository=versions.repository_at(version.project),
+        repository=transcript_versions.repository_at(version.project),
         review=version.session,
     )
     with locked(_pace(caller).with_suffix(".flock"), PATIENCE_SECONDS):

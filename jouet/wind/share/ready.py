@@ -8,11 +8,11 @@ from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.settings import SHARE_CONTRIBUTE
 from jouet.base.text import count
-from jouet.rules import authoring, catalog, history, testing
+from jouet.rules import authoring, catalog, change_log, testing
 from jouet.rules.rule import Rule
 from jouet.wind import rule_statistics
 from jouet.wind.rule_statistics import TrackRecord
-from jouet.wind.share import posts, signals, suggestion
+from jouet.wind.share import fault_kinds, posts, suggestion
 from jouet.wind.share.posts import Idea, fenced
 
 DAY = 86400
@@ -26,7 +26,7 @@ def idea(caller: Caller, name: str) -> Idea:
     if rule.source != "user":
         raise Precondition(f"{name} is a {rule.source} rule, and only yours can be shared")
     now = caller.clock()
-    life = history.lives(caller).get(name, history.Life(now, now, demoted=False))
+    life = change_log.lives(caller).get(name, change_log.Life(now, now, demoted=False))
     record = rule_statistics.tally(rule_statistics.window(caller), {name: life.adopted})[name]
     days = max(int((now - life.changed) // DAY), 0) if summary.mode == "deny" else None
     if missing := [*_untested(caller, name), *_unproven(name, days, record)]:
@@ -65,7 +65,7 @@ def _written(rule: Rule) -> str:
 def ideas(caller: Caller) -> list[Idea]:
     """The most pressing first."""
     shared = {key for key, post in posts.read(caller).items() if post.url}
-    found = [idea for idea in signals.find(caller) if idea.key not in shared]
+    found = [idea for idea in fault_kinds.find(caller) if idea.key not in shared]
     if caller.settings[SHARE_CONTRIBUTE]:
         suggestion.prepare(caller, found)
     return found

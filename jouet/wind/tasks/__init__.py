@@ -4,8 +4,8 @@
 note. `applying` hands it to mise, and `receipts` remembers that, to notice when it goes unused.
 """
 
+from jouet.wind.tasks.added_tasks import Applied, Unused, applied, unused
 from jouet.wind.tasks.applying import apply, remove
 from jouet.wind.tasks.proposing import propose
-from jouet.wind.tasks.receipts import Applied, Unused, applied, unused
 
 __all__ = ["Applied", "Unused", "applied", "apply", "propose", "remove", "unused"]

@@ -16,9 +16,9 @@ from jouet.base.text import code, printable
 from jouet.store.checkout import Checkout
 from jouet.wind.note import Note, TaskDraft
 from jouet.wind.notebook import Notebook
-from jouet.wind.tasks import mise, receipts
+from jouet.wind.tasks import added_tasks, mise
+from jouet.wind.tasks.added_tasks import Applied
 from jouet.wind.tasks.proposing import NAME, WINDOW, propose
-from jouet.wind.tasks.receipts import Applied
 
 PATIENCE_SECONDS = 10
 
@@ -55,22 +55,22 @@ def apply(
             )
         mise.add(checkout, file, draft)
         _read_back(checkout, file, draft)
-        task = receipts.leave(checkout, note, draft.name, file)
+        task = added_tasks.leave(checkout, note, draft.name, file)
     Notebook(checkout.caller).decide(id, "adopted", adopted_as=draft.name)
     return task
 
 
 def remove(checkout: Checkout, task: Applied) -> None:
     """Raises `Precondition`, with what to delete, where mise can't do it."""
-    if not receipts.is_present(checkout, task):
+    if not added_tasks.is_present(checkout, task):
         return
     by_hand = f"delete the task {code(task.name)} from {task.file} by hand"
-    if not receipts.is_unchanged(checkout, task):
+    if not added_tasks.is_unchanged(checkout, task):
         raise Precondition(f"{code(task.name)} was edited after jouet added it", hint=by_hand)
     with _editing(checkout, task.file):
         with suppress(subprocesses.NoAnswer):
             mise.remove(checkout, task.file, task.name)
-        if receipts.is_present(checkout, task):
+        if added_tasks.is_present(checkout, task):
             raise Precondition(f"`mise tasks rm` is missing or failed, so {by_hand}")
 
 

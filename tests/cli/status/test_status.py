@@ -8,7 +8,7 @@ from jouet.base.caller import Caller
 from jouet.cli.status import report
 from jouet.cli.status.parts import Here
 from jouet.llm.queue import Queue
-from jouet.sync import personal
+from jouet.sync import personal_repository
 from jouet.wind.notebook import Notebook
 from tests.support.notes import add_note, caller_in, sample_project
 from tests.support.sandbox import run
@@ -86,7 +86,7 @@ def test_only_undecided_suggestions_are_pending(repo, tmp_path):
 
 def test_it_says_when_this_repository_is_left_out_of_sync(repo, tmp_path):
     run("git", "init", "-q", "--bare", "personal.git", cwd=tmp_path)
-    personal.join(caller_in(repo), str(tmp_path / "personal.git"), prompts=False)
+    personal_repository.join(caller_in(repo), str(tmp_path / "personal.git"), prompts=False)
 
     assert status(caller_in(repo))[0]["sync"] == "on for your rules, but not this repository"
 

@@ -7,7 +7,7 @@ import gitstate
 from jouet.base.errors import Precondition
 from jouet.notes import answer as block
 from jouet.notes import editing, feedback, merging, serving, store
-from jouet.notes.learning import progress, stale_notes
+from jouet.notes.learning import stale_notes, untold_counts
 from jouet.notes.learning.behaviors import listing, writing
 from jouet.notes.record import Objection
 from tests.support.learning import answer, answer_next, claim
@@ -62,7 +62,7 @@ def test_a_violation_is_called_out_wherever_the_code_is_as_it_was_judged(repo, b
 
     assert "the cart is full" in prompt and "Don't rewrite the behavior" in prompt
     assert stored(repo, behavior).body == BODY
-    assert f"violated (fixed behavior: {TITLE})" in progress.take(caller)
+    assert f"violated (fixed behavior: {TITLE})" in untold_counts.take(caller)
     banner = "VIOLATED, the code here no longer upholds it: Nothing limits the items."
     assert banner in at_edit() and at_edit() == ""
     assert banner in block.render(serving.orient(caller, TITLE, session="t", via="prompt"))

@@ -12,7 +12,7 @@ from jouet.base.errors import NotFound, Precondition
 from jouet.base.locks import locked
 from jouet.llm.queue import Queue
 from jouet.notes import archive, editing, serving, store, usage
-from jouet.notes.learning import background, maintenance, progress, skills
+from jouet.notes.learning import background, maintenance, skills, untold_counts
 from jouet.notes.learning.maintenance import run_state
 from jouet.store.checkout import Checkout
 from tests.notes.test_semantic import MODEL, needs_model
@@ -95,7 +95,7 @@ def test_only_a_learned_note_that_nobody_wanted_is_archived(shop):
     assert not stored(shop, idle).archived
     assert [n.id for n in step(shop, "archive", 35).archived] == [idle.id]
     assert stored(shop, idle).archived.why == "nobody wanted it for 30 days"
-    assert "1 archived" in progress.take(caller_in(shop))
+    assert "1 archived" in untold_counts.take(caller_in(shop))
 
     archive.restore(on_day(shop, 35), [idle.id])
     assert not step(shop, "archive", 36).archived
@@ -260,16 +260,16 @@ def test_a_persons_note_survives_with_its_text(shop):
 
     assert (stored(shop, persons).title, stored(shop, persons).body) == TWIN
     assert stored(shop, older).archived
-    assert "contradicted" in progress.take(caller_in(shop))
+    assert "contradicted" in untold_counts.take(caller_in(shop))
 
 
 def test_two_persons_notes_are_only_named_and_only_once(shop):
     older, newer = twins(shop, "human", "human")
 
     assert not step(shop, "dedupe").items
-    assert f"{older.id}, {newer.id}" in progress.take(caller_in(shop))
+    assert f"{older.id}, {newer.id}" in untold_counts.take(caller_in(shop))
     assert step(shop, "dedupe").alike
-    assert progress.take(caller_in(shop)) is None
+    assert untold_counts.take(caller_in(shop)) is None
 
 
 def test_distinct_is_remembered_until_a_text_changes(shop):
@@ -366,9 +366,9 @@ def test_a_churning_note_is_named_once(shop):
         if step(shop, "verify").items:
             answer_next(shop, VALID, "verify")
 
-    assert note.id in progress.take(caller_in(shop))
+    assert note.id in untold_counts.take(caller_in(shop))
     assert [named.id for named in step(shop, "verify").churning] == [note.id]
-    assert progress.take(caller_in(shop)) is None
+    assert untold_counts.take(caller_in(shop)) is None
 
 
 def test_a_fault_stops_only_its_own_step(shop, jouet):

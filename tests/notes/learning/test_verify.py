@@ -12,7 +12,7 @@ from jouet.llm.queue import Queue
 from jouet.notes import archive, feedback, store, usage
 from jouet.notes.code import Code
 from jouet.notes.freshness import judge
-from jouet.notes.learning import progress, stale_notes, verify
+from jouet.notes.learning import stale_notes, untold_counts, verify
 from jouet.store.checkout import Checkout
 from tests.support.learning import answer, answer_next, claim
 from tests.support.notes import (
@@ -67,7 +67,7 @@ def test_a_note_that_still_holds_is_fresh_on_both_versions_and_trusted_more(repo
     assert "555" not in prompt
     assert (outcome.result, status(repo, note)) == ("done", "fresh")
     assert stored(repo, note).confidence == 0.85
-    assert "1 verified" in progress.take(caller_in(repo))
+    assert "1 verified" in untold_counts.take(caller_in(repo))
     assert change(repo, CART).items == []
 
 

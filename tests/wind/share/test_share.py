@@ -8,8 +8,8 @@ from jouet.base.errors import Precondition, Remote, Usage
 from jouet.base.text import shorten
 from jouet.cli import app
 from jouet.ledger import Fired
-from jouet.rules import authoring, gaps
-from jouet.wind import ideas, posted_lines
+from jouet.rules import authoring, missing_features
+from jouet.wind import own_faults, session_start_lines
 from jouet.wind.share import anonymity, posting, ready, suggestion
 from tests.support.github import Reply, github  # noqa: F401
 from tests.support.hooks import NO_WORKER, Session, eventually
@@ -65,7 +65,7 @@ def fire(past, times, *, overridden=False, name="no-auto"):
 
 
 def wish(past, text):
-    gaps.wish(past.caller, text)
+    missing_features.wish(past.caller, text)
     return posting.draft(past.caller, next(i for i in ready.ideas(past.caller) if text in i.title))
 
 
@@ -150,7 +150,7 @@ def test_an_idea_hides_the_project_it_came_from_wherever_it_is_shared(home, repo
     repo.git("-C", str(project), "config", "user.email", "tq@eng.bigcorp.co.uk")
     (project / "inner").mkdir()
     caller, text = Ledger(home).caller, "secretorg's lunar, at BigCorp"
-    ideas.record(caller, title="In moonshot", text=text, source="", project=f"{project}/inner")
+    own_faults.record(caller, title="In moonshot", text=text, source="", project=f"{project}/inner")
 
     draft = posting.draft(caller, ready.choose(caller, None))
 
@@ -278,7 +278,7 @@ def test_a_crash_is_kept_by_its_place_alone(home, monkeypatch):
         broken.setattr(ready, "ideas", lambda _: int("private"))
         assert app.run(["share", "--list"]) == 1
     assert app.run(["share"]) == 2
-    for fail in (lambda: shorten(None, 1), lambda: gaps.wish(past.caller, "")):
+    for fail in (lambda: shorten(None, 1), lambda: missing_features.wish(past.caller, "")):
         with pytest.raises((TypeError, Usage)) as raised:
             fail()
         hook_log.fault(past.caller, "claude", "stop", raised.value)
@@ -293,7 +293,7 @@ def test_a_crash_is_kept_by_its_place_alone(home, monkeypatch):
 def test_a_session_is_told_three_times_if_there_is_room(home, repo):
     os.environ["JOUET_SHARE_CONTRIBUTE"] = "1"
     past = Ledger(home)
-    ideas.record(past.caller, title="Say more", text="Please.", source="a review")
+    own_faults.record(past.caller, title="Say more", text="Please.", source="a review")
 
     def start(**env):
         told = Session(repo, env=NO_WORKER | env).hook("session-start", source="startup")
@@ -303,8 +303,8 @@ def test_a_session_is_told_three_times_if_there_is_room(home, repo):
     eventually((past.caller.places.state / "share/suggestions.json").exists)
     assert not start(JOUET_SHARE_CONTRIBUTE="0")
     assert start()
-    posted_lines.post(
-        past.caller.places, [posted_lines.Line(id, None, "a note") for id in ("n1", "n2")]
+    session_start_lines.post(
+        past.caller.places, [session_start_lines.Line(id, None, "a note") for id in ("n1", "n2")]
     )
     assert not start()
     assert [len(suggestion.tell(past.caller)) for _ in range(3)] == [1, 1, 0]

@@ -15,7 +15,7 @@ from jouet.llm.queue import Item
 from jouet.notes import freshness, project_files, store
 from jouet.notes.code import Code, version
 from jouet.notes.draft import MAX_BODY_CHARACTERS
-from jouet.notes.learning import items, progress
+from jouet.notes.learning import items, untold_counts
 from jouet.notes.learning.behaviors import verdicts
 from jouet.notes.learning.behaviors.verdicts import Case, Outcome
 from jouet.notes.learning.touched import Sides
@@ -125,7 +125,9 @@ class Checking(items.Kind):
 
         note = store.change(checkout, change, f"Check behavior {id}")[id]
         named = f"{outcome} ({'fixed ' * note.fixed}behavior: {title})"
-        progress.add(checkout.caller, named if outcome in ("violated", "revised") else "verified")
+        untold_counts.add(
+            checkout.caller, named if outcome in ("violated", "revised") else "verified"
+        )
         return f"{id} {named}"
 
 

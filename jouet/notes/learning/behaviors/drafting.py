@@ -19,7 +19,7 @@ from jouet.llm.runner import tokens_in
 from jouet.notes import index, store, validate
 from jouet.notes.code import Code
 from jouet.notes.draft import Draft, Pointer, refusal
-from jouet.notes.learning import items, progress, proposals
+from jouet.notes.learning import items, proposals, untold_counts
 from jouet.notes.learning.behaviors import design_documents
 from jouet.notes.learning.behaviors.design_documents import Document
 from jouet.notes.learning.items import Receipts
@@ -110,7 +110,9 @@ class Drafting(items.Kind):
                 drafts.append(_prepared(project, document, offered, each))
         saved = _save(project.checkout, document, drafts)
         _receipts(project.checkout).leave(document.ref)
-        progress.add(project.checkout.caller, "drafted (`jouet notes behavior propose`)", saved)
+        untold_counts.add(
+            project.checkout.caller, "drafted (`jouet notes behavior propose`)", saved
+        )
         cut = ", whose middle was too long to show" * (len(document.text) > DOCUMENT_CHARACTERS)
         return f"drafted {count(saved, 'behavior')} from {document.path}{cut}"
 

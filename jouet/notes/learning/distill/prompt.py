@@ -24,7 +24,7 @@ from jouet.notes.learning.distill import condense_session
 from jouet.notes.learning.distill.condense_session import clipped, size
 from jouet.notes.learning.distill.undistilled import Stretch
 from jouet.notes.learning.skills import cards
-from jouet.notes.learning.skills.files import path_of
+from jouet.notes.learning.skills.find_skills import path_of
 from jouet.notes.record import Dep, Note
 
 MOST_COMMENT_BYTES = 3000

@@ -16,7 +16,7 @@ from jouet.llm.queue import Item
 from jouet.notes import draft, feedback, freshness, store, usage, validate
 from jouet.notes.code import Code
 from jouet.notes.draft import Draft, refusal
-from jouet.notes.learning import items, progress, proposals
+from jouet.notes.learning import items, proposals, untold_counts
 from jouet.notes.learning.distill import prompt
 from jouet.notes.learning.distill.prompt import Shown
 from jouet.notes.learning.distill.undistilled import Stretch
@@ -135,7 +135,7 @@ class Distill:
         for each in verdicts:
             usage.assessed(checkout.caller, subject.session, each.id, each.verdict)
         counts = Counter(each.verdict for each in verdicts)
-        progress.add(checkout.caller, "contradicted", counts["contradicted"])
+        untold_counts.add(checkout.caller, "contradicted", counts["contradicted"])
         return "; ".join([str(saved), *(f"{n} {verdict}" for verdict, n in counts.items())])
 
 

@@ -15,7 +15,7 @@ from jouet.base.caller import Caller
 from jouet.base.settings import LEARN_ARCHIVE_DAYS, NOTES
 from jouet.base.text import count
 from jouet.notes import store, usage
-from jouet.notes.learning import progress
+from jouet.notes.learning import untold_counts
 from jouet.notes.learning.maintenance.run_state import (
     DAY,
     Done,
@@ -76,7 +76,7 @@ def archive(round: Round) -> Done:
         "Archive",
     )
     if not round.dry_run:
-        progress.add(caller, "archived as unwanted", len(archived))
+        untold_counts.add(caller, "archived as unwanted", len(archived))
     return Done(archived=archived)
 
 

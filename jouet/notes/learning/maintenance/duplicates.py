@@ -21,7 +21,7 @@ from jouet.notes import freshness, index, semantic, store, validate
 from jouet.notes.code import Code
 from jouet.notes.draft import MAX_ANSWERS, MAX_DEPS
 from jouet.notes.index import Index
-from jouet.notes.learning import items, progress
+from jouet.notes.learning import items, untold_counts
 from jouet.notes.learning.items import Receipts
 from jouet.notes.learning.maintenance.run_state import (
     Done,
@@ -211,7 +211,7 @@ class Dedupe(items.Kind):
         store.change(checkout, changes, f"Merge note {duplicate.id} into {survivor.id}")
         disputed = reply.verdict == "conflict" and by_a_person(survivor)
         word = f"of yours kept, though contradicted ({Named.of(survivor)})"
-        progress.add(checkout.caller, word if disputed else "merged")
+        untold_counts.add(checkout.caller, word if disputed else "merged")
         return f"{survivor.id} {why}"
 
 

@@ -18,7 +18,7 @@ from jouet.base.text import shorten
 from jouet.llm import prompts
 from jouet.llm.queue import Item, Queue
 from jouet.notes import index
-from jouet.notes.learning import items, progress
+from jouet.notes.learning import items, untold_counts
 from jouet.notes.record import Note
 from jouet.store.checkout import Checkout
 
@@ -144,7 +144,7 @@ class Round:
         """Tally the lines whose keys the last round didn't have."""
         if not self.dry_run:
             for key in sorted(lines.keys() - self.memory.said.get(topic, ())):
-                progress.add(self.checkout.caller, lines[key])
+                untold_counts.add(self.checkout.caller, lines[key])
             self.memory.said[topic] = list(lines)
 
 

@@ -17,7 +17,7 @@ from jouet.llm.queue import Item
 from jouet.llm.runner import tokens_in
 from jouet.notes import store
 from jouet.notes.draft import refusal
-from jouet.notes.learning import items, progress
+from jouet.notes.learning import items, untold_counts
 from jouet.notes.learning.maintenance.run_state import Done, Round, shown, wording
 from jouet.notes.learning.proposals import check_pointers
 from jouet.notes.project_files import Project
@@ -75,7 +75,7 @@ class Phrasing(items.Kind):
             return {n.id: replace(n, phrasings=given[n.id], updated_at=now) for n in phrased}
 
         store.change(checkout, changes, "Add search phrasings")
-        progress.add(checkout.caller, "phrased for search", len(phrased))
+        untold_counts.add(checkout.caller, "phrased for search", len(phrased))
         rest = len(item.subject["notes"]) - len(phrased)
         return f"phrased {count(len(phrased), 'note')}" + (f", passed over {rest}" if rest else "")
 

@@ -93,7 +93,7 @@ def verify_stale(round: Round) -> Done:
 def changed_skills(round: Round) -> Done:
     """The scan only looks: a real one would archive other branches' cards."""
     from jouet.notes.learning import skills
-    from jouet.notes.learning.skills.files import path_of
+    from jouet.notes.learning.skills.find_skills import path_of
 
     paths = {path_of(note) for note in round.notes() if note.kind == "skill" and note.in_use}
     waiting = {item.subject["path"] for item in round.waiting("card")}

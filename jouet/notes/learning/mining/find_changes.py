@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from gitstate import Repository
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import code, count, printable, shorten
-from jouet.github.merged import Merged, MergedPulls
+from jouet.github.merged_pull_requests import Merged, MergedPulls
 from jouet.github.remotes import Remotes
 from jouet.llm.prompts import bounded
 from jouet.llm.queue import Item, item_id

@@ -17,8 +17,8 @@ from jouet.llm.queue import Item
 from jouet.notes import editing, feedback, freshness, index, store, validate
 from jouet.notes.code import Code
 from jouet.notes.draft import refusal
-from jouet.notes.learning import items, progress
-from jouet.notes.learning.skills import cards, files
+from jouet.notes.learning import items, untold_counts
+from jouet.notes.learning.skills import cards, find_skills
 from jouet.notes.learning.verify import evidence, verdicts
 from jouet.notes.learning.verify.verdicts import Claim, checked_line, gone
 from jouet.notes.learning.verify.work_item import corrections, settle, stale_note
@@ -35,12 +35,12 @@ def broken(note: Note, code: Code, at: datetime, why: str) -> Note:
 
 def holding(checkout: Checkout, code: Code, card: Note) -> Note:
     """`card` as true of today's code. Nothing is stored."""
-    skill = files.read(code, files.path_of(card))
+    skill = find_skills.read(code, find_skills.path_of(card))
     if skill is None or not (missing := gone(code, card)):
         return editing.confirmed(checkout, code, card)
     why = f"the skill holds without {some(missing)}"
     why += "".join(f", after being broken: {last.why}" for last in card.objections[-1:])
-    deps = files.named(Project(checkout, code), skill)[: 1 + files.MAX_NAMED]
+    deps = find_skills.named(Project(checkout, code), skill)[: 1 + find_skills.MAX_NAMED]
     return validate.rewritten(checkout, code, card, why=why, deps=deps)
 
 
@@ -51,7 +51,7 @@ def review(checkout: Checkout, id_or_name: str) -> Note:
 
     def reviewed(card: Note) -> Note:
         if not cards.is_current(code, card):
-            problem = f"{files.path_of(card)} has changed or gone since card {id} was written"
+            problem = f"{find_skills.path_of(card)} has changed or gone since card {id} was written"
             raise Precondition(problem, hint="`jouet notes skills scan` brings the card up to date")
         return holding(checkout, code, card)
 
@@ -90,11 +90,11 @@ class Auditing(items.Kind):
         if why := outdated(code, card):
             raise NotFound(f"note {card.id}: {why}")
         items.shown(caller, item, evidence.fingerprint(code, card))
-        path = files.path_of(card)
+        path = find_skills.path_of(card)
         on_code = replace(card, deps=tuple(dep for dep in card.deps if dep.path != path))
         prompt = prompts.fill(
             PROMPT,
-            skill=prompts.quoted("skill", code.text(path) or "", files.MAX_CHARACTERS),
+            skill=prompts.quoted("skill", code.text(path) or "", find_skills.MAX_CHARACTERS),
             corrections=corrections(card),
             evidence=evidence.of(checkout, code, on_code),
             most=MAX_ISSUES,
@@ -113,7 +113,7 @@ class Auditing(items.Kind):
             return replace(held, confidence=feedback.raised(card.confidence))
 
         card = settle(checkout, item, decide)
-        progress.add(checkout.caller, f"broken ({card.title})" if issues else "verified")
+        untold_counts.add(checkout.caller, f"broken ({card.title})" if issues else "verified")
         return printable(
             f"card {card.id} is broken: {issues}" if issues else f"card {card.id} holds"
         )

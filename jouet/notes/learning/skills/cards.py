@@ -18,10 +18,10 @@ from jouet.notes import store, validate
 from jouet.notes.code import Code
 from jouet.notes.draft import MAX_POINTER_CHARACTERS, Draft, refusal
 from jouet.notes.index import Index
-from jouet.notes.learning import items, progress
+from jouet.notes.learning import items, untold_counts
 from jouet.notes.learning.proposals import check_pointers
-from jouet.notes.learning.skills import files
-from jouet.notes.learning.skills.files import Skill
+from jouet.notes.learning.skills import find_skills
+from jouet.notes.learning.skills.find_skills import Skill
 from jouet.notes.project_files import Project
 from jouet.notes.record import DEFAULT_CONFIDENCE, Note, Source
 
@@ -46,7 +46,7 @@ class Carding(items.Kind):
         return prompts.fill(
             PROMPT,
             path=prompts.bounded(span(skill.path), MAX_POINTER_CHARACTERS),
-            skill=prompts.quoted("skill", skill.text, files.MAX_CHARACTERS),
+            skill=prompts.quoted("skill", skill.text, find_skills.MAX_CHARACTERS),
         )
 
     def accept(self, caller: Caller, item: Item, reply_text: str) -> str:
@@ -61,9 +61,9 @@ class Carding(items.Kind):
             f"Write the card of a skill, note {skill.id}",
         )[skill.id]
         project.code.save()
-        progress.add(checkout.caller, "written for a skill")
+        untold_counts.add(checkout.caller, "written for a skill")
         line = f"wrote card {card.id}: {card.title}"
-        if (more := len(files.named(project, skill)) - 1 - files.MAX_NAMED) > 0:
+        if (more := len(find_skills.named(project, skill)) - 1 - find_skills.MAX_NAMED) > 0:
             line += f"; it doesn't rest on the last {more} of the things that the skill names"
         return printable(line)
 
@@ -74,14 +74,14 @@ def every(index: Index) -> list[Note]:
 
 def named(index: Index, skill_names: Iterable[str]) -> list[Note]:
     """The cards of skills, each given by its name, as `plugin:name`, or by its folder or file."""
-    folders = (PurePosixPath(name.removesuffix(files.FILE)).name for name in skill_names)
+    folders = (PurePosixPath(name.removesuffix(find_skills.FILE)).name for name in skill_names)
     names = {spelling for name in folders for spelling in (name, name.rpartition(":")[2]) if name}
     return [
         card
         for card in every(index)
         if not card.archived
         and (
-            PurePosixPath(files.path_of(card)).parent.name in names
+            PurePosixPath(find_skills.path_of(card)).parent.name in names
             or card.body.startswith(tuple(map(_opening, names)))
         )
     ]
@@ -89,12 +89,12 @@ def named(index: Index, skill_names: Iterable[str]) -> list[Note]:
 
 def is_current(code: Code, card: Note) -> bool:
     """Whether the skill's file is as it was when the card was made."""
-    path = files.path_of(card)
+    path = find_skills.path_of(card)
     return any(dep.path == path and code.hash(path) in dep.hashes for dep in card.deps)
 
 
 def _uncarded(code: Code, notes: store.Notes, item: Item) -> Skill:
-    if (skill := files.read(code, item.subject.get("path", ""))) is None:
+    if (skill := find_skills.read(code, item.subject.get("path", ""))) is None:
         raise NotFound("its skill file is gone")
     if (card := notes.get(skill.id)) and is_current(code, card):
         raise NotFound(f"card {card.id} is up to date already")
@@ -108,7 +108,7 @@ def _card(project: Project, skill: Skill, reply: Reply, old: Note | None) -> Not
         raise refusal("body", f"is longer than {MAX_BODY_CHARACTERS} characters")
     check_pointers(project, reply.body, excused=skill.text)
     body = f"{_opening(skill.name)}: invoke it, or read {skill.path}.\n{reply.body.strip()}"
-    deps = tuple(files.named(project, skill)[: 1 + files.MAX_NAMED])
+    deps = tuple(find_skills.named(project, skill)[: 1 + find_skills.MAX_NAMED])
     source = Source("doc", skill.path)
     if old is None:
         draft = Draft("skill", reply.title, body, reply.answers, deps, id=skill.id)

@@ -15,8 +15,8 @@ from jouet.notes import archive, index, store
 from jouet.notes.code import Code
 from jouet.notes.freshness import judge
 from jouet.notes.learning import items
-from jouet.notes.learning.skills import cards, files
-from jouet.notes.learning.skills.files import Skill
+from jouet.notes.learning.skills import cards, find_skills
+from jouet.notes.learning.skills.find_skills import Skill
 from jouet.notes.project_files import Project
 from jouet.notes.record import Archival, Note
 from jouet.store.checkout import Checkout
@@ -44,7 +44,7 @@ def run(checkout: Checkout, *, limit: int | None = None, dry_run: bool = False) 
     """Queue each new or changed skill file, and archive or restore the cards that need it."""
     code, done = Code(checkout.caller), Scan()
     known = {card.id: card for card in index.using(checkout.caller, cards.every)}
-    skills = files.find(Project(checkout, code))
+    skills = find_skills.find(Project(checkout, code))
     carded = {skill.id: skill for skill in without_copies(code, skills, known)}
     for skill in carded.values():
         card = known.get(skill.id)
@@ -62,7 +62,7 @@ def run(checkout: Checkout, *, limit: int | None = None, dry_run: bool = False) 
     for card in known.values():
         if card.archived or card.id in carded:
             continue
-        if card.id in present or not files.read(code, files.path_of(card)):
+        if card.id in present or not find_skills.read(code, find_skills.path_of(card)):
             why = COPY if card.id in present else GONE
             done.archived.append(replace(card, archived=Archival(checkout.now(), why)))
     if not dry_run:
@@ -86,7 +86,7 @@ def without_copies(code: Code, skills: list[Skill], known: dict[str, Note]) -> l
 
 def _item(checkout: Checkout, skill: Skill, dry_run: bool) -> Item:
     key, subject = f"{checkout.root}\0{skill.path}", {"path": skill.path}
-    tokens = OVERHEAD_TOKENS + tokens_in(min(len(skill.text), files.MAX_CHARACTERS))
+    tokens = OVERHEAD_TOKENS + tokens_in(min(len(skill.text), find_skills.MAX_CHARACTERS))
     return items.queue(checkout, cards.NAME, key, subject, tokens, dry_run=dry_run)
 
 
@@ -117,7 +117,7 @@ class Listed(Record, frozen=True):
 def skills(checkout: Checkout) -> list[Listed]:
     code = Code(checkout.caller)
     known = {card.id: card for card in index.using(checkout.caller, cards.every)}
-    found = files.find(Project(checkout, code))
+    found = find_skills.find(Project(checkout, code))
     originals = {code.hash(skill.path): skill for skill in without_copies(code, found, known)}
     listed = []
     for skill in found:

@@ -16,7 +16,7 @@ from jouet.notes.draft import MAX_BODY_CHARACTERS, MAX_LINE_CHARACTERS
 from jouet.notes.editing import is_half_edited
 from jouet.notes.feedback import CORRECTION
 from jouet.notes.freshness import Change, Verdict, judge
-from jouet.notes.learning import items, progress
+from jouet.notes.learning import items, untold_counts
 from jouet.notes.learning.verify import evidence, verdicts
 from jouet.notes.record import Note
 from jouet.store.checkout import Checkout
@@ -50,7 +50,7 @@ class Verifying(items.Kind):
         note = settle(
             checkout, item, lambda code, note: verdicts.applied(checkout, code, _plain(note), reply)
         )
-        progress.add(checkout.caller, DONE[reply.verdict])
+        untold_counts.add(checkout.caller, DONE[reply.verdict])
         return printable(f"{DONE[reply.verdict]} note {note.id}: {note.title}")
 
 

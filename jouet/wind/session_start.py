@@ -8,8 +8,8 @@ from contextlib import suppress
 from jouet import ledger
 from jouet.base.caller import Caller
 from jouet.base.locks import locked
-from jouet.wind import posted_lines
-from jouet.wind.posted_lines import AUTHOR, Line, folder, has_lapsed
+from jouet.wind import session_start_lines
+from jouet.wind.session_start_lines import AUTHOR, Line, folder, has_lapsed
 
 LINES_PER_SESSION = 2
 PATIENCE_SECONDS = 0.5
@@ -26,7 +26,7 @@ def tell(caller: Caller, session: str | None) -> list[str]:
     with locked(folder(places) / "shown.flock", PATIENCE_SECONDS):
         due = [line for line in waiting if not has_lapsed(places, line.id)][:LINES_PER_SESSION]
         for line in due:
-            posted_lines.mark_shown(places, line.id, listener)
+            session_start_lines.mark_shown(places, line.id, listener)
     named = session and session.isprintable() and "`" not in session
     author = f" --author {shlex.quote(session)}" if session and named else ""
     return [line.text.replace(AUTHOR, author) for line in due]
@@ -34,10 +34,10 @@ def tell(caller: Caller, session: str | None) -> list[str]:
 
 def _posted(caller: Caller) -> list[Line]:
     with suppress(FileNotFoundError, ValueError, TypeError):
-        return posted_lines.read(caller.places)
+        return session_start_lines.read(caller.places)
     if not folder(caller.places).exists():
         return []
     from jouet.wind.notebook import Notebook
 
     Notebook(caller).refresh()
-    return posted_lines.read(caller.places)
+    return session_start_lines.read(caller.places)

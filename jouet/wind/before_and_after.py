@@ -12,7 +12,7 @@ from typing import Literal
 from jouet import ledger, shell
 from jouet.base.caller import Caller
 from jouet.ledger import Entry
-from jouet.rules import catalog, history
+from jouet.rules import catalog, change_log
 from jouet.rules.examples import NOWHERE
 from jouet.rules.judge import judge
 from jouet.rules.replay import Form
@@ -96,7 +96,7 @@ def measure(caller: Caller, calls: Sequence[Entry] | None = None) -> list[Effect
 def _of_rules(caller: Caller, calls: Sequence[Entry]) -> Iterator[Effect]:
     listed = catalog.everything(caller)
     rules = [rule for s, rule in listed if rule and (s.source, s.status) == ("user", "active")]
-    lives = history.lives(caller) if rules else {}
+    lives = change_log.lives(caller) if rules else {}
     for rule in (rule for rule in rules if rule.name in lives):
         life, occurs = lives[rule.name], _pattern(caller, rule)
         before, after = _split(calls, life.adopted, occurs)

@@ -14,13 +14,13 @@ from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.text import count
 from jouet.ledger import Entry, SlowHook
-from jouet.rules import gaps
+from jouet.rules import missing_features
 from jouet.rules.library import BUILT_IN
 from jouet.rules.reading import read_folder
 from jouet.shell.model import Command
-from jouet.wind import ideas, rule_statistics
+from jouet.wind import own_faults, rule_statistics
 from jouet.wind.digest import jouet_failures
-from jouet.wind.ideas import Seen
+from jouet.wind.own_faults import Seen
 from jouet.wind.share.posts import Idea, Place, fenced, hashed
 
 HABIT_TIMES, HABIT_SESSIONS = 3, 2
@@ -130,7 +130,7 @@ def script(evidence: Evidence) -> Iterator[Idea]:
 
 
 def gap(evidence: Evidence) -> Iterator[Idea]:
-    for each in gaps.read(evidence.caller).gaps:
+    for each in missing_features.read(evidence.caller).gaps:
         if each.kind == "primitive":
             title = f"Rules have no primitive {each.text}"
             rules = ", ".join(each.rules)
@@ -143,7 +143,7 @@ def gap(evidence: Evidence) -> Iterator[Idea]:
 
 
 def proposed(evidence: Evidence) -> Iterator[Idea]:
-    for each in ideas.read(evidence.caller).proposed:
+    for each in own_faults.read(evidence.caller).proposed:
         key = hashed("idea", each.title)
         yield Idea(key, "Discussion", each.title, fenced(each.text), 1, project=each.project)
 
@@ -203,7 +203,7 @@ def _tally(lines: Iterable[str]) -> str:
 def _failures(caller: Caller, calls: Sequence[Entry]) -> list[Seen]:
     """Each time that jouet itself went wrong. `calls` come newest first."""
     crashes = [Seen("crash", "", place, "", "") for place in hook_log.crashes(caller.places)]
-    digested = [own for seen in ideas.read(caller).seen if (own := _located(seen))]
+    digested = [own for seen in own_faults.read(caller).seen if (own := _located(seen))]
     return _merged(digested, [*crashes, *_in_ledger(calls)])
 
 
