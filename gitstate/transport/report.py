@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from gitstate.merge import KeptBoth
+if TYPE_CHECKING:  # A sync with nothing to do must not load the git library.
+    from gitstate.merge import KeptBoth
 
 
 @dataclass(frozen=True, slots=True)

@@ -57,10 +57,10 @@ def load(name: str, target: str | None = None) -> Any:
         group.targets = {name: f"{path}.{target}" for name, (target, _) in table.items()}
         group.offer({name: summary for name, (_, summary) in table.items()})
         return group
-    app = getattr(module, attribute, None) or module.app
+    app = getattr(module, attribute) if target else getattr(module, "app", None)
     if not isinstance(app, typer.Typer):
-        function, app = app, output.group()
-        app.command(name)(function)
+        app = output.group()
+        app.command(name)(getattr(module, attribute))
     return typer.main.get_command(app)
 
 
