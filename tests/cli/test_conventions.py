@@ -62,10 +62,10 @@ def test_agents_are_told_only_of_commands_and_flags_that_exist(page):
         name, *words = span.split()
         commands = [load(name)]
         if words and words[0][0].islower() and hasattr(commands[0], "commands"):
-            package = getattr(commands[0], "package", None)
+            lazy = getattr(commands[0], "targets", None)
             offered = commands[0].commands
             assert set(words[0].split("|")) <= set(offered), span
-            commands = [load(n, package) if package else offered[n] for n in words[0].split("|")]
+            commands = [load(n, lazy[n]) if lazy else offered[n] for n in words[0].split("|")]
         flags = {flag for one in commands for param in one.params for flag in param.opts}
         assert set(re.findall(r"--[a-z-]+", span)) <= flags | {"--help"}, span
 
