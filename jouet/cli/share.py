@@ -30,7 +30,7 @@ def share(
     yes: Annotated[bool, Option("--yes", help="Post it, with your GitHub login.")] = False,
 ) -> None:
     """Offer a proven rule, or an idea, to others. Without --yes, nothing is sent."""
-    from jouet.wind.share import posting, posts, ready
+    from jouet.wind.share import posted_ideas, posting, ready
     from jouet.wind.share import ready as proven
 
     if listing and (name or idea or redact or yes):
@@ -42,7 +42,7 @@ def share(
         _list(caller)
     if name and not idea:
         chosen = proven.idea(caller, name)
-        posts.refuse_shared(caller, chosen.key)
+        posted_ideas.refuse_shared(caller, chosen.key)
     else:
         chosen = ready.choose(caller, name, to_post=yes)
     draft = posting.draft(caller, chosen, redact or ())

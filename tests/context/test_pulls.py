@@ -7,7 +7,7 @@ import pytest
 
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, Remote
-from jouet.context import actions, cut_by_pull_request, decisions, shortening
+from jouet.context import actions, decisions, propose_cut, shortening
 from jouet.context.rows import Row
 from tests.context import test_shortening as model
 from tests.support.github import PROJECT, github  # noqa: F401
@@ -53,13 +53,13 @@ def section(repo, title="Tests"):
 
 def preview(repo, row=None, action="remove"):
     caller = caller_in(repo)
-    return cut_by_pull_request.preview_on_base(
+    return propose_cut.preview_on_base(
         caller, actions.preview(caller, [row or section(repo)], action)
     )
 
 
 def propose(repo, **options):
-    return cut_by_pull_request.open(caller_in(repo), preview(repo, **options), via="command")
+    return propose_cut.open(caller_in(repo), preview(repo, **options), via="command")
 
 
 def later(repo, seconds):
@@ -92,7 +92,7 @@ def test_the_cut_is_made_on_the_remote_s_text_and_the_checkout_is_left_alone(rep
     shown = preview(repo)
     assert branches(origin) == ["main"] and "Draft" not in shown.diff
 
-    decision = cut_by_pull_request.open(caller_in(repo), shown, via="command")
+    decision = propose_cut.open(caller_in(repo), shown, via="command")
 
     assert state() == before
     assert origin.git("rev-parse", f"{decision.branch}^") == tip
@@ -135,7 +135,7 @@ def test_nothing_is_pushed_if_the_base_changed_since_the_preview(repo, origin):
     push_from_elsewhere(origin, {"AGENTS.md": GUIDE + "Never skip one.\n"})
 
     with pytest.raises(Precondition, match="nothing was pushed"):
-        cut_by_pull_request.open(caller_in(repo), shown, via="command")
+        propose_cut.open(caller_in(repo), shown, via="command")
     assert branches(origin) == ["main"]
 
 
@@ -171,20 +171,20 @@ def test_a_failure_after_the_push_names_the_branch_whose_pull_request_is_found_l
     assert f"{branch} of {PROJECT}" in failure.value.message and branch in failure.value.hint
 
     by_hand = hub.pull_request(branch)
-    cut_by_pull_request.refresh(caller_in(repo))
+    propose_cut.refresh(caller_in(repo))
 
     assert decisions.get(caller_in(repo), 1).pull_request == by_hand["url"]
 
 
 def test_a_merge_is_learned_of_at_most_once_a_minute_and_can_be_reverted_here(repo, origin, hub):
     caller, decision = caller_in(repo), propose(repo)
-    cut_by_pull_request.refresh(caller)
+    propose_cut.refresh(caller)
     hub.pulls[0].update(state="MERGED", mergedAt="2030-01-02T00:00:00Z")
     asked = len(hub.requests)
 
-    cut_by_pull_request.refresh(later(repo, 30))
+    propose_cut.refresh(later(repo, 30))
     assert len(hub.requests) == asked
-    cut_by_pull_request.refresh(later(repo, 61))
+    propose_cut.refresh(later(repo, 61))
     merged = decisions.get(caller, 1)
     assert (merged.state, merged.at.year) == ("applied", 2030)
 
@@ -196,10 +196,10 @@ def test_a_merge_is_learned_of_at_most_once_a_minute_and_can_be_reverted_here(re
 def test_a_closed_one_can_be_proposed_again_on_another_branch(repo, origin, hub):
     first = propose(repo)
     hub.token = "another"
-    assert "may be out of date" in cut_by_pull_request.refresh(caller_in(repo))[0]
+    assert "may be out of date" in propose_cut.refresh(caller_in(repo))[0]
     hub.token = os.environ["JOUET_GITHUB_TOKEN"]
 
-    assert cut_by_pull_request.close(caller_in(repo), first.number).state == "closed"
+    assert propose_cut.close(caller_in(repo), first.number).state == "closed"
 
     assert hub.pulls[0]["state"] == "CLOSED"
     assert propose(repo).branch == f"{first.branch}-2"

@@ -118,22 +118,22 @@ def _await_shorter_texts(caller: Caller, rows: list[Row], *, dry_run: bool) -> N
 
 
 def _propose(caller: Caller, preview: Preview, *, yes: bool, dry_run: bool) -> NoReturn:
-    from jouet.context import cut_by_pull_request
+    from jouet.context import propose_cut
 
-    preview = cut_by_pull_request.preview_on_base(caller, preview)
+    preview = propose_cut.preview_on_base(caller, preview)
     question = "Push this on a new branch, and open a pull request?"
     _agree(preview, question, yes=yes, dry_run=dry_run)
-    decision = cut_by_pull_request.open(caller, preview, via=VIA)
+    decision = propose_cut.open(caller, preview, via=VIA)
     _end(preview, f"Opened {decision.pull_request}", decision)
 
 
 def _withdraw(caller: Caller, decision: Decision, *, yes: bool, dry_run: bool) -> NoReturn:
-    from jouet.context import actions, cut_by_pull_request
+    from jouet.context import actions, propose_cut
 
     where = decision.pull_request or decision.branch
     nothing = actions.Preview([], [f"this closes {where}, and changes no file"])
     _agree(nothing, "Close it?", yes=yes, dry_run=dry_run)
-    _end(nothing, f"Closed {where}", cut_by_pull_request.close(caller, decision.number))
+    _end(nothing, f"Closed {where}", propose_cut.close(caller, decision.number))
 
 
 def _agree(preview: Preview, question: str, *, yes: bool, dry_run: bool) -> None:

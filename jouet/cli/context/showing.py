@@ -89,9 +89,9 @@ NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
 
 
 def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
-    from jouet.context import cut_by_pull_request, decision_history
+    from jouet.context import decision_history, propose_cut
 
-    warn(*cut_by_pull_request.refresh(caller))
+    warn(*propose_cut.refresh(caller))
     found = decision_history.history(caller, everywhere=everywhere)
     if found and sys.stdout.isatty():
         show({"decisions": found}, "\n\n".join(map(_paragraph, found)))

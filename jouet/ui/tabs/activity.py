@@ -6,7 +6,7 @@ from itertools import islice
 
 from jouet.base import text
 from jouet.base.caller import Caller
-from jouet.context import actions, cut_by_pull_request, decision_history, decisions
+from jouet.context import actions, decision_history, decisions, propose_cut
 from jouet.context.decisions import Decision
 from jouet.llm.leasing import listing
 from jouet.notes import index, usage
@@ -67,12 +67,12 @@ def revert(visit: Visit) -> Done:
 
 
 def close(visit: Visit) -> Done:
-    decision = cut_by_pull_request.close(visit.caller, cost_tabs.number(visit, "number"))
+    decision = propose_cut.close(visit.caller, cost_tabs.number(visit, "number"))
     return _back(visit, f"Closed {decision.pull_request or decision.branch}")
 
 
 def check(visit: Visit) -> Done:
-    unknown = cut_by_pull_request.refresh(visit.caller)
+    unknown = propose_cut.refresh(visit.caller)
     return _back(
         visit, "; ".join(["Checked. GitHub is asked at most once a minute", *unknown]) + "."
     )

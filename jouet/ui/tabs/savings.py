@@ -12,7 +12,7 @@ from jouet.base import files, settings, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.text import count
-from jouet.context import actions, cut_by_pull_request, decisions, rows, shortening
+from jouet.context import actions, decisions, propose_cut, rows, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
 from jouet.edits import instruction_sections
@@ -93,9 +93,7 @@ def preview(visit: Visit) -> Page:
 
 def preview_pull(visit: Visit) -> Page:
     """It fetches from GitHub, and so it is not a GET."""
-    return _asking(
-        visit, cut_by_pull_request.preview_on_base(visit.caller, _preview(visit)), on_base=True
-    )
+    return _asking(visit, propose_cut.preview_on_base(visit.caller, _preview(visit)), on_base=True)
 
 
 def apply(visit: Visit) -> Done:
@@ -104,8 +102,8 @@ def apply(visit: Visit) -> Done:
 
 
 def open_pull(visit: Visit) -> Done:
-    there = cut_by_pull_request.preview_on_base(visit.caller, _preview(visit))
-    decision = cut_by_pull_request.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
+    there = propose_cut.preview_on_base(visit.caller, _preview(visit))
+    decision = propose_cut.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
     return Done(f"Opened {decision.pull_request}", link("activity", scope=cost_tabs.scope(visit)))
 
 

@@ -14,7 +14,7 @@ from jouet.base.places import Worktree
 from jouet.store.config_repo import login
 from jouet.wind import rule_statistics
 from jouet.wind.share.fault_kinds import own_files
-from jouet.wind.share.posts import Idea
+from jouet.wind.share.posted_ideas import Idea
 
 GIT_SECONDS = 5
 KEYS = r"^(user\.(name|email)|github\.user|remote\..*\.(push)?url)$"

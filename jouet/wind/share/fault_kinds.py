@@ -21,7 +21,7 @@ from jouet.shell.model import Command
 from jouet.wind import own_faults, rule_statistics
 from jouet.wind.digest import jouet_failures
 from jouet.wind.own_faults import Seen
-from jouet.wind.share.posts import Idea, Place, fenced, hashed
+from jouet.wind.share.posted_ideas import Idea, Place, fenced, hashed
 
 HABIT_TIMES, HABIT_SESSIONS = 3, 2
 MIN_FIRINGS, MIN_OVERRIDES = 10, 3

@@ -20,8 +20,8 @@ from jouet.github.client import Client
 from jouet.github.posting import Board
 from jouet.github.remotes import OWNER_AND_NAME, Project
 from jouet.wind.redacted_quotes import visible
-from jouet.wind.share import anonymity, posts, suggestion
-from jouet.wind.share.posts import Idea, Place, Post
+from jouet.wind.share import anonymity, posted_ideas, suggestion
+from jouet.wind.share.posted_ideas import Idea, Place, Post
 
 # The exact title and text that would be posted. Making them sends nothing.
 
@@ -77,10 +77,10 @@ PATIENCE_SECONDS = 30
 
 def post(caller: Caller, draft: Draft) -> Post:
     project = _destination(caller)
-    with locked(posts.path(caller).with_suffix(".flock"), PATIENCE_SECONDS):
-        posts.refuse_shared(caller, draft.key)
+    with locked(posted_ideas.path(caller).with_suffix(".flock"), PATIENCE_SECONDS):
+        posted_ideas.refuse_shared(caller, draft.key)
         _refuse_too_many(caller, draft.key)
-        done = posts.keep(caller, draft.key, _send(caller, project, draft))
+        done = posted_ideas.keep(caller, draft.key, _send(caller, project, draft))
     suggestion.withdraw(caller, draft.key)
     return done
 
@@ -89,10 +89,10 @@ def _send(caller: Caller, project: Project, draft: Draft) -> Post:
     board = Board(Client(caller), project, draft.title)
     if board.namesake:
         # It may be our own, from an attempt whose answer was lost.
-        return Post(board.namesake, posts.read(caller).get(draft.key, Post()).sent_at)
+        return Post(board.namesake, posted_ideas.read(caller).get(draft.key, Post()).sent_at)
     category = board.category(CATEGORY) if draft.goes_to == "Discussion" else None
     # An attempt counts toward the week's posts, since one that seems to fail may have been made.
-    attempt = posts.keep(caller, draft.key, Post(sent_at=caller.clock()))
+    attempt = posted_ideas.keep(caller, draft.key, Post(sent_at=caller.clock()))
     url = board.discuss(category, draft.text) if category else board.report(draft.text)
     return Post(url, attempt.sent_at)
 
@@ -108,7 +108,7 @@ def _destination(caller: Caller) -> Project:
 
 
 def _refuse_too_many(caller: Caller, key: str) -> None:
-    times = (post.sent_at for other, post in posts.read(caller).items() if other != key)
+    times = (post.sent_at for other, post in posted_ideas.read(caller).items() if other != key)
     start = caller.clock() - WEEK
     recent = sorted(at for at in times if at is not None and at > start)
     if len(recent) >= POSTS_A_WEEK:

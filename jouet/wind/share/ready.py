@@ -12,8 +12,8 @@ from jouet.rules import authoring, catalog, change_log, testing
 from jouet.rules.rule import Rule
 from jouet.wind import rule_statistics
 from jouet.wind.rule_statistics import TrackRecord
-from jouet.wind.share import fault_kinds, posts, suggestion
-from jouet.wind.share.posts import Idea, fenced
+from jouet.wind.share import fault_kinds, posted_ideas, suggestion
+from jouet.wind.share.posted_ideas import Idea, fenced
 
 DAY = 86400
 MIN_DAYS = 7
@@ -64,7 +64,7 @@ def _written(rule: Rule) -> str:
 
 def ideas(caller: Caller) -> list[Idea]:
     """The most pressing first."""
-    shared = {key for key, post in posts.read(caller).items() if post.url}
+    shared = {key for key, post in posted_ideas.read(caller).items() if post.url}
     found = [idea for idea in fault_kinds.find(caller) if idea.key not in shared]
     if caller.settings[SHARE_CONTRIBUTE]:
         suggestion.prepare(caller, found)
@@ -73,7 +73,7 @@ def ideas(caller: Caller) -> list[Idea]:
 
 def choose(caller: Caller, key: str | None, *, to_post: bool = False) -> Idea:
     if key:
-        posts.refuse_shared(caller, key)
+        posted_ideas.refuse_shared(caller, key)
     found = [idea for idea in ideas(caller) if key in (None, idea.key)]
     hint = "`jouet share --list` shows the keys"
     if not found:

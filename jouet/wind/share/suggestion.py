@@ -13,7 +13,7 @@ from jouet.base.locks import Busy, locked
 from jouet.base.text import printable, shorten
 
 if TYPE_CHECKING:
-    from jouet.wind.share.posts import Idea
+    from jouet.wind.share.posted_ideas import Idea
 
 MAX_SHOWINGS = 3
 MAX_LINES = 20
