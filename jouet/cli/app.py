@@ -57,7 +57,8 @@ def load(name: str, target: str | None = None) -> Any:
         group.targets = {name: f"{path}.{target}" for name, (target, _) in table.items()}
         group.offer({name: summary for name, (_, summary) in table.items()})
         return group
-    if (app := getattr(module, "app", None)) is None:
+    app = getattr(module, attribute) if target else getattr(module, "app", None)
+    if not isinstance(app, typer.Typer):
         app = output.group()
         app.command(name)(getattr(module, attribute))
     return typer.main.get_command(app)

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option, echo
 
 from jouet.agents import names
-from jouet.base import files, socket_servers
+from jouet.base import socket_servers
 from jouet.base.caller import Caller
-from jouet.base.documents import dig
 from jouet.base.errors import Failed, Precondition, Usage
 from jouet.base.settings import LEARN, WORK_DAILY_TOKENS, WORK_RUNNER
 from jouet.base.text import printable, unicode
 from jouet.cli import output
-from jouet.edits import toml_text
+from jouet.edits import own_settings
 from jouet.setup import by_hand, git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
-from jouet.setup.plan import Change, Plan
+from jouet.setup.plan import Change
 
 if TYPE_CHECKING:
     from jouet.wind.importing import Imported
@@ -68,8 +66,10 @@ def setup(
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)
     manual = by_hand.describe(plan.by_hand)
     if dry_run and runner is not None:
-        output.warn(f"would set work.runner in {unicode(_runner_file(caller))}")
-    if dry_run and plan.changes:
+        output.warn(
+            f"would set work.runner in {unicode(caller.places.config / own_settings.LOCAL)}"
+        )
+    if dry_run and (plan.changes or runner is not None):
         _end(plan.changes, plan.notes, "Nothing was changed.", manual, applied=False)
     agreed = _agree(plan.changes, yes=yes)
     plan.apply(agreed)
@@ -82,8 +82,8 @@ def setup(
         runner = _ask_about_runner(caller, yes=yes)
     answered = runner is not None and not dry_run
     if answered:
-        _record_runner(caller, runner=bool(runner))
-        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(_runner_file(caller))}")
+        path = own_settings.put(caller, WORK_RUNNER, bool(runner))
+        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(path)}")
     text = done if agreed or past else "Done." if answered else "Nothing to change."
     if manual:
         text = "Not finished: make the changes above yourself, then run this again to check them."
@@ -177,15 +177,3 @@ def _runner_question(caller: Caller) -> str | None:
         "redacted digests of sessions and code to its provider, and spends about "
         f"{settings[WORK_DAILY_TOKENS]:,} tokens a day at most."
     )
-
-
-def _runner_file(caller: Caller) -> Path:
-    return caller.places.config / "config.local.toml"
-
-
-def _record_runner(caller: Caller, *, runner: bool) -> None:
-    path = _runner_file(caller)
-    text = Plan(caller.places).read(path)
-    work = dig(toml_text.parse(text, path), "work")
-    table = (work if isinstance(work, dict) else {}) | {"runner": runner}
-    files.replace(path, toml_text.edit(text, path, {("work",): table}).encode())

@@ -110,7 +110,9 @@ def daemons_now(checkout: Checkout, then: Handoff) -> tuple[DaemonNow, ...]:
 def _daemons_of(checkout: Checkout, then: Handoff) -> Iterable[Daemon]:
     """pitchfork names daemons after their worktree, so it is asked in the one that wrote."""
     caller, there = checkout.caller, Worktree.around(Path(then.worktree))
-    if there and there.common_dir == checkout.repository.common_dir and there.root != checkout.root:
+    if not there or there.common_dir != checkout.repository.common_dir:
+        raise NoAnswer("the worktree that started them is gone")
+    if there.root != checkout.root:
         checkout = Checkout.of(caller.at(there.root))
     if not configured(checkout):
         # Switching to a branch without the file stops no daemon.

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jouet import agents
 from jouet.agents import names
 from jouet.base import hook_log
 from jouet.base.places import Places

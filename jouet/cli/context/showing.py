@@ -89,9 +89,9 @@ NONE_YET = "No decisions yet. `jouet context` shows what could be cut."
 
 
 def show_history(caller: Caller, *, everywhere: bool) -> NoReturn:
-    from jouet.context import decision_history, decisions, pull_requests
+    from jouet.context import decision_history, decisions, propose_cut
 
-    warn(*pull_requests.refresh(caller))
+    warn(*propose_cut.refresh(caller))
     found = decision_history.history(caller, everywhere=everywhere)
     if elsewhere := len(decisions.load(caller)) - len(found):
         others = f"{count(elsewhere, 'decision')} in other repositories"

@@ -12,7 +12,7 @@ from jouet.base import files, settings, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.text import count
-from jouet.context import actions, decisions, pull_requests, rows, shortening
+from jouet.context import actions, decisions, propose_cut, rows, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
 from jouet.edits import instruction_sections
@@ -95,9 +95,7 @@ def preview(visit: Visit) -> Page:
 
 def preview_pull(visit: Visit) -> Page:
     """It fetches from GitHub, and so it is not a GET."""
-    return _asking(
-        visit, pull_requests.preview_on_base(visit.caller, _preview(visit)), on_base=True
-    )
+    return _asking(visit, propose_cut.preview_on_base(visit.caller, _preview(visit)), on_base=True)
 
 
 def apply(visit: Visit) -> Done:
@@ -106,8 +104,8 @@ def apply(visit: Visit) -> Done:
 
 
 def open_pull(visit: Visit) -> Done:
-    there = pull_requests.preview_on_base(visit.caller, _preview(visit))
-    decision = pull_requests.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
+    there = propose_cut.preview_on_base(visit.caller, _preview(visit))
+    decision = propose_cut.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
     return Done(f"Opened {decision.pull_request}", link("activity", scope=cost_tabs.scope(visit)))
 
 
@@ -142,7 +140,7 @@ def _preview(visit: Visit) -> Preview:
 
 def _asking(visit: Visit, preview: Preview, *, on_base: bool) -> Page:
     context = {"query": Place.of(visit)._asdict(), "figures": text, "verbs": decisions.VERBS}
-    context |= {"proposable": not on_base and pull_requests.can_propose(visit.caller, preview)}
+    context |= {"proposable": not on_base and propose_cut.can_propose(visit.caller, preview)}
     return Page("cut.html", context | {"preview": preview, "on_base": on_base})
 
 
