@@ -56,6 +56,8 @@ class Description:
     """Any of these on its command line means that no person is there."""
     unattended_variables: Mapping[str, str] = {}
     """The same, for a variable whose value starts with this text."""
+    unattended_if_piped: bool = False
+    """The same, for a pipe or a file as its standard input."""
 
     # Where its files are.
     folder_variable: str = ""
@@ -69,12 +71,18 @@ class Description:
     private_instructions: str | None = None
     memory_files: Sequence[str] = ()
     """The files in the user's folder that it remembers in every project."""
+    other_skills_folder: str | None = None
+    """Where it also finds skills, in the home folder and in a project."""
+    warns_of_same_skill: bool = False
+    """It complains at every start if it finds two skills of one name."""
 
     # How setup registers hooks.
     hooks: Sequence[Hook] = ()
     hooks_file: str = "settings.json"
     private_hooks_file: str | None = None
     """A project's file that stays out of version control, if the agent reads one."""
+    shares_project_hooks: bool = False
+    """All worktrees of a repository run the project hooks of the main one."""
     groups_hooks: bool = True
     """Each event has a list of groups, and each group a list of hooks."""
     required_fields: Mapping[str, Any] = {}
@@ -95,6 +103,8 @@ class Description:
     """A list of servers at the top of a project."""
     server: Mapping[str, Any] = {}
     """Our entry, in which setup fills in `command` and `args`."""
+    approves_server_with: Sequence[str] = ()
+    """The arguments of `program` that approve a server, if it loads none unapproved."""
     needs_server_probe: bool = False
     """Its transcripts leave out a server's tools, so jouet must ask the server for them."""
 
@@ -106,6 +116,14 @@ class Description:
     mcp_prefix: str = "mcp__"
     call_folder_field: str | None = None
     """The field of a shell call's input that names the folder to run in."""
+    context_bytes: int = 10_000
+    """The most that one hook may add to the context, if the agent is to pass it on whole."""
+    sandboxes_commands: bool = False
+    """By default its shell commands can't write the git dir or reach the network."""
+    may_skip_prompt_hook: bool = False
+    """Some of its modes fire no hook for a prompt, which is then read from the transcript."""
+    transcripts_lack_results: bool = False
+    """So the hooks keep how each shell command ended, for learning."""
     warns_before_a_call: bool = False
     """If not, a warning is held until the call has ended."""
     shows_notices: bool = False
@@ -146,7 +164,9 @@ class Description:
         starts = self.unattended_variables.items()
         if env.get("CI") or any(env.get(name, "").startswith(start) for name, start in starts):
             return True
-        arguments = _arguments((self.program, *self.program_aliases), pid)
+        found, arguments = _process_of((self.program, *self.program_aliases), pid)
+        if found and self.unattended_if_piped and _is_piped(found):
+            return True
         return any(word.partition("=")[0] in self.unattended_arguments for word in arguments)
 
 
@@ -167,8 +187,16 @@ def describe(name: str) -> Description:
     return Description(name, fields | {"hooks": [Hook(**row) for row in fields.get("hooks", ())]})
 
 
-def _arguments(programs: Sequence[str], pid: int) -> Sequence[str]:
-    """Return the arguments of the nearest process above `pid` that runs one of `programs`."""
+def _is_piped(pid: int) -> bool:
+    """Only Linux shows another process's standard input."""
+    stdin = Path(f"/proc/{pid}/fd/0")
+    with suppress(OSError):
+        return stdin.is_fifo() or stdin.is_file()
+    return False
+
+
+def _process_of(programs: Sequence[str], pid: int) -> tuple[int | None, Sequence[str]]:
+    """Return the id and arguments of the nearest process above `pid` that runs one of these."""
     import psutil
 
     with suppress(psutil.Error):
@@ -177,5 +205,5 @@ def _arguments(programs: Sequence[str], pid: int) -> Sequence[str]:
             argv = above.cmdline()
             for at, word in enumerate(argv[:WORDS_BEFORE_ARGUMENTS], 1):
                 if Path(word).name.removesuffix(".js") in programs:
-                    return argv[at:]
-    return ()
+                    return above.pid, argv[at:]
+    return None, ()

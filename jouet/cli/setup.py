@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option, echo
 
 from jouet.agents import names
-from jouet.base import files, socket_servers
+from jouet.base import socket_servers
 from jouet.base.caller import Caller
-from jouet.base.documents import dig
 from jouet.base.errors import Failed, Precondition, Usage
 from jouet.base.settings import LEARN, WORK_DAILY_TOKENS, WORK_RUNNER
-from jouet.base.text import count, printable, unicode
+from jouet.base.text import printable, unicode
 from jouet.cli import output
-from jouet.edits import toml_text
-from jouet.setup import git_hooks
+from jouet.edits import own_settings
+from jouet.setup import by_hand, git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
-from jouet.setup.plan import Change, Plan
+from jouet.setup.plan import Change
 
 if TYPE_CHECKING:
     from jouet.wind.importing import Imported
@@ -66,12 +64,16 @@ def setup(
     output.warn(*plan.notes)
     if not output.as_json:
         echo("".join(f"{_line(change)}\n" for change in plan.changes), nl=False)
+    manual = by_hand.describe(plan.by_hand)
     if dry_run and runner is not None:
-        output.warn(f"would set work.runner in {unicode(_runner_file(caller))}")
-    if dry_run and plan.changes:
-        _end(plan.changes, plan.notes, "Nothing was changed.", applied=False)
+        output.warn(
+            f"would set work.runner in {unicode(caller.places.config / own_settings.LOCAL)}"
+        )
+    if dry_run and (plan.changes or runner is not None):
+        _end(plan.changes, plan.notes, "Nothing was changed.", manual, applied=False)
     agreed = _agree(plan.changes, yes=yes)
     plan.apply(agreed)
+    output.warn(*plan.failures)
     if uninstall and not (dry_run or git):
         socket_servers.stop_all(caller.env)
     done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
@@ -80,10 +82,13 @@ def setup(
         runner = _ask_about_runner(caller, yes=yes)
     answered = runner is not None and not dry_run
     if answered:
-        _record_runner(caller, runner=bool(runner))
-        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(_runner_file(caller))}")
+        path = own_settings.put(caller, WORK_RUNNER, bool(runner))
+        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(path)}")
     text = done if agreed or past else "Done." if answered else "Nothing to change."
-    _end(agreed, plan.notes, text, applied=bool(agreed) or answered, imported=past)
+    if manual:
+        text = "Not finished: make the changes above yourself, then run this again to check them."
+    notes = [*plan.notes, *plan.failures]
+    _end(agreed, notes, text, manual, applied=bool(agreed) or answered, imported=past)
 
 
 def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
@@ -98,6 +103,7 @@ def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
 def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | None:
     """The hooks are in by now, so an import that fails doesn't fail the setup."""
     from jouet.cli.wind.notes import report
+    from jouet.sessions.catalog import Headcount
     from jouet.wind import importing
 
     root = caller.worktree.root if project and caller.worktree else None
@@ -105,8 +111,9 @@ def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | Non
         transcripts = importing.worth_offering(caller, root)
         if not transcripts:
             return None
-        found = count(len(transcripts), "past transcript")
-        if not output.confirm(f"Add the commands of {found} to the ledger, as shapes?", yes=yes):
+        found = Headcount.of([one.header for one in transcripts])
+        question = f"Add the commands of {found} to the ledger, leaving out their values?"
+        if not output.confirm(question, yes=yes):
             output.warn(f"`jouet wind import` adds the commands of {found} to the ledger")
             return None
         done = importing.run(caller, transcripts, output.progress)
@@ -141,6 +148,7 @@ def _end(
     changes: Sequence[Change],
     notes: list[str],
     text: str,
+    manual: list[by_hand.ByHand],
     *,
     applied: bool,
     imported: Imported | None = None,
@@ -154,7 +162,9 @@ def _end(
         }
         for one in changes
     ]
-    output.show({"changes": rows, "notes": notes, "applied": applied, "imported": imported}, text)
+    data = {"changes": rows, "notes": notes, "applied": applied, "imported": imported}
+    exit_code = Precondition.exit_code if manual else 0
+    output.show(data | {"by_hand": manual}, *map(str, manual), text, exit_code=exit_code)
 
 
 def _runner_question(caller: Caller) -> str | None:
@@ -167,15 +177,3 @@ def _runner_question(caller: Caller) -> str | None:
         "redacted digests of sessions and code to its provider, and spends about "
         f"{settings[WORK_DAILY_TOKENS]:,} tokens a day at most."
     )
-
-
-def _runner_file(caller: Caller) -> Path:
-    return caller.places.config / "config.local.toml"
-
-
-def _record_runner(caller: Caller, *, runner: bool) -> None:
-    path = _runner_file(caller)
-    text = Plan(caller.places).read(path)
-    work = dig(toml_text.parse(text, path), "work")
-    table = (work if isinstance(work, dict) else {}) | {"runner": runner}
-    files.replace(path, toml_text.edit(text, path, {("work",): table}).encode())

@@ -56,16 +56,25 @@ def test_a_guessed_or_unfinished_command_says_what_to_type(jouet):
     assert not GUESSES.keys() & COMMANDS.keys()
 
 
-@pytest.mark.parametrize("page", ["cli/agent_help.md", "hook/primer.md", "setup/skill.md"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "cli/agent_help.md",
+        "hook/primer.md",
+        "hook/primer_for_subagent.md",
+        "hook/primer_in_sandbox.md",
+        "setup/skill.md",
+    ],
+)
 def test_agents_are_told_only_of_commands_and_flags_that_exist(page):
     for span in re.findall(r"`jouet ([a-z][^`]*)`", (PROJECT / "jouet" / page).read_text()):
         name, *words = span.split()
         commands = [load(name)]
         if words and words[0][0].islower() and hasattr(commands[0], "commands"):
-            package = getattr(commands[0], "package", None)
+            lazy = getattr(commands[0], "targets", None)
             offered = commands[0].commands
             assert set(words[0].split("|")) <= set(offered), span
-            commands = [load(n, package) if package else offered[n] for n in words[0].split("|")]
+            commands = [load(n, lazy[n]) if lazy else offered[n] for n in words[0].split("|")]
         flags = {flag for one in commands for param in one.params for flag in param.opts}
         assert set(re.findall(r"--[a-z-]+", span)) <= flags | {"--help"}, span
 

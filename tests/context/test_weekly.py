@@ -4,6 +4,7 @@ import json
 import os
 import re
 import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 
@@ -15,7 +16,7 @@ from jouet.background import runner
 from jouet.base.caller import Caller
 from jouet.context import actions, decisions, rows
 from jouet.context.weekly import offer, session_start
-from jouet.wind import session_messages
+from jouet.wind import session_start_lines
 from tests.context import test_shortening as model
 from tests.mcp.conftest import call  # noqa: F401
 from tests.support.context import Claude
@@ -91,6 +92,11 @@ def test_a_headless_session_leaves_the_suggestion_for_a_person(home, repo, start
     assert not session_start.tell(caller_in(repo, CLAUDE_CODE_ENTRYPOINT="sdk-cli"), "claude")
     assert not session_start.tell(caller_in(repo, CI="true"), "gemini")
     assert not in_codex("exec", "Fix it.")
+    if sys.platform == "linux":
+        (home / "gemini").write_text("read -r _")
+        with subprocess.Popen(["sh", home / "gemini"], stdin=subprocess.PIPE) as piped:
+            eventually(psutil.Process(piped.pid).cmdline)
+            assert not session_start.tell(Caller(repo.path, os.environ, piped.pid), "gemini")
     assert "weather" in in_codex("Fix it.")
 
 
@@ -198,7 +204,7 @@ def test_it_waits_while_other_suggestions_use_up_the_budget(home, repo):
     session = Session(repo, env=NO_WORKER | {"JOUET_CONTEXT_SUGGEST": "1"})
 
     def start(note):
-        session_messages.post(caller.places, [session_messages.Line("n1", None, note)])
+        session_start_lines.post(caller.places, [session_start_lines.Line("n1", None, note)])
         return session.hook("session-start", source="startup")["additionalContext"]
 
     assert "weather" not in start("a long note " * 100)

@@ -1,14 +1,22 @@
 import json
 import os
 import subprocess
+import sys
+from tempfile import TemporaryFile
 
 import anyio
 import pytest
 from mcp import Client, MCPError, types
+from mcp_types.version import (
+    HANDSHAKE_PROTOCOL_VERSIONS,
+    LATEST_HANDSHAKE_VERSION,
+    LATEST_PROTOCOL_VERSION,
+)
 
 from jouet.base.caller import Caller
 from jouet.cli.failures import TOOL_OF, classify
 from jouet.mcp.server import build
+from tests.support.repos import Repo
 from tests.support.sandbox import BIN, run
 
 MAX_DEFINITIONS = 3000  # Characters, which is under 1,000 tokens.
@@ -110,3 +118,59 @@ def test_outside_a_repository_the_clients_roots_are_used(home, repo, mode):
     run("git", "init", cwd=home)  # As some users keep their dotfiles.
 
     assert "/worktrees/with" in anyio.run(lambda: hand_off(list_roots_callback=roots))
+
+
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+def test_each_call_runs_in_the_clients_current_root(home, repo, mode):
+    worktree = repo.add_worktree("feature", at="repo/.claude/worktrees/feature").path
+    other = Repo.init(home / "other").path
+    now = []
+
+    async def roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=path.as_uri()) for path in now])
+
+    async def hand_off_in(started, *moves):
+        server = build(Caller(started, os.environ, os.getpid()), classify)
+        async with Client(server, mode=mode, list_roots_callback=roots) as client:
+            saved = []
+            for now[:] in moves:
+                saved.append((await client.call_tool("handoff")).content[0].text)
+        return ["worktrees/feature" in text for text in saved]
+
+    moves = [repo.path], [worktree, repo.path], [other, worktree], [repo.path]
+    assert anyio.run(hand_off_in, repo.path, *moves) == [False, True, True, False]
+    assert anyio.run(hand_off_in, worktree, [repo.path], [home.parent]) == [False, True]
+
+
+def opening(version):
+    """What a client of that version sends until it has the tools."""
+    if version in HANDSHAKE_PROTOCOL_VERSIONS:
+        hello = {"id": 1, "method": "initialize", "params": HELLO | {"protocolVersion": version}}
+        return [hello, {"method": "notifications/initialized"}, {"id": 2, "method": "tools/list"}]
+    meta = {"protocolVersion": version, "clientCapabilities": {}}
+    params = {"_meta": {f"io.modelcontextprotocol/{key}": meta[key] for key in meta}}
+    methods = enumerate(("server/discover", "tools/list"), 1)
+    return [{"id": id, "method": method, "params": params} for id, method in methods]
+
+
+def results_and_imports(repo, messages):
+    argv = [sys.executable, "-X", "importtime", "-m", "jouet", "mcp"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with TemporaryFile("w+") as imports:
+        with subprocess.Popen(argv, cwd=repo.path, text=True, stderr=imports, **pipes) as server:
+            for message in messages:
+                print(json.dumps({"jsonrpc": "2.0"} | message), file=server.stdin, flush=True)
+            results = [json.loads(server.stdout.readline())["result"] for _ in range(2)]
+        imports.seek(0)
+        return results, imports.read()
+
+
+@pytest.mark.parametrize("version", [LATEST_HANDSHAKE_VERSION, LATEST_PROTOCOL_VERSION])
+def test_the_tools_are_listed_as_the_sdk_would_but_before_it_is_loaded(repo, version):
+    loads_the_sdk = {"method": "notifications/roots/list_changed"}
+
+    early, imports = results_and_imports(repo, opening(version))
+    late, more_imports = results_and_imports(repo, [loads_the_sdk, *opening(version)])
+
+    assert "pydantic" in more_imports and "pydantic" not in imports and "typer" not in imports
+    assert early == late

@@ -12,10 +12,11 @@ from jouet.base import files, settings, text
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.text import count
-from jouet.context import actions, decisions, pull_requests, rows, shortening
+from jouet.context import actions, decisions, propose_cut, rows, shortening
 from jouet.context.actions import Preview
 from jouet.context.rows import Action, Kind, Row, Survey
 from jouet.edits import instruction_sections
+from jouet.llm.leasing import command_for
 from jouet.llm.queue import Queue
 from jouet.ui import cost_tabs
 from jouet.ui.cost_tabs import VIA
@@ -71,20 +72,21 @@ def show(visit: Visit) -> Page:
 
 
 def _shortening(visit: Visit, shown: list[Row]) -> dict[str, str]:
-    """By key, `queued` or `ready`. A file that can't be read any more has nothing ready."""
+    """By key, `queued`, `ready` or `refused`. A file that can't be read has nothing ready."""
     items = (entry.item for entry in Queue(visit.caller).entries())
     states = {item.subject["key"]: "queued" for item in items if item.kind == "shorten"}
     for path in {row.path for row in shown if row.path}:
         with suppress(Failed, OSError):
-            ready = _shortened_titles(visit.caller, Path(path))
-            states |= {row.key: "ready" for row in shown if row.path == path and row.name in ready}
+            known = _states_by_title(visit.caller, Path(path))
+            states |= {r.key: known[r.name] for r in shown if r.path == path and r.name in known}
     return states
 
 
-def _shortened_titles(caller: Caller, path: Path) -> set[str]:
+def _states_by_title(caller: Caller, path: Path) -> dict[str, str]:
     """`shortening.ready` would parse the file again for each of its sections."""
     found = instruction_sections.split(files.read_text(path))
-    return {one.title for one in found if shortening.shorter_than(caller, one.text)}
+    ready = {one.title: "ready" for one in found if shortening.shorter_than(caller, one.text)}
+    return ready | {one.title: "refused" for one in found if shortening.refusal(one.text)}
 
 
 def preview(visit: Visit) -> Page:
@@ -93,9 +95,7 @@ def preview(visit: Visit) -> Page:
 
 def preview_pull(visit: Visit) -> Page:
     """It fetches from GitHub, and so it is not a GET."""
-    return _asking(
-        visit, pull_requests.preview_on_base(visit.caller, _preview(visit)), on_base=True
-    )
+    return _asking(visit, propose_cut.preview_on_base(visit.caller, _preview(visit)), on_base=True)
 
 
 def apply(visit: Visit) -> Done:
@@ -104,15 +104,15 @@ def apply(visit: Visit) -> Done:
 
 
 def open_pull(visit: Visit) -> Done:
-    there = pull_requests.preview_on_base(visit.caller, _preview(visit))
-    decision = pull_requests.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
+    there = propose_cut.preview_on_base(visit.caller, _preview(visit))
+    decision = propose_cut.open(visit.caller, cost_tabs.as_shown(visit, there), VIA)
     return Done(f"Opened {decision.pull_request}", link("activity", scope=cost_tabs.scope(visit)))
 
 
 def queue(visit: Visit) -> Done:
     item = shortening.queue(visit.caller, _row(visit))
     waits = f"Queued for a model, about {item.estimated_tokens:,} tokens. No file is changed yet."
-    return _back(visit, f"{waits} `jouet work next | claude -p | jouet work answer` does it.")
+    return _back(visit, f"{waits} `{command_for(item.id)}` does it.")
 
 
 def dismiss(visit: Visit) -> Done:
@@ -140,6 +140,7 @@ def _preview(visit: Visit) -> Preview:
 
 def _asking(visit: Visit, preview: Preview, *, on_base: bool) -> Page:
     context = {"query": Place.of(visit)._asdict(), "figures": text, "verbs": decisions.VERBS}
+    context |= {"proposable": not on_base and propose_cut.can_propose(visit.caller, preview)}
     return Page("cut.html", context | {"preview": preview, "on_base": on_base})
 
 
