@@ -42,6 +42,7 @@ stress: $(VENV)  ## Kills, a full disk, read-only folders, a crowd, limits and f
 ifndef ONLY
 	$(BIN)/python -m tests.faults.limits
 	FUZZ_EXAMPLES=1000 $(BIN)/pytest -q tests/faults/test_fuzzing.py
+	LONG_RUNS=1 $(BIN)/pytest -q tests/gitstate tests/sync/test_personal_faults.py
 endif
 
 promises: reference  ## Record what was added to the surface. See docs/compatibility.md.

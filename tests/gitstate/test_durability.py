@@ -13,8 +13,8 @@ from tests.gitstate.stories import REF, collection, stored_paths
 from tests.support.sandbox import run
 
 FORK = multiprocessing.get_context("fork")
-WRITERS, WRITES = 8, 50
-KILLS = 200
+WRITERS = 8
+WRITES, KILLS = (50, 200) if os.environ.get("LONG_RUNS") else (20, 70)
 # Each stale lock costs two seconds, so the rest are backdated. Raise this to wait them all out.
 LOCKS_WAITED_OUT = int(os.environ.get("LOCKS_WAITED_OUT", "2"))
 

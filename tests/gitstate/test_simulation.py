@@ -16,7 +16,7 @@ from tests.gitstate.replicas import empty, replicas, sync_all
 from tests.gitstate.stories import REF, as_git_reads
 
 SEEDS = os.environ.get("SIMULATION_SEEDS", "3").split()
-STEPS = 1000
+STEPS = 1000 if os.environ.get("LONG_RUNS") else 300
 WEIGHTS = {"edit": 56, "delete": 20, "sync": 9, "kill": 10, "compact": 3, "publish": 2}
 WEIGHTS |= {"back up": 1, "rewind": 1, "empty": 0.5}
 GITS_IN_A_SYNC = 20

@@ -128,7 +128,7 @@ def test_machines_that_sync_at_once_all_get_through(tmp_path):
     assert len(tomllib.loads(desk.files[FILE])["rule"]) == len(machines) + 1
 
 
-@pytest.mark.parametrize("seed", [1, 2])
+@pytest.mark.parametrize("seed", [1, 2] if os.environ.get("LONG_RUNS") else [1])
 def test_a_random_walk_converges_with_every_edit(tmp_path, seed):
     """Each machine edits only its own rules, in files that they all share, so all must merge."""
     chance, paths = random.Random(seed), ["rules/a.toml", "rules/b.toml"]
