@@ -67,6 +67,7 @@ READERS = frozenset(
     | {"echo", "printf", "test", "[", "sleep", "date", "pwd", "which", "ls", "cat", "head", "tail"}
     | {"grep", "egrep", "rg", "wc", "cut", "tr", "jq", "column", "diff", "tee"}
 )
+KEEP_THE_END = frozenset({"tail", "tee", "cat"})
 GIT_READERS = frozenset({"status", "diff", "log", "show", "rev-parse", "add", "commit", "push"})
 FOLDER_FLAGS = {
     **dict.fromkeys(("make", "gmake", "ninja", "go"), ("-C", "--directory")),
@@ -92,6 +93,15 @@ class Planned(NamedTuple):
     led: bool
     followed: bool
     """Whether commands that may change files come before it, and after it."""
+    piped_to: Sequence[str] = ()
+
+    def printed_result(self, output: str) -> str | None:
+        """Return what its output says, if a pipe hid its status and passed that output on."""
+        if not self.piped_to or self.background or self.target is None:
+            return None
+        from jouet.checks.printed_result import summed_up
+
+        return summed_up(output, has_end=KEEP_THE_END.issuperset(self.piped_to))
 
     def result(self, exit_code: int | None) -> tuple[str, str | None]:
         """With the reason, if it is unknown."""
@@ -132,6 +142,7 @@ def checks_in(line: Line, caller: Caller) -> Iterator[Planned]:
             background=check.background,
             led=any(leader < at or check.in_loop for leader in leaders),
             followed=followed,
+            piped_to=[stage if stage in KEEP_THE_END else "" for stage in check.piped_to],
         )
 
 

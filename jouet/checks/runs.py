@@ -113,7 +113,15 @@ def begin(caller: Caller, line: Line, session: str | None, waiting: Path, fault:
     unstored_runs.write(waiting, Begun(id, at, session, checks, before))
 
 
-def end(caller: Caller, waiting: Path, exit_code: int | None, fault: Fault, *, late: bool) -> None:
+def end(
+    caller: Caller,
+    waiting: Path,
+    exit_code: int | None,
+    fault: Fault,
+    *,
+    late: bool,
+    output: str | None = None,
+) -> None:
     """`late` is for a status that comes after the agent has gone on to other things."""
     deadline = _deadline(caller)
     begun = _load(waiting)
@@ -135,13 +143,18 @@ def end(caller: Caller, waiting: Path, exit_code: int | None, fault: Fault, *, l
             if late and fingerprint and fingerprint != before.whole:
                 fingerprint = None
         result, why_unknown = check.result(exit_code)
+        own_code = None if why_unknown else exit_code
+        # The output of a line with several checks may be any one's.
+        go_by_output = why_unknown and over and len(begun.checks) == 1
+        if go_by_output and (printed := check.printed_result(output or "")):
+            result, why_unknown = printed, None
         run = f"{begun.id}-{number:02}"
         tags = unstored_runs.tag(root), unstored_runs.tag(begun.session)
         fields = {
             "kind": check.kind,
             "command": _from_the_top(check, worktree.root),
             "result": result,
-            "exit_code": None if why_unknown else exit_code,
+            "exit_code": own_code,
             "why_unknown": why_unknown,
             "at": datetime.fromtimestamp(begun.at, UTC).isoformat(),
             "session": begun.session and redact(_whole(begun.session)),

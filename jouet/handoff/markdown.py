@@ -167,6 +167,8 @@ def facts(handoff: Handoff, all_in: str) -> str:
 def check(run: LastCheck, most: int | None = None) -> str:
     if run.result == "unknown":
         result = f"ran, result unknown ({literal(run.why_unknown or 'not reported')})"
+    elif run.exit_code is None:
+        result = f"{run.result} (by its output)"
     else:
         result = f"{run.result} (exit {run.exit_code})"
     command = shorten(run.command, most) if most else run.command

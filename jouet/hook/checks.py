@@ -35,7 +35,9 @@ def end(invocation: Invocation) -> None:
         if key and os.path.exists(waiting := _waiting(invocation, key)):
             from jouet.checks import runs
 
-            runs.end(invocation.caller, waiting, exit_code, invocation.fault, late=key != own)
+            late, fault = key != own, invocation.fault
+            output = None if late else invocation.event.output
+            runs.end(invocation.caller, waiting, exit_code, fault, late=late, output=output)
 
 
 def flush(invocation: Invocation) -> None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from zlib import crc32
 
 from jouet import agents, ledger
-from jouet.agents.events import Reply
+from jouet.agents.events import Event, Reply
 from jouet.base.files import remove_older
 from jouet.base.text import shorten
 from jouet.hook.invocation import Invocation
@@ -18,6 +20,7 @@ from jouet.rules.verdict import Case, Firing, Mode, Verdict
 MAX_RULES_SHOWN = 4
 MAX_MESSAGE = 600
 HELD_SECONDS = 86400
+SAYS_WHAT_WAS_SAVED = "discard-work"
 NO_WAY_ROUND = "Don't do the same in another way. If it is needed, tell the user, who can run it."
 ASK_THE_USER = (
     "It was not run. Don't do the same in another way: stop, say why it is needed, and ask the"
@@ -53,13 +56,16 @@ def before(invocation: Invocation) -> Reply | None:
     reply = Reply(ask=_question(verdict, case, invocation) if verdict.decision == "ask" else None)
     if reply.denial(invocation.event):
         return reply
-    warnings = _said(verdict.wanting("warn"), "warns")
-    if warnings and not agents.get(invocation.agent).warns_before_a_call:
+    warnings = verdict.wanting("warn")
+    if agents.get(invocation.agent).warns_before_a_call:
+        later = [one for one in warnings if one.after_hidden_failure]
+    else:
+        later = warnings
+    if later:
         held = _held(invocation)
         held.parent.mkdir(parents=True, exist_ok=True)
-        held.write_text(warnings, "utf-8", errors="replace")
-        return reply
-    return reply._replace(context=warnings)
+        held.write_text(json.dumps(later))
+    return reply._replace(context=_warn([one for one in warnings if one not in later], invocation))
 
 
 def take_answers(invocation: Invocation) -> Reply | None:
@@ -97,14 +103,34 @@ def _for_the_ledger(verdict: Verdict, invocation: Invocation) -> list[ledger.Fir
 
 
 def after(invocation: Invocation) -> Reply | None:
-    """Deliver the warning that the agent could not take before the call."""
-    if invocation.event.call is None or agents.get(invocation.agent).warns_before_a_call:
-        return None
-    held = _held(invocation)
-    if not held.exists():
+    """Deliver the warnings that had to wait for the call's end."""
+    event = invocation.event
+    if event.call is None or not os.path.exists(held := _held(invocation)):
         return None
     invocation.removals.append(str(held))
-    return Reply(context=held.read_text("utf-8"))
+    warnings = [Firing(*fields) for fields in json.loads(held.read_bytes())]
+    due = [one for one in warnings if not one.after_hidden_failure or _hid_a_failure(event)]
+    return Reply(context=_warn(due, invocation))
+
+
+def _hid_a_failure(event: Event) -> bool:
+    from jouet.checks.printed_result import names_a_failure, summed_up
+
+    assert event.call
+    own = (one for one in event.outcomes if one.call_id in (None, event.call.id))
+    if not event.output or any(one.exit_code for one in own):
+        return False
+    return names_a_failure(event.output) or summed_up(event.output, has_end=False) == "failed"
+
+
+def _warn(warnings: Sequence[Firing], invocation: Invocation) -> str | None:
+    """Give each warning once in a context, except for the one that says what was saved."""
+
+    def is_due(firing: Firing) -> bool:
+        mark = f"warning {crc32(ascii((firing.name, firing.message)).encode()):08x}"
+        return firing.name == SAYS_WHAT_WAS_SAVED or invocation.first_time(mark)
+
+    return _said(list(filter(is_due, warnings)), "warns") or None
 
 
 def drop_old_warnings(invocation: Invocation) -> None:

@@ -69,6 +69,8 @@ def deletions(command: Command, line: Sequence[Command]) -> Iterator[Deletion]:
     elif program == "rsync" and command.args[1:] and flags.isdisjoint(("-n", "--dry-run")):
         if any(flag.startswith("--del") for flag in flags):
             yield Deletion(command.args[-1], True, ("*",))
+        if "--remove-source-files" in flags:
+            yield from (Deletion(source, True, ("*",)) for source in command.args[:-1])
     elif unversioned(program) in INTERPRETERS:
         yield from _in_code(" ".join((*command.argv[1:], command.stdin or "")))
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from jouet.agents.transcript import Result
+from jouet.checks.printed_result import FAILED_TEST, names_a_failure
 from jouet.sessions.reading import Session, Use
 from jouet.shell.checks import check_kind
 from jouet.shell.failure_statuses import is_answer
@@ -17,8 +18,6 @@ from jouet.wind.digest.record import COMMAND
 from jouet.wind.redacted_quotes import Privacy, visible
 
 _COMPILER = r"\S+\.\w+(?::\d+:\d+: (?!note|warning)|\(\d+,\d+\): error)"
-_FAILED_TEST = r"--- FAIL: |FAILED \S|FAIL\s+\S|test \S+ \.\.\. FAILED"
-_CHECK_FAILED = re.compile(rf"(?m)^\s*(?:{_FAILED_TEST}|error(?:\[E\d+\]|: could not compile))")
 # The first pattern that any line fits picks the line: causes, then verdicts, then hints.
 _CAUSES = (
     r"^(?:E\s+)?(?:\w+\.)*\w*(?:Error|Exception)(?: \[\w+\])?: \S|^panic: |panicked at |^CONFLICT ",
@@ -26,7 +25,7 @@ _CAUSES = (
     r"(?i)(?:^|: )(?:command not found|no such file or directory|permission denied|no matches found"
     r"|operation not permitted|(?:unknown|invalid|illegal|unrecognized) (?:option|flag|command))",
     r"^\w+_test\.go:\d+: ",
-    rf"^(?:{_FAILED_TEST})",
+    rf"^(?:{FAILED_TEST})",
 )
 _HINTS = (
     r"(?i)\b(?:error|fatal)\b:|\bERR!",
@@ -37,10 +36,6 @@ _RANKED = [re.compile(pattern) for pattern in (*_CAUSES, *_HINTS)]
 _FRAME = re.compile(r"Exit code:? -?\d+$|Traceback \(most|\W*$|(?i:warning|hint|note)\b")
 _TAGS = re.compile(r"</?tool_use_error>")
 LONGEST_READ = 300
-
-
-def check_failed(output: str) -> bool:
-    return ("FAIL" in output or "error" in output) and bool(_CHECK_FAILED.search(visible(output)))
 
 
 def error_lines(output: str) -> list[str]:
@@ -165,7 +160,7 @@ def _failed(result: Result, text: str) -> bool:
         return (
             "|" in text
             and result.own_output
-            and check_failed(result.output)
+            and names_a_failure(result.output)
             and any(
                 c.piped_to and not c.owns_success and check_kind(c)
                 for c in parse_cached(text).commands

@@ -3,23 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
 from jouet.base.places import Worktree
+from jouet.checks.printed_result import shows_failure
 from jouet.sessions import catalog, reading, store
 from jouet.sessions.reading import Use
 from jouet.store.checkout import Checkout
-from jouet.wind.digest.calls import check_failed
-from jouet.wind.redacted_quotes import visible
-
-BAD_ENDING = re.compile(
-    r"(?m)\b[1-9]\d* (?:failed|failing|errors?)\b"
-    r"|^(?:make\S*: \*\*\*|npm (?:ERR!|error)|\w+Error: )"
-)
 
 
 class History(Struct):
@@ -63,14 +56,10 @@ def since(checkout: Checkout, roots: Roots, moment: float) -> History:
     return History(list(calls.values()), problems)
 
 
-def _shows_failure(output: str) -> bool:
-    return check_failed(output) or bool(BAD_ENDING.search(visible(output)))
-
-
 def _read(moment: float, path: Path) -> History:
     session = reading.read(path)
     calls = [use for use in session.shell_calls if (use.call.at or moment) >= moment]
     for use in calls:
-        if use.result and not _shows_failure(use.result.output):
+        if use.result and not shows_failure(use.result.output):
             use.result.output = ""
     return History(calls, list(filter(None, [session.missing_calls])))
