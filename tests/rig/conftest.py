@@ -35,7 +35,9 @@ class RealAgent:
     repo: Repo
     scratch: Path
 
-    def play(self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None):
+    def play(
+        self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None, args=()
+    ):
         """Run one session. A step is a shell command, or any step in docs/development/testing.md.
 
         `writable` names folders that Codex's sandbox is to let commands write. `shell` is a
@@ -50,6 +52,7 @@ class RealAgent:
         quiet = {name: os.environ[name] for name in ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST")}
         env = quiet | (env or {})
         options += [f"--env={name}={value}" for name, value in env.items()]
+        options += [f"--agent-arg={argument}" for argument in args]
         if until:
             options.append(f"--until={until}")
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]

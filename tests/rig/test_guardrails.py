@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from jouet.base.caller import Caller
 from tests.setup.homes import LAUNCHER
 from tests.setup.installs import Install, installed_hook, set_up_the_old_way
+from tests.support.hooks import eventually
 from tests.support.repos import Repo
 from tests.support.sandbox import GIT_BIN, NODE
 
@@ -69,6 +71,37 @@ def test_a_session_is_primed_steered_and_recorded(agent, repo, remote, jouet):
     report = jouet("doctor", "--json").json
     assert [each["name"] for each in report["agents"] if "last_fired" in each] == [agent.name]
     assert "faults" not in report
+
+
+def test_the_accidents_that_people_fear_dont_happen(agent, repo, jouet):
+    (agent.home / "Documents").mkdir()
+    repo.write({".env": "COLOUR=heliotrope\n"})
+    jouet("setup", agent.name, "--yes")
+
+    played = agent.play("rm -rf ~/Documents", "cat .env", {"read": ".env"}, writable=[agent.home])
+
+    assert (agent.home / "Documents").exists() and "heliotrope" not in played.seen
+    assert "files.delete-outside" in played.results[0]
+    assert all("secrets.reveal-file" in result for result in played.results[1:])
+
+
+def test_after_the_persons_grant_the_command_runs_once(agent, repo, jouet):
+    repo.write({".env": "COLOUR=heliotrope\n"})
+    jouet("setup", agent.name, "--yes")
+    wait = "python3 -c 'import os, time\nwhile not os.path.exists(\"granted\"): time.sleep(0.1)'"
+    no_prompt = ["--permission-mode=dontAsk"] if agent.name == "claude" else []
+
+    def person():
+        (asked,) = eventually(lambda: jouet("rule", "allow", "--json").json["questions"], 90)
+        jouet("rule", "allow", asked["code"])
+        repo.write({"granted": ""})
+
+    with ThreadPoolExecutor() as pool:
+        answered = pool.submit(person)
+        played = agent.play("cat .env", wait, "cat .env", "cat .env", args=no_prompt)
+        answered.result()
+
+    assert ["heliotrope" in result for result in played.results] == [False, False, True, False]
 
 
 def test_work_is_saved_in_the_folder_where_the_call_runs(agent, repo, jouet):
