@@ -62,7 +62,10 @@ class Setting(Generic[T]):
         if isinstance(self.default, int):
             with suppress(ValueError):
                 return int(text)
-        return text.replace(",", " ").split() if isinstance(self.default, list) else text
+        if not isinstance(self.default, list):
+            return text
+        # A list may be typed as `jouet settings` shows it, too.
+        return [word.strip("\"'") for word in text.strip("[] ").replace(",", " ").split()]
 
 
 class Wrappers(Setting[list[str]]):

@@ -41,7 +41,7 @@ def test_a_restore_never_overwrites_newer_work(repo, jouet, discarded):
 
     jouet(*refused.err.split("`")[1].split()[1:])
 
-    assert (repo / f"saved-{discarded}/README.md").read_text() == "mine\n"
+    assert (repo / f"../saved-{discarded}/README.md").read_text() == "mine\n"
     assert (repo / "README.md").read_text() == "newer\n"
 
 

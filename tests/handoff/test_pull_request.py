@@ -49,8 +49,8 @@ def test_text_from_github_cannot_forge_a_section(repo, jouet, feature):
     assert "\x1b" not in printed
 
 
-def test_without_a_remote(jouet):
-    assert "remote" in why_not(jouet)
+def test_without_a_remote_nothing_has_failed(jouet):
+    assert not {"pr", "not_gathered"} & {*jouet("handoff", "--json").json["handoff"]}
 
 
 def test_without_a_token(jouet, feature):

@@ -145,7 +145,8 @@ def test_a_killed_runner_stays_charged_and_its_item_comes_back(run, queue, calle
 
 def test_the_cap_holds_work_back_until_the_next_day(run, queue, clock):
     add(queue, "a" * 3000, "b" * 3000, "small")
-    cap = {"JOUET_WORK_DAILY_TOKENS": str(REPLY_TOKENS + 2500)}
+    # A quarter of so small a cap is kept spare, for a call that costs more than expected.
+    cap = {"JOUET_WORK_DAILY_TOKENS": str((REPLY_TOKENS + 2500) * 4 // 3)}
 
     assert [result for result, _ in run("cat", **cap)] == ["done", "over_cap", "done"]
     clock.now += 86_400

@@ -93,7 +93,7 @@ def test_the_ledger_and_a_recorded_session(jouet):
 
 @every_version
 def test_wind_notes_and_a_claimed_review(jouet):
-    assert sorted(column(jouet("wind")["notes"], "id")) == ["n1", "p1", "t1"]
+    assert sorted(column(jouet("wind --all")["notes"], "id")) == ["n1", "p1", "t1"]
     assert jouet("wind show t1")["task"]["run"] == story.BUILD
     assert "mytool is gone." in jouet.text("wind show p1")
 

@@ -42,6 +42,8 @@ CHANGING = """
     notes restore rounding | notes model remove | wind adopt p1 | wind dismiss t1
     rule new no-mytool --from-note n1 | rule untrust | routine untrust | context revert 1 --yes
     context dismiss knitting --yes | job stop build | state import ../archive.json
+    rule disable git | rule enable git | rule mode git warn | rule allow | rule rm no-mytool
+    settings set handoff.keep_days 9 | settings unset handoff.keep_days
 """
 REFUSED = """
     no-such-command | notes behavior accept none | notes skills review none | share no-auto
@@ -72,6 +74,9 @@ def take(jouet):
     with socket.create_server(("127.0.0.1", 0)) as server:
         jouet(f"wait port 127.0.0.1:{server.getsockname()[1]}")
     jouet(f"wait pid {os.getpid()} --timeout 0", code=None)
+    # With no token, a pull request is something that could not be gathered.
+    jouet.repo.git("remote", "add", "upstream", "https://github.com/example/shop.git")
+    _each(jouet, "handoff | handoff --list | pickup | state show handoffs")
     _each(jouet, LEAVING)
 
 

@@ -15,7 +15,6 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "a1B2c3"
 def test_a_path_is_resolved_from_where_the_command_runs(repo, home, tmp_path):
     (home / "Documents").mkdir()
     (repo / "papers").symlink_to(home / "Documents")
-    (repo / "src").mkdir()
     Repo.init(tmp_path / "other")
     wanted = {
         "rm papers": [],

@@ -68,8 +68,8 @@ def test_a_server_goes_off_only_after_its_preview(page, repo, savings):
 
     assert "Done: switch off server weather" in words(done) and "weather decided" in words(done)
     assert "weather" in settings.read_text()
+    assert "Done: switch off server weather" in words(press(page, preview, "Apply"))
     assert [one.via for one in decisions.load(caller_in(repo))] == ["page"]
-    assert press(page, preview, "Apply").status_code == 409
 
 
 def test_a_file_that_changed_since_its_preview_is_left_alone(page, repo, savings):

@@ -41,7 +41,16 @@ def rule(program, **fields):
 
 
 def task(shape, repo):
-    return note("task", shape, repository=str(repo.path))
+    draft = TaskDraft("test", shape, "local", "only you run it")
+    return note("task", shape, repository=str(repo.path), task=draft)
+
+
+@pytest.fixture(autouse=True)
+def mise_on_the_path(home, monkeypatch):
+    """A task is suggested only where mise is installed. These tests never run it."""
+    (folder := home / "bin").mkdir()
+    (folder / "mise").touch(0o755)
+    monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
 
 
 def states(caller):
@@ -90,15 +99,15 @@ def test_rules_are_told_before_tasks_and_lapse_after_three_sessions(repo):
 
 def test_a_task_is_told_in_its_own_repository_with_the_file_to_suggest(repo, home):
     notebook, worktree = Notebook(at(home)), repo.add_worktree("feature")
-    notebook.add([task("make && make test", repo)])
-
-    assert told(home, "s1") == []
-    assert "`jouet task propose` and ask the user" in session_start.tell(at(worktree), "s2")[0]
+    notebook.add([note("task", "make && make test", repository=str(repo.path))])
+    assert told(worktree, "s1") == []  # It has no command to run yet.
 
     notebook.attach("t1", TaskDraft("test", "make && make test", "local", "only you run it"))
+    assert told(home, "s2") == []
+    assert told(worktree, "s2") == ["t1"]
     [line] = session_start.tell(at(repo), "s3")
     assert "ask the user" in line
-    assert "jouet suggests local (mise.local.toml): only you run it" in line
+    assert "jouet suggests local (mise.local.toml)" in line
 
     Notebook(at(worktree)).decide("t1", "dismissed")
     assert told(repo, "s4") == []
@@ -196,7 +205,7 @@ def test_a_lapsed_draft_is_adopted_under_another_name_with_its_script(repo, joue
 def test_a_note_that_could_not_become_a_rule_stays_pending(repo, jouet):
     Notebook(at(repo)).add([rule("a"), task("x", repo)])
 
-    assert "jouet task propose" in jouet("rule", "new", "x", "--from-note", "t1", code=2).err
+    assert "jouet task apply t1" in jouet("rule", "new", "x", "--from-note", "t1", code=2).err
     assert "can't name a rule" in jouet("rule", "new", "../x", "--from-note", "n1", code=2).err
 
     assert states(at(repo)) == {"n1": "pending", "t1": "pending"}

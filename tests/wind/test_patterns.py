@@ -42,7 +42,7 @@ def test_a_missing_tool_gets_a_rule_until_one_is_in_force(past, repo):
     assert (note.draft.name, rule_of(note)["mode"]) == ("wind-mytool-fails", "warn")
     fires = adopt(past, note.draft)
     assert fires("mytool other --all")
-    assert not fires("mytool other --all --quiet")
+    assert fires("mytool --quiet") and not fires("echo mytool")
     assert past.notes() == []
 
 
