@@ -66,7 +66,9 @@ def _compound(mask: Mask, nodes: list[Any]) -> Compound:
     parts = nodes[0].parts
     values = [words.word(mask, _span(mask, part)) for part in parts[2:] if part.kind == "word"]
     head = f"for {ARG} in {ARGS};" if values else f"for {ARG};"
-    return syntax.compound("loop", [head, *_tokens(mask, parts[-3:])], values)
+    loop = syntax.compound("loop", [head, *_tokens(mask, parts[-3:])], values)
+    loop.variable = parts[1].word if values else ""
+    return loop
 
 
 def _span(mask: Mask, node: Any) -> words.Span:

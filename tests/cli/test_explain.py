@@ -19,7 +19,7 @@ def test_it_shows_the_shape_the_commands_and_the_rules(jouet):
 def test_a_person_reads_the_same_in_plain_lines(jouet):
     assert jouet("explain", "ls x").out == "shape: ls <arg>\nruns: ls x\nno rule fires\n"
     overridden = jouet("explain", "JOUET_ALLOW=force-push git push -f").out
-    assert "deny force-push (overridden): " in overridden
+    assert "ask force-push: " in overridden
 
 
 def test_it_changes_nothing(jouet, repo, tmp_path):

@@ -45,6 +45,8 @@ def test_a_warning_never_allows_the_call(session):
 
 
 def test_an_override_lets_the_call_through_and_is_recorded(session, jouet):
+    jouet("settings", "set", "rules.allowed", "force-push")
+
     assert "permissionDecision" not in session.before("JOUET_ALLOW=force-push git push --force")
 
     (entry,) = jouet("ledger", "--json").json["entries"]

@@ -6,6 +6,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from jouet.base.errors import Precondition
+from jouet.routines import commands
+from tests.rules.asking import caller
 from tests.support.hooks import PATIENT, Session
 
 PUBLISH = "npm publish"
@@ -129,3 +132,19 @@ def test_a_pack_or_one_of_its_rules_takes_the_mode_that_the_user_chose(session, 
     assert decision(session, "terraform destroy", "default")[0] == "deny"
     assert "infrastructure.cluster" in str(session.before("kubectl delete namespace shop"))
     assert runs(session, "kubectl delete namespace shop") and runs(session)
+
+
+def test_the_strictest_rule_decides(session):
+    said, reason = decision(session, f"git add -A && {PUBLISH} && git push -f", "default")
+
+    assert said == "deny" and "publishing" not in reason
+
+
+def test_a_routine_runs_a_command_that_is_asked_about_only_after_a_grant(repo, jouet):
+    with pytest.raises(Precondition, match="needs the user's consent"):
+        commands.vet(caller(repo.path), PUBLISH.split())
+    (asked,) = jouet("rule", "allow", "--json").json["questions"]
+
+    jouet("rule", "allow", asked["code"])
+
+    assert commands.vet(caller(repo.path), PUBLISH.split()) == []

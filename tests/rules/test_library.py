@@ -16,7 +16,10 @@ def test_every_built_in_rule_passes_examples_of_both_kinds(repo):
     found = library.load(caller(repo))
 
     assert found.problems == ()
-    assert {rule.name: rule.enforced for rule in found.rules} == {
+    in_packs = {rule.name: rule.enforced for rule in found.rules if "." in rule.name}
+    catastrophes = {"files.delete-everything": "deny", "files.erase-disk": "deny"}
+    assert in_packs == dict.fromkeys(in_packs, "ask") | catastrophes
+    assert {rule.name: rule.enforced for rule in found.rules if rule.name not in in_packs} == {
         "force-push": "deny",
         "no-verify": "deny",
         "cut-checks": "warn",

@@ -101,7 +101,7 @@ MATCHERS = [
 def test_a_matcher_fires_only_where_it_says(repo, match, fires, quiet):
     write_rule(f'[[rule]]\nname = "mine"\nmessage = "No."\nmatch = {{ {match} }}')
 
-    assert [call for call in (*fires, *quiet, *fires) if fired(repo, call)] == fires * 2
+    assert [call for call in (*fires, *quiet, *fires) if "mine" in fired(repo, call)] == fires * 2
 
 
 def test_a_path_is_read_from_the_root_of_the_worktree(repo):

@@ -13,7 +13,7 @@ from tests.rules.asking import DEPLOY, write_rule
     [
         ('match.comand = "x"', 10, "unknown key `comand`; did you mean `command`?"),
         ('mesage = "x"', 10, "did you mean `message`?"),
-        ('mode = "block"', 10, "use one of warn, deny"),
+        ('mode = "block"', 10, "use one of deny, ask, warn"),
         ('match.command = "x', 10, "not valid TOML"),
         ('why = """never closed', 7, "not valid TOML"),
         ("match.command = 3", 10, "must be text"),

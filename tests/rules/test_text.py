@@ -107,7 +107,7 @@ def test_all_of_a_large_file_is_searched(repo):
 def test_other_rules_that_people_write_fire_as_they_expect(repo, match, name, fires, quiet):
     write_rule(rule(match))
 
-    assert fired(repo, call("claude", name, fires)) == {"mine": "warn"}
+    assert fired(repo, call("claude", name, fires))["mine"] == "warn"
     assert fired(repo, call("claude", name, quiet)) == {}
 
 

@@ -139,7 +139,7 @@ def destroy(repo, setup, command):
     """What the agent is told before `command`, and the marks that it then destroys."""
     shell(repo, setup)
     folders = (repo.path, repo.path.parent / "w")
-    had, said = marks(*folders), before(repo, command)
+    had, said = marks(*folders), before(repo, command, JOUET_RULES_ALLOWED="git")
     assert "permissionDecision" not in said
     shell(repo, command)
     lost = had.keys() - marks(*folders).keys()
@@ -261,6 +261,7 @@ def test_a_command_is_stopped_if_its_work_cannot_be_saved(repo, setup, command, 
     assert said["permissionDecision"] == "deny"
     assert reason in said["permissionDecisionReason"].partition("can't be saved first")[2]
     assert "A copy" not in said["permissionDecisionReason"]
+    env["JOUET_RULES_ALLOWED"] = "discard-work"
     assert "permissionDecision" not in before(repo, f"JOUET_ALLOW=discard-work {command}", **env)
 
 
