@@ -68,7 +68,7 @@ GROUPS = (
         "Turn what keeps going wrong into rules and tasks",
         {
             "wind": "Turn what keeps going wrong into rules and tasks.",
-            "unwind": "Retire rules and tasks that don't earn their keep.",
+            "unwind": "Retire rules and tasks that have not helped.",
             "task": "Draft mise tasks from commands that agents repeat.",
             "routine": "List and write Lua routines.",
             "run": "Run a routine.",

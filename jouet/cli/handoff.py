@@ -44,7 +44,7 @@ def handoff(
     """Record this checkout for the next session, which reads it with `jouet pickup`."""
     writing = output is not None or note is not None or with_changes
     if list_all + (forget is not None) + writing > 1:
-        raise Usage("--list and --forget each stand alone")
+        raise Usage("--list and --forget take no other option")
     checkout = here.checkout()
     if list_all:
         show_list(checkout)

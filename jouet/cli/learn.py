@@ -26,7 +26,7 @@ def learn(
     queued_work.check_flags(dry_run=dry_run, prompt=prompt)
     checkout = here.checkout()
     if not queueing.is_on(checkout.caller):
-        hint = "`jouet notes distill TRANSCRIPT` still takes one"
+        hint = "`jouet notes distill TRANSCRIPT` still learns from one session"
         raise Precondition("learn.enabled or learn.sessions is off", hint=hint)
     items = queueing.catch_up(checkout, limit=limit, dry_run=dry_run)
     rows = [(Subject.of(item).session, item.estimated_tokens, item.project) for item in items]

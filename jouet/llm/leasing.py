@@ -154,7 +154,7 @@ def _echoed(queue: Queue, reply: str) -> str:
     leases = (entry.lease for entry in queue.entries() if entry.lease)
     tokens = [lease.token for lease in leases if lease.token in reply]
     if len(tokens) != 1:
-        fault = "names several leases" if tokens else "names no lease that is still held"
+        fault = "names several leases" if tokens else "names no lease that is still valid"
         hint = "send it again with the lease that came with its prompt"
         raise Precondition(f"the reply {fault if reply.strip() else 'is empty'}", hint=hint)
     return tokens[0]

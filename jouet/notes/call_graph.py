@@ -104,7 +104,7 @@ class Surroundings:
         if len(paths) > MAX_FILES:
             paths = definers_first(self._checkout, paths, parts(symbol)[-1])
             rest = count(len(paths) - MAX_FILES, "more file")
-            self.left_out.append(f"{rest} with that name went unread; PATH:SYMBOL reads one.")
+            self.left_out.append(f"{rest} with that name were not read; PATH:SYMBOL reads one.")
         outlines = ((path, self._code.outline(path)) for path in paths[:MAX_FILES])
         return [
             (path, one) for path, outline in outlines if outline for one in outline.find(symbol)

@@ -96,7 +96,7 @@ def anchor(project: Project, typed: Sequence[Pointer | str], body: str) -> tuple
     kept = tuple(dict.fromkeys(dep for dep in deps if dep.symbol or dep.path not in narrowed))
     if not kept:
         hint = "name the code that the note rests on in `deps`, or in the body as path:Symbol"
-        raise refusal("deps", "the note has no resolvable dep", hint)
+        raise refusal("deps", "the note names no code that jouet can find", hint)
     if len(kept) > MAX_DEPS:
         raise refusal("body", f"it makes {len(kept)} deps, and the limit is {MAX_DEPS}")
     return kept

@@ -43,7 +43,7 @@ def check_exported(project: Project, note: Note) -> None:
     """An exported note keeps its hashes, so its code may have changed or be on another branch."""
     check(note)
     if not note.deps:
-        raise refusal("deps", "the note has no resolvable dep")
+        raise refusal("deps", "the note names no code that jouet can find")
     for place, dep in enumerate(note.deps):
         try:
             check_spelling(dep.path)

@@ -69,7 +69,7 @@ def log(caller: Caller, name: str | None = None) -> Log:
         revisions = list(writer.history())
     changes = [change for change in _changes(revisions) if name in (None, change.rule)]
     if name and not changes:
-        hint = "; ".join(writer.recorded.left_out) or "only your own rules have one"
+        hint = "; ".join(writer.recorded.left_out) or "only your own rules have a history"
         raise NotFound(f"no rule named {name} has a history", hint=hint)
     return Log(changes[::-1], writer.recorded.left_out)
 

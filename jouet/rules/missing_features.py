@@ -54,7 +54,7 @@ def wish(caller: Caller, text: str) -> Gap:
 
 
 def read(caller: Caller) -> Gaps:
-    return files.read_state(_path(caller), Gaps, "mend or remove it") or Gaps()
+    return files.read_state(_path(caller), Gaps, "correct or remove that file") or Gaps()
 
 
 def _count(caller: Caller, kind: Kind, text: str, patience: float, rule: str | None = None) -> Gap:

@@ -139,7 +139,7 @@ class Planner:
         for path in (path for path in self.result.incoming if path not in self.ours):
             for name in (path, *_above(path)):
                 if others := spellings[_folded(name)] - {name}:
-                    why = f"only case tells it from {min(others)}"
+                    why = f"only upper or lower case tells its name from {min(others)}"
                     self._hold(path, self.result.moves[path], why, refused=True)
                     break
 

@@ -76,7 +76,7 @@ def count(caller: Caller, digests: Iterable[Digest]) -> None:
 
 
 def read(caller: Caller) -> Kept:
-    return files.read_state(_path(caller), Kept, "mend or remove it") or Kept()
+    return files.read_state(_path(caller), Kept, "correct or remove that file") or Kept()
 
 
 def _seen(session: str, signal: Signal) -> Seen:

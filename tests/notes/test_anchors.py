@@ -122,7 +122,7 @@ def test_a_dep_that_leads_nowhere_is_refused_even_beside_a_good_one(repo, tmp_pa
     for dep, problem in problems.items():
         message = refusal(deps=[TOTAL, dep])
         assert message.startswith("deps[1]: ") and problem in message
-    assert refusal(deps=[]) == "deps: the note has no resolvable dep"
+    assert refusal(deps=[]) == "deps: the note names no code that jouet can find"
 
 
 def test_a_secret_is_refused_by_field_and_not_repeated(refusal):

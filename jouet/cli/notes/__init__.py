@@ -21,7 +21,10 @@ SUBCOMMANDS = {
     "distill": ("learning.distill", "Turn one session into notes."),
     "mine": ("learning.mine", "Turn merged pull requests and commits into notes."),
     "verify": ("learning.verify", "Have a model check stale notes against the code."),
-    "maintain": ("learning.maintain", "Verify, phrase, merge and archive notes."),
+    "maintain": (
+        "learning.maintain",
+        "Verify stale notes, and tidy up the others.",
+    ),
     "behavior": ("behavior.app", "Write down what the code must do."),
     "touched": ("behavior.touched", "List the behaviors and rules that a change touches."),
     "skills": ("skills.app", "Keep a card for each skill, and check it against the code."),

@@ -140,7 +140,7 @@ def maintain(
     ] = False,
     prompt: queued_work.PromptFlag = False,
 ) -> None:
-    """Verify, phrase, merge and archive notes."""
+    """Verify stale notes, and tidy up the others."""
     checkout = here.checkout()
     report = maintenance.run(checkout, dry_run=dry_run)
     if report.busy:

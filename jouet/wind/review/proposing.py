@@ -78,10 +78,10 @@ def _place(notebook: Notebook, note: Note, sitting: Sitting, outcome: Outcome) -
         own_faults.record(notebook.caller, title=title, text=text, source="review", project=project)
         outcome.ideas.append(Fate(title))
     elif len(today) >= A_DAY:
-        outcome.deferred.append(Fate(title, reason=f"a day has room for {A_DAY} in all"))
+        outcome.deferred.append(Fate(title, reason=f"the daily limit is {A_DAY} in all"))
     elif sum(each.repository == note.repository for each in today) >= PER_PROJECT_A_DAY:
         whose = "for a project" if note.repository else "that are user-wide"
-        reason = f"a day has room for {PER_PROJECT_A_DAY} {whose}"
+        reason = f"the daily limit is {PER_PROJECT_A_DAY} {whose}"
         outcome.deferred.append(Fate(title, reason=reason))
     elif notebook.add([note]):
         outcome.recorded.append(Fate(title, notebook.id_of(note)))

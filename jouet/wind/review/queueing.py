@@ -168,7 +168,7 @@ def claim(caller: Caller, snapshot: str, roots: Sequence[Path]) -> Claim:
     version = next((v for v in under(caller, roots) if v.snapshot == snapshot), None)
     if version is None:
         hint = "its transcript may have grown; run `jouet wind plan` again"
-        raise NotFound(f"no session under these roots has the snapshot {snapshot}", hint=hint)
+        raise NotFound(f"no transcript in these folders is at the version {snapshot}", hint=hint)
     if obstacle := Inspector(caller).obstacle(version):
         raise Precondition(f"session {version.session} is {obstacle.replace('_', '-')}")
     id, subject = item_id(NAME, version.session), msgspec.to_builtins(version)

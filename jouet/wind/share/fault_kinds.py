@@ -132,9 +132,9 @@ def script(evidence: Evidence) -> Iterator[Idea]:
 def gap(evidence: Evidence) -> Iterator[Idea]:
     for each in missing_features.read(evidence.caller).gaps:
         if each.kind == "primitive":
-            title = f"Rules have no primitive {each.text}"
+            title = f"Rule scripts have no function {each.text}"
             rules = ", ".join(each.rules)
-            text = f"A primitive that doesn't exist was read {count(each.count, 'time')}:"
+            text = f"Scripts called it {count(each.count, 'time')}:"
             text += "\n\n" + fenced(f"{each.text}\nread by: {rules}")
         else:
             title = f"Rules can't express: {each.text}"

@@ -67,7 +67,7 @@ def archive(round: Round) -> Done:
     ]
     period = count(days, "day")
     if idle and not _asked_throughout(caller, start, days):
-        return Done(passed_over=f"this clone was asked too little in {period} to judge by")
+        return Done(passed_over=f"too few notes were asked for in {period} to judge by")
     archival = Archival(now, f"nobody wanted it for {period}")
     archived = _change(
         round,

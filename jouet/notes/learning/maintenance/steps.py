@@ -86,7 +86,7 @@ def verify_stale(round: Round) -> Done:
     limit = round.checkout.caller.settings[LEARN_VERIFY_PER_RUN]
     plan = stale_notes.queue(round.checkout, limit=limit, wanted_only=True, dry_run=round.dry_run)
     churning = tuple(map(Named.of, plan.churning))
-    round.say_once("churning", {n.id: f"left stale, as its code churns ({n})" for n in churning})
+    round.say_once("churning", {n.id: f"left stale, as it changes often ({n})" for n in churning})
     return Done(items=tuple(plan.items), churning=churning)
 
 
