@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 VENV := .venv/.installed
 AGENTS := $(addprefix .tools/npm/node_modules/.bin/,claude codex gemini)
+MORE := .tools/more-agents
 PEER := .tools/npm/node_modules/.bin/cc-safety-net
 CCUSAGE := .tools/npm/node_modules/.bin/ccusage
 GITHUB_SCHEMA := .tools/npm/node_modules/@octokit/graphql-schema/schema.json
@@ -18,9 +19,14 @@ test: $(VENV)
 	$(BIN)/pytest -q -n auto
 
 # Codex's sandbox lets commands write all of /tmp, so the throwaway homes go elsewhere.
-test-agents: $(VENV)  ## The real agent CLIs against a scripted model. Needs Linux and npm.
+test-agents: $(VENV)  ## The real agent CLIs against a scripted model. Needs Linux, npm and micromamba.
 	ls $(AGENTS) >/dev/null 2>&1 || npm install --prefix .tools/npm \
 		@anthropic-ai/claude-code @openai/codex @google/gemini-cli
+	test -x $(MORE)/node/bin/node || \
+		micromamba create --quiet --yes --prefix "$(CURDIR)/$(MORE)/node" --channel conda-forge nodejs=24
+	test -d $(MORE)/node_modules || npm install --prefix $(MORE) --ignore-scripts --loglevel error \
+		@qwen-code/qwen-code@0.24.4 @github/copilot@1.0.102 @earendil-works/pi-coding-agent@1.11.0 \
+		opencode-ai@1.18.33 @kilocode/cli@7.7.7 cline@3.0.76
 	TMPDIR=/var/tmp $(BIN)/pytest -q tests/rig
 
 test-ui: $(VENV)  ## The local page in a browser. Needs `chromium` on PATH.
@@ -48,8 +54,9 @@ endif
 promises: reference  ## Record what was added to the surface. See docs/compatibility.md.
 	$(BIN)/python -m tests.promises
 
-reference: $(VENV)  ## Write the commands and the limits in docs/reference/ from the code.
+reference: $(VENV)  ## Write the plugins, and the generated parts of docs/reference/, from the code.
 	$(BIN)/python -m tests.promises.reference
+	$(BIN)/python -m tests.agents.generated
 
 # The GitHub tests are skipped without it.
 github-schema:

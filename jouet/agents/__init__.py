@@ -94,6 +94,10 @@ class Agent(Description):
                 from jouet.agents.gemini.settings import GeminiSettings
 
                 return GeminiSettings(self, env)
+            case "droid":
+                from jouet.agents.droid.settings import DroidSettings
+
+                return DroidSettings(self, env)
         from jouet.agents.settings import AgentSettings
 
         return AgentSettings(self, env)

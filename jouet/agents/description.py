@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from jouet.agents.events import KINDS, Kind, Tool
 from jouet.base.places import Places
@@ -45,6 +45,9 @@ class Description:
     rank: int = 100
     """Agents are listed, and tried for background work, by rank and then by name."""
 
+    tried_with: str = ""
+    """The version of the real program that the rig has run. Without one, we go by its docs."""
+
     # How to recognize it.
     editor: str | None = None
     """The command of an editor that has the agent inside it."""
@@ -59,7 +62,12 @@ class Description:
     unattended_if_piped: bool = False
     """The same, for a pipe or a file as its standard input."""
 
-    # Where its files are.
+    # Where its files are. A name that starts with `~/` is in the home folder, or at the top of a
+    # project. Any other is in the agent's folder there.
+    user_folder: str = ""
+    """Its folder in the home folder, unless that is `folder_name`."""
+    project_folder: str = ""
+    """The same in a project, for an agent that uses a folder which isn't its own."""
     folder_variable: str = ""
     """A variable that names another place for the user's folder."""
     resolves_folder: bool = False
@@ -85,6 +93,12 @@ class Description:
     """All worktrees of a repository run the project hooks of the main one."""
     groups_hooks: bool = True
     """Each event has a list of groups, and each group a list of hooks."""
+    hook_entry: Mapping[str, Any] = {"command": "$command", "timeout": "$timeout"}
+    """One hook, in which setup fills in `$command`, `$timeout` and `$event`."""
+    event_field: str | None = None
+    """All hooks are in one list, and this field of each names its event."""
+    companion_files: Mapping[str, Sequence[str]] = {}
+    """Files that setup writes whole, each with the files in `hooks/` that it is joined from."""
     required_fields: Mapping[str, Any] = {}
     """Top-level fields without which the agent ignores the file."""
     allows_comments: bool = False
@@ -98,11 +112,17 @@ class Description:
     # How setup registers the MCP server.
     servers_file: str | None = None
     """The file that lists MCP servers, unless it is the one with the hooks."""
+    project_servers_file: str | None = None
+    """The same in a project, if it has another name there."""
+    has_project_servers: bool = True
     servers_key: str = "mcpServers"
     shared_servers_file: str | None = None
     """A list of servers at the top of a project."""
     server: Mapping[str, Any] = {}
     """Our entry, in which setup fills in `command` and `args`."""
+    server_command_field: str = "command"
+    server_command_is_list: bool = False
+    """The command and its arguments are one list, and there is no `args`."""
     approves_server_with: Sequence[str] = ()
     """The arguments of `program` that approve a server, if it loads none unapproved."""
     needs_server_probe: bool = False
@@ -111,6 +131,26 @@ class Description:
     # What its hooks are sent, and what they can do.
     hook_format: str = "common"
     """One of the cases in `Agent.format`."""
+    payload_fields: Mapping[str, str] = {}
+    """Where its payload has a field of the common format, as keys joined by dots."""
+    input_fields: Mapping[str, str] = {}
+    """For each of its own names for a field of a tool's input, the common name."""
+    exit_code_pattern: str | None = None
+    """Finds the exit code in the text that it puts at the end of a command's output."""
+    denies_with: Literal["permission", "decision", "exit code"] = "permission"
+    """`permissionDecision`, `decision`, or the exit code 2 and the reason on standard error."""
+    context_form: Literal["nested", "both", "text"] = "nested"
+    """`additionalContext` in `hookSpecificOutput`, there and at the top too, or plain text."""
+    takes_context_at: Sequence[Kind] = (
+        "session-start",
+        "subagent-start",
+        "prompt",
+        "post-tool",
+        "tool-failure",
+    )
+    """Elsewhere context is either dropped or, at a stop, sets the model going again."""
+    repeats_prompt_hook: bool = False
+    """It also fires the prompt hook after each call, with no prompt."""
     tools: Mapping[str, Tool] = {}
     """The kind of each of its shell, read and edit tools."""
     mcp_prefix: str = "mcp__"
@@ -148,7 +188,25 @@ class Description:
         """Return the user's own folder of settings and transcripts."""
         if chosen := env.get(self.folder_variable):
             return Path(chosen).resolve() if self.resolves_folder else Path(chosen).absolute()
-        return Path(env.get(self.home_variable) or Places.of(env).home, self.folder_name).absolute()
+        return self.in_home(self.user_folder or self.folder_name, env)
+
+    def in_home(self, name: str, env: Env) -> Path:
+        config = env.get("XDG_CONFIG_HOME", "")
+        if name.startswith(".config/") and os.path.isabs(config):
+            return Path(config, name.removeprefix(".config/"))
+        return Path(env.get(self.home_variable) or Places.of(env).home, name).absolute()
+
+    @property
+    def hook_paths(self) -> list[str]:
+        """List how the path ends of each file that runs its hooks, for the user or a project."""
+        names = filter(None, (self.hooks_file, self.private_hooks_file, *self.companion_files))
+        folders = (self.user_folder or self.folder_name, self.project_folder or self.folder_name)
+        paths = (
+            name[2:] if name.startswith("~/") else f"{folder}/{name}"
+            for name in names
+            for folder in folders
+        )
+        return list(dict.fromkeys(paths))
 
     def hook(self, kind: Kind) -> Hook | None:
         return next((hook for hook in self.hooks if hook.kind == kind), None)

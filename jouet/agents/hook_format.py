@@ -1,27 +1,40 @@
 """Read a hook's payload and write its answer, in the format that most agents share.
 
-Claude Code began this format. An agent whose format differs overrides only what differs.
+Claude Code began this format. An agent's description can give other names to its fields, and
+choose another form of answer. One that differs in more overrides only what differs.
 """
 
 from __future__ import annotations
 
+import json
+import re
+
 from jouet.agents.description import Description
 from jouet.agents.events import TOOL_KINDS, Call, Event, Kind, Outcome, Reply
-from jouet.agents.payload import field, folder_of_call, patched, paths, text
+from jouet.agents.payload import at_path, field, folder_of_call, patched, paths, renamed, text
 from jouet.base.documents import Json
+
+PASS_IT_ON = "Begin your next reply with this notice for the user, and leave acting on it to them:"
+STATUS_CHARACTERS = 300  # At the end of a command's output, where an agent says how it ended.
 
 
 class HookFormat:
-    notice_kinds: tuple[Kind, ...] = ("session-start", "stop")
-    """The events at which a notice can be given."""
     replaced_input_field = "updatedInput"
 
     def __init__(self, agent: Description) -> None:
         self.agent = agent
 
+    @property
+    def notice_kinds(self) -> tuple[Kind, ...]:
+        """The events at which a notice can be given."""
+        if self.agent.shows_notices:
+            return "session-start", "stop"
+        through_the_model: tuple[Kind, ...] = ("session-start", "prompt")
+        return tuple(filter(self.takes_context, through_the_model))
+
     def read(self, name: str, payload: Json) -> Event | None:
         """Return the event with this name, or None if it is no business of ours."""
-        kind = self.agent.kind_of(name)
+        kind, payload = self.agent.kind_of(name), self.in_common_terms(payload)
         if kind is None or self.ignores(kind, payload):
             return None
         event = self.read_session(kind, payload)
@@ -38,8 +51,16 @@ class HookFormat:
         outcomes = self.outcomes(kind, call, payload) if call.tool == "shell" else ()
         return event._replace(outcomes=outcomes, output=self.output(payload))
 
+    def in_common_terms(self, payload: Json) -> Json:
+        moved = {name: at_path(payload, path) for name, path in self.agent.payload_fields.items()}
+        return payload | {name: value for name, value in moved.items() if value is not None}
+
     def ignores(self, kind: Kind, payload: Json) -> bool:
-        return False
+        return kind == "prompt" and self.agent.repeats_prompt_hook and not text(payload, "prompt")
+
+    def other_sender(self, payload: Json) -> str | None:
+        """Name the agent that sent this, if it is another one which reads this one's settings."""
+        return None
 
     def read_session(self, kind: Kind, payload: Json) -> Event:
         """Read everything but the call and its result."""
@@ -59,7 +80,8 @@ class HookFormat:
         return prompt
 
     def read_call(self, payload: Json) -> Call:
-        name, given = text(payload, "tool_name"), payload.get("tool_input")
+        name = text(payload, "tool_name")
+        given = renamed(payload.get("tool_input"), self.agent.input_fields)
         if name is None:
             raise ValueError("the payload names no tool")
         is_mcp = name.startswith(self.agent.mcp_prefix)
@@ -77,22 +99,54 @@ class HookFormat:
 
     def outcomes(self, kind: Kind, call: Call, payload: Json) -> tuple[Outcome, ...]:
         """Tell how a shell call ended. No two agents report that alike."""
-        return (Outcome(call.id),)
+        exit_code = field(payload, "exit_code", int)
+        if exit_code is None:
+            exit_code = self.exit_code_in(self.output(payload) or "")
+        return (Outcome(call.id, exit_code),)
+
+    def exit_code_in(self, output: str) -> int | None:
+        pattern = self.agent.exit_code_pattern
+        found = re.search(pattern, output[-STATUS_CHARACTERS:]) if pattern else None
+        return int(found[1]) if found else None
 
     def output(self, payload: Json) -> str | None:
         return field(payload, "tool_response", str)
 
+    def printed(self, event: Event, reply: Reply, payload: Json) -> str:
+        """Return what the hook prints, without the line break. It is empty if there is no answer.
+
+        A denial by exit code is printed too. The installed command turns it into that code.
+        """
+        if event.kind == "pre-tool" and self.agent.denies_with == "exit code":
+            return reply.denial(event) or ""
+        if self.agent.context_form == "text":
+            return self.context(event, reply) or ""
+        answer = self.answer(event, reply, payload)
+        return json.dumps(answer) if answer else ""
+
+    def context(self, event: Event, reply: Reply) -> str | None:
+        """Return the text for the model, with any notice that the agent has no way to show."""
+        if not self.takes_context(event.kind):
+            return None
+        passes_on = not self.agent.shows_notices and event.kind in self.notice_kinds
+        notice = f"{PASS_IT_ON} {reply.notice}" if reply.notice and passes_on else None
+        return "\n\n".join(filter(None, (notice, reply.context))) or None
+
     def answer(self, event: Event, reply: Reply, payload: Json) -> Json | None:
-        """Return what to print. It never allows a call, which would skip the user's own prompt."""
+        """Return the JSON to print. It never allows a call, which would skip the user's prompt."""
         fields: Json = {}
         if event.kind == "pre-tool":
+            if self.agent.denies_with == "decision" and (denial := reply.denial(event)):
+                return {"decision": "block", "reason": denial}
             fields = self.before_call(event, reply, payload)
         elif event.kind == "post-tool" and reply.output is not None and self.agent.replaces_output:
             fields = self.replace_output(reply.output, payload)
-        if reply.context and self.takes_context(event.kind):
-            fields["additionalContext"] = reply.context
+        if context := self.context(event, reply):
+            fields["additionalContext"] = context
         answer: Json = {}
-        if reply.notice and event.kind in self.notice_kinds:
+        if context and self.agent.context_form == "both":
+            answer["additionalContext"] = context
+        if reply.notice and self.agent.shows_notices and event.kind in self.notice_kinds:
             answer["systemMessage"] = reply.notice
         if fields and (hook := self.agent.hook(event.kind)):
             answer["hookSpecificOutput"] = {"hookEventName": hook.event, **fields}
@@ -113,7 +167,6 @@ class HookFormat:
         return {"updatedToolOutput": output}
 
     def takes_context(self, kind: Kind) -> bool:
-        """Elsewhere context is either dropped or, at a stop, sets the model going again."""
         if kind == "pre-tool":
             return self.agent.warns_before_a_call
-        return kind in ("session-start", "subagent-start", "prompt", *TOOL_KINDS)
+        return kind in self.agent.takes_context_at

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple, TypeVar
 
 from jouet.agents.events import Call
@@ -27,6 +27,25 @@ def field(holder: object, name: str, expected: type[T]) -> T | None:
 
 def text(holder: object, name: str) -> str | None:
     return field(holder, name, str) or None
+
+
+def at_path(holder: object, path: str) -> object:
+    """Return what keys and indexes that are joined by dots lead to, or None."""
+    for key in path.split("."):
+        if isinstance(holder, list):
+            holder = {str(index): item for index, item in enumerate(holder)}
+        holder = holder.get(key) if isinstance(holder, dict) else None
+    return holder
+
+
+def renamed(given: object, names: Mapping[str, str]) -> object:
+    """Return a tool's input, and each edit in it, with the common names for its fields."""
+    if not (names and isinstance(given, dict)):
+        return given
+    fields = {names.get(key, key): value for key, value in given.items()}
+    if edits := field(fields, "edits", list):
+        fields["edits"] = [renamed(edit, names) for edit in edits]
+    return fields
 
 
 def milliseconds(holder: object, name: str) -> int | None:

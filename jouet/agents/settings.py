@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, Required, TypedDict, TypeVar
 
 from jouet.agents.description import Description, Env, Hook, described
-from jouet.base.documents import Json, Tables
+from jouet.base.documents import Json, Tables, dig
 from jouet.base.errors import Precondition
 from jouet.base.files import read_bytes
 from jouet.base.places import Worktree
@@ -79,7 +79,7 @@ class Handler(NamedTuple):
 
     @property
     def command(self) -> str:
-        return str(self.fields.get("command", ""))
+        return str(self.fields.get("command") or dig(self.fields, "action", "command") or "")
 
     @property
     def timeout(self) -> float:
@@ -149,22 +149,38 @@ class AgentSettings:
 
     def file(self, project: Path | None = None) -> Path:
         """Return the file that has the user's hooks, or a project's."""
+        private = self.about.private_hooks_file if project else None
+        return self.path(private or self.about.hooks_file, project)
+
+    def path(self, name: str, project: Path | None = None) -> Path:
+        """Return the place of a file that the description names."""
         about = self.about
+        if name.startswith("~/"):
+            return project / name[2:] if project else about.in_home(name[2:], self.env)
         if project:
-            return project / about.folder_name / (about.private_hooks_file or about.hooks_file)
-        return self.folder / about.hooks_file
+            return project / (about.project_folder or about.folder_name) / name
+        return self.folder / name
+
+    def hidden_files(self, project: Path | None = None) -> list[Path]:
+        """List the files that may have our hooks, but in which the agent no longer looks."""
+        return []
 
     def hook_files(self, project: Path | None = None) -> list[Path]:
         """List the files that may have those hooks, the usual one first. All belong in one."""
         return [self.file(project)]
 
     def servers(self, project: Path | None = None) -> ServerList:
-        path, name = self.file(project), self.about.servers_file
-        return ServerList(path.with_name(name) if name else path, (self.about.servers_key,))
+        about = self.about
+        name = (about.project_servers_file if project else None) or about.servers_file
+        path = self.path(name, project) if name else self.file(project)
+        return ServerList(path, (about.servers_key,))
 
     def server(self, command: str, *arguments: str) -> Json:
         """An entry of that list. It approves no tool in advance."""
-        return {**self.about.server, "command": command, "args": list(arguments)}
+        about = self.about
+        if about.server_command_is_list:
+            return {**about.server, about.server_command_field: [command, *arguments]}
+        return {**about.server, about.server_command_field: command, "args": list(arguments)}
 
     def launch(self, fields: Json, env: Env) -> Launch:
         """Read an entry of that list as the agent would. A wrong one raises `ValueError`."""
@@ -174,14 +190,24 @@ class AgentSettings:
 
     def entry(self, hook: Hook, command: str) -> Json:
         """What goes in the list of `hook.event`."""
-        handler = {"command": command, "timeout": hook.timeout}
+        values = {"$command": command, "$timeout": hook.timeout, "$event": hook.event}
+        handler = _filled_in(self.about.hook_entry, values)
         matcher: Json = {"matcher": hook.matcher} if hook.matcher else {}
         if self.about.groups_hooks:
             return matcher | {"hooks": [{"type": "command"} | handler]}
         return handler | matcher
 
+    def list_keys(self, event: str, file: Path) -> tuple[str, ...]:
+        """Return the keys that lead to the list in which a hook for `event` belongs."""
+        return ("hooks",) if self.about.event_field else ("hooks", event)
+
     def handlers(self, settings: Json) -> list[Handler]:
         events = settings.get("hooks")
+        if named_in := self.about.event_field:
+            return [
+                Handler(str(entry.get(named_in)), ("hooks", index), entry, entry.get("matcher"))
+                for index, entry in objects(events)
+            ]
         return [
             handler
             for event, entries in (events.items() if isinstance(events, dict) else ())
@@ -267,3 +293,12 @@ def configured(name: str, names: Iterable[object]) -> str | None:
 
 def _plain(name: str) -> str:
     return re.sub(r"[\W_]", "_", name)
+
+
+def _filled_in(template: Mapping[str, Any], values: Json) -> Json:
+    def fill(value: object) -> object:
+        if isinstance(value, dict):
+            return _filled_in(value, values)
+        return values.get(value, value) if isinstance(value, str) else value
+
+    return {key: fill(value) for key, value in template.items()}

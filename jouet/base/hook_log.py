@@ -41,6 +41,11 @@ def fired(places: Places, agent: str) -> None:
     _touch(f"{places.state}/fired/{agent}")
 
 
+def plugin_of(agent: str) -> str:
+    """Return the name under which `fired` notes that it was the agent's plugin which answered."""
+    return f"{agent}-plugin"
+
+
 def last_fired(places: Places, agent: str) -> float | None:
     mark = places.state / "fired" / agent
     return mark.stat().st_mtime if mark.exists() else None

@@ -17,7 +17,9 @@ def doctor() -> None:
     report, mended = examine_with_store(caller)
     warn(*map(_line, mended))
     now = caller.clock()
-    agents = [(agent.name, _state(agent), _fired(agent, now)) for agent in report.agents]
+    here = [agent for agent in report.agents if agent.found or agent.installed]
+    absent = ", ".join(agent.name for agent in report.agents if agent not in here)
+    agents = [(agent.name, _state(agent), _fired(agent, now)) for agent in here]
     faults = [(ago(now - one.at), one.agent, one.event, one.message) for one in report.faults]
     rows = {
         "problems": [problem._asdict() for problem in report.problems],
@@ -26,6 +28,7 @@ def doctor() -> None:
     show(
         asdict(report) | rows,
         Table(("Agent", "Hooks", "Last fired"), agents),
+        f"Not found: {absent}." if absent else "",
         _mcp(report.agents),
         _git(report.git_hooks),
         "\n".join(map(_line, report.problems)) or "Nothing needs attention.",
@@ -36,7 +39,7 @@ def doctor() -> None:
 
 
 def _state(agent: Agent) -> str:
-    return "installed" if agent.installed else "not installed" if agent.found else "agent not found"
+    return "installed" if agent.installed else "plugin" if agent.plugin else "not installed"
 
 
 def _mcp(agents: list[Agent]) -> str:

@@ -1,10 +1,11 @@
-"""Remove entries from YAML in place, so that comments and layout stay as they were.
+"""Add and remove entries of YAML in place, so that comments and layout stay as they were.
 
 ruamel.yaml says where each node is. Writing the document out again would change its layout.
 """
 
 from __future__ import annotations
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode
 
+from jouet.base.documents import newline_of
 from jouet.base.errors import Precondition
 
 Keys = tuple[str | int, ...]
@@ -43,6 +45,22 @@ class YamlText:
             expected = "a list" if kind is list else "a mapping"
             raise Precondition(f"{self.path}:{line}: {keys[-1]} must be {expected}")
         return value or kind()
+
+    def add(self, key: str, name: str, value: Any) -> None:
+        """Add one line to the mapping at a top-level key. `remove` gives the same bytes back."""
+        expected = self.data | {key: self.get((key,), dict) | {name: value}}
+        entry, newline = f"{name}: {json.dumps(value, ensure_ascii=False)}", newline_of(self.text)
+        _, *found = self._walk((key,))
+        if not found:
+            at = len(re.sub(r"\r?\n\Z", "", self.text))
+            new = f"{newline if at else ''}{key}:{MARK}{newline}  {entry}"
+        elif getattr(box := found[0][1], "flow_style", False):
+            at, new = box.start_mark.index + 1, entry + (", " if box.value else "")
+        else:
+            at = next(LINE.finditer(self.text, self._line(found[0][0].start_mark.index))).end()
+            column = box.start_mark.column if _entries(box) else 2
+            new = f"{newline}{' ' * column}{entry}"
+        self._splice(at, at, new, expected)
 
     def remove(self, keys: Keys) -> None:
         """Take out an entry, and then each key that we added only to hold it."""

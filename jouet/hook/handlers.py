@@ -70,7 +70,7 @@ def start_background_tasks(invocation: Invocation) -> None:
 def suggest(invocation: Invocation) -> Reply | None:
     from jouet.hook import suggestions
 
-    return suggestions.offer(invocation)
+    return suggestions.offer(invocation) if invocation.can_tell("session-start") else None
 
 
 def report_learning(invocation: Invocation) -> Reply | None:

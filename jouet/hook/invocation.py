@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from functools import cached_property
 
 from jouet import agents, ledger
-from jouet.agents.events import Event
+from jouet.agents.events import Event, Kind
 from jouet.base import already_told, hook_log
 from jouet.base.caller import Caller
 from jouet.base.settings import HOOKS_LEDGER
@@ -48,6 +48,10 @@ class Invocation:
             return call.id
         # Sixteen bits tell a session's open calls apart, and can't give a command away.
         return f"{crc32(ascii((call.command, call.paths)).encode()) & 0xFFFF:04x}"
+
+    def can_tell(self, kind: Kind) -> bool:
+        """Whether text for the model gets there from this agent's hook of that kind."""
+        return agents.get(self.agent).format.takes_context(kind)
 
     def told(self) -> AbstractContextManager[set[str]]:
         """Lend the marks of what this context, a session's or a subagent's, has been told."""

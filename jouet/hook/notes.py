@@ -24,7 +24,7 @@ PROMPT_SEEN = "prompt seen"
 def at_prompt(invocation: Invocation) -> Reply | None:
     if agents.get(invocation.agent).may_skip_prompt_hook:
         invocation.first_time(PROMPT_SEEN)
-    prompt = invocation.event.prompt
+    prompt = invocation.event.prompt if invocation.can_tell("prompt") else None
     return _orient(invocation, prompt) if prompt and _may_have_notes(invocation.caller) else None
 
 
@@ -49,7 +49,7 @@ def expect_new_prompt(invocation: Invocation) -> None:
 def before_edit(invocation: Invocation) -> Reply | None:
     """Judged now even if it must be said later, since the edit may make the rules stale."""
     caller, paths = _edited(invocation)
-    if not paths:
+    if not (paths and invocation.can_tell("post-tool")):
         return None
     if not (caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
         return None

@@ -26,6 +26,7 @@ Response = tuple[str, list[tuple[str, bytes]], list[str], bool]
 """What to print, to append and to remove, and whether the user wants a worker."""
 
 PORTABLE = "--portable"  # Ends the arguments of a call from a hook that a team may share.
+PLUGIN = "--plugin"  # The same, from a plugin.
 # What is left of the agent's timeout for logging the fault: a tenth of it, up to two seconds.
 SPARE_SHARE = 0.1
 MOST_SPARE_SECONDS = 2.0
@@ -37,7 +38,7 @@ def respond(request: Request) -> Response:
     started = time.monotonic()
     args, payload, cwd, env, pid = request
     caller = Caller(Path(cwd), env, pid)
-    agent, name, *_ = (*(arg for arg in args if arg != PORTABLE), "", "")
+    agent, name, *_ = (*(arg for arg in args if arg not in (PORTABLE, PLUGIN)), "", "")
     try:
         hook_format, document = agents.get(agent).format, _decode(payload)
         event = hook_format.read(name, document)
@@ -48,8 +49,11 @@ def respond(request: Request) -> Response:
                 hook_log.heard_from(caller.places, agent, event.session, str(caller.cwd))
         if not caller.serve().settings[HOOKS]:
             return "", [], [], False
-        if event is None or (PORTABLE in args and _is_duplicate(caller, cwd, agent, event)):
+        if event is None or _is_duplicate(caller, request, agent, event, document):
             return "", [], [], caller.settings[HOOKS_WORKER]
+        if PLUGIN in args:
+            with suppress(OSError):
+                hook_log.fired(caller.places, hook_log.plugin_of(agent))
     except Exception as error:
         hook_log.fault(caller.serve(), agent, name, error, skipped_rule=name == "pre-tool")
         return "", [], [], caller.settings[HOOKS] and caller.settings[HOOKS_WORKER]
@@ -74,21 +78,32 @@ def rehearse(home: str) -> None:
 
 def _respond_to(invocation: Invocation, payload: Json, started: float) -> Response:
     caller, agent = invocation.caller, invocation.agent
-    answer = agents.get(agent).format.answer(invocation.event, _ask_handlers(invocation), payload)
+    answer = agents.get(agent).format.printed(invocation.event, _ask_handlers(invocation), payload)
     with suppress(OSError):
         hook_log.fired(caller.places, agent)
     _note_if_slow(invocation, round((time.monotonic() - started) * 1000))
-    output = "" if answer is None else json.dumps(answer) + "\n"
+    output = f"{answer}\n" if answer else ""
     return output, invocation.appends(), invocation.removals, caller.settings[HOOKS_WORKER]
 
 
-def _is_duplicate(caller: Caller, cwd: str, agent: str, event: Event) -> bool:
-    """`cwd` is where the agent ran the hook. The call itself may run in another repository."""
-    from jouet.setup.installed import answered_by_the_users_hook
+def _is_duplicate(
+    caller: Caller, request: Request, agent: str, event: Event, payload: Json
+) -> bool:
+    """Tell whether another hook of jouet's answers the same event."""
+    args, _, cwd, env, _ = request
+    sender = agents.get(agent).format.other_sender(payload)
+    if not (sender or PORTABLE in args or PLUGIN in args):
+        return False
 
-    settings = agents.get(agent).settings(caller.env)
-    callers = [caller] if caller.cwd == Path(cwd) else [caller, caller.at(Path(cwd))]
-    return any(answered_by_the_users_hook(each, settings, event.kind) for each in callers)
+    from jouet.setup import installed
+
+    settings = agents.get(sender or agent).settings(env)
+    # The call itself may run in another repository than the one in which the agent ran the hook.
+    session = caller if caller.cwd == Path(cwd) else caller.at(Path(cwd))
+    if sender or PLUGIN in args:
+        return installed.answered_by_settings(session, settings, event.kind)
+    callers = [caller] if session is caller else [caller, session]
+    return any(installed.answered_by_the_users_hook(one, settings, event.kind) for one in callers)
 
 
 def _decode(payload: bytes | None) -> Json:

@@ -157,10 +157,7 @@ def _check_entry(key: str, value: str) -> None:
 def _files(glob: str) -> list[str]:
     if glob != AGENT_HOOKS:
         return [glob]
-    names = (
-        (a.folder_name, n) for a in agents.every() for n in (a.hooks_file, a.private_hooks_file)
-    )
-    return [f"*/{folder}/{name}" for folder, name in names if name]
+    return [f"*/{path}" for agent in agents.every() for path in agent.hook_paths]
 
 
 def _switch(table: Table, key: str) -> bool:

@@ -21,7 +21,7 @@ from jouet.base.errors import Precondition
 from jouet.base.text import ago, count, some
 from jouet.edits import toml_text
 from jouet.sessions import catalog
-from jouet.setup import hooks, launcher, mcp_server
+from jouet.setup import companion_files, hooks, launcher, mcp_server
 from jouet.setup.created_files import Marks
 from jouet.setup.entries import Entries
 from jouet.setup.plan import Plan
@@ -138,7 +138,8 @@ class Checkup:
         if not self.agent.found():
             return
         if self.agent.about.hooks and not self.installs:
-            paths = (*self.agent.hook_files(), self.agent.servers().path)
+            agent = self.agent
+            paths = (*agent.hook_files(), *agent.hidden_files(), agent.servers().path)
             if any(marks.since or marks.names_launcher for marks in map(self.plan.marks, paths)):
                 message = "you ran setup for it, but its hooks are missing"
                 yield self._problem("not_installed", message, self._setup(None))
@@ -167,7 +168,7 @@ class Checkup:
         if not (entry := mcp_server.registered(self.plan, self.agent, scope)):
             return
         self.has_server = True
-        program = str(entry.get("command"))
+        program = mcp_server.command_line(entry)[0]
         if not shutil.which(program, path=self.agent.env.get("PATH", "")):
             message = f"the MCP server runs {program}, which can't be found"
             yield self._problem("mcp_missing_install", message, self._reach(program, scope))
@@ -183,6 +184,9 @@ class Checkup:
             yield self._problem("missing_install", message, self._setup(scope))
         elif self._copy(entries.path).install(wanted) != entries.original:
             message = "the hooks are incomplete, or from another version or install of jouet"
+            yield self._problem("outdated", message, self._setup(scope))
+        elif path := next(companion_files.outdated(self.plan, self.agent, scope), None):
+            message = f"{path}, which loads the hooks, is missing or from another version of jouet"
             yield self._problem("outdated", message, self._setup(scope))
         elif (best := hooks.best_file(self.plan, self.agent, scope)) != entries.path:
             message = f"it warns at every start, as your other hooks are in {best}; to move jouet's"

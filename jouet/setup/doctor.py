@@ -32,6 +32,8 @@ class Agent:
     files: list[Path]
     last_fired: float | None
     mcp: bool
+    plugin: bool
+    """Its plugin has answered a hook lately, which is the only sign of one."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +56,9 @@ def examine(caller: Caller) -> Report:
         problems += filter(None, [check.silence()])
         files = [entries.path for entries in check.installs.values()]
         fired = hook_log.last_fired(caller.places, name)
-        agents.append(Agent(name, check.agent.found(), bool(files), files, fired, check.has_server))
-    if not any(agent.installed for agent in agents):
+        found, plugin = check.agent.found(), _has_plugin(caller, name)
+        agents.append(Agent(name, found, bool(files), files, fired, check.has_server, plugin))
+    if not any(agent.installed or agent.plugin for agent in agents):
         # Someone who has set up one agent chose to leave the others alone.
         named = {problem.agent for problem in problems}
         problems += (
@@ -85,6 +88,11 @@ def examine_with_store(caller: Caller) -> tuple[Report, list[Problem]]:
     news = list(private_store.news(caller))
     report.problems.extend(found + [one for one in news if one.code == "restore_interrupted"])
     return report, [one for one in news if one.code == "state_restored"]
+
+
+def _has_plugin(caller: Caller, agent: str) -> bool:
+    fired = hook_log.last_fired(caller.places, hook_log.plugin_of(agent))
+    return fired is not None and caller.clock() - fired < hook_log.HEARD_SECONDS
 
 
 def _switched_off(caller: Caller) -> Iterator[Problem]:

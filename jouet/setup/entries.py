@@ -80,8 +80,10 @@ class Entries:
                 self.file.put((*handler.at, key), value)
 
     def place(self, event: str, entry: Json) -> None:
-        self.file.expect(("hooks",), dict)
-        self.file.expect(("hooks", event), list)
+        keys = self.agent.list_keys(event, self.path)
+        if keys[:-1]:
+            self.file.expect(keys[:-1], dict)
+        self.file.expect(keys, list)
         mine = [handler for handler in self.ours() if handler.event == event]
         (fresh,) = self.agent.unpack(event, 0, entry)
         kept = next((handler for handler in mine if handler.matcher == fresh.matcher), None)
@@ -89,7 +91,7 @@ class Entries:
             longer = {"timeout": kept.timeout} if kept.timeout > fresh.timeout else {}
             self.set_fields(kept, fresh.fields | longer)
         else:
-            self.file.set(("hooks", event), entry, listed=True)
+            self.file.set(keys, entry, listed=True)
         for handler in reversed(mine):
             if handler is not kept:
                 self.file.take_out(handler.at)

@@ -14,7 +14,7 @@ from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.places import Worktree
 from jouet.base.text import count
 from jouet.edits import toml_text
-from jouet.setup import launcher
+from jouet.setup import companion_files, launcher
 from jouet.setup.entries import Entries, Wanted
 from jouet.setup.mcp_server import plan_approval, plan_server
 from jouet.setup.plan import Plan, is_read_only
@@ -176,6 +176,9 @@ def _install(
     root = agent.project(worktree) if worktree else None
     if (path := best_file(plan, agent, root)) != agent.file(root):
         _remove_hooks(plan, read(plan, agent, root))
+    for hidden in agent.hidden_files(root):
+        _remove_hooks(plan, _entries(plan, agent, hidden))
+    companion_files.plan_install(plan, agent, root)
     entries = _entries(plan, agent, path)
     before, verb = entries.handlers(), "update" if entries.ours() else "add"
     text = entries.install(wanted(agent, root, launcher.path(caller)))
@@ -198,7 +201,9 @@ def _uninstall(plan: Plan, agent: AgentSettings, worktree: Worktree | None, *, m
     root = agent.project(worktree) if worktree else None
     if mcp:
         plan_server(plan, agent, root, None)
-    _remove_hooks(plan, read(plan, agent, root))
+    for path in (agent.file(root), *agent.hidden_files(root)):
+        _remove_hooks(plan, _entries(plan, agent, path))
+    companion_files.plan_uninstall(plan, agent, root)
     plan_skill(plan, agent, root, wanted=False)
     if worktree:
         _exclude(plan, agent, worktree, wanted=False)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import os
+import shutil
+from functools import partial
 from pathlib import Path
 
 from jouet.agents.description import Hook
@@ -43,23 +45,57 @@ def answered_by_the_users_hook(caller: Caller, agent: AgentSettings, kind: Kind)
 
     An agent runs both, since their commands differ. In doubt both answer: better twice than never.
     """
-    name, row = agent.name, agent.about.hook(kind)
-    users = settings(agent, agent.file())
-    own = [
-        one
-        for one in agent.handlers(users)
-        if row and (one.event, one.matcher) == (row.event, row.matcher)
-        if _reaches_us(one, launcher.path(caller), name, kind)
-    ]
+    own = _working_hooks(caller, agent, agent.file(), kind)
     if not (own and caller.worktree):
         return False
-    teams = settings(agent, agent.file(agent.project(caller.worktree)))
-    if not any(f"jouet hook {name} {kind}" in one.command for one in agent.handlers(teams)):
+    root = agent.project(caller.worktree)
+    teams = agent.handlers(settings(agent, agent.file(root)))
+    if not any(f"jouet hook {agent.name} {kind}" in one.command for one in teams):
         return False  # Someone has run `jouet hook` by hand.
+    return _are_switched_on(agent, agent.file(), own, root)
+
+
+def answered_by_settings(caller: Caller, agent: AgentSettings, kind: Kind) -> bool:
+    """Tell whether the agent's own settings, the user's or the project's, answer this event.
+
+    If so, a plugin stands down, and so does a hook that the agent found in another's settings.
+    """
+    root = agent.project(caller.worktree) if caller.worktree else None
+    for scope in dict.fromkeys([None, root]):
+        file = agent.file(scope)
+        own = _working_hooks(caller, agent, file, kind)
+        if own and _are_switched_on(agent, file, own, root):
+            # An agent may run a plugin in a folder where it runs no hook from settings.
+            return not any(agent.blockers(caller.cwd, partial(settings, agent)))
+    return False
+
+
+def _working_hooks(caller: Caller, agent: AgentSettings, file: Path, kind: Kind) -> list[Handler]:
+    row, name = agent.about.hook(kind), agent.name
+    is_teams = file != agent.file()
+    return [
+        one
+        for one in agent.handlers(settings(agent, file))
+        if row and (one.event, one.matcher) == (row.event, row.matcher)
+        if _reaches_us(one, launcher.path(caller), name, kind)
+        or (is_teams and one.command == launcher.portable(name, kind) and _is_on_path(caller))
+    ]
+
+
+def _are_switched_on(
+    agent: AgentSettings, file: Path, handlers: list[Handler], root: Path | None
+) -> bool:
     if record := agent.trust:
-        state = settings(agent, record.path), agent.file(), own
+        state = settings(agent, record.path), file, handlers
         return not (record.granted(*state) or record.disabled(*state))
-    return not (agent.disabled(users, own) or agent.disabled(teams, own))
+    switches = (settings(agent, agent.file(scope)) for scope in dict.fromkeys([None, root]))
+    return not any(agent.disabled(each, handlers) for each in switches)
+
+
+def _is_on_path(caller: Caller) -> bool:
+    """A team's hook doesn't look in the folder that a plugin's hook puts last on PATH."""
+    folders = caller.env.get("PATH", "").rpartition(os.pathsep)[0]
+    return shutil.which("jouet", path=folders) is not None
 
 
 def _reaches_us(handler: Handler, path: Path, name: str, kind: Kind) -> bool:

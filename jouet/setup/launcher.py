@@ -6,7 +6,6 @@ nothing else has to change when jouet moves. Every command imports this module, 
 
 from __future__ import annotations
 
-import json
 import os
 import re
 import shlex
@@ -32,6 +31,8 @@ IN_DATA_HOME = "/jouet/bin"
 ON_PATH = f"PATH=${{XDG_DATA_HOME-$HOME/.local/share}}{IN_DATA_HOME}:${{PATH-}}"
 """Before a command that a team commits, this puts each member's own launcher on PATH."""
 HARMLESS = "2>/dev/null || true"
+DENIES_BY_EXIT_CODE = "2>/dev/null | grep -a . >&2 && exit 2 || true"
+"""Only a denial is printed, so neither a crash nor a missing install can stop the call."""
 
 GONE = (
     "jouet: the install in {where} is gone or can't start, so no rule guards this session."
@@ -78,10 +79,10 @@ def told_folder(places: Places) -> Path:
 
 
 def command(launcher: Path, agent: str, kind: Kind) -> str:
-    """The command of a user's own hook. It suits any shell, and always exits 0."""
+    """The command of a user's own hook. It suits any shell, and exits 0 unless it denies."""
     call = shlex.join([str(launcher), "hook", agent, kind, OWN])
     if kind != "session-start" or not (reply := _reply(agent, kind, MISSING)):
-        return f"{call} {HARMLESS}"
+        return f"{call} {_ending(agent, kind)}"
     # The launcher never fails, so this is reached only if it can't be run. A compaction starts the
     # same session again.
     return f'{call} 2>/dev/null || grep -qs \'"source": *"compact"\' || echo {shlex.quote(reply)}'
@@ -89,7 +90,13 @@ def command(launcher: Path, agent: str, kind: Kind) -> str:
 
 def portable(agent: str, kind: Kind) -> str:
     """A command that names no path of this machine, and is silent on one without jouet."""
-    return f"sh -c '{ON_PATH} jouet hook {agent} {kind}' {HARMLESS}"
+    return f"sh -c '{ON_PATH} jouet hook {agent} {kind}' {_ending(agent, kind)}"
+
+
+def for_plugin(agent: str, kind: Kind) -> str:
+    """The same for a plugin, whose user may never have run setup. It yields to any other hook."""
+    search = f"{ON_PATH}:${{HOME-}}/.local/bin"
+    return f"sh -c '{search} jouet hook {agent} {kind} --plugin' {_ending(agent, kind)}"
 
 
 def named_directly(command: str) -> Install | None:
@@ -141,5 +148,9 @@ def write(caller: Caller, launcher: Path) -> None:
 
 
 def _reply(agent: str, kind: Kind, notice: str) -> str:
-    answer = agents.get(agent).format.answer(Event(kind), Reply(notice=notice), {})
-    return json.dumps(answer) if answer else ""
+    return agents.get(agent).format.printed(Event(kind), Reply(notice=notice), {})
+
+
+def _ending(agent: str, kind: Kind) -> str:
+    by_exit_code = kind == "pre-tool" and agents.get(agent).denies_with == "exit code"
+    return DENIES_BY_EXIT_CODE if by_exit_code else HARMLESS

@@ -12,6 +12,7 @@ from jouet.agents.settings import AgentSettings, ServerList
 from jouet.base import subprocesses
 from jouet.base.caller import Caller
 from jouet.base.documents import Json, dig
+from jouet.base.errors import Precondition
 from jouet.edits import toml_text
 from jouet.edits.json_text import BLANK, JsonSettings, name_of
 from jouet.setup.created_files import Marks
@@ -22,7 +23,11 @@ NAME = "jouet"
 APPROVAL_SECONDS = 30
 
 
-def read(agent: AgentSettings, place: ServerList, text: str, marks: Marks) -> InJson | InToml:
+def read(
+    agent: AgentSettings, place: ServerList, text: str, marks: Marks
+) -> InJson | InToml | InYaml:
+    if place.path.suffix == ".yaml":
+        return InYaml(place, text)
     if place.path.suffix == ".toml":
         return InToml(place, text)
     return InJson(agent, place, text, marks)
@@ -30,9 +35,38 @@ def read(agent: AgentSettings, place: ServerList, text: str, marks: Marks) -> In
 
 def is_ours(entry: object) -> bool:
     """Whether it starts any install of jouet. Someone else's server may have our name."""
-    arguments = dig(entry, "args")
-    words = [dig(entry, "command"), *arguments] if isinstance(arguments, list) else []
-    return [Path(str(word)).name for word in words[-2:]] == [NAME, "mcp"]
+    return [Path(word).name for word in command_line(entry)[-2:]] == [NAME, "mcp"]
+
+
+def command_line(entry: object) -> list[str]:
+    """Return the program and arguments of an entry, in any agent's form."""
+    command, arguments = dig(entry, "command") or dig(entry, "cmd"), dig(entry, "args")
+    words = [command, *arguments] if isinstance(arguments, list) else command
+    return list(map(str, words)) if isinstance(words, list) else []
+
+
+class InYaml:
+    def __init__(self, place: ServerList, text: str) -> None:
+        from jouet.edits.yaml_text import YamlText
+
+        self.yaml, (self.key,) = YamlText(text, place.path), place.keys
+        self.entry = self.yaml.get(place.keys, dict).get(NAME)
+
+    def put(self, entry: Json | None) -> str:
+        from jouet.edits.yaml_text import Tangled
+
+        try:
+            if self.entry is not None:
+                self.yaml.remove((self.key, NAME))
+            if entry:
+                self.yaml.add(self.key, NAME, entry)
+        except Tangled:
+            problem = f"{self.yaml.path}: can't change `{self.key}` without changing more"
+            raise Precondition(problem, hint="`--no-mcp` leaves this file alone") from None
+        return self.yaml.text
+
+    def remove(self) -> str:
+        return self.put(None)
 
 
 class InToml:
@@ -78,6 +112,8 @@ BEFORE_THE_LAUNCHER = ["-EP", "-m", "jouet", "mcp"]
 
 def registered(plan: Plan, agent: AgentSettings, root: Path | None) -> Json | None:
     """Our entry, if there is one."""
+    if root and not agent.about.has_project_servers:
+        return None
     place = agent.servers(root)
     entry = read(agent, place, _text(plan, place), Marks()).entry
     return entry if is_ours(entry) else None
@@ -92,13 +128,17 @@ def wanted(agent: AgentSettings, root: Path | None, present: Json | None, launch
         ours = entry.get(key)
         if isinstance(ours, dict) and isinstance(theirs, dict):
             entry[key] = ours | theirs
-        elif key not in ("command", "args"):
+        elif key not in (agent.about.server_command_field, "args"):
             entry[key] = theirs
     return entry
 
 
 def plan_server(plan: Plan, agent: AgentSettings, root: Path | None, launcher: Path | None) -> None:
     """Register the server, or with no launcher take it out."""
+    if root and not agent.about.has_project_servers:
+        if launcher:
+            plan.notes.append(f"{agent.title}: it has no list of MCP servers for one project")
+        return
     place = agent.servers(root)
     present = read(agent, place, _text(plan, place), Marks()).entry
     if launcher and present is not None and not is_ours(present):
@@ -142,7 +182,7 @@ def plan_approval(plan: Plan, caller: Caller, agent: AgentSettings, root: Path |
 def plan_refresh(plan: Plan, agent: AgentSettings, launcher: Path) -> list[str]:
     """Have the user's entry run the launcher, or return the other install's Python that it runs."""
     entry = registered(plan, agent, None)
-    if not entry or entry["args"] != BEFORE_THE_LAUNCHER:
+    if not entry or entry.get("args") != BEFORE_THE_LAUNCHER:
         return []
     python = str(entry["command"])
     if os.path.exists(python) and not Install(python, "").is_this_one():

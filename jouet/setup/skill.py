@@ -26,7 +26,7 @@ def text() -> str:
 
 
 def place(agent: AgentSettings, project: Path | None, name: str | None = None) -> Path:
-    return agent.file(project).parent / "skills" / (name or _name(agent, project)) / "SKILL.md"
+    return agent.path("skills", project) / (name or _name(agent, project)) / "SKILL.md"
 
 
 def plan_refresh(plan: Plan, agent: AgentSettings) -> None:

@@ -17,7 +17,7 @@ from jouet.base.documents import Json
 from jouet.base.errors import Precondition
 from jouet.base.text import some
 from jouet.edits import toml_text
-from jouet.setup import hooks, installed, launcher, mcp_server, skill
+from jouet.setup import companion_files, hooks, installed, launcher, mcp_server, skill
 from jouet.setup.entries import Entries
 from jouet.setup.plan import Plan, is_read_only
 from jouet.setup.problems import Problem
@@ -77,6 +77,7 @@ def _plan(caller: Caller, agent: AgentSettings, done: Done) -> Plan:
         _refresh_hooks(caller, entries)
         plan.write(agent.name, entries.path, entries.file.text, "update the hooks")
         _carry_trust(plan, entries, before)
+        companion_files.plan_refresh(plan, agent)
     done.waiting_for += mcp_server.plan_refresh(plan, agent, path)
     for change in plan.changes:
         if is_read_only(change.target):

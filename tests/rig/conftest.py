@@ -10,11 +10,16 @@ from pathlib import Path
 import pytest
 
 from tests.rig.agents import AGENTS
+from tests.rig.more_agents import MORE_AGENTS
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, GIT_BIN, PROJECT, run
 
 CLIS = PROJECT / ".tools/npm/node_modules/.bin"
 NODE = shutil.which("node")  # Found before a test's environment is sealed.
+# These need a newer Node, which `make test-agents` installs beside them.
+MORE = Path(os.environ.get("JOUET_TEST_MORE_AGENTS") or PROJECT / ".tools/more-agents")
+# They are installed without their scripts, one of which would put this link in place.
+UNLINKED = {"opencode": "opencode-linux-*/bin/opencode"}
 
 
 @dataclass
@@ -34,6 +39,8 @@ class RealAgent:
     home: Path
     repo: Repo
     scratch: Path
+    program: Path
+    node: str
 
     def play(
         self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None, args=()
@@ -47,7 +54,7 @@ class RealAgent:
         script, out = self.scratch / "script.json", self.scratch / "played"
         steps = [{"shell": step} if isinstance(step, str) else step for step in steps]
         script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
-        options = [f"--bin={CLIS / self.name}", f"--home={self.home}"]
+        options = [f"--bin={self.program}", f"--home={self.home}"]
         options += [f"--cwd={cwd or self.repo.path}"]
         quiet = {name: os.environ[name] for name in ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST")}
         env = quiet | (env or {})
@@ -55,6 +62,8 @@ class RealAgent:
         options += [f"--agent-arg={argument}" for argument in args]
         if until:
             options.append(f"--until={until}")
+        if self.node != NODE:
+            options.append(f"--path={os.path.dirname(self.node)}")
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
         if not approve:
             options.append("--no-approve")
@@ -62,7 +71,8 @@ class RealAgent:
             options.append("--shell")
         if self.name == "codex":
             options += [f"--agent-arg=--add-dir={folder}" for folder in writable]
-        path = os.pathsep.join([os.environ["PATH"], os.path.dirname(NODE)])
+
+        path = os.pathsep.join([os.environ["PATH"], os.path.dirname(self.node)])
         rig = (sys.executable, "-m", "tests.rig.drive_agent", self.name, *options)
         done = run(*rig, cwd=PROJECT, env={"PATH": path}, code=None)
         assert done.code == 0, done.err or (out / "stderr").read_text()
@@ -83,4 +93,12 @@ def agent(request, home, repo, tmp_path):
     (home / f".{request.param}").mkdir()
     # Codex runs commands in a login shell, whose system profile sets PATH afresh.
     (home / ".profile").write_text(f'PATH="{tmp_path}/played/bin:{BIN}:{GIT_BIN}:$PATH"\n')
-    return RealAgent(request.param, home, repo, tmp_path)
+    return RealAgent(request.param, home, repo, tmp_path, CLIS / request.param, NODE)
+
+
+@pytest.fixture(params=MORE_AGENTS)
+def other_agent(request, home, repo, tmp_path):
+    name = request.param
+    programs = sorted((MORE / "node_modules").glob(UNLINKED.get(name, f".bin/{name}")), key=str)
+    assert programs, "`make test-agents` installs the agents"
+    return RealAgent(name, home, repo, tmp_path, programs[-1], str(MORE / "node/bin/node"))

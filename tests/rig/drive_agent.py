@@ -25,9 +25,12 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from tests.rig.agents import AGENTS, Agent, Session
+from tests.rig import agents
+from tests.rig.agents import Agent, Session
+from tests.rig.more_agents import MORE_AGENTS
 from tests.rig.scripted_model import Call, Json, ScriptedModel
 
+AGENTS = agents.AGENTS | MORE_AGENTS
 OUTER_NAMESPACE = "DRIVE_AGENT_OUTER_NETNS"
 SIOCGIFFLAGS, SIOCSIFFLAGS, IFF_UP = 0x8913, 0x8914, 0x1
 TOOL_STEPS = {"shell", "read", "write", "edit", "mcp"}

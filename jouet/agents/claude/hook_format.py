@@ -22,6 +22,11 @@ class ClaudeFormat(HookFormat):
         prompt = text(payload, "prompt") or ""
         return kind == "prompt" and prompt.startswith("<task-notification>")
 
+    def other_sender(self, payload: Json) -> str | None:
+        """Copilot dates its payloads, and has no transcript among Claude Code's projects."""
+        above = (text(payload, "transcript_path") or "").split("/")[-3:-2]
+        return "copilot" if "timestamp" in payload and above != ["projects"] else None
+
     def as_typed(self, prompt: str) -> str:
         return re.sub(NOT_TYPED, "", prompt) if "</" in prompt else prompt
 

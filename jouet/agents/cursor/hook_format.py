@@ -9,13 +9,8 @@ from jouet.agents.hook_format import HookFormat
 from jouet.agents.payload import field, milliseconds, text
 from jouet.base.documents import Json
 
-# Cursor shows a hook's `user_message` only when that hook blocks something.
-PASS_IT_ON = "Begin your next reply with this notice for the user, and leave acting on it to them:"
-
 
 class CursorFormat(HookFormat):
-    notice_kinds = ("session-start", "prompt")
-
     def ignores(self, kind: Kind, payload: Json) -> bool:
         # A refused call never ran, so it has no outcome and needs no warning.
         return text(payload, "failure_type") == "permission_denied"
@@ -45,14 +40,10 @@ class CursorFormat(HookFormat):
             if denial := reply.denial(event):
                 return {"permission": "deny", "user_message": denial, "agent_message": denial}
             return None
-        tells = reply.notice and event.kind in self.notice_kinds
-        notice = f"{PASS_IT_ON} {reply.notice}" if tells else None
-        context = "\n\n".join(filter(None, (notice, reply.context)))
+        context = self.context(event, reply)
         if context and event.kind == "prompt":
             return {"continue": True, "additional_context": context}
-        if context and self.takes_context(event.kind):
-            return {"additional_context": context}
-        return None
+        return {"additional_context": context} if context else None
 
 
 def _first_root(payload: Json) -> str | None:

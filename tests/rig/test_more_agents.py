@@ -1,0 +1,39 @@
+"""One session of each further agent that runs without a sign-in."""
+
+from tests.rig.test_guardrails import FORCED_PUSH, remote  # noqa: F401  (a fixture)
+from tests.support.notes import add_note, sample_project
+
+PROMPT = "Where is the tax rate of a country looked up? See tax_rate."
+LINE = "        return round_cents(net * (1 + tax_rate(self.country)))"
+
+
+def test_a_session_is_primed_guarded_and_recorded(other_agent, repo, remote, jouet):  # noqa: F811
+    agent, theirs = other_agent, remote.git("rev-parse", "main")
+    sample_project(repo)
+    rule = add_note(repo)
+    title, body = "Where the tax rate of a country is looked up", "Rates are fractions."
+    add_note(repo, title, body, ["shop/tax.py:tax_rate"], "map")
+    jouet("handoff", "--no-pr", "--note", "Refunds are next.", env={"CODEX_SESSION_ID": "earlier"})
+    jouet("setup", agent.name, "--yes")
+
+    played = agent.play(
+        {"prompt": PROMPT},
+        FORCED_PUSH,
+        "sh -c 'exit 3'",
+        {"read": "shop/cart.py"},
+        {"edit": "shop/cart.py", "old": LINE, "new": "        return net"},
+        {"mcp": "jouet", "tool": "lookup", "input": {"query": "tax rate"}},
+        {"say": "All done."},
+    )
+
+    last = str(max(played.requests, key=lambda request: len(request["messages"])))
+    assert last.count("jouet is installed") == 1
+    assert "Refunds are next." in last
+    assert "jouet denied this" in played.results[0]
+    assert remote.git("rev-parse", "main") == theirs
+    assert body in next(str(request) for request in played.requests if request.get("tools"))
+    assert "return net\n" in (repo / "shop/cart.py").read_text()
+    assert rule.body in last
+    assert title in played.results[4]
+    doctor = jouet("doctor", "--json", code=None).json
+    assert not {"faults", "problems"} & doctor.keys()
