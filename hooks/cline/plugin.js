@@ -3,6 +3,7 @@ const PATIENCE_MS = 2700;
 const LISTS = { run_commands: "commands", read_files: "files" };
 const TYPED = /<user_input[^>]*>([\s\S]*)<\/user_input>/;
 
+const denied = new Set();
 let session = { cwd: process.cwd() };
 let waiting = ""; // Text for the model, until there is a hook in time to carry it.
 
@@ -76,9 +77,12 @@ export default {
         reason = joined(reason, denial);
       });
       await inTime(Promise.all(judged));
-      return reason ? { skip: true, reason } : undefined;
+      if (!reason) return undefined;
+      denied.add(toolCall.toolCallId);
+      return { skip: true, reason };
     }),
     afterTool: harmless(({ snapshot, toolCall, input, result }) => {
+      if (denied.delete(toolCall.toolCallId)) return undefined; // It never ran.
       const tell = (call, index) =>
         ask("PostToolUse", snapshot, { ...call, ...endingOf([result.output].flat()[index]) });
       return contextFrom(callsOf(toolCall, input).map(tell));

@@ -121,6 +121,26 @@ class Agent(Description):
                 import jouet.agents.cursor.transcript
 
                 return jouet.agents.cursor.transcript
+            case "qwen":
+                import jouet.agents.qwen.transcript
+
+                return jouet.agents.qwen.transcript
+            case "copilot":
+                import jouet.agents.copilot.transcript
+
+                return jouet.agents.copilot.transcript
+            case "pi":
+                import jouet.agents.pi.transcript
+
+                return jouet.agents.pi.transcript
+            case "cline":
+                import jouet.agents.cline.transcript
+
+                return jouet.agents.cline.transcript
+            case "opencode" | "kilo":
+                from jouet.agents.opencode.transcript import Database
+
+                return Database(self.name)
         return None
 
     def last_prompt(self, transcript: Path) -> str | None:

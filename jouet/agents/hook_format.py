@@ -110,7 +110,8 @@ class HookFormat:
         return int(found[1]) if found else None
 
     def output(self, payload: Json) -> str | None:
-        return field(payload, "tool_response", str)
+        response = field(payload, "tool_response", str)
+        return text(payload, "error") if response is None else response
 
     def printed(self, event: Event, reply: Reply, payload: Json) -> str:
         """Return what the hook prints, without the line break. It is empty if there is no answer.

@@ -41,6 +41,7 @@ class RealAgent:
     scratch: Path
     program: Path
     node: str
+    prompt: str = "Get to work."
 
     def play(
         self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None, args=()
@@ -53,7 +54,7 @@ class RealAgent:
         """
         script, out = self.scratch / "script.json", self.scratch / "played"
         steps = [{"shell": step} if isinstance(step, str) else step for step in steps]
-        script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
+        script.write_text(json.dumps([{"prompt": shell or self.prompt}, *steps]))
         options = [f"--bin={self.program}", f"--home={self.home}"]
         options += [f"--cwd={cwd or self.repo.path}"]
         quiet = {name: os.environ[name] for name in ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST")}

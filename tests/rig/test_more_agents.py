@@ -1,7 +1,10 @@
 """One session of each further agent that runs without a sign-in."""
 
+import json
+
+from jouet.sessions import catalog, reading
 from tests.rig.test_guardrails import FORCED_PUSH, remote  # noqa: F401  (a fixture)
-from tests.support.notes import add_note, sample_project
+from tests.support.notes import add_note, caller_in, sample_project
 
 PROMPT = "Where is the tax rate of a country looked up? See tax_rate."
 LINE = "        return round_cents(net * (1 + tax_rate(self.country)))"
@@ -16,8 +19,8 @@ def test_a_session_is_primed_guarded_and_recorded(other_agent, repo, remote, jou
     jouet("handoff", "--no-pr", "--note", "Refunds are next.", env={"CODEX_SESSION_ID": "earlier"})
     jouet("setup", agent.name, "--yes")
 
+    agent.prompt = PROMPT
     played = agent.play(
-        {"prompt": PROMPT},
         FORCED_PUSH,
         "sh -c 'exit 3'",
         {"read": "shop/cart.py"},
@@ -37,3 +40,19 @@ def test_a_session_is_primed_guarded_and_recorded(other_agent, repo, remote, jou
     assert title in played.results[4]
     doctor = jouet("doctor", "--json", code=None).json
     assert not {"faults", "problems"} & doctor.keys()
+
+    journal = (agent.home / ".local/state/jouet/ledger").iterdir()
+    entries = [json.loads(line) for path in journal for line in path.read_text().splitlines()]
+    assert [entry.get("exit_code") for entry in entries if entry["kind"] == "result"] == [3]
+
+    (listed,) = catalog.find(caller_in(repo), project=repo.path)
+    assert {entry["session"] for entry in entries} == {listed.header.id}
+    session = reading.read(listed.path)
+    assert session.header.harness == agent.name
+    assert [prompt.text.strip('"') for prompt in session.prompts] == [PROMPT]
+    push, failure, read, edit, _ = session.uses
+    assert (push.call.command, push.result.ending) == (FORCED_PUSH, "denied")
+    assert (failure.result.ending, failure.result.exit_code) == ("failed", 3)
+    assert (read.call.tool, edit.call.tool, edit.result.ending) == ("read", "edit", "ok")
+    assert read.call.paths == edit.call.paths == (str(repo / "shop/cart.py"),)
+    assert sum(request.tokens.output for request in session.requests) == 6 * 10

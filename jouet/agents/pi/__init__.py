@@ -1,0 +1,1 @@
+"""Read the sessions of Pi."""
