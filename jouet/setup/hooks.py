@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -97,7 +98,12 @@ def plan_uninstall(
 ) -> Plan:
     plan, worktree = Plan(caller.places), _scope(caller, project)
     for agent in _agents(caller, names):
-        _uninstall(plan, agent, worktree, mcp=mcp)
+        try:
+            _uninstall(plan, agent, worktree, mcp=mcp)
+        except Precondition as error:
+            if names or mentions_jouet(agent, agent.project(worktree) if worktree else None):
+                raise
+            plan.notes.append(f"{agent.title} has nothing of jouet's, and was left alone: {error}")
     plan.leave_read_only_files()
     plan.notes += _context_changes(caller, names, worktree)
     if plan.changes or not (worktree or names):
@@ -123,6 +129,15 @@ def wanted(agent: AgentSettings, root: Path | None, launcher_path: Path) -> Want
     command = launcher.portable if shared else partial(launcher.command, launcher_path)
     hooks = agent.about.hooks
     return {hook.event: agent.entry(hook, command(agent.name, hook.kind)) for hook in hooks}
+
+
+def mentions_jouet(agent: AgentSettings, root: Path | None) -> bool:
+    """Tell without parsing its files of hooks and servers."""
+    for path in (*agent.hook_files(root), *agent.hidden_files(root), agent.servers(root).path):
+        with suppress(OSError):
+            if path.is_file() and b"jouet" in path.read_bytes():
+                return True
+    return False
 
 
 def is_project(agent: AgentSettings, root: Path) -> bool:

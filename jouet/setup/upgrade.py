@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from jouet import __version__, agents
 from jouet.agents.settings import AgentSettings, Handler
@@ -44,7 +43,7 @@ def apply(caller: Caller) -> Done:
             launcher.write(caller, path)
     for agent in (each.settings(caller.env) for each in agents.every()):
         paths = [agent.file(), agent.servers().path]
-        if not any(map(_mentions_jouet, paths)):
+        if not hooks.mentions_jouet(agent, None):
             continue
         try:
             plan = _plan(caller, agent, done)
@@ -150,9 +149,3 @@ def _apply_all_or_none(plan: Plan) -> None:
         for change in reversed(plan.changes):
             change.roll_back()
         raise
-
-
-def _mentions_jouet(path: Path) -> bool:
-    with suppress(OSError):
-        return path.is_file() and b"jouet" in path.read_bytes()
-    return False

@@ -52,8 +52,8 @@ def test_an_agent_of_data_alone_is_set_up_and_guarded(repo, home, tmp_path, hook
     assert "jouet" in json.loads((home / ".fifth-agent/mcp.json").read_text())["mcpServers"]
     assert denial in jouet("hook", "fifth", "BeforeCall", stdin=push)
     assert "fifth-1" in jouet("handoff", "--no-pr", "--json")
-    listed = json.loads(jouet("doctor", "--json"))["agents"][-1]
-    assert (listed["name"], listed["installed"]) == ("fifth", True)
+    listed = json.loads(jouet("doctor", "--json"))["agents"]
+    assert [one["name"] for one in listed if one.get("installed")] == ["fifth"]
 
     jouet("setup", "fifth", "--uninstall", "--yes")
 

@@ -1,4 +1,4 @@
-"""What holds for every agent. The payloads are cut down from real ones, and Cursor's docs."""
+"""What holds for every hook format. The payloads are cut down from real ones, and Cursor's docs."""
 
 import json
 import sys
@@ -24,7 +24,7 @@ anything = st.recursive(
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(FIELDS), inner),
     max_leaves=6,
 )
-every_agent = pytest.mark.parametrize("agent", agents.names())
+every_agent = pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "cursor", "pi"])
 
 
 def hook_format(agent):

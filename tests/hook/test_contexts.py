@@ -11,6 +11,7 @@ from jouet.hook import handlers
 from jouet.hook.invocation import Invocation
 from jouet.notes.learning.distill.undistilled import Stretch
 from tests.hook.test_notes import ASKED, edit, hook, note  # noqa: F401
+from tests.support.hooks import WITH_OWN_FORMAT
 from tests.support.notes import add_note, add_notes, caller_in, sample_project, typed_note
 from tests.support.other_transcripts import Cursor
 
@@ -56,7 +57,7 @@ def test_the_primer_in_a_sandbox_names_no_command_that_writes(repo):
     assert not any(f"jouet {word}" in primer for word in ("handoff", "job", "wait", "pr "))
 
 
-@pytest.mark.parametrize("agent", agents.names())
+@pytest.mark.parametrize("agent", WITH_OWN_FORMAT)
 def test_notes_stay_whole_and_within_the_agents_limit_whatever_the_budget(repo, agent):
     body = "Keep the total of the cart exact: 合計. " * 40
     notes = [typed_note(f"Rule {n}", f"{body}End {n}.") for n in range(16)]

@@ -130,7 +130,7 @@ def test_switched_off_nothing_starts(repo, off):
     assert not (repo.git_dir / "jouet/learning.turn").exists()
 
 
-@pytest.mark.parametrize("agent", [name for name in agents.names() if name != "cursor"])
+@pytest.mark.parametrize("agent", [one.name for one in agents.every() if one.shows_notices])
 def test_the_user_hears_once_what_was_done(repo, agent):
     untold_counts.add(caller_in(repo), "added", 2)
 

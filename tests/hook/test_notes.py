@@ -5,13 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jouet.agents import names
 from jouet.base import hook_log
 from jouet.base.places import Places
 from jouet.hook import client
 from jouet.hook.respond import respond
 from jouet.notes.usage_report import report
-from tests.support.hooks import NO_WORKER, Session
+from tests.support.hooks import NO_WORKER, WITH_OWN_FORMAT, Session
 from tests.support.notes import CART, add_note, add_notes, caller_in, sample_project, typed_note
 from tests.support.sandbox import run
 
@@ -52,7 +51,7 @@ def edit(path="shop/cart.py", agent="claude"):
     return {"agent": agent, "tool_name": EDIT_TOOLS[agent], "tool_input": {"file_path": str(path)}}
 
 
-@pytest.mark.parametrize("agent", names())
+@pytest.mark.parametrize("agent", WITH_OWN_FORMAT)
 def test_a_note_is_served_once_a_session(repo, note, agent):
     assert note.body in hook(repo, "prompt", agent, prompt=ASKED)
     assert hook(repo, "prompt", agent, prompt=ASKED) == ""
@@ -92,7 +91,7 @@ def test_what_a_harness_put_in_the_prompt_is_ignored(repo, note, agent, tag):
     assert note.id in hook(repo, "prompt", agent, prompt=f"<{tag}>Hello</{tag}>\n\n{ASKED}")
 
 
-@pytest.mark.parametrize("agent", names())
+@pytest.mark.parametrize("agent", WITH_OWN_FORMAT)
 def test_an_edit_gets_the_rule_that_it_is_about_to_make_stale(repo, note, agent):
     tour = add_note(repo, "A tour of the cart", "It holds items.", ["shop/cart.py:Cart"], "map")
 
@@ -107,7 +106,7 @@ def test_an_edit_gets_the_rule_that_it_is_about_to_make_stale(repo, note, agent)
     assert (usage.requests, usage.edit_deliveries, usage.most_wanted) == (0, 1, [])
 
 
-@pytest.mark.parametrize("agent", names())
+@pytest.mark.parametrize("agent", WITH_OWN_FORMAT)
 def test_the_next_editor_hears_once_that_a_rule_s_code_has_changed(repo, note, agent):
     repo.write(EDITED)
     events = ("pre-tool", "post-tool") * 2

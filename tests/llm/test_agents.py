@@ -121,6 +121,6 @@ def test_a_prompt_gets_the_rules_of_its_project_and_waits_while_they_are_broken(
     assert "sesame" not in sent(folder)["claude"]
 
 
-@pytest.mark.parametrize("name", agents.names())
+@pytest.mark.parametrize("name", [one.name for one in agents.every() if one.headless])
 def test_the_runner_starts_the_program_that_setup_looks_for(name):
     assert agents.get(name).program == agents.get(name).headless.PROGRAM

@@ -2,10 +2,10 @@ import os
 
 import pytest
 
-from jouet.agents import names
 from jouet.base import hook_log
 from jouet.base.caller import Caller
 from tests.setup.homes import commands, load, save
+from tests.support.hooks import WITH_OWN_FORMAT
 from tests.support.sandbox import run
 
 
@@ -15,7 +15,7 @@ def problems(jouet, **options):
 
 
 def test_doctor_says_when_a_hook_really_fired(home, jouet):
-    jouet("setup", *names(), "--yes")
+    jouet("setup", *WITH_OWN_FORMAT, "--yes")
     assert "claude\tinstalled\tnever fired" in jouet("doctor").out
 
     (command,) = commands(home / ".claude/settings.json", "Stop")
@@ -44,7 +44,7 @@ def test_the_command_that_doctor_names_mends_the_hooks(home, jouet, name, old, n
 
 
 def test_hooks_that_an_agent_has_switched_off(home, jouet):
-    jouet("setup", *names(), "--yes")
+    jouet("setup", *WITH_OWN_FORMAT, "--yes")
     claude, gemini = home / ".claude/settings.json", home / ".gemini/settings.json"
     save(claude, load(claude) | {"disableAllHooks": True})
     save(gemini, load(gemini) | {"hooksConfig": {"disabled": commands(gemini, "BeforeTool")}})

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from jouet.agents import names
 from tests.setup.homes import LAUNCHER
 from tests.setup.installs import Install, denies, fire
+from tests.support.hooks import WITH_OWN_FORMAT
 from tests.support.sandbox import run
 
 ELSEWHERE = ("/opt/homebrew/bin/jouet", "/usr/local/bin/jouet")
@@ -82,10 +82,10 @@ def test_the_first_call_after_a_reinstall_is_guarded(install, home, repo, how):
 
 @needs_no_other_install
 def test_an_install_that_is_gone_is_named_once_a_session(install, repo):
-    install("setup", *names(), "--yes")
+    install("setup", *WITH_OWN_FORMAT, "--yes")
     install.remove()
 
-    for agent in names():
+    for agent in WITH_OWN_FORMAT:
         field = "additional_context" if agent == "cursor" else "systemMessage"
         told = fire("session-start", repo.path, agent)[field]
         assert f"{install.folder} is gone" in told and "`jouet setup`" in told

@@ -6,12 +6,12 @@ import sys
 import pytest
 
 from jouet import agents
-from jouet.agents import names
 from jouet.base.caller import Caller
 from jouet.setup import hooks, mcp_server, refresh, skill
 from jouet.setup.doctor import examine
 from tests.setup.homes import LAUNCHER, load, save, tree
 from tests.setup.installs import Install, denies, fire, installed_hook, set_up_the_old_way
+from tests.support.hooks import WITH_OWN_FORMAT
 
 
 @pytest.fixture
@@ -24,14 +24,14 @@ def problems(caller):
 
 
 def test_one_session_start_refreshes_every_agent_and_says_so_once(home, repo, caller):
-    for name in names():
+    for name in WITH_OWN_FORMAT:
         set_up_the_old_way(caller, name)
     entry = {"command": sys.executable, "args": mcp_server.BEFORE_THE_LAUNCHER, "timeout": 5}
     servers = save(home / ".claude.json", {"mcpServers": {"jouet": {"type": "stdio", **entry}}})
 
     assert "brought up to date" in fire("session-start", repo.path)["systemMessage"]
 
-    assert all(LAUNCHER in installed_hook(name, "pre-tool") for name in names())
+    assert all(LAUNCHER in installed_hook(name, "pre-tool") for name in WITH_OWN_FORMAT)
     entry |= {"type": "stdio", "command": str(home / LAUNCHER), "args": ["mcp"]}
     assert load(servers)["mcpServers"]["jouet"] == entry
     assert problems(caller) == []  # So Codex trusts the new commands.

@@ -3,13 +3,13 @@ import os
 
 import pytest
 
-from jouet import agents
 from jouet.base.caller import Caller
 from jouet.setup.doctor import examine
 from jouet.setup.hooks import plan_install, plan_uninstall
 from tests.setup.homes import LAUNCHER, load, save, tree
+from tests.support.hooks import WITH_OWN_FORMAT
 
-NAMES = agents.names()
+NAMES = WITH_OWN_FORMAT
 THEIRS = {"command": "npx", "args": ["other"]}
 LISTS = {
     ".claude.json": json.dumps({"mcpServers": {"other": THEIRS}, "projects": {}}, indent=2),

@@ -4,12 +4,12 @@ import subprocess
 
 import pytest
 
-from jouet.agents import names
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.setup.hooks import plan_install
 from jouet.setup.launcher import portable
 from tests.setup.homes import LAUNCHER, commands, group, load, save, tree
+from tests.support.hooks import WITH_OWN_FORMAT
 from tests.support.sandbox import BIN, run
 
 OLD = "/gone/python -EPS /gone/jouet/hook/client.py claude stop 2>/dev/null || true"
@@ -17,7 +17,7 @@ OLD = "/gone/python -EPS /gone/jouet/hook/client.py claude stop 2>/dev/null || t
 
 def test_setup_twice_changes_nothing_and_uninstall_leaves_no_trace(home, jouet):
     before = tree(home)
-    jouet("setup", *names(), "--yes")
+    jouet("setup", *WITH_OWN_FORMAT, "--yes")
     installed = tree(home)
 
     assert "claude pre-tool" in commands(home / ".claude/settings.json", "PreToolUse")[0]
@@ -117,14 +117,14 @@ def test_a_file_that_does_not_parse_is_named_and_left_alone(home, jouet, name, t
     path = save(home / name, text)
     before = tree(home)
 
-    refused = jouet("setup", *names(), "--yes", code=4)
+    refused = jouet("setup", *WITH_OWN_FORMAT, "--yes", code=4)
 
     assert str(path) in refused.err and problem in refused.err
     assert tree(home) == before
 
 
 def test_a_file_that_changed_since_the_plan_is_not_overwritten(home):
-    plan = plan_install(Caller(home, os.environ, 0), names(), project=False)
+    plan = plan_install(Caller(home, os.environ, 0), WITH_OWN_FORMAT, project=False)
     save(home / ".gemini/settings.json", {"theme": "dark"})
     before = tree(home)
 
@@ -182,7 +182,7 @@ def test_a_project_commits_no_path_of_this_machine(home, repo, jouet):
     root = repo.path
     before = tree(home), tree(root)
 
-    jouet("setup", *names(), "--project", "--yes")
+    jouet("setup", *WITH_OWN_FORMAT, "--project", "--yes")
 
     for name in (".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json"):
         assert str(home) not in (root / name).read_text()

@@ -15,6 +15,7 @@ from jouet.hook import client
 from jouet.setup import launcher
 from tests.support.sandbox import run
 
+WITH_OWN_FORMAT = ["claude", "codex", "gemini", "cursor"]  # The rest are in test_described.py.
 NO_WORKER = {"JOUET_HOOKS_WORKER": "0"}
 PATIENT = NO_WORKER | {"JOUET_HOOKS_BUDGET_MS": "30000"}  # So that a busy machine skips nothing.
 

@@ -89,6 +89,8 @@ class Message(Struct, gc=False):
     id: str | None = None
     model: str | None = None
     usage: Usage | None = None
+    parts: object = None
+    """Only Qwen Code writes this, in records that are otherwise much like Claude Code's."""
 
 
 class Details(Struct, rename="camel", gc=False):

@@ -211,7 +211,7 @@ def turn_folder(record: Record) -> str | None:
 
 def _is_ours(record: Record) -> bool:
     if record.type in ("user", "assistant"):
-        return bool(record.session_id and record.message)
+        return bool(record.session_id and record.message and record.message.parts is None)
     known = record.type in BOOKKEEPING and bool(record.session_id or record.leaf_uuid)
     return known or record.type == "file-history-snapshot"
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from msgspec import DecodeError
 
 from jouet.agents.description import Env, describe
+from jouet.agents.gemini.records import MAX_DOCUMENT_BYTES
 from jouet.agents.json_lines import Lines
 from jouet.agents.payload import field, text
 from jouet.agents.plain_steps import RECORD, Place, counts, from_milliseconds, items, said
@@ -22,7 +23,6 @@ from jouet.agents.transcript import Header, Prompt, Say, Step, Tokens, epoch
 from jouet.base.documents import Json
 from jouet.base.errors import Precondition
 
-MAX_BYTES = 64 << 20
 OPENING = re.compile(rb'\A\{\s*"version": ?\d+,[^{\[]*"agent": ?"[^{\[]*"sessionId": ?"([\w.-]+)"')
 OPENING_BYTES = 1024
 TYPED = re.compile(r"(?s)<user_input[^>]*>(.*)</user_input>")
@@ -120,8 +120,9 @@ def _bytes(path: Path, most: int) -> bytes:
 
 
 def _document(path: Path) -> Json:
-    if len(content := _bytes(path, MAX_BYTES + 1)) > MAX_BYTES:
-        raise Precondition(f"{path} is over {MAX_BYTES >> 20} MiB, the limit for such a transcript")
+    if len(content := _bytes(path, MAX_DOCUMENT_BYTES + 1)) > MAX_DOCUMENT_BYTES:
+        limit = f"{MAX_DOCUMENT_BYTES >> 20} MiB"
+        raise Precondition(f"{path} is over {limit}, the limit for such a transcript")
     try:
         return RECORD.decode(content)
     except (DecodeError, UnicodeDecodeError, RecursionError) as error:
