@@ -61,6 +61,10 @@ export const Jouet = async ({ client, directory }) => {
       if (Array.isArray(result.content)) result.content.push({ type: "text", text });
       else result.output = joined(result.output, text);
     }),
+    // This tells a jouet command which session it runs in.
+    "shell.env": harmless(async ({ sessionID }, { env }) => {
+      if (sessionID) env.JOUET_SESSION_ID = (await sessionOf(sessionID)).session_id;
+    }),
     "experimental.session.compacting": harmless(async ({ sessionID }) => {
       await ask("PreCompact", sessionID);
     }),

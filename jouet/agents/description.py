@@ -89,6 +89,8 @@ class Description:
     hooks_file: str = "settings.json"
     private_hooks_file: str | None = None
     """A project's file that stays out of version control, if the agent reads one."""
+    overriding_hooks_file: str = ""
+    """A file that takes the place of `hooks_file` if it exists."""
     shares_project_hooks: bool = False
     """All worktrees of a repository run the project hooks of the main one."""
     groups_hooks: bool = True
@@ -149,6 +151,8 @@ class Description:
         "tool-failure",
     )
     """Elsewhere context is either dropped or, at a stop, sets the model going again."""
+    escapes_angle_brackets: bool = False
+    """It turns each one that a hook adds into `&lt;` or `&gt;`."""
     repeats_prompt_hook: bool = False
     """It also fires the prompt hook after each call, with no prompt."""
     tools: Mapping[str, Tool] = {}
@@ -199,7 +203,8 @@ class Description:
     @property
     def hook_paths(self) -> list[str]:
         """List how the path ends of each file that runs its hooks, for the user or a project."""
-        names = filter(None, (self.hooks_file, self.private_hooks_file, *self.companion_files))
+        lists = (self.hooks_file, self.private_hooks_file, self.overriding_hooks_file)
+        names = filter(None, (*lists, *self.companion_files))
         folders = (self.user_folder or self.folder_name, self.project_folder or self.folder_name)
         paths = (
             name[2:] if name.startswith("~/") else f"{folder}/{name}"

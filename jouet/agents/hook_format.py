@@ -15,6 +15,7 @@ from jouet.agents.payload import at_path, field, folder_of_call, patched, paths,
 from jouet.base.documents import Json
 
 PASS_IT_ON = "Begin your next reply with this notice for the user, and leave acting on it to them:"
+ESCAPES = "Below, &lt; and &gt; stand for the less-than and greater-than signs. Type those signs."
 STATUS_CHARACTERS = 300  # At the end of a command's output, where an agent says how it ended.
 
 
@@ -131,7 +132,10 @@ class HookFormat:
             return None
         passes_on = not self.agent.shows_notices and event.kind in self.notice_kinds
         notice = f"{PASS_IT_ON} {reply.notice}" if reply.notice and passes_on else None
-        return "\n\n".join(filter(None, (notice, reply.context))) or None
+        context = "\n\n".join(filter(None, (notice, reply.context)))
+        if self.agent.escapes_angle_brackets and ("<" in context or ">" in context):
+            return f"{ESCAPES}\n{context}"
+        return context or None
 
     def answer(self, event: Event, reply: Reply, payload: Json) -> Json | None:
         """Return the JSON to print. It never allows a call, which would skip the user's prompt."""

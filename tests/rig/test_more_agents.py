@@ -2,6 +2,7 @@
 
 import json
 
+from jouet import agents
 from jouet.sessions import catalog, reading
 from tests.rig.test_guardrails import FORCED_PUSH, remote  # noqa: F401  (a fixture)
 from tests.support.notes import add_note, caller_in, sample_project
@@ -22,7 +23,7 @@ def test_a_session_is_primed_guarded_and_recorded(other_agent, repo, remote, jou
     agent.prompt = PROMPT
     played = agent.play(
         FORCED_PUSH,
-        "sh -c 'exit 3'",
+        f"sh -c 'echo ${' $'.join(agents.session_variables())}; exit 3'",
         {"read": "shop/cart.py"},
         {"edit": "shop/cart.py", "old": LINE, "new": "        return net"},
         {"mcp": "jouet", "tool": "lookup", "input": {"query": "tax rate"}},
@@ -47,6 +48,7 @@ def test_a_session_is_primed_guarded_and_recorded(other_agent, repo, remote, jou
 
     (listed,) = catalog.find(caller_in(repo), project=repo.path)
     assert {entry["session"] for entry in entries} == {listed.header.id}
+    assert listed.header.id in played.results[1] or agent.name == "cline"
     session = reading.read(listed.path)
     assert session.header.harness == agent.name
     assert [prompt.text.strip('"') for prompt in session.prompts] == [PROMPT]

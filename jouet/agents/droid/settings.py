@@ -11,12 +11,10 @@ from pathlib import Path
 from jouet.agents.settings import AgentSettings, Handler
 from jouet.base.documents import Json
 
-OVERRIDING = "hooks.json"
-
 
 class DroidSettings(AgentSettings):
     def file(self, project: Path | None = None) -> Path:
-        overriding = self.path(OVERRIDING, project)
+        overriding = self.path(self.about.overriding_hooks_file, project)
         return overriding if overriding.exists() else super().file(project)
 
     def hidden_files(self, project: Path | None = None) -> list[Path]:
@@ -24,7 +22,7 @@ class DroidSettings(AgentSettings):
         return [] if usual == self.file(project) else [usual]
 
     def list_keys(self, event: str, file: Path) -> tuple[str, ...]:
-        return (event,) if file.name == OVERRIDING else ("hooks", event)
+        return (event,) if file.name == self.about.overriding_hooks_file else ("hooks", event)
 
     def handlers(self, settings: Json) -> list[Handler]:
         at_the_top = super().handlers({"hooks": settings})

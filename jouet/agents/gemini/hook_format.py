@@ -13,8 +13,6 @@ from jouet.agents.payload import field, text
 from jouet.base.documents import Json
 
 LABELS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
-# Gemini CLI escapes every angle bracket in what a hook adds, and no other field reaches the model.
-ESCAPES = "Below, &lt; and &gt; stand for the less-than and greater-than signs. Type those signs."
 
 
 class GeminiFormat(HookFormat):
@@ -39,8 +37,6 @@ class GeminiFormat(HookFormat):
     def answer(self, event: Event, reply: Reply, payload: Json) -> Json | None:
         if event.kind == "pre-tool" and (denial := reply.denial(event)):
             return {"decision": "deny", "reason": denial}
-        if reply.context and ("<" in reply.context or ">" in reply.context):
-            reply = reply._replace(context=f"{ESCAPES}\n{reply.context}")
         return super().answer(event, reply, payload)
 
 

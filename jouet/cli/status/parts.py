@@ -49,14 +49,14 @@ class Here:
 
 def hooks(here: Here) -> Finding:
     found = doctor.examine(here.caller)
-    installed = [agent for agent in found.agents if agent.installed]
+    installed = [agent for agent in found.agents if agent.installed or agent.plugin]
     problems = [one for one in found.problems if one.code not in ("faults", "not_installed")]
     text, step = "not installed", Step("jouet setup", "adds hooks to your agents, and asks first")
     if installed:
         fired = max(agent.last_fired or 0 for agent in installed)
         when = f"last fired {here.ago(fired)}" if fired else "not fired yet"
         text = f"in {some([agent.name for agent in installed])}; {when}"
-        if lacking := [agent.name for agent in found.agents if agent.found and not agent.installed]:
+        if lacking := [one.name for one in found.agents if one.found and one not in installed]:
             text += f"; not in {some(lacking)}"
     if problems:
         text += f"; {count(len(problems), 'problem')}"
