@@ -157,6 +157,8 @@ class Description:
     """It also fires the prompt hook after each call, with no prompt."""
     tools: Mapping[str, Tool] = {}
     """The kind of each of its shell, read and edit tools."""
+    background_tools: Sequence[str] = ()
+    """Tools that start a shell command in the background, if they are given a `command`."""
     mcp_prefix: str = "mcp__"
     call_folder_field: str | None = None
     """The field of a shell call's input that names the folder to run in."""

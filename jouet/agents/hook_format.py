@@ -49,7 +49,10 @@ class HookFormat:
         if kind == "pre-tool":
             mode = text(payload, "permission_mode")
             return event._replace(can_ask=mode in self.agent.asks_in_modes)
-        outcomes = self.outcomes(kind, call, payload) if call.tool == "shell" else ()
+        outcomes: tuple[Outcome, ...] = ()
+        if call.tool == "shell":
+            still_runs = call.name in self.agent.background_tools
+            outcomes = (Outcome(call.id),) if still_runs else self.outcomes(kind, call, payload)
         return event._replace(outcomes=outcomes, output=self.output(payload))
 
     def in_common_terms(self, payload: Json) -> Json:
@@ -93,6 +96,8 @@ class HookFormat:
             if command is None:
                 raise ValueError(f"the {name} call has no command")
             return call._replace(command=command)
+        if name in self.agent.background_tools and (command := text(given, "command")):
+            return call._replace(tool="shell", command=command)
         call = call._replace(input=given)
         if tool in ("read", "edit"):
             return call._replace(paths=patched(given) or paths(call))

@@ -14,7 +14,7 @@ from jouet.rules.rule import Match, Rule
 
 KINDS: tuple[Tool, ...] = get_args(Tool)
 SYNONYMS = {"bash": "shell", "write": "edit"}
-"""What people write for a kind. No agent has a tool that is spelled so."""
+"""What people write for a kind. Where an agent has a tool of that name, it is of that kind."""
 MCP_PREFIXES = ("mcp_", "MCP:")
 # The other tools whose names are one word in lower case, which is otherwise a sign of a mistake.
 PLAIN_NAMES = ("glob", "exec", "wait", "js", "search")
@@ -42,8 +42,8 @@ def may_be_shell(pattern: str) -> bool:
     if pattern in KINDS:
         return pattern == "shell"
     shells = (name for name, kind in known().items() if kind == "shell")
-    # Claude Code's Monitor is a shell call only when it is given a command.
-    return any(fnmatchcase(name, pattern) for name in (*shells, "Monitor"))
+    sometimes = (name for agent in agents.every() for name in agent.background_tools)
+    return any(fnmatchcase(name, pattern) for name in (*shells, *sometimes))
 
 
 Mistake = tuple[str, str]

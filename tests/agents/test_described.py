@@ -106,6 +106,16 @@ def test_the_prompt_is_read(name, payload):
     assert agents.get(name).format.read("prompt", payload).prompt == "Fix it."
 
 
+@pytest.mark.parametrize(("name", "tool"), [("kilo", "background_process"), ("qwen", "monitor")])
+def test_a_command_that_starts_in_the_background_is_judged_too(name, tool):
+    def call(given):
+        payload = {"tool_name": tool, "tool_input": given}
+        return agents.get(name).format.read("pre-tool", payload).call
+
+    assert (call(PUSH).tool, call(PUSH).command) == ("shell", PUSH["command"])
+    assert call({"action": "list"}).tool == "other"
+
+
 def test_qwens_empty_prompt_after_a_call_starts_no_turn():
     assert agents.get("qwen").format.read("prompt", {"prompt": ""}) is None
 

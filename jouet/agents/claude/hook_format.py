@@ -30,15 +30,8 @@ class ClaudeFormat(HookFormat):
     def as_typed(self, prompt: str) -> str:
         return re.sub(NOT_TYPED, "", prompt) if "</" in prompt else prompt
 
-    def read_call(self, payload: Json) -> Call:
-        call = super().read_call(payload)
-        # `Monitor` runs a command in the background, unless it is given a WebSocket to watch.
-        if call.name == "Monitor" and (command := text(call.input, "command")):
-            return Call("shell", call.name, call.id, command)
-        return call
-
     def outcomes(self, kind: Kind, call: Call, payload: Json) -> tuple[Outcome, ...]:
-        return (Outcome(call.id) if call.name == "Monitor" else _outcome(kind, call.id, payload),)
+        return (_outcome(kind, call.id, payload),)
 
     def output(self, payload: Json) -> str | None:
         response = payload.get("tool_response")
