@@ -27,7 +27,7 @@ def read(
     agent: AgentSettings, place: ServerList, text: str, marks: Marks
 ) -> InJson | InToml | InYaml:
     if place.path.suffix == ".yaml":
-        return InYaml(place, text)
+        return InYaml(place, text, marks)
     if place.path.suffix == ".toml":
         return InToml(place, text)
     return InJson(agent, place, text, marks)
@@ -46,9 +46,11 @@ def command_line(entry: object) -> list[str]:
 
 
 class InYaml:
-    def __init__(self, place: ServerList, text: str) -> None:
+    def __init__(self, place: ServerList, text: str, marks: Marks) -> None:
         from jouet.edits.yaml_text import YamlText
 
+        self.marks = marks
+        text = text if text or place.path.exists() else "\n"  # A new file ends in a line break.
         self.yaml, (self.key,) = YamlText(text, place.path), place.keys
         self.entry = self.yaml.get(place.keys, dict).get(NAME)
 
@@ -66,7 +68,8 @@ class InYaml:
         return self.yaml.text
 
     def remove(self) -> str:
-        return self.put(None)
+        text = self.put(None)
+        return "" if self.marks.created and not text.strip() else text
 
 
 class InToml:

@@ -201,6 +201,15 @@ def test_gooses_yaml_comes_back_as_it_was(home, caller, text):
     assert path.read_bytes() == text.encode()
 
 
+def test_a_yaml_file_that_setup_made_ends_its_line_and_goes_again(home, caller):
+    apply(plan_install, caller, "goose")
+    assert (home / ".config/goose/config.yaml").read_text().endswith("}\n")
+
+    apply(plan_uninstall, caller, "goose")
+
+    assert not (home / ".config/goose").exists()
+
+
 @pytest.mark.parametrize(
     ("name", "file"),
     [
