@@ -59,6 +59,9 @@ class Description:
     unattended_if_piped: bool = False
     """The same, for a pipe or a file as its standard input."""
 
+    resumes_with: Sequence[str] = ()
+    """The arguments of `program` that resume the session whose id follows them."""
+
     # Where its files are.
     folder_variable: str = ""
     """A variable that names another place for the user's folder."""

@@ -94,6 +94,19 @@ class Compaction(Step, gc=False):
     """The context was replaced by a summary."""
 
 
+class Branch(Step, gc=False):
+    """From here on, the session's folder had this branch checked out."""
+
+    name: str
+
+
+class Title(Step, gc=False):
+    """The agent or the user gave the session a name."""
+
+    text: str
+    by_user: bool = False
+
+
 class Request(Step, gc=False):
     """One call of the model. A later step with the same `id` corrects an earlier one."""
 

@@ -10,13 +10,16 @@ from typing import Annotated
 
 import typer
 
+from jouet.base import text as words
 from jouet.base.errors import Usage
 from jouet.base.text import count
 from jouet.cli import here
 from jouet.cli.output import Table, progress, show
 from jouet.cli.session_options import Project
 from jouet.context import report as reports
+from jouet.context import spending
 from jouet.context.report import WEEKS, Line, Report, View
+from jouet.context.spending import By, Split
 
 LABEL_WIDTH = 22
 GAP = 2
@@ -31,14 +34,23 @@ def report(
         str | None, typer.Option(metavar="DATE", help="The last day, if it is not today.")
     ] = None,
     project: Project = None,
+    by: Annotated[By | None, typer.Option(help="Sums for each of these, and not by week.")] = None,
     refresh: Annotated[bool, typer.Option("--refresh", help="Add it all up again.")] = False,
 ) -> None:
     """Show what your model calls cost, week by week: by part, by model and by token type."""
+    last = None if until is None else _day(until)
+    if by:
+        if share:
+            raise Usage("--share doesn't go with --by, whose rows have their shares already")
+        split = spending.split(
+            here.caller(), by, weeks=weeks, until=last, project=project, progress=progress
+        )
+        show(split, *_split(split, in_tokens=tokens), keep="rows")
     found = reports.current(
         here.caller(),
         project=project,
         weeks=weeks,
-        until=None if until is None else _day(until),
+        until=last,
         refresh=refresh,
         progress=progress,
     )
@@ -54,6 +66,29 @@ def _day(text: str) -> date:
         return date.fromisoformat(text)
     except ValueError:
         raise Usage(f"`{text}` is not a date", hint="give one such as 2026-01-31") from None
+
+
+def _split(found: Split, *, in_tokens: bool) -> Iterator[str | Table]:
+    total, period = found.total, f"from {found.since} to {found.until}"
+    if not found.rows:
+        yield f"No model calls {period}. `--weeks` and `--until` choose other dates."
+        return
+    yield f"By {found.by}, {period}, at list prices:"
+    rows = []
+    for row in (*found.rows, total):
+        part = row.tokens / (total.tokens or 1)
+        if total.dollars and not in_tokens:
+            part = (row.dollars or 0) / total.dollars
+        cost = "" if row.dollars is None else words.dollars(row.dollars)
+        figures = cost, words.share(part), words.tokens(row.tokens), row.model_calls
+        rows.append([row.key or "(not recorded)", *figures, row.title or row.project])
+    about = {"session": "title", "branch": "project"}.get(found.by, "")
+    first = "id" if found.by == "session" else found.by
+    yield Table((first, "cost", "share", "tokens", "calls", about), rows)
+    if total.unpriced_calls:
+        yield f"The dollars leave out {count(total.unpriced_calls, 'model call')} with no price."
+    if found.unread:
+        yield f"Left out: {count(len(found.unread), 'unreadable file')}. See `jouet audit`."
 
 
 def _page(found: Report, view: View) -> Iterator[str | Table]:

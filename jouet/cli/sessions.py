@@ -7,15 +7,18 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from msgspec.structs import replace
 
 from jouet.base.records import Moment, Record, redacted
-from jouet.base.text import ago, unicode
+from jouet.base.text import ago, dollars, unicode
 from jouet.cli import here
-from jouet.cli.output import Table, show, warn
+from jouet.cli.output import Table, progress, show, warn
 from jouet.cli.session_options import Harness, Project, Since
+from jouet.context import spending
 from jouet.sessions import catalog
 
 LISTED = 20
+COLUMNS = ("id", "agent", "written", "folder", "size", "branch", "cost", "title")
 
 Limit = Annotated[int, typer.Option(min=0, metavar="N", help="How many to list. 0 lists all.")]
 
@@ -27,6 +30,11 @@ class Row(Record, frozen=True):
     size: int
     path: str
     cwd: str | None = None
+    title: str = ""
+    branch: str = ""
+    tokens: int | None = None
+    dollars: float | None = None
+    unpriced_calls: int | None = None
 
 
 def sessions(
@@ -34,8 +42,11 @@ def sessions(
 ) -> None:
     """List your agents' past sessions, the most recently written first."""
     caller = here.caller()
-    found = catalog.find(caller, since=since, project=project, harness=harness)
-    rows = [_row(listed) for listed in found[: limit or None]]
+    every = catalog.find(caller, since=since, project=project, harness=harness, subagents=True)
+    found = [listed for listed in every if not listed.header.parent]
+    shown = found[: limit or None]
+    described = spending.describe(caller, shown, every, progress)
+    rows = [_row(listed, described.get(listed.path)) for listed in shown]
     if more := len(found) - len(rows):
         warn(f"{more} more not shown; `--limit 0` lists all")
     now, home = caller.clock(), caller.places.home
@@ -46,21 +57,32 @@ def sessions(
             ago(now - row.modified.timestamp()),
             _folder(row.cwd, home),
             _size(row.size),
+            row.branch,
+            _cost(row),
+            row.title,
         )
         for row in rows
     ]
     show(
         {"sessions": rows, "total": len(found)},
-        Table(("id", "agent", "written", "folder", "size"), cells, "no sessions found"),
+        Table(COLUMNS, cells, "no sessions found"),
     )
 
 
-def _row(listed: catalog.Listed) -> Row:
+def _row(listed: catalog.Listed, described: spending.Described | None) -> Row:
     header, modified = listed.header, datetime.fromtimestamp(int(listed.modified), UTC)
-    path = unicode(listed.path)
-    return redacted(
-        Row(unicode(header.id), header.harness, modified, listed.size, path, header.cwd)
+    row = Row(
+        unicode(header.id), header.harness, modified, listed.size, unicode(listed.path), header.cwd
     )
+    if described:
+        spent = described.spent
+        row = replace(row, title=described.title, branch=described.branch, dollars=spent.dollars)
+        row = replace(row, tokens=spent.tokens or None, unpriced_calls=spent.unpriced_calls or None)
+    return redacted(row)
+
+
+def _cost(row: Row) -> str:
+    return "" if row.dollars is None else dollars(row.dollars) + "+" * bool(row.unpriced_calls)
 
 
 def _folder(cwd: str | None, home: Path) -> str | None:

@@ -35,7 +35,7 @@ class Terms(NamedTuple):
 def terms(text: str) -> Terms:
     found = Terms([], [], [])
     last = ""
-    for token in TOKEN.findall(text if text.isascii() else _spaced(text)):
+    for token in TOKEN.findall(text if text.isascii() else spaced(text)):
         words, compounds, names = _of_token(token)
         if last and words:
             found.compounds.append(last + words[0])
@@ -75,7 +75,7 @@ def _of_token(token: str) -> Terms:
     return found
 
 
-def _spaced(text: str) -> str:
+def spaced(text: str) -> str:
     """Chinese and Japanese have no spaces, so each two characters stand for a word."""
     text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
     if max(text) < UNSPACED[1]:  # The pattern is slow to compile.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -15,6 +16,7 @@ from msgspec import Struct
 from jouet import agents
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import (
+    Branch,
     Compaction,
     Header,
     Interrupt,
@@ -23,6 +25,7 @@ from jouet.agents.transcript import (
     Result,
     Say,
     Step,
+    Title,
     Tokens,
     ToolCall,
 )
@@ -74,6 +77,19 @@ class Session(Struct):
     ended: float | None
     passed_over: dict[str, int]
     """How many lines were not read, by reason."""
+    branches: list[Branch] = []
+    name: Title | None = None
+
+    @property
+    def title(self) -> str:
+        """The name that it was given, or else the start of its first request. Not redacted."""
+        text = self.name.text if self.name else self.prompts[0].text if self.prompts else ""
+        return " ".join(beginning(text, TITLE).split())
+
+    def branch_at(self, line: int) -> str:
+        """Empty if the transcript names no branch."""
+        later = bisect_right(self.branches, line, key=lambda branch: branch.line)
+        return self.branches[max(later - 1, 0)].name if self.branches else ""
 
     @property
     def tokens(self) -> Tokens:
@@ -143,6 +159,7 @@ def _tail(text: str, most: int) -> str:
 PROMPT = 4000
 SAY = 1000
 SUBJECT = 300
+TITLE = 80
 OUTPUT = 600
 ERROR = 4000
 BRIEF = 160
@@ -169,6 +186,8 @@ class Gathering:
         self.compactions: list[Compaction] = []
         self.requests: dict[str, Request] = {}
         self.uses: dict[str, Use] = {}
+        self.branches: list[Branch] = []
+        self.name: Title | None = None
         self.ended: float | None = None
         self.passed_over: Counter[str] = Counter()
         self._held = 0
@@ -179,6 +198,8 @@ class Gathering:
             Prompt: self._prompt,
             Interrupt: self.interrupts.append,
             Say: self._say,
+            Branch: self.branches.append,
+            Title: self._title,
             Compaction: self.compactions.append,
             Request: self._request,
             ToolCall: self._call,
@@ -203,6 +224,10 @@ class Gathering:
     def _say(self, say: Say) -> None:
         say.text = self._kept(ends, say.text, self._said) if self._texts else ""
         self.says.append(say)
+
+    def _title(self, title: Title) -> None:
+        if title.by_user or not (self.name and self.name.by_user):
+            self.name = title
 
     def _request(self, request: Request) -> None:
         if earlier := self.requests.get(request.id):
@@ -292,10 +317,19 @@ def read(path: Path, *, texts: bool = True, said: int = SAY) -> Session:
 
 
 def gather(
-    reader: agents.Reader, header: Header, lines: Lines, *, texts: bool, said: int = SAY
+    reader: agents.Reader,
+    header: Header,
+    lines: Lines,
+    *,
+    texts: bool,
+    said: int = SAY,
+    through: Callable[[Iterable[Step]], Iterable[Step]] = iter,
 ) -> Session:
-    """As `read`, for someone who has called `identify` and wants to watch or limit the lines."""
-    found = Gathering(header, reader.steps(lines, header), texts=texts, said=said)
+    """As `read`, for someone who has called `identify` and wants to watch or limit the lines.
+
+    `through` passes the steps on, and sees each before any of it is cut.
+    """
+    found = Gathering(header, through(reader.steps(lines, header)), texts=texts, said=said)
     return Session(
         path=lines.path,
         header=header,
@@ -309,4 +343,6 @@ def gather(
         lines=lines.count,
         ended=found.ended,
         passed_over=dict(lines.passed_over + found.passed_over),
+        branches=found.branches,
+        name=found.name,
     )

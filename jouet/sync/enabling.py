@@ -14,8 +14,9 @@ from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.records import Record
 from jouet.base.redact import redact
 from jouet.base.text import some, unicode
+from jouet.store import repository_id
 from jouet.store.checkout import NAMESPACE, Checkout
-from jouet.sync import opt_in, personal_repository, repository_id
+from jouet.sync import opt_in, personal_repository
 from jouet.sync.repository import PERSONAL, personal_namespace, push_url
 
 SHARED_UNASKED = "notes"

@@ -47,7 +47,8 @@ class RealAgent:
         script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
         options = [f"--bin={CLIS / self.name}", f"--home={self.home}"]
         options += [f"--cwd={cwd or self.repo.path}"]
-        quiet = {name: os.environ[name] for name in ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST")}
+        switches = ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST", "JOUET_RECALL_BACKGROUND")
+        quiet = {name: os.environ[name] for name in switches}
         env = quiet | (env or {})
         options += [f"--env={name}={value}" for name, value in env.items()]
         if until:

@@ -51,6 +51,7 @@ def sealed_environment(root, real_home=REAL_HOME):
         "PATH": os.pathsep.join([str(BIN), str(GIT_BIN), os.defpath]),
         "JOUET_LEARN": "0",  # Or hooks would leave processes behind to race with the test.
         "JOUET_CONTEXT_SUGGEST": "0",  # Likewise.
+        "JOUET_RECALL_BACKGROUND": "0",  # Likewise.
         "LANG": "C.UTF-8",
         "PYTHONPATH": str(Path(__file__).parent / "guard"),
         "GUARD_PATHS": os.pathsep.join(f"{path}/" for path in (real_home, *allowed)),

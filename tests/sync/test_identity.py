@@ -6,8 +6,9 @@ import pytest
 
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
+from jouet.store import repository_id
 from jouet.store.checkout import Checkout
-from jouet.sync import opt_in, repository_id
+from jouet.sync import opt_in
 from tests.support.repos import Repo
 
 URL = "https://github.com/acme/app.git"

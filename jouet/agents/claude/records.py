@@ -161,6 +161,9 @@ class Record(Struct, rename="camel", gc=False):
     agent_id: str | None = None
     timestamp: str | None = None
     cwd: str | None = None
+    git_branch: str | None = None
+    ai_title: str | None = None
+    custom_title: str | None = None
     version: str | int | None = None
     message: Message | None = None
     is_sidechain: bool = False

@@ -26,6 +26,7 @@ from jouet.agents.claude.records import (
 from jouet.agents.description import describe
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.transcript import (
+    Branch,
     Compaction,
     Ending,
     Header,
@@ -37,6 +38,7 @@ from jouet.agents.transcript import (
     Result,
     Say,
     Step,
+    Title,
     Tokens,
     ToolCall,
     epoch,
@@ -170,9 +172,11 @@ def header(lines: Lines) -> Header | None:
 
 def steps(lines: Lines, header: Header) -> Iterator[Step]:
     tools: Recent[str] = Recent()
-    counted = None
+    counted = branch = None
     for line, record in lines.records(RECORD):
         if record.type in BOOKKEEPING:
+            if title := record.custom_title or record.ai_title:
+                yield Title(line, None, title, bool(record.custom_title))
             continue
         if record.type == "progress":
             nested = record.data.message if record.data else None
@@ -183,6 +187,9 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
         inline = record.is_sidechain and not header.parent
         if inline and _has_own_file(record.agent_id, lines.path):
             continue
+        if record.git_branch and record.git_branch != branch and not inline:
+            branch = record.git_branch
+            yield Branch(line, None, branch)
         kind, message = record.type, record.message
         if kind == "assistant" and message:
             # Most blocks only repeat the usage of the block before.

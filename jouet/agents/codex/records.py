@@ -71,6 +71,7 @@ class ThreadSettings(Struct, gc=False):
 
 class Git(Struct, gc=False):
     commit_hash: str | None = None
+    branch: str | None = None
 
 
 class Payload(Struct, gc=False):

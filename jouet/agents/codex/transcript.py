@@ -23,6 +23,7 @@ from jouet.agents.codex.records import (
 from jouet.agents.description import describe
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
 from jouet.agents.transcript import (
+    Branch,
     Compaction,
     Header,
     Interrupt,
@@ -160,6 +161,8 @@ def steps(lines: Lines, header: Header) -> Iterator[Step]:
             yield from rollout.event(payload, line, at)
         elif kind in ("session_meta", "turn_context"):
             rollout.settle(payload)
+            if payload.git and payload.git.branch:
+                yield Branch(line, None, payload.git.branch)
         elif kind == "compacted":
             yield Compaction(line, at)
         else:

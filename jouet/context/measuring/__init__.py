@@ -69,7 +69,7 @@ def sessions(
             active(head)
         times = head.started or tally.first, tally.ended
         session = Measured(head.id, head.harness, head.cwd, path, *times, head.parent, days)
-        session.version = head.version
+        session.version, session.title = head.version, tally.title
         if days or (tally.worked and not tally.keys and ended_inside):
             found.append(session)
         if days:

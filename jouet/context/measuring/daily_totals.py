@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 from jouet.agents.context_parts import Kind
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Header, Tokens
-from jouet.base.redact import for_folder
+from jouet.base.redact import for_folder, redact
 from jouet.context.measuring.measured import Carried, Day
 from jouet.context.measuring.timeline import Builder, Prompt, PromptFacts, Timeline
 from jouet.context.prices import Tariff
@@ -55,14 +55,14 @@ def of(timeline: Timeline, counted: Sequence[bool] | None = None) -> list[Day]:
     """Sizes are only in characters, and a part that was used but never seen has no prompts."""
     prompts = timeline.prompts
     keys = [
-        (date.fromtimestamp(prompt.at), prompt.model, prompt.tariff)
+        (date.fromtimestamp(prompt.at), prompt.model, prompt.tariff, prompt.branch)
         if counted is None or counted[at]
         else None
         for at, prompt in enumerate(prompts)
     ]
     sizes: dict[int, Level] = defaultdict(Level)
     needs: dict[int, Level] = defaultdict(Level)
-    days: dict[tuple[date, str, Tariff], Sums] = defaultdict(Sums)
+    days: dict[tuple[date, str, Tariff, str], Sums] = defaultdict(Sums)
     for (key, own), run in groupby(range(len(keys)), lambda at: (keys[at], at < timeline.apart)):
         sums = days[key] if key else Sums()
         for at in run:
@@ -83,7 +83,9 @@ def of(timeline: Timeline, counted: Sequence[bool] | None = None) -> list[Day]:
     return [_day(*key, days[key], timeline) for key in sorted(days)]
 
 
-def _day(when: date, model: str, tariff: Tariff, sums: Sums, timeline: Timeline) -> Day:
+def _day(
+    when: date, model: str, tariff: Tariff, branch: str, sums: Sums, timeline: Timeline
+) -> Day:
     carried = []
     for number in sorted(+sums.characters | +sums.needed):
         kind, name, about = timeline.parts[number]
@@ -97,7 +99,8 @@ def _day(when: date, model: str, tariff: Tariff, sums: Sums, timeline: Timeline)
     written = Counter[str]()
     for prompt in sums.prompts:
         written[prompt.cause] += prompt.tokens[2]
-    return Day(when, model, len(sums.prompts), tokens, for_an_hour, carried, dict(+written), tariff)
+    calls, rewrites = len(sums.prompts), dict(+written)
+    return Day(when, model, calls, tokens, for_an_hour, carried, rewrites, tariff, branch)
 
 
 TIMELINE = msgspec.msgpack.Decoder(Timeline)
@@ -119,6 +122,9 @@ class Tally(Struct, array_like=True, gc=False):
     days: list[Day]
     timeline: Raw
     """Decoded only when some prompts must be left out."""
+    title: str = ""
+    branch: str = ""
+    """The last that it was on."""
 
     def unseen(self, seen: set[int], since: float, until: float) -> list[Day]:
         """The days of the prompts that are in the period and not in `seen`. They join `seen`."""
@@ -143,6 +149,7 @@ def of_file(path: Path) -> Tally:
     with for_folder(header.cwd):
         built = Builder(session, facts, ended)
         timeline = built.timeline()
+        title, branch = redact(session.title), redact(session.branch_at(session.lines))
     times = [prompt.at for prompt in timeline.prompts] or [ended]
     return Tally(
         session.header,
@@ -155,6 +162,8 @@ def of_file(path: Path) -> Tally:
         _zone(ended),
         of(timeline),
         Raw(msgspec.msgpack.encode(timeline)),
+        title,
+        branch,
     )
 
 

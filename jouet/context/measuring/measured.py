@@ -40,7 +40,7 @@ class Carried(Struct, array_like=True, gc=False):
 
 
 class Day(Struct, array_like=True, gc=False):
-    """The calls that one model answered on one local day, at one tariff."""
+    """The calls that one model answered on one local day, at one tariff, on one branch."""
 
     date: datetime.date
     model: str
@@ -52,6 +52,8 @@ class Day(Struct, array_like=True, gc=False):
     carried: list[Carried] = []
     rewrites: dict[str, int] = {}
     tariff: Tariff = STANDARD
+    branch: str = ""
+    """Empty if the transcript doesn't say."""
 
     @property
     def label(self) -> str:
@@ -74,6 +76,7 @@ class Measured(Struct, gc=False):
     days: list[Day]
     """Empty if the agent reports no usage, as Cursor doesn't."""
     version: str | None = None
+    title: str = ""
 
 
 Factors = dict[str, float]

@@ -90,6 +90,7 @@ class Prompt(Struct, array_like=True, gc=False):
     """The same for the characters of output that the agent has yet to use."""
     used: set[int]
     cause: str = "other"
+    branch: str = ""
 
 
 class Timeline(Struct, array_like=True):
@@ -122,6 +123,9 @@ class Builder:
         self.index = {request.id: index for index, request in enumerate(own)}
         self.requests = own + [one for one in session.requests if one.id not in self.index]
         self.prompts = [_prompt(request, ended) for request in self.requests]
+        names = {branch.name: redact(branch.name) for branch in session.branches}
+        for prompt, request in zip(self.prompts, self.requests, strict=True):
+            prompt.branch = names.get(session.branch_at(request.line), "")
         self.lines = [request.line for request in own]
         self.compactions = [compaction.line for compaction in session.compactions]
         self.complete: set[Kind] = set()

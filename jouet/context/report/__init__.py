@@ -31,6 +31,7 @@ __all__ = [
     "Table",
     "View",
     "Week",
+    "check_window",
     "current",
     "kept",
     "view",
@@ -62,10 +63,7 @@ def current(
     progress: store.Progress = store.no_progress,
 ) -> Report:
     """The `weeks` that end with the day `until`, or with today."""
-    if not 1 <= weeks <= MAX_WEEKS:
-        raise Usage(f"a report covers from 1 to {MAX_WEEKS} weeks, not {weeks}")
-    if until and until.year not in YEARS:
-        raise Usage(f"{until} is not in the years {YEARS[0]} to {YEARS[-1]}")
+    check_window(weeks, until)
     project = _whole(caller, project)
     last = until or date.fromtimestamp(caller.clock())
     # The seal is taken first, so that a session that writes meanwhile outdates this report.
@@ -80,6 +78,13 @@ def current(
 
     report = add_up(caller, project, weeks, last, progress, consulted)
     return cache.put(Made(report, list(marks.items())), seal).report
+
+
+def check_window(weeks: int, until: date | None) -> None:
+    if not 1 <= weeks <= MAX_WEEKS:
+        raise Usage(f"a report covers from 1 to {MAX_WEEKS} weeks, not {weeks}")
+    if until and until.year not in YEARS:
+        raise Usage(f"{until} is not in the years {YEARS[0]} to {YEARS[-1]}")
 
 
 def kept(
