@@ -8,7 +8,7 @@ from tests.support.sandbox import REAL_HOME, run, sealed_environment
 def test_tests_live_in_a_throwaway_home(home):
     assert Path.home() == home != REAL_HOME
     ours = {name for name in os.environ if name.startswith(("JOUET_", "CLAUDE_", "CODEX_"))}
-    assert ours == {"JOUET_LEARN", "JOUET_CONTEXT_SUGGEST"}
+    assert ours == {"JOUET_LEARN", "JOUET_CONTEXT_SUGGEST", "JOUET_RECALL_BACKGROUND"}
 
 
 def test_a_process_that_touches_the_real_home_is_stopped_and_logged(tmp_path):

@@ -127,6 +127,14 @@ TASKS = {
         of_transcript=True,
     ),
     "index": Task("jouet.notes.index_update:finish"),
+    "recall": Task(
+        "jouet.recall.catch_up:in_background",
+        on=("session-start", "stop", "session-end"),
+        switches=(settings.RECALL, settings.RECALL_BACKGROUND),
+        every=5 * MINUTE,
+        lock=in_state("recall.lock"),
+        patience=10 * MINUTE,
+    ),
     "sync": Task(
         "jouet.sync.run:sync_in_background",
         on=("session-start", "session-end", "commit"),

@@ -44,8 +44,10 @@ GROUPS = (
     ),
     Group(
         "Remember",
-        "Keep notes about the code that know when they are stale",
+        "Ask what was done and why, and keep notes about the code",
         {
+            "recall": "Search what was asked, said and done in past sessions.",
+            "why": "Show the turn that wrote a line, a file or a commit.",
             "orient": "Print the few code notes that help with a request.",
             "lookup": "Search the code notes, stale ones too.",
             "notes": "Write, check and maintain notes about the code.",

@@ -25,3 +25,6 @@ Project = Annotated[
 Harness = Annotated[
     str | None, typer.Option(metavar="AGENT", help="An agent's name, recorded, or all.")
 ]
+Everywhere = Annotated[
+    bool, typer.Option("--all", help="The sessions of every repository, even one that is gone.")
+]

@@ -33,10 +33,17 @@ Further = Annotated[list[str] | None, Argument(hidden=True, metavar="COLLECTION"
 Id = Annotated[
     str | None, Option("--id", metavar="ID", help="Its name in the personal repository.")
 ]
+Recall = Annotated[
+    bool, Option("--recall", help="Send what its sessions said to your personal repository.")
+]
 
 
 def enable(
-    remote: RemoteName = None, more: With = None, id: Id = None, rest: Further = None
+    remote: RemoteName = None,
+    more: With = None,
+    id: Id = None,
+    recall: Recall = False,
+    rest: Further = None,
 ) -> None:
     """Let this repository's state travel, to your personal repository unless --remote is given."""
     from jouet.sync import enabling
@@ -47,8 +54,13 @@ def enable(
         raise Usage("--with needs --remote", hint="the personal repository gets every collection")
     if remote is not None and id is not None:
         raise Usage("--id is for the personal repository, so it doesn't go with --remote")
+    if recall and (remote is not None or id is not None):
+        hint = "what sessions said goes only to the personal repository"
+        raise Usage("--recall goes with no other option", hint=hint)
     checkout = here.checkout()
-    if remote is None:
+    if recall:
+        enabling.recall_to_personal(checkout)
+    elif remote is None:
         enabling.to_personal(checkout, id)
     else:
         enabling.to_remote(checkout, remote, [*(more or ()), *(rest or ())])

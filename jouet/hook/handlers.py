@@ -61,6 +61,14 @@ def remember_worktree(invocation: Invocation) -> None:
         project_folders.remember(worktree)
 
 
+def note_for_recall(invocation: Invocation) -> None:
+    from jouet import recall
+    from jouet.recall import seen
+
+    if invocation.event.session and recall.is_on(invocation.caller):
+        seen.note(invocation.caller, invocation.event.session)
+
+
 def start_background_tasks(invocation: Invocation) -> None:
     from jouet.background import runner
 
@@ -167,6 +175,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         outcomes,
         guard.take_answers,
         notes.at_prompt,
+        note_for_recall,
         start_background_tasks,
         tell_the_user,
     ),
@@ -179,6 +188,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         outcomes,
         checks.end,
         checks.flush,
+        note_for_recall,
         start_background_tasks,
         report_learning,
         tell_the_user,
@@ -193,6 +203,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         notes.drop_old,
         notes.expect_new_prompt,
         forget_old_sessions,
+        note_for_recall,
         start_background_tasks,
     ),
 }

@@ -24,6 +24,7 @@ from jouet.base.errors import Failed, describe
 from jouet.sessions import catalog
 
 Value = TypeVar("Value")
+Source = TypeVar("Source")
 
 Progress = Callable[[Iterable[Any], int], Iterable[Any]]
 """It is given the answers to come and their number, and passes them on."""
@@ -47,7 +48,7 @@ def summaries(
     code = _code_stamp()
     known = cache.get(code) or {}
     # The stamps are taken before reading, so that a write meanwhile outdates the summary.
-    stamps = {path: (fingerprint(str(path)), _stamp(path)) for path in transcripts}
+    stamps = {path: (fingerprint(str(path)), file_stamp(path)) for path in transcripts}
     changed = [path for path, (key, now) in stamps.items() if known.get(key, [None])[0] != now]
     fresh = dict(read_each(summarize, changed, progress, unreadable))
     for path in changed:
@@ -67,11 +68,11 @@ def summaries(
 
 
 def read_each(
-    summarize: Callable[[Path], Value],
-    transcripts: Sequence[Path],
+    summarize: Callable[[Source], Value],
+    transcripts: Sequence[Source],
     progress: Progress,
     unreadable: Callable[[str], object],
-) -> Iterator[tuple[Path, Value]]:
+) -> Iterator[tuple[Source, Value]]:
     """Each transcript with its summary, in order. `unreadable` is told why one is left out."""
     from jouet.sessions import parallel
 
@@ -83,7 +84,7 @@ def read_each(
             unreadable(problem)
 
 
-def _attempt(summarize: Callable[[Path], Value], path: Path) -> tuple[Value | None, str | None]:
+def _attempt(summarize: Callable[[Source], Value], path: Source) -> tuple[Value | None, str | None]:
     try:
         return summarize(path), None
     except Failed as error:
@@ -132,10 +133,10 @@ def fingerprint(text: str) -> int:
 
 def transcripts_stamp(caller: Caller) -> int:
     """A number that changes when any transcript does."""
-    return fingerprint("\n".join(f"{path} {_stamp(path)}" for path in catalog.paths(caller)))
+    return fingerprint("\n".join(f"{path} {file_stamp(path)}" for path in catalog.paths(caller)))
 
 
-def _stamp(path: Path | str) -> str:
+def file_stamp(path: Path | str) -> str:
     try:
         stat = os.stat(path)
     except OSError:
@@ -148,5 +149,5 @@ def _code_stamp() -> object:
     stamps: list[str] = []
     for folder, inner, names in os.walk(Path(__file__).parent.parent):
         inner[:] = set(inner) - {"__pycache__"}
-        stamps += (_stamp(f"{folder}/{name}") for name in names)
+        stamps += (file_stamp(f"{folder}/{name}") for name in names)
     return user_wrappers.current(), redact.version(), sorted(stamps)

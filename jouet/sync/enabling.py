@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 import gitstate
 from gitstate.remote import without_credentials
+from jouet import recall
 from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.records import Record
@@ -38,12 +39,24 @@ def to_personal(checkout: Checkout, id: str | None = None) -> None:
     if id is not None and not re.match(opt_in.ID, id):
         hint = "use up to 100 of a-z and 0-9, in words joined by . _ or -"
         raise Usage(f"{id!r} can't be a repository's id", hint=hint)
-    if personal_repository.url(checkout.caller) is None:
-        hint = "run `jouet sync init URL`, or share with a team by `--remote NAME`"
-        raise Precondition("there is no personal repository yet", hint=hint)
+    _require_personal(
+        checkout, "run `jouet sync init URL`, or share with a team by `--remote NAME`"
+    )
     common_dir = checkout.repository.common_dir
     choice = opt_in.read(common_dir)
     opt_in.write(common_dir, replace(choice, id=id or choice.id or repository_id.of(checkout)))
+
+
+def recall_to_personal(checkout: Checkout) -> None:
+    """This is an opt-in of its own, which neither needs nor gives the one for other state."""
+    _require_personal(checkout, "run `jouet sync init URL`")
+    common_dir = checkout.repository.common_dir
+    opt_in.write(common_dir, replace(opt_in.read(common_dir), recall=True))
+
+
+def _require_personal(checkout: Checkout, hint: str) -> None:
+    if personal_repository.url(checkout.caller) is None:
+        raise Precondition("there is no personal repository yet", hint=hint)
 
 
 def to_remote(checkout: Checkout, name: str, more: Sequence[str] = ()) -> None:
@@ -87,6 +100,9 @@ def routes(checkout: Checkout) -> list[Route]:
     if choice.id:
         url = personal_url(checkout.caller)
         found.append(Route(PERSONAL, url, personal_namespace(choice.id), id=choice.id))
+    if choice.recall:
+        url = personal_url(checkout.caller)
+        found.append(Route(PERSONAL, url, recall.NAMESPACE, collections=("remembered sessions",)))
     for name, collections in choice.remotes.items():
         url = _shown(push_url(checkout.repository, name)) or None
         found.append(Route(f"remote {name}", url, NAMESPACE, collections=collections))

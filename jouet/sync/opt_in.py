@@ -22,6 +22,8 @@ class OptIn(Record, frozen=True):
     """The collections that go to each of the repository's own remotes."""
     urls: dict[str, str] = msgspec.field(default_factory=dict)
     """Where each of those pointed. The yes was for that address, and not for its name."""
+    recall: bool = False
+    """What its sessions said goes to the personal repository too."""
 
 
 def read(common_dir: Path) -> OptIn:

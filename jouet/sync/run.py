@@ -10,13 +10,16 @@ from contextlib import contextmanager, suppress
 from importlib import import_module
 from threading import Thread
 
+from msgspec.structs import replace
+
 import gitstate
+from jouet import recall
 from jouet.base import errors, redact
 from jouet.base.caller import Caller
 from jouet.base.records import Record
 from jouet.base.text import unicode
 from jouet.store.checkout import Checkout
-from jouet.sync import background, opted_in_dir, personal_repository
+from jouet.sync import background, opt_in, opted_in_dir, personal_repository
 from jouet.sync.personal_repository import ConfigReport
 
 
@@ -154,6 +157,17 @@ def _carry_state(
             listing = personal_refs if is_personal else None
             done = repository.exchange(checkout, target, listing, dry_run)
             yield State.of(target.label, done.report, done.withheld)
+    caller = checkout.caller
+    url = personal_refs is not None and personal_repository.url(caller)
+    if url and opt_in.read(checkout.repository.common_dir).recall and recall.is_on(caller):
+        from jouet.sync.remembered_sessions import exchange
+
+        with _noting(failures):
+            for report in exchange(
+                caller, url, personal_refs or {}, prompts=prompts, dry_run=dry_run
+            ):
+                state = State.of(repository.PERSONAL, report, ())
+                yield replace(state, moved=tuple(replace(m, name="recall") for m in state.moved))
 
 
 @contextmanager

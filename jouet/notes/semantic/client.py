@@ -19,11 +19,15 @@ from jouet.base.settings import NOTES_SEMANTIC
 from jouet.notes.semantic import model
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from jouet.notes.index import Index
+    from jouet.recall.ranking import Nearest
 
 SERVER = "jouet.notes.semantic.server"
 ANSWER_SECONDS = 0.2  # A process that is slower to answer is stopped or swamped.
 PATIENT_SECONDS = 8.0
+RECALL_SECONDS = 3.0  # Enough to load the model, and not to read months of sessions.
 BULK_SECONDS = 600.0
 POLL_SECONDS = 0.02
 MAX_CHARACTERS = 4000
@@ -59,6 +63,20 @@ def similar(caller: Caller, index: Index, request: str, *, patient: bool) -> Mea
     marks = ",".join("?" * len(cosines))
     rows = dict(index.db.execute(f"SELECT id, row FROM notes WHERE id IN ({marks})", [*cosines]))
     return Meaning({rows[id]: cosine for id, cosine in cosines.items() if id in rows}, mean, spread)
+
+
+def for_recall(caller: Caller) -> Nearest | None:
+    """Return a function that finds recall's passages by meaning, if there is a model to ask."""
+    if not (caller.settings[NOTES_SEMANTIC] and (model.folder(caller) / model.WEIGHTS).exists()):
+        return None
+
+    def nearest(index: Path, query: str, groups: Sequence[str] | None) -> dict[str, float] | None:
+        try:
+            return dict(ask(caller, RECALL_SECONDS, "passages", str(index), _ends(query), groups))
+        except Unavailable:
+            return None
+
+    return nearest
 
 
 def embed(caller: Caller, texts: Sequence[str]) -> list[list[float]]:

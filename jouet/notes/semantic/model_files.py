@@ -14,6 +14,7 @@ from jouet.base.errors import Precondition, Remote
 from jouet.base.records import Record
 from jouet.base.settings import NOTES_MODEL_FOLDER, NOTES_SEMANTIC
 from jouet.notes.semantic import client, model
+from jouet.recall import cache_folder
 
 
 class Status(Record, frozen=True):
@@ -66,7 +67,8 @@ def remove(caller: Caller) -> list[Path]:
     """End the process, and delete the download and the vectors, but no folder of the user's."""
     with suppress(FileNotFoundError):
         socket_servers.stop(client.address(caller))
-    ours = model.downloads(caller), caller.places.cache / "vectors"
+    cache = caller.places.cache
+    ours = model.downloads(caller), cache / "vectors", cache_folder(caller) / "vectors"
     present = [folder for folder in ours if folder.exists()]
     for folder in present:
         shutil.rmtree(folder)

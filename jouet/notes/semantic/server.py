@@ -28,15 +28,20 @@ class Model:
 
     def __init__(self, folder: Path, cache: Path) -> None:
         os.environ["OPENBLAS_NUM_THREADS"] = "1"  # numpy reads this as it loads.
+        from jouet.notes.semantic.passages import Passages
         from jouet.notes.semantic.vectors import REQUEST_TOKENS, Encoder, Shelf, Vectors
 
         encoder = Encoder(folder)
         self._encode = partial(encoder.encode, most=REQUEST_TOKENS)
         self._vectors = Vectors(encoder, cache)
         self._shelf = Shelf(self._vectors)
+        self._passages = Passages(encoder)
 
     def similar(self, seconds: float, index: str, request: str) -> Any:
         return self._shelf.matrix(index, seconds).nearest(self._encode(request))
+
+    def passages(self, seconds: float, index: str, query: str, groups: list[str] | None) -> Any:
+        return self._passages.nearest(index, self._encode(query), groups)
 
     def pairs(self, seconds: float, index: str, at_least: float) -> Any:
         return self._shelf.matrix(index, seconds).pairs(at_least)

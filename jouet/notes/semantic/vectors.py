@@ -131,7 +131,7 @@ class Shelf:
     def matrix(self, index: str, seconds: float) -> Matrix:
         """Raises TimeoutError if it takes longer than `seconds`, and goes on building it."""
         with self._lock:
-            version = _version(index)
+            version = version_of(index)
             built_for, building = self._held.pop(index, (None, None))
             if building is None:
                 building = self._builder.submit(self._build, index, None)
@@ -158,6 +158,6 @@ def _text(note: Note) -> str:
     return " ".join([f"{note.title}.", *note.answers, prose(note)])
 
 
-def _version(index: str) -> object:
+def version_of(index: str) -> object:
     found = os.stat(index)
     return found.st_ino, found.st_size, found.st_mtime_ns

@@ -1,0 +1,56 @@
+"""This package remembers what was said and done in past sessions, and searches it when asked.
+
+Each session is condensed into one redacted record, in a git repository under the user's data
+folder. Queries read an index in the cache, and so load no git library. Hooks import only this
+module and `seen`.
+
+    To remember a session   seen, catch_up, condense, written_lines, record, store, repositories
+    To find a turn          index, asking, ranking, hits, showing, render
+    To quote a session      last_words
+    To erase one            forgetting
+"""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from jouet.base.caller import Caller
+from jouet.base.errors import Precondition
+from jouet.base.places import Worktree
+from jouet.base.settings import RECALL, RECALL_EXCLUDE
+
+NAMESPACE = "refs/jouet/recall"
+STORE = "store.git"
+
+
+def data_folder(caller: Caller) -> Path:
+    return caller.places.data / "recall"
+
+
+def cache_folder(caller: Caller) -> Path:
+    return caller.places.cache / "recall"
+
+
+def is_on(caller: Caller) -> bool:
+    return caller.settings.all_on(RECALL) and not is_excluded(caller, str(caller.cwd))
+
+
+def require_on(caller: Caller) -> None:
+    if not caller.settings[RECALL]:
+        raise Precondition(f"recall is off, by the setting {RECALL.key}")
+    if is_excluded(caller, str(caller.cwd)):
+        raise Precondition(f"recall is off in this folder, by the setting {RECALL_EXCLUDE.key}")
+
+
+def is_excluded(caller: Caller, folder: str | None) -> bool:
+    """Tell whether the folder, or the repository that it is a worktree of, has recall off."""
+    listed = caller.settings[RECALL_EXCLUDE]
+    if not (listed and folder):
+        return False
+    places = [Path(folder), Path(os.path.realpath(folder))]
+    if worktree := Worktree.around(places[1]):
+        places.append(worktree.common_dir)
+    named = (caller.places.home / ("" if to == "~" else to.removeprefix("~/")) for to in listed)
+    excluded = [spelling for path in named for spelling in (path, os.path.realpath(path))]
+    return any(place.is_relative_to(top) for place in places for top in excluded)

@@ -1,0 +1,227 @@
+"""Read the transcripts that have changed into the store, and the store into the index."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+from collections import defaultdict
+from contextlib import closing, suppress
+from functools import cache, partial
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+import gitstate
+from jouet.agents.transcript import Header
+from jouet.base import redact
+from jouet.base.caller import Caller
+from jouet.base.errors import Failed
+from jouet.base.settings import RECALL
+from jouet.recall import index as indexes
+from jouet.recall import is_excluded, repositories, seen
+from jouet.recall.condense import Transcripts, condense
+from jouet.recall.index import Index
+from jouet.recall.record import Remembered, join, key_of
+from jouet.recall.store import Store
+from jouet.sessions import catalog, reading
+from jouet.sessions import store as summaries
+from jouet.sessions.store import Progress, no_progress
+
+BATCH_TURNS = 1500  # This bounds the memory, and what an interrupted run has to do again.
+PATIENCE_SECONDS = 600
+
+
+def in_background(caller: Caller) -> None:
+    with Store.writing(caller, PATIENCE_SECONDS) as store:
+        run(caller, store)
+        if store.private.needs_packing():
+            store.private.pack()
+
+
+def run(
+    caller: Caller, store: Store, *, only_seen: bool = False, progress: Progress = no_progress
+) -> list[str]:
+    """Catch up, while holding `Store.writing`. Returns a line for each thing that was left out."""
+
+    def attempt() -> list[str]:
+        with closing(Index(indexes.place(caller), writable=True)) as index:
+            return CatchUp(caller, store, index).run(only_seen, progress)
+
+    try:
+        return attempt()
+    except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+        if not indexes.is_damage(error):
+            raise
+    indexes.place(caller).unlink()
+    return attempt()
+
+
+class CatchUp:
+    def __init__(self, caller: Caller, store: Store, index: Index) -> None:
+        self.caller, self.store, self.index = caller, store, index
+        self.problems: list[str] = []
+        self.waiting = seen.Waiting(caller)
+        self.stamps: dict[Path, tuple[str, str, str | None]] = {}
+        """Each transcript's stamp, its own id and its parent's."""
+        self.ids_of = cache(partial(repositories.ids, caller))
+
+    def run(self, only_seen: bool, progress: Progress) -> list[str]:
+        only_seen = only_seen and bool(self.index.rows("SELECT 1 FROM caught_up"))
+        self._mirror()
+        if self.caller.settings.all_on(RECALL):
+            changed = self._changed()
+            if only_seen:
+                changed = [each for each in changed if each.id in self.waiting.marks]
+            self._read(changed, progress)
+            self.waiting.clear()
+        self.index.db.execute("DELETE FROM caught_up")
+        self.index.db.execute(
+            "INSERT INTO caught_up VALUES (?)", [indexes.store_stamp(self.caller)]
+        )
+        self.index.db.commit()
+        return self.problems
+
+    def _mirror(self) -> None:
+        """Take in what the index lacks, as it does after a sync or once the cache was deleted."""
+        index, tips = self.index, self.store.tips()
+        mirrored = dict(index.rows("SELECT repository, tip FROM mirrored"))
+        for id in {*tips, *mirrored}:
+            if tips.get(id) == mirrored.get(id):
+                continue
+            collection = self.store.collection(id)
+            records = collection.read()
+            keys = None
+            with suppress(gitstate.Damaged):  # A compaction has erased that commit.
+                if id in mirrored:
+                    keys = records.changed_since(collection.read(mirrored[id]))
+            if keys is None:
+                held = index.rows("SELECT key FROM sessions WHERE repository = ?", id)
+                keys = {*records, *(key for (key,) in held)}
+            for key in keys:
+                if session := self._stored(records, key):
+                    index.put(key, id, session)
+                else:
+                    index.drop(key)
+                    index.db.execute("DELETE FROM transcripts")  # One of them may bring it back.
+            self._mirrored(id, records)
+
+    def _mirrored(self, id: str, records: gitstate.Records[Remembered]) -> None:
+        self.index.db.execute("DELETE FROM mirrored WHERE repository = ?", [id])
+        if records.commit:
+            self.index.db.execute("INSERT INTO mirrored VALUES (?, ?)", [id, records.commit])
+        self.index.db.commit()
+
+    def _stored(self, records: gitstate.Records[Remembered], key: str) -> Remembered | None:
+        try:
+            return records.get(key)
+        except gitstate.Damaged as error:
+            self.problems.append(str(error))
+            return None
+
+    def _changed(self) -> list[Transcripts]:
+        rows = self.index.rows("SELECT path, stamp, id, parent FROM transcripts")
+        known = {os.fsdecode(path): rest for path, *rest in rows}
+        forgotten = {id for (id,) in self.index.rows("SELECT id FROM sessions WHERE forgotten")}
+        fresh = set()
+        for path in catalog.paths(self.caller):
+            # The stamp is taken before reading, so that a write meanwhile outdates it.
+            stamp, before = summaries.file_stamp(path), known.pop(str(path), None)
+            if before and before[0] == stamp:
+                self.stamps[path] = stamp, before[1], before[2]
+            elif (header := _header(path)) and not is_excluded(self.caller, self._cwd(header)):
+                self.stamps[path] = (
+                    stamp,
+                    _plain(header.id),
+                    header.parent and _plain(header.parent),
+                )
+                fresh.add(path)
+        gone = [(os.fsencode(path),) for path in known]
+        self.index.db.executemany("DELETE FROM transcripts WHERE path = ?", gone)
+        self.index.db.commit()
+        parents = {id: parent for _, id, parent in self.stamps.values() if parent}
+        families = defaultdict(list)
+        for path, (_, id, _) in self.stamps.items():
+            families[_first_ancestor(id, parents)].append(path)
+        return [
+            Transcripts(id, tuple(paths))
+            for id, paths in families.items()
+            if id not in forgotten and not fresh.isdisjoint(paths)
+        ]
+
+    def _cwd(self, header: Header) -> str | None:
+        """Some agents record no folder, and then only a hook knows it."""
+        mark = self.waiting.marks.get(header.id)
+        return header.cwd or (mark.folder if mark else None)
+
+    def _read(self, changed: list[Transcripts], progress: Progress) -> None:
+        batch: dict[Transcripts, Remembered | None] = {}
+        turns = 0
+        for files, session in summaries.read_each(
+            condense, changed, progress, self.problems.append
+        ):
+            batch[files] = session
+            turns += len(session.turns) if session else 0
+            if turns >= BATCH_TURNS:
+                self._keep(batch)
+                batch, turns = {}, 0
+        self._keep(batch)
+
+    def _keep(self, batch: dict[Transcripts, Remembered | None]) -> None:
+        by_repository: dict[str, dict[str, Remembered]] = defaultdict(dict)
+        for session in filter(None, batch.values()):
+            id, filed = self._file(session)
+            by_repository[id][key_of(session.id)] = filed
+        for id, sessions in by_repository.items():
+            self._write(id, sessions)
+        rows = [(os.fsencode(path), *self.stamps[path]) for each in batch for path in each.paths]
+        self.index.db.executemany("REPLACE INTO transcripts VALUES (?, ?, ?, ?)", rows)
+        self.index.db.commit()
+
+    def _file(self, session: Remembered) -> tuple[str, Remembered]:
+        """Choose a session's repository, and add what only its hooks and checkpoints know."""
+        mark = self.waiting.marks.get(session.id)
+        if mark:
+            last = session.turns[-1]
+            last = replace(last, branch=last.branch or redact.redact(_plain(mark.branch)))
+            cwd = session.cwd or redact.redact(_plain(mark.folder))
+            session = replace(session, cwd=cwd, turns=(*session.turns[:-1], last))
+        common_dir = repositories.common_dir_of(self.caller, session.cwd, mark)
+        query = "SELECT repository FROM sessions WHERE key = ?"
+        for (id,) in self.index.rows(query, key_of(session.id)):
+            return id, session
+        ids = self.ids_of(common_dir) if common_dir else []
+        return ids[-1] if ids else repositories.of_folder(session.cwd), session
+
+    def _write(self, id: str, sessions: dict[str, Remembered]) -> None:
+        joined: dict[str, Remembered] = {}
+
+        def change(records: gitstate.Records[Remembered]) -> dict[str, Remembered]:
+            joined.update(
+                {key: join(self._stored(records, key), new) for key, new in sessions.items()}
+            )
+            return joined
+
+        records = self.store.collection(id).update(change, "Remember sessions")
+        for key, session in joined.items():
+            self.index.put(key, id, session)
+        self._mirrored(id, records)
+
+
+def _header(path: Path) -> Header | None:
+    try:
+        return reading.identify(path)[1]
+    except Failed:  # It is empty as yet, or it is another of the agent's files.
+        return None
+
+
+def _plain(name: str) -> str:
+    return name.encode(errors="replace").decode()
+
+
+def _first_ancestor(id: str, parents: dict[str, str]) -> str:
+    passed = set()
+    while id in parents and id not in passed:
+        passed.add(id)
+        id = parents[id]
+    return id
