@@ -2,6 +2,9 @@
 
 `store` is the interface, `manifest` the format and `storage` the place. `capture` reads the work.
 `plan` decides what a restore will do, and `apply` does it while holding the `restore_lock`.
+
+A checkpoint is the same capture, taken to be compared with a later one. `checkpoints` finds what
+changed between two, `changesets` stores that, and `reversal` plans how to take it back.
 """
 
 from gitstate.snapshots.capture import Oversized

@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
@@ -28,7 +28,13 @@ TRIES = 3
 
 
 def restore(
-    id: str, items: Sequence[Item], repository: Repository, stores: Iterable[Path]
+    id: str,
+    items: Sequence[Item],
+    repository: Repository,
+    stores: Iterable[Path],
+    make_plan: Callable[[Sequence[Item], Worktree, Objects, Merger], Plan] = Plan,
+    *,
+    dry_run: bool = False,
 ) -> Restored:
     """Bring `items` into the worktree. Their blobs are in the object folders `stores`."""
     stores = tuple(stores)
@@ -40,7 +46,9 @@ def restore(
                 index = _mark(_stat(repository.git_dir / "index"))
                 worktree, merger = Worktree(repository), Merger(apart, scratch)
                 with Objects(apart) as objects:
-                    plan = Plan(items, worktree, objects, merger)
+                    plan = make_plan(items, worktree, objects, merger)
+                    if dry_run:
+                        return plan.outcome()
                     _store_staged(plan, items, objects, repository)
                 merger.keep_receipts()
                 if _apply(plan, worktree, scratch, index):

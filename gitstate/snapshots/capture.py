@@ -141,21 +141,21 @@ def capture_stash(repository: Repository, entry: str, max_bytes: int) -> Capture
     with Objects(repository) as objects:
         head, index, *untracked = objects.commit(entry).parents
         staged, edited = (
-            _differences(repository, head, index),
-            _differences(repository, head, entry),
+            differences(repository, head, index),
+            differences(repository, head, entry),
         )
         bases = {path: base for path, (base, _) in (staged | edited).items()}
         in_index = bases | {path: version for path, (_, version) in staged.items()}
         on_disk = bases | {path: version for path, (_, version) in edited.items()}
         for commit in untracked:
-            for path, (_, version) in _differences(repository, "--root", commit).items():
+            for path, (_, version) in differences(repository, "--root", commit).items():
                 on_disk[path] = version
         on_disk = {p: v if v and v.mode != GITLINK else None for p, v in on_disk.items()}
         ids = {p: {v.id for v in (on_disk[p], in_index.get(p)) if v} for p in on_disk}
         blob_sizes = objects.sizes(set().union(*ids.values()))
         sizes = {path: sum(blob_sizes[id] for id in ids[path]) for path in filter(is_safe, ids)}
         kept = sorted(sizes.keys() - excess(sizes, max_bytes, lambda _: 0))
-    contents = _checked_out(repository, {p: v for p in kept if (v := on_disk[p])})
+    contents = checked_out(repository, {p: v for p in kept if (v := on_disk[p])})
     items, files = [], {}
     for path in kept:
         if file := on_disk[path]:
@@ -166,7 +166,7 @@ def capture_stash(repository: Repository, entry: str, max_bytes: int) -> Capture
     return Captured(repository, head, None, tuple(items), files, tuple(sorted(ids.keys() - kept)))
 
 
-def _differences(repository: Repository, *trees: str) -> Sides:
+def differences(repository: Repository, *trees: str) -> Sides:
     said = repository.git("diff-tree", "-r", "-z", "--no-renames", "--no-commit-id", *trees)
     fields, found = os.fsdecode(said).split("\0"), {}
     for row, path in zip(fields[:-1:2], fields[1::2], strict=True):
@@ -175,8 +175,8 @@ def _differences(repository: Repository, *trees: str) -> Sides:
     return found
 
 
-def _checked_out(repository: Repository, versions: Mapping[str, Version]) -> dict[str, bytes]:
-    """The stash holds files as git stores them, so git has to apply its filters and line ends."""
+def checked_out(repository: Repository, versions: Mapping[str, Version]) -> dict[str, bytes]:
+    """The files as a checkout would write them, with git's filters and line ends applied."""
     rows = "".join(f"{mode:o} {id} 0\t{path}\0" for path, (mode, id) in versions.items())
     with tempfile.TemporaryDirectory(dir=repository.git_dir) as folder:
         apart = replace(repository, env={**repository.env, "GIT_INDEX_FILE": f"{folder}/index"})

@@ -72,6 +72,14 @@ class Merger:
         self._new.append(_receipt(base, merged, theirs))
         return merged
 
+    def exact_files(self, base: str, ours: bytes, theirs: bytes) -> bytes:
+        """As `files`, where the blob `base` is a working file's own bytes."""
+        if _receipt(base, ours, theirs) in self._receipts:
+            return ours
+        merged = self._texts(self._git("cat-file", "blob", base), ours, theirs)
+        self._new.append(_receipt(base, merged, theirs))
+        return merged
+
     def _blobs(self, base: str, ours: str, theirs: str) -> str:
         try:
             return pick(base, ours, theirs)
@@ -194,14 +202,17 @@ class Plan:
         if self._worktree.staged(item.path) != item.staged:
             self.index[item.path] = item.staged
 
+    def _index_started_from(self, item: Item) -> Staged:
+        return Staged(item.base)
+
     def _plan_index(self, item: Item) -> None:
-        ours = self._worktree.staged(item.path)
+        ours, start = self._worktree.staged(item.path), self._index_started_from(item)
         try:
-            result = pick(Staged(item.base), ours, item.staged)
+            result = pick(start, ours, item.staged)
         except Clash:
             if ours.intent_to_add or item.staged.intent_to_add:
                 raise
-            modes, ids = _regular(item.base, ours.version, item.staged.version)
+            modes, ids = regular(start.version, ours.version, item.staged.version)
             result = Staged(Version(pick(*modes), self._merger.blobs(*ids)))
             self._merged.add(item.path)
         if result != ours:
@@ -222,7 +233,7 @@ class Plan:
         elif theirs != base:
             if worktree.is_sparse(path):
                 raise Clash
-            modes, (base_id, _, their_id) = _regular(base, ours, theirs)
+            modes, (base_id, _, their_id) = regular(base, ours, theirs)
             mode, before = pick(*modes), worktree.read(path)
             after = self._merger.files(path, base_id, before, self._objects.blob(their_id))
             if (mode, after) != (modes[1], before):
@@ -262,8 +273,11 @@ class Plan:
             return not self._removes(obstacle)
         if found and stat.S_ISDIR(found.st_mode):
             return not all(map(self._removes, self._below(path)))
-        # An untracked or ignored file may have no other copy.
-        return found is not None and path not in worktree.index
+        return found is not None and self._may_be_only_copy(path)
+
+    def _may_be_only_copy(self, path: str) -> bool:
+        """An untracked or ignored file may have no other copy."""
+        return path not in self._worktree.index
 
     def _is_submodule(self, path: str) -> bool:
         version = self.index.get(path, self._worktree.staged(path)).version
@@ -278,7 +292,7 @@ class Plan:
             yield from self._below(path) if entry.is_dir(follow_symlinks=False) else (path,)
 
 
-def _regular(*versions: Version | None) -> tuple[list[int], list[str]]:
+def regular(*versions: Version | None) -> tuple[list[int], list[str]]:
     """The modes and the ids, if all are regular files: nothing else can be merged."""
     files = [version for version in versions if version and version.mode in (REGULAR, EXECUTABLE)]
     if len(files) < len(versions):

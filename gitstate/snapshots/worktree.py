@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from gitstate.snapshots.manifest import EXECUTABLE, REGULAR, SYMLINK, Staged, pa
 from gitstate.status import Version, read_status
 
 CHUNK_BYTES = 1 << 20
+MOST_PATHSPECS = 100  # git tries each on every path, so past this a whole listing is quicker.
 
 
 class Worktree:
@@ -26,6 +27,11 @@ class Worktree:
         self.changes = {change.path: change for change in self.status.changes}
         self._top = f"{self.root}/"  # Among many files, joining a `Path` is most of the cost.
         self._seen: dict[str, os.stat_result | None] = {}
+        self._only: Collection[str] | None = None
+
+    def narrow(self, paths: Collection[str] | None) -> None:
+        """Promise to ask the index and HEAD only about `paths`, which spares listing them all."""
+        self._only = paths
 
     def look_again(self) -> None:
         """Forget what was seen on disk. Each path is otherwise looked at only once."""
@@ -148,11 +154,22 @@ class Worktree:
         }
 
     def _listing(self, *command: str) -> dict[str, list[str]]:
-        rows: dict[str, list[str]] = {}
-        for row in os.fsdecode(self.repository.git(*command)).split("\0")[:-1]:
-            fields, _, path = row.partition("\t")
-            rows.setdefault(path, []).append(fields)
+        return listing(self.repository, command, self._only)
+
+
+def listing(
+    repository: Repository, command: Iterable[str], only: Collection[str] | None
+) -> dict[str, list[str]]:
+    """The rows of `ls-files` or `ls-tree` by path, for at least the paths in `only`."""
+    rows: dict[str, list[str]] = {}
+    if only is not None and not only:
         return rows
+    paths = only if only and len(only) <= MOST_PATHSPECS else ()
+    said = repository.git("--literal-pathspecs", *command, "--", *paths)
+    for row in os.fsdecode(said).split("\0")[:-1]:
+        fields, _, path = row.partition("\t")
+        rows.setdefault(path, []).append(fields)
+    return rows
 
 
 def filtered(repository: Repository, paths: Iterable[str]) -> list[str]:

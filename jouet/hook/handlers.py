@@ -11,7 +11,7 @@ from jouet.base import hook_log
 from jouet.base.errors import NotFound
 from jouet.base.places import LATEST_HANDOFF
 from jouet.base.settings import HANDOFF_AUTO, LEARN, NOTES
-from jouet.hook import checks, guard, notes
+from jouet.hook import checks, guard, notes, turns
 from jouet.hook.invocation import Invocation
 from jouet.store import refs
 
@@ -141,6 +141,7 @@ def report_handoff(invocation: Invocation) -> Reply | None:
 
 
 AFTER_A_CALL = (
+    turns.after_call,
     guard.after,
     outcomes,
     keep_result,
@@ -166,16 +167,18 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
     "prompt": (
         outcomes,
         guard.take_answers,
+        turns.at_prompt,
         notes.at_prompt,
         start_background_tasks,
         tell_the_user,
     ),
-    "pre-tool": (guard.before, checks.begin, notes.before_edit),
+    "pre-tool": (guard.before, checks.begin, notes.before_edit, turns.before_call),
     "post-tool": AFTER_A_CALL,
     "tool-failure": AFTER_A_CALL,
     "shell-output": (keep_result,),
     "pre-compact": (notes.forget, leave_handoff),
     "stop": (
+        turns.end,
         outcomes,
         checks.end,
         checks.flush,
@@ -194,5 +197,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         notes.expect_new_prompt,
         forget_old_sessions,
         start_background_tasks,
+        turns.drop_old,
+        turns.end,
     ),
 }

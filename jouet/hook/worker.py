@@ -36,6 +36,7 @@ PRELOADED = (
     "jouet.rules.library",
     "jouet.snapshots.save_before_command",
     "jouet.snapshots.deleted_files",
+    "jouet.snapshots.turns.recording",
     "jouet.rules.secrets_to_commit",
     "jouet.rules.script",
     "lupa.lua54",

@@ -5,5 +5,6 @@ decides what the warning names, what gets room first, and what a restore brings 
 
 `risky_commands` and `git_intent` read the command and run nothing. `work_at_risk` asks git about
 one worktree, `earlier_commands` allows for the commands that come first, `line_losses` puts these
-together for a whole line, and `save_before_command` saves.
+together for a whole line, and `save_before_command` saves. `turns` keeps the checkpoints around
+each turn of an agent.
 """
