@@ -172,6 +172,20 @@ def _can_rename(source: Path, target: Path) -> bool:
     return True
 
 
+def write_out(items: Iterable[Item], blob: Callable[[str], bytes], folder: Path) -> tuple[str, ...]:
+    """Write the working files into a new or empty folder, and return their paths."""
+    if folder.is_dir() and any(folder.iterdir()):
+        raise FileExistsError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), str(folder))
+    folder.mkdir(parents=True, exist_ok=True)
+    written = []
+    for item in items:
+        if item.file:
+            (folder / item.path).parent.mkdir(parents=True, exist_ok=True)
+            write(folder / item.path, File(item.file.mode, item.permissions, blob(item.file.id)))
+            written.append(item.path)
+    return tuple(written)
+
+
 def write(path: Path, file: File) -> None:
     if file.mode == SYMLINK:
         path.symlink_to(os.fsdecode(file.data))

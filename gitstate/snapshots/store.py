@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import errno
-import os
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +14,7 @@ from gitstate.disk import pack_of
 from gitstate.errors import Damaged, GitFailed, NewerFormat, NotARepository
 from gitstate.objects import Objects
 from gitstate.repository import Repository
-from gitstate.snapshots.apply import restore, write
+from gitstate.snapshots.apply import restore, write_out
 from gitstate.snapshots.capture import (
     Captured,
     Oversized,
@@ -27,7 +25,7 @@ from gitstate.snapshots.capture import (
     measure,
 )
 from gitstate.snapshots.manifest import Item, Manifest, parents
-from gitstate.snapshots.plan import File, Restored
+from gitstate.snapshots.plan import Restored
 from gitstate.snapshots.storage import Storage, Summary, load
 from gitstate.snapshots.worktree import Worktree, filtered
 
@@ -176,18 +174,8 @@ class Snapshots:
 
     def export(self, id: str, folder: Path) -> tuple[str, ...]:
         """Write the saved working files into a new or empty folder, and return their paths."""
-        written = []
         with self._opened(id) as (objects, manifest):
-            if folder.is_dir() and any(folder.iterdir()):
-                raise FileExistsError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), str(folder))
-            folder.mkdir(parents=True, exist_ok=True)
-            for item in manifest.items:
-                if item.file:
-                    file = File(item.file.mode, item.permissions, objects.blob(item.file.id))
-                    (folder / item.path).parent.mkdir(parents=True, exist_ok=True)
-                    write(folder / item.path, file)
-                    written.append(item.path)
-        return tuple(written)
+            return write_out(manifest.items, objects.blob, folder)
 
     def bundle(self, ids: Iterable[str]) -> bytes:
         """These snapshots as a git bundle."""

@@ -38,6 +38,7 @@ GROUPS = (
         {
             "rule": "List, write, test and trust rules.",
             "explain": "Show what jouet makes of a shell command.",
+            "undo": "Take back what an agent's turn did to your files.",
             "snapshots": "List and restore saved uncommitted work.",
             "ledger": "Show the shapes of the commands that agents ran.",
         },

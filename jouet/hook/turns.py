@@ -36,7 +36,7 @@ def at_prompt(invocation: Invocation) -> Reply | None:
     if caller.settings[UNDO] and event.prompt:
         from jouet.base.redact import redact_start
 
-        text = shorten(redact_start(event.prompt, MAX_REQUEST + 1), MAX_REQUEST)
+        text = shorten(redact_start(event.prompt, 4 * MAX_REQUEST), MAX_REQUEST)
         append_to(request, text.encode(errors="replace"))
     undone = session_file(caller, event.session, "undone")
     if not undone.exists():

@@ -10,24 +10,24 @@ from jouet.shell.model import Command
 from jouet.shell.programs import unversioned
 
 
-def _names(text: str) -> frozenset[str]:
+def names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-DELETERS = _names("rm unlink shred srm rimraf del-cli")
-INTERPRETERS = _names("python node bun deno tsx ruby")
-CHANGERS = _names("tee truncate chmod chown chgrp mv touch")
-COPIERS = _names("cp install ln rsync")
-EDITORS = _names("sed gsed perl")
-PRINTERS = _names(
+DELETERS = names("rm unlink shred srm rimraf del-cli")
+INTERPRETERS = names("python node bun deno tsx ruby")
+CHANGERS = names("tee truncate chmod chown chgrp mv touch")
+COPIERS = names("cp install ln rsync")
+EDITORS = names("sed gsed perl")
+PRINTERS = names(
     "cat bat batcat head tail less more nl tac od xxd hexdump strings base64 sort uniq cut paste "
     "column diff rev fold tr tee pbcopy xclip"
 )
-FILTERS = _names("grep egrep fgrep rg ag ack sed gsed awk gawk jq yq")
+FILTERS = names("grep egrep fgrep rg ag ack sed gsed awk gawk jq yq")
 """These take a pattern or a program first, and then files."""
-SENDERS = _names("curl wget http scp sftp nc ncat mail mailx sendmail ssh")
-SHOW_WORDS = _names("echo printf cat")
-ONLY_COUNTS = _names("-q --quiet --silent -c --count -l -L --files-with-matches --files")
+SENDERS = names("curl wget http scp sftp nc ncat mail mailx sendmail ssh")
+SHOW_WORDS = names("echo printf cat")
+ONLY_COUNTS = names("-q --quiet --silent -c --count -l -L --files-with-matches --files")
 # Filters that keep the names in a file of NAME=VALUE lines, and drop the values.
 NAMES_ONLY = (
     r"s\W[^/]*=\\?\)?\.[*+]|-d ?= -f ?1\b|-f ?1 -d ?=|-F ?= .*print \$1\b|\bkeys\b"
@@ -36,7 +36,7 @@ NAMES_ONLY = (
 
 RECURSIVE = ("-r", "-R", "--recursive")
 FIND_NAMES = ("-name", "-iname")
-FIND_FILTERS = _names("-path -ipath -wholename -regex -iregex -mtime -mmin -atime -newer -size")
+FIND_FILTERS = names("-path -ipath -wholename -regex -iregex -mtime -mmin -atime -newer -size")
 INLINE_DELETION = (
     r"""\b(rmtree|rm_rf?|rmSync|rmdirSync|removeSync|rimraf(?:\.sync|Sync)?|unlinkSync|os\.remove"""
     r"""|os\.unlink|(?:fs|promises|'\))\.rm)\(\s*([^,;\n]{1,300})"""

@@ -13,84 +13,12 @@ from jouet.shell import effects, paths
 from jouet.shell.model import Command, Line
 
 MOST_MATCHES = 2000
-READERS = frozenset(
-    [
-        "cat",
-        "bat",
-        "head",
-        "tail",
-        "less",
-        "more",
-        "nl",
-        "tac",
-        "od",
-        "hexdump",
-        "strings",
-        "cut",
-        "paste",
-        "column",
-        "diff",
-        "cmp",
-        "rev",
-        "fold",
-        "tr",
-        "grep",
-        "egrep",
-        "fgrep",
-        "rg",
-        "ag",
-        "ack",
-        "jq",
-        "ls",
-        "tree",
-        "pwd",
-        "cd",
-        "pushd",
-        "popd",
-        "echo",
-        "printf",
-        "wc",
-        "stat",
-        "file",
-        "du",
-        "df",
-        "which",
-        "type",
-        "test",
-        "[",
-        "[[",
-        "true",
-        "false",
-        ":",
-        "sleep",
-        "date",
-        "basename",
-        "dirname",
-        "realpath",
-        "readlink",
-        "whoami",
-        "id",
-        "uname",
-        "ps",
-        "printenv",
-        "export",
-        "set",
-        "unset",
-        "read",
-        "exit",
-        "seq",
-        "md5sum",
-        "sha1sum",
-        "sha256sum",
-        "shasum",
-        "comm",
-        "sort",
-        "uniq",
-        "awk",
-        "sed",
-        "find",
-        "mkdir",
-    ]
+READERS = effects.names(
+    "cat bat head tail less more nl tac od hexdump strings cut paste column diff cmp rev fold tr "
+    "grep egrep fgrep rg ag ack jq ls tree pwd cd pushd popd echo printf wc stat file du df which "
+    "type test [ [[ true false : sleep date basename dirname realpath readlink whoami id uname ps "
+    "printenv export set unset read exit seq md5sum sha1sum sha256sum shasum comm sort uniq awk "
+    "sed find mkdir"
 )
 """These change no file, other than by a redirection or one of the `WRITING_WORDS`."""
 WRITING_WORDS = {
@@ -100,34 +28,11 @@ WRITING_WORDS = {
     "sed": ("-i", "--in-place"),
     "git": ("--output",),
 }
-GIT_READERS = frozenset(
-    [
-        "status",
-        "diff",
-        "log",
-        "show",
-        "blame",
-        "grep",
-        "ls-files",
-        "ls-tree",
-        "ls-remote",
-        "rev-parse",
-        "rev-list",
-        "cat-file",
-        "describe",
-        "shortlog",
-        "merge-base",
-        "check-ignore",
-        "branch",
-        "tag",
-        "remote",
-        "config",
-        "fetch",
-        "push",
-        "reflog",
-    ]
+GIT_READERS = effects.names(
+    "status diff log show blame grep ls-files ls-tree ls-remote rev-parse rev-list cat-file "
+    "describe shortlog merge-base check-ignore branch tag remote config fetch push reflog"
 )
-NAMERS = frozenset({"rm", "unlink", "mv", "cp", "ln", "tee", "touch", "truncate", "chmod", "sed"})
+NAMERS = effects.names("rm unlink mv cp ln tee touch truncate chmod sed")
 """These change only the files that they name."""
 
 

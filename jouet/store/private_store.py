@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from jouet.store.checkout import Checkout
 
 FINDINGS = "damage.json"
+UNDO_PREFIX = "undo "  # In the name of a restore that undoes a turn.
 
 
 def folder(caller: Caller) -> Path | None:
@@ -57,7 +58,11 @@ def news(caller: Caller) -> Iterator[Problem]:
         )
         yield Problem("state_restored", message, "jouet state show")
     for kind, subject in events:
-        if kind == "interrupted":
+        if kind == "interrupted" and subject.startswith(UNDO_PREFIX):
+            yield Problem(
+                "undo_interrupted", "an undo was interrupted; to finish it", f"jouet {subject}"
+            )
+        elif kind == "interrupted":
             message = f"the restore of snapshot {subject} was interrupted; to finish it"
             yield Problem("restore_interrupted", message, f"jouet snapshots restore {subject}")
         elif kind == "rebuilt":

@@ -141,7 +141,7 @@ class Witness:
         return bool(suspects) and all(call.is_ours for call in suspects)
 
     def _names(self, path: str) -> list[str]:
-        return [checksum(str(self._root / each)) for each in (path, *Path(path).parents)]
+        return [checksum(str(self._root / each)) for each in (Path(path), *Path(path).parents)]
 
 
 def _journal(caller: Caller) -> Journal:

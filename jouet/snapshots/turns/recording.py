@@ -26,7 +26,7 @@ from jouet.base.text import shorten
 from jouet.snapshots.store import max_bytes
 from jouet.snapshots.turns import calls, head_moves
 from jouet.snapshots.turns.open_turns import TOO_LARGE, Facts, OpenTurn, files_in
-from jouet.snapshots.turns.record import Turn, Turns, files_of
+from jouet.snapshots.turns.record import File, Turn, Turns, files_of
 from jouet.store.checkout import Checkout
 
 MAX_REASON = 200
@@ -152,7 +152,8 @@ def _compared(
         copies={path: copy for path, copy in copies.items() if path not in too_large},
         ignored=ignored,
     )
-    files, unexplained = [], []
+    files: list[File] = []
+    unexplained: list[File] = []
     for file in files_of(changeset):
         is_ours = witness.ran_git if file.change == "staged" else witness.explains(file.path)
         (files if is_ours and file.path not in moves.brought else unexplained).append(file)

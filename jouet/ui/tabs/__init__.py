@@ -8,6 +8,7 @@ and answers with `Done`. Whatever either raises is shown as the command line wou
 
 TABS = {
     "overview": "Overview",
+    "turns": "Turns",
     "rules": "Rules",
     "notes": "Notes",
     "savings": "Savings",

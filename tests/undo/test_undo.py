@@ -1,0 +1,297 @@
+"""Taking turns back."""
+
+import os
+
+import pytest
+
+from jouet.base.errors import NotFound, Precondition
+from jouet.snapshots.turns import history
+from tests.support.work import checkout
+from tests.undo.turns import Agent, by_hand, faults, files, state, turns, undo
+
+LINES = "".join(f"line {n}\n" for n in range(12))
+
+
+def paths(changes):
+    return [file.path for file in changes]
+
+
+def test_a_turn_is_undone_exactly_and_the_undo_too(repo, agent):
+    repo.commit({".gitignore": ".env*\nlocal/\n", "run.sh": "x\n", "old.txt": "o\n", "f": "f\n"})
+    repo.write({".env": "A=1\n", "scratch/a/b.py": "b\n", "local/db": "d\n", "staged": "1\n"})
+    by_hand(repo, "git add staged; echo 2 >> staged; chmod 600 .env old.txt; ln -s f link")
+    by_hand(repo, "echo odd > $'caf\\xe9 \\n.txt'; echo i > intent; git add -N intent")
+    before = state(repo)
+
+    with agent.turn():
+        agent.write("src/app.py", "print(2)\n")
+        agent.run("sed -i s/hello/bye/ README.md && rm -r scratch local old.txt caf* intent")
+        agent.run("mv .env .env.old; chmod +x run.sh; ln -sf run.sh link; git add -A")
+        agent.run("rm f; mkdir f; python3 -c \"open('f/made', 'w').write('m')\"")
+    after = state(repo)
+
+    assert not turns(repo)[0].unexplained and not turns(repo)[0].not_saved
+    done = undo(repo)
+    assert state(repo) == before
+    undo(repo, done.id)
+    assert state(repo) == after
+    undo(repo)
+    assert state(repo) == before
+    assert not faults() and not checkout(repo).private_store.damage()
+
+
+def test_a_turn_that_changes_nothing_leaves_nothing(repo, agent):
+    repo.write({"draft": "mine\n"})
+    with agent.turn():
+        agent.run("git status; cat draft | grep m > /dev/null")
+        assert not (repo.git_dir / "jouet").exists()
+        agent.run("python3 -c pass; touch draft")
+
+    assert not [path for path in (repo.git_dir / "jouet").rglob("*") if path.is_file()]
+
+
+def test_later_changes_are_merged_or_stop_the_whole_undo(repo, agent):
+    repo.commit({"a": LINES})
+    with agent.turn():
+        agent.write("a", LINES.replace("line 0", "agent"))
+        agent.write("new", "new\n")
+    by_hand(repo, "echo mine >> a; echo more >> new")
+    now, id = state(repo), turns(repo)[0].id
+
+    with pytest.raises(Precondition, match="in the way: new$"):
+        undo(repo)
+    assert state(repo) == now and len(turns(repo)) == 1
+
+    assert undo(repo, id, "a").merged == ("a",)
+    assert (repo / "a").read_text() == LINES + "mine\n"
+    assert turns(repo)[1].remarks == ["partly undone"]
+
+
+def test_undoing_again_walks_back_and_the_agent_hears_once(repo, agent):
+    for text in ("one", "two"):
+        with agent.turn(f"Write {text}"):
+            agent.write("README.md", text)
+
+    undo(repo)
+    assert (repo / "README.md").read_text() == "one"
+    undo(repo)
+    assert (repo / "README.md").read_text() == "hello\n"
+    with pytest.raises(NotFound):
+        undo(repo)
+
+    assert Agent(repo, "other").hook("prompt", prompt="Hi") is None
+    assert 'request "Write two", in README.md' in agent.hook("prompt", prompt="Go on")
+    assert agent.hook("prompt", prompt="Go on") is None
+
+
+def test_what_the_person_changes_during_the_turn_is_kept(repo, agent):
+    repo.commit(dict.fromkeys(("first", "last", "docs/gone"), LINES))
+    with agent.turn():
+        agent.run("python3 -c \"open('made', 'w')\"")
+        by_hand(repo, "echo mine > notes; echo mine >> first; rm docs/gone")
+        agent.run("echo agent >> first; echo agent >> last")
+        with agent.call("Bash", command="echo x > named"):
+            by_hand(repo, "echo x > named; echo mine > meanwhile")
+        by_hand(repo, "echo mine >> last; git add notes")
+
+    [turn] = turns(repo)
+    assert paths(turn.unexplained) == ["docs/gone", "first", "last", "meanwhile", "notes"]
+    assert undo(repo).restored == ("made", "named")
+    [recorded] = history.agent_turns(checkout(repo))
+    assert list(history.edits(checkout(repo), recorded)) == [
+        ("made", None, b""),
+        ("named", None, b"x\n"),
+    ]
+
+    undo(repo, turn.id, "last")
+    assert (repo / "last").read_text() == LINES
+
+
+def test_two_sessions_in_one_worktree_each_get_their_own_changes(repo, agent):
+    other = Agent(repo, "session-2")
+    with agent.turn("First"), other.turn("Second"), agent.call("Bash", command="./generate"):
+        by_hand(repo, "echo 1 > generated")
+        other.write("theirs", "2\n")
+        with other.call("Bash", command="./other"):
+            by_hand(repo, "echo ? > either")
+
+    second, first = turns(repo)
+    assert (paths(first.files), paths(first.unexplained)) == (["generated"], ["either", "theirs"])
+    assert (paths(second.files), paths(second.unexplained)) == (["theirs"], ["either"])
+
+
+@pytest.mark.parametrize("next_prompt", [False, True])
+def test_an_interrupted_turn_is_undone_without_what_came_after(repo, agent, next_prompt):
+    agent.hook("prompt", prompt="Start")
+    agent.run("rm README.md")
+    agent.hook("pre-tool", tool_name="Bash", tool_input={"command": "make"}, tool_use_id="cut")
+    by_hand(repo, "echo mine > notes")
+    if next_prompt:
+        agent.hook("prompt", prompt="Stop that")
+
+    [turn] = turns(repo)
+    assert (turn.request, turn.unfinished) == ("Start", True)
+    assert undo(repo).restored == ("README.md",)
+    assert repo.git("status", "--short") == "?? notes"
+    assert [each.remarks[:1] for each in turns(repo)] == [[], ["undone"]]
+
+
+def test_commits_stay_and_the_command_for_them_gives_the_exact_state(repo, agent):
+    repo.write({"draft": "mine\n"})
+    before, start = state(repo), repo.git("rev-parse", "HEAD")
+    with agent.turn():
+        agent.run("echo new > README.md; git rm -q src/app.py; git add -A; git commit -qm work")
+    end = repo.git("rev-parse", "HEAD")
+
+    done = undo(repo)
+
+    assert repo.git("rev-parse", "HEAD") == end
+    assert done.git_command == f"git reset --soft {start[:12]}"
+    by_hand(repo, done.git_command)
+    assert state(repo) == before
+
+
+@pytest.mark.parametrize(
+    ("command", "cause", "instead"),
+    [
+        ("git switch -q side", "switched from main to side", "git switch main"),
+        ("git pull -q --ff-only . side", "`git pull`", "git reset --keep"),
+        ("git merge -q --no-ff --no-commit side", "merge is in progress", "git merge --abort"),
+    ],
+)
+def test_a_turn_that_brought_in_other_commits_is_refused(repo, agent, command, cause, instead):
+    by_hand(repo, "git switch -qc side; echo s > s; git add s; git commit -qm s; git switch -q -")
+    with agent.turn():
+        agent.run(f"{command}; echo x > README.md")
+    now = state(repo)
+
+    with pytest.raises(Precondition, match=cause) as refused:
+        undo(repo)
+
+    assert instead in refused.value.hint and state(repo) == now
+
+
+def test_changing_what_is_ignored_deletes_nothing(repo, agent):
+    repo.commit({".gitignore": "private/\n"})
+    repo.write({"private/key": "k\n", "notes": "n\n"})
+    before = state(repo)
+    with agent.turn():
+        agent.write(".gitignore", "notes\n")
+
+    assert undo(repo).restored == (".gitignore",)
+    assert state(repo) == before
+
+
+def test_files_past_the_limit_are_named_and_left(repo):
+    repo.commit({".gitignore": "*.db\nnode_modules\n"})
+    repo.write({"big": "x" * 2**21, "big.db": "x" * 2**21, "node_modules/a/b.js": "b", "s": "s"})
+    by_hand(repo, "cp big idle")
+    with Agent(repo, JOUET_SNAPSHOTS_MAX_MB="1").turn() as agent:
+        agent.run("rm -r big.db node_modules s; echo 1 > big")
+
+    assert turns(repo)[0].not_saved == ("big", "big.db")
+    assert undo(repo).restored == ("s",)
+    assert (repo / "big").read_text() == "1\n"
+
+
+def test_a_checkpoint_over_its_budget_leaves_a_gap_that_stops_the_undo(repo, agent):
+    with agent.turn():
+        agent.write("first", "1")
+    with Agent(repo, JOUET_UNDO_TIMEOUT_MS="1").turn() as hurried:
+        hurried.write("second", "2")
+        hurried.env = agent.env
+
+    assert "undo.timeout_ms" in turns(repo)[0].gap
+    with pytest.raises(Precondition, match="has no checkpoint"):
+        undo(repo)
+    assert undo(repo, turns(repo)[1].id).restored == ("first",)
+
+
+def test_filtered_files_come_back_as_they_were_on_disk(repo, agent):
+    repo.git("config", "filter.big.clean", "base64")
+    repo.git("config", "filter.big.smudge", "base64 -d")
+    repo.commit({".gitattributes": "*.bin filter=big\n*.txt text\n", "a.bin": "A", "b.bin": "B"})
+    by_hand(repo, "printf 'x\\r\\n' > dos.txt; git add dos.txt; git commit -qm dos")
+    before = state(repo)
+    with agent.turn():
+        agent.run("rm a.bin dos.txt; python3 -c \"open('b.bin', 'w').write('new')\"")
+
+    undo(repo)
+
+    assert state(repo) == before
+
+
+def test_a_sparse_checkout_stays_sparse(repo, agent):
+    repo.commit({"other/file": "o\n"})
+    repo.git("sparse-checkout", "set", "src")
+    before = state(repo)
+    with agent.turn():
+        agent.write("src/app.py", "new\n")
+    done = undo(repo)
+    assert state(repo) == before
+
+    repo.git("sparse-checkout", "set", "other")
+    with pytest.raises(Precondition, match="sparse checkout"):
+        undo(repo, done.id)
+
+
+def test_a_submodule_has_its_own_turn(repo, agent):
+    repo.git("-c", "protocol.file.allow=always", "submodule", "add", repo.clone("lib").path, "lib")
+    repo.commit()
+    before = files(repo)
+    with agent.turn():
+        agent.write("lib/README.md", "changed\n")
+
+    with pytest.raises(Precondition, match="no checkpoint holds lib") as refused:
+        undo(repo)
+    assert "inside it" in refused.value.hint
+    undo(repo / "lib")
+    assert files(repo) == before
+
+
+def test_the_turns_of_a_removed_worktree_can_be_written_out(repo, jouet, tmp_path):
+    feature = repo.add_worktree("feature")
+    feature.write({"draft": "mine\n"})
+    with Agent(feature).turn() as agent:
+        agent.run("rm draft")
+    agent.write("more", "m")
+    repo.git("worktree", "remove", "--force", feature.path)
+    agent.folder = repo.path
+    agent.hook("stop")
+
+    gap, turn = jouet("undo", "--list", "--all", "--json").json["turns"]
+    assert "removed" in gap["gap"] and not turns(repo)
+    assert "another worktree" in jouet("undo", turn["id"], "--yes", code=4).err
+    jouet("undo", turn["id"], "--to", tmp_path / "out")
+    assert (tmp_path / "out/draft").read_text() == "mine\n"
+
+
+def test_only_the_oldest_turns_are_dropped_for_size(repo):
+    repo.write({"draft": "mine\n"})
+    saved = checkout(repo).snapshots()
+    now = checkout(repo).now()
+    snapshot = saved.save(label="kept", now=now, keep_for=now - now)
+    agent = Agent(repo, JOUET_UNDO_MAX_MB="3")
+    for name in "abc":
+        with agent.turn(name):
+            agent.write(name, os.urandom(600_000).hex())
+
+    assert [turn.request for turn in turns(repo)] == ["c", "b"]
+    assert [each.id for each in saved.list()] == [snapshot.id]
+
+
+def test_the_command_shows_asks_and_hides_secrets(repo, agent, jouet, home):
+    secret = "ghp_" + "a1B2" * 9
+    with agent.turn(f"Use {secret}"):
+        agent.write("src/app.py", f"TOKEN = '{secret}'\n")
+    id = turns(repo)[0].id
+
+    assert "Use <redacted>\t1 file +1 -1" in jouet("undo", "--list").out
+    shown = jouet("undo", code=4)
+    assert "-print(1)" in shown.out and secret not in shown.out and "--yes" in shown.err
+    assert "-print(1)" in jouet("undo", "--diff", "--json").json["diff"]
+    assert "didn't change" in jouet("undo", id, "README.md", "--yes", code=3).err
+    assert not any(secret.encode() in data for _, data in files(home).values())
+
+    done = jouet("undo", id, "app.py", "--yes", "--json", cwd=repo / "src").json
+    assert done["restored"] == ["src/app.py"] and not repo.git("status", "--short")
