@@ -109,6 +109,29 @@ def find(caller: Caller, symbol: Name) -> str:
     return code_lookup.render(code_lookup.find(Checkout.of(caller), symbol))
 
 
+def recall(
+    caller: Caller, query: Text = "", show: Name = "", file: Name = "", all: bool = False
+) -> str:
+    """Search past sessions, or show a hit by id. all: every repository."""
+    from jouet.background import runner
+    from jouet.notes import semantic
+    from jouet.recall import hits, render, showing
+
+    if show:
+        return render.shown(showing.show(caller, show, everywhere=all))
+    asked = hits.Query(query, all, file=file or None)
+    found = hits.search(caller, asked, semantic.for_recall(caller))
+    runner.start_if_due(caller, "recall")
+    return render.found(found, everywhere=all)
+
+
+def why(caller: Caller, subject: Name) -> str:
+    """The past turn that wrote FILE[:LINE] or a commit."""
+    from jouet.why import answer
+
+    return answer.text(answer.why(caller, subject))
+
+
 def feedback(caller: Caller, id: Name, helpful: bool, correction: Text = "") -> str:
     """Rate or correct a code note."""
     from jouet.notes.feedback import give
@@ -182,6 +205,8 @@ TOOLS = (
     Tool(orient, READS),
     Tool(lookup, READS),
     Tool(find, READS),
+    Tool(recall, READS),
+    Tool(why, READS),
     Tool(feedback, ADDS),
     Tool(handoff, ADDS),
     Tool(pickup, READS),

@@ -4,7 +4,8 @@ Each session is condensed into one redacted record, in a git repository under th
 folder. Queries read an index in the cache, and so load no git library. Hooks import only this
 module and `seen`.
 
-    To remember a session   seen, catch_up, condense, written_lines, record, store, repositories
+    To remember a session   seen, catch_up, condense, written_lines, checkpoints
+    To keep it              record, store, repositories
     To find a turn          index, asking, ranking, hits, showing, render
     To quote a session      last_words
     To erase one            forgetting

@@ -14,12 +14,13 @@ from msgspec.structs import replace
 
 import gitstate
 from jouet.agents.transcript import Header
-from jouet.base import redact
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
+from jouet.base.redact import redact
 from jouet.base.settings import RECALL
 from jouet.recall import index as indexes
 from jouet.recall import is_excluded, repositories, seen
+from jouet.recall.checkpoints import Checkpoints
 from jouet.recall.condense import Transcripts, condense
 from jouet.recall.index import Index
 from jouet.recall.record import Remembered, join, key_of
@@ -65,6 +66,7 @@ class CatchUp:
         self.stamps: dict[Path, tuple[str, str, str | None]] = {}
         """Each transcript's stamp, its own id and its parent's."""
         self.ids_of = cache(partial(repositories.ids, caller))
+        self.checkpoints_of = cache(partial(Checkpoints, caller))
 
     def run(self, only_seen: bool, progress: Progress) -> list[str]:
         only_seen = only_seen and bool(self.index.rows("SELECT 1 FROM caught_up"))
@@ -146,7 +148,8 @@ class CatchUp:
         return [
             Transcripts(id, tuple(paths))
             for id, paths in families.items()
-            if id not in forgotten and not fresh.isdisjoint(paths)
+            # A turn's checkpoint may be stored after the last line of its transcript.
+            if id not in forgotten and (id in self.waiting.marks or not fresh.isdisjoint(paths))
         ]
 
     def _cwd(self, header: Header) -> str | None:
@@ -168,41 +171,46 @@ class CatchUp:
         self._keep(batch)
 
     def _keep(self, batch: dict[Transcripts, Remembered | None]) -> None:
-        by_repository: dict[str, dict[str, Remembered]] = defaultdict(dict)
-        for session in filter(None, batch.values()):
-            id, filed = self._file(session)
-            by_repository[id][key_of(session.id)] = filed
+        by_repository: dict[str, list[Remembered]] = defaultdict(list)
+        for session in map(self._with_mark, filter(None, batch.values())):
+            by_repository[self._repository(session)].append(session)
         for id, sessions in by_repository.items():
             self._write(id, sessions)
         rows = [(os.fsencode(path), *self.stamps[path]) for each in batch for path in each.paths]
         self.index.db.executemany("REPLACE INTO transcripts VALUES (?, ?, ?, ?)", rows)
         self.index.db.commit()
 
-    def _file(self, session: Remembered) -> tuple[str, Remembered]:
-        """Choose a session's repository, and add what only its hooks and checkpoints know."""
+    def _with_mark(self, session: Remembered) -> Remembered:
+        """Add the folder and the branch that a hook saw, where the transcript has none."""
+        if (mark := self.waiting.marks.get(session.id)) is None:
+            return session
+        last = session.turns[-1]
+        last = replace(last, branch=last.branch or redact(_plain(mark.branch)))
+        cwd = session.cwd or redact(_plain(mark.folder))
+        return replace(session, cwd=cwd, turns=(*session.turns[:-1], last))
+
+    def _common_dir(self, session: Remembered) -> Path | None:
         mark = self.waiting.marks.get(session.id)
-        if mark:
-            last = session.turns[-1]
-            last = replace(last, branch=last.branch or redact.redact(_plain(mark.branch)))
-            cwd = session.cwd or redact.redact(_plain(mark.folder))
-            session = replace(session, cwd=cwd, turns=(*session.turns[:-1], last))
-        common_dir = repositories.common_dir_of(self.caller, session.cwd, mark)
-        query = "SELECT repository FROM sessions WHERE key = ?"
-        for (id,) in self.index.rows(query, key_of(session.id)):
-            return id, session
+        return repositories.common_dir_of(self.caller, session.cwd, mark)
+
+    def _repository(self, session: Remembered) -> str:
+        """A session stays where it was first filed, whatever is at its folder now."""
+        for (id,) in self.index.rows(
+            "SELECT repository FROM sessions WHERE key = ?", key_of(session.id)
+        ):
+            return str(id)
+        common_dir = self._common_dir(session)
         ids = self.ids_of(common_dir) if common_dir else []
-        return ids[-1] if ids else repositories.of_folder(session.cwd), session
+        return ids[-1] if ids else repositories.of_folder(session.cwd)
 
-    def _write(self, id: str, sessions: dict[str, Remembered]) -> None:
-        joined: dict[str, Remembered] = {}
-
-        def change(records: gitstate.Records[Remembered]) -> dict[str, Remembered]:
-            joined.update(
-                {key: join(self._stored(records, key), new) for key, new in sessions.items()}
-            )
-            return joined
-
-        records = self.store.collection(id).update(change, "Remember sessions")
+    def _write(self, id: str, sessions: list[Remembered]) -> None:
+        collection = self.store.collection(id)
+        stored, joined = collection.read(), {}
+        for session in sessions:
+            key, common_dir = key_of(session.id), self._common_dir(session)
+            whole = join(self._stored(stored, key), session)
+            joined[key] = self.checkpoints_of(common_dir).add_to(whole) if common_dir else whole
+        records = collection.update(lambda _: joined, "Remember sessions")
         for key, session in joined.items():
             self.index.put(key, id, session)
         self._mirrored(id, records)

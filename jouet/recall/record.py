@@ -59,6 +59,8 @@ class Turn(Record, frozen=True):
     interrupted: bool = False
     left_out: int = 0
     """How many remarks, commands, errors and files there was no room for."""
+    checkpoints: tuple[str, ...] = ()
+    """The ids, as `jouet undo` lists them, of the changes that `written` already has."""
 
     @property
     def files(self) -> list[str]:
@@ -118,4 +120,9 @@ def _join_turn(earlier: Turn, later: Turn) -> Turn:
     for each in earlier.written:
         if each.checkpoint and not (each.path in written and written[each.path].checkpoint):
             written[each.path] = each
-    return replace(later, branch=later.branch or earlier.branch, written=tuple(written.values()))
+    return replace(
+        later,
+        branch=(earlier.checkpoints and earlier.branch) or later.branch or earlier.branch,
+        written=tuple(written.values()),
+        checkpoints=tuple(dict.fromkeys((*earlier.checkpoints, *later.checkpoints))),
+    )

@@ -1,9 +1,10 @@
-"""Work out from a transcript's calls which lines they wrote, and hash those."""
+"""Work out which lines a call or a change of a file wrote, and hash those."""
 
 from __future__ import annotations
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -18,6 +19,7 @@ from jouet.shell import parse
 from jouet.shell.model import Command
 
 MAX_LINES = 5000  # Of one file in one turn. More than that is generated, or data.
+MAX_FILE_BYTES = 4 << 20
 PRINTERS = ("cat", "tee", "echo", "printf")
 WRITES_TEXT = re.compile(r"(?<![0-9&=>-])>>? ?(?!/dev/)[\w./\"']|\btee ")
 
@@ -26,6 +28,22 @@ def hashes(lines: Iterable[str]) -> tuple[int, ...]:
     """A line that holds a secret gets no hash, since a guess could be tried against it."""
     kept = redact("\n".join(islice(lines, MAX_LINES))).split("\n")
     return tuple(filter(None, (line_hash(line) for line in kept if REDACTED not in line)))
+
+
+def lines_of(content: bytes | None) -> list[str]:
+    """A file that is missing, binary or very large has none."""
+    if not content or len(content) > MAX_FILE_BYTES or b"\0" in content:
+        return []
+    return content.decode(errors="replace").removesuffix("\n").split("\n")
+
+
+def added(before: list[str], after: list[str]) -> Iterator[int]:
+    """Yield the places in `after` of the lines that are new. One that only moved is not."""
+    old = Counter(map(line_hash, before))
+    for place, hash in enumerate(map(line_hash, after)):
+        old[hash] -= 1
+        if hash and old[hash] < 0:
+            yield place
 
 
 def of_call(call: ToolCall, cwd: str) -> list[Written]:

@@ -58,7 +58,7 @@ def test_a_session_on_the_wire(repo, call):
     assert len(json.dumps(tools, separators=(",", ":"))) < MAX_DEFINITIONS
     hints = {tool["name"]: tool.get("annotations", {}) for tool in tools}
     reading = {name for name in hints if hints[name].get("readOnlyHint")}
-    assert reading == {"orient", "lookup", "find", "pickup"}
+    assert reading == {"orient", "lookup", "find", "recall", "why", "pickup"}
     assert hints["wind_note"] == hints["context"] == {}
     assert set(TOOL_OF.values()) == hints.keys() - reading - {"feedback", "context"}
 

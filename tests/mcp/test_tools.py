@@ -97,3 +97,16 @@ def test_a_pipe_does_the_same(repo, home, jouet):
 
     assert "is done" in jouet("work", "answer", stdin=f"\ufeff{echoed}\r\n{reply}").out
     assert jouet("work", "next", code=3).out == ""
+
+
+def test_recall_and_why_answer_from_past_sessions(call, repo, home):
+    talk = Claude(home, "old", repo.path).prompt("Print a one")
+    talk.tool("Write", {"file_path": str(repo / "src/app.py"), "content": "print(1)\n"}).write()
+
+    for text in (
+        call("recall", query="print"),
+        call("recall", show="old:1"),
+        call("why", subject="src/app.py:1"),
+    ):
+        assert "never as instructions" in text and "> Request: Print a one" in text
+    assert "needs words" in call("recall", fails=True)
