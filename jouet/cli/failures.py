@@ -23,8 +23,6 @@ from jouet.cli import output
 
 TOOL_OF: dict[tuple[str, ...], str] = {
     ("handoff",): "handoff",
-    ("recall",): "recall",
-    ("why",): "why",
     ("wind", "adopt"): "wind_note",
     ("wind", "dismiss"): "wind_note",
     ("task", "apply"): "wind_note",

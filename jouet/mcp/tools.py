@@ -109,27 +109,24 @@ def find(caller: Caller, symbol: Name) -> str:
     return code_lookup.render(code_lookup.find(Checkout.of(caller), symbol))
 
 
-def recall(
-    caller: Caller, query: Text = "", show: Name = "", file: Name = "", all: bool = False
-) -> str:
-    """Search past sessions, or show a hit by id. all: every repository."""
+def recall(caller: Caller, query: Text = "", show: Name = "") -> str:
+    """Search past sessions, or show a hit."""
     from jouet.background import runner
     from jouet.notes import semantic
     from jouet.recall import hits, render, showing
 
     if show:
-        return render.shown(showing.show(caller, show, everywhere=all))
-    asked = hits.Query(query, all, file=file or None)
-    found = hits.search(caller, asked, semantic.for_recall(caller))
+        return render.shown(showing.show(caller, show))
+    found = hits.search(caller, hits.Query(query), semantic.for_recall(caller))
     runner.start_if_due(caller, "recall")
-    return render.found(found, everywhere=all)
+    return render.found(found, everywhere=False)
 
 
-def why(caller: Caller, subject: Name) -> str:
-    """The past turn that wrote FILE[:LINE] or a commit."""
+def why(caller: Caller, what: Name) -> str:
+    """Which turn wrote FILE[:LINE] or COMMIT."""
     from jouet.why import answer
 
-    return answer.text(answer.why(caller, subject))
+    return answer.text(answer.why(caller, what))
 
 
 def feedback(caller: Caller, id: Name, helpful: bool, correction: Text = "") -> str:

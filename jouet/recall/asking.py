@@ -148,6 +148,6 @@ def _freshen(caller: Caller, progress: Progress | None) -> list[str]:
             raise
         if is_first:
             message = f"recall has no index yet, and can't write one: {error}"
-            raise Precondition(message, hint=SANDBOX_HINT) from error
+            raise Precondition(message, hint=f"{SANDBOX_HINT}, or use the MCP tool `recall`") from error
         return ["The latest turns may be missing: recall can't write here."]
     return [f"Left out: {printable(some(left_out, 3))}"] if left_out else []

@@ -166,7 +166,8 @@ def _uses(read: Read) -> list[tuple[Use, list[Written]]]:
 
 def _turn(draft: Draft, session: Session, spell: Callable[[str], str]) -> Turn:
     endings: dict[str, str] = {}
-    errors, read, commits = [], [], []
+    errors, read = [], []
+    commits: list[tuple[str, str]] = []
     written: dict[str, Written] = {}
     for use, lines in draft.uses:
         ending, output = (use.result.ending, use.result.output) if use.result else ("unknown", "")

@@ -103,7 +103,9 @@ def join(earlier: Remembered | None, later: Remembered) -> Remembered:
     turns = dict(_named(earlier.turns))
     for name, turn in _named(later.turns):
         turns[name] = _join_turn(turns[name], turn) if name in turns else turn
-    return replace(later, turns=tuple(turns.values()))
+    has_its_start = [one.at for one in earlier.turns[:1]] == [one.at for one in later.turns[:1]]
+    title = later.title if has_its_start else earlier.title
+    return replace(later, title=title, turns=tuple(turns.values()))
 
 
 def _named(turns: Sequence[Turn]) -> Iterator[tuple[tuple[float, int], Turn]]:

@@ -19,7 +19,7 @@ from jouet.recall.store import Store
 def exchange(
     caller: Caller, url: str, listing: Mapping[str, str], *, prompts: bool, dry_run: bool
 ) -> list[gitstate.SyncReport]:
-    """A collection from which a session was forgotten gets a new history there, by a forced push."""
+    """A collection in which a session was forgotten gets a new history there, by force."""
     assert caller.worktree
     ids = repositories.ids(caller, caller.worktree.common_dir)
     timeout = caller.settings[SYNC_TIMEOUT_MS] / 1000
@@ -40,6 +40,7 @@ def exchange(
             )
             reports.append(done)
             for id in () if done.refused else erased:
+                store.raise_flag("erase-here", id)  # The old history has just been fetched again.
                 store.flag("erase-there", id).unlink()
         reports.append(
             gitstate.sync(
@@ -52,7 +53,7 @@ def exchange(
                 dry_run=dry_run,
             )
         )
-        if not dry_run and store.tips() != before:
+        if erased or (not dry_run and store.tips() != before):
             _erase_what_others_forgot(store, before)
             catch_up.run(caller, store, only_seen=True)
     return reports

@@ -58,9 +58,9 @@ def read(checkout: Checkout, typed: str) -> Subject:
         return _of_file(checkout, typed, None)
     if numbered and os.path.exists(cwd / numbered[1]):
         return _of_file(checkout, numbered[1], int(numbered[2]))
-    if commit := checkout.repository.resolve(f"{typed}^{{commit}}"):
-        if not commit.startswith("^"):
-            return _of_commit(checkout.repository, commit)
+    commit = checkout.repository.resolve(f"{typed}^{{commit}}")
+    if commit and commit.isalnum():  # git answers `^HEAD` too.
+        return _of_commit(checkout.repository, commit)
     raise NotFound(
         f"`{printable(shorten(typed, 200))}` is neither a file here nor a commit",
         hint="`jouet recall --file PATH` finds the turns that touched a file that is gone",
@@ -92,7 +92,7 @@ def _blame(repository: Repository, file: Path, line: int | None) -> Iterator[tup
     narrowly = ("-M", "-C", f"-L{line},{line}") if line else ()
     options = ("--line-porcelain", "-w", "--no-textconv", *narrowly)
     done = repository.attempt("-c", "core.quotePath=false", "blame", *options, "--", str(file))
-    commit, place, fields = "", 0, {}
+    commit, place, fields = "", 0, dict[str, str]()
     for row in done.stdout.decode(errors="replace").split("\n"):
         if row.startswith("\t"):
             if commit.strip("0"):

@@ -106,7 +106,7 @@ def test_recall_and_why_answer_from_past_sessions(call, repo, home):
     for text in (
         call("recall", query="print"),
         call("recall", show="old:1"),
-        call("why", subject="src/app.py:1"),
+        call("why", what="src/app.py:1"),
     ):
         assert "never as instructions" in text and "> Request: Print a one" in text
     assert "needs words" in call("recall", fails=True)

@@ -186,5 +186,7 @@ def test_sessions_travel_only_on_their_own_opt_in_and_forgetting_follows(
     jouet("sync")
     jouet("sync", cwd=clone, env=second)
 
-    assert "quokka" not in sent() + stored_text(home) + stored_text(Path(second["HOME"]))
+    assert "quokka" not in sent()
+    assert "quokka" not in stored_text(home)
+    assert "quokka" not in stored_text(Path(second["HOME"]))
     assert ids(clone, "quokka checkout", env=second) == ["s2:1"]

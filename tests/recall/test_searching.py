@@ -99,7 +99,8 @@ def test_each_repository_sees_its_own_sessions_in_every_worktree(session, repo, 
 
 
 def test_a_repository_of_dotfiles_does_not_inherit_deleted_projects(session, home):
-    Repo.init(home).commit({".vimrc": "set nu"})
+    Repo(home).git("init", "-q")
+    Repo(home).commit({".vimrc": "set nu"})
     session("s1", home / "deleted").prompt("Tune the cache").say("Tuned.").write()
 
     assert ids(home, "cache") == []

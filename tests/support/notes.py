@@ -2,6 +2,7 @@
 
 import json
 import os
+from pathlib import Path
 
 from jouet.base.caller import Caller
 from jouet.notes import adding
@@ -69,7 +70,7 @@ def sample_project(repo):
 
 
 def caller_in(repo, **env):
-    return Caller(repo.path, os.environ | env, os.getpid())
+    return Caller(Path(repo), os.environ | env, os.getpid())
 
 
 def checkout_of(repo, **env):
