@@ -73,6 +73,12 @@ class Changesets:
         options = ("--no-walk", "--ignore-missing", "--no-commit-header", "--format=%s")
         return home.git("rev-list", *options, "--stdin", stdin=asked).splitlines()
 
+    def has(self, id: str) -> bool:
+        home = self.store.repository
+        is_packed = (home.common_dir / "packed-refs").exists()  # Someone has run `git gc` here.
+        is_loose = (home.common_dir / self.namespace / id).exists()
+        return is_loose or (is_packed and id in refs.on_disk(home, self.namespace))
+
     def get(self, id: str) -> Changeset:
         """Raises `KeyError` for an unknown id, and for one that has only a summary."""
         home = self.store.repository

@@ -107,6 +107,7 @@ class Checkpoint:
             path
             for path in paths - known.keys()
             if not is_safe(path)
+            or any(worktree.look(f"{up}/.git") for up in parents(path))
             or (path not in copies and not unseen.isdisjoint((path, *parents(path))))
         }
         paths -= unknown

@@ -37,7 +37,6 @@ def reverse(
     def make_plan(
         items: Sequence[Item], worktree: Worktree, objects: Objects, merger: Merger
     ) -> Plan:
-        worktree.narrow(None if any(i.staged != after[i.path].staged for i in items) else paths)
         if changeset.files:  # It isn't stored yet.
             for id in changeset.blob_ids():
                 objects.add_blob(changeset.blob(id))

@@ -29,7 +29,7 @@ class Worktree:
         self._seen: dict[str, os.stat_result | None] = {}
         self._only: Collection[str] | None = None
 
-    def narrow(self, paths: Collection[str] | None) -> None:
+    def narrow(self, paths: Collection[str]) -> None:
         """Promise to ask the index and HEAD only about `paths`, which spares listing them all."""
         self._only = paths
 

@@ -1,4 +1,4 @@
-"""Run jouet's own code in another process: detached, or forked with a time limit."""
+"""Run jouet's own code with a time limit, or in another process: detached or forked."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 
@@ -97,3 +97,23 @@ def forked_result(work: Callable[[], Any], seconds: float, processor_seconds: fl
         finally:
             reap(pid)
     return marshal.loads(reply) if reply else None
+
+
+class OutOfTime(BaseException):
+    """No handler of ordinary errors may swallow this."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Interrupt jouet's own work, and end the git that it waits for, after this much wall time."""
+
+    def give_up(*_: object) -> None:
+        raise OutOfTime
+
+    handler = signal.signal(signal.SIGALRM, give_up)
+    left, _ = signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-6))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, left)
+        signal.signal(signal.SIGALRM, handler)

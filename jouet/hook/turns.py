@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from jouet.agents.events import Reply
+from jouet.base.caller import Caller
 from jouet.base.files import remove_older
 from jouet.base.places import Worktree
 from jouet.base.settings import SNAPSHOT_MAX_MB, UNDO, UNDO_TIMEOUT_MS
@@ -50,19 +50,24 @@ def at_prompt(invocation: Invocation) -> Reply | None:
 
 def before_call(invocation: Invocation) -> None:
     caller, session = invocation.caller, invocation.event.session
-    if not (session and caller.worktree and caller.settings[UNDO]):
+    if not (session and caller.settings[UNDO]):
         return
     will = _writes(invocation)
     named = {form for path in will.named if "\0" not in path for form in _forms(path)}
-    anywhere = _worktrees(caller.worktree, map(os.path.realpath, will.anywhere_in))
-    worktrees = anywhere | _worktrees(caller.worktree, set(map(os.path.dirname, named)))
-    if str(caller.worktree.root) in named:
-        worktrees.add(caller.worktree)
-    if not worktrees:
+    here, folders = caller.worktree, map(os.path.realpath, will.anywhere_in)
+    anywhere = {owner for folder in folders if (owner := _owner(caller, folder))}
+    by_name: dict[Worktree, list[str]] = {worktree: [] for worktree in anywhere}
+    owners = {folder: _owner(caller, folder) for folder in set(map(os.path.dirname, named))}
+    for path in sorted(named):
+        if owner := here if here and path == str(here.root) else owners[os.path.dirname(path)]:
+            by_name.setdefault(owner, []).append(os.path.relpath(path, owner.root))
+    if not by_name:
         return
+    if here and any(here.root in worktree.root.parents for worktree in by_name):
+        by_name.setdefault(here, [])  # So that an undo here can point to the submodule.
     try:
-        for worktree in worktrees:
-            _prepare(invocation, session, worktree, named)
+        for worktree, paths in by_name.items():
+            _prepare(invocation, session, worktree, paths)
     finally:
         calls.began(
             *(caller, session, invocation.call_key, named, [each.root for each in anywhere]),
@@ -103,7 +108,9 @@ def end(invocation: Invocation) -> None:
 
 
 def drop_old(invocation: Invocation) -> None:
+    """Forget the request of the session that ends, and all of those that never did."""
     caller = invocation.caller
+    session_file(caller, invocation.event.session or "", "request").unlink(missing_ok=True)
     remove_older(session_file(caller, "", "").parent, caller.clock() - KEPT_SECONDS)
 
 
@@ -122,31 +129,26 @@ def _forms(path: str) -> tuple[str, ...]:
     return (direct, os.path.realpath(direct)) if os.path.islink(direct) else (direct,)
 
 
-def _worktrees(here: Worktree, folders: Iterable[str]) -> set[Worktree]:
-    """Find those of the folders that are this repository's, or inside this worktree."""
-    found = set()
-    for folder in map(Path, folders):
-        other = Worktree.around(folder)
-        is_inside = folder.is_relative_to(here.root)
-        if other and other.root != here.root and other.root.is_relative_to(here.root):
-            found |= {here, other}
-        elif is_inside:
-            found.add(here)
-        elif other and other.common_dir == here.common_dir:
-            found.add(other)
-    return found
+def _owner(caller: Caller, folder: str) -> Worktree | None:
+    """Find a folder's worktree, if that is one of this repository's or lies below the session."""
+    here, other = caller.worktree, Worktree.around(Path(folder))
+    if other and (here.root if here else caller.cwd) in other.root.parents:
+        return other
+    if here is None:
+        return None
+    if Path(folder).is_relative_to(here.root):
+        return here
+    return other if other and other.common_dir == here.common_dir else None
 
 
-def _prepare(invocation: Invocation, session: str, worktree: Worktree, named: set[str]) -> None:
+def _prepare(invocation: Invocation, session: str, worktree: Worktree, paths: list[str]) -> None:
     """Open the turn if this is its first write here, and copy the files that the call names."""
     caller, turn = invocation.caller, OpenTurn.of(worktree, session)
     with turn.locked(caller.settings[UNDO_TIMEOUT_MS] / 1000, create=True) as is_there:
         if not is_there:
             return
         facts = turn.facts() or _begin(invocation, session, worktree, turn)
-        inside = (Path(p) for p in sorted(named) if Path(p).is_relative_to(worktree.root))
-        paths = [path.relative_to(worktree.root) for path in inside]
-        if not facts.gap and (wanted := [str(p) for p in paths if ".git" not in p.parts]):
+        if not facts.gap and (wanted := [p for p in paths if ".git" not in p.split("/")]):
             turn.copy(facts, wanted, caller.settings[SNAPSHOT_MAX_MB] << 20)
 
 

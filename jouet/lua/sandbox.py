@@ -178,23 +178,3 @@ def off_the_clock() -> Iterator[None]:
         yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, left)
-
-
-class OutOfTime(BaseException):
-    """No handler of ordinary errors may swallow this."""
-
-
-@contextmanager
-def time_limit(seconds: float) -> Iterator[None]:
-    """Interrupt jouet's own work, and end the git that it waits for, after this much wall time."""
-
-    def give_up(*_: object) -> None:
-        raise OutOfTime
-
-    handler = signal.signal(signal.SIGALRM, give_up)
-    left, _ = signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-6))
-    try:
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, left)
-        signal.signal(signal.SIGALRM, handler)

@@ -10,9 +10,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from jouet.base.caller import Caller
+from jouet.base.own_processes import OutOfTime, time_limit
 from jouet.base.settings import SNAPSHOT_TIMEOUT_MS
 from jouet.base.text import shorten, unicode
-from jouet.lua.sandbox import Fault, OutOfTime, time_limit
+from jouet.lua.sandbox import Fault
 from jouet.rules.verdict import Case
 from jouet.shell.deleted_places import GENERATED, is_build_output, project_of, targets
 from jouet.shell.model import Command

@@ -65,7 +65,7 @@ def paths_to_undo(timeline: Timeline, turn: Turn, words: Sequence[str]) -> set[s
     refusals.check(timeline, turn)
     paths = chosen_paths(timeline, turn, words)
     if not paths:
-        raise _nothing_of_its_own(turn)
+        raise _nothing_of_its_own(turn, refusals.git_command(timeline.checkout, turn))
     # Without names, what has been undone once is not undone again over later work.
     paths -= set() if words else timeline.undone[turn.id]
     if not paths:
@@ -139,8 +139,10 @@ def _reverse(
         raise Precondition(f"nothing was undone, because {cause}: {names}", hint=hint) from error
 
 
-def _nothing_of_its_own(turn: Turn) -> Precondition:
+def _nothing_of_its_own(turn: Turn, git_command: str | None) -> Precondition:
     message, hint = f"turn {turn.id} changed no file that can be put back", None
+    if git_command and git_command.startswith(("git reset", "git update-ref")):
+        hint = f"`{git_command}` takes back its commits"
     if turn.not_saved:
         message += f"; no checkpoint holds {_some(turn.not_saved)}"
         hint = "for a submodule or a nested repository, run `jouet undo` inside it"

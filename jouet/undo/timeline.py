@@ -101,10 +101,12 @@ class Timeline:
 
     def last(self) -> Turn:
         """Return an agent's latest turn here that has something left to undo, or may have."""
+        head = self.checkout.repository.resolve("HEAD")
         for turn in self.here():
             undone = self.undone[turn.id]
             is_unclear = turn.gap or turn.not_saved or turn.moved_by or turn.unfinished
             is_unclear = is_unclear or turn.branch_before != turn.branch_after
+            is_unclear = is_unclear or turn.head_before not in (turn.head_after, head)
             is_left = any(file.path not in undone for file in turn.files)
             if not turn.undoes and (is_left or (is_unclear and not turn.files and not undone)):
                 return turn

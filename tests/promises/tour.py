@@ -27,6 +27,7 @@ LOOKING = """
     | --version | doctor | settings | agent-help | skill | handoff --list | job ls | job logs build
     rule list | rule show no-auto | rule show discard-work | rule test no-auto --replay | rule log
     rule gap | explain 'sudo git -C . push -f origin > log' | snapshots | ledger | sessions | audit
+    undo --list
     orient 'the total is a cent off' | lookup total | notes list | notes show rounding
     notes export | notes find total | notes drilldown rounding | notes usage | notes model status
     notes skills list | notes skills scan --dry-run | notes maintain --dry-run
@@ -47,7 +48,7 @@ CHANGING = """
 """
 REFUSED = """
     no-such-command | notes behavior accept none | notes skills review none | share no-auto
-    rule show none | wind adopt n1 | state purge
+    rule show none | undo none | wind adopt n1 | state purge
 """
 LEAVING = """
     sync disable | state repair | state compact --yes | state purge --yes | setup --uninstall --yes

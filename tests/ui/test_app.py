@@ -100,7 +100,7 @@ def test_a_busy_port_and_an_unknown_tab_are_named(jouet):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         assert f"port {port} is in use" in jouet("ui", "--port", port, code=4).err
-    assert "choose from overview, rules" in jouet("ui", "--tab", "nope", code=2).err
+    assert "choose from overview, turns, rules" in jouet("ui", "--tab", "nope", code=2).err
 
 
 def test_at_a_terminal_it_opens_the_browser_through_a_private_file(repo, tmp_path):

@@ -6,6 +6,7 @@ import pytest
 
 from jouet.base.errors import NotFound, Precondition
 from jouet.snapshots.turns import history
+from tests.support.repos import Repo
 from tests.support.work import checkout
 from tests.undo.turns import Agent, by_hand, faults, files, state, turns, undo
 
@@ -58,7 +59,7 @@ def test_later_changes_are_merged_or_stop_the_whole_undo(repo, agent):
     by_hand(repo, "echo mine >> a; echo more >> new")
     now, id = state(repo), turns(repo)[0].id
 
-    with pytest.raises(Precondition, match="in the way: new$"):
+    with pytest.raises(Precondition, match=r"in the way: new$"):
         undo(repo)
     assert state(repo) == now and len(turns(repo)) == 1
 
@@ -230,7 +231,7 @@ def test_a_sparse_checkout_stays_sparse(repo, agent):
     done = undo(repo)
     assert state(repo) == before
 
-    repo.git("sparse-checkout", "set", "other")
+    by_hand(repo, "git status; git sparse-checkout set other")
     with pytest.raises(Precondition, match="sparse checkout"):
         undo(repo, done.id)
 
@@ -295,3 +296,31 @@ def test_the_command_shows_asks_and_hides_secrets(repo, agent, jouet, home):
 
     done = jouet("undo", id, "app.py", "--yes", "--json", cwd=repo / "src").json
     assert done["restored"] == ["src/app.py"] and not repo.git("status", "--short")
+
+
+def test_a_turn_that_only_committed_gives_the_git_command(repo, agent):
+    with agent.turn():
+        agent.run("echo new > README.md; git add -A")
+    with agent.turn():
+        agent.run("git commit -qm work")
+
+    with pytest.raises(Precondition, match="changed no file") as refused:
+        undo(repo)
+    by_hand(repo, refused.value.hint.split("`")[1])
+
+    undo(repo)
+    assert not repo.git("status", "--short")
+
+
+def test_a_session_above_the_repository_and_one_before_the_first_commit(repo, tmp_path):
+    new = Repo.init(tmp_path / "new", "--object-format=sha256")
+    new.write({"draft": "mine\n"})
+    before = state(repo), state(new)
+    with Agent(tmp_path).turn() as agent:
+        agent.write("repo/README.md", "new\n")
+        agent.run("cd new && echo x > draft && git add draft && git commit -qm first")
+
+    undo(repo)
+    by_hand(new, undo(new).git_command)
+
+    assert (state(repo), state(new)) == before

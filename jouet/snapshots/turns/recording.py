@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import os
 import shutil
-import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -20,6 +18,7 @@ from gitstate.snapshots.worktree import Worktree
 from jouet.base import locks
 from jouet.base.caller import Caller
 from jouet.base.errors import TimedOut
+from jouet.base.own_processes import OutOfTime, time_limit
 from jouet.base.redact import redact
 from jouet.base.settings import UNDO_TIMEOUT_MS
 from jouet.base.text import shorten
@@ -37,22 +36,13 @@ PATIENCE_SECONDS = 10
 
 @contextmanager
 def in_time(caller: Caller) -> Iterator[None]:
-    """Raise `TimedOut` once a checkpoint has used up its budget. Only the main thread can."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
+    """Raise `TimedOut` once a checkpoint has used up its budget."""
     budget = caller.settings[UNDO_TIMEOUT_MS]
-
-    def stop(*_: object) -> None:
-        raise TimedOut(f"the checkpoint took more than {UNDO_TIMEOUT_MS.key}, {budget} ms")
-
-    earlier = signal.signal(signal.SIGALRM, stop)
     try:
-        signal.setitimer(signal.ITIMER_REAL, budget / 1000)
-        yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, earlier)
+        with time_limit(budget / 1000):
+            yield
+    except OutOfTime:
+        raise TimedOut(f"it took more than {UNDO_TIMEOUT_MS.key}, {budget} ms") from None
 
 
 def begin(caller: Caller, turn: OpenTurn, facts: Facts) -> Facts:
@@ -96,8 +86,9 @@ def _store(caller: Caller, turn: OpenTurn, facts: Facts) -> None:
         is_here = caller.worktree and caller.worktree.common_dir == common_dir
         there = caller if is_here else caller.at(common_dir)
     checkout = Checkout.of(there)
-    if found := so_far(checkout, turn, facts):
-        turns = Turns(checkout)
+    turns = Turns(checkout)
+    # A hook may have been killed just after it stored the turn.
+    if not turns.changesets.has(facts.id) and (found := so_far(checkout, turn, facts)):
         is_large = turns.put(*found).size > TIDY_AFTER_BYTES
         if is_large or locks.take_turn(caller, common_dir / "jouet/turns.turn", TIDY_SECONDS):
             turns.drop_oldest()
