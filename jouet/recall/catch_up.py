@@ -65,22 +65,24 @@ class CatchUp:
         self.waiting = seen.Waiting(caller)
         self.stamps: dict[Path, tuple[str, str, str | None]] = {}
         """Each transcript's stamp, its own id and its parent's."""
+        self.folders: dict[str, str | None] = {}
+        """Where each changed session ran. The folder in its record is redacted."""
         self.ids_of = cache(partial(repositories.ids, caller))
         self.checkpoints_of = cache(partial(Checkpoints, caller))
 
     def run(self, only_seen: bool, progress: Progress) -> list[str]:
-        only_seen = only_seen and bool(self.index.rows("SELECT 1 FROM caught_up"))
+        is_first = not self.index.rows("SELECT 1 FROM caught_up")
         self._mirror()
         if self.caller.settings.all_on(RECALL):
             changed = self._changed()
-            if only_seen:
+            if only_seen and not is_first:
                 changed = [each for each in changed if each.id in self.waiting.marks]
             self._read(changed, progress)
             self.waiting.clear()
-        self.index.db.execute("DELETE FROM caught_up")
-        self.index.db.execute(
-            "INSERT INTO caught_up VALUES (?)", [indexes.store_stamp(self.caller)]
-        )
+        elif is_first:  # The first reading is still to come.
+            return self.problems
+        stamp = indexes.store_stamp(self.caller)
+        self.index.db.execute("REPLACE INTO caught_up(rowid, stamp) VALUES (1, ?)", [stamp])
         self.index.db.commit()
         return self.problems
 
@@ -137,6 +139,7 @@ class CatchUp:
                     _plain(header.id),
                     header.parent and _plain(header.parent),
                 )
+                self.folders[header.id] = header.cwd
                 fresh.add(path)
         gone = [(os.fsencode(path),) for path in known]
         self.index.db.executemany("DELETE FROM transcripts WHERE path = ?", gone)
@@ -191,7 +194,8 @@ class CatchUp:
 
     def _common_dir(self, session: Remembered) -> Path | None:
         mark = self.waiting.marks.get(session.id)
-        return repositories.common_dir_of(self.caller, session.cwd, mark)
+        folder = self.folders.get(session.id) or session.cwd
+        return repositories.common_dir_of(self.caller, folder, mark)
 
     def _repository(self, session: Remembered) -> str:
         """A session stays where it was first filed, whatever is at its folder now."""

@@ -23,7 +23,7 @@ from jouet.base.redact import for_folder, redact
 from jouet.recall import written_lines
 from jouet.recall.record import Commit, Ran, Remembered, Turn, Written, join
 from jouet.sessions import reading
-from jouet.sessions.reading import Session, Use, beginning, ends
+from jouet.sessions.reading import Session, Use, beginning, ends, redacted_beginning
 
 T = TypeVar("T")
 
@@ -120,10 +120,10 @@ def _remember(id: str, own: Read, subagents: list[Read]) -> Remembered:
             own.recorded,
             redact(header.cwd or ""),
             header.commit or "",
-            redact(session.title),
+            session.title,
             session.ended or session.path.stat().st_mtime,
             tuple(_turn(draft, session, spell) for draft in drafts),
-            tuple(redact(beginning(item, TODO)) for item in own.todos),
+            tuple(redacted_beginning(item, TODO) for item in own.todos),
         )
 
 
@@ -198,13 +198,13 @@ def _turn(draft: Draft, session: Session, spell: Callable[[str], str]) -> Turn:
         draft.at,
         redact(draft.request),
         redact(draft.said[-1]) if draft.said else "",
-        tuple(redact(beginning(remark, REMARK)) for remark in remarks),
+        tuple(redacted_beginning(remark, REMARK) for remark in remarks),
         redact(session.branch_at(draft.last_line)),
         tuple(Ran(redact(_shortened(command)), endings[command]) for command in commands),
         tuple(map(redact, last(errors, MAX_ERRORS))),
         tuple(last(written.values(), MAX_FILES)),
         tuple(map(spell, last(read, MAX_FILES))),
-        tuple(Commit(id, redact(beginning(subject, COMMAND))) for id, subject in commits),
+        tuple(Commit(id, redacted_beginning(subject, COMMAND)) for id, subject in commits),
         draft.interrupted,
         left_out,
     )

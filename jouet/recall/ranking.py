@@ -25,7 +25,7 @@ MAX_WORDS = 40
 WEIGHTS = "2.0, 1.0, 0.6, 0.4, 1.0"  # For the request, answer, remarks, deeds and title.
 PAIR_WEIGHT = 0.4
 SYNONYM_WEIGHT = 0.3
-MEANING_WEIGHT = 1.0
+MEANING_WEIGHT = 2.0
 NEXT_TURN_WEIGHT = 0.15  # A session that returns to a subject is more likely to be about it.
 LEAST_COSINE = 0.2
 LEAST_COSINE_ALONE = 0.35  # For a turn that has none of the words.
@@ -62,7 +62,10 @@ def rank(view: View, query: str, nearest: Nearest | None) -> list[Ranked]:
     )
     scores: dict[tuple[int, int], float] = defaultdict(float)
     for phrases, weight, most in searches:
-        for turn, session, score in _matches(view, _rarest(view, phrases, most, phrases is words)):
+        matches = _matches(view, _rarest(view, phrases, most))
+        if phrases is words and not matches:  # Only its common words may be in this repository.
+            matches = _matches(view, words)
+        for turn, session, score in matches:
             scores[turn, session] += weight * score
     best = max(scores.values(), default=0) or 1
     scores = {found: score / best for found, score in scores.items()}
@@ -73,13 +76,13 @@ def rank(view: View, query: str, nearest: Nearest | None) -> list[Ranked]:
     return _sessions_first(Ranked(*found, score) for found, score in scores.items())
 
 
-def _rarest(view: View, phrases: list[str], most: int, at_least_one: bool) -> list[str]:
+def _rarest(view: View, phrases: list[str], most: int) -> list[str]:
     query = "SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH ? LIMIT ?)"
     counts = {phrase: view.index.rows(query, f'"{phrase}"', most + 1)[0][0] for phrase in phrases}
     kept: list[str] = []
     for phrase in sorted(filter(counts.get, counts), key=counts.__getitem__):
         most -= counts[phrase]
-        if most >= 0 or (at_least_one and not kept):
+        if most >= 0:
             kept.append(phrase)
     return kept
 

@@ -30,7 +30,7 @@ from jouet.agents.transcript import (
     ToolCall,
 )
 from jouet.base.errors import NotFound, Precondition
-from jouet.base.text import unicode
+from jouet.base.text import shorten, unicode
 
 
 class Use(Struct, gc=False):
@@ -82,9 +82,9 @@ class Session(Struct):
 
     @property
     def title(self) -> str:
-        """The name that it was given, or else the start of its first request. Not redacted."""
+        """The name that it was given, or else the start of its first request, redacted."""
         text = self.name.text if self.name else self.prompts[0].text if self.prompts else ""
-        return " ".join(beginning(text, TITLE).split())
+        return " ".join(redacted_beginning(text, TITLE).split())
 
     def branch_at(self, line: int) -> str:
         """Empty if the transcript names no branch."""
@@ -115,6 +115,14 @@ OPENS_A_BLOCK = re.compile(r"(?:if|for|while|until|case|select|function|time|cop
 
 def beginning(text: str, most: int) -> str:
     return text if len(text) <= most else _head(text, most) + GAP
+
+
+def redacted_beginning(text: str, most: int) -> str:
+    """A text with no space to cut at, as in Chinese, has to be redacted whole before it is cut."""
+    from jouet.base.redact import redact
+
+    start = beginning(text, most)
+    return redact(start) if len(start) > most // 2 else shorten(redact(text), most)
 
 
 def ends(text: str, most: int) -> str:

@@ -59,6 +59,14 @@ def a_lesson(home, repo):
     os.environ["PATH"] += os.pathsep + str(model.parent)
 
 
+def a_past_fix(home, repo):
+    """A session wrote the second line of the cart."""
+    session = Claude(home, "5e551011", cwd=repo.path)
+    session.prompt("Invoices are a cent off. Find out why.", gitBranch="main")
+    session.tool("Edit", {"file_path": str(repo / "cart.py"), "new_string": CART.split("\n")[1]})
+    session.shell("pytest -q").say("Each line was rounded. Now only the sum is.").write()
+
+
 def an_idle_server(home, repo):
     """Sessions that all carry two MCP servers, and call only one."""
     servers = {name: {"command": name} for name in ("db", "weather")}

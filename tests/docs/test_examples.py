@@ -15,6 +15,7 @@ SCENES = {
     "docs/mistakes.md": scenes.habits_and_mise,
     "docs/learning-notes.md": scenes.a_lesson,
     "docs/recovering-work.md": scenes.a_reset,
+    "docs/past-work.md": scenes.a_past_fix,
     "docs/tokens.md": scenes.an_idle_server,
     "docs/other-machines.md": scenes.a_desktop,
 }

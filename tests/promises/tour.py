@@ -27,12 +27,14 @@ LOOKING = """
     | --version | doctor | settings | agent-help | skill | handoff --list | job ls | job logs build
     rule list | rule show no-auto | rule show discard-work | rule test no-auto --replay | rule log
     rule gap | explain 'sudo git -C . push -f origin > log' | snapshots | ledger | sessions | audit
+    undo --list
     orient 'the total is a cent off' | lookup total | notes list | notes show rounding
     notes export | notes find total | notes drilldown rounding | notes usage | notes model status
     notes skills list | notes skills scan --dry-run | notes maintain --dry-run
     report --until 2025-01-19 --weeks 2 | context --all | context --history | context probe --yes
     wind --all | wind show n1 | wind show t1 | wind show p1 | wind effect | wind digest s1
     wind memories | unwind | task list | routine list | run greet | work list | share --list
+    recall hello | recall --show s1 | why cart.py | report --by session --until 2025-01-19
     sync status | sync --dry-run | sync resolve | state show | state show handoffs | state log
 """
 CHANGING = """
@@ -42,10 +44,12 @@ CHANGING = """
     notes restore rounding | notes model remove | wind adopt p1 | wind dismiss t1
     rule new no-mytool --from-note n1 | rule untrust | routine untrust | context revert 1 --yes
     context dismiss knitting --yes | job stop build | state import ../archive.json
+    rule disable git | rule enable git | rule mode git warn | rule allow | rule rm no-mytool
+    settings set handoff.keep_days 9 | settings unset handoff.keep_days
 """
 REFUSED = """
     no-such-command | notes behavior accept none | notes skills review none | share no-auto
-    rule show none | wind adopt n1 | state purge
+    rule show none | undo none | wind adopt n1 | state purge
 """
 LEAVING = """
     sync disable | state repair | state compact --yes | state purge --yes | setup --uninstall --yes
@@ -72,6 +76,9 @@ def take(jouet):
     with socket.create_server(("127.0.0.1", 0)) as server:
         jouet(f"wait port 127.0.0.1:{server.getsockname()[1]}")
     jouet(f"wait pid {os.getpid()} --timeout 0", code=None)
+    # With no token, a pull request is something that could not be gathered.
+    jouet.repo.git("remote", "add", "upstream", "https://github.com/example/shop.git")
+    _each(jouet, "handoff | handoff --list | pickup | state show handoffs")
     _each(jouet, LEAVING)
 
 

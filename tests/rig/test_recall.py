@@ -35,7 +35,10 @@ def test_why_names_the_turn_after_a_rebase_and_a_squash(agent, repo, jouet, home
     assert [authors(f"cart.py:{line}") for line in (1, 2, 3)] == [[first], [second], []]
     assert authors("HEAD") == [first, second]
 
+    asked = agent.play("jouet recall seasonal discount", "jouet why cart.py:2").results
+    assert all(f"## {second[0]}" in result for result in asked), asked
+
     for folder in (f".{agent.name}", ".cache/jouet"):
         shutil.rmtree(home / folder)
-    hit = jouet("recall", "seasonal discount", "--json").json["hits"][0]
+    hit = jouet("recall", "grant a discount", "--json").json["hits"][0]
     assert (hit["id"], hit["branch"], hit["outcome"]) == (second[0], "feature", "Granted.")

@@ -149,7 +149,7 @@ def of_file(path: Path) -> Tally:
     with for_folder(header.cwd):
         built = Builder(session, facts, ended)
         timeline = built.timeline()
-        title, branch = redact(session.title), redact(session.branch_at(session.lines))
+        title, branch = session.title, redact(session.branch_at(session.lines))
     times = [prompt.at for prompt in timeline.prompts] or [ended]
     return Tally(
         session.header,
