@@ -35,8 +35,9 @@ def edits(call: ToolCall) -> Iterator[Edit]:
     for written in payload.texts(Call("edit", paths=call.paths, input=given)):
         lines = []
         for line in written.text.split("\n"):
-            kept[line] -= 1
-            if kept[line] < 0:
+            if kept.get(line):
+                kept[line] -= 1
+            else:
                 lines.append(line)
         if written.paths:
             yield Edit(written.paths[-1], lines, whole)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import sqlite3
 from collections import defaultdict
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 
@@ -68,11 +69,12 @@ class CatchUp:
         self.folders: dict[str, str | None] = {}
         """Where each changed session ran. The folder in its record is redacted."""
         self.ids_of = cache(partial(repositories.ids, caller))
+        self.common_dir_of = cache(partial(repositories.common_dir_of, caller))
         self.checkpoints_of = cache(partial(Checkpoints, caller))
 
     def run(self, only_seen: bool, progress: Progress) -> list[str]:
-        is_first = not self.index.rows("SELECT 1 FROM caught_up")
         self._mirror()
+        is_first = not self.index.rows("SELECT 1 FROM caught_up")
         if self.caller.settings.all_on(RECALL):
             changed = self._changed()
             if only_seen and not is_first:
@@ -88,27 +90,38 @@ class CatchUp:
 
     def _mirror(self) -> None:
         """Take in what the index lacks, as it does after a sync or once the cache was deleted."""
-        index, tips = self.index, self.store.tips()
-        mirrored = dict(index.rows("SELECT repository, tip FROM mirrored"))
+        tips = self.store.tips()
+        mirrored = dict(self.index.rows("SELECT repository, tip FROM mirrored"))
         for id in {*tips, *mirrored}:
-            if tips.get(id) == mirrored.get(id):
-                continue
-            collection = self.store.collection(id)
-            records = collection.read()
-            keys = None
-            with suppress(gitstate.Damaged):  # A compaction has erased that commit.
-                if id in mirrored:
-                    keys = records.changed_since(collection.read(mirrored[id]))
-            if keys is None:
-                held = index.rows("SELECT key FROM sessions WHERE repository = ?", id)
-                keys = {*records, *(key for (key,) in held)}
-            for key in keys:
-                if session := self._stored(records, key):
-                    index.put(key, id, session)
-                else:
-                    index.drop(key)
-                    index.db.execute("DELETE FROM transcripts")  # One of them may bring it back.
-            self._mirrored(id, records)
+            if tips.get(id) != mirrored.get(id):
+                with self._passing_over_damage():
+                    self._mirror_one(id, mirrored.get(id))
+
+    def _mirror_one(self, id: str, mirrored: str | None) -> None:
+        collection = self.store.collection(id)
+        records, keys = collection.read(), None
+        with suppress(gitstate.Damaged):  # A compaction has erased that commit.
+            keys = records.changed_since(collection.read(mirrored)) if mirrored else None
+        if keys is None:
+            held = self.index.rows("SELECT key FROM sessions WHERE repository = ?", id)
+            keys = {*records, *(key for (key,) in held)}
+        for key in keys:
+            if session := self._stored(records, key):
+                self.index.put(key, id, session)
+            else:
+                self.index.drop(key)
+                # Its transcript may bring it back, so all of them are read as at first.
+                self.index.db.execute("DELETE FROM transcripts")
+                self.index.db.execute("DELETE FROM caught_up")
+        self._mirrored(id, records)
+
+    @contextmanager
+    def _passing_over_damage(self) -> Iterator[None]:
+        """One repository's collection must not cost all the others their answers."""
+        try:
+            yield
+        except (gitstate.Damaged, gitstate.NewerFormat) as error:
+            self.problems.append(f"{error}, in {self.store.private.folder}")
 
     def _mirrored(self, id: str, records: gitstate.Records[Remembered]) -> None:
         self.index.db.execute("DELETE FROM mirrored WHERE repository = ?", [id])
@@ -177,9 +190,13 @@ class CatchUp:
         by_repository: dict[str, list[Remembered]] = defaultdict(list)
         for session in map(self._with_mark, filter(None, batch.values())):
             by_repository[self._repository(session)].append(session)
+        written = {files.id for files, session in batch.items() if session is None}
         for id, sessions in by_repository.items():
-            self._write(id, sessions)
-        rows = [(os.fsencode(path), *self.stamps[path]) for each in batch for path in each.paths]
+            with self._passing_over_damage():
+                self._write(id, sessions)
+                written.update(session.id for session in sessions)
+        paths = (path for files in batch if files.id in written for path in files.paths)
+        rows = [(os.fsencode(path), *self.stamps[path]) for path in paths]
         self.index.db.executemany("REPLACE INTO transcripts VALUES (?, ?, ?, ?)", rows)
         self.index.db.commit()
 
@@ -195,7 +212,7 @@ class CatchUp:
     def _common_dir(self, session: Remembered) -> Path | None:
         mark = self.waiting.marks.get(session.id)
         folder = self.folders.get(session.id) or session.cwd
-        return repositories.common_dir_of(self.caller, folder, mark)
+        return self.common_dir_of(folder, mark)
 
     def _repository(self, session: Remembered) -> str:
         """A session stays where it was first filed, whatever is at its folder now."""

@@ -193,7 +193,7 @@ def _turn(draft: Draft, session: Session, spell: Callable[[str], str]) -> Turn:
         return distinct[-most:]
 
     remarks = last([*draft.said[:-1], *draft.reports], MAX_REMARKS)
-    commands = last(endings, MAX_COMMANDS)
+    commands, made = last(endings, MAX_COMMANDS), last(commits, MAX_COMMANDS)
     return Turn(
         draft.at,
         redact(draft.request),
@@ -204,7 +204,7 @@ def _turn(draft: Draft, session: Session, spell: Callable[[str], str]) -> Turn:
         tuple(map(redact, last(errors, MAX_ERRORS))),
         tuple(last(written.values(), MAX_FILES)),
         tuple(map(spell, last(read, MAX_FILES))),
-        tuple(Commit(id, redacted_beginning(subject, COMMAND)) for id, subject in commits),
+        tuple(Commit(id, redacted_beginning(subject, COMMAND)) for id, subject in made),
         draft.interrupted,
         left_out,
     )

@@ -103,6 +103,20 @@ def test_a_damaged_index_is_made_again_and_a_strange_file_costs_nothing(session,
     assert ids(repo, "checkout") == ["s1:1"]
 
 
+def test_a_broken_store_is_named_and_a_deleted_one_is_filled_again(session, repo, home):
+    session("s1").prompt("Speed up the checkout").say("Done.").write()
+    assert ids(repo, "checkout") == ["s1:1"]
+    folder = home / ".local/share/jouet/recall"
+
+    (folder / "store.git/refs/jouet/recall/other").write_text("junk")
+    found = hits.search(caller_in(repo), hits.Query("checkout"))
+    assert len(found.hits) == 1 and "recall/other is broken" in found.warnings[0]
+
+    shutil.rmtree(folder)
+    assert ids(repo, "checkout") == ["s1:1"]
+    assert "Speed up the checkout" in last_words(caller_in(repo), "s1").request
+
+
 def test_a_query_answers_and_warns_while_another_process_is_writing(session, repo):
     session("s1").prompt("Speed up the checkout").say("Done.").write()
     caller = caller_in(repo)
