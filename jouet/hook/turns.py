@@ -131,7 +131,12 @@ def _forms(path: str) -> tuple[str, ...]:
 
 def _owner(caller: Caller, folder: str) -> Worktree | None:
     """Find a folder's worktree, if that is one of this repository's or lies below the session."""
-    here, other = caller.worktree, Worktree.around(Path(folder))
+    here, up = caller.worktree, folder
+    while here and up.startswith(f"{here.root}/") and not os.path.lexists(f"{up}/.git"):
+        up = os.path.dirname(up)
+    if here and up == str(here.root):  # The usual case, which needs no git dir to be read.
+        return here
+    other = Worktree.around(Path(folder))
     if other and (here.root if here else caller.cwd) in other.root.parents:
         return other
     if here is None:

@@ -43,7 +43,7 @@ def hook_costs(repo):
         "a later writing call / the same with undo off",
         lambda: edit("session-0", "export JOUET_UNDO=1; "),
         lambda: edit("session-0", "export JOUET_UNDO=0; "),
-        target=1.1,  # The same, within what two equal commands differ by.
+        target=1,
         rounds=101,
     )
 
