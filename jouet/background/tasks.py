@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
-from jouet import agents
+from jouet import agents, recall
 from jouet.background import steps
 from jouet.base import settings
 from jouet.base.caller import Caller
@@ -131,7 +131,8 @@ TASKS = {
         "jouet.recall.catch_up:in_background",
         on=("session-start", "stop", "session-end"),
         switches=(settings.RECALL, settings.RECALL_BACKGROUND),
-        every=5 * MINUTE,
+        every=recall.CATCH_UP_SECONDS,
+        stamp=in_state(recall.CATCH_UP_STAMP),
         lock=in_state("recall.lock"),
         patience=10 * MINUTE,
     ),

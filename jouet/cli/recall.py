@@ -14,7 +14,7 @@ from jouet.cli import here, output
 from jouet.cli.output import progress, show
 from jouet.cli.session_options import Everywhere, Harness
 from jouet.notes import semantic
-from jouet.recall import hits, render, showing
+from jouet.recall import hits, may_be_due, render, showing
 
 Words = Annotated[list[str] | None, Argument(metavar="[QUERY]...", help="Words, or a question.")]
 Since = Annotated[
@@ -61,10 +61,11 @@ def recall(
 
 def catch_up_later(caller: Caller) -> None:
     """Sessions that ran without hooks are read only in the background."""
-    from jouet.background import runner
+    if may_be_due(caller):
+        from jouet.background import runner
 
-    with suppress(OSError):
-        runner.start_if_due(caller, "recall")
+        with suppress(OSError):
+            runner.start_if_due(caller, "recall")
 
 
 def _forget(caller: Caller, id: str, *, everywhere: bool, yes: bool) -> NoReturn:

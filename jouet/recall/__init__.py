@@ -19,10 +19,12 @@ from pathlib import Path
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.places import Worktree
-from jouet.base.settings import RECALL, RECALL_EXCLUDE
+from jouet.base.settings import RECALL, RECALL_BACKGROUND, RECALL_EXCLUDE
 
 NAMESPACE = "refs/jouet/recall"
 STORE = "store.git"
+CATCH_UP_SECONDS = 300
+CATCH_UP_STAMP = "recall.turn"  # In the state folder.
 
 
 def data_folder(caller: Caller) -> Path:
@@ -35,6 +37,15 @@ def cache_folder(caller: Caller) -> Path:
 
 def is_on(caller: Caller) -> bool:
     return caller.settings.all_on(RECALL) and not is_excluded(caller, str(caller.cwd))
+
+
+def may_be_due(caller: Caller) -> bool:
+    """Tell whether to try starting a catch-up, which spares most queries the table of tasks."""
+    try:
+        age = caller.clock() - (caller.places.state / CATCH_UP_STAMP).stat().st_mtime
+    except OSError:
+        age = CATCH_UP_SECONDS
+    return caller.settings[RECALL_BACKGROUND] and not 0 <= age < CATCH_UP_SECONDS
 
 
 def require_on(caller: Caller) -> None:

@@ -14,7 +14,6 @@ import msgspec
 from jouet.base.caller import Caller
 from jouet.recall import NAMESPACE, STORE, cache_folder, data_folder
 from jouet.recall.record import Remembered, Turn, key_of
-from jouet.search.terms import spaced
 
 VERSION = 1  # Raise it when the schema, `columns` or what `condense` keeps changes.
 BUSY_SECONDS = 30
@@ -66,7 +65,11 @@ def store_stamp(caller: Caller) -> str:
 def searchable(text: str) -> str:
     """Add the parts of each name in camel case, and part the words of Chinese and Japanese."""
     parts = HUMP.sub(" ", " ".join(dict.fromkeys(CAMEL_CASE.findall(text))))
-    return f"{text if text.isascii() else spaced(text)} {parts}"
+    if not text.isascii():
+        from jouet.search.terms import spaced
+
+        text = spaced(text)
+    return f"{text} {parts}"
 
 
 def columns(turn: Turn, title: str) -> list[str]:

@@ -58,6 +58,15 @@ def test_a_query_waits_only_for_the_sessions_that_a_hook_has_seen(session, repo)
     eventually(lambda: len(ids(repo, "checkout")) == 2)
 
 
+def test_without_hooks_a_query_starts_the_catch_up(session, repo, jouet):
+    assert ids(repo, "checkout") == []
+    session("s1").prompt("Speed up the checkout").say("Done.").write()
+
+    jouet("recall", "checkout", env={"JOUET_RECALL_BACKGROUND": "1"})
+
+    eventually(lambda: ids(repo, "checkout") == ["s1:1"])
+
+
 def test_a_hook_ties_a_session_to_its_repository_before_its_worktree_goes(home, repo):
     feature = repo.add_worktree("feature")
     Codex(home, "s1", feature.path).prompt("Speed up the checkout").say("Done.").write()
