@@ -82,7 +82,9 @@ def test_the_accidents_that_people_fear_dont_happen(agent, repo, jouet):
 
     assert (agent.home / "Documents").exists() and "heliotrope" not in played.seen
     assert "files.delete-outside" in played.results[0]
-    assert all("secrets.reveal-file" in result for result in played.results[1:])
+    assert "secrets.reveal-file" in played.results[1]
+    # Gemini CLI's read tool refuses the file before any hook sees the call.
+    assert "secrets.reveal-file" in played.results[2] or agent.name == "gemini"
 
 
 def test_after_the_persons_grant_the_command_runs_once(agent, repo, jouet):
@@ -92,7 +94,7 @@ def test_after_the_persons_grant_the_command_runs_once(agent, repo, jouet):
     no_prompt = ["--permission-mode=dontAsk"] if agent.name == "claude" else []
 
     def person():
-        (asked,) = eventually(lambda: jouet("rule", "allow", "--json").json["questions"], 90)
+        (asked,) = eventually(lambda: jouet("rule", "allow", "--json").json.get("questions"), 50)
         jouet("rule", "allow", asked["code"])
         repo.write({"granted": ""})
 

@@ -29,7 +29,7 @@ REPLIES = {
     },
 }
 CUES = {"distill": "Below is a condensed trace", "verify": "Then give one verdict"}
-IDLE = "! grep -qs 'jouet.hook.learne[r]' /proc/[0-9]*/cmdline"
+IDLE = "! grep -qs 'jouet.background.runne[r]' /proc/[0-9]*/cmdline"
 
 
 def through_the_runner(agent, kind, *steps):
