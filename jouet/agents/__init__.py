@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
     from jouet.agents.context_parts import Loader
     from jouet.agents.json_lines import Lines
+    from jouet.agents.routes import Route
     from jouet.agents.settings import AgentSettings
     from jouet.agents.transcript import Header, Step
 
@@ -147,6 +148,20 @@ class Agent(Description):
                 import jouet.agents.gemini.prompt_parts
 
                 return jouet.agents.gemini.prompt_parts
+        return None
+
+    @property
+    def route(self) -> Route | None:
+        """How its model calls are sent through the proxy."""
+        match self.name:
+            case "claude":
+                import jouet.agents.claude.route
+
+                return jouet.agents.claude.route
+            case "codex":
+                import jouet.agents.codex.route
+
+                return jouet.agents.codex.route
         return None
 
     @property

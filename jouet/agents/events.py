@@ -64,7 +64,7 @@ class Event(NamedTuple):
 
 class Reply(NamedTuple):
     deny: str | None = None
-    """Stops the call, and tells the model why."""
+    """Stops the call, and tells the model why. At a prompt, it stops that and tells the user."""
     ask: str | None = None
     """Has the person decide about the call, and tells them why."""
     context: str | None = None

@@ -84,6 +84,8 @@ class HookFormat:
 
     def answer(self, event: Event, reply: Reply, payload: Json) -> Json | None:
         """Return what to print. It never allows a call, which would skip the user's own prompt."""
+        if event.kind == "prompt" and reply.deny:
+            return {"decision": "block", "reason": reply.deny}
         fields: Json = {}
         if event.kind == "pre-tool":
             fields = self.before_call(event, reply, payload)

@@ -7,15 +7,22 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 
-def spawn(env: Mapping[str, str], module: str, *args: str, stdin: int | None = None) -> int:
+def spawn(
+    env: Mapping[str, str],
+    module: str,
+    *args: str,
+    stdin: int | None = None,
+    keep: Sequence[int] = (),
+) -> int:
     """Start `module` in a session of its own, with none of our pipes, and return its PID.
 
-    `os.posix_spawn` would spare the import, but conda's Python lacks its `setsid`.
+    It inherits the descriptors in `keep`. `os.posix_spawn` would spare the import, but
+    conda's Python lacks its `setsid`.
     """
     from subprocess import DEVNULL, Popen
 
@@ -25,6 +32,7 @@ def spawn(env: Mapping[str, str], module: str, *args: str, stdin: int | None = N
         stdin=DEVNULL if stdin is None else stdin,
         stdout=DEVNULL,
         stderr=DEVNULL,
+        pass_fds=keep,
         start_new_session=True,
     ).pid
 

@@ -77,10 +77,43 @@ class Wrappers(Setting[list[str]]):
         return [entry.strip() for entry in text.split(",") if entry.strip()]
 
 
+class Choice(Setting[str]):
+    """One of a few words, the first of which is the default."""
+
+    def __init__(self, key: str, *words: str) -> None:
+        super().__init__(key, words[0])
+        self.words = words
+        self.expected = f"one of {', '.join(words)}"
+
+    def accepts(self, value: object) -> bool:
+        return value in self.words
+
+
+class Address(Setting[str]):
+    """It says where credentials go, so only this machine may set it."""
+
+    expected = "an address that starts with https:// or http://"
+
+    def __init__(self, key: str, default: str) -> None:
+        super().__init__(key, default, open_to=MACHINE)
+
+    def accepts(self, value: object) -> bool:
+        return isinstance(value, str) and value.startswith(("https://", "http://"))
+
+
 CALIBRATION = {
     "Anthropic": Setting("calibration.anthropic_percent", 144),
     "OpenAI": Setting("calibration.openai_percent", 100),
     "Google": Setting("calibration.google_percent", 100),
+}
+# By kind of output, as `jouet context` names it. Reads and edits are missing: they must be exact.
+CHECKS_OUTPUT = "build_test_lint"
+COMPRESS = {
+    CHECKS_OUTPUT: Choice(f"compress.{CHECKS_OUTPUT}", "off", "light", "medium", "strong"),
+    **{
+        kind: Choice(f"compress.{kind}", "off", "light")
+        for kind in ("ci_polling", "git", "other", "process_polling")
+    },
 }
 CONTEXT_DAYS = Setting("context.days", 30)
 CONTEXT_SUGGEST = Setting("context.suggest", True)
@@ -108,6 +141,9 @@ NOTES_ON_EDIT = Setting("notes.on_edit", True)
 NOTES_SEMANTIC = Setting("notes.semantic", True)
 PITCHFORK_TIMEOUT_MS = Setting("pitchfork.timeout_ms", 2000)
 PRICES = Setting("prices", Tables())
+PROXY_ANTHROPIC_URL = Address("proxy.anthropic_url", "https://api.anthropic.com")
+PROXY_CHATGPT_URL = Address("proxy.chatgpt_url", "https://chatgpt.com/backend-api/codex")
+PROXY_OPENAI_URL = Address("proxy.openai_url", "https://api.openai.com/v1")
 RULES_ALLOWED = Setting("rules.allowed", list[str]())
 RULES_ASK = Setting("rules.ask", list[str]())
 RULES_DENY = Setting("rules.deny", list[str]())

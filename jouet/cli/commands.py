@@ -54,11 +54,14 @@ GROUPS = (
     ),
     Group(
         "Measure",
-        "See where tokens and time go",
+        "See where tokens and time go, and spend less",
         {
             "audit": "Show where your agents' tokens and time went.",
             "report": "Show what your model calls cost, week by week.",
             "context": "Show what each part of the context costs, and cut it.",
+            "proxy": "Clear old tool results from model calls, when that pays.",
+            "test": "Run tests or a build, and print only the failures and the summary.",
+            "full-output": "Print all of an output that was shortened.",
             "sessions": "List your agents' past sessions.",
             "record": "Keep a transcript for any other agent.",
         },

@@ -19,6 +19,7 @@ from jouet.edits import own_settings
 from jouet.setup import by_hand, git_hooks
 from jouet.setup.hooks import plan_install, plan_uninstall
 from jouet.setup.plan import Change
+from jouet.setup.proxy import switching
 
 if TYPE_CHECKING:
     from jouet.wind.importing import Imported
@@ -76,6 +77,8 @@ def setup(
     output.warn(*plan.failures)
     if uninstall and not (dry_run or git):
         socket_servers.stop_all(caller.env)
+    if plan.stops_proxy and not dry_run and switching.turn_off(caller, for_good=True)[1]:
+        output.warn("the proxy has stopped, so restart the sessions that are open")
     done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
     past = None if git or uninstall or dry_run else _offer_import(caller, project=project, yes=yes)
     if runner is None and not (git or uninstall or dry_run):

@@ -21,6 +21,7 @@ from jouet.base.errors import Precondition, Usage
 from jouet.base.locks import locked
 from jouet.base.places import Worktree
 from jouet.context import decisions
+from jouet.context.compression import choosing
 from jouet.context.decisions import Decision
 from jouet.edits import instruction_sections, reverting, toggle_setting
 from jouet.edits.changes import (
@@ -79,6 +80,10 @@ def preview(
     check(rows, action)
     if action == "off":
         return _switch_off(caller, rows, read)
+    if action in choosing.LEVELS:
+        # The setting holds in every repository.
+        rows = [msgspec.structs.replace(row, project=None) for row in rows]
+        return Preview([choosing.edit(caller, rows, action)], [choosing.WARNING], rows, action)
     edits = [
         _cut(caller, path, [row for row in rows if real_path(row.path or "") == path], action, read)
         for path in dict.fromkeys(real_path(row.path or "") for row in rows)
@@ -91,8 +96,9 @@ def check(rows: Sequence[Row], action: Action) -> None:
     if not rows:
         raise Usage("name at least one row", hint="`jouet context` lists them")
     for row in rows:
-        if row.kind == "output":
-            raise Usage(f"{row.name} is a kind of tool output, which no setting cuts")
+        if row.kind == "output" or action in choosing.LEVELS:
+            choosing.check(row, action)
+            continue
         if row.kind == "section" and action == "off":
             raise Usage(f"{row.name} is a section", hint="add --remove or --shorten")
         if row.kind != "section" and action != "off":

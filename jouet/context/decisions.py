@@ -24,11 +24,12 @@ if TYPE_CHECKING:
 DISMISSED_FOR = timedelta(days=30)
 PATIENCE_SECONDS = 10
 
-Choice = Literal["off", "remove", "shorten", "dismiss"]
+Choice = Literal["off", "remove", "shorten", "light", "medium", "strong", "dismiss"]
 State = Literal["unfinished", "applied", "pending", "dismissed", "reverted", "closed"]
 """`unfinished` was cut short while files were written. `pending` waits in a pull request."""
 
 VERBS = {"off": "switch off", "remove": "remove", "shorten": "shorten", "dismiss": "dismiss"}
+VERBS |= {"light": "lightly compress", "medium": "compress", "strong": "strongly compress"}
 
 
 class Subject(Record, frozen=True):

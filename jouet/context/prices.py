@@ -62,6 +62,24 @@ class Price(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     def times(self, speed: str) -> float | None:
         return {"": 1, "fast": self.fast, "ultrafast": self.ultrafast, "flex": self.flex}.get(speed)
 
+    def cost(self, tokens: Tokens, cache_write_1h: int, tariff: Tariff) -> Cost | None:
+        if (times := self.times(tariff.speed)) is None:
+            return None
+        long = 0 < self.long_context <= tariff.longer_than
+        for_input, for_output = (
+            (times * LONG_INPUT, times * LONG_OUTPUT) if long else (times, times)
+        )
+        read = self.input if self.cache_read is None else self.cache_read
+        write = self.input if self.cache_write is None else self.cache_write
+        long_write = write if self.cache_write_1h is None else self.cache_write_1h
+        hour = min(cache_write_1h, tokens.cache_write)
+        return Cost(
+            tokens.input * self.input * for_input / PER,
+            tokens.cache_read * read * for_input / PER,
+            ((tokens.cache_write - hour) * write + hour * long_write) * for_input / PER,
+            tokens.output * self.output * for_output / PER,
+        )
+
 
 class Cost(NamedTuple):
     """Dollars, by the same types as `Tokens`."""
@@ -109,22 +127,8 @@ class Prices:
 
         `cache_write_1h` is a part of `tokens.cache_write`.
         """
-        if not (price := self.of(model)) or (times := price.times(tariff.speed)) is None:
-            return None
-        long = 0 < price.long_context <= tariff.longer_than
-        for_input, for_output = (
-            (times * LONG_INPUT, times * LONG_OUTPUT) if long else (times, times)
-        )
-        read = price.input if price.cache_read is None else price.cache_read
-        write = price.input if price.cache_write is None else price.cache_write
-        long_write = write if price.cache_write_1h is None else price.cache_write_1h
-        hour = min(cache_write_1h, tokens.cache_write)
-        return Cost(
-            tokens.input * price.input * for_input / PER,
-            tokens.cache_read * read * for_input / PER,
-            ((tokens.cache_write - hour) * write + hour * long_write) * for_input / PER,
-            tokens.output * price.output * for_output / PER,
-        )
+        price = self.of(model)
+        return price.cost(tokens, cache_write_1h, tariff) if price else None
 
 
 def canonical(model: str) -> str:

@@ -86,7 +86,8 @@ def tally_parts(sessions: list[Measured], prices: Prices) -> dict[Part, Tally]:
 
 
 Kind = Literal["section", "skill", "server", "plugin", "tool", "output"]
-Action = Literal["off", "remove", "shorten"]
+Action = Literal["off", "remove", "shorten", "light", "medium", "strong"]
+"""The last three are the levels at which a kind of output is compressed."""
 
 KEY = re.compile(r"[0-9a-f]{8}")
 
@@ -165,7 +166,7 @@ class Survey(Record, frozen=True):
     """Transcripts and instruction files that are left out, and why."""
     suggested: Waste = Waste()
     outputs: Waste = Waste()
-    """Of the tool outputs that can be judged. It is apart because nothing switches them off."""
+    """Of the tool outputs that can be judged. It is apart because no switch removes them."""
     unknown: int = 0
     """How many rows can't be judged."""
 

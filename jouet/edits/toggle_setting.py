@@ -122,7 +122,7 @@ class _InToml:
     def unset(self, flip: Flip) -> str:
         if not flip.listed:
             # An emptied table would be removed, and with it the part that it defines.
-            alone = len(dig(self.data, *flip.keys[:-1])) == 1
+            alone = len(dig(self.data, *flip.keys[:-1])) == 1 and isinstance(flip.value, bool)
             return self._put(flip.keys, not flip.value if alone else flip.previous)
         wanted = list(dig(self.data, *flip.keys))
         wanted.remove(flip.value)
@@ -133,10 +133,12 @@ class _InToml:
     def _put(self, keys: tuple[str, ...], value: Any) -> str:
         from jouet.edits import toml_text
 
-        table = dig(self.data, *keys[:-1]) | {keys[-1]: value}
+        if len(keys) == 1:
+            return toml_text.put_at_top(self.text, self.path, keys[0], value)
+        table = (dig(self.data, *keys[:-1]) or {}) | {keys[-1]: value}
         if value is None:
             del table[keys[-1]]
-        return toml_text.edit(self.text, self.path, {keys[:-1]: table})
+        return toml_text.edit(self.text, self.path, {keys[:-1]: table or None})
 
     def _entry(self, keys: tuple[str, ...], table: Json) -> str:
         import tomlkit

@@ -36,6 +36,19 @@ def edit(text: str, path: Path, tables: Tables) -> str:
     return text
 
 
+def put_at_top(text: str, path: Path, key: str, value: object) -> str:
+    """Set a key that is in no table, or with None remove it. A new one gets the first line."""
+    if key not in parse(text, path):
+        line = "" if value is None else tomlkit.dumps({key: value})
+        return line.replace("\n", newline_of(text)) + text
+    document = tomlkit.parse(text)
+    if value is None:
+        del document[key]
+    else:
+        document[key] = value
+    return document.as_string()
+
+
 def _put(text: str, path: Path, keys: tuple[str, ...], table: Json | None) -> str:
     before = leaves(parse(text, path))
     wanted = {at: value for at, value in before.items() if at[: len(keys)] != keys}

@@ -11,7 +11,7 @@ from jouet.base import hook_log
 from jouet.base.errors import NotFound
 from jouet.base.places import LATEST_HANDOFF
 from jouet.base.settings import HANDOFF_AUTO, LEARN, NOTES
-from jouet.hook import checks, guard, notes
+from jouet.hook import checks, guard, notes, spending
 from jouet.hook.invocation import Invocation
 from jouet.store import refs
 
@@ -147,10 +147,12 @@ AFTER_A_CALL = (
     checks.end,
     notes.after_edit,
     notes.at_first_call,
+    spending.restart_dead_proxy,
 )
 
 HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
     "session-start": (
+        spending.keep_proxy_running,
         notes.forget,
         primer,
         report_handoff,
@@ -164,6 +166,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
     ),
     "subagent-start": (primer,),
     "prompt": (
+        spending.keep_proxy_running,
         outcomes,
         guard.take_answers,
         notes.at_prompt,
@@ -171,7 +174,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         tell_the_user,
     ),
     "pre-tool": (guard.before, checks.begin, notes.before_edit),
-    "post-tool": AFTER_A_CALL,
+    "post-tool": (*AFTER_A_CALL, spending.compress_output),
     "tool-failure": AFTER_A_CALL,
     "shell-output": (keep_result,),
     "pre-compact": (notes.forget, leave_handoff),
@@ -184,6 +187,7 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         tell_the_user,
     ),
     "session-end": (
+        spending.leave_proxy,
         outcomes,
         checks.end,
         leave_handoff,

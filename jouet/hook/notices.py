@@ -18,6 +18,7 @@ from jouet.base import files, hook_log
 from jouet.base.caller import Caller
 from jouet.base.text import code, count, printable, shorten
 from jouet.hook.invocation import Invocation
+from jouet.hook.spending import proxy_news
 from jouet.rules.in_force import notices_for
 from jouet.rules.rule import Notice
 from jouet.setup import launcher, refresh
@@ -61,7 +62,7 @@ EACH_SESSION: tuple[Check, ...] = (
     skipped_rules,
     unwritable_state,
 )
-ONLY_ONCE: tuple[Check, ...] = (refresh.news, rules_never_trusted)
+ONLY_ONCE: tuple[Check, ...] = (refresh.news, rules_never_trusted, proxy_news)
 """Things that the user may well leave as they are."""
 
 

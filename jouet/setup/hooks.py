@@ -95,7 +95,10 @@ def plan_install(caller: Caller, names: Sequence[str], *, project: bool, mcp: bo
 def plan_uninstall(
     caller: Caller, names: Sequence[str], *, project: bool, mcp: bool = True
 ) -> Plan:
+    from jouet.setup.proxy import switching
+
     plan, worktree = Plan(caller.places), _scope(caller, project)
+    plan.stops_proxy = not project and switching.plan_removal(caller, plan, names)
     for agent in _agents(caller, names):
         _uninstall(plan, agent, worktree, mcp=mcp)
     plan.leave_read_only_files()

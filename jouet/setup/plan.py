@@ -89,6 +89,7 @@ class Plan:
         self.notes: list[str] = []
         self.failures: list[str] = []
         """What `apply` asked an agent's own program for in vain."""
+        self.stops_proxy = False
         self._texts: dict[Path, str | None] = {}
         self._limits: dict[Path, int] = {}
         self._marks = Footprint.load(places).files

@@ -6,7 +6,7 @@ Each shows what it would do, and needs a yes.
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated, Literal, NoReturn
 
 from typer import Argument, Context, Option, echo, style
 
@@ -33,18 +33,24 @@ def apply(
     names: Rows,
     remove: Annotated[bool, Option("--remove", help="Take these sections out.")] = False,
     shorten: Annotated[bool, Option("--shorten", help="Have a model shorten them.")] = False,
+    compress: Annotated[
+        Literal["light", "medium", "strong"] | None,
+        Option(help="Compress these kinds of tool output."),
+    ] = None,
     pr: Annotated[bool, Option("--pr", help="Open a pull request, and change no file.")] = False,
     yes: Yes = False,
     dry_run: DryRun = False,
 ) -> None:
-    """Switch off skills, servers, plugins or tools, or cut sections of instruction files."""
+    """Switch off skills, servers, plugins or tools, cut instructions, or compress outputs."""
     from jouet.context import actions
 
     if remove and shorten:
         raise Usage("--remove and --shorten exclude each other")
+    if compress and (remove or shorten or pr):
+        raise Usage("--compress takes no --remove, --shorten or --pr")
     caller = here.caller()
     rows = _find(invoked, caller, names)
-    action: Action = "remove" if remove else "shorten" if shorten else "off"
+    action: Action = "remove" if remove else "shorten" if shorten else compress or "off"
     actions.check(rows, action)
     if shorten:
         _await_shorter_texts(caller, rows, dry_run=dry_run)

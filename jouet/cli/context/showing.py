@@ -258,4 +258,4 @@ def _wasted(survey: Survey) -> Iterator[str]:
     if suggested := survey.suggested.rows:
         yield f"Wasted by {count(suggested, 'suggested part')}: {survey.suggested.text}."
     if survey.outputs.tokens:
-        yield f"Wasted by old tool outputs, which no setting cuts: {survey.outputs.text}."
+        yield f"Wasted by old tool outputs, which `jouet proxy` can clear: {survey.outputs.text}."

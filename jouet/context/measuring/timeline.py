@@ -44,12 +44,12 @@ def lives(
     for use in reversed(uses):
         asked, end = index[use.call.request or ""], end_of(use.call.line)
         used = asked + 1
-        for name in _files(use.call):
+        for name in files_named(use.call):
             used = max(used, last.setdefault((end, name), asked))
         yield use, asked, used, end
 
 
-def _files(call: ToolCall) -> list[str]:
+def files_named(call: ToolCall) -> list[str]:
     if call.command:
         return FILE_NAME.findall(call.command, 0, COMMAND_CHARACTERS)
     return [path.rpartition("/")[2] for path in call.paths]

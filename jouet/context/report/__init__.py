@@ -8,16 +8,20 @@ from __future__ import annotations
 
 import os
 import time
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from jouet.base import settings
 from jouet.base.caller import Caller
 from jouet.base.errors import Usage
 from jouet.base.records import Record
 from jouet.context import measuring
+from jouet.context.clearing import usage
+from jouet.context.compression import sizes
 from jouet.context.report.tables import Cell, Line, Table, View, view
-from jouet.context.report.weeks import Amount, Report, Week, add_up
+from jouet.context.report.weeks import Amount, Report, Week, add_up, midnight
 from jouet.sessions import store
 from jouet.sessions.project_folders import ProjectFolders
 from jouet.sessions.store import Cached
@@ -72,14 +76,14 @@ def current(
     seal = _seal(caller, last), project and sorted(ProjectFolders(caller, project).folders)
     cache = Cached(caller, Made, "report", project, weeks, until)
     if not refresh and (made := cache.get(seal)) and made.holds():
-        return made.report
+        return _with_savings(caller, made.report)
     marks: dict[bytes, int] = {}
 
     def consulted(path: Path) -> None:
         marks.setdefault(bytes(path), _mark(bytes(path)))
 
     report = add_up(caller, project, weeks, last, progress, consulted)
-    return cache.put(Made(report, list(marks.items())), seal).report
+    return _with_savings(caller, cache.put(Made(report, list(marks.items())), seal).report)
 
 
 def kept(
@@ -87,7 +91,14 @@ def kept(
 ) -> Report | None:
     """What `current` last answered, at once and however old."""
     made = Cached(caller, Made, "report", _whole(caller, project), weeks, until).get()
-    return made.report if made else None
+    return _with_savings(caller, made.report) if made else None
+
+
+def _with_savings(caller: Caller, report: Report) -> Report:
+    """These come from logs of their own, so they are not cached with the transcripts' figures."""
+    period = midnight(report.weeks[0].start), midnight(report.until + timedelta(days=1))
+    proxy, compressed = usage.totals(caller, *period), sizes.totals(caller, *period)
+    return replace(report, proxy=proxy, compressed=compressed)
 
 
 def _mark(path: bytes) -> int:

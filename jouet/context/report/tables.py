@@ -204,6 +204,8 @@ def _notes(report: Report, window: Week, *, tokens: bool) -> Iterator[str]:
             f"No price is known for {printable(', '.join(report.unpriced))}, so {effect}.{marked}"
             ' To give one, add a [prices."MODEL"] table to config.toml.'
         )
+    saved = [*(line for one in report.proxy for line in one.lines()), *map(str, report.compressed)]
+    yield from (f"In all repositories: {line}" if report.project else line for line in saved)
     if report.unmeasured:
         yield f"The figures leave out {count(report.unmeasured, 'session')} with no token counts."
     if report.unread:

@@ -17,6 +17,8 @@ from jouet.base.caller import Caller
 from jouet.base.records import Moment, Record
 from jouet.base.text import unicode
 from jouet.context import measuring
+from jouet.context.clearing.usage import Totals
+from jouet.context.compression.sizes import Sizes
 from jouet.context.measuring import Day, Measured
 from jouet.context.prices import Cost, Prices, provider
 from jouet.context.waste import unpriced
@@ -84,6 +86,9 @@ class Report(Record, frozen=True):
     """Transcripts that are left out, and why."""
     calibration: dict[str, float] = field(default_factory=dict)
     """By provider, the tokens that an estimate makes of four characters."""
+    proxy: list[Totals] = field(default_factory=list)
+    """What the proxy cleared in these weeks. It is of every repository, as `compressed` is."""
+    compressed: list[Sizes] = field(default_factory=list)
 
 
 def add(sums: dict[str, Amount], key: str, tokens: int, dollars: float | None) -> None:

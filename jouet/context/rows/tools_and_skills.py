@@ -30,14 +30,15 @@ class Parts:
 
     def row(self, part: Part, tally: Tally) -> Row:
         from jouet.context import actions
+        from jouet.context.compression import choosing
 
         kind, agent, name = part
         roots = {self.root_of(one.session.cwd) for one in tally.carriers}
         root = roots.pop() if len(roots) == 1 else None
         row = replace(sized(cast(Kind, kind), agent, name, tally), project=root and unicode(root))
         if kind == "output":
-            judged = judge(row, tally.carriers)
-            # No output has a switch, so none needs a reason for not being suggested.
+            judged = judge(replace(row, actions=choosing.levels_for(row)), tally.carriers)
+            # Compression saves too little to be suggested, so no row needs a reason for that.
             return judged if judged.needed is None else replace(judged, suggested=False, why="")
         if (kind, name) == OUR_SERVER:
             return judge(row, tally.carriers, "it is jouet's own")
