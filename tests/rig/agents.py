@@ -22,6 +22,7 @@ class Session:
     approve: bool
     mcp_servers: list[str]  # those the script calls
     extra_args: list[str]
+    proxied: bool = False  # The CLI is left to find the model through its own settings.
 
 
 class Agent(ABC):
@@ -67,8 +68,8 @@ class ClaudeCode(Agent):
             argv += ["--allowedTools", ",".join(["Bash", "Read", "Edit", "Write", *servers])]
         return argv + session.extra_args, {
             "CLAUDE_CODE_TMPDIR": str(session.home / "tmp"),
-            "ANTHROPIC_BASE_URL": session.url,
-            "ANTHROPIC_API_KEY": DUMMY_KEY,
+            **({} if session.proxied else {"ANTHROPIC_BASE_URL": session.url}),
+            "ANTHROPIC_API_KEY": "sk-ant-" * session.proxied + DUMMY_KEY,
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_TELEMETRY": "1",
             "DISABLE_ERROR_REPORTING": "1",
@@ -101,6 +102,8 @@ class Codex(Agent):
             "feedback.enabled": False,
             "features.plugins": False,
         }
+        if session.proxied:
+            settings = {key: value for key, value in settings.items() if "provider" not in key}
         pairs = (f"{key}={json.dumps(value)}" for key, value in settings.items())
         return [word for pair in pairs for word in ("-c", pair)]
 
@@ -113,7 +116,9 @@ class Codex(Agent):
         argv += [*self.model_options(session), *session.extra_args]
         if resume:
             argv += ["resume", resume]
-        return [*argv, prompt], {"OPENAI_API_KEY": DUMMY_KEY}
+        return [*argv, prompt], {
+            "CODEX_API_KEY" if session.proxied else "OPENAI_API_KEY": DUMMY_KEY
+        }
 
     def call(self, step: Json, cwd: Path) -> Call:
         argument: Json | str

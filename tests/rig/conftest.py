@@ -26,6 +26,7 @@ class Played:
     seen: str  # All the text that reached the model.
     requests: list[dict]  # As the model received them.
     out: str  # What was printed.
+    result: dict  # All of result.json.
 
 
 @dataclass
@@ -35,7 +36,17 @@ class RealAgent:
     repo: Repo
     scratch: Path
 
-    def play(self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None):
+    def play(
+        self,
+        *steps,
+        writable=(),
+        shell=None,
+        cwd=None,
+        env=None,
+        approve=True,
+        until=None,
+        proxy=False,
+    ):
         """Run one session. A step is a shell command, or any step in docs/development/testing.md.
 
         `writable` names folders that Codex's sandbox is to let commands write. `shell` is a
@@ -55,6 +66,8 @@ class RealAgent:
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
         if not approve:
             options.append("--no-approve")
+        if proxy:
+            options.append("--proxy")
         if shell:
             options.append("--shell")
         if self.name == "codex":
@@ -71,7 +84,8 @@ class RealAgent:
         with (out / "requests.jsonl").open() as lines:
             requests = [json.loads(line) for line in lines]
         results = [call["result"] for call in result["calls"]]
-        return Played(result["session_id"], results, seen, requests, (out / "stdout").read_text())
+        printed = (out / "stdout").read_text()
+        return Played(result["session_id"], results, seen, requests, printed, result)
 
 
 @pytest.fixture(params=AGENTS)

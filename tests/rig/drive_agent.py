@@ -26,7 +26,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from tests.rig.agents import AGENTS, Agent, Session
-from tests.rig.scripted_model import Call, Json, ScriptedModel
+from tests.rig.prompt_cache import PromptCache
+from tests.rig.scripted_model import Call, Fault, Json, ScriptedModel
 
 OUTER_NAMESPACE = "DRIVE_AGENT_OUTER_NETNS"
 SIOCGIFFLAGS, SIOCSIFFLAGS, IFF_UP = 0x8913, 0x8914, 0x1
@@ -42,7 +43,9 @@ class Turn:
     """One user prompt and the model's replies to it."""
 
     prompt: str
-    replies: list[Call | str] = field(default_factory=list)
+    replies: list[Call | str | Fault] = field(default_factory=list)
+    before: str | None = None  # A shell line to run first.
+    may_fail: bool = False
 
 
 def parse_script(steps: list[Json], agent: Agent, cwd: Path) -> list[Turn]:
@@ -52,7 +55,9 @@ def parse_script(steps: list[Json], agent: Agent, cwd: Path) -> list[Turn]:
             continue
         try:
             if "prompt" in step:
-                turns.append(Turn(step["prompt"]))
+                turns.append(Turn(step["prompt"], [], step.get("before"), "may_fail" in step))
+            elif "status" in step or "stall" in step:
+                turns[-1].replies.append(Fault(**step))
             elif "say" in step:
                 turns[-1].replies.append(step["say"])
             elif TOOL_STEPS.intersection(step):
@@ -167,9 +172,19 @@ def drive(options: argparse.Namespace, steps: list[Json], turns: list[Turn]) -> 
     servers = sorted({step["mcp"] for step in steps if "mcp" in step})
     session_id, runs = options.resume, []
     with model.serve() as url:
-        session = Session(options.home, url, options.approve, servers, options.agent_arg)
+        session = Session(
+            options.home, url, options.approve, servers, options.agent_arg, options.proxy
+        )
         env["PATH"] = f"{stand_in_folder(session, options)}{os.pathsep}{env['PATH']}"
+        model.run_line = lambda line: execute(["sh", "-c", line], env, options)
+        if options.proxy:
+            model.cache = PromptCache()
+            env |= {f"JOUET_PROXY_{api}_URL": url for api in ("ANTHROPIC", "OPENAI", "CHATGPT")}
+            if model.run_line(f"jouet proxy on {options.agent} --yes") != 0:
+                raise Refused(f"the proxy is not on: {(out / 'stderr').read_text()}")
         for turn in turns:
+            if turn.before:
+                model.run_line(turn.before)
             model.pending = list(turn.replies)
             argv, agent_env = agent.launch(session, turn.prompt, session_id)
             argv = [options.bin, *argv]
@@ -180,7 +195,8 @@ def drive(options: argparse.Namespace, steps: list[Json], turns: list[Turn]) -> 
             seconds, unplayed = round(time.monotonic() - started, 2), len(model.pending)
             runs.append({"exit_code": code, "seconds": seconds, "unplayed_steps": unplayed})
             session_id = last_session_id(out / "stdout", agent.session_field) or session_id
-            if code != 0:
+            runs[-1]["as_expected"] = code == 0 or turn.may_fail
+            if not runs[-1]["as_expected"]:
                 break
         if options.until:
             wait = ["sh", "-c", f"until {options.until}; do sleep 0.5; done >/dev/null"]
@@ -195,12 +211,14 @@ def drive(options: argparse.Namespace, steps: list[Json], turns: list[Turn]) -> 
         "session_id": session_id,
         "transcript_path": transcript and str(transcript),
         "prompts": runs,
+        "cache": [use._asdict() for use in model.uses],
+        "hang_ups": model.hang_ups,
         "calls": [describe(call, model) for call in calls],
     }
     (out / "result.json").write_text(json.dumps(result, indent=2) + "\n")
     write_jsonl(out / "requests.jsonl", model.requests)
     write_jsonl(out / "seen.jsonl", ({"request": i, **asdict(p)} for p, i in model.seen().items()))
-    return all(run["exit_code"] == 0 for run in runs)
+    return all(run["as_expected"] for run in runs)
 
 
 def assignment(text: str) -> tuple[str, str]:
@@ -231,6 +249,7 @@ def parse_options() -> argparse.Namespace:
     add("--path", action="append", default=[], type=real_path, help="prepend to the CLI's PATH")
     add("--env", action="append", default=[], type=assignment, metavar="NAME=VALUE")
     add("--shell", action="store_true", help="each prompt is a shell line that starts the CLI")
+    add("--proxy", action="store_true", help="go through jouet's proxy, and simulate a cache")
     add("--resume", metavar="SESSION_ID", help="continue a session from an earlier run")
     add("--no-approve", dest="approve", action="store_false", help="pre-approve no tools")
     add("--agent-arg", action="append", default=[], help="pass on, as in --agent-arg=--model=x")

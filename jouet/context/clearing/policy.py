@@ -19,7 +19,7 @@ LEAST_TOKENS = 5000
 """Less is not worth the risk that the model misses something."""
 PLACEHOLDER_TOKENS = 15
 
-# A conversation is expected to go on for a share of the model calls that it has had.
+# A clearing is expected to serve for a share of the model calls that have passed since the last.
 CALLS_TO_COME = 0.5
 MOST_CALLS_TO_COME = 25
 READ_AGAIN = 0.1
@@ -94,5 +94,6 @@ def decide(now: Conversation, before: Cleared, cache: Cache, idle_seconds: float
         return most
     left = max(now.tokens - now.removed(most), 0)
     cost = left * (cache.write - cache.read) + freed * READ_AGAIN * cache.write
-    calls_to_come = min(now.model_calls * CALLS_TO_COME, MOST_CALLS_TO_COME)
+    since_last = now.model_calls * (1 - before.calls / (len(now.calls) or 1))
+    calls_to_come = min(since_last * CALLS_TO_COME, MOST_CALLS_TO_COME)
     return most if freed * cache.read * calls_to_come > cost else before

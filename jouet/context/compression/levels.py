@@ -1,7 +1,7 @@
 """Shorten a command's output, at one of three levels.
 
 `light` removes only what a terminal wouldn't show, and counts repeated lines. `medium` and `strong`
-are for tests, builds and linters. They judge each line by its look, and know no tool by name.
+are for tests, builds and linters. They judge each line by its look, whichever tool printed it.
 """
 
 from __future__ import annotations
@@ -17,8 +17,8 @@ from jouet.base.text import count, shorten
 ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\([A-Z])")
 FEWEST_REPEATS = 3
 SHORTEST_CUT = 2000
-DETAIL_CHARACTERS = {"medium": 800, "strong": 0}
-"""How much is kept whole from the first failure on."""
+ROOM = {"medium": (800, 600), "strong": (0, 0)}
+"""The characters of the first failures that are kept whole, and of the next ones' messages."""
 LAST_LINES = 3
 LONGEST_MESSAGE = 200
 LONGEST_JUDGED = 2000
@@ -53,6 +53,14 @@ LOCATION = re.compile(
 IN_A_LIBRARY = re.compile(r"node_modules/|site-packages/|/rustc/|node:|/src/(?:runtime|testing)/")
 IS_A_FRAME = re.compile(r"""\s++(?:at\ |File\ "|/)""")
 AFTER_A_LOCATION = re.compile(r":?\s++(?:- )?(\S.*)")
+# A runner may list a failing test in one of these ways, and name it again with its error.
+LISTED = re.compile(
+    r"""test\ (\S+)\ \.\.\.\ FAILED | -+\ (\S+)\ stdout\ -+ | _+\ (\S+)\ _+
+        | ✕\ (.*?)(?:\ \(\d+\ m?s\))?""",
+    re.X,
+)
+NAMED_WITH_ERROR = re.compile(r"thread '(\S+)'|FAILED \S*::(\S+)|● (?:.* \u203a )?(.*)")
+POSITION = re.compile(r"(.*?)((?::\d+)+|\(\d+,\d+\))")
 
 Kind = Literal["passing", "name", "summary", "location", "message", "detail"]
 
@@ -65,13 +73,13 @@ class Shortened(NamedTuple):
 
 def compress(output: str, level: str) -> Shortened:
     text = "\n".join(_without_repeats(_as_shown(output)))
-    if level not in DETAIL_CHARACTERS or len(text) < SHORTEST_CUT:
+    if level not in ROOM or len(text) < SHORTEST_CUT:
         return Shortened(text)
     lines = text.rstrip("\n").split("\n")
     kinds = list(map(_kind, lines))
     if set(kinds) <= {"detail", "message"}:
         return Shortened(text)  # This is no report that jouet can read.
-    return _Cut(DETAIL_CHARACTERS[level], keeps_messages=level == "medium").of(lines, kinds)
+    return _Cut(*ROOM[level]).of(lines, kinds)
 
 
 def _as_shown(output: str) -> Iterator[str]:
@@ -114,48 +122,65 @@ def _location(line: str) -> re.Match[str] | None:
 
 
 class _Cut:
-    def __init__(self, detail: int, *, keeps_messages: bool) -> None:
-        self.detail, self.keeps_messages = detail, keeps_messages
+    def __init__(self, whole: int, messages: int) -> None:
+        self.room_for_detail, self.room_for_messages = whole, messages
+        self.gives_examples = bool(messages)
         self.kept: list[str] = []
         self.left_out = Counter[str]()
-        self.said: set[str] = set()
-        self.places: dict[str, list[str]] = {}
-        """The locations of the errors that are listed together, by their message."""
+        self.alike: dict[str, tuple[int, list[str]]] = {}
+        """By message, the place in `kept` of its first error, and the locations of the others."""
 
     def of(self, lines: list[str], kinds: list[Kind]) -> Shortened:
-        ending = len(lines) - LAST_LINES
-        has_failed = False
-        for line, kind in zip(lines[:ending], kinds, strict=False):
+        ending, has_failed = max(len(lines) - LAST_LINES, 0), False
+        named_again = {_name_in(NAMED_WITH_ERROR.match(line.strip())) for line in lines} - {None}
+        for at, (line, kind) in enumerate(zip(lines[:ending], kinds, strict=False)):
             has_failed |= kind in ("name", "location", "message")
+            is_heading = kinds[at + 1] not in ("name", "passing") and self.room_for_messages > 0
             if kind == "passing":
                 self.left_out["of passes and progress"] += 1
-            elif has_failed and self.detail > 0 and len(line) < LONGEST_JUDGED:
-                self.detail -= len(line) + 1
+            elif kind == "name":
+                is_repeated = _name_in(LISTED.fullmatch(line.strip())) in named_again
+                self._take(line, "detail" if is_repeated and not is_heading else kind)
+            elif has_failed and self.room_for_detail > 0 and len(line) < LONGEST_JUDGED:
+                self.room_for_detail -= len(line) + 1
                 self.kept.append(line)
             else:
                 self._take(line, kind)
-        self._list_places()
-        text = "\n".join([*self.kept, *lines[max(ending, 0) :]]) + "\n"
+        for at, places in self.alike.values():
+            self.kept[at] += f" [also at {_listed(places)}]" if places else ""
+        text = "\n".join([*self.kept, *lines[ending:]]) + "\n"
         parts = [f"{count(number, 'line')} {what}" for what, number in self.left_out.items()]
         return Shortened(text, " and ".join(parts))
 
     def _take(self, line: str, kind: Kind) -> None:
-        brief = re.sub(r"([_=-])\1{3,}", r"\1\1\1", line.strip())
+        brief = re.sub(r"^([_=-])\1{3,}(?= )|(?<= )([_=-])\2{3,}$", r"\1\1\1\2\2\2", line.strip())
         place = _location(brief) if kind == "location" else None
         if place and place.start() == 0 and (said := AFTER_A_LOCATION.match(brief, place.end())):
-            # Without the names that it quotes, a message is the same for many errors.
-            general = shorten(re.sub(r"""(['"`]).*?\1|\b\d+\b""", "…", said[1]), LONGEST_MESSAGE)
-            self.places.setdefault(general if self.keeps_messages else "", []).append(place[0])
-            self.left_out["of messages, in part"] += 1
-        elif kind in ("name", "summary", "location") and (kind != "name" or brief not in self.said):
+            # Without its numbers and the names that it quotes, many errors have one message.
+            general = re.sub(r"""(['"`]).*?\1|\b\d+\b""", "", said[1]) * self.gives_examples
+            if general in self.alike:
+                self.alike[general][1].append(place[0])
+                self.left_out["of detail"] += 1
+            else:
+                self.alike[general] = len(self.kept), []
+                self.kept.append(brief)
+        elif kind in ("name", "summary", "location"):
             self.kept.append(brief)
-            self.said.add(brief)
-        elif kind == "message" and self.keeps_messages and brief not in self.said:
+        elif kind == "message" and self.room_for_messages > 0:
+            self.room_for_messages -= len(brief) + 1
             self.kept.append(shorten(brief, LONGEST_MESSAGE))
-            self.said.add(brief)
         else:
             self.left_out["of detail"] += 1
 
-    def _list_places(self) -> None:
-        for message, places in self.places.items():
-            self.kept.append(f"{message or 'Also'} at: {' '.join(dict.fromkeys(places))}")
+
+def _name_in(found: re.Match[str] | None) -> str | None:
+    return found[found.lastindex or 0] if found else None
+
+
+def _listed(places: list[str]) -> str:
+    """Name each file once, as in `a.go:3,:9 b.ts(1,2),(4,2)`."""
+    by_file: dict[str, list[str]] = {}
+    for place in dict.fromkeys(places):
+        file, position = found.groups() if (found := POSITION.fullmatch(place)) else (place, "")
+        by_file.setdefault(file, []).append(position)
+    return " ".join(file + ",".join(positions) for file, positions in by_file.items())

@@ -178,12 +178,14 @@ def _route(caller: Caller, agent: Agent, proposal: Proposal, *, gateway: bool) -
 
 def _without_proxy(undo: Undo, now: str | None) -> str | None:
     """A setting that the user has changed since is theirs, and stays."""
-    if now is None or digest(now) in (undo.before, undo.after):
-        return None if now is None else undo.restored(now)
+    if now is None:
+        return None
+    if digest(now) in (undo.before, undo.after):
+        return undo.restored(now)
     path = Path(undo.path)
     toggle_setting.parse(now, path)  # A file that can't be parsed is an error.
-    text = now
     for step in reversed(undo.steps):
         with suppress(Precondition):
-            text = step.undo_amid_changes(text, path)
-    return text
+            assert isinstance(step, toggle_setting.Flip)
+            now = step.undo_amid_changes(now, path)
+    return now
