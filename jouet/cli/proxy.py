@@ -17,7 +17,6 @@ from jouet.context.clearing import usage
 from jouet.setup.proxy import process, state, switching
 
 if TYPE_CHECKING:
-    from jouet.base.caller import Caller
     from jouet.context.clearing.estimate import Estimate
 
 app = output.group()
@@ -61,7 +60,7 @@ def on(
     )
     if not output.as_json:
         for name, edit in found.edits.items():
-            upstream = found.state.routed[name].target.upstream(caller)
+            upstream = found.state.routed[name].target.upstream()
             echo(printable(f"{name}: edit {unicode(edit.path)}: call {upstream} by the proxy"))
     output.warn(*(f"{name} is left as it is: {why}" for name, why in found.left_alone.items()))
     output.warn(*found.losses)
@@ -106,12 +105,12 @@ def status() -> None:
         "running": running,
         "port": found.port if found.on or running else None,
         "stood_down": found.stood_down or None,
-        "upstreams": {name: one.target.upstream(caller) for name, one in found.routed.items()},
+        "upstreams": {name: one.target.upstream() for name, one in found.routed.items()},
         "clear_inputs": found.on and found.clear_inputs,
         "clear_thinking": found.on and found.clear_thinking,
         "usage": totals,
     }
-    lines = [*_standing(caller, found, running), *(line for one in totals for line in one.lines())]
+    lines = [*_standing(found, running), *(line for one in totals for line in one.lines())]
     output.show(data, *map(printable, lines), keep="usage")
 
 
@@ -131,7 +130,7 @@ def estimate(keep_inputs: KeepInputs = False, keep_thinking: KeepThinking = Fals
     output.show(found, *_estimated(found))
 
 
-def _standing(caller: Caller, found: state.State, running: bool) -> Iterator[str]:
+def _standing(found: state.State, running: bool) -> Iterator[str]:
     if found.stood_down:
         yield f"The proxy turned itself off: {found.stood_down}. `jouet proxy on` turns it on."
     elif not found.on:
@@ -143,7 +142,7 @@ def _standing(caller: Caller, found: state.State, running: bool) -> Iterator[str
         if not running:
             yield "It is not running. The next session, or `jouet proxy on`, starts it."
     for name, one in found.routed.items():
-        yield f"{name}: its calls go on to {one.target.upstream(caller)}"
+        yield f"{name}: its calls go on to {one.target.upstream()}"
 
 
 def _estimated(found: Estimate) -> Iterator[str | output.Table]:

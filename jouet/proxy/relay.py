@@ -40,7 +40,7 @@ class Relay:
         self.client, self.editor, self.state = client, editor, state
         self.target, self.request, self.path = target, request, path
         self.is_model_call = request.method == "POST" and path.endswith(MODEL_CALLS)
-        self.base = target.upstream(editor.caller, signed_in=ACCOUNT_HEADER in request.headers)
+        self.base = target.upstream(signed_in=ACCOUNT_HEADER in request.headers)
         self.host = URL(self.base).host
         self.edited: Edited | None = None
         self.already_read = b""

@@ -60,7 +60,7 @@ class Proxy:
             return web.Response(text=__version__)
         if (target := now.targets.get(name)) is None:
             return error_answer(404, "this address is no longer in use")
-        if "Upgrade" in request.headers:
+        if request.headers.get("Upgrade", "").lower() == "websocket":
             # Calls in a WebSocket couldn't be edited. On this status Codex turns to HTTP at once.
             return error_answer(426, "use HTTP")
         rest = f"/{rest}" if path.count("/") > 2 else ""

@@ -16,7 +16,7 @@ class Use(NamedTuple):
     input: int
     cache_read: int
     extends: bool
-    """The prompt starts with the whole of an earlier one."""
+    """The prompt starts with the whole of the latest one of some conversation."""
     applied_edits: list
 
 
@@ -74,7 +74,7 @@ def clear_thinking(messages, edit):
 
 class PromptCache:
     def __init__(self):
-        self.whole, self.parts = set(), set()
+        self.latest, self.parts = set(), set()
 
     def use(self, request):
         if "messages" in request:
@@ -93,7 +93,8 @@ class PromptCache:
         prefixes = list(accumulate(texts, lambda before, text: hash((before, text)), initial=0))[1:]
         sizes = list(accumulate(len(text) // 4 for text in texts))
         cached = [size for one, size in zip(prefixes, sizes, strict=True) if one in self.parts]
-        use = Use(sizes[-1], max(cached, default=0), not self.whole.isdisjoint(prefixes), applied)
-        self.whole.add(prefixes[-1])
+        use = Use(sizes[-1], max(cached, default=0), not self.latest.isdisjoint(prefixes), applied)
+        self.latest.difference_update(prefixes)
+        self.latest.add(prefixes[-1])
         self.parts.update([prefixes[0], prefixes[-1]] if "messages" in request else prefixes)
         return use

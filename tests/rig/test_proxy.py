@@ -1,5 +1,6 @@
 """The real Claude Code and Codex behind the proxy, and what compression gives their models."""
 
+import re
 import shlex
 import sys
 
@@ -38,7 +39,7 @@ def test_errors_a_cancelled_stream_and_a_kill_in_mid_turn(agent, repo, jouet):
         {"status": 500},
         "echo after an error",
         {"prompt": "Fail.", "may_fail": True},
-        {"status": 400},
+        *[{"status": 400}] * (2 if agent.name == "claude" else 1),  # It tries once more.
         {"prompt": "Wait for me.", "may_fail": True},
         {"stall": cancel},
         {"prompt": "Go on.", "before": kill_soon},
@@ -69,7 +70,9 @@ def test_a_prompt_is_not_sent_to_a_port_in_other_hands(agent, repo, jouet):
 
     played = agent.play({"prompt": "A secret.", "before": take_port, "may_fail": True}, proxy=True)
 
-    assert (repo / "received").read_bytes() == b""
+    # Codex tries to open a WebSocket as it starts, before it runs any hook.
+    asked = re.findall(rb"([A-Z]+) /\w+/\S+(/\w+) HTTP", (repo / "received").read_bytes())
+    assert set(asked) <= ({(b"GET", b"/responses")} if agent.name == "codex" else set())
     assert "A secret." not in played.seen
     assert "can't have its port" in jouet("proxy", "status", "--json").json["stood_down"]
 

@@ -30,17 +30,25 @@ class Target(Record, frozen=True):
     """The user's own model server, which takes the place of the vendor's."""
     notes: str = ""
     """The worktree whose code notes are added, for an agent that has no hooks."""
+    vendor: str = ""
+    """It is fixed when the proxy is turned on, so no session's environment can change it."""
+    vendor_of_accounts: str = ""
+    """Someone who has signed in with ChatGPT has another server than someone with a key."""
+
+    @classmethod
+    def of(
+        cls, caller: Caller, api: Api, agent: str = "", gateway: str = "", notes: str = ""
+    ) -> Target:
+        of_accounts = caller.settings[PROXY_CHATGPT_URL] if api == "openai" else ""
+        return cls(api, agent, gateway, notes, caller.settings[VENDORS[api]], of_accounts)
 
     @property
     def name(self) -> str:
         """An address never changes its meaning, since a running session may still use it."""
-        where = sha256(ascii((self.gateway, self.notes)).encode()).hexdigest()[:8]
-        return f"{self.agent or self.api}-{where}"
+        return f"{self.agent or self.api}-{sha256(msgspec.json.encode(self)).hexdigest()[:8]}"
 
-    def upstream(self, caller: Caller, *, signed_in: bool = False) -> str:
-        """Someone who has `signed_in` with ChatGPT has another server than someone with a key."""
-        vendor = PROXY_CHATGPT_URL if signed_in and self.api == "openai" else VENDORS[self.api]
-        return (self.gateway or caller.settings[vendor]).rstrip("/")
+    def upstream(self, *, signed_in: bool = False) -> str:
+        return (self.gateway or (signed_in and self.vendor_of_accounts) or self.vendor).rstrip("/")
 
 
 class Routed(Record, frozen=True):

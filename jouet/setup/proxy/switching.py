@@ -56,12 +56,12 @@ def propose(caller: Caller, names: Sequence[str], *, gateway: bool, notes: bool)
         if caller.worktree is None:
             raise Precondition("--notes serves one repository's notes", hint="run this in it")
         for api in get_args(Api):
-            target = Target(api, notes=str(caller.worktree.root))
+            target = Target.of(caller, api, notes=str(caller.worktree.root))
             new.targets[target.name], proposal.notes_urls[api] = target, new.url(target)
     if not (proposal.edits or notes):
         reasons = [f"{name}: {why}" for name, why in proposal.left_alone.items()]
-        problem = "\n".join(reasons) or "no agent that it works with is installed"
-        raise Precondition(f"the proxy was not turned on\n{problem}")
+        problem = ". ".join(reasons) or "no agent that it works with is installed"
+        raise Precondition(f"the proxy was not turned on. {problem}")
     return proposal
 
 
@@ -157,11 +157,12 @@ def _route(caller: Caller, agent: Agent, proposal: Proposal, *, gateway: bool) -
         return toggle_setting.parse(original or "", path) if is_own else other_routes.read(file)
 
     found = other_routes.find(caller, agent, new, read)
-    target = Target(route.API, agent.name, other_routes.gateway_in(found) if gateway else "")
+    theirs = other_routes.gateway_in(found) if gateway else ""
+    target = Target.of(caller, route.API, agent=agent.name, gateway=theirs)
     if blocking := other_routes.in_the_way(found, route, target.gateway):
         offer = not gateway and all(one.name in route.GATEWAY_NAMES for one in blocking)
-        hint = "`--gateway` puts the proxy in front of it" if offer else None
-        raise Precondition(f"it has a route of its own: {some([*map(str, blocking)])}", hint=hint)
+        problem = f"it has a route of its own: {some([*map(str, blocking)])}"
+        raise Precondition(problem, hint="`--gateway` forwards to that" if offer else None)
     # Behind a gateway, the agent has lost those features already.
     values = {} if target.gateway else route.companions(settings, read)
     text, steps = original or "", list[Step]()
