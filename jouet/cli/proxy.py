@@ -61,7 +61,9 @@ def on(
     if not output.as_json:
         for name, edit in found.edits.items():
             upstream = found.state.routed[name].target.upstream()
-            echo(printable(f"{name}: edit {unicode(edit.path)}: call {upstream} by the proxy"))
+            echo(
+                printable(f"{name}: edit {unicode(edit.path)}: reach {upstream} through the proxy")
+            )
     output.warn(*(f"{name} is left as it is: {why}" for name, why in found.left_alone.items()))
     output.warn(*found.losses)
     data = {
@@ -71,7 +73,7 @@ def on(
     }
     if dry_run:
         output.show(data, "Nothing was changed.")
-    if not output.confirm("Send these calls, with their credentials, by the proxy?", yes=yes):
+    if not output.confirm("Send these calls, with their credentials, through the proxy?", yes=yes):
         hint = "`--yes` makes these changes, and `--dry-run` lists them"
         raise Precondition("nothing was changed", hint=hint)
     switching.turn_on(caller, found)
@@ -79,7 +81,7 @@ def on(
     output.show(
         data | {"on": True, "port": found.state.port, "notes_urls": found.notes_urls},
         "The proxy is on, from the next session. `jouet proxy off` gives the files back.",
-        *(f"For notes, set an {api} agent's base URL to {url}" for api, url in urls),
+        *(f"The base URL with notes, for the {api} API: {url}" for api, url in urls),
     )
 
 

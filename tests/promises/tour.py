@@ -12,6 +12,8 @@ LEFT_OUT = {
     "hook": "It answers in the agent's dialect.",
     "mcp": "It speaks MCP.",
     "ui": "It serves until it is stopped.",
+    "proxy on": "It starts a server.",
+    "full-output": "It needs the id of an output, which is random.",
     "pr status": "It needs GitHub.",
     "pr threads": "It needs GitHub.",
     "wait ci": "It needs GitHub.",
@@ -32,6 +34,7 @@ LOOKING = """
     notes skills list | notes skills scan --dry-run | notes maintain --dry-run
     report --until 2025-01-19 --weeks 2 | context --all | context --history | context probe --yes
     wind --all | wind show n1 | wind show t1 | wind show p1 | wind effect | wind digest s1
+    proxy status | proxy estimate | proxy off | test -- true
     wind memories | unwind | task list | routine list | run greet | work list | share --list
     sync status | sync --dry-run | sync resolve | state show | state show handoffs | state log
 """
@@ -42,6 +45,8 @@ CHANGING = """
     notes restore rounding | notes model remove | wind adopt p1 | wind dismiss t1
     rule new no-mytool --from-note n1 | rule untrust | routine untrust | context revert 1 --yes
     context dismiss knitting --yes | job stop build | state import ../archive.json
+    rule disable git | rule enable git | rule mode git warn | rule allow | rule rm no-mytool
+    settings set handoff.keep_days 9 | settings unset handoff.keep_days
 """
 REFUSED = """
     no-such-command | notes behavior accept none | notes skills review none | share no-auto
@@ -72,6 +77,9 @@ def take(jouet):
     with socket.create_server(("127.0.0.1", 0)) as server:
         jouet(f"wait port 127.0.0.1:{server.getsockname()[1]}")
     jouet(f"wait pid {os.getpid()} --timeout 0", code=None)
+    # With no token, a pull request is something that could not be gathered.
+    jouet.repo.git("remote", "add", "upstream", "https://github.com/example/shop.git")
+    _each(jouet, "handoff | handoff --list | pickup | state show handoffs")
     _each(jouet, LEAVING)
 
 

@@ -46,6 +46,7 @@ class RealAgent:
         approve=True,
         until=None,
         proxy=False,
+        args=(),
     ):
         """Run one session. A step is a shell command, or any step in docs/development/testing.md.
 
@@ -61,6 +62,7 @@ class RealAgent:
         quiet = {name: os.environ[name] for name in ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST")}
         env = quiet | (env or {})
         options += [f"--env={name}={value}" for name, value in env.items()]
+        options += [f"--agent-arg={argument}" for argument in args]
         if until:
             options.append(f"--until={until}")
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]

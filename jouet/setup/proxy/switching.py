@@ -60,8 +60,8 @@ def propose(caller: Caller, names: Sequence[str], *, gateway: bool, notes: bool)
             new.targets[target.name], proposal.notes_urls[api] = target, new.url(target)
     if not (proposal.edits or notes):
         reasons = [f"{name}: {why}" for name, why in proposal.left_alone.items()]
-        problem = ". ".join(reasons) or "no agent that it works with is installed"
-        raise Precondition(f"the proxy was not turned on. {problem}")
+        problem = " | ".join(reasons) or "no agent that it works with is installed"
+        raise Precondition(f"the proxy was not turned on: {problem}")
     return proposal
 
 
