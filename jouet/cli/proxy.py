@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 from msgspec.structs import replace
 from typer import Argument, Option, echo
 
-from jouet.base import text
+from jouet.base import proxy_files, text
 from jouet.base.errors import Precondition
 from jouet.base.text import count, printable, some, unicode
 from jouet.cli import here, output
@@ -101,7 +101,7 @@ def status() -> None:
     """Say whether the proxy is on, and what it has cleared."""
     caller = here.caller(needs_settings=False)
     found, totals = state.load(caller) or state.State(0, ""), usage.totals(caller)
-    running = process.is_running(caller)
+    running = proxy_files.is_running(caller)
     data = {
         "on": found.on,
         "running": running,

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 
 from jouet import agents
 from jouet.agents.events import Reply
+from jouet.base import proxy_files
 from jouet.base.caller import Caller
 from jouet.base.errors import Problem
 from jouet.base.settings import COMPRESS
 from jouet.hook.invocation import Invocation
-from jouet.setup.proxy import process
 
 SHORTEST_COMPRESSED = 500
 
@@ -30,13 +30,13 @@ def keep_proxy_running(invocation: Invocation) -> Reply | None:
 def restart_dead_proxy(invocation: Invocation) -> None:
     """A model call follows each tool call, and no prompt comes between them."""
     caller = invocation.caller
-    mark = process.session_mark(caller, invocation.agent, invocation.event.session)
-    if os.path.exists(mark) and not process.is_running(caller):
+    mark = proxy_files.session_mark(caller, invocation.agent, invocation.event.session)
+    if os.path.exists(mark) and not proxy_files.is_running(caller):
         keep_proxy_running(invocation)
 
 
 def leave_proxy(invocation: Invocation) -> None:
-    mark = process.session_mark(invocation.caller, invocation.agent, invocation.event.session)
+    mark = proxy_files.session_mark(invocation.caller, invocation.agent, invocation.event.session)
     if os.path.exists(mark):
         invocation.removals.append(str(mark))
 
@@ -62,4 +62,4 @@ def compress_output(invocation: Invocation) -> Reply | None:
 
 
 def _was_ever_on(caller: Caller) -> bool:
-    return os.path.exists(process.folder(caller))
+    return os.path.exists(proxy_files.folder(caller))

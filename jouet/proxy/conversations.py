@@ -16,10 +16,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from jouet.base import files
+from jouet.base import files, proxy_files
 from jouet.base.caller import Caller
 from jouet.context.clearing.policy import Choices, Cleared
-from jouet.setup.proxy import process
 
 KEPT_SECONDS = 30 * 86400
 MOST_SLIPS = 2
@@ -84,7 +83,7 @@ class History:
 
 
 def folder(caller: Caller) -> Path:
-    return process.folder(caller) / "conversations"
+    return proxy_files.folder(caller) / "conversations"
 
 
 def hashed(text: str) -> str:

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 
+from jouet.base import proxy_files
 from jouet.setup.proxy import process
 from tests.bench.timing import Figure
 from tests.support.proxy import (
@@ -56,7 +57,7 @@ def delay(name, url, body, upstream):
 
 
 def memory(url, upstream):
-    server = psutil.Process(int((process.folder(caller()) / "process.lock").read_text()))
+    server = psutil.Process(int((proxy_files.folder(caller()) / "process.lock").read_text()))
     all_open, peak = threading.Barrier(STREAMS), 0
 
     def stream(handler, received):

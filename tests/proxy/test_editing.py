@@ -7,9 +7,9 @@ import time
 import pytest
 from multidict import CIMultiDict
 
+from jouet.base import proxy_files
 from jouet.proxy.editing import Editor
 from jouet.proxy.meter import AppliedEdit, Reading
-from jouet.setup.proxy import process
 from jouet.setup.proxy.state import State, Target
 from tests.rig.prompt_cache import PromptCache, edited
 from tests.support.proxy import caller, messages, responses
@@ -23,7 +23,7 @@ def through(door, request, *, later=0, applied=None, **choices):
     """Each call gets a new editor, as if the proxy had been restarted."""
     who = caller()
     who.clock = lambda: time.time() + later
-    process.folder(who).mkdir(parents=True, exist_ok=True)
+    proxy_files.folder(who).mkdir(parents=True, exist_ok=True)
     editor, body = Editor(who), json.dumps(request).encode()
     change = asyncio.run(editor.edit(State(1, "t", True, **choices), *door, CIMultiDict(), body))
     if change and applied:

@@ -8,9 +8,10 @@ from pathlib import Path
 import psutil
 import pytest
 
+from jouet.base import proxy_files
 from jouet.context.clearing import usage
 from jouet.proxy.editing import zstd
-from jouet.setup.proxy import process, state, switching
+from jouet.setup.proxy import state, switching
 from tests.rig.prompt_cache import BETA
 from tests.support.hooks import eventually
 from tests.support.notes import add_note, sample_project
@@ -28,7 +29,7 @@ def test_only_an_agent_gets_through_and_what_is_not_understood_is_untouched(urls
     assert post(url.replace(token, "guess"), b"{}").status == 403
     assert post(url, b"", {"Upgrade": "websocket"}).status == 426
     assert upstream.received == []
-    server = psutil.Process(int((process.folder(caller()) / "process.lock").read_text()))
+    server = psutil.Process(int((proxy_files.folder(caller()) / "process.lock").read_text()))
     assert {one.laddr.ip for one in server.net_connections()} == {"127.0.0.1"}
 
     own_edit = messages(40) | {"context_management": {"edits": [{"type": "clear_tool_uses_1"}]}}

@@ -6,6 +6,7 @@ import tomllib
 
 import pytest
 
+from jouet.base import proxy_files
 from jouet.base.errors import Precondition
 from jouet.setup.proxy import process, state, switching
 from jouet.setup.proxy.supervising import supervise
@@ -34,7 +35,7 @@ def test_on_asks_first_and_off_and_uninstall_give_the_files_back(home, jouet):
     with_hooks = files(home)
 
     assert "Remote Control" in jouet("proxy", "on", code=4).err
-    assert files(home) == with_hooks and not process.folder(caller()).exists()
+    assert files(home) == with_hooks and not proxy_files.folder(caller()).exists()
     jouet("proxy", "on", "--yes", "--no-clear-thinking")
     assert not state.load(caller()).clear_thinking
     urls = turn_on()
@@ -43,11 +44,11 @@ def test_on_asks_first_and_off_and_uninstall_give_the_files_back(home, jouet):
     assert tomllib.loads(files(home)[1].decode())["openai_base_url"] == urls["codex"]
 
     jouet("proxy", "off")
-    assert files(home) == with_hooks and not process.is_running(caller())
+    assert files(home) == with_hooks and not proxy_files.is_running(caller())
 
     turn_on()
     jouet("setup", "--uninstall", "--yes")
-    assert files(home) == original and not process.is_running(caller())
+    assert files(home) == original and not proxy_files.is_running(caller())
 
 
 @pytest.mark.parametrize(

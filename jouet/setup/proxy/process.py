@@ -1,4 +1,4 @@
-"""Start and stop the proxy's process. The tool hooks import this, so it loads nothing heavy.
+"""Start and stop the proxy's process.
 
 Whoever starts the proxy binds the port, and hands the socket over together with a lock. So while
 the lock is held, the port is ours, and that can be told without sending it anything.
@@ -7,15 +7,16 @@ the lock is held, the port is ours, and that can be told without sending it anyt
 from __future__ import annotations
 
 import os
+import random
+import socket
 from contextlib import suppress
-from pathlib import Path
-from zlib import crc32
 
 from jouet import __version__
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.locks import take
 from jouet.base.own_processes import kill_group, spawn
+from jouet.base.proxy_files import is_running, lock_file
 
 MODULE = "jouet.proxy"
 HOST = "127.0.0.1"
@@ -32,25 +33,7 @@ class PortTaken(Precondition):
     """Another program listens on the proxy's port."""
 
 
-def folder(caller: Caller) -> Path:
-    return caller.places.state / "proxy"
-
-
-def session_mark(caller: Caller, agent: str, session: str | None) -> Path:
-    """Return the file which says that a session sends its calls to the proxy's port."""
-    return folder(caller) / "sessions" / f"{agent}-{crc32(ascii(session).encode()):08x}"
-
-
-def is_running(caller: Caller) -> bool:
-    with suppress(FileNotFoundError), _lock(caller).open() as lock:
-        return not take(lock.fileno())
-    return False
-
-
 def free_port(preferred: int) -> int:
-    import random
-    import socket
-
     for port in filter(None, [preferred, *random.sample(PORTS, PORTS_TRIED)]):
         with suppress(OSError), socket.create_server((HOST, port)):
             return port
@@ -76,22 +59,16 @@ def ensure(caller: Caller, port: int, token: str) -> None:
 def stop(caller: Caller) -> None:
     import psutil
 
-    with suppress(FileNotFoundError, ValueError, psutil.Error), _lock(caller).open() as lock:
+    with suppress(FileNotFoundError, ValueError, psutil.Error), lock_file(caller).open() as lock:
         if not take(lock.fileno()) and MODULE in psutil.Process(pid := int(lock.read())).cmdline():
             kill_group(pid)
             take(lock.fileno(), EXIT_SECONDS)
 
 
-def _lock(caller: Caller) -> Path:
-    return folder(caller) / "process.lock"
-
-
 def _start(caller: Caller, port: int) -> None:
-    import socket
-
     kept = (*INHERITED, EXTRA_AUTHORITIES)
     env = {name: value for name, value in caller.env.items() if name.startswith(kept)}
-    with _lock(caller).open("a+") as lock:
+    with lock_file(caller).open("a+") as lock:
         if not take(lock.fileno(), EXIT_SECONDS):
             raise Precondition("the proxy doesn't answer, and can't be stopped from here")
         try:
@@ -106,8 +83,6 @@ def _start(caller: Caller, port: int) -> None:
 
 
 def _version_at(port: int, token: str) -> str:
-    import socket
-
     with socket.create_connection((HOST, port), ANSWER_SECONDS) as proxy:
         proxy.sendall(f"GET /{token}/version HTTP/1.0\r\nHost: {HOST}:{port}\r\n\r\n".encode())
         with proxy.makefile("rb") as answer:

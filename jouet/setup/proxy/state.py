@@ -12,10 +12,11 @@ from jouet.agents.routes import Api
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.locks import locked
+from jouet.base.proxy_files import folder
 from jouet.base.records import Record
 from jouet.base.settings import PROXY_ANTHROPIC_URL, PROXY_CHATGPT_URL, PROXY_OPENAI_URL
 from jouet.edits.changes import Undo
-from jouet.setup.proxy.process import HOST, folder
+from jouet.setup.proxy.process import HOST
 
 PATIENCE_SECONDS = 5
 VENDORS = {"anthropic": PROXY_ANTHROPIC_URL, "openai": PROXY_OPENAI_URL}

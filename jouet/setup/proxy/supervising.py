@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from jouet import agents
-from jouet.base import files
+from jouet.base import files, proxy_files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, Problem
 from jouet.setup.proxy import other_routes, process, state, switching
@@ -49,7 +49,7 @@ def stood_down(caller: Caller) -> Iterator[Problem]:
 
 
 def _mark(caller: Caller, found: State, agent: str, session: str | None, *, is_new: bool) -> bool:
-    mark, routed = process.session_mark(caller, agent, session), found.routed.get(agent)
+    mark, routed = proxy_files.session_mark(caller, agent, session), found.routed.get(agent)
     uses_proxy = any(value.startswith(found.base + agent) for value in caller.env.values())
     uses_proxy |= not is_new and mark.exists()
     if routed and not uses_proxy:

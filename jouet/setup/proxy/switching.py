@@ -15,6 +15,7 @@ from jouet import agents
 from jouet.agents import Agent
 from jouet.agents.routes import Api
 from jouet.agents.settings import has_our_hooks
+from jouet.base import proxy_files
 from jouet.base.caller import Caller
 from jouet.base.documents import Json, split_bom
 from jouet.base.errors import Failed, Precondition, Usage
@@ -43,7 +44,7 @@ class Proposal:
 def propose(caller: Caller, names: Sequence[str], *, gateway: bool, notes: bool) -> Proposal:
     before = state.load(caller)
     new = before or State(0, secrets.token_hex(12))
-    port = new.port if new.port and process.is_running(caller) else process.free_port(new.port)
+    port = new.port if new.port and proxy_files.is_running(caller) else process.free_port(new.port)
     targets = {name: one for name, one in new.targets.items() if new.on or not one.notes}
     new = replace(new, port=port, on=True, stood_down="", routed={**new.routed}, targets=targets)
     proposal = Proposal(before, new)
@@ -94,7 +95,7 @@ def turn_off(caller: Caller, *, for_good: bool = False) -> tuple[list[Path], int
             stuck = some([one.undo.path for one in left.routed.values()])
             hint = "the proxy passes calls on unchanged until you correct that and run this again"
             raise Precondition(f"{stuck} can't be read or written", hint=hint)
-        sessions = list((process.folder(caller) / "sessions").glob("*"))
+        sessions = list((proxy_files.folder(caller) / "sessions").glob("*"))
         if for_good or not sessions:
             process.stop(caller)
     return [Path(one.undo.path) for one in found.routed.values()], len(sessions)
