@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from jouet.base import documents, proxy_files
+from jouet.base import documents
 from jouet.base.errors import NotFound, Precondition, TimedOut
 from jouet.base.subprocesses import NoAnswer
 from jouet.jobs import daemons, store
@@ -81,7 +81,7 @@ def exited(pid: int, patience: Patience) -> bool:
         process = psutil.Process(pid)
         found = True
         # `is_running` compares start times too, so a reused PID doesn't pass for the process.
-        while proxy_files.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             patience.pause(f"process {pid} is still running")
     return found
 

@@ -39,7 +39,7 @@ def test_errors_a_cancelled_stream_and_a_kill_in_mid_turn(agent, repo, jouet):
         {"status": 500},
         "echo after an error",
         {"prompt": "Fail.", "may_fail": True},
-        {"status": 422 if agent.name == "claude" else 400},  # One that it doesn't retry.
+        {"status": 402 if agent.name == "claude" else 400},  # One that it doesn't retry.
         {"prompt": "Wait for me.", "may_fail": True},
         {"stall": cancel},
         {"prompt": "Go on.", "before": kill_soon},

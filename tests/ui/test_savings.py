@@ -5,8 +5,10 @@ import re
 import pytest
 
 from jouet.base import text
+from jouet.base.settings import COMPRESS
 from jouet.context import decisions
 from jouet.ui.tabs.savings import PER_PAGE
+from tests.support.context import Claude
 from tests.support.learning import answer_next
 from tests.support.notes import caller_in
 from tests.ui.conftest import words
@@ -70,6 +72,16 @@ def test_a_server_goes_off_only_after_its_preview(page, repo, savings):
     assert "weather" in settings.read_text()
     assert "Done: switch off server weather" in words(press(page, preview, "Apply"))
     assert [one.via for one in decisions.load(caller_in(repo))] == ["page"]
+
+
+def test_a_kind_of_output_is_compressed_at_the_level_that_was_chosen(page, repo, home):
+    Claude(home, cwd=repo.path).shell("pytest", "1 passed\n" * 99).work().write()
+
+    preview = follow(page, page.get("savings?fresh=1"), "Compress strongly build_test_lint")
+    done = press(page, preview, "Apply")
+
+    assert "Done: strongly compress output build_test_lint" in words(done)
+    assert caller_in(repo).settings[COMPRESS["build_test_lint"]] == "strong"
 
 
 def test_a_file_that_changed_since_its_preview_is_left_alone(page, repo, savings):
