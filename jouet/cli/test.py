@@ -24,7 +24,9 @@ app = output.group()
 
 @app.command(context_settings={"allow_interspersed_args": False})
 def test(
-    command: Annotated[list[str], Argument(metavar="-- COMMAND...")],
+    command: Annotated[
+        list[str], Argument(metavar="-- COMMAND...", help="A program and its arguments.")
+    ],
     level: Annotated[
         Literal["light", "medium", "strong"] | None,
         Option(help="Default: `compress.build_test_lint`, or else medium."),
