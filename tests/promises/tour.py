@@ -12,6 +12,8 @@ LEFT_OUT = {
     "hook": "It answers in the agent's dialect.",
     "mcp": "It speaks MCP.",
     "ui": "It serves until it is stopped.",
+    "proxy on": "It starts a server.",
+    "full-output": "It needs the id of an output, which is random.",
     "pr status": "It needs GitHub.",
     "pr threads": "It needs GitHub.",
     "wait ci": "It needs GitHub.",
@@ -33,6 +35,7 @@ LOOKING = """
     notes skills list | notes skills scan --dry-run | notes maintain --dry-run
     report --until 2025-01-19 --weeks 2 | context --all | context --history | context probe --yes
     wind --all | wind show n1 | wind show t1 | wind show p1 | wind effect | wind digest s1
+    proxy status | proxy estimate | proxy off | test -- true
     wind memories | unwind | task list | routine list | run greet | work list | share --list
     recall hello | recall --show s1 | why cart.py | report --by session --until 2025-01-19
     sync status | sync --dry-run | sync resolve | state show | state show handoffs | state log
