@@ -7,7 +7,13 @@ from jouet.base.text import ago, code, count, printable
 from jouet.cli.output import Table, show, warn
 from jouet.setup.doctor import Agent, examine_with_store
 from jouet.setup.git_hooks import Status
+from jouet.setup.launcher import THIS_INSTALL
 from jouet.setup.problems import Problem
+
+CLIENTS = {
+    "native": "Hook client: native.",
+    "python": "Hook client: Python. Install jouet again with a C compiler for faster hooks.",
+}
 
 
 def doctor() -> None:
@@ -24,8 +30,9 @@ def doctor() -> None:
         "faults": [fault._asdict() for fault in report.faults],
     }
     show(
-        asdict(report) | rows,
+        asdict(report) | rows | {"hook_client": THIS_INSTALL.hook_client},
         Table(("Agent", "Hooks", "Last fired"), agents),
+        CLIENTS[THIS_INSTALL.hook_client],
         _mcp(report.agents),
         _git(report.git_hooks),
         "\n".join(map(_line, report.problems)) or "Nothing needs attention.",

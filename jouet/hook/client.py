@@ -6,10 +6,15 @@ site-packages is left off the path until it is needed.
 Whoever works out the answer, only this process prints it and appends to the ledger. So a worker
 may die at any moment: the call is answered again here, and still recorded once. A worker that is
 only slow is waited for, because doing its work a second time would slow both down.
+
+`native_client.c` does the same without Python while a worker answers promptly, so the two must
+agree on the worker's address and on the messages. A message is a run of fields, each after its
+length in four bytes. A request has the arguments, the payload, the folder, the environment and the
+PID. The worker sends one byte when it has picked up, then a field for each step, and an empty one.
+A step is a letter (print, append or remove), a path, a NUL and the data.
 """
 
 import _socket
-import marshal
 import posix
 import sys
 import time
@@ -18,6 +23,9 @@ MAX_PAYLOAD = 16 << 20
 GREETING_SECONDS = 0.25  # A worker that is slower to pick up is stopped or swamped.
 QUICK_SECONDS = 1.0  # Only a call that takes longer pays for looking up the agent's timeout.
 WORKER = "jouet.hook.worker"
+WAITING = "--waiting="  # The native client passes on its connection to a slow worker.
+PRIME = 4294967291
+CODEC = sys.getfilesystemencoding(), "surrogateescape"
 
 TYPE_CHECKING = False  # Importing `typing` would take longer than the call.
 if TYPE_CHECKING:
@@ -37,12 +45,37 @@ def is_private(path: str) -> bool:
 
 def address(env: dict[str, str]) -> str:
     """One worker serves one install, and only callers who see the same files and processes."""
-    this, python = posix.stat(__file__), sys.executable.encode(errors="surrogateescape")
-    identity = [this.st_ino, this.st_mtime_ns, int.from_bytes(python), sys.hexversion]
+    this, python = posix.stat(__file__), posix.stat(sys.executable)
+    identity = [this.st_ino, python.st_ino, this.st_mtime_ns, *sys.executable.encode(*CODEC)]
     for namespace in ("/proc/self/ns/mnt", "/proc/self/ns/pid"):
         if posix.access(namespace, posix.F_OK):
             identity.append(posix.stat(namespace).st_ino)
-    return f"{folder(env)}/{hash(tuple(identity)) & 0xFFFFFFFF:08x}"
+    mixed = 0
+    for number in identity:
+        mixed = (mixed * 1000003 + number) % PRIME
+    return f"{folder(env)}/{mixed:08x}"
+
+
+def pack(fields: "list[bytes]") -> bytes:
+    return b"".join([len(field).to_bytes(4) + field for field in fields])
+
+
+def unpack(message: bytes) -> "list[bytes]":
+    """Return the fields that are there whole."""
+    fields, at = [], 4
+    while at <= len(message) and (end := at + int.from_bytes(message[at - 4 : at])) <= len(message):
+        fields.append(message[at:end])
+        at = end + 4
+    return fields
+
+
+def steps_of(response: "Response") -> "list[bytes]":
+    output, appends, removals, _ = response
+    return [
+        b"p\0" + output.encode(),
+        *[b"a%b\0%b" % (path.encode(*CODEC), data) for path, data in appends],
+        *[b"r%b\0" % path.encode(*CODEC) for path in removals],
+    ]
 
 
 def receive(connection: _socket.socket) -> bytes:
@@ -64,13 +97,25 @@ def connect(env: dict[str, str]) -> _socket.socket | None:
     return connection
 
 
-def ask_worker(connection: _socket.socket, request: "Request", started: float) -> "Response | None":
-    """None if the worker never picked up, or died."""
+def hand_over(connection: _socket.socket, request: "Request") -> bool:
+    """Send the call, and say whether the worker has picked it up."""
+    args, payload, cwd, _, pid = request
+    if payload is None:
+        return False
+    words = "\0".join(args).encode(*CODEC)
+    env = b"\0".join([b"%b=%b" % pair for pair in posix.environ.items()])
     try:
-        connection.sendall(marshal.dumps(request))
+        connection.sendall(pack([words, payload, cwd.encode(*CODEC), env, b"%d" % pid]))
         connection.shutdown(_socket.SHUT_WR)
-        connection.recv(1)
-        connection.settimeout(QUICK_SECONDS)
+        return bool(connection.recv(1))
+    except OSError:
+        return False
+
+
+def wait_for(connection: _socket.socket, request: "Request", started: float) -> "list[bytes]":
+    """Return the steps of the worker's answer, or none if it has died."""
+    try:
+        connection.settimeout(max(0.001, started + QUICK_SECONDS - time.monotonic()))
         try:
             connection.recv(1, _socket.MSG_PEEK)
         except TimeoutError:
@@ -79,12 +124,10 @@ def ask_worker(connection: _socket.socket, request: "Request", started: float) -
 
             respond.end_in_time(request, started, QUICK_SECONDS)
         connection.settimeout(None)
-        response: Response = marshal.loads(receive(connection))
-        return response
-    except (OSError, EOFError, ValueError):
-        return None
-    finally:
-        connection.close()
+        fields = unpack(receive(connection))
+    except OSError:
+        return []
+    return fields[:-1] if fields[-1:] == [b""] else []
 
 
 def load_jouet() -> None:
@@ -105,15 +148,18 @@ def answer_here(request: "Request", started: float) -> "Response":
     return respond.respond(request)
 
 
-def deliver(response: "Response") -> None:
-    output, appends, removals, _ = response
-    sys.stdout.write(output)
-    sys.stdout.flush()
-    for path, data in appends:
-        # One write to a file opened for appending is never mixed with another's.
-        posix.write(posix.open(path, posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT, 0o600), data)
-    for path in removals:
-        posix.unlink(path)
+def deliver(steps: "list[bytes]") -> None:
+    for step in steps:
+        path, _, data = step[1:].partition(b"\0")
+        if step.startswith(b"p"):
+            sys.stdout.buffer.write(data)
+            sys.stdout.buffer.flush()
+        elif step.startswith(b"a"):
+            # One write to a file opened for appending is never mixed with another's.
+            flags = posix.O_WRONLY | posix.O_APPEND | posix.O_CREAT
+            posix.write(posix.open(path, flags, 0o600), data)
+        else:
+            posix.unlink(path)
 
 
 def working_folder() -> str:
@@ -126,19 +172,28 @@ def working_folder() -> str:
 def main(args: list[str]) -> None:
     """Exits 0 whatever becomes of the call, because agents take other codes for a verdict."""
     try:
-        started, codec = time.monotonic(), (sys.getfilesystemencoding(), "surrogateescape")
-        env = {name.decode(*codec): text.decode(*codec) for name, text in posix.environ.items()}
-        if not (worker := connect(env)):
+        started = time.monotonic()
+        env = {name.decode(*CODEC): text.decode(*CODEC) for name, text in posix.environ.items()}
+        worker: _socket.socket | None
+        if picked_up := bool(args) and args[-1].startswith(WAITING):
+            worker = _socket.socket(fileno=int(args.pop().removeprefix(WAITING)))
+            started -= QUICK_SECONDS
+        elif not (worker := connect(env)):
             load_jouet()  # While the payload is unread, the launcher can still give it to another.
         payload = sys.stdin.buffer.read(MAX_PAYLOAD + 1)
         fitting = payload if len(payload) <= MAX_PAYLOAD else None
         request = args, fitting, working_folder(), env, posix.getpid()
-        served = worker and ask_worker(worker, request, started)
-        response = served or answer_here(request, started)
+        if worker:
+            picked_up = picked_up or hand_over(worker, request)
+            steps = wait_for(worker, request, started) if picked_up else []
+            worker.close()
+            if steps:
+                return deliver(steps)
+        response = answer_here(request, started)
         try:
-            deliver(response)
+            deliver(steps_of(response))
         finally:
-            if response[3] and not served:
+            if response[3]:
                 from jouet.base import socket_servers
 
                 socket_servers.start(address(env), env, WORKER)

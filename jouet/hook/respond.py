@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import _thread
 import json
-import marshal
 import os
 import time
 from contextlib import suppress
@@ -69,7 +68,7 @@ def rehearse(home: str) -> None:
     """Answer a made-up call in an empty home of its own, for the sake of the memory it touches."""
     caller = Caller(Path(os.path.realpath(home)), {"HOME": home}, os.getpid()).serve()
     event = Event("pre-tool", call=Call("shell", **_decode(REHEARSED)))
-    marshal.dumps(_respond_to(Invocation(caller, agents.names()[0], event), {}, time.monotonic()))
+    _respond_to(Invocation(caller, agents.names()[0], event), {}, time.monotonic())
 
 
 def _respond_to(invocation: Invocation, payload: Json, started: float) -> Response:

@@ -7,7 +7,6 @@ times as long on page faults as on its call, so each is forked ahead, and rehear
 from __future__ import annotations
 
 import gc
-import marshal
 import os
 import signal
 import socket
@@ -22,7 +21,8 @@ from typing import NoReturn
 from jouet import agents
 from jouet.agents.description import data_file
 from jouet.base.socket_servers import owns
-from jouet.hook.respond import Request, rehearse, respond
+from jouet.hook import client
+from jouet.hook.respond import rehearse, respond
 
 IDLE_SECONDS = 600
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
@@ -128,13 +128,14 @@ def _child(
 def _answer(connection: socket.socket) -> None:
     worker = os.getppid()
     connection.settimeout(REQUEST_SECONDS)
-    chunks = iter(lambda: connection.recv(1 << 16), b"")
-    request: Request = marshal.loads(b"".join(chunks))
+    words, payload, cwd, variables, pid = client.unpack(client.receive(connection))
     connection.sendall(b"!")  # This fails if the client has given up on us.
+    pairs = (variable.partition("=") for variable in os.fsdecode(variables).split("\0"))
+    env = {name: value for name, _, value in pairs if name}
     os.environ.clear()
-    os.environ.update(request[3])
-    response = respond(request)
-    connection.sendall(marshal.dumps(response))
+    os.environ.update(env)
+    response = respond((os.fsdecode(words).split("\0"), payload, os.fsdecode(cwd), env, int(pid)))
+    connection.sendall(client.pack([*client.steps_of(response), b""]))
     connection.close()
     if not response[3] and worker == os.getpgid(0) == os.getppid():
         os.kill(worker, signal.SIGTERM)

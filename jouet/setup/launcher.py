@@ -59,6 +59,11 @@ class Install(NamedTuple):
     def files(self) -> tuple[str, str]:
         return self.python, f"{self.package}/hook/client.py"
 
+    @property
+    def hook_client(self) -> str:
+        """Name the client that passes hooks to the worker. The native one needed a compiler."""
+        return "native" if os.access(f"{self.package}/hook/native-client", os.X_OK) else "python"
+
     def is_another_one(self) -> bool:
         """Whether it is a second install that is still there, whose hooks are not ours to take."""
         return not self.is_this_one() and all(map(os.path.exists, self.files))

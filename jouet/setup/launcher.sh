@@ -17,7 +17,9 @@ if [ -x "$python" ] && [ -f "$package/hook/client.py" ] && [ -r "$package/hook/g
 		;;
 	hook:*)
 		# The client fails only if it can't load jouet, and then leaves the payload unread.
-		"$python" -EPS "$package/hook/client.py" "$2" "$3" "${4---portable}" && exit 0
+		client=$package/hook/client.py native=$package/hook/native-client
+		[ -x "$native" ] && "$native" "$python" "$client" "$2" "$3" "${4---portable}" && exit 0
+		"$python" -EPS "$client" "$2" "$3" "${4---portable}" && exit 0
 		;;
 	*) exec "$python" -EP -m jouet "$@" ;;
 	esac

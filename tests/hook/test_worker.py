@@ -1,4 +1,3 @@
-import marshal
 import os
 import shutil
 import signal
@@ -16,6 +15,7 @@ from jouet.agents import names
 from jouet.base.settings import SNAPSHOT_TIMEOUT_MS
 from jouet.hook import client
 from jouet.setup.installed import timeout_seconds
+from jouet.setup.launcher import THIS_INSTALL
 from tests.support.hooks import (
     NO_WORKER,
     Session,
@@ -29,9 +29,13 @@ from tests.support.sandbox import PROJECT, run
 PUSH = "git push --force"
 
 
-@pytest.fixture
-def session(repo):
-    return Session(repo)
+@pytest.fixture(params=["python", "native"])
+def session(request, repo):
+    if request.param == "python":
+        return Session(repo)
+    if THIS_INSTALL.hook_client != "native":
+        pytest.skip("jouet was installed without a C compiler")
+    return Session(repo, command=installed_command)
 
 
 def denied(session):
@@ -43,7 +47,8 @@ def recorded(jouet):
     return sum(entry["kind"] == "call" for entry in entries)
 
 
-def test_the_worker_answers_with_the_callers_own_settings(repo, session):
+def test_the_worker_answers_with_the_callers_own_settings(repo):
+    session = Session(repo)
     session.before("ls")
     listening_worker()
     argv = (sys.executable, "-X", "importtime", "-EPS", client.__file__, "claude", "pre-tool")
@@ -57,7 +62,24 @@ def test_the_worker_answers_with_the_callers_own_settings(repo, session):
     assert denied(session)
 
 
-def test_fifty_hooks_at_once_leave_one_worker(repo, session, jouet):
+@pytest.mark.skipif(THIS_INSTALL.hook_client != "native", reason="needs a C compiler")
+def test_the_native_client_starts_no_python_while_the_worker_answers(repo, jouet):
+    session = Session(repo, command=installed_command)
+    session.before("ls")
+    listening_worker()
+    native = f"{THIS_INSTALL.package}/hook/native-client"
+    argv = (native, sys.executable, client.__file__, "claude", "pre-tool", "--own")
+    payload = session.payload(**session.call(PUSH), padding="x" * 300_000)
+
+    # The dynamic linker names each program that it starts.
+    served = run(*argv, cwd=repo, stdin=payload, env={"LD_DEBUG": "files", "ODD": "\udcff=\n"})
+
+    assert "force-push" in served.out and "python" not in served.err
+    assert recorded(jouet) == 2
+
+
+def test_fifty_hooks_at_once_leave_one_worker(repo, jouet):
+    session = Session(repo)
     command = installed_command("claude", "pre-tool")
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
     hooks = [subprocess.Popen(command, shell=True, cwd=repo, **pipes) for _ in range(50)]
@@ -88,7 +110,7 @@ def test_a_killed_or_stopped_worker_is_replaced_and_costs_no_verdict(session, jo
     eventually(lambda: [worker.pid != first.pid for worker in workers()] == [True])
 
 
-@pytest.mark.parametrize("sent", [b"", b"!", b"!\xa9\x04"], ids=["silent", "greets", "half"])
+@pytest.mark.parametrize("sent", [b"", b"!", b"!\0\0\0\3p\0x"], ids=["silent", "greets", "half"])
 def test_a_worker_that_dies_in_the_middle_of_a_call_costs_no_verdict(session, jouet, sent):
     os.mkdir(client.folder(os.environ), 0o700)
     with socket.socket(socket.AF_UNIX) as listener:
@@ -108,7 +130,8 @@ def test_a_worker_that_dies_in_the_middle_of_a_call_costs_no_verdict(session, jo
     assert recorded(jouet) == 1
 
 
-def test_an_outdated_worker_steps_down(session, jouet, tmp_path):
+def test_an_outdated_worker_steps_down(repo, jouet, tmp_path):
+    session = Session(repo)
     install_dir = tmp_path / "install"
     for folder in ("jouet", "hooks"):
         shutil.copytree(PROJECT / folder, install_dir / folder)
@@ -172,7 +195,7 @@ def slow_worker(answer, seconds):
                 client.receive(connection)
                 connection.sendall(b"!")
                 if not ended.wait(seconds):
-                    connection.sendall(marshal.dumps((answer, [], [], True)))
+                    connection.sendall(client.pack([b"p\0" + answer.encode(), b""]))
 
         serving = threading.Thread(target=serve)
         serving.start()

@@ -13,7 +13,7 @@ import psutil
 from jouet.base.caller import Caller
 from jouet.hook import client
 from jouet.setup import launcher
-from tests.support.sandbox import run
+from tests.support.sandbox import HOOK_CLIENT, run
 
 NO_WORKER = {"JOUET_HOOKS_WORKER": "0"}
 PATIENT = NO_WORKER | {"JOUET_HOOKS_BUDGET_MS": "30000"}  # So that a busy machine skips nothing.
@@ -36,15 +36,17 @@ def installed_command(agent, kind):
 class Session:
     """One agent session in `cwd`. Each hook returns what the model is told, as a dict."""
 
-    def __init__(self, cwd, id="session-1", env=None):
-        self.cwd, self.id, self.env = cwd, id, env or {}
+    def __init__(self, cwd, id="session-1", env=None, command=client_command):
+        self.cwd, self.id, self.env, self.command = cwd, id, env or {}, command
         self.calls = count(1)
 
     def payload(self, **fields):
         return json.dumps({"session_id": self.id, "cwd": os.fspath(self.cwd), **fields})
 
     def raw(self, kind, payload, prefix=(), agent="claude"):
-        command = client_command(agent, kind)
+        if not prefix and self.env.get("JOUET_HOOKS_WORKER") == "0":
+            return run(HOOK_CLIENT, agent, kind, cwd=self.cwd, stdin=payload, env=self.env).out
+        command = self.command(agent, kind)
         return run(*prefix, "sh", "-c", command, cwd=self.cwd, stdin=payload, env=self.env).out
 
     def hook(self, kind, **fields):

@@ -9,9 +9,12 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
+from tests.support import forking
+
 PROJECT = Path(__file__).parents[2]
 REAL_HOME = Path(pwd.getpwuid(os.getuid()).pw_dir)
 BIN = Path(sys.executable).parent
+HOOK_CLIENT = PROJECT / "jouet/hook/client.py"
 GIT_BIN = Path(shutil.which("git")).parent
 NODE = shutil.which("node")
 
@@ -73,14 +76,16 @@ class Run:
 
 def run(*argv, cwd, stdin="", env=None, code=0):
     """Run a command and check its exit code, unless `code` is None."""
-    done = subprocess.run(
-        [str(arg) for arg in argv],
-        cwd=cwd,
-        input=stdin.encode() if isinstance(stdin, str) else stdin,
-        env=os.environ | (env or {}),
-        capture_output=True,
-        timeout=120,
-    )
-    result = Run(done.returncode, os.fsdecode(done.stdout), os.fsdecode(done.stderr))
+    words, env = [str(arg) for arg in argv], os.environ | (env or {})
+    stdin = stdin.encode() if isinstance(stdin, str) else stdin
+    if words[0] in (str(BIN / "jouet"), str(HOOK_CLIENT)) and forking.can_run(env):
+        exit_code, out, err = forking.run(words, cwd=cwd, stdin=stdin, env=env, timeout=120)
+    else:
+        python = [sys.executable, "-EPS"] if words[0] == str(HOOK_CLIENT) else []
+        done = subprocess.run(
+            [*python, *words], cwd=cwd, input=stdin, env=env, capture_output=True, timeout=120
+        )
+        exit_code, out, err = done.returncode, done.stdout, done.stderr
+    result = Run(exit_code, os.fsdecode(out), os.fsdecode(err))
     assert code in (None, result.code), f"{argv} exited {result.code}\n{result.out}{result.err}"
     return result
