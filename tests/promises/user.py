@@ -18,6 +18,7 @@ from tests.support.sandbox import Run, run
 
 # Nothing may go on in the background, or what is stored would depend on a race.
 QUIET = {"JOUET_HOOKS_WORKER": "0", "JOUET_WORK_BACKGROUND": "0", "HOSTNAME": "laptop"}
+QUIET["JOUET_HOOKS_BUDGET_MS"] = "30000"  # Nor may a busy machine add a slow hook to the ledger.
 UNASKED = {"JOUET_WIND": "0", "JOUET_WIND_MEMORIES": "0"}
 LAPTOP = os.uname_result(("Linux", "laptop", "", "", ""))
 
