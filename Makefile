@@ -66,7 +66,7 @@ $(PEER):
 $(CCUSAGE):
 	npm install --prefix .tools/npm ccusage@20.0.24
 
-$(VENV): pyproject.toml
+$(VENV): pyproject.toml jouet/hook/native_client.c
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
 	touch $@

@@ -115,22 +115,23 @@ GUESSES = {
     "config": "jouet settings",
 }
 
+DAILY = ("undo", "recall", "why", "pickup", "report")
 HELP = """\
-Usage: jouet [COMMAND] [ARGS]... [--json] [--help]
+Usage: jouet [COMMAND] [ARGS]... [--json] [--help] [--version]
 
 A memory and guardrails for coding agents, kept in git.
 With no command, it says how things stand here and what to do next.
 
+{daily}
+
 {groups}
 
-Options: --version, --install-completion, --show-completion
+For your shell's Tab key: --install-completion, --show-completion
 """
 
 
 def help_screen() -> str:
-    width = max(len(group.name) for group in GROUPS)
-    rows = (
-        f"{group.name:{width}}  {group.about}:\n{'':{width}}    {', '.join(group.commands)}"
-        for group in GROUPS
-    )
-    return HELP.format(groups="\n".join(rows))
+    width = max(len(group.name) for group in GROUPS) + 1
+    daily = (f"  {name:{width - 2}} {COMMANDS[name]}" for name in DAILY)
+    groups = (f"{group.name + ':':{width}} {', '.join(group.commands)}" for group in GROUPS)
+    return HELP.format(daily="\n".join(daily), groups="\n".join(groups))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 from typer import Argument, Option, echo
@@ -22,11 +24,12 @@ from jouet.setup.plan import Change
 from jouet.setup.proxy import switching
 
 if TYPE_CHECKING:
+    from jouet.sessions.catalog import Listed
     from jouet.wind.importing import Imported
 
 INSTALLED = """\
 Done. Restart your agents, and `jouet` will say whether the hooks have fired.
-Meanwhile, `jouet audit` shows where past sessions' tokens and time went."""
+Meanwhile, `jouet recall WORDS` searches past sessions, and `jouet audit` shows their waste."""
 REMOVED = """\
 Removed. Your rules, your ledger and each repository's state are kept.
 `jouet state purge` erases a repository's state."""
@@ -126,7 +129,21 @@ def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | Non
     summary = report(done)
     if not output.as_json:
         echo(summary)
+        with suppress(Failed, OSError):  # `jouet report` says what is wrong.
+            _show_first_look(caller, transcripts, root)
     return done
+
+
+def _show_first_look(caller: Caller, transcripts: Sequence[Listed], root: Path | None) -> None:
+    from jouet.base.redact import redact
+    from jouet.context import report
+    from jouet.setup import first_look
+    from jouet.wind.redacted_quotes import Privacy
+
+    privacy, look = Privacy(caller.places.home, None), first_look.take(caller, transcripts)
+    found = first_look.lines(look, lambda text: redact(privacy.whole(text)))
+    spent = report.view(report.current(caller, project=root, progress=output.progress)).spent
+    echo("\n".join(["", *found, *filter(None, [spent]), ""]))
 
 
 def _agree(changes: Sequence[Change], *, yes: bool) -> list[Change]:

@@ -16,7 +16,7 @@ from jouet.context.weekly import session_start
 from jouet.hook.invocation import Invocation
 from jouet.wind import session_start as wind
 
-BUDGET_TOKENS = 600
+BUDGET_TOKENS = 330  # With the primer, a session starts with under 600.
 
 
 def wind_notes(invocation: Invocation, told: list[str]) -> list[str]:

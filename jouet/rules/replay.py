@@ -102,7 +102,7 @@ def _judge_file(caller: Caller, rule: Rule, listed: catalog.Listed) -> Judged:
         for call in reader.steps(Lines(listed.path), header):
             if not isinstance(call, ToolCall):
                 continue
-            verdict = judge(_case(caller, call, header), [rule], given={})
+            verdict = judge(case_of(caller, call, header), [rule], given={})
             if verdict.faults:
                 return judged._replace(fault=f"on {header.id}:{call.line}: {verdict.faults[0]}")
             hit = _hit(verdict.firings[0], call, header, listed.path) if verdict.firings else None
@@ -112,7 +112,7 @@ def _judge_file(caller: Caller, rule: Rule, listed: catalog.Listed) -> Judged:
     return judged
 
 
-def _case(caller: Caller, call: ToolCall, header: Header) -> Case:
+def case_of(caller: Caller, call: ToolCall, header: Header) -> Case:
     """The session's folder stands for the worktree, whatever is there on disk today."""
     root = header.cwd or str(NOWHERE)
     then = Caller(Path(os.path.join(root, call.cwd or "")), caller.env, caller.pid, caller.clock)

@@ -8,8 +8,10 @@ import sys
 import pytest
 
 from jouet import __version__
+from jouet.base.text import tokens_in
 from jouet.cli.app import load
 from jouet.cli.commands import COMMANDS, GUESSES
+from jouet.hook import suggestions
 from tests.support.sandbox import BIN, PROJECT, run
 
 
@@ -48,6 +50,12 @@ def test_help_fits_a_screen_and_names_every_command(jouet):
     assert len(screen.splitlines()) < 24  # The next prompt needs a line too.
     assert max(map(len, screen.splitlines())) < 80
     assert set(COMMANDS) <= set(screen.replace(",", " ").split())
+
+
+def test_a_session_starts_with_under_600_tokens_beside_the_handoff():
+    primers = (path.read_text() for path in (PROJECT / "jouet/hook").glob("primer*.md"))
+
+    assert max(map(tokens_in, primers)) + suggestions.BUDGET_TOKENS < 600
 
 
 def test_a_guessed_or_unfinished_command_says_what_to_type(jouet):
