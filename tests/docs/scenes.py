@@ -10,6 +10,7 @@ from tests.support.hooks import Session
 from tests.support.mise import mise_environment
 from tests.support.repos import Repo
 from tests.support.sandbox import run, sealed_environment
+from tests.undo.turns import Agent
 
 CART = "def total(prices):\n    return round(sum(prices), 2)\n"
 HOUR = 3600
@@ -105,3 +106,11 @@ def a_desktop(home, repo):
 
 def _session(home, repo):
     return Claude(home, cwd=repo.path, at=time.time() - HOUR)
+
+
+def a_fix_and_an_accident(home, repo):
+    """After a past fix, an agent deletes a file that was never committed."""
+    a_past_fix(home, repo)
+    repo.write({"ideas.md": "Free shipping over 50.\n"})
+    with Agent(repo.path).turn("Tidy up") as agent:
+        agent.run("rm ideas.md")

@@ -11,6 +11,7 @@ from tests.docs.pages import PAGES
 from tests.support.sandbox import PROJECT, run
 
 SCENES = {
+    "README.md": scenes.a_fix_and_an_accident,
     "docs/getting-started.md": scenes.habits,
     "docs/mistakes.md": scenes.habits_and_mise,
     "docs/learning-notes.md": scenes.a_lesson,
