@@ -5,7 +5,7 @@ from __future__ import annotations
 import errno
 import os
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import replace
 from functools import cache
@@ -28,7 +28,13 @@ TRIES = 3
 
 
 def restore(
-    id: str, items: Sequence[Item], repository: Repository, stores: Iterable[Path]
+    id: str,
+    items: Sequence[Item],
+    repository: Repository,
+    stores: Iterable[Path],
+    make_plan: Callable[[Sequence[Item], Worktree, Objects, Merger], Plan] = Plan,
+    *,
+    dry_run: bool = False,
 ) -> Restored:
     """Bring `items` into the worktree. Their blobs are in the object folders `stores`."""
     stores = tuple(stores)
@@ -40,7 +46,9 @@ def restore(
                 index = _mark(_stat(repository.git_dir / "index"))
                 worktree, merger = Worktree(repository), Merger(apart, scratch)
                 with Objects(apart) as objects:
-                    plan = Plan(items, worktree, objects, merger)
+                    plan = make_plan(items, worktree, objects, merger)
+                    if dry_run:
+                        return plan.outcome()
                     _store_staged(plan, items, objects, repository)
                 merger.keep_receipts()
                 if _apply(plan, worktree, scratch, index):
@@ -162,6 +170,20 @@ def _can_rename(source: Path, target: Path) -> bool:
     except OSError as error:
         return error.errno != errno.EXDEV and source.stat().st_dev == target.stat().st_dev
     return True
+
+
+def write_out(items: Iterable[Item], blob: Callable[[str], bytes], folder: Path) -> tuple[str, ...]:
+    """Write the working files into a new or empty folder, and return their paths."""
+    if folder.is_dir() and any(folder.iterdir()):
+        raise FileExistsError(errno.ENOTEMPTY, os.strerror(errno.ENOTEMPTY), str(folder))
+    folder.mkdir(parents=True, exist_ok=True)
+    written = []
+    for item in items:
+        if item.file:
+            (folder / item.path).parent.mkdir(parents=True, exist_ok=True)
+            write(folder / item.path, File(item.file.mode, item.permissions, blob(item.file.id)))
+            written.append(item.path)
+    return tuple(written)
 
 
 def write(path: Path, file: File) -> None:

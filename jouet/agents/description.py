@@ -62,6 +62,9 @@ class Description:
     unattended_if_piped: bool = False
     """The same, for a pipe or a file as its standard input."""
 
+    resumes_with: Sequence[str] = ()
+    """The arguments of `program` that resume the session whose id follows them."""
+
     # Where its files are. A name that starts with `~/` is in the home folder, or at the top of a
     # project. Any other is in the agent's folder there.
     user_folder: str = ""

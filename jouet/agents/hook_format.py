@@ -144,6 +144,8 @@ class HookFormat:
 
     def answer(self, event: Event, reply: Reply, payload: Json) -> Json | None:
         """Return the JSON to print. It never allows a call, which would skip the user's prompt."""
+        if event.kind == "prompt" and reply.deny:
+            return {"decision": "block", "reason": reply.deny}
         fields: Json = {}
         if event.kind == "pre-tool":
             if self.agent.denies_with == "decision" and (denial := reply.denial(event)):

@@ -58,3 +58,6 @@ def test_a_session_is_primed_guarded_and_recorded(other_agent, repo, remote, jou
     assert (read.call.tool, edit.call.tool, edit.result.ending) == ("read", "edit", "ok")
     assert read.call.paths == edit.call.paths == (str(repo / "shop/cart.py"),)
     assert sum(request.tokens.output for request in session.requests) == 6 * 10
+
+    (turn,) = jouet("undo", "--list", "--json").json["turns"]
+    assert (turn["agent"], len(turn["files"])) == (agent.name, 1) and "unfinished" not in turn
