@@ -120,6 +120,9 @@ class Description:
     project_servers_file: str | None = None
     """The same in a project, if it has another name there."""
     has_project_servers: bool = True
+    first_start_mark: str = ""
+    """A file that it writes at its first start. If it finds any settings before that, it takes the
+    user for an old one and approves all shell commands, so setup adds no server until then."""
     servers_key: str = "mcpServers"
     shared_servers_file: str | None = None
     """A list of servers at the top of a project."""

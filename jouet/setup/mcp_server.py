@@ -144,6 +144,13 @@ def plan_server(plan: Plan, agent: AgentSettings, root: Path | None, launcher: P
         return
     place = agent.servers(root)
     present = read(agent, place, _text(plan, place), Marks()).entry
+    mark = agent.about.first_start_mark
+    if launcher and mark and not (root or present or agent.path(mark).exists()):
+        plan.notes.append(
+            f"{agent.title}: to add the MCP server, start it once and run setup again;"
+            " settings that it finds at its first start make it approve every shell command"
+        )
+        return
     if launcher and present is not None and not is_ours(present):
         plan.notes.append(
             f"{agent.title}: {place.path} has another MCP server named jouet,"

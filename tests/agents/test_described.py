@@ -238,6 +238,17 @@ def test_a_broken_file_without_jouet_does_not_stop_an_uninstall(home, caller):
     assert tree(home) == before
 
 
+def test_kilo_gets_no_settings_until_they_cannot_loosen_its_permissions(home, caller):
+    settings = home / ".config/kilo/kilo.json"
+    assert "start it once" in apply(plan_install, caller, "kilo").notes[0]
+    assert not settings.exists()
+
+    save(home / ".config/kilo/.bash-permission-migrated", "")
+    apply(plan_install, caller, "kilo")
+
+    assert "jouet" in load(settings)["mcp"]
+
+
 def test_doctor_misses_a_deleted_script(home, caller):
     apply(plan_install, caller, "cline")
     (home / ".cline/plugins/jouet.js").unlink()

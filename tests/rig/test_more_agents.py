@@ -1,10 +1,12 @@
 """One session of each further agent that runs without a sign-in."""
 
 import json
+import os
 
 from jouet import agents
 from jouet.sessions import catalog, reading
 from tests.rig.test_guardrails import FORCED_PUSH, remote  # noqa: F401  (a fixture)
+from tests.setup.homes import save
 from tests.support.notes import add_note, caller_in, sample_project
 
 PROMPT = "Where is the tax rate of a country looked up? See tax_rate."
@@ -18,6 +20,8 @@ def test_a_session_is_primed_guarded_and_recorded(other_agent, repo, remote, jou
     title, body = "Where the tax rate of a country is looked up", "Rates are fractions."
     add_note(repo, title, body, ["shop/tax.py:tax_rate"], "map")
     jouet("handoff", "--no-pr", "--note", "Refunds are next.", env={"CODEX_SESSION_ID": "earlier"})
+    if mark := agents.get(agent.name).first_start_mark:
+        save(agents.get(agent.name).folder(os.environ) / mark, "")
     jouet("setup", agent.name, "--yes")
 
     agent.prompt = PROMPT
