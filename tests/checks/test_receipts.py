@@ -211,7 +211,7 @@ def test_hooks_load_only_what_the_call_needs(repo, session):
     def loaded(kind, **fields):
         argv = (sys.executable, "-X", "importtime", "-EPS", client.__file__, "claude", kind)
         # A turn's checkpoint needs git, and has tests of its own.
-        env = PATIENT | {"JOUET_WIND": "0", "JOUET_UNDO_ENABLED": "0"}
+        env = PATIENT | {"JOUET_WIND": "0", "JOUET_UNDO": "0"}
         done = run(*argv, cwd=repo, stdin=session.payload(**fields), env=env)
         return {line.split("|")[-1].strip() for line in done.err.splitlines()}
 

@@ -78,7 +78,7 @@ def test_it_is_served_again_once_the_model_has_lost_it(repo, note, kind, source,
 
 
 def test_parallel_hooks_serve_it_once(repo, note, monkeypatch):
-    monkeypatch.setenv("JOUET_UNDO_ENABLED", "0")  # Its timer works only in a main thread.
+    monkeypatch.setenv("JOUET_UNDO", "0")  # Its timer works only in a main thread.
     with ThreadPoolExecutor(8) as pool:
         said = list(pool.map(lambda _: hook(repo, "pre-tool", **edit()), range(8)))
 

@@ -286,7 +286,7 @@ def test_work_that_is_slow_to_save_is_saved_once(repo, tmp_path):
     listening_worker()
     shell(repo, "w new")
 
-    env = {"PATH": f"{slow.parent}:{os.environ['PATH']}", "JOUET_UNDO_ENABLED": "0"}
+    env = {"PATH": f"{slow.parent}:{os.environ['PATH']}", "JOUET_UNDO": "0"}
     said = Session(repo, env=env).before("git clean -f")
 
     assert "A copy is kept" in said["additionalContext"]
