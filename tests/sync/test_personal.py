@@ -273,7 +273,7 @@ def test_a_sync_with_nothing_to_do_loads_no_git_library(tmp_path):
     program = """
 import sys
 from jouet.base.caller import Caller
-from jouet.sync import personal
+from jouet.sync import personal_repository as personal
 caller = Caller.this_process()
 remote = personal.remote(caller, prompts=False)
 personal.exchange(caller, remote, remote.refs(), dry_run=False)

@@ -23,12 +23,12 @@ def test_a_rule_and_a_handoff_with_changes_reach_the_other_machine(
         laptop.repo.write({"README.md": "staged\n"})
         laptop.repo.git("add", "README.md")
         laptop.hand_off({"README.md": "edited\n", "new.bin": b"\0\xff"})
-        assert desktop.session.before("npm publish") == {}
+        assert "no-publish" not in str(desktop.session.before("npm publish"))
 
         laptop.jouet("sync")
         desktop.jouet("sync")
 
-    assert desktop.session.before("npm publish")["permissionDecision"] == "deny"
+    assert "denied this (no-publish)" in str(desktop.session.before("npm publish"))
     picked = desktop.jouet("pickup", "--restore", "--json", code=1).json
     assert [drift["code"] for drift in picked["drift"]] == ["worktree"]
     assert desktop.repo.git("status", "--short") == "MM README.md\n?? new.bin"
