@@ -226,3 +226,8 @@ def session_ids(env: Env) -> list[str]:
 
 def session_id(env: Env) -> str | None:
     return next(iter(session_ids(env)), None)
+
+
+def running(env: Env) -> str | None:
+    """Name the agent that the environment says we run in."""
+    return next((each.name for each in every() if any(map(env.get, each.session_variables))), None)

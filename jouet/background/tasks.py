@@ -126,6 +126,14 @@ TASKS = {
         wanted=lambda caller, _: learning.is_on(caller),
         of_transcript=True,
     ),
+    "skills-by-file": Task(
+        "jouet.notes.learning.skills.past_use:recount",
+        on=("session-start",),
+        switches=(settings.NOTES, settings.NOTES_SUGGEST_SKILLS),
+        wanted=lambda caller: caller.worktree,
+        every=DAY,
+        stamp=in_git_dir("skills-by-file.turn"),
+    ),
     "index": Task("jouet.notes.index_update:finish"),
     "sync": Task(
         "jouet.sync.run:sync_in_background",

@@ -14,9 +14,11 @@ from jouet.notes import serving
 from jouet.notes.answer import render
 
 MISSES = {
-    "no_notes": "this repository has no notes; `jouet notes mine` makes some from its history",
+    "no_notes": "this repository has no notes; `jouet notes import` makes some from its documents,"
+    " and `jouet notes mine` from its history",
     "no_match": "no note matches that",
     "below_gate": "no note is close enough; `jouet lookup` shows weaker matches",
+    "already_loaded": "the notes that match are in a file that your agent has read",
     "only_stale": "the notes that match are not fresh; `jouet lookup` shows them",
 }
 

@@ -146,6 +146,7 @@ AFTER_A_CALL = (
     keep_result,
     checks.end,
     notes.after_edit,
+    notes.suggest_skills,
     notes.at_first_call,
 )
 

@@ -11,7 +11,7 @@ from jouet import agents
 from jouet.agents.events import Reply
 from jouet.base import already_told
 from jouet.base.caller import Caller
-from jouet.base.settings import NOTES, NOTES_BUDGET_TOKENS, NOTES_ON_EDIT
+from jouet.base.settings import NOTES, NOTES_BUDGET_TOKENS, NOTES_ON_EDIT, NOTES_SUGGEST_SKILLS
 from jouet.base.text import BYTES_PER_TOKEN
 from jouet.hook.invocation import Invocation
 
@@ -48,14 +48,14 @@ def expect_new_prompt(invocation: Invocation) -> None:
 
 def before_edit(invocation: Invocation) -> Reply | None:
     """Judged now even if it must be said later, since the edit may make the rules stale."""
-    caller, paths = _edited(invocation)
+    caller, paths = _files_of(invocation)
     if not paths:
         return None
     if not (caller.settings[NOTES_ON_EDIT] and _may_have_notes(caller)):
         return None
     from jouet.notes import serving
 
-    found = serving.rules_on(caller, paths)
+    found = serving.rules_on(caller, paths, invocation.agent)
     _finish_index(caller)
     if agents.get(invocation.agent).warns_before_a_call:
         return _at_edit(invocation, caller, found)
@@ -67,13 +67,29 @@ def after_edit(invocation: Invocation) -> Reply | None:
     """Only now do held notes count as told, because a call that the user refuses never ends."""
     if agents.get(invocation.agent).warns_before_a_call:
         return None
-    caller, paths = _edited(invocation)
+    caller, paths = _files_of(invocation)
     if not (paths and (held := _held(invocation)).exists()):
         return None
     from jouet.notes import serving
 
     invocation.removals.append(str(held))
     return _at_edit(invocation, caller, serving.held(held))
+
+
+def suggest_skills(invocation: Invocation) -> Reply | None:
+    """This runs after a call, when every agent can be told something."""
+    if not invocation.caller.settings.all_on(NOTES, NOTES_SUGGEST_SKILLS):
+        return None
+    caller, paths = _files_of(invocation, ("read", "edit"))
+    if not paths:
+        return None
+    from jouet.notes import holdout, skills_by_file
+
+    if holdout.group_of(caller, invocation.event.session) == "withheld":
+        return None
+    found = skills_by_file.suggest(caller, paths)
+    new = [each for each in found if invocation.first_time(f"skill {each.path}")]
+    return Reply(context="\n".join(map(str, new)) or None)
 
 
 def forget(invocation: Invocation) -> None:
@@ -94,7 +110,13 @@ def _orient(invocation: Invocation, prompt: str) -> Reply:
     caller, event = invocation.caller, invocation.event
     budget = _budget(invocation, caller)
     answer = serving.orient(
-        caller, prompt, budget=budget, session=event.session, subagent=event.subagent, via="prompt"
+        caller,
+        prompt,
+        budget=budget,
+        session=event.session,
+        subagent=event.subagent,
+        via="prompt",
+        agent=invocation.agent,
     )
     _finish_index(caller)
     return Reply(context=render(answer))
@@ -131,10 +153,12 @@ def _may_have_notes(caller: Caller) -> bool:
     return bool(mark(caller.worktree))
 
 
-def _edited(invocation: Invocation) -> tuple[Caller, list[str]]:
-    """The caller in the worktree that is edited, which may not be its own, and the paths there."""
+def _files_of(
+    invocation: Invocation, tools: tuple[str, ...] = ("edit",)
+) -> tuple[Caller, list[str]]:
+    """The caller in the worktree of the call's files, which may not be its own, and the paths."""
     caller, call = invocation.caller, invocation.event.call
-    if not (call and call.tool == "edit"):
+    if not (call and call.tool in tools):
         return caller, []
     files = [Path(os.path.realpath(caller.cwd / path)) for path in call.paths if "\0" not in path]
     for file in files:

@@ -14,7 +14,15 @@ from jouet.notes.freshness import Change, Status, Verdict
 from jouet.notes.record import Kind, Note, Place
 
 Miss = Literal[
-    "no_notes", "no_match", "below_gate", "only_stale", "already_served", "over_budget", "not_ready"
+    "no_notes",
+    "no_match",
+    "below_gate",
+    "only_stale",
+    "already_served",
+    "over_budget",
+    "not_ready",
+    "already_loaded",
+    "held_out",
 ]
 
 

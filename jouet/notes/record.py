@@ -116,6 +116,12 @@ class Note(Record, frozen=True):
     proposed: bool = False
     """Of a behavior: it is a draft, which is not served or checked until a person accepts it."""
     objections: tuple[Objection, ...] = ()
+    loaded_by: tuple[str, ...] = ()
+    """Of an imported note: the agents that read its text anyway, in the file that it came from."""
+
+    def is_loaded_by(self, agent: str | None) -> bool:
+        """Whoever asks without being a known agent may have read nothing."""
+        return agent in self.loaded_by
 
     @property
     def in_use(self) -> bool:

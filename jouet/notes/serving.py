@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import msgspec
@@ -15,8 +15,14 @@ from jouet import agents
 from jouet.base import already_told, files
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
-from jouet.base.settings import NOTES_BUDGET_TOKENS
-from jouet.notes import freshness, search, semantic, usage
+from jouet.base.settings import (
+    NOTES_BUDGET_TOKENS,
+    NOTES_DENSE_FALLBACK,
+    NOTES_RERANK,
+    NOTES_RERANK_RESCUE,
+    NOTES_SERVE_STALE,
+)
+from jouet.notes import freshness, holdout, search, semantic, usage
 from jouet.notes.answer import Answer, Miss, Served, fit, tokens
 from jouet.notes.code import Code, difference
 from jouet.notes.index import Index, using
@@ -38,30 +44,52 @@ def orient(
     session: str | None = None,
     subagent: str | None = None,
     via: str,
+    agent: str | None = None,
 ) -> Answer:
     """The fresh notes that help. Only `via="prompt"` is unasked: it neither waits nor repeats."""
     patient = via != "prompt"
-    request = _encodable(request)
+    request, agent = _encodable(request), agent or agents.running(caller.env)
 
     def find(index: Index) -> tuple[list[Served], Miss]:
         if not index.count():
             return [], "no_notes"
-        meaning = semantic.similar(caller, index, request, patient=patient)
-        if matches := search.relevant(index, request, meaning):
-            return _judged(index, (match.note for match in matches)), "only_stale"
+        notes = _relevant(caller, index, request, patient=patient)
+        if news := [note for note in notes if not note.is_loaded_by(agent)]:
+            return _judged(index, news), "only_stale"
+        if notes:
+            return [], "already_loaded"
         return [], "below_gate" if search.overlaps(index, request) else "no_match"
 
     try:
         found, miss = using(caller, find, patient=patient)
     except NotReady:
         found, miss = [], "not_ready"
+    statuses = (*SERVED_UNASKED, *["stale"] * caller.settings[NOTES_SERVE_STALE])
+    optional = [n.id for n in found if n.status in statuses and n.kind not in BINDING_KINDS]
+    group = holdout.group_of(caller, session) if optional and not patient else None
+    withheld = tuple(optional) if group == "withheld" else ()
     with already_told.memory(caller, None if patient else session, subagent) as marks:
-        answer = _choose(caller, found, marks, budget)
+        offered = [note for note in found if note.id not in withheld]
+        answer = _choose(caller, offered, marks, budget, statuses)
     if not answer.notes:
-        answer = replace(answer, miss=answer.miss or miss)
+        answer = replace(answer, miss=answer.miss or ("held_out" if withheld else miss))
     if miss != "no_notes":
-        _record(caller, answer, _stale(found), session, via)
+        entry = _entry(caller, answer, _stale(found), session, via)
+        usage.record(caller, replace(entry, group=group, withheld=withheld))
     return answer
+
+
+def _relevant(caller: Caller, index: Index, request: str, *, patient: bool) -> list[Note]:
+    meaning = semantic.similar(caller, index, request, patient=patient)
+    reranker = None
+    if meaning and caller.settings[NOTES_RERANK]:
+        scores = partial(semantic.rerank, caller, request, patient=patient)
+        reranker = search.Reranker(scores, caller.settings[NOTES_RERANK_RESCUE])
+    if matches := search.relevant(index, request, meaning, reranker):
+        return [match.note for match in matches]
+    if meaning and caller.settings[NOTES_DENSE_FALLBACK] and not search.overlaps(index, request):
+        return search.nearest(index, meaning)
+    return []
 
 
 def lookup(
@@ -85,18 +113,21 @@ def lookup(
         return Answer(tuple(found), more=len(matches) > most, miss=None if found else "no_match")
 
     answer = using(caller, find)
-    _record(caller, answer, _stale(answer.notes), agents.session_id(caller.env), "lookup")
+    session = agents.session_id(caller.env)
+    usage.record(caller, _entry(caller, answer, _stale(answer.notes), session, "lookup"))
     return answer
 
 
-def rules_on(caller: Caller, paths: Sequence[str]) -> list[Served]:
+def rules_on(caller: Caller, paths: Sequence[str], agent: str | None = None) -> list[Served]:
     """The behaviors and rules that rest on these files, as they stand before an edit."""
 
     def find(index: Index) -> list[Served]:
         notes = {note.id: note for path in paths for note in index.resting_on(path)}
         arrived = {note.id: note for note in _arrived_in(index, paths, BINDING_KINDS)}
         binding = (
-            n for n in (notes | arrived).values() if n.kind in BINDING_KINDS and not n.archived
+            n
+            for n in (notes | arrived).values()
+            if n.kind in BINDING_KINDS and not (n.archived or n.is_loaded_by(agent))
         )
         best_first = sorted(
             binding, key=lambda n: (BINDING_KINDS.index(n.kind), not n.fixed, -n.confidence)
@@ -139,7 +170,7 @@ def at_edit(
         wanted = _first_time("wanted", [id for id in _stale(found) if id not in marks], marks)
         answer = _choose(caller, found, marks, budget, (*SERVED_UNASKED, "stale"))
     if answer.notes or answer.left_out or wanted:
-        _record(caller, answer, wanted, session, "edit")
+        usage.record(caller, _entry(caller, answer, wanted, session, "edit"))
     return answer
 
 
@@ -199,10 +230,10 @@ def _encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def _record(
+def _entry(
     caller: Caller, answer: Answer, wanted: tuple[str, ...], session: str | None, via: str
-) -> None:
-    entry = usage.Serving(
+) -> usage.Serving:
+    return usage.Serving(
         at=round(caller.clock(), 3),
         session=session,
         via=via,
@@ -211,7 +242,6 @@ def _record(
         tokens=tokens(answer),
         miss=answer.miss,
     )
-    usage.record(caller, entry)
 
 
 def _arrived_in(index: Index, paths: Sequence[str], kinds: Sequence[str]) -> Iterator[Note]:

@@ -5,21 +5,28 @@ It never holds the text of a request.
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated, Literal
+from zlib import crc32
 
 import msgspec
 
+from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.journal import Journal
 from jouet.base.records import Moment, Record
 from jouet.notes.answer import Miss
+from jouet.notes.holdout import Group
 
 SEGMENT_BYTES = 1 << 20
 SEGMENTS_KEPT = 8
+JOURNAL = "jouet/notes-usage"
+REPOSITORIES = "notes-repositories"
 
 Assessment = Literal["confirmed", "contradicted", "unused"]
 
@@ -37,6 +44,9 @@ class Serving(Entry, frozen=True, kw_only=True, tag="serving"):
     wanted: tuple[str, ...] = ()
     tokens: int = 0
     miss: Miss | None = None
+    group: Group | None = None
+    """The session's side of the holdout, if this request had a note that could be withheld."""
+    withheld: tuple[str, ...] = ()
 
 
 class Assessed(Entry, frozen=True, kw_only=True, tag="assessed"):
@@ -54,7 +64,19 @@ class Demand(Record, frozen=True):
 def record(caller: Caller, entry: Serving | Assessed) -> None:
     """In a sandbox the count is lost, and the note is served all the same."""
     with suppress(OSError):
-        _journal(caller).append(msgspec.to_builtins(entry))
+        git_dir = _git_dir(caller)
+        _journal(git_dir).append(msgspec.to_builtins(entry))
+        listed = caller.places.state / REPOSITORIES / f"{crc32(bytes(git_dir)):08x}"
+        if not listed.exists():
+            files.replace(listed, bytes(git_dir))
+
+
+def git_dirs(caller: Caller) -> list[Path]:
+    """The common git dir of each repository on this machine that has a journal."""
+    listed = (caller.places.state / REPOSITORIES).glob("?" * 8)
+    found = {Path(os.fsdecode(file.read_bytes())) for file in listed}
+    found |= {caller.worktree.common_dir} if caller.worktree else set()
+    return sorted({each.resolve() for each in found if os.path.isdir(each / JOURNAL)})
 
 
 def assessed(caller: Caller, session: str | None, id: str, verdict: Assessment) -> None:
@@ -62,9 +84,9 @@ def assessed(caller: Caller, session: str | None, id: str, verdict: Assessment) 
     record(caller, Assessed(at=caller.clock(), session=session, id=id, verdict=verdict))
 
 
-def entries(caller: Caller) -> Iterator[Serving | Assessed]:
+def entries(caller: Caller, git_dir: Path | None = None) -> Iterator[Serving | Assessed]:
     """Newest first, without the lines that this version can't read."""
-    for fields in _journal(caller).newest_first():
+    for fields in _journal(git_dir or _git_dir(caller)).newest_first():
         with suppress(msgspec.ValidationError):
             yield msgspec.convert(fields, Serving | Assessed)
 
@@ -82,17 +104,21 @@ def served_in(caller: Caller, session: str) -> list[str]:
 def demand(caller: Caller) -> dict[str, Demand]:
     found: dict[str, Demand] = {}
     for entry in servings(caller):
-        for id in {*entry.served, *entry.wanted}:
+        for id in {*entry.served, *entry.wanted, *entry.withheld}:
             later = found.get(id) or Demand(0, 0, datetime.fromtimestamp(entry.at, UTC))
             served, wanted = id in entry.served, id in entry.wanted
             found[id] = Demand(later.served + served, later.wanted + wanted, later.last_at)
     return found
 
 
-def _journal(caller: Caller) -> Journal:
+def _git_dir(caller: Caller) -> Path:
     if caller.worktree is None:
         raise Precondition(f"{caller.cwd} is not in a git repository")
-    return Journal(caller.worktree.common_dir / "jouet/notes-usage", SEGMENT_BYTES, SEGMENTS_KEPT)
+    return caller.worktree.common_dir
+
+
+def _journal(git_dir: Path) -> Journal:
+    return Journal(git_dir / JOURNAL, SEGMENT_BYTES, SEGMENTS_KEPT)
 
 
 def latest_verdicts(assessments: Sequence[Assessed]) -> dict[tuple[str | None, str], str]:

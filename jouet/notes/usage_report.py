@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections import Counter
+from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
-from jouet.notes import usage
+from jouet.base.text import unicode
+from jouet.notes import holdout_effect, usage
+from jouet.notes.holdout_effect import Effect
 from jouet.notes.index import Index, using
 
 MOST_LISTED = 5
@@ -21,12 +25,20 @@ class Tally(msgspec.Struct, frozen=True):
     times: int
 
 
+class Repository(msgspec.Struct, frozen=True):
+    path: str
+    requests: int
+    hits: int
+    served_tokens: int
+
+
 class Report(msgspec.Struct, frozen=True):
     days: int
     requests: int
     """Prompts and calls of `orient`. At an edit nobody asked, and a lookup has no gate."""
     hits: int
     hit_rate: float | None
+    """It leaves out the requests whose notes were withheld."""
     misses: dict[str, int]
     lookups: int
     edit_deliveries: int
@@ -36,28 +48,67 @@ class Report(msgspec.Struct, frozen=True):
     served_tokens: int
     learning_tokens: int
     """What the runner spent on writing and keeping the notes."""
+    holdout: Effect | None = None
+    repositories: tuple[Repository, ...] = ()
+    """Only in a report on the whole machine, which lists no notes."""
+
+
+Entries = list[usage.Serving | usage.Assessed]
 
 
 def report(caller: Caller, days: int, learning_tokens: int = 0) -> Report:
+    entries = _recent(caller, days)
+    served = Counter(id for serving in _servings(entries) for id in serving.served)
+    wanted = Counter(id for serving in _servings(entries) for id in serving.wanted)
+    return replace(
+        _sums(entries, days, learning_tokens),
+        most_served=_most(caller, served),
+        most_wanted=_most(caller, wanted),
+        holdout=holdout_effect.measure(caller, _servings(entries)),
+    )
+
+
+def machine_report(caller: Caller, days: int, learning_tokens: int = 0) -> Report:
+    everything: Entries = []
+    repositories = []
+    for git_dir in usage.git_dirs(caller):
+        if entries := _recent(caller, days, git_dir):
+            everything += entries
+            own, path = _sums(entries, days, 0), unicode(git_dir).removesuffix("/.git")
+            repositories.append(Repository(path, own.requests, own.hits, own.served_tokens))
+    return replace(
+        _sums(everything, days, learning_tokens),
+        repositories=tuple(sorted(repositories, key=lambda each: -each.requests)),
+        holdout=holdout_effect.measure(caller, _servings(everything)),
+    )
+
+
+def _recent(caller: Caller, days: int, git_dir: Path | None = None) -> Entries:
     since = caller.clock() - days * 86400
-    entries = [entry for entry in usage.entries(caller) if entry.at >= since]
-    servings = [entry for entry in entries if isinstance(entry, usage.Serving)]
+    return [entry for entry in usage.entries(caller, git_dir) if entry.at >= since]
+
+
+def _servings(entries: Entries) -> list[usage.Serving]:
+    return [entry for entry in entries if isinstance(entry, usage.Serving)]
+
+
+def _sums(entries: Entries, days: int, learning_tokens: int) -> Report:
+    servings = _servings(entries)
     assessed = [entry for entry in entries if isinstance(entry, usage.Assessed)]
     requests = [serving for serving in servings if serving.via not in ("edit", "lookup")]
     hits = sum(bool(request.served) for request in requests)
-    served = Counter(id for serving in servings for id in serving.served)
-    wanted = Counter(id for serving in servings for id in serving.wanted)
+    tried = sum(request.miss != "held_out" for request in requests)
     return Report(
         days=days,
         requests=len(requests),
         hits=hits,
-        hit_rate=round(hits / len(requests), 3) if requests else None,
+        hit_rate=round(hits / tried, 3) if tried else None,
         misses=dict(Counter(request.miss for request in requests if request.miss).most_common()),
         lookups=sum(serving.via == "lookup" for serving in servings),
         edit_deliveries=sum(len(serving.served) for serving in servings if serving.via == "edit"),
         assessments=dict(Counter(usage.latest_verdicts(assessed).values()).most_common()),
-        most_served=_most(caller, served),
-        most_wanted=_most(caller, wanted),
+        most_served=[],
+        most_wanted=[],
         served_tokens=sum(serving.tokens for serving in servings),
         learning_tokens=learning_tokens,
     )

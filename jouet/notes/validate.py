@@ -98,6 +98,7 @@ def rewritten(
         unused=note.unused,
         fixed=note.fixed,
         proposed=note.proposed,
+        loaded_by=note.loaded_by,
     )
     return without_outdated(note, new)
 
@@ -106,6 +107,8 @@ def without_outdated(old: Note, new: Note) -> Note:
     """`new` without the fields that belonged to the text or the kind that it replaces."""
     if (old.title, old.body) != (new.title, new.body):
         new = replace(new, phrasings=())
+    if old.body != new.body:
+        new = replace(new, loaded_by=())
     if old.kind != new.kind:
         new = replace(new, fixed=False, proposed=False, objections=())
     return new

@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise, takewhile
 from typing import TYPE_CHECKING, NamedTuple
+from zlib import adler32, crc32
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -84,6 +85,11 @@ def prose(note: Note) -> str:
     return re.sub(POINTER_PATH, lambda path: "" if "." in path[0] else path[0], note.body)
 
 
+def whole_text(note: Note) -> str:
+    """What a model reads. One vector for it finds the note as well as one for each line does."""
+    return " ".join([f"{note.title}.", *note.answers, prose(note)])
+
+
 def followed(note: Note, code: Code) -> list[Dep]:
     """The note's deps where they are now, since a move needn't have been confirmed."""
 
@@ -120,15 +126,16 @@ def _comment_above(lines: list[str], line: int) -> str:
     return "\n".join(reversed([*upwards]))
 
 
-VERSION = 5
+VERSION = 6
 """Changes when a note's terms would, as with the stemmer, the synonyms or the filler words."""
 SCHEMA = """
 CREATE VIRTUAL TABLE words USING fts5(
-    subject, body, akin, code, messages UNINDEXED, tokenize = ascii
+    subject, body, akin, code, messages UNINDEXED, asked, tokenize = ascii
 );
 CREATE VIRTUAL TABLE word_counts USING fts5vocab(words, col);
 """
 FIELD_WEIGHTS = (1.0, 0.6, 0.4, 0.25)
+MOST_NAMESAKES = 12
 
 
 class Entry(Struct, frozen=True):
@@ -162,9 +169,32 @@ def add(db: Connection, row: int, note: Note, code: Code) -> None:
     fields = (" ".join(sorted(field)) for field in (subject, text, akin, mentioned))
     templates = "\n".join(filter(None, map(template, strings)))
     db.execute(
-        "INSERT INTO words(rowid, subject, body, akin, code, messages) VALUES (?, ?, ?, ?, ?, ?)",
-        (row, *fields, templates),
+        "INSERT INTO words(rowid, subject, body, akin, code, messages, asked)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (row, *fields, templates, " ".join(own_phrases(note))),
     )
+
+
+def plain_words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
+
+
+def phrase_term(words: Sequence[str]) -> str:
+    """One term for a whole phrase, which finds it even if it has only the commonest words."""
+    text = " ".join(words).encode(errors="replace")
+    return f"0p{crc32(text):08x}{adler32(text):08x}"
+
+
+def own_phrases(note: Note) -> list[str]:
+    """The terms of a note's title and of each question that it answers."""
+    phrases = map(plain_words, (note.title, *note.answers))
+    return [phrase_term(words) for words in phrases if words]
+
+
+def rows_asked_for(db: Connection, words: Sequence[str]) -> list[int]:
+    """The notes whose title or question is just these words."""
+    query = "SELECT rowid FROM words WHERE asked MATCH ? LIMIT ?"
+    return [row for (row,) in db.execute(query, (f'"{phrase_term(words)}"', MOST_NAMESAKES))]
 
 
 def remove(db: Connection, row: int, note: Note) -> None:
@@ -201,7 +231,7 @@ def has_any(db: Connection, any_of: Iterable[str]) -> bool:
 
 
 def entries(db: Connection, rows: Collection[int]) -> list[Entry]:
-    query = "SELECT rowid, * FROM words WHERE rowid = ?"
+    query = "SELECT rowid, subject, body, akin, code, messages FROM words WHERE rowid = ?"
     return [Entry(*found) for row in rows for found in db.execute(query, (row,))]
 
 

@@ -1,16 +1,19 @@
 """Precision, recall and silence of what `orient` serves, on labelled requests.
 
-    python -m tests.bench.eval_retrieval REPOSITORY FOLDER [--model FOLDER] [--mistakes]
+    python -m tests.bench.eval_retrieval REPOSITORY FOLDER [--model FOLDER] [--rerank] [--mistakes]
 
 FOLDER holds `notes.jsonl`, as `jouet notes add` reads it, and `requests.jsonl`, where a line has
 `request`, `group`, and in `relevant` the titles of the notes that would help. REPOSITORY is only
-read: the notes are added to a copy, in a throwaway home.
+read: the notes are added to a copy, in a throwaway home. `--few` measures with five notes at a
+time, and `--among FILE` with that file's notes added, of which none counts as relevant.
 """
 
 import argparse
 import json
 import os
+import re
 import shutil
+import sqlite3
 import sys
 import tempfile
 from pathlib import Path
@@ -18,13 +21,15 @@ from typing import NamedTuple
 from unittest import mock
 
 from jouet.base import socket_servers
-from jouet.notes import semantic, serving
+from jouet.notes import semantic, serving, store
 from jouet.notes.index import Index
-from tests.support.notes import add_notes, caller_in
+from tests.support.notes import add_notes, caller_in, checkout_of
 from tests.support.repos import Repo
 from tests.support.sandbox import sealed_environment
 
-MODEL_ATTEMPTS = 20
+MODEL_ATTEMPTS = 100
+FEW = 5
+BM25_GATE = 9.0
 
 
 class Outcome(NamedTuple):
@@ -76,19 +81,66 @@ def wait_for_model(caller):
             sys.exit("the model doesn't answer")
 
 
+def plain_bm25(notes, cases, gate):
+    """The baseline: the best note by FTS5 alone, if it scores above `gate`."""
+    db = sqlite3.connect(":memory:")
+    db.execute("CREATE VIRTUAL TABLE notes USING fts5(title, text, tokenize = porter)")
+    rows = [(note.title, " ".join((*note.answers, note.body))) for note in notes]
+    db.executemany("INSERT INTO notes VALUES (?, ?)", rows)
+    for case in cases:
+        words = " OR ".join(f'"{word}"' for word in set(re.findall(r"\w+", case["request"])))
+        query = "SELECT title, -rank FROM notes(?) ORDER BY rank LIMIT 1"
+        served = {title for title, score in db.execute(query, (words or '""',)) if score > gate}
+        yield Outcome(case["request"], case["group"], set(case["relevant"]), served)
+
+
+def rankings(repo, options):
+    yield "By words", caller_in(repo, JOUET_NOTES_SEMANTIC="false")
+    if options.model:
+        folder = {"JOUET_NOTES_MODEL_FOLDER": str(options.model.absolute())}
+        wait_for_model(caller_in(repo, **folder))
+        yield "With meaning", caller_in(repo, **folder)
+        if options.rerank:
+            reranking = caller_in(repo, **folder, JOUET_NOTES_RERANK="true")
+            if semantic.rerank(reranking, "ready?", [], patient=True) is None:
+                sys.exit("the cross-encoder doesn't answer")
+            yield "Reranked", reranking
+
+
+def own_words(caller, notes):
+    """How many titles and questions bring their own note."""
+    asked = [(text, note.title) for note in notes for text in (note.title, *note.answers)]
+    answers = (serving.orient(caller, text, via="orient").notes for text, _ in asked)
+    found = [
+        title in {n.title for n in got} for (_, title), got in zip(asked, answers, strict=True)
+    ]
+    return share(sum(found), len(found))
+
+
 def evaluate(scratch, options):
     repo = Repo.init(scratch / "repo")
     without_git = shutil.ignore_patterns(".git")
     shutil.copytree(options.repository, repo, ignore=without_git, symlinks=True, dirs_exist_ok=True)
     repo.commit()
-    add_notes(repo, read(options.folder / "notes.jsonl"))
-    cases = read(options.folder / "requests.jsonl")
-    caller = caller_in(repo, JOUET_NOTES_SEMANTIC="false")
-    report("By words", [ask(caller, case) for case in cases], options.mistakes)
-    if options.model:
-        caller = caller_in(repo, JOUET_NOTES_MODEL_FOLDER=str(options.model.absolute()))
-        wait_for_model(caller)
-        report("With meaning", [ask(caller, case) for case in cases], options.mistakes)
+    typed, cases = read(options.folder / "notes.jsonl"), read(options.folder / "requests.jsonl")
+    others = add_notes(repo, read(options.among)) if options.among else []
+    size = FEW if options.few else len(typed)
+    outcomes = {}
+    for start in range(0, len(typed) - size + 1, size):
+        notes = add_notes(repo, typed[start : start + size])
+        titles = {note.title for note in notes}
+        asked = [case | {"relevant": titles.intersection(case["relevant"])} for case in cases]
+        outcomes.setdefault("Plain BM25", []).extend(
+            plain_bm25(notes + others, asked, options.bm25_gate)
+        )
+        for name, caller in rankings(repo, options):
+            outcomes.setdefault(name, []).extend(ask(caller, case) for case in asked)
+            if options.own_words:
+                print(f"{name}, found by their own title or question: {own_words(caller, notes)}")
+        gone = dict.fromkeys(note.id for note in notes)
+        store.change(checkout_of(repo), lambda _, gone=gone: gone, "Remove")
+    for name, found in outcomes.items():
+        report(name, found, options.mistakes)
 
 
 def main():
@@ -96,6 +148,11 @@ def main():
     parser.add_argument("repository", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--model", type=Path, help="also measure with the model in this folder")
+    parser.add_argument("--rerank", action="store_true", help="and with its `reranker` folder")
+    parser.add_argument("--few", action="store_true", help=f"with {FEW} notes at a time")
+    parser.add_argument("--among", type=Path, help="with the notes in this file too")
+    parser.add_argument("--own-words", action="store_true", help="ask each title and question")
+    parser.add_argument("--bm25-gate", type=float, default=BM25_GATE)
     parser.add_argument("--mistakes", action="store_true", help="list each wrong answer")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

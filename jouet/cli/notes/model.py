@@ -16,7 +16,7 @@ def model() -> None:
 
 @app.command()
 def download() -> None:
-    """Fetch the model (24 MB) and check it."""
+    """Fetch the model (24 MB) and check it. With notes.rerank, the cross-encoder too (92 MB)."""
     caller = here.caller()
     fetched, folder = model_files.download(caller), downloads(caller)
     text = f"Downloaded {NAME} to" if fetched else f"{NAME} is already in"
@@ -30,6 +30,10 @@ def status() -> None:
     if found.ready:
         name = NAME if found.verified else f"a model that is not the pinned {NAME}"
         text = f"Notes are ranked by words and by meaning, with {name} in {found.folder}."
+        if found.reranks:
+            text += " The cross-encoder reranks them."
+        elif found.reranker_problem:
+            text += f" They are not reranked: {found.reranker_problem}."
     else:
         why = "; ".join(filter(None, [found.problem, found.hint]))
         text = f"Notes are ranked by words only: {why}."

@@ -42,7 +42,9 @@ def list_notes(
     ]
     columns = ("id", "kind", "status", "title")
     rows = [[note[column] for column in columns] for note in notes]
-    table = Table(columns, rows, "No notes. `jouet notes add FILE` stores some.")
+    table = Table(
+        columns, rows, "No notes. `jouet notes import` or `jouet notes add FILE` makes some."
+    )
     show({"notes": notes}, table, keep="notes")
 
 

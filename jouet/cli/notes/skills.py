@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from jouet.base.errors import Precondition
 from jouet.base.text import count, printable
 from jouet.cli import here, output, queued_work
 from jouet.cli.output import Table, show
-from jouet.notes.learning.skills import auditing, scanning
+from jouet.notes import skills_by_file
+from jouet.notes.learning.skills import auditing, past_use, scanning
+from jouet.notes.project_files import Project, Unfit
 
 app = output.group()
 
@@ -59,6 +63,23 @@ def list_() -> None:
     rows = [(one.id, one.status, one.name, one.path, one.why) for one in found]
     table = Table(("id", "status", "name", "path", "why"), rows, "There are no skill files here.")
     show({"skills": found}, table, keep="skills")
+
+
+@app.command()
+def suggest(
+    file: Annotated[Path, typer.Argument(help="A file of this repository. It need not exist.")],
+) -> None:
+    """Show the skills that past sessions used when they changed files like this one."""
+    checkout = here.checkout()
+    try:
+        path = Project.of(checkout).inside(str(checkout.caller.cwd / file))
+    except Unfit as problem:
+        raise Precondition(str(problem)) from None
+    past_use.recount(checkout.caller)
+    found = skills_by_file.suggest(checkout.caller, [path])
+    rows = [(one.name, one.path, f"{one.sessions} of {one.out_of}") for one in found]
+    table = Table(("name", "path", "sessions"), rows, "No skill goes with files like this one.")
+    show({"skills": [one._asdict() for one in found]}, table, keep="skills")
 
 
 @app.command()

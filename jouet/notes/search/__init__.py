@@ -4,6 +4,6 @@ A request becomes a `query`, and `ranking` decides which notes are good enough t
 hook runs both, so they import nothing heavy and their work is bounded.
 """
 
-from jouet.notes.search.ranking import Match, overlaps, relevant, wide
+from jouet.notes.search.ranking import Match, Reranker, nearest, overlaps, relevant, wide
 
-__all__ = ["Match", "overlaps", "relevant", "wide"]
+__all__ = ["Match", "Reranker", "nearest", "overlaps", "relevant", "wide"]

@@ -65,10 +65,6 @@ class Term(Struct, frozen=True):
     """Whether it is an identifier of several words, or a flag or the like."""
 
 
-def plain_words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
 class Query(Struct, frozen=True):
     terms: dict[str, Term]
     pairs: word_index.Pairs
@@ -105,7 +101,7 @@ class Query(Struct, frozen=True):
             if is_word or is_name:
                 breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
         pairs, length = word_index.pairs(text), len(text.split())
-        return cls(weighted, pairs, breadth, length, among, plain_words(text))
+        return cls(weighted, pairs, breadth, length, among, word_index.plain_words(text))
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""

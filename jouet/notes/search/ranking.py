@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from itertools import islice
 from math import log
 from typing import TYPE_CHECKING, NamedTuple
@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from jouet.notes import word_index
 from jouet.notes.record import DEFAULT_CONFIDENCE, Note
-from jouet.notes.search.query import Query, excerpt, plain_words
+from jouet.notes.search.query import Query, excerpt
 from jouet.notes.word_index import FIELD_WEIGHTS, Entry
 from jouet.search.terms import terms
 
@@ -78,6 +78,7 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
 # `docs/development/measurements.md` says what the weights were fitted to, and how to test a change.
 
 BRIEF_WORDS = 20
+FEW_NOTES = 20
 
 
 class Signals(NamedTuple):
@@ -92,6 +93,9 @@ class Signals(NamedTuple):
     """A long note matches more by chance."""
     notes: float
     """The more notes there are, the better the best of the chance matches is."""
+    fewness: float
+    """Among a handful, the right note is seldom there to beat one that is only on its topic.
+    An exact name or message is more than a topic, so it lessens this."""
     constant: float
 
 
@@ -102,8 +106,9 @@ BY_WORDS = Signals(
     breadth=-1.6,
     brevity=-1.0,
     size=-1.1,
-    notes=-0.9,
-    constant=5.95,
+    notes=-1.25,
+    fewness=-2.9,
+    constant=8.45,
 )
 WITH_MEANING = Signals(
     strength=3.2,
@@ -112,8 +117,9 @@ WITH_MEANING = Signals(
     breadth=-1.4,
     brevity=-3.7,
     size=0,
-    notes=-0.8,
-    constant=0.5,
+    notes=-1.15,
+    fewness=-3.3,
+    constant=2.8,
 )
 
 
@@ -132,6 +138,7 @@ def signals(evidence: Evidence, query: Query, cosine: float) -> Signals:
         brevity=max(0, 1 - query.length / BRIEF_WORDS),
         size=log(20 + evidence.size),
         notes=log(80 + query.among),
+        fewness=max(0, 1 - query.among / FEW_NOTES) * (1 - evidence.exactness / MOST_EXACT),
         constant=1,
     )
 
@@ -148,8 +155,14 @@ ALIKE = 0.8
 """The share of the best note's evidence that a note must have too, to tie with it."""
 FURTHER = 1.0
 """The score that a note needs once another is served, since most requests have one subject."""
-OWN_QUESTION = 1.0
-"""The least score of a note that is asked, word for word, a question that it says it answers."""
+OWN_WORDS = 1.0
+"""How far a note leads the rest, and the gate, when the request is its title or question."""
+FALLBACK_COSINE = 0.35
+RERANKED = 3
+RERANK_FROM = -2.0
+"""The cross-encoder is slow, so it reads no note that is further than this below the gate."""
+RERANK_NEUTRAL = -8.0
+RERANK_WEIGHT = 0.2
 
 # These are added to a note's score.
 CONFIDENCE = 2.0
@@ -170,15 +183,33 @@ class Candidate(NamedTuple):
     evidence: Evidence
 
 
-def relevant(index: Index, request: str, meaning: Meaning | None = None) -> list[Match]:
+class Reranker(NamedTuple):
+    scores: Callable[[Sequence[Note]], Sequence[float] | None]
+    """The cross-encoder's score for each note, or None while it can't answer."""
+    rescue: bool = False
+    """Serve the best note that it turned down, if it turned them all down."""
+
+
+def relevant(
+    index: Index, request: str, meaning: Meaning | None = None, reranker: Reranker | None = None
+) -> list[Match]:
     """The notes worth serving unasked, best first, whatever their freshness. Often none."""
     query = Query.of(index, request)
-    passed = [each for each in _ranked(index, query, meaning, None, 1) if each.score > 0]
+    ranked = _ranked(index, query, meaning, None, 1)
+    if reranker and not any(_is_asked_for(each.note, query) for each in ranked):
+        ranked = _reranked(ranked, reranker)
+    passed = [each for each in ranked if each.score > 0]
     chosen = passed[:1]
     for candidate in passed[1:]:
         if _ties(candidate, chosen[0]) or _adds(query, candidate, chosen):
             chosen.append(candidate)
     return [Match(note, score) for note, score, _ in chosen[:MOST_SERVED]]
+
+
+def nearest(index: Index, meaning: Meaning) -> list[Note]:
+    """The one note that is nearest in meaning, if it is near at all."""
+    rows = [row for row, cosine in meaning.nearest.items() if cosine >= FALLBACK_COSINE]
+    return list(index.by_rows(rows[:1]).values())
 
 
 def wide(
@@ -201,6 +232,7 @@ def _ranked(
     rows = word_index.best_rows(
         index.db, query.rarest(postings), kind=kind, most=CANDIDATES + wanted, scanned=postings
     )
+    rows += word_index.rows_asked_for(index.db, query.words)
     cosines = meaning.nearest if meaning else {}
     near = (row for row, cosine in cosines.items() if cosine >= NEAR_IN_MEANING)
     rows += islice(near, NEAREST_CANDIDATES + wanted)
@@ -208,10 +240,33 @@ def _ranked(
     found = []
     for row, evidence in gather(query, word_index.entries(index.db, notes)).items():
         score = gate_score(evidence, query, cosines.get(row, meaning.mean) if meaning else None)
-        if query.words in map(plain_words, notes[row].answers):
-            score = max(score, OWN_QUESTION)
         found.append(Candidate(notes[row], score + _standing(notes[row]), evidence))
-    return sorted(found, key=lambda candidate: (-candidate.score, candidate.note.id))
+    lead = max([0, *(each.score for each in found)]) + OWN_WORDS
+    return _best_first(
+        [c._replace(score=lead) if _is_asked_for(c.note, query) else c for c in found]
+    )
+
+
+def _best_first(candidates: list[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: (-candidate.score, candidate.note.id))
+
+
+def _is_asked_for(note: Note, query: Query) -> bool:
+    return word_index.phrase_term(query.words) in word_index.own_phrases(note)
+
+
+def _reranked(ranked: list[Candidate], reranker: Reranker) -> list[Candidate]:
+    read = [each for each in ranked[:RERANKED] if each.score > RERANK_FROM]
+    scores = reranker.scores([each.note for each in read]) if read else None
+    if scores is None:
+        return ranked
+    moved = [
+        each._replace(score=each.score + RERANK_WEIGHT * (score - RERANK_NEUTRAL))
+        for each, score in zip(read, scores, strict=True)
+    ]
+    if reranker.rescue and all(each.score <= 0 for each in moved):
+        return ranked[:1]
+    return _best_first(moved)
 
 
 def _standing(note: Note) -> float:

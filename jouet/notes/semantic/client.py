@@ -17,13 +17,16 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.settings import NOTES_SEMANTIC
 from jouet.notes.semantic import model
+from jouet.notes.word_index import whole_text
 
 if TYPE_CHECKING:
     from jouet.notes.index import Index
+    from jouet.notes.record import Note
 
 SERVER = "jouet.notes.semantic.server"
 ANSWER_SECONDS = 0.2  # A process that is slower to answer is stopped or swamped.
 PATIENT_SECONDS = 8.0
+RERANK_SECONDS = 0.2
 BULK_SECONDS = 600.0
 POLL_SECONDS = 0.02
 MAX_CHARACTERS = 4000
@@ -59,6 +62,19 @@ def similar(caller: Caller, index: Index, request: str, *, patient: bool) -> Mea
     marks = ",".join("?" * len(cosines))
     rows = dict(index.db.execute(f"SELECT id, row FROM notes WHERE id IN ({marks})", [*cosines]))
     return Meaning({rows[id]: cosine for id, cosine in cosines.items() if id in rows}, mean, spread)
+
+
+def rerank(
+    caller: Caller, request: str, notes: Sequence[Note], *, patient: bool
+) -> list[float] | None:
+    """The cross-encoder's score for each note, or None while it can't answer."""
+    seconds = PATIENT_SECONDS if patient else RERANK_SECONDS
+    texts = [_ends(whole_text(note)) for note in notes]
+    try:
+        scores: list[float] = ask(caller, seconds, "rerank", _ends(request), texts)
+    except Unavailable:
+        return None
+    return scores
 
 
 def embed(caller: Caller, texts: Sequence[str]) -> list[list[float]]:

@@ -8,11 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from msgspec.structs import replace
+
 from jouet.base import socket_servers
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, Remote
 from jouet.base.records import Record
-from jouet.base.settings import NOTES_MODEL_FOLDER, NOTES_SEMANTIC
+from jouet.base.settings import NOTES_MODEL_FOLDER, NOTES_RERANK, NOTES_SEMANTIC
 from jouet.notes.semantic import client, model
 
 
@@ -24,6 +26,9 @@ class Status(Record, frozen=True):
     verified: bool = False
     """Whether the files are the pinned ones."""
     pid: int | None = None
+    reranks: bool = False
+    reranker_problem: str | None = None
+    """Why the cross-encoder is not used, although it is turned on."""
 
 
 def download(caller: Caller) -> list[str]:
@@ -34,23 +39,28 @@ def download(caller: Caller) -> list[str]:
             f"{NOTES_MODEL_FOLDER.key} names {model.folder(caller)}, so a download would go unused",
             hint="unset it first",
         )
-    folder = model.downloads(caller)
-    wanted = _unverified(folder)
+    models = [model.EMBEDDER, *[model.RERANKER] * caller.settings[NOTES_RERANK]]
+    return [name for pinned in models for name in _download(caller, pinned)]
+
+
+def _download(caller: Caller, pinned: model.Pinned) -> list[str]:
+    folder = model.downloads(caller) / pinned.subfolder
+    wanted = _unverified(folder, pinned)
     folder.mkdir(parents=True, exist_ok=True)
     for name in wanted:
         with TemporaryDirectory(dir=folder, prefix=".download-") as stage:
-            fetched = _fetch(caller, name, stage)
-            if model.digest(fetched) != model.SHA256[name]:
+            fetched = _fetch(caller, pinned, name, stage)
+            if model.digest(fetched) != pinned.sha256[name]:
                 raise Remote(f"the {name} that was sent has the wrong SHA-256, and was not kept")
             (folder / name).parent.mkdir(exist_ok=True)
             fetched.replace(folder / name)
-    return wanted
+    return [os.path.join(pinned.subfolder, name) for name in wanted]
 
 
 def status(caller: Caller) -> Status:
     """It is ready if it really answers, so this starts its process."""
     folder = model.folder(caller)
-    verified = not _unverified(folder)
+    verified = not _unverified(folder, model.EMBEDDER)
     try:
         model.require_extra()
         if not caller.settings[NOTES_SEMANTIC]:
@@ -59,7 +69,14 @@ def status(caller: Caller) -> Status:
     except Precondition as error:
         return Status(str(folder), problem=error.message, hint=error.hint, verified=verified)
     pid = socket_servers.pid(client.address(caller))
-    return Status(str(folder), ready=True, verified=verified, pid=pid)
+    found = Status(str(folder), ready=True, verified=verified, pid=pid)
+    if not caller.settings[NOTES_RERANK]:
+        return found
+    try:
+        client.ask(caller, client.PATIENT_SECONDS, "rerank", "", [])
+    except Precondition as error:
+        return replace(found, reranker_problem=error.message)
+    return replace(found, reranks=True)
 
 
 def remove(caller: Caller) -> list[Path]:
@@ -73,24 +90,24 @@ def remove(caller: Caller) -> list[Path]:
     return present
 
 
-def _unverified(folder: Path) -> list[str]:
+def _unverified(folder: Path, pinned: model.Pinned) -> list[str]:
     return [
         name
-        for name, pinned in model.SHA256.items()
-        if not ((folder / name).is_file() and model.digest(folder / name) == pinned)
+        for name, digest in pinned.sha256.items()
+        if not ((folder / name).is_file() and model.digest(folder / name) == digest)
     ]
 
 
-def _fetch(caller: Caller, name: str, stage: str) -> Path:
+def _fetch(caller: Caller, pinned: model.Pinned, name: str, stage: str) -> Path:
     # The library reads these as it loads. Xet would keep a cache of its own in the user's home.
     os.environ.update(HF_HUB_DISABLE_TELEMETRY="1", HF_HUB_DISABLE_XET="1")
     from huggingface_hub import hf_hub_download
 
     try:
         path = hf_hub_download(
-            model.REPOSITORY,
+            pinned.repository,
             name,
-            revision=model.REVISION,
+            revision=pinned.revision,
             local_dir=stage,
             cache_dir=stage,
             endpoint=caller.env.get("HF_ENDPOINT"),
@@ -98,5 +115,5 @@ def _fetch(caller: Caller, name: str, stage: str) -> Path:
         )
     except Exception as error:  # Its own errors and its HTTP library's share no base.
         cause = " ".join(str(error.__cause__ or error).split())
-        raise Remote(f"could not download {name} of {model.REPOSITORY}: {cause}") from error
+        raise Remote(f"could not download {name} of {pinned.repository}: {cause}") from error
     return Path(path)

@@ -14,9 +14,14 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jouet.base import socket_servers
+from jouet.base.errors import Failed
+from jouet.notes.semantic.model import RERANKER
+
+if TYPE_CHECKING:
+    from jouet.notes.semantic.cross_encoder import CrossEncoder
 
 IDLE_SECONDS = 1800
 LOOK_SECONDS = 2  # How often it checks that its socket is still there.
@@ -34,6 +39,14 @@ class Model:
         self._encode = partial(encoder.encode, most=REQUEST_TOKENS)
         self._vectors = Vectors(encoder, cache)
         self._shelf = Shelf(self._vectors)
+        self._reranker_folder = folder / RERANKER.subfolder
+        self._reranker: CrossEncoder | None = None
+
+    def rerank(self, seconds: float, request: str, notes: list[str]) -> Any:
+        from jouet.notes.semantic.cross_encoder import CrossEncoder
+
+        self._reranker = self._reranker or CrossEncoder(self._reranker_folder)
+        return [self._reranker.score(request, note) for note in notes]
 
     def similar(self, seconds: float, index: str, request: str) -> Any:
         return self._shelf.matrix(index, seconds).nearest(self._encode(request))
@@ -82,6 +95,8 @@ def _answer(model: Model | str, seconds: float, name: str, *args: object) -> tup
         return getattr(model, name)(seconds, *args), None
     except TimeoutError:
         return None, "the model is still reading the notes"
+    except Failed as error:
+        return None, error.message
     except Exception as error:
         return None, f"the model failed: {error}"
 

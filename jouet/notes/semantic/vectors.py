@@ -10,7 +10,7 @@ from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -18,13 +18,20 @@ from numpy.typing import NDArray
 
 from jouet.notes.record import Note
 from jouet.notes.semantic import model
-from jouet.notes.word_index import prose
+from jouet.notes.word_index import whole_text
 
 Floats = NDArray[np.float32]
 
 # Time grows with length, and someone is waiting for a request.
 REQUEST_TOKENS = 64
 NOTE_TOKENS = 256
+
+
+def token_ids(tokenizer: Any, text: str, most: int) -> list[int]:
+    """A long text keeps its ends: what is asked comes before a pasted log, or after it."""
+    text = text.encode(errors="replace").decode()
+    ids = list(tokenizer.encode(text, padding=None, truncation=None).ids)
+    return ids if len(ids) <= most else ids[: most // 2] + ids[-most // 2 :]
 
 
 class Encoder:
@@ -45,11 +52,7 @@ class Encoder:
     def encode(self, text: str, most: int) -> Floats:
         """Texts go one at a time: a quantised model scales a batch as a whole, so a text's vector
         would depend on its neighbours."""
-        text = text.encode(errors="replace").decode()
-        ids = list(self._tokenizer.encode(text, padding=None, truncation=None).ids)
-        if len(ids) > most:  # What is asked comes before a pasted log, or after it.
-            ids = ids[: most // 2] + ids[-most // 2 :]
-        row = np.array([ids], dtype=np.int64)
+        row = np.array([token_ids(self._tokenizer, text, most)], dtype=np.int64)
         inputs = {
             "input_ids": row,
             "attention_mask": np.ones_like(row),
@@ -150,12 +153,7 @@ class Shelf:
         with closing(sqlite3.connect(f"{Path(index).as_uri()}?mode=ro", uri=True)) as db:
             rows = db.execute("SELECT json FROM notes WHERE serving ORDER BY id").fetchall()
         notes = [msgspec.json.decode(json, type=Note) for (json,) in rows]
-        return Matrix([note.id for note in notes], self._vectors.of([*map(_text, notes)]))
-
-
-def _text(note: Note) -> str:
-    """One vector for the whole note finds it as well as one for each of its lines does."""
-    return " ".join([f"{note.title}.", *note.answers, prose(note)])
+        return Matrix([note.id for note in notes], self._vectors.of([*map(whole_text, notes)]))
 
 
 def _version(index: str) -> object:

@@ -27,8 +27,8 @@ EDITED = "edited its "
 
 
 def is_plain(note: Note) -> bool:
-    """Behaviors and skill cards matter whether or not they are asked for, and are never merged."""
-    return note.kind not in ("behavior", "skill")
+    """Behaviors, skill cards and what an agent loads matter unasked, and are never merged."""
+    return note.kind not in ("behavior", "skill") and not note.loaded_by
 
 
 def by_a_person(note: Note) -> bool:
