@@ -87,6 +87,14 @@ TASKS = {
         has_work=steps.consider_review_if_small,
         of_transcript=True,
     ),
+    "instructions": Task(
+        "jouet.wind.repeated_instructions:take_notes",
+        on=("session-end",),
+        switches=(settings.WIND, settings.WIND_INSTRUCTIONS),
+        wanted=lambda _, transcript: transcript.is_file(),
+        every=DAY,
+        of_transcript=True,
+    ),
     "memories": Task(
         "jouet.cli.wind.memories:record_findings",  # It needs the command line's table of commands.
         on=("stop",),

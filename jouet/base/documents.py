@@ -1,6 +1,7 @@
-"""Read the parts of files that people write: nested values, front matter, durations and a BOM."""
+"""Read what people write in files: nested values, front matter, Markdown and durations."""
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 Json = dict[str, Any]
@@ -11,6 +12,9 @@ BOM = "\ufeff"
 # Asking for a key, after any comments, tells front matter from text between two horizontal rules.
 FRONT_MATTER = r"(?ms)---[ \t]*\r?\n((?:#[^\n]*\n)*+[\w-]+:.*?)^---[ \t]*(?:\r?\n|\Z)"
 FIELD = r"(?m)^([\w-]++):(.*+(?:\n[ \t].*+)*+)"
+FENCE = r"\s*(?:```|~~~)"
+HEADING = r"#{1,6}\s"
+ITEM = r"\s*(?:[-*+>|]\s|\d+[.)]\s|\*\*|---|[a-z_]+:\s)"
 UNIT_SECONDS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
 DURATION_PART = r"(\d+(?:\.\d*)?|\.\d+)(ms|[smhd]|\Z)"
 MAX_DURATION_LENGTH = 64
@@ -27,6 +31,23 @@ def front_matter(text: str) -> dict[str, str]:
     block = re.match(FRONT_MATTER, text)
     fields = re.findall(FIELD, block[1]) if block else []
     return {key: " ".join(value.split()).lstrip(">|- ").strip("\"'") for key, value in fields}
+
+
+def markdown_blocks(text: str) -> Iterator[str]:
+    """Paragraphs, headings and list items, each on one line. Fenced code is left out."""
+    lines: list[str] = []
+    fenced = False
+    for line in text.splitlines():
+        fence = bool(re.match(FENCE, line))
+        fenced ^= fence
+        ends = fence or not line.strip() or re.match(HEADING, line) or re.match(ITEM, line)
+        if lines and (ends or re.match(HEADING, lines[0])):
+            yield " ".join(lines)
+            lines = []
+        if line.strip() and not (fenced or fence):
+            lines.append(line)
+    if lines:
+        yield " ".join(lines)
 
 
 def split_bom(text: str) -> tuple[str, str]:

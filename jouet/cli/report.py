@@ -16,7 +16,7 @@ from jouet.cli import here
 from jouet.cli.output import Table, progress, show
 from jouet.cli.session_options import Project
 from jouet.context import report as reports
-from jouet.context.report import WEEKS, Line, Report, View
+from jouet.context.report import WEEKS, Line, Report, View, thresholds
 
 LABEL_WIDTH = 22
 GAP = 2
@@ -43,10 +43,11 @@ def report(
         progress=progress,
     )
     view = reports.view(found, total=total, share=share, tokens=tokens)
-    data = {"report": found, "view": view}
+    judged = [] if view.in_tokens else thresholds.judge(here.caller(), found)
+    data = {"report": found, "view": view, "thresholds": judged}
     if view.advice:
         show(data, view.advice)
-    show(data, *_page(found, view))
+    show(data, *_page(found, view, judged))
 
 
 def _day(text: str) -> date:
@@ -56,7 +57,7 @@ def _day(text: str) -> date:
         raise Usage(f"`{text}` is not a date", hint="give one such as 2026-01-31") from None
 
 
-def _page(found: Report, view: View) -> Iterator[str | Table]:
+def _page(found: Report, view: View, judged: list[thresholds.Judged]) -> Iterator[str | Table]:
     yield view.spent
     yield f"\n{view.title} (~ is estimated)"
     across = _weeks_across(view)
@@ -67,6 +68,11 @@ def _page(found: Report, view: View) -> Iterator[str | Table]:
     for block in blocks:
         yield f"\n## From {found.weeks[block[0]].start}" if long else " "
         yield _table(view, block)
+    if judged:
+        yield "\nAgainst the thresholds"
+        rows = [each.cells() for each in judged]
+        head = [] if sys.stdout.isatty() else [thresholds.COLUMNS]
+        yield Table(thresholds.COLUMNS, [*head, *rows])
     empty = len(found.weeks) - len(shown)
     left_out = [f"Not shown: {count(empty, 'week')} with no model calls."] if empty else []
     yield "\n".join(["", *view.notes, *left_out])

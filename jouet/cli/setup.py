@@ -78,6 +78,8 @@ def setup(
         socket_servers.stop_all(caller.env)
     done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
     past = None if git or uninstall or dry_run else _offer_import(caller, project=project, yes=yes)
+    if not (git or uninstall or dry_run):
+        _mention_note_import(caller)
     if runner is None and not (git or uninstall or dry_run):
         runner = _ask_about_runner(caller, yes=yes)
     answered = runner is not None and not dry_run
@@ -98,6 +100,16 @@ def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
         output.warn("`jouet setup --runner` lets your agent write code notes in the background")
         return None
     return output.confirm(question, yes=False) if question else None
+
+
+def _mention_note_import(caller: Caller) -> None:
+    from jouet import agents, notes
+
+    if not (worktree := caller.worktree) or notes.mark(worktree):
+        return
+    names = sorted({agent.instructions for agent in agents.every()})
+    if present := [name for name in names if (worktree.root / name).is_file()]:
+        output.warn(f"`jouet notes import` checks what {present[0]} says against the code")
 
 
 def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | None:

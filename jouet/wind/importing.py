@@ -149,7 +149,7 @@ def _calls(session: Session, home: Path) -> Iterator[tuple[Sighting, imported.Ro
             yield sighting, None
             continue
         if cwd not in repositories:
-            repositories[cwd] = _repository(cwd, header.cwd, home)
+            repositories[cwd] = repository_of(cwd, header.cwd, home)
         fields = ledger.call(call.id, None, "shell", line, ())
         fields |= {"agent": header.harness, "session": whose, "repository": repositories[cwd]}
         took = None if use.seconds is None else round(use.seconds * 1000)
@@ -172,7 +172,7 @@ def _timed(session: Session) -> Iterator[tuple[Use, float]]:
         yield use, round(use.call.at or latest, 3)
 
 
-def _repository(cwd: str, started_in: str | None, home: Path) -> str | None:
+def repository_of(cwd: str, started_in: str | None, home: Path) -> str | None:
     """A folder that is gone is named by the repository around it, or by where the session began."""
     if not cwd or not os.path.isabs(cwd) or "\0" in cwd:
         return None

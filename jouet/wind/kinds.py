@@ -110,9 +110,19 @@ def _proposal_line(id: str, note: Note) -> str:
     )
 
 
+def _instruction_line(id: str, note: Note) -> str:
+    whose = "this project's" if note.repository else "their personal"
+    return (
+        f"jouet wind noticed: {code(_sentence(note.noticed))}. At a natural pause, read"
+        f" `jouet wind show {id}` and ask the user whether to add it to {whose} instruction file."
+        f" Then run `jouet wind adopt {id}`; `jouet wind dismiss {id}` drops it."
+    )
+
+
 KINDS = {
     "rule": Kind("n", _rule_line, _rule_adopter),
     "task": Kind("t", _task_line, _task_adopter),
+    "instruction": Kind("i", _instruction_line, _plain_adopter, private=True),
     "memory": Kind("m", _memory_line, _plain_adopter, private=True),
     "review": Kind("r", _review_line, _review_adopter, private=True),
     "proposal": Kind("p", _proposal_line, _plain_adopter, private=True),

@@ -42,7 +42,7 @@ class TaskDraft(Record, frozen=True):
 
 
 class Proposal(Record, frozen=True):
-    """What a reviewer proposed, in its own words. The note's `noticed` is its title."""
+    """A change that a reviewer or a repeated instruction calls for. `noticed` is its title."""
 
     kind: str
     scope: str

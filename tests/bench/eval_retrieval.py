@@ -16,6 +16,7 @@ import shutil
 import sqlite3
 import sys
 import tempfile
+from itertools import filterfalse
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
@@ -23,6 +24,7 @@ from unittest import mock
 from jouet.base import socket_servers
 from jouet.notes import semantic, serving, store
 from jouet.notes.index import Index
+from jouet.search.english import is_filler
 from tests.support.notes import add_notes, caller_in, checkout_of
 from tests.support.repos import Repo
 from tests.support.sandbox import sealed_environment
@@ -88,7 +90,8 @@ def plain_bm25(notes, cases, gate):
     rows = [(note.title, " ".join((*note.answers, note.body))) for note in notes]
     db.executemany("INSERT INTO notes VALUES (?, ?)", rows)
     for case in cases:
-        words = " OR ".join(f'"{word}"' for word in set(re.findall(r"\w+", case["request"])))
+        telling = filterfalse(is_filler, re.findall(r"\w+", case["request"].lower()))
+        words = " OR ".join(f'"{word}"' for word in set(telling))
         query = "SELECT title, -rank FROM notes(?) ORDER BY rank LIMIT 1"
         served = {title for title, score in db.execute(query, (words or '""',)) if score > gate}
         yield Outcome(case["request"], case["group"], set(case["relevant"]), served)

@@ -10,6 +10,7 @@ winding should have noticed.
 import os
 import sys
 import tempfile
+import textwrap
 import time
 from collections import defaultdict
 from pathlib import Path
@@ -17,7 +18,7 @@ from pathlib import Path
 from jouet import ledger
 from jouet.base.caller import Caller
 from jouet.sessions import catalog
-from jouet.wind import importing
+from jouet.wind import importing, repeated_instructions
 from jouet.wind.patterns import command_purpose
 from tests.wind.ledgers import notice
 
@@ -37,12 +38,16 @@ def main(folder):
         started = time.process_time()
         notes = notice(caller)
         took = time.process_time() - started
+        notes += repeated_instructions.notice(caller, None)
         size = (caller.places.state / "tally.json").stat().st_size
     sessions = len({call.session for call in calls})
     print(f"{len(transcripts)} transcripts, {sessions} sessions, {len(calls)} calls")
     print(f"{len(notes)} notes in {took:.2f} s, from a tally of {size >> 10} KiB\n")
     for note in notes:
         print(f"{note.kind}: {note.noticed}", f"({note.repository})" if note.repository else "")
+        if note.proposal:
+            print(f"    Add to the instruction file: {note.proposal.draft}")
+            print(textwrap.indent(note.proposal.why, "    "))
         print(note.draft.toml if note.draft else "".join(f"    {s}\n" for s in note.shapes))
     noted = {shape for note in notes for shape in note.shapes}
     rest = [call for call in calls if call.shape not in noted]

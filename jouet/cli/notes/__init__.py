@@ -7,6 +7,7 @@ SUMMARY = "Keep notes about the code that know when they are stale."
 # Each subcommand has its function or Typer app in this package, and its line of help.
 SUBCOMMANDS = {
     "add": ("writing.add", "Store notes from a JSON file."),
+    "import": ("importing.import_notes", "Make notes from the documents that name code."),
     "list": ("reading.list_notes", "List the notes, with their status here."),
     "show": ("reading.show_note", "Show a note, what it rests on and its history."),
     "edit": ("writing.edit", "Change a note."),

@@ -71,11 +71,12 @@ def wind(
     """Read what is new in the ledger, and list the notes that are pending."""
     if context.invoked_subcommand:
         return
-    from jouet.wind import winding
+    from jouet.wind import repeated_instructions, winding
     from jouet.wind.notebook import Notebook
 
     caller = here.caller()
     promoted = winding.wind(caller).promoted
+    repeated_instructions.take_notes(caller)
     notebook = Notebook(caller)
     notes = {
         notebook.id_of(note): note

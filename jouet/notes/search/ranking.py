@@ -108,7 +108,7 @@ BY_WORDS = Signals(
     size=-1.1,
     notes=-1.25,
     fewness=-2.9,
-    constant=8.45,
+    constant=8.2,
 )
 WITH_MEANING = Signals(
     strength=3.2,

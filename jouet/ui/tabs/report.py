@@ -11,7 +11,7 @@ from jouet.base import text
 from jouet.base.errors import Usage
 from jouet.base.text import count
 from jouet.context import report
-from jouet.context.report import Cell, Line, Report, Table, View, tables
+from jouet.context.report import Cell, Line, Report, Table, View, tables, thresholds
 from jouet.context.report.weeks import REPLY
 from jouet.sessions.catalog import Headcount
 from jouet.ui import cost_tabs
@@ -118,6 +118,8 @@ def show(visit: Visit) -> Page:
     shown = {
         "view": view,
         "columns": columns,
+        "judged": [] if view.in_tokens else thresholds.judge(caller, found),
+        "threshold_columns": thresholds.COLUMNS,
         "labels": [view.columns[at] for at in columns],
         "charts": _charts(found, view, _axis(share=modes["share"], tokens=view.in_tokens)),
         "whole": lambda **modes: report.view(found, **modes).tables[0].total.cells[-1].text,

@@ -20,7 +20,7 @@ from jouet.wind.patterns.rule_drafts import Drafter
 from jouet.wind.patterns.sequences import Sequences
 from jouet.wind.patterns.sleeps import Sleeps
 
-VERSION = 2
+VERSION = 3
 """Raise it when a pattern counts differently, and the ledger is read again from its start."""
 
 

@@ -6,8 +6,10 @@ import os
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from jouet.base.redact import holds_secret
 from jouet.base.redact.names import MAYBE, secrecy
@@ -15,7 +17,7 @@ from jouet.sessions.reading import Use
 from jouet.shell.checks import check_kind
 from jouet.shell.line import parse_cached
 from jouet.shell.model import Command, Line
-from jouet.wind.patterns import command_purpose
+from jouet.wind.patterns import command_purpose, sequences
 from jouet.wind.redacted_quotes import visible
 from jouet.wind.tasks.recent_calls import Roots
 
@@ -163,10 +165,10 @@ class Repeat(NamedTuple):
         return tuple(dict.fromkeys(parse_cached(call.command).shape for call in self.calls))
 
 
-def among(calls: Iterable[Use], roots: Roots) -> list[Repeat]:
+def among(calls: Sequence[Use], roots: Roots) -> list[Repeat]:
     """Those that would have saved the most typing come first."""
     by_text: dict[str, list[Use]] = defaultdict(list)
-    for call in calls:
+    for call in (*calls, *_joined(calls, roots)):
         if _worked(call) and (text := tidy(call.command, call.cwd, roots)):
             by_text[text].append(call)
     often = (
@@ -175,6 +177,33 @@ def among(calls: Iterable[Use], roots: Roots) -> list[Repeat]:
     found = [one for one in often if one.sessions >= FEWEST_SESSIONS and is_worth_a_task(one.line)]
     safe = (one for one in found if not _is_private(one))
     return sorted(safe, key=lambda one: -len(one.calls) * len(one.line.text))
+
+
+def _joined(calls: Sequence[Use], roots: Roots) -> Iterator[Use]:
+    """Each call that followed another at once, as if the two had been typed on one line."""
+    last: dict[str, Use] = {}
+    for use in calls:
+        shape = parse_cached(use.command).shape
+        if sequences.only_looks(shape):
+            continue
+        before = last.pop(use.header.id, None)
+        if not (_worked(use) and sequences.steps_in(shape)):
+            continue
+        last[use.header.id] = use
+        if before and before.cwd == use.cwd and _follows(before, use):
+            first, second = (tidy(each.command, each.cwd, roots) for each in (before, use))
+            # A step that runs in another folder would move the other step too.
+            at_top = roots.relative(use.cwd) == "."
+            if at_top and first and second and "cd" not in (first.split()[0], second.split()[0]):
+                yield replace(use, call=replace(use.call, command=f"{first} && {second}"))
+
+
+def _follows(before: Use, use: Use) -> bool:
+    pause = (use.call.at or 0) - (before.call.at or 0) - (before.seconds or 0)
+    first, second = (
+        {*map(command_purpose.phrase, work(parse_cached(each.command)))} for each in (before, use)
+    )
+    return pause <= sequences.NEXT_CALL_SECONDS and first.isdisjoint(second)
 
 
 def _worked(call: Use) -> bool:
