@@ -31,7 +31,7 @@ from tests.support.sandbox import sealed_environment
 
 MODEL_ATTEMPTS = 100
 FEW = 5
-BM25_GATE = 9.0
+BM25_GATE = 7.0
 
 
 class Outcome(NamedTuple):

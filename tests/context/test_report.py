@@ -14,6 +14,7 @@ from jouet.base.errors import Usage
 from jouet.context import report
 from jouet.context.measuring import Carried, Day, Kind, Measured
 from jouet.context.prices import Prices, provider
+from jouet.context.report import thresholds
 from jouet.context.report.weeks import by_week
 from jouet.sessions import audit
 from jouet.sessions.catalog import Headcount
@@ -308,3 +309,27 @@ def test_audit_setup_and_report_count_alike(home, jouet):
     assert counted == "2 sessions and 1 subagent"
     for answer in (jouet("audit"), jouet("report")):
         assert counted in answer.out and "in 3 model calls" in answer.out
+
+
+@pytest.mark.parametrize(
+    ("good", "bad", "verdict"), [(0.05, 1, "good"), (0.01, 0.1, "fair"), (0, 0.04, "bad")]
+)
+def test_a_cost_is_judged_against_its_thresholds(home, caller, good, bad, verdict):
+    session(home, at(10), 9000)
+    caller.places.config.mkdir(parents=True, exist_ok=True)
+    (caller.places.config / "config.toml").write_text(f"[thresholds.total]\n{good=}\n{bad=}\n")
+
+    *_, total = thresholds.judge(caller, report.current(caller))
+
+    assert (total.key, total.dollars, total.verdict) == ("total", pytest.approx(0.045), verdict)
+
+
+def test_the_report_shows_the_thresholds_and_names_a_wrong_one(home, caller, jouet):
+    transcript = Claude(home).prompt("go").shell("ls", "a.py\n" * 500)
+    transcript.say("done", tokens=(9000, 0, 0, 0), model=OPUS).write()
+
+    assert "\t$0.0240\t$0.0576\tgood\n" in jouet("report").out
+    assert "thresholds" not in jouet("report", "--tokens").out
+    caller.places.config.mkdir(parents=True, exist_ok=True)
+    (caller.places.config / "config.toml").write_text("[thresholds.output]\ngood = 1\n")
+    assert "[thresholds.output] takes `good` and `bad`" in jouet("report", code=4).err

@@ -86,6 +86,28 @@ def test_a_note_is_served_for_its_own_question_however_little_that_says(repo):
     assert found(repo, "switch it off") == []
 
 
+@pytest.mark.parametrize("others", [2, 60])
+def test_a_note_comes_first_for_its_own_title_however_common_the_words(repo, others):
+    rivals = [typed_note(f"Run the tests, run test {n}", "Run the tests.") for n in range(others)]
+    own = [typed_note(title, "With make.", ["Makefile"]) for title in ("Run the tests", "Do it")]
+    add_notes(sample_project(repo), rivals + own)
+
+    assert found(repo, "run the tests!")[0] == "Run the tests"
+    assert found(repo, "do it") == ["Do it"]
+
+
+def test_the_cross_encoder_may_turn_a_note_down_unless_that_is_rescued(shop):
+    def reranked(request, score, **options):
+        reranker = search.Reranker(lambda notes: score and [score] * len(notes), **options)
+        return found(shop, request, reranker=reranker)
+
+    request = "can retry_request wait a bit?"
+    assert reranked(request, 0.1) == reranked(request, None) == [RETRIES]
+    assert reranked(request, -100) == []
+    assert reranked(request, -100, rescue=True) == reranked(RETRIES, -100) == [RETRIES]
+    assert reranked("wait a second", -100, rescue=True) == []
+
+
 def test_hundreds_of_other_notes_change_no_answer(shop):
     things = ["test", "commit", "price", "request", "import", "second", "wait"]
     others = [

@@ -1,6 +1,7 @@
 """Ranking by meaning, through the real model and its real process."""
 
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from jouet.base import socket_servers
 from jouet.hook import client as hook_client
-from jouet.notes import semantic, store
+from jouet.notes import semantic, serving, store
 from jouet.notes.index import Index
 from jouet.notes.semantic import client, model, model_files
 from tests.support.hooks import eventually
@@ -135,3 +136,36 @@ def test_asking_loads_nothing_heavy(repo):
     script = "import sys, jouet.notes.semantic; print(*sys.modules)"
     loaded = run(sys.executable, "-c", script, cwd=repo).out.split()
     assert {*model.EXTRA, "subprocess", "socket", "psutil"}.isdisjoint(loaded)
+
+
+@needs_model
+def test_the_nearest_note_is_a_fallback_only_if_that_is_switched_on(repo, caller):
+    note = add_note(repo, "Invoices are emailed monthly", "Customers pay later.", ["Makefile"])
+    request = "billing statements"
+    assert serving.orient(caller, request, via="command").miss == "no_match"
+
+    on = caller_in(repo, JOUET_NOTES_MODEL_FOLDER=str(MODEL), JOUET_NOTES_DENSE_FALLBACK="1")
+    assert [found.id for found in serving.orient(on, request, via="command").notes] == [note.id]
+    assert serving.orient(on, "bake a sourdough loaf", via="command").notes == ()
+
+
+@needs_model
+def test_notes_are_served_while_the_cross_encoder_is_missing(repo, home):
+    ignore = shutil.ignore_patterns(model.RERANKER.subfolder)
+    folder = shutil.copytree(MODEL, home / "model", ignore=ignore)
+    caller = caller_in(repo, JOUET_NOTES_MODEL_FOLDER=str(folder), JOUET_NOTES_RERANK="1")
+    add_note(sample_project(repo))
+
+    assert "there is no cross-encoder" in model_files.status(caller).reranker_problem
+    assert serving.orient(caller, "is Cart.total rounded once", via="command").notes
+
+
+@needs_model
+@pytest.mark.skipif(not (MODEL / "reranker").exists(), reason="needs the cross-encoder")
+def test_the_cross_encoder_gives_the_scores_that_its_makers_publish(caller):
+    people = "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82"
+    texts = [f"{people} square kilometers.", "Berlin is well known for its museums."]
+
+    scores = client.ask(caller, 60, "rerank", "How many people live in Berlin?", texts)
+
+    assert scores == pytest.approx([8.607, -4.320], abs=0.01)

@@ -29,6 +29,7 @@ LOOKING = """
     rule gap | explain 'sudo git -C . push -f origin > log' | snapshots | ledger | sessions | audit
     orient 'the total is a cent off' | lookup total | notes list | notes show rounding
     notes export | notes find total | notes drilldown rounding | notes usage | notes model status
+    notes import | notes usage --machine | notes skills suggest cart.py
     notes skills list | notes skills scan --dry-run | notes maintain --dry-run
     report --until 2025-01-19 --weeks 2 | context --all | context --history | context probe --yes
     wind --all | wind show n1 | wind show t1 | wind show p1 | wind effect | wind digest s1

@@ -287,3 +287,28 @@ def test_lines_that_no_task_could_replace_get_no_note(past, command):
     past.ran(command)
 
     assert past.notes() == []
+
+
+def test_steps_in_separate_calls_are_a_sequence(past):
+    for session in "aab":
+        for command in ("gofmt -w main.go", "cat main.go", "go test ./..."):
+            past.ran(command, sessions=session)
+        past.now += 600
+
+    (note,) = past.notes()
+    assert note.noticed.startswith("`gofmt -w <arg> && go test <arg>` run 3 times in 2 sessions")
+
+
+@pytest.mark.parametrize("between", ["a pause", "an edit", "a failure", "chance"])
+def test_calls_that_do_not_belong_together_are_no_sequence(past, between):
+    if between == "chance":
+        past.ran("gofmt -w main.go", sessions="cdefghijklmn")
+    for session in "aab":
+        past.ran("gofmt -w main.go", exit_code=int(between == "a failure"), sessions=session)
+        past.now += 600 * (between == "a pause")
+        if between == "an edit":
+            past.ran("sed -i s/a/b/ main.go", sessions=session)
+        past.ran("go test ./...", sessions=session)
+        past.now += 600
+
+    assert [note for note in past.notes() if note.kind == "task"] == []

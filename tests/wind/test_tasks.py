@@ -374,3 +374,14 @@ def test_removing_answers_the_question_that_a_newer_mise_asks(repo, added, tmp_p
     tasks.remove(at(repo), added)
 
     assert tasks.applied(at(repo)) == []
+
+
+def test_steps_in_separate_calls_are_drafted_as_one_task(home, repo):
+    for _ in range(3):
+        session(home, repo, "gofmt -w .", "ls", "go test ./... 2>&1 | tail -5")
+    (noted,) = noticed_in_the_ledger(repo)
+
+    (proposal,) = tasks.propose(at(repo), only_noted=True).proposals
+
+    assert proposal.task.run == "gofmt -w . && go test ./..."
+    assert proposal.id == Notebook(at(repo).caller).id_of(noted)
