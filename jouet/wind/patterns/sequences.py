@@ -64,7 +64,7 @@ class Sequences(Struct):
         key = _key(repository, steps)
         put(self.runs, key, self.runs.get(key, 0) + 1, MAX_SEQUENCES)
         self._count(entry, repository, entry.shape)
-        is_next = before and 0 <= entry.at - before.ended <= NEXT_CALL_SECONDS
+        is_next = before and entry.at - before.ended <= NEXT_CALL_SECONDS
         if before and is_next and before.repository == repository:
             earlier = steps_in(before.shape)
             if set(_phrases(earlier)).isdisjoint(_phrases(steps)):

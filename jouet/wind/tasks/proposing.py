@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from jouet.base import redact
 from jouet.base.records import Record
 from jouet.base.text import code, count
+from jouet.sessions.reading import Use
 from jouet.shell.checks import check_kind
 from jouet.shell.line import parse_cached
 from jouet.shell.model import Command, Line
@@ -151,11 +152,11 @@ def propose(checkout: Checkout, *, only_noted: bool = False) -> Proposals:
     """With `only_noted`, it drafts for the notes that there are, and adds none."""
     roots = recent_calls.Roots(checkout)
     past = recent_calls.since(checkout, roots, (checkout.now() - WINDOW).timestamp())
-    found = repeats.among(past.calls, roots)
-    redact.require_rules()
-    existing = mise.known_tasks(checkout) if found else []
     notebook = Notebook(checkout.caller, daily_cap=None)
     notes = {note.key: note for note in notebook.all() if note.kind == "task"}
+    found = _repeats(past.calls, roots, notes)
+    redact.require_rules()
+    existing = mise.known_tasks(checkout) if found else []
     taken = {name for task in existing for name in (task.name, *task.aliases)}
     proposals = []
     for repeat in found:
@@ -175,6 +176,15 @@ def propose(checkout: Checkout, *, only_noted: bool = False) -> Proposals:
         proposals.append(Proposal(id, note.state, draft, len(repeat.calls), repeat.sessions))
     sessions = len({call.session for call in past.calls})
     return Proposals(sessions, tuple(proposals), tuple(past.problems))
+
+
+def _repeats(calls: list[Use], roots: recent_calls.Roots, noted: Container[str]) -> list[Repeat]:
+    """Separate calls are joined only for a habit that is noted, since many follow by chance."""
+    found = {repeat.line.text: repeat for repeat in repeats.among(calls, roots)}
+    for repeat in repeats.among([*calls, *repeats.on_one_line(calls, roots)], roots):
+        if _habit_key(repeat) in noted:
+            found.setdefault(repeat.line.text, repeat)
+    return list(found.values())
 
 
 def waiting(checkout: Checkout) -> list[Proposal]:

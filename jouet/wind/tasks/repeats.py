@@ -6,7 +6,7 @@ import os
 import re
 import shlex
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -165,10 +165,10 @@ class Repeat(NamedTuple):
         return tuple(dict.fromkeys(parse_cached(call.command).shape for call in self.calls))
 
 
-def among(calls: Sequence[Use], roots: Roots) -> list[Repeat]:
+def among(calls: Iterable[Use], roots: Roots) -> list[Repeat]:
     """Those that would have saved the most typing come first."""
     by_text: dict[str, list[Use]] = defaultdict(list)
-    for call in (*calls, *_joined(calls, roots)):
+    for call in calls:
         if _worked(call) and (text := tidy(call.command, call.cwd, roots)):
             by_text[text].append(call)
     often = (
@@ -179,7 +179,7 @@ def among(calls: Sequence[Use], roots: Roots) -> list[Repeat]:
     return sorted(safe, key=lambda one: -len(one.calls) * len(one.line.text))
 
 
-def _joined(calls: Sequence[Use], roots: Roots) -> Iterator[Use]:
+def on_one_line(calls: Iterable[Use], roots: Roots) -> Iterator[Use]:
     """Each call that followed another at once, as if the two had been typed on one line."""
     last: dict[str, Use] = {}
     for use in calls:
