@@ -140,8 +140,8 @@ def test_asking_loads_nothing_heavy(repo):
 
 @needs_model
 def test_the_nearest_note_is_a_fallback_only_if_that_is_switched_on(repo, caller):
-    note = add_note(repo, "Invoices are emailed monthly", "They are due later.", ["Makefile"])
-    request = "receipts and billing statements"
+    note = add_note(repo, "Horses sleep in the stable", "They get hay.", ["Makefile"])
+    request = "where do ponies spend the night"
     assert serving.orient(caller, request, via="command").miss == "no_match"
 
     on = caller_in(repo, JOUET_NOTES_MODEL_FOLDER=str(MODEL), JOUET_NOTES_DENSE_FALLBACK="1")
