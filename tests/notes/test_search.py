@@ -108,6 +108,13 @@ def test_the_cross_encoder_may_turn_a_note_down_unless_that_is_rescued(shop):
     assert reranked("wait a second", -100, rescue=True) == []
 
 
+def test_a_first_note_is_served_for_a_request_that_is_all_about_it(repo):
+    add_notes(sample_project(repo), [typed_note(ROUNDING)])
+
+    assert found(repo, "how are totals rounded") == [ROUNDING]
+    assert found(repo, "show the total in the invoice mail") == []
+
+
 def test_hundreds_of_other_notes_change_no_answer(shop):
     things = ["test", "commit", "price", "request", "import", "second", "wait"]
     others = [

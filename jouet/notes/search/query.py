@@ -52,6 +52,8 @@ RARE_ONE_IN = 25
 """A term in one note of so many has its full weight."""
 UNSEEN_NOTES = 5
 """Among a handful of notes, every term would otherwise look common."""
+FEWEST_NOTES = 5
+"""Fewer count as this many, or a first note would need more evidence than any other."""
 UNKNOWN = 0.5
 """The share of its weight with which a term that no note has adds to a request's breadth."""
 MOST_TERMS = 128
@@ -73,7 +75,7 @@ class Query(Struct, frozen=True):
     length: int
     """In words, whether they say anything or not."""
     among: int
-    """The number of notes."""
+    """The number of notes, or `FEWEST_NOTES`."""
     words: list[str]
 
     @classmethod
@@ -90,7 +92,7 @@ class Query(Struct, frozen=True):
         priors = {term: prior(term) for term in (*found.words, *found.compounds)}
         chosen = sorted(priors, key=priors.__getitem__, reverse=True)[:MOST_TERMS]
         counts = word_index.counts(index.db, chosen)
-        among = index.count()
+        among = max(index.count(), FEWEST_NOTES)
         weighted, breadth = {}, 0.0
         for term in chosen:
             in_text, anywhere = counts.get(term, (0, 0))

@@ -79,6 +79,8 @@ def gather(query: Query, entries: Collection[Entry]) -> dict[int, Evidence]:
 
 BRIEF_WORDS = 20
 FEW_NOTES = 20
+NEARLY_ALL = 8
+"""A share that is raised to this power counts only when it is close to 1."""
 
 
 class Signals(NamedTuple):
@@ -95,7 +97,7 @@ class Signals(NamedTuple):
     """The more notes there are, the better the best of the chance matches is."""
     fewness: float
     """Among a handful, the right note is seldom there to beat one that is only on its topic.
-    An exact name or message is more than a topic, so it lessens this."""
+    An exact name or message lessens this, and so does matching nearly all of the request."""
     constant: float
 
 
@@ -130,6 +132,8 @@ def gate_score(evidence: Evidence, query: Query, cosine: float | None = None) ->
 
 
 def signals(evidence: Evidence, query: Query, cosine: float) -> Signals:
+    explained = min(1, evidence.strength / query.breadth) if query.breadth else 0
+    sureness = max(evidence.exactness / MOST_EXACT, explained**NEARLY_ALL)
     return Signals(  # What is added inside each logarithm flattens it for small values.
         strength=log(1 + evidence.strength),
         exactness=evidence.exactness,
@@ -138,7 +142,7 @@ def signals(evidence: Evidence, query: Query, cosine: float) -> Signals:
         brevity=max(0, 1 - query.length / BRIEF_WORDS),
         size=log(20 + evidence.size),
         notes=log(80 + query.among),
-        fewness=max(0, 1 - query.among / FEW_NOTES) * (1 - evidence.exactness / MOST_EXACT),
+        fewness=max(0, 1 - query.among / FEW_NOTES) * (1 - sureness),
         constant=1,
     )
 
