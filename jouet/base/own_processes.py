@@ -1,4 +1,4 @@
-"""Run jouet's own code in another process: detached, or forked with a time limit."""
+"""Run jouet's own code with a time limit, or in another process: detached or forked."""
 
 from __future__ import annotations
 
@@ -7,15 +7,22 @@ import os
 import select
 import signal
 import sys
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any
 
 
-def spawn(env: Mapping[str, str], module: str, *args: str, stdin: int | None = None) -> int:
+def spawn(
+    env: Mapping[str, str],
+    module: str,
+    *args: str,
+    stdin: int | None = None,
+    keep: Sequence[int] = (),
+) -> int:
     """Start `module` in a session of its own, with none of our pipes, and return its PID.
 
-    `os.posix_spawn` would spare the import, but conda's Python lacks its `setsid`.
+    It inherits the descriptors in `keep`. `os.posix_spawn` would spare the import, but
+    conda's Python lacks its `setsid`.
     """
     from subprocess import DEVNULL, Popen
 
@@ -25,6 +32,7 @@ def spawn(env: Mapping[str, str], module: str, *args: str, stdin: int | None = N
         stdin=DEVNULL if stdin is None else stdin,
         stdout=DEVNULL,
         stderr=DEVNULL,
+        pass_fds=keep,
         start_new_session=True,
     ).pid
 
@@ -97,3 +105,23 @@ def forked_result(work: Callable[[], Any], seconds: float, processor_seconds: fl
         finally:
             reap(pid)
     return marshal.loads(reply) if reply else None
+
+
+class OutOfTime(BaseException):
+    """No handler of ordinary errors may swallow this."""
+
+
+@contextmanager
+def time_limit(seconds: float) -> Iterator[None]:
+    """Interrupt jouet's own work, and end the git that it waits for, after this much wall time."""
+
+    def give_up(*_: object) -> None:
+        raise OutOfTime
+
+    handler = signal.signal(signal.SIGALRM, give_up)
+    left, _ = signal.setitimer(signal.ITIMER_REAL, max(seconds, 1e-6))
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, left)
+        signal.signal(signal.SIGALRM, handler)

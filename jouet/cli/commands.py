@@ -38,14 +38,17 @@ GROUPS = (
         {
             "rule": "List, write, test and trust rules.",
             "explain": "Show what jouet makes of a shell command.",
+            "undo": "Take back what an agent's turn did to your files.",
             "snapshots": "List and restore saved uncommitted work.",
             "ledger": "Show the shapes of the commands that agents ran.",
         },
     ),
     Group(
         "Remember",
-        "Keep notes about the code that know when they are stale",
+        "Ask what was done and why, and keep notes about the code",
         {
+            "recall": "Search what was asked, said and done in past sessions.",
+            "why": "Show the turn that wrote a line, a file or a commit.",
             "orient": "Print the few code notes that help with a request.",
             "lookup": "Search the code notes, stale ones too.",
             "notes": "Write, check and maintain notes about the code.",
@@ -54,11 +57,14 @@ GROUPS = (
     ),
     Group(
         "Measure",
-        "See where tokens and time go",
+        "See where tokens and time go, and spend less",
         {
             "audit": "Show where your agents' tokens and time went.",
             "report": "Show what your model calls cost, week by week.",
             "context": "Show what each part of the context costs, and cut it.",
+            "proxy": "Clear old tool results from model calls, when that pays.",
+            "test": "Run tests or a build, and print only the failures and the summary.",
+            "full-output": "Print all of an output that was shortened.",
             "sessions": "List your agents' past sessions.",
             "record": "Keep a transcript for any other agent.",
         },
@@ -109,22 +115,23 @@ GUESSES = {
     "config": "jouet settings",
 }
 
+DAILY = ("undo", "recall", "why", "pickup", "report")
 HELP = """\
-Usage: jouet [COMMAND] [ARGS]... [--json] [--help]
+Usage: jouet [COMMAND] [ARGS]... [--json] [--help] [--version]
 
 A memory and guardrails for coding agents, kept in git.
 With no command, it says how things stand here and what to do next.
 
+{daily}
+
 {groups}
 
-Options: --version, --install-completion, --show-completion
+For your shell's Tab key: --install-completion, --show-completion
 """
 
 
 def help_screen() -> str:
-    width = max(len(group.name) for group in GROUPS)
-    rows = (
-        f"{group.name:{width}}  {group.about}:\n{'':{width}}    {', '.join(group.commands)}"
-        for group in GROUPS
-    )
-    return HELP.format(groups="\n".join(rows))
+    width = max(len(group.name) for group in GROUPS) + 1
+    daily = (f"  {name:{width - 2}} {COMMANDS[name]}" for name in DAILY)
+    groups = (f"{group.name + ':':{width}} {', '.join(group.commands)}" for group in GROUPS)
+    return HELP.format(daily="\n".join(daily), groups="\n".join(groups))

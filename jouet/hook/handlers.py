@@ -11,7 +11,7 @@ from jouet.base import hook_log
 from jouet.base.errors import NotFound
 from jouet.base.places import LATEST_HANDOFF
 from jouet.base.settings import HANDOFF_AUTO, LEARN, NOTES
-from jouet.hook import checks, guard, notes
+from jouet.hook import checks, guard, notes, spending, turns
 from jouet.hook.invocation import Invocation
 from jouet.store import refs
 
@@ -59,6 +59,14 @@ def remember_worktree(invocation: Invocation) -> None:
 
     if worktree := invocation.caller.worktree:
         project_folders.remember(worktree)
+
+
+def note_for_recall(invocation: Invocation) -> None:
+    from jouet import recall
+    from jouet.recall import seen
+
+    if invocation.event.session and recall.is_on(invocation.caller):
+        seen.note(invocation.caller, invocation.event.session)
 
 
 def start_background_tasks(invocation: Invocation) -> None:
@@ -141,6 +149,7 @@ def report_handoff(invocation: Invocation) -> Reply | None:
 
 
 AFTER_A_CALL = (
+    turns.after_call,
     guard.after,
     outcomes,
     keep_result,
@@ -148,10 +157,12 @@ AFTER_A_CALL = (
     notes.after_edit,
     notes.suggest_skills,
     notes.at_first_call,
+    spending.restart_dead_proxy,
 )
 
 HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
     "session-start": (
+        spending.keep_proxy_running,
         notes.forget,
         primer,
         report_handoff,
@@ -165,26 +176,32 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
     ),
     "subagent-start": (primer,),
     "prompt": (
+        spending.keep_proxy_running,
         outcomes,
         guard.take_answers,
+        turns.at_prompt,
         notes.at_prompt,
+        note_for_recall,
         start_background_tasks,
         tell_the_user,
     ),
-    "pre-tool": (guard.before, checks.begin, notes.before_edit),
-    "post-tool": AFTER_A_CALL,
+    "pre-tool": (guard.before, checks.begin, notes.before_edit, turns.before_call),
+    "post-tool": (*AFTER_A_CALL, spending.compress_output),
     "tool-failure": AFTER_A_CALL,
     "shell-output": (keep_result,),
     "pre-compact": (notes.forget, leave_handoff),
     "stop": (
+        turns.end,
         outcomes,
         checks.end,
         checks.flush,
+        note_for_recall,
         start_background_tasks,
         report_learning,
         tell_the_user,
     ),
     "session-end": (
+        spending.leave_proxy,
         outcomes,
         checks.end,
         leave_handoff,
@@ -194,6 +211,9 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         notes.drop_old,
         notes.expect_new_prompt,
         forget_old_sessions,
+        note_for_recall,
         start_background_tasks,
+        turns.drop_old,
+        turns.end,
     ),
 }

@@ -109,6 +109,26 @@ def find(caller: Caller, symbol: Name) -> str:
     return code_lookup.render(code_lookup.find(Checkout.of(caller), symbol))
 
 
+def recall(caller: Caller, query: Text = "", show: Name = "") -> str:
+    """Search past sessions, or show a hit."""
+    from jouet.background import runner
+    from jouet.notes import semantic
+    from jouet.recall import hits, render, showing
+
+    if show:
+        return render.shown(showing.show(caller, show))
+    found = hits.search(caller, hits.Query(query), semantic.for_recall(caller))
+    runner.start_if_due(caller, "recall")
+    return render.found(found, everywhere=False)
+
+
+def why(caller: Caller, what: Name) -> str:
+    """Which turn wrote FILE[:LINE] or COMMIT."""
+    from jouet.why import answer
+
+    return answer.text(answer.why(caller, what))
+
+
 def feedback(caller: Caller, id: Name, helpful: bool, correction: Text = "") -> str:
     """Rate or correct a code note."""
     from jouet.notes.feedback import give
@@ -182,6 +202,8 @@ TOOLS = (
     Tool(orient, READS),
     Tool(lookup, READS),
     Tool(find, READS),
+    Tool(recall, READS),
+    Tool(why, READS),
     Tool(feedback, ADDS),
     Tool(handoff, ADDS),
     Tool(pickup, READS),

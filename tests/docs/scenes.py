@@ -10,6 +10,7 @@ from tests.support.hooks import Session
 from tests.support.mise import mise_environment
 from tests.support.repos import Repo
 from tests.support.sandbox import run, sealed_environment
+from tests.undo.turns import Agent
 
 CART = "def total(prices):\n    return round(sum(prices), 2)\n"
 HOUR = 3600
@@ -59,6 +60,14 @@ def a_lesson(home, repo):
     os.environ["PATH"] += os.pathsep + str(model.parent)
 
 
+def a_past_fix(home, repo):
+    """A session wrote the second line of the cart."""
+    session = Claude(home, "5e551011", cwd=repo.path)
+    session.prompt("Invoices are a cent off. Find out why.", gitBranch="main")
+    session.tool("Edit", {"file_path": str(repo / "cart.py"), "new_string": CART.split("\n")[1]})
+    session.shell("pytest -q").say("Each line was rounded. Now only the sum is.").write()
+
+
 def an_idle_server(home, repo):
     """Sessions that all carry two MCP servers, and call only one."""
     servers = {name: {"command": name} for name in ("db", "weather")}
@@ -97,3 +106,11 @@ def a_desktop(home, repo):
 
 def _session(home, repo):
     return Claude(home, cwd=repo.path, at=time.time() - HOUR)
+
+
+def a_fix_and_an_accident(home, repo):
+    """After a past fix, an agent deletes a file that was never committed."""
+    a_past_fix(home, repo)
+    repo.write({"ideas.md": "Free shipping over 50.\n"})
+    with Agent(repo.path).turn("Tidy up") as agent:
+        agent.run("rm ideas.md")

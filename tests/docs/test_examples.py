@@ -11,10 +11,12 @@ from tests.docs.pages import PAGES
 from tests.support.sandbox import PROJECT, run
 
 SCENES = {
+    "README.md": scenes.a_fix_and_an_accident,
     "docs/getting-started.md": scenes.habits,
     "docs/mistakes.md": scenes.habits_and_mise,
     "docs/learning-notes.md": scenes.a_lesson,
     "docs/recovering-work.md": scenes.a_reset,
+    "docs/past-work.md": scenes.a_past_fix,
     "docs/tokens.md": scenes.an_idle_server,
     "docs/other-machines.md": scenes.a_desktop,
 }

@@ -12,6 +12,8 @@ LEFT_OUT = {
     "hook": "It answers in the agent's dialect.",
     "mcp": "It speaks MCP.",
     "ui": "It serves until it is stopped.",
+    "proxy on": "It starts a server.",
+    "full-output": "It needs the id of an output, which is random.",
     "pr status": "It needs GitHub.",
     "pr threads": "It needs GitHub.",
     "wait ci": "It needs GitHub.",
@@ -27,13 +29,16 @@ LOOKING = """
     | --version | doctor | settings | agent-help | skill | handoff --list | job ls | job logs build
     rule list | rule show no-auto | rule show discard-work | rule test no-auto --replay | rule log
     rule gap | explain 'sudo git -C . push -f origin > log' | snapshots | ledger | sessions | audit
+    undo --list
     orient 'the total is a cent off' | lookup total | notes list | notes show rounding
     notes export | notes find total | notes drilldown rounding | notes usage | notes model status
     notes import | notes usage --machine | notes skills suggest cart.py
     notes skills list | notes skills scan --dry-run | notes maintain --dry-run
     report --until 2025-01-19 --weeks 2 | context --all | context --history | context probe --yes
     wind --all | wind show n1 | wind show t1 | wind show p1 | wind effect | wind digest s1
+    proxy status | proxy estimate | proxy off | test -- true
     wind memories | unwind | task list | routine list | run greet | work list | share --list
+    recall hello | recall --show s1 | why cart.py | report --by session --until 2025-01-19
     sync status | sync --dry-run | sync resolve | state show | state show handoffs | state log
 """
 CHANGING = """
@@ -48,7 +53,7 @@ CHANGING = """
 """
 REFUSED = """
     no-such-command | notes behavior accept none | notes skills review none | share no-auto
-    rule show none | wind adopt n1 | state purge
+    rule show none | undo none | wind adopt n1 | state purge
 """
 LEAVING = """
     sync disable | state repair | state compact --yes | state purge --yes | setup --uninstall --yes

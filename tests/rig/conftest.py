@@ -26,6 +26,7 @@ class Played:
     seen: str  # All the text that reached the model.
     requests: list[dict]  # As the model received them.
     out: str  # What was printed.
+    result: dict  # All of result.json.
 
 
 @dataclass
@@ -36,7 +37,16 @@ class RealAgent:
     scratch: Path
 
     def play(
-        self, *steps, writable=(), shell=None, cwd=None, env=None, approve=True, until=None, args=()
+        self,
+        *steps,
+        writable=(),
+        shell=None,
+        cwd=None,
+        env=None,
+        approve=True,
+        until=None,
+        proxy=False,
+        args=(),
     ):
         """Run one session. A step is a shell command, or any step in docs/development/testing.md.
 
@@ -49,7 +59,8 @@ class RealAgent:
         script.write_text(json.dumps([{"prompt": shell or "Get to work."}, *steps]))
         options = [f"--bin={CLIS / self.name}", f"--home={self.home}"]
         options += [f"--cwd={cwd or self.repo.path}"]
-        quiet = {name: os.environ[name] for name in ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST")}
+        switches = ("JOUET_LEARN", "JOUET_CONTEXT_SUGGEST", "JOUET_RECALL_BACKGROUND")
+        quiet = {name: os.environ[name] for name in switches}
         env = quiet | (env or {})
         options += [f"--env={name}={value}" for name, value in env.items()]
         options += [f"--agent-arg={argument}" for argument in args]
@@ -58,6 +69,8 @@ class RealAgent:
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
         if not approve:
             options.append("--no-approve")
+        if proxy:
+            options.append("--proxy")
         if shell:
             options.append("--shell")
         if self.name == "codex":
@@ -74,7 +87,8 @@ class RealAgent:
         with (out / "requests.jsonl").open() as lines:
             requests = [json.loads(line) for line in lines]
         results = [call["result"] for call in result["calls"]]
-        return Played(result["session_id"], results, seen, requests, (out / "stdout").read_text())
+        printed = (out / "stdout").read_text()
+        return Played(result["session_id"], results, seen, requests, printed, result)
 
 
 @pytest.fixture(params=AGENTS)

@@ -44,12 +44,12 @@ def lives(
     for use in reversed(uses):
         asked, end = index[use.call.request or ""], end_of(use.call.line)
         used = asked + 1
-        for name in _files(use.call):
+        for name in files_named(use.call):
             used = max(used, last.setdefault((end, name), asked))
         yield use, asked, used, end
 
 
-def _files(call: ToolCall) -> list[str]:
+def files_named(call: ToolCall) -> list[str]:
     if call.command:
         return FILE_NAME.findall(call.command, 0, COMMAND_CHARACTERS)
     return [path.rpartition("/")[2] for path in call.paths]
@@ -90,6 +90,7 @@ class Prompt(Struct, array_like=True, gc=False):
     """The same for the characters of output that the agent has yet to use."""
     used: set[int]
     cause: str = "other"
+    branch: str = ""
 
 
 class Timeline(Struct, array_like=True):
@@ -122,6 +123,9 @@ class Builder:
         self.index = {request.id: index for index, request in enumerate(own)}
         self.requests = own + [one for one in session.requests if one.id not in self.index]
         self.prompts = [_prompt(request, ended) for request in self.requests]
+        names = {branch.name: redact(branch.name) for branch in session.branches}
+        for prompt, request in zip(self.prompts, self.requests, strict=True):
+            prompt.branch = names.get(session.branch_at(request.line), "")
         self.lines = [request.line for request in own]
         self.compactions = [compaction.line for compaction in session.compactions]
         self.complete: set[Kind] = set()

@@ -20,13 +20,17 @@ from jouet.notes.semantic import model
 from jouet.notes.word_index import whole_text
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from jouet.notes.index import Index
     from jouet.notes.record import Note
+    from jouet.recall.ranking import Nearest
 
 SERVER = "jouet.notes.semantic.server"
 ANSWER_SECONDS = 0.2  # A process that is slower to answer is stopped or swamped.
 PATIENT_SECONDS = 8.0
 RERANK_SECONDS = 0.2
+RECALL_SECONDS = 3.0  # Enough to load the model, and not to read months of sessions.
 BULK_SECONDS = 600.0
 POLL_SECONDS = 0.02
 MAX_CHARACTERS = 4000
@@ -75,6 +79,20 @@ def rerank(
     except Unavailable:
         return None
     return scores
+
+
+def for_recall(caller: Caller) -> Nearest | None:
+    """Return a function that finds recall's passages by meaning, if there is a model to ask."""
+    if not (caller.settings[NOTES_SEMANTIC] and (model.folder(caller) / model.WEIGHTS).exists()):
+        return None
+
+    def nearest(index: Path, query: str, groups: Sequence[str] | None) -> dict[str, float] | None:
+        try:
+            return dict(ask(caller, RECALL_SECONDS, "passages", str(index), _ends(query), groups))
+        except Unavailable:
+            return None
+
+    return nearest
 
 
 def embed(caller: Caller, texts: Sequence[str]) -> list[list[float]]:

@@ -134,7 +134,7 @@ class Shelf:
     def matrix(self, index: str, seconds: float) -> Matrix:
         """Raises TimeoutError if it takes longer than `seconds`, and goes on building it."""
         with self._lock:
-            version = _version(index)
+            version = version_of(index)
             built_for, building = self._held.pop(index, (None, None))
             if building is None:
                 building = self._builder.submit(self._build, index, None)
@@ -156,6 +156,6 @@ class Shelf:
         return Matrix([note.id for note in notes], self._vectors.of([*map(whole_text, notes)]))
 
 
-def _version(index: str) -> object:
+def version_of(index: str) -> object:
     found = os.stat(index)
     return found.st_ino, found.st_size, found.st_mtime_ns
