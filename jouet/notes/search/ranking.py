@@ -108,9 +108,9 @@ BY_WORDS = Signals(
     breadth=-1.6,
     brevity=-1.0,
     size=-1.1,
-    notes=-1.25,
+    notes=-1.03,
     fewness=-2.9,
-    constant=8.2,
+    constant=7.18,
 )
 WITH_MEANING = Signals(
     strength=3.2,
@@ -119,9 +119,9 @@ WITH_MEANING = Signals(
     breadth=-1.4,
     brevity=-3.7,
     size=0,
-    notes=-1.15,
+    notes=-0.94,
     fewness=-3.3,
-    constant=2.8,
+    constant=1.83,
 )
 
 
