@@ -87,6 +87,14 @@ TASKS = {
         has_work=steps.consider_review_if_small,
         of_transcript=True,
     ),
+    "instructions": Task(
+        "jouet.wind.repeated_instructions:take_notes",
+        on=("session-end",),
+        switches=(settings.WIND, settings.WIND_INSTRUCTIONS),
+        wanted=lambda _, transcript: transcript.is_file(),
+        every=DAY,
+        of_transcript=True,
+    ),
     "memories": Task(
         "jouet.cli.wind.memories:record_findings",  # It needs the command line's table of commands.
         on=("stop",),
@@ -125,6 +133,14 @@ TASKS = {
         switches=(settings.LEARN_SESSIONS,),
         wanted=lambda caller, _: learning.is_on(caller),
         of_transcript=True,
+    ),
+    "skills-by-file": Task(
+        "jouet.notes.learning.skills.past_use:recount",
+        on=("session-start",),
+        switches=(settings.NOTES, settings.NOTES_SUGGEST_SKILLS),
+        wanted=lambda caller: caller.worktree,
+        every=DAY,
+        stamp=in_git_dir("skills-by-file.turn"),
     ),
     "index": Task("jouet.notes.index_update:finish"),
     "recall": Task(

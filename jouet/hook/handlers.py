@@ -155,6 +155,7 @@ AFTER_A_CALL = (
     keep_result,
     checks.end,
     notes.after_edit,
+    notes.suggest_skills,
     notes.at_first_call,
     spending.restart_dead_proxy,
 )

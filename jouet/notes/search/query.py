@@ -52,6 +52,8 @@ RARE_ONE_IN = 25
 """A term in one note of so many has its full weight."""
 UNSEEN_NOTES = 5
 """Among a handful of notes, every term would otherwise look common."""
+FEWEST_NOTES = 5
+"""Fewer count as this many, or a first note would need more evidence than any other."""
 UNKNOWN = 0.5
 """The share of its weight with which a term that no note has adds to a request's breadth."""
 MOST_TERMS = 128
@@ -65,10 +67,6 @@ class Term(Struct, frozen=True):
     """Whether it is an identifier of several words, or a flag or the like."""
 
 
-def plain_words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
-
-
 class Query(Struct, frozen=True):
     terms: dict[str, Term]
     pairs: word_index.Pairs
@@ -77,7 +75,7 @@ class Query(Struct, frozen=True):
     length: int
     """In words, whether they say anything or not."""
     among: int
-    """The number of notes."""
+    """The number of notes, or `FEWEST_NOTES`."""
     words: list[str]
 
     @classmethod
@@ -94,7 +92,7 @@ class Query(Struct, frozen=True):
         priors = {term: prior(term) for term in (*found.words, *found.compounds)}
         chosen = sorted(priors, key=priors.__getitem__, reverse=True)[:MOST_TERMS]
         counts = word_index.counts(index.db, chosen)
-        among = index.count()
+        among = max(index.count(), FEWEST_NOTES)
         weighted, breadth = {}, 0.0
         for term in chosen:
             in_text, anywhere = counts.get(term, (0, 0))
@@ -105,7 +103,7 @@ class Query(Struct, frozen=True):
             if is_word or is_name:
                 breadth += weighted[term].weight * (1 if anywhere else UNKNOWN)
         pairs, length = word_index.pairs(text), len(text.split())
-        return cls(weighted, pairs, breadth, length, among, plain_words(text))
+        return cls(weighted, pairs, breadth, length, among, word_index.plain_words(text))
 
     def rarest(self, postings: int) -> list[str]:
         """The terms to search by: as many as are in no more than `postings` notes together."""
