@@ -13,7 +13,15 @@ from pathlib import Path
 from gitstate.errors import Damaged, TooLarge
 from gitstate.objects import Objects
 from gitstate.repository import Repository
-from gitstate.snapshots.manifest import GITLINK, SYMLINK, Item, Staged, is_safe, staged_blobs
+from gitstate.snapshots.manifest import (
+    GITLINK,
+    SYMLINK,
+    Commits,
+    Item,
+    Staged,
+    is_safe,
+    staged_blobs,
+)
 from gitstate.snapshots.worktree import Worktree
 from gitstate.status import Version
 
@@ -32,6 +40,8 @@ class Captured:
     files: Mapping[str, bytes]
     """The working files, by blob id."""
     left_out: tuple[str, ...] = ()
+    commits: Commits | None = None
+    pack: bytes = b""
 
 
 class Oversized(TooLarge):
@@ -128,6 +138,8 @@ def blob_id(repository: Repository, data: bytes) -> str:
 
 
 def copy_blobs(captured: Captured, target: Objects) -> None:
+    if captured.pack:
+        target.add_blob(captured.pack)
     with Objects(captured.repository) as source:
         for id in {id for item in captured.items for id in item.blobs()}:
             target.add_blob(captured.files[id] if id in captured.files else source.blob(id))

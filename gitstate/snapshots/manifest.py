@@ -19,7 +19,8 @@ import msgspec
 from gitstate.errors import Damaged, NewerFormat
 from gitstate.status import Version
 
-FORMAT = 1
+FORMAT = 2
+WITHOUT_COMMITS = 1  # The format of a snapshot that holds none, which older versions can read.
 REGULAR, EXECUTABLE, SYMLINK, GITLINK = 0o100644, 0o100755, 0o120000, 0o160000
 OBJECT_ID = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 # macOS leaves these characters out when it compares names.
@@ -60,6 +61,16 @@ class Item(msgspec.Struct, frozen=True, omit_defaults=True):
         return staged_blobs(self.base, self.staged) | ({self.file.id} if self.file else set())
 
 
+class Commits(msgspec.Struct, frozen=True, omit_defaults=True):
+    """The commits up to the manifest's `head` that no remote had."""
+
+    count: Annotated[int, msgspec.Meta(gt=0)]
+    bases: tuple[str, ...] = ()
+    """The pushed commits that they follow."""
+    pack: str | None = None
+    """The blob that is a git pack of them. None if they were too large to save."""
+
+
 class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     label: str
     created: Moment
@@ -71,6 +82,11 @@ class Manifest(msgspec.Struct, frozen=True, omit_defaults=True):
     at_risk: tuple[str, ...] = ()
     submodule: str | None = None
     filtered: tuple[str, ...] = ()
+    commits: Commits | None = None
+
+    @property
+    def pack(self) -> str | None:
+        return self.commits.pack if self.commits else None
 
 
 def staged_blobs(base: Version | None, staged: Staged) -> set[str]:
@@ -81,7 +97,8 @@ def staged_blobs(base: Version | None, staged: Staged) -> set[str]:
 
 def encode(manifest: Manifest) -> bytes:
     # msgspec's own JSON refuses lone surrogates.
-    return json.dumps({"format": FORMAT, **msgspec.to_builtins(manifest)}).encode() + b"\n"
+    format = FORMAT if manifest.pack else WITHOUT_COMMITS
+    return json.dumps({"format": format, **msgspec.to_builtins(manifest)}).encode() + b"\n"
 
 
 def decode(data: bytes) -> Manifest:
@@ -98,6 +115,10 @@ def decode(data: bytes) -> Manifest:
         raise Damaged(f"its manifest can't be read: {error}") from error
     if manifest.submodule is not None and not is_safe(manifest.submodule):
         raise Damaged(f"{manifest.submodule!r} is not a path in the worktree")
+    if manifest.commits and manifest.pack:
+        ids = (manifest.head or "", manifest.pack, *manifest.commits.bases)
+        if not all(map(OBJECT_ID.fullmatch, ids)):
+            raise Damaged("its commits have an id that git doesn't allow")
     if fault := next(_faults(manifest.items), None):
         raise Damaged(fault)
     return manifest

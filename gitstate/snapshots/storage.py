@@ -135,7 +135,8 @@ class Storage:
 
 
 def blobs(manifest: Manifest) -> dict[str, Entry]:
-    return {id: Entry(FILE, id) for item in manifest.items for id in item.blobs()}
+    ids = [manifest.pack, *(id for item in manifest.items for id in item.blobs())]
+    return {id: Entry(FILE, id) for id in ids if id}
 
 
 def load(objects: Objects, id: str, commit_id: str) -> Manifest:

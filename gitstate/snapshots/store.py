@@ -5,15 +5,16 @@ from __future__ import annotations
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from gitstate import refs
-from gitstate.disk import pack_of
+from gitstate.disk import pack_of, store_pack
 from gitstate.errors import Damaged, GitFailed, NewerFormat, NotARepository
 from gitstate.objects import Objects
 from gitstate.repository import Repository
+from gitstate.snapshots import commits as unpushed
 from gitstate.snapshots.apply import restore, write_out
 from gitstate.snapshots.capture import (
     Captured,
@@ -48,6 +49,12 @@ class Snapshot:
     """The paths for whose sake it was saved, if the others were only saved in case."""
     submodule: str | None = None
     """The submodule whose work this is, by its path in the worktree."""
+    commits: int = 0
+    """How many unpushed commits it holds. The last of them is `head`."""
+    commit_bases: tuple[str, ...] = ()
+    """The pushed commits that those follow, which a repository needs in order to take them."""
+    commits_left_out: int = 0
+    """How many there were, if they were too large to save."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,20 +91,40 @@ class Snapshots:
         max_bytes: int = MAX_BYTES,
         only: Callable[[str], bool] | None = None,
         also: Iterable[str] = (),
+        commits: bool = False,
+        reuse_within: timedelta | None = None,
     ) -> Snapshot | None:
         """Save staged, unstaged and untracked work, or return None if there is none.
 
-        `only` filters the changed paths, and `also` adds ignored files.
+        `only` filters the changed paths, `also` adds ignored files, and `commits` adds the commits
+        of HEAD that no remote-tracking branch has.
         """
         worktree = Worktree(self.repository)
         paths, left_out = choose(worktree, only or (lambda _: True), also)
-        if not paths and not left_out:
-            return None
         if (sizes := measure(worktree, paths)).total() > max_bytes:
             work = {*worktree.changes, *worktree.status.untracked}
             raise Oversized(sizes, max_bytes, excess(sizes, max_bytes, lambda p: p not in work))
+        room = max_bytes - sizes.total()
+        packed = unpushed.pack(self.repository, worktree.status.head, room) if commits else None
+        if not (paths or left_out or packed):
+            return None
         captured = capture(worktree, paths, left_out)
-        return self.add(captured, label=label, now=now, keep_for=keep_for)
+        if packed:
+            captured = replace(captured, commits=packed[0], pack=packed[1])
+        return self.add(
+            captured, label=label, now=now, keep_for=keep_for, reuse_within=reuse_within
+        )
+
+    def is_current(self, id: str, max_bytes: int = MAX_BYTES) -> bool:
+        """Tell whether this worktree's HEAD and uncommitted work are just as they were saved."""
+        worktree = Worktree(self.repository)
+        paths, _ = choose(worktree, lambda _: True, ())
+        with self._opened(id) as (_, manifest):
+            return (
+                manifest.head == worktree.status.head
+                and measure(worktree, paths).total() <= max_bytes
+                and manifest.items == capture(worktree, paths, ()).items
+            )
 
     def add(
         self,
@@ -118,6 +145,7 @@ class Snapshots:
             at_risk=tuple(path for path in paths if path in at_risk),
             submodule=submodule,
             filtered=tuple(filtered(captured.repository, paths)),
+            commits=captured.commits,
         )
         try:
             return self._add(captured, manifest, reuse_within)
@@ -148,6 +176,29 @@ class Snapshots:
             for item in manifest.items:
                 for blob in sorted(item.blobs()):
                     yield item.path, objects.blob(blob)
+
+    def commit_contents(self, id: str) -> Iterator[tuple[str, str, bytes]]:
+        """Yield each saved commit with each file that it brought. Its message has no path."""
+        with self._opened(id) as (_, manifest):
+            head, saved = manifest.head, manifest.commits
+        if head and saved and saved.pack:
+            with self.with_commits(id) as view:
+                yield from unpushed.contents(view, head, saved)
+
+    @contextmanager
+    def with_commits(self, id: str) -> Iterator[Repository]:
+        """Lend a view of the repository in which git can read the saved commits too."""
+        if pack := self._pack(id):
+            with unpushed.unpacked(self.repository, pack) as view:
+                yield view
+        else:
+            yield self.repository
+
+    def take_commits(self, id: str) -> None:
+        """Add the saved commits to the repository's objects. This moves no branch."""
+        if pack := self._pack(id):
+            with unpushed.unpacked(self.repository, pack):
+                store_pack(self.repository, pack)
 
     def filtered(self, id: str) -> tuple[str, ...]:
         """The saved files that had a `filter` attribute, or have one now.
@@ -203,12 +254,12 @@ class Snapshots:
                     added.append(id)
         return tuple(added)
 
-    def delete(self, id: str) -> None:
-        """In a private store, this erases its contents at once."""
+    def delete(self, id: str, *, erase: bool = True) -> None:
+        """In a private store, `erase` removes its contents at once, and not at the next packing."""
         if id not in self._storage.commits():
             raise KeyError(id)
         self._storage.remove(id)
-        if private := self._storage.private:
+        if erase and (private := self._storage.private):
             with suppress(GitFailed):  # A damaged store can't be packed until it is rebuilt.
                 private.pack()
 
@@ -225,10 +276,15 @@ class Snapshots:
             # It stands for the new one only if it can still be read.
             for _ in self.contents(twin):
                 pass
+            self._pack(twin)
             return self.get(twin)
         with Objects(self._storage.home) as objects:
             copy_blobs(captured, objects)
             return _describe(self._storage.put(objects, manifest, captured.repository), manifest)
+
+    def _pack(self, id: str) -> bytes:
+        with self._opened(id) as (objects, manifest):
+            return objects.blob(manifest.pack) if manifest.pack else b""
 
     def _equal_to(self, new: Summary, within: timedelta) -> str | None:
         for id, old in self._storage.summaries():
@@ -268,6 +324,7 @@ def _at_risk(manifest: Manifest) -> tuple[Item, ...]:
 
 def _describe(id: str, saved: Manifest) -> Snapshot:
     paths = tuple(item.path for item in saved.items)
+    commits = saved.commits.count if saved.commits else 0
     return Snapshot(
         id,
         saved.label,
@@ -279,4 +336,7 @@ def _describe(id: str, saved: Manifest) -> Snapshot:
         saved.left_out,
         saved.at_risk,
         saved.submodule,
+        commits=commits if saved.pack else 0,
+        commit_bases=saved.commits.bases if saved.commits and saved.pack else (),
+        commits_left_out=0 if saved.pack else commits,
     )

@@ -85,7 +85,12 @@ def root(
         from jouet.cli import status
 
         found = status.look()
-        document = {"parts": found.parts, "next": found.next, "commands": COMMANDS}
+        document = {
+            "parts": found.parts,
+            "worktrees": found.worktrees,
+            "next": found.next,
+            "commands": COMMANDS,
+        }
         output.show(document, status.render(found))
 
 

@@ -10,7 +10,8 @@ from jouet.base.errors import Usage
 from jouet.base.text import ago, count, printable, shorten
 from jouet.cli import here
 from jouet.cli.output import Table, show, warn
-from jouet.handoff import markdown, store
+from jouet.handoff import markdown, store, write
+from jouet.handoff.record import SavedChanges
 from jouet.handoff.write import MAX_NOTE, Request, hand_off
 from jouet.store.checkout import Checkout
 
@@ -30,7 +31,14 @@ def handoff(
         Option(metavar="TEXT", help="Your own account of the work; - reads standard input."),
     ] = None,
     with_changes: Annotated[
-        bool, Option("--with-changes", help="Also save staged, unstaged and untracked work.")
+        bool,
+        Option(
+            "--with-changes",
+            help="Also save unpushed commits and uncommitted work, from now on.",
+        ),
+    ] = False,
+    stop_changes: Annotated[
+        bool, Option("--stop-changes", help="Have later handoffs of this branch save no work.")
     ] = False,
     no_pr: Annotated[bool, Option("--no-pr", help="Don't ask GitHub about the branch.")] = False,
     session: Annotated[
@@ -43,14 +51,18 @@ def handoff(
 ) -> None:
     """Record this checkout for the next session, which reads it with `jouet pickup`."""
     writing = output is not None or note is not None or with_changes
-    if list_all + (forget is not None) + writing > 1:
-        raise Usage("--list and --forget take no other option")
+    if list_all + (forget is not None) + stop_changes + writing > 1:
+        raise Usage("--list, --forget and --stop-changes take no other option")
     checkout = here.checkout()
     if list_all:
         show_list(checkout)
     if forget is not None:
-        id = store.forget(checkout, forget)
+        id = write.forget(checkout, forget)
         show({"forgotten": id}, f"Forgot handoff {id}.")
+    if stop_changes:
+        stopped = write.stop_saving(checkout)
+        said = "Later handoffs of this branch save no work. What is saved stays until it expires."
+        show({"stopped": stopped}, said if stopped else "This branch's work was not being saved.")
     if note == "-":
         note = files.read_start(files.STDIN, MAX_NOTE)
 
@@ -59,14 +71,23 @@ def handoff(
     file = Path(output) if output not in (None, "-") else None
     request = Request(note=note, with_changes=with_changes, pr=not no_pr, session=session)
     written = hand_off(checkout, request, file=file, as_latest=output is None)
+    route: list[str] = []
+    if written.handoff.changes:
+        from jouet.sync import saved_work
+
+        written = saved_work.with_route(checkout, written)
+        route += saved_work.describe(written)
     warn(*written.warnings)
     if written.path is None:
-        show(written, markdown.facts(written.handoff, all_in="the same command with --json"))
+        show(
+            written, markdown.facts(written.handoff, all_in="the same command with --json"), *route
+        )
     show(
         written,
         markdown.facts(written.handoff, all_in=markdown.json_command(written.handoff, file)),
         f"\nSaved as {written.handoff.id} in {printable(written.path)}",
         f"Removed {count(len(written.expired), 'old handoff')}." if written.expired else "",
+        *route,
     )
 
 
@@ -79,7 +100,7 @@ def show_list(checkout: Checkout) -> NoReturn:
             ago((checkout.now() - handoff.written_at).total_seconds()),
             handoff.title,
             handoff.worktree,
-            handoff.changes and count(handoff.changes.paths, "saved file"),
+            handoff.changes and _saved(handoff.changes),
             handoff.note and shorten(" ".join(handoff.note.split()), 60),
         )
         for handoff in handoffs
@@ -89,3 +110,7 @@ def show_list(checkout: Checkout) -> NoReturn:
         {"handoffs": handoffs, "damaged": damaged},
         Table(columns, rows, "No handoffs yet; `jouet handoff` writes one."),
     )
+
+
+def _saved(changes: SavedChanges) -> str:
+    return changes.amount if changes.commits else count(changes.paths, "saved file")

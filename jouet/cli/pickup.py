@@ -22,14 +22,19 @@ def pickup(
         Option("--from", metavar="ID|BRANCH|PATH", help="Another handoff of this repository."),
     ] = None,
     restore: Annotated[
-        bool, Option("--restore", help="Bring the changes that it saved into this worktree.")
+        bool, Option("--restore", help="Bring back the commits and changes that it saved.")
     ] = False,
+    new_branch: Annotated[
+        str | None, Option(metavar="NAME", help="With --restore, restore onto this new branch.")
+    ] = None,
 ) -> None:
     """Print the last handoff and what has drifted since. Exits 1 if anything has."""
     if file and source:
         raise Usage("give FILE or --from, not both")
+    if new_branch is not None and not restore:
+        raise Usage("--new-branch needs --restore")
     checkout = here.checkout(needs_settings=False)
-    report = pick_up(checkout, file=file, source=source, restore=restore)
+    report = pick_up(checkout, file=file, source=source, restore=restore, new_branch=new_branch)
     warn(*report.warnings)
     text = render(report, checkout.now(), markdown.json_command(report.handoff, file))
     show(report, text, exit_code=0 if report.accurate else 1)

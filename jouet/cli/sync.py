@@ -78,7 +78,7 @@ def disable() -> None:
 def describe(route: Route) -> str:
     what = ", ".join(route.collections) or "handoffs, notes and all other state"
     if not route.collections or "handoffs" in route.collections:
-        what += ", with the uncommitted work that a handoff saves,"
+        what += ", with the unpushed work that a handoff saves,"
     where = f"{route.url or 'nowhere yet'} ({route.remote}), under {route.namespace}/"
     return printable(f"This repository's {what} go to {where}.")
 
@@ -140,7 +140,8 @@ def _may_prompt() -> bool:
 def _show(outcome: Outcome, first: Sequence[str] = (), **fields: object) -> NoReturn:
     lines = [*_movements(outcome), *outcome.left_behind]
     if not (lines or outcome.failures):
-        lines = ["Everything is in sync."]
+        lines = ["Everything else is in sync." if outcome.stays_here else "Everything is in sync."]
+    lines[:0] = (f"Stays on this machine: {what}" for what in outcome.stays_here)
     if not output.as_json:
         warnings = outcome.rules.warnings if outcome.rules else ()
         output.warn(*warnings, *(failure.message for failure in outcome.failures))

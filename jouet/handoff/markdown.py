@@ -11,7 +11,16 @@ from typing import NamedTuple
 import msgspec
 
 from jouet.base.text import ago, code, count, literal, printable, shorten, some
-from jouet.handoff.record import Entire, EntireSession, Handoff, JobNow, LastCheck, Pickup
+from jouet.handoff import words
+from jouet.handoff.record import (
+    Entire,
+    EntireSession,
+    Handoff,
+    JobNow,
+    LastCheck,
+    Pickup,
+    RestoredCommits,
+)
 from jouet.snapshots.store import Restored
 
 MAX_ENTRIES = 50
@@ -62,6 +71,11 @@ def head(handoff: Handoff) -> Iterator[Section]:
         yield Section("In progress", literal(handoff.operation) + of)
 
 
+def writer(handoff: Handoff) -> Iterator[Section]:
+    if handoff.agent and handoff.session:
+        yield Section("Session", f"{literal(handoff.agent)} {code(handoff.session)}")
+
+
 def pull_request(handoff: Handoff) -> Iterator[Section]:
     if pr := handoff.pr:
         text = f"{literal(pr.name)} ({pr.state}) {literal(pr.url)}: {literal(pr.title)}"
@@ -86,7 +100,7 @@ def files(handoff: Handoff) -> Iterator[Section]:
     yield from listing("Uncommitted", changed)
     yield from listing("Untracked", [literal(path) for path in handoff.untracked])
     if saved := handoff.changes:
-        kept = f"{count(saved.paths, 'file')}, kept until {saved.expires:%Y-%m-%d}"
+        kept = f"{saved.amount}, kept until {saved.expires:%Y-%m-%d}"
         yield Section("Saved changes", f"{kept}: `jouet pickup --from {handoff.id} --restore`")
 
 
@@ -122,7 +136,8 @@ def daemons(handoff: Handoff) -> Iterator[Section]:
 
 def carried(handoff: Handoff) -> Iterator[Section]:
     if origin := handoff.carried_from:
-        parts = {"note": handoff.note, "PR": handoff.pr, "saved changes": handoff.changes}
+        old_changes = handoff.changes and not handoff.changes.series
+        parts = {"note": handoff.note, "PR": handoff.pr, "saved changes": old_changes}
         what = ", ".join(name for name, part in parts.items() if part)
         when = f"{timestamp(origin.written_at)} on {literal(origin.branch or 'a detached HEAD')}"
         yield Section("Carried over", f"{what}, as of handoff {origin.id} ({when})")
@@ -136,6 +151,7 @@ def not_gathered(handoff: Handoff) -> Iterator[Section]:
 SECTIONS = (
     branch,
     head,
+    writer,
     pull_request,
     checks,
     files,
@@ -222,10 +238,14 @@ def render(report: Pickup, now: datetime, all_in: str) -> str:
         + (f" ({literal(daemon.error)})" if daemon.error else "")
         for daemon in report.daemons
     ]
+    said = report.words and "\n".join(words.quote(report.words, words.IN_PICKUP))
+    restored = [_moved(report.restored_commits)] if report.restored_commits else []
+    restored += [_restored(report.restored)] if report.restored else []
     blocks = [
         printable(report.fallback or ""),
         facts(handoff, all_in),
-        *(["## Restored", _restored(report.restored)] if report.restored else []),
+        *(["## What the session said", said] if said else []),
+        *(["## Restored", " ".join(restored)] if restored else []),
         *(section(f"Drift since {when}", drift) or [f"Nothing has drifted since {when}."]),
         *section("Jobs now", jobs),
         *section("pitchfork daemons now", daemons),
@@ -233,6 +253,13 @@ def render(report: Pickup, now: datetime, all_in: str) -> str:
         *section("See also", report.see_also),
     ]
     return "\n\n".join(filter(None, blocks))
+
+
+def _moved(move: RestoredCommits) -> str:
+    commits, branch = count(move.count, "commit"), literal(move.branch or "HEAD")
+    if move.new_branch:
+        return f"Switched to the new branch {branch} at {move.head[:12]}, with {commits} restored."
+    return f"{commits} restored, by fast-forwarding {branch} to {move.head[:12]}."
 
 
 def _restored(restored: Restored) -> str:

@@ -10,14 +10,13 @@ import msgspec
 
 import gitstate
 from jouet import agents
-from jouet.base.errors import NotFound, Precondition
-from jouet.base.places import Worktree
+from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.records import redacted
 from jouet.base.settings import ENTIRE
-from jouet.base.text import count, literal, unicode
-from jouet.handoff import drift, entire, gather, store
-from jouet.handoff.record import Facts, Handoff, Pickup
-from jouet.snapshots.store import Restored, restore
+from jouet.base.text import literal, unicode
+from jouet.handoff import drift, entire, gather, store, words
+from jouet.handoff.record import Facts, Handoff, Pickup, RestoredCommits
+from jouet.snapshots.store import Restored
 from jouet.store.checkout import Checkout
 
 
@@ -27,9 +26,15 @@ def pick_up(
     file: Path | None = None,
     source: str | None = None,
     restore: bool = False,
+    new_branch: str | None = None,
     ask_entire: bool = True,
+    quote: bool = True,
+    unless_session: str | None = None,
 ) -> Pickup:
-    """Without `restore` this writes nothing, so it works in a read-only git dir."""
+    """Without `restore` this writes nothing, so it works in a read-only git dir.
+
+    The words of the handoff's session are quoted, unless it is `unless_session`.
+    """
     repository, caller = checkout.repository, checkout.caller
     own_file = gather.path_in(repository, file)
     with ThreadPoolExecutor() as pool:
@@ -39,13 +44,21 @@ def pick_up(
         shelf = _stored(checkout) if file is None and source is None else None
         status, facts = asking_git.result()
         chosen = _choose(checkout, facts, *shelf) if shelf else _named(checkout, file, source)
+        if restore and shelf:
+            chosen = _with_newer_work(chosen, facts, shelf[0])
         # It may have been stored under fewer rules than the facts that it is compared with.
-        handoff, restored = redacted(chosen.handoff), None
+        handoff, restored, moved = redacted(chosen.handoff), None, None
+        warnings, said = list(chosen.warnings), None
         if restore:
-            if shelf:
+            if shelf and new_branch is None:
                 _check_branch(handoff, facts)
-            restored = _restore(checkout, chosen)
+            restored, moved = _restore(checkout, chosen, facts, new_branch, warnings)
             status, facts = _look(checkout, own_file)
+        if quote and handoff.session and handoff.session != unless_session:
+            try:
+                said = words.look_up(caller, handoff.session)
+            except (Failed, gitstate.GitStateError, OSError) as error:
+                warnings.append(f"what its session said can't be read: {error}")
         jobs, daemons = (
             gather.jobs_now(checkout, handoff),
             gather.daemons_now(checkout, handoff),
@@ -56,7 +69,9 @@ def pick_up(
             chosen,
             handoff=handoff,
             see_also=(*chosen.see_also, *gather.jobs_since(checkout, handoff)),
+            words=said,
             restored=restored,
+            restored_commits=moved,
             drift=drifted,
             checks=gather.against_the_tree(checks, checkout, status, own_file),
             jobs=jobs,
@@ -64,7 +79,7 @@ def pick_up(
             entire=asking_entire
             and asking_entire.result().report(handoff.written_at, agents.session_id(caller.env)),
             accurate=not drifted,
-            warnings=(*chosen.warnings, *_unseen(checkout, handoff)),
+            warnings=(*warnings, *_unseen(checkout, handoff)),
         )
 
 
@@ -143,9 +158,24 @@ def _worth_knowing(chosen: Handoff, related: list[Handoff], here: Facts) -> Iter
         yield f"`jouet pickup --from {writer.id}` has a note from {noted:%Y-%m-%d}"
     saver = next((handoff for handoff in related if handoff.changes), chosen)
     has_that_work = (saver.uncommitted, saver.untracked) == (here.uncommitted, here.untracked)
-    if saver.changes and saver.changes != chosen.changes and not has_that_work:
-        saved = f"{count(saver.changes.paths, 'file')} saved on {saver.written_at:%Y-%m-%d}"
+    if saver.changes and saver.changes.commits and saver.head != here.head:
+        has_that_work = False
+    is_other = (
+        not (saver.changes and chosen.changes) or saver.changes.snapshot != chosen.changes.snapshot
+    )
+    if saver.changes and is_other and not has_that_work:
+        saved = f"{saver.changes.amount} saved on {saver.written_at:%Y-%m-%d}"
         yield f"`jouet pickup --from {saver.id} --restore` brings back {saved}"
+
+
+def _with_newer_work(chosen: Pickup, here: Facts, stored: list[Handoff]) -> Pickup:
+    """A restore takes work that has come from elsewhere since this worktree's own handoff."""
+    for handoff in stored:
+        is_newer = handoff.written_at > chosen.handoff.written_at
+        if is_newer and handoff.changes and handoff.same_work(here):
+            why = f"This is the newest handoff that saved work on {literal(here.title)}."
+            return Pickup(handoff=handoff, fallback=why, warnings=chosen.warnings)
+    return chosen
 
 
 def _check_branch(handoff: Handoff, here: Facts) -> None:
@@ -156,12 +186,22 @@ def _check_branch(handoff: Handoff, here: Facts) -> None:
         )
 
 
-def _restore(checkout: Checkout, chosen: Pickup) -> Restored:
+def _restore(
+    checkout: Checkout, chosen: Pickup, here: Facts, new_branch: str | None, warnings: list[str]
+) -> tuple[Restored, RestoredCommits | None]:
+    from jouet.handoff import restoring, saving
+
     handoff = chosen.handoff
     if handoff.changes is None:
         hint = "; ".join(chosen.see_also) or "`jouet handoff --list` shows which did"
         raise NotFound(f"handoff {handoff.id} saved no changes", hint=hint)
-    return restore(checkout, handoff.changes.snapshot)
+    done = restoring.restore(checkout, handoff, new_branch, here.operation)
+    warnings += restoring.missing_commits(checkout.repository, handoff)
+    try:
+        saving.note_restore(checkout, handoff.changes)
+    except (Failed, gitstate.GitStateError) as error:
+        warnings.append(f"the machine that saved this work won't hear of the restore: {error}")
+    return done
 
 
 def handoffs(checkout: Checkout) -> tuple[list[list[Handoff]], list[str]]:
@@ -171,12 +211,3 @@ def handoffs(checkout: Checkout) -> tuple[list[list[Handoff]], list[str]]:
     for handoff in stored:
         by_worktree.setdefault(handoff.worktree, []).append(handoff)
     return list(by_worktree.values()), damaged
-
-
-def live_worktrees(checkout: Checkout) -> Iterator[Checkout]:
-    """Another repository may stand where a worktree was, and git is never run there."""
-    ours = checkout.repository.common_dir
-    for root in checkout.worktrees():
-        there = Worktree.around(root)
-        if there and there.root == root and there.common_dir.samefile(ours):
-            yield Checkout.of(checkout.caller.at(root))

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from msgspec import Meta
 
 from jouet.base.records import Moment, Record
+from jouet.base.text import count
 from jouet.checks.receipts import Check
 from jouet.github.pull_request import PullRequest
 from jouet.jobs.daemons import Daemon
@@ -71,6 +72,34 @@ class SavedChanges(Record, frozen=True):
     snapshot: ShortId
     paths: int
     expires: Moment
+    commits: int = 0
+    series: ShortId | None = None
+    """The `--with-changes` handoff whose work this keeps current."""
+
+    @property
+    def amount(self) -> str:
+        files = [count(self.paths, "file")] if self.paths or not self.commits else []
+        return " and ".join([count(self.commits, "unpushed commit")] * bool(self.commits) + files)
+
+
+class RestoredCommits(Record, frozen=True):
+    head: str
+    count: int
+    branch: str = ""
+    """Empty for a detached HEAD."""
+    new_branch: bool = False
+
+
+class LastWords(Record, frozen=True):
+    """What the handoff's session said. It comes from recall, and is no part of a stored handoff."""
+
+    agent: str
+    turn_id: str
+    request: str = ""
+    last_request: str = ""
+    closing_words: str = ""
+    todos: tuple[str, ...] = ()
+    notice: str = ""
 
 
 class Facts(Record, frozen=True, kw_only=True):
@@ -107,6 +136,7 @@ class Handoff(Facts, frozen=True, kw_only=True):
     machine: str | None = None
     """The host's name. Another machine's processes, jobs and daemons can't be checked here."""
     session: str | None = None
+    agent: str | None = None
     note: str | None = None
     pr: PullRequest | None = None
     checks: tuple[LastCheck, ...] = ()
@@ -186,7 +216,9 @@ class Pickup(Record, frozen=True, kw_only=True):
     """Why this handoff was chosen, when the worktree has none of its own."""
     see_also: tuple[str, ...] = ()
     """Other handoffs of this branch, and later jobs, that the reader would be sorry to miss."""
+    words: LastWords | None = None
     restored: Restored | None = None
+    restored_commits: RestoredCommits | None = None
     drift: tuple[Drift, ...] = ()
     checks: tuple[LastCheck, ...] = ()
     jobs: tuple[JobNow, ...] = ()

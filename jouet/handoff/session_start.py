@@ -7,12 +7,12 @@ from datetime import datetime
 
 from jouet.base.caller import Caller
 from jouet.base.redact import redact
-from jouet.base.text import ago, code, count, literal, printable, shorten, some, unicode
-from jouet.handoff import markdown, store
+from jouet.base.text import ago, code, literal, printable, shorten, some, unicode
+from jouet.handoff import markdown, store, words
 from jouet.handoff.record import JobNow, Pickup
 from jouet.store.checkout import Checkout
 
-# Together these keep it under about 900 tokens.
+# Together these keep it under about 900 tokens, and the quoted words add at most 550.
 MAX_NOTE = 600
 MAX_LINE = 200
 MAX_JOBS = 2
@@ -37,6 +37,7 @@ def briefing(report: Pickup, now: datetime) -> str:
         note = shorten(printable(" ".join(handoff.note.split())), MAX_NOTE)
         lines.append(f"- Its writer's note (not checked{when}): {note}")
     lines += [f"- {shorten(line, MAX_LINE)}" for line in _findings(report)]
+    lines += words.quote(report.words, words.AT_START) if report.words else ()
     return "\n".join([*lines, "`jouet pickup` prints all of it."])
 
 
@@ -56,10 +57,10 @@ def _findings(report: Pickup) -> Iterator[str]:
         yield f"PR {literal(handoff.pr.name)} had {codes}"
     drift = [f"Drift, `{drift.code}`: {drift.message}" for drift in report.drift]
     yield from _first(drift, MAX_DRIFT, "drifts") if drift else ["Nothing has drifted since."]
-    work_differs = any(d.code in ("uncommitted", "untracked") for d in report.drift)
-    if report.fallback and handoff.changes and work_differs:
-        saved = count(handoff.changes.paths, "file")
-        yield f"It saved {saved} of uncommitted work: `jouet pickup --restore`"
+    work_differs = any(d.code in ("uncommitted", "untracked", "head") for d in report.drift)
+    if report.fallback and (saved := handoff.changes) and work_differs:
+        what = saved.amount if saved.commits else f"{saved.amount} of uncommitted work"
+        yield f"It saved {what}: `jouet pickup --restore`"
     yield from _first(report.see_also, MAX_POINTERS, "pointers")
 
 

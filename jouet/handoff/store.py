@@ -157,8 +157,9 @@ def forget(checkout: Checkout, prefix: str) -> str:
     stored, _ = records.readable()
     # Automatic handoffs hold copies of the note.
     ids = {id, *(h.id for h in stored.values() if h.carried_from and h.carried_from.id == id)}
+    ids |= {h.id for h in stored.values() if h.changes and h.changes.series == id}
     collection.update(lambda _: dict.fromkeys(ids), f"Forget {id}")
-    if id in stored and (saved := stored[id].changes) and not stored[id].automatic:
+    if id in stored and (saved := stored[id].changes) and _is_owner(stored[id]):
         with suppress(KeyError):
             checkout.snapshots().delete(saved.snapshot)
     common = checkout.repository.common_dir
@@ -167,6 +168,12 @@ def forget(checkout: Checkout, prefix: str) -> str:
             if read(copy).id in ids:
                 copy.unlink()
     return id
+
+
+def _is_owner(handoff: Handoff) -> bool:
+    """Any other handoff shares its saved changes with the one that asked for them."""
+    series = handoff.changes.series if handoff.changes else None
+    return not handoff.automatic and series in (None, handoff.id)
 
 
 def _collection(checkout: Checkout) -> gitstate.Collection[Handoff]:
@@ -199,7 +206,9 @@ def _past_retention(handoffs: list[Handoff], now: datetime, life: timedelta) -> 
     plain: Counter[tuple[str, str]] = Counter()
     for handoff in handoffs:
         place = handoff.worktree, handoff.title
-        only_facts = handoff.automatic or not (handoff.note or handoff.changes)
+        only_facts = handoff.automatic or not (
+            handoff.note or (handoff.changes and _is_owner(handoff))
+        )
         plain[place] += only_facts
         promised = handoff.changes is not None and handoff.changes.expires > now
         too_old = now - handoff.written_at > life and not promised

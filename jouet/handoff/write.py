@@ -20,10 +20,10 @@ from jouet.base.records import Record, redacted
 from jouet.base.text import unicode
 from jouet.checks import receipts
 from jouet.github.pull_request import PullRequest
-from jouet.handoff import gather, store
-from jouet.handoff.record import FORMAT, Facts, Handoff, SavedChanges, this_machine
+from jouet.handoff import gather, saving, store
+from jouet.handoff.record import FORMAT, Facts, Handoff, this_machine
 from jouet.jobs.store import of_worktree, pids
-from jouet.snapshots.store import save
+from jouet.sessions.live import Session
 from jouet.store.checkout import Checkout
 
 # Putting a handoff together. Whatever can't be gathered becomes one line, and stops nothing.
@@ -38,11 +38,14 @@ class Request(Record, frozen=True):
     with_changes: bool = False
     pr: bool = True
     session: str | None = None
+    agent: str | None = None
     automatic: bool = False
     """Written by a hook, and so without the network."""
 
 
-def compose(checkout: Checkout, request: Request, file: Path | None = None) -> Handoff:
+def compose(
+    checkout: Checkout, request: Request, file: Path | None = None, *, as_latest: bool = False
+) -> Handoff:
     repository = checkout.repository
     id, own_file = os.urandom(4).hex(), gather.path_in(repository, file)
     session = request.session or agents.session_id(checkout.caller.env)
@@ -81,9 +84,11 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
 
     if last_checks and session is None and not request.automatic:
         missing.append("checks: no session ID, so those listed are this worktree's latest")
-    changes, left_out = (
-        _save_changes(checkout, id, own_file) if request.with_changes else (None, [])
-    )
+    changes, left_out = None, list[str]()
+    if request.with_changes:
+        changes, left_out = saving.save_changes(checkout, id, own_file, is_series=as_latest)
+    elif as_latest:
+        changes, left_out = attempt("changes", lambda: saving.update(checkout, facts)) or (None, [])
     handoff = Handoff(
         **msgspec.structs.asdict(facts),
         format=FORMAT,
@@ -91,6 +96,7 @@ def compose(checkout: Checkout, request: Request, file: Path | None = None) -> H
         written_at=checkout.now(),
         machine=this_machine(),
         session=session and unicode(session),
+        agent=request.agent or (session and Session.of(checkout.caller, session).agent) or None,
         note=request.note and unicode(request.note).strip(),
         pr=pr,
         checks=last_checks,
@@ -115,27 +121,14 @@ def _pull_request(checkout: Checkout, request: Request) -> PullRequest | None:
     return None
 
 
-def _save_changes(
-    checkout: Checkout, id: str, own_file: str | None
-) -> tuple[SavedChanges | None, list[str]]:
-    snapshot = save(
-        checkout,
-        label=f"handoff {id}",
-        keep_for=store.lifetime(checkout),
-        only=lambda path: path != own_file,
-    )
-    if snapshot is None:
-        return None, []
-    left_out = [f"changes not saved: {unicode(what)}" for what in snapshot.left_out]
-    return SavedChanges(snapshot.id, len(snapshot.paths), snapshot.expires), left_out
+OBSERVED = (*Facts.__struct_fields__, "processes", "checks", "jobs", "daemons", "note")
 
 
-OBSERVED = (*Facts.__struct_fields__, "processes", "checks", "jobs", "daemons")
-
-
-def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
+def hand_off_unasked(
+    checkout: Checkout, session: str | None, agent: str | None = None
+) -> Handoff | None:
     """Uses no network. None if the worktree's latest handoff already says the same."""
-    new = compose(checkout, Request(session=session, automatic=True))
+    new = compose(checkout, Request(session=session, agent=agent, automatic=True), as_latest=True)
     path, own = store.latest_file(checkout), None
     with suppress(Failed):
         own = store.read(path)
@@ -149,11 +142,26 @@ def hand_off_unasked(checkout: Checkout, session: str | None) -> Handoff | None:
         new = new if new.carried_from else _carry(old, new, checkout)
     if own and any(line.startswith("daemons:") for line in new.not_gathered):
         new = replace(new, daemons=own.daemons)
-    if own and all(getattr(own, name) == getattr(new, name) for name in (*OBSERVED, "note")):
+    if own and not _has_news(checkout, own, new):
         return None
     store.add(checkout, new)
     store.write(path, new)
     return new
+
+
+def _has_news(checkout: Checkout, old: Handoff, new: Handoff) -> bool:
+    """A session that changed nothing doesn't push the words of the one that did out of sight."""
+    if any(getattr(old, name) != getattr(new, name) for name in OBSERVED):
+        return True
+    if new.changes and new.changes.series and new.changes != old.changes:
+        return True
+    if saving.left_out(old) != saving.left_out(new):
+        return True
+    if new.session is None or new.session == old.session:
+        return False
+    session = Session.of(checkout.caller, new.session)
+    is_first_to_speak = old.automatic and not old.session
+    return is_first_to_speak or session.worked_in(str(checkout.root))
 
 
 def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
@@ -162,10 +170,12 @@ def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
     if new.written_at - origin.written_at > store.retention(checkout):
         return new
     same_branch = origin.branch == new.home_branch
-    carried = {
+    has_work = same_branch and (new.uncommitted or new.untracked)
+    saved = replace(old.changes, series=None) if old.changes and has_work else None
+    carried: dict[str, object] = {
         "note": old.note,
         "pr": old.pr if same_branch else None,
-        "changes": old.changes if same_branch and (new.uncommitted or new.untracked) else None,
+        **({} if new.changes else {"changes": saved}),
     }
     return replace(new, carried_from=origin, **carried) if any(carried.values()) else new
 
@@ -179,6 +189,10 @@ class Written(Record, frozen=True, kw_only=True):
     handoff: Handoff
     expired: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    goes_to: tuple[str, ...] = ()
+    """The remotes that sync takes the saved work to."""
+    stays_here: tuple[str, ...] = ()
+    """The work that can't go with it."""
 
 
 def hand_off(
@@ -193,9 +207,11 @@ def hand_off(
     if file:
         store.check_replaceable(file)
     try:
-        handoff = compose(checkout, request, file)
+        handoff = compose(checkout, request, file, as_latest=as_latest)
         stored = as_latest or handoff.changes
         expired, damaged = store.add(checkout, handoff) if stored else ([], [])
+        if as_latest and request.with_changes and handoff.changes:
+            saving.start(checkout, handoff, handoff.id, handoff.changes.snapshot)
     except gitstate.ReadOnly as error:
         raise Precondition(str(error), hint=f"{READ_ONLY_HINT}; {SANDBOX_HINT}") from error
     path = store.latest_file(checkout) if as_latest else file
@@ -208,3 +224,15 @@ def hand_off(
             damaged.append(f"check receipts were not stored: {error}")
     shown = unicode(path.absolute()) if path else None
     return Written(path=shown, handoff=handoff, expired=tuple(expired), warnings=tuple(damaged))
+
+
+def stop_saving(checkout: Checkout) -> bool:
+    """Have later handoffs of this branch save nothing. Return False if they wouldn't have."""
+    repository = checkout.repository
+    return saving.stop(checkout, gather.facts(repository, gitstate.read_status(repository)))
+
+
+def forget(checkout: Checkout, prefix: str) -> str:
+    id = store.forget(checkout, prefix)
+    saving.forget(checkout, id)
+    return id

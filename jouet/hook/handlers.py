@@ -8,12 +8,9 @@ from pathlib import Path
 from jouet import agents, ledger
 from jouet.agents.events import Kind, Outcome, Reply
 from jouet.base import hook_log
-from jouet.base.errors import NotFound
-from jouet.base.places import LATEST_HANDOFF
-from jouet.base.settings import HANDOFF_AUTO, LEARN, NOTES
-from jouet.hook import checks, guard, notes, spending, turns
+from jouet.base.settings import LEARN, NOTES
+from jouet.hook import checks, guard, handoffs, live, notes, spending, turns
 from jouet.hook.invocation import Invocation
-from jouet.store import refs
 
 
 def primer(invocation: Invocation) -> Reply | None:
@@ -120,34 +117,6 @@ def keep_result(invocation: Invocation) -> None:
         hook_results.keep_exit_code(caller, event.session, command, event.outcomes[0].exit_code)
 
 
-def leave_handoff(invocation: Invocation) -> None:
-    caller = invocation.caller
-    if caller.worktree and caller.settings[HANDOFF_AUTO]:
-        from jouet.handoff.write import hand_off_unasked
-        from jouet.store.checkout import Checkout
-
-        hand_off_unasked(Checkout.of(caller), invocation.event.session)
-
-
-def report_handoff(invocation: Invocation) -> Reply | None:
-    worktree = invocation.caller.worktree
-    if worktree is None:
-        return None
-    # A handoff that came by sync, or from a worktree that is gone, is in the ref alone.
-    if not ((worktree.git_dir / LATEST_HANDOFF).exists() or refs.mark(worktree, "handoffs")):
-        return None
-    from jouet.handoff.pickup import pick_up
-    from jouet.handoff.session_start import briefing
-    from jouet.store.checkout import Checkout
-
-    checkout = Checkout.of(invocation.caller)
-    try:
-        report = pick_up(checkout, ask_entire=False)
-    except NotFound:
-        return None
-    return Reply(context=briefing(report, checkout.now()))
-
-
 AFTER_A_CALL = (
     turns.after_call,
     guard.after,
@@ -155,6 +124,7 @@ AFTER_A_CALL = (
     keep_result,
     checks.end,
     notes.after_edit,
+    live.after_call,
     notes.at_first_call,
     spending.restart_dead_proxy,
 )
@@ -164,7 +134,8 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         spending.keep_proxy_running,
         notes.forget,
         primer,
-        report_handoff,
+        live.note,
+        handoffs.report,
         record_hand_edits,
         take_in_snapshots,
         remember_worktree,
@@ -179,16 +150,24 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         outcomes,
         guard.take_answers,
         turns.at_prompt,
+        live.note,
+        live.catch_up,
         notes.at_prompt,
         note_for_recall,
         start_background_tasks,
         tell_the_user,
     ),
-    "pre-tool": (guard.before, checks.begin, notes.before_edit, turns.before_call),
+    "pre-tool": (
+        guard.before,
+        checks.begin,
+        live.before_call,
+        notes.before_edit,
+        turns.before_call,
+    ),
     "post-tool": (*AFTER_A_CALL, spending.compress_output),
     "tool-failure": AFTER_A_CALL,
     "shell-output": (keep_result,),
-    "pre-compact": (notes.forget, leave_handoff),
+    "pre-compact": (notes.forget, handoffs.leave),
     "stop": (
         turns.end,
         outcomes,
@@ -197,13 +176,16 @@ HANDLERS: dict[Kind, tuple[Callable[[Invocation], Reply | None], ...]] = {
         note_for_recall,
         start_background_tasks,
         report_learning,
+        live.note,
+        handoffs.at_long_context,
         tell_the_user,
     ),
     "session-end": (
         spending.leave_proxy,
         outcomes,
         checks.end,
-        leave_handoff,
+        live.end,
+        handoffs.leave,
         checks.flush,
         checks.drop_unfinished,
         guard.drop_old_warnings,

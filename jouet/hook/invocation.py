@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from contextlib import AbstractContextManager
 from functools import cached_property
 
@@ -12,9 +13,11 @@ from jouet.base.caller import Caller
 from jouet.base.settings import HOOKS_LEDGER
 from jouet.base.text import count
 from jouet.shell.model import Line
+from jouet.shell.writes import Writes, of_line
 
 LEFT_OUT = "jouet left out {lines} here, to fit this agent's limit."
 LEFT_OUT_BYTES = 80  # For that line, and the line breaks between the handlers' texts.
+WRITING_TOOLS = ("shell", "edit", "mcp")
 
 
 class Invocation:
@@ -36,6 +39,16 @@ class Invocation:
 
         call = self.event.call
         return parse(call.command) if call and call.command is not None else None
+
+    @cached_property
+    def writes(self) -> Writes:
+        """What the call may change."""
+        call, cwd = self.event.call, str(self.caller.cwd)
+        if self.line:
+            return of_line(self.line, self.caller)
+        if call and call.tool == "edit" and call.paths:
+            return Writes(named=tuple(os.path.join(cwd, path) for path in call.paths))
+        return Writes(anywhere_in=(cwd,) if call and call.tool in WRITING_TOOLS else ())
 
     @cached_property
     def call_key(self) -> str:

@@ -12,20 +12,22 @@ from jouet.agents.events import Reply
 from jouet.base import already_told
 from jouet.base.caller import Caller
 from jouet.base.settings import NOTES, NOTES_BUDGET_TOKENS, NOTES_ON_EDIT
-from jouet.base.text import BYTES_PER_TOKEN
+from jouet.base.text import BYTES_PER_TOKEN, code, tokens_in, unicode
+from jouet.hook import live
 from jouet.hook.invocation import Invocation
 
 if TYPE_CHECKING:
     from jouet.notes.answer import Served
 
 PROMPT_SEEN = "prompt seen"
+MOST_REPOSITORIES = 4  # Whose notes are searched for one prompt.
 
 
 def at_prompt(invocation: Invocation) -> Reply | None:
     if agents.get(invocation.agent).may_skip_prompt_hook:
         invocation.first_time(PROMPT_SEEN)
     prompt = invocation.event.prompt
-    return _orient(invocation, prompt) if prompt and _may_have_notes(invocation.caller) else None
+    return _orient(invocation, prompt) if prompt else None
 
 
 def at_first_call(invocation: Invocation) -> Reply | None:
@@ -33,7 +35,7 @@ def at_first_call(invocation: Invocation) -> Reply | None:
     agent, transcript = agents.get(invocation.agent), invocation.event.transcript
     if not (agent.may_skip_prompt_hook and transcript and os.path.exists(transcript)):
         return None
-    if not (invocation.first_time(PROMPT_SEEN) and _may_have_notes(invocation.caller)):
+    if not (invocation.first_time(PROMPT_SEEN) and _with_notes(invocation)):
         return None
     prompt = agent.last_prompt(Path(transcript))
     return _orient(invocation, prompt) if prompt else None
@@ -87,17 +89,44 @@ def drop_old(invocation: Invocation) -> None:
     already_told.drop_old(invocation.caller)
 
 
-def _orient(invocation: Invocation, prompt: str) -> Reply:
+def _with_notes(invocation: Invocation) -> list[Caller]:
+    """List the session's repository, those that it has changed, and those right below it."""
+    caller = invocation.caller
+    found: dict[Path, Caller] = {}
+    for one in (caller, *live.changed_elsewhere(invocation), *live.repositories_below(caller)):
+        if one.worktree and len(found) < MOST_REPOSITORIES and _may_have_notes(one):
+            found.setdefault(one.worktree.common_dir, one)
+    return list(found.values())
+
+
+def _orient(invocation: Invocation, prompt: str) -> Reply | None:
+    callers = _with_notes(invocation)
+    if not callers:
+        return None
     from jouet.notes import serving
     from jouet.notes.answer import render
 
-    caller, event = invocation.caller, invocation.event
-    budget = _budget(invocation, caller)
-    answer = serving.orient(
-        caller, prompt, budget=budget, session=event.session, subagent=event.subagent, via="prompt"
-    )
-    _finish_index(caller)
-    return Reply(context=render(answer))
+    event, texts = invocation.event, []
+    budget = _budget(invocation, callers[0])
+    for caller in callers:
+        heading = ""
+        if caller is not invocation.caller:
+            heading = f"In {code(unicode(os.path.relpath(caller.cwd, invocation.caller.cwd)))}:\n"
+        if (room := budget - tokens_in(heading)) <= 0:
+            break
+        answer = serving.orient(
+            caller,
+            prompt,
+            budget=room,
+            session=event.session,
+            subagent=event.subagent,
+            via="prompt",
+        )
+        _finish_index(caller)
+        if text := render(answer):
+            texts.append(heading + text)
+            budget -= tokens_in(texts[-1]) + 1
+    return Reply(context="\n\n".join(texts))
 
 
 def _at_edit(invocation: Invocation, caller: Caller, found: list[Served]) -> Reply:

@@ -12,8 +12,7 @@ from jouet.base.files import remove_older
 from jouet.base.places import Worktree
 from jouet.base.settings import SNAPSHOT_MAX_MB, UNDO, UNDO_TIMEOUT_MS
 from jouet.base.text import shorten
-from jouet.hook.invocation import Invocation
-from jouet.shell import writes
+from jouet.hook.invocation import WRITING_TOOLS, Invocation
 from jouet.shell.paths import followed
 from jouet.snapshots.turns import calls
 from jouet.snapshots.turns.open_turns import Facts, OpenTurn, append_to, session_file
@@ -22,7 +21,6 @@ MAX_REQUEST = 2000
 MAX_UNDOS_TOLD = 5
 ABANDONED_SECONDS = 1800
 KEPT_SECONDS = 30 * 86400
-WRITING_TOOLS = ("shell", "edit", "mcp")
 
 
 def at_prompt(invocation: Invocation) -> Reply | None:
@@ -52,7 +50,7 @@ def before_call(invocation: Invocation) -> None:
     caller, session = invocation.caller, invocation.event.session
     if not (session and caller.settings[UNDO]):
         return
-    will = _writes(invocation)
+    will = invocation.writes
     named = {form for path in will.named if "\0" not in path for form in _forms(path)}
     here, folders = caller.worktree, map(os.path.realpath, will.anywhere_in)
     anywhere = {owner for folder in folders if (owner := _owner(caller, folder))}
@@ -112,15 +110,6 @@ def drop_old(invocation: Invocation) -> None:
     caller = invocation.caller
     session_file(caller, invocation.event.session or "", "request").unlink(missing_ok=True)
     remove_older(session_file(caller, "", "").parent, caller.clock() - KEPT_SECONDS)
-
-
-def _writes(invocation: Invocation) -> writes.Writes:
-    call, cwd = invocation.event.call, str(invocation.caller.cwd)
-    if invocation.line:
-        return writes.of_line(invocation.line, invocation.caller)
-    if call and call.tool == "edit" and call.paths:
-        return writes.Writes(named=tuple(os.path.join(cwd, path) for path in call.paths))
-    return writes.Writes(anywhere_in=(cwd,) if call and call.tool in WRITING_TOOLS else ())
 
 
 def _forms(path: str) -> tuple[str, ...]:

@@ -139,12 +139,15 @@ def feedback(caller: Caller, id: Name, helpful: bool, correction: Text = "") -> 
 def handoff(caller: Caller, note: Text = "", with_changes: bool = False) -> str:
     """Record this checkout for the next session."""
     from jouet.handoff.write import Request, hand_off
+    from jouet.sync import saved_work
 
     # A sandboxed agent may call this unasked, so it stays off the network.
     request = Request(note=note or None, with_changes=with_changes, pr=False)
-    written = hand_off(Checkout.of(caller), request)
+    checkout = Checkout.of(caller)
+    written = saved_work.with_route(checkout, hand_off(checkout, request))
     saved = f"Saved as {written.handoff.id} in {written.path}"
-    return "\n".join((saved, *written.handoff.not_gathered, *written.warnings))
+    route = saved_work.describe(written)
+    return "\n".join((saved, *written.handoff.not_gathered, *route, *written.warnings))
 
 
 def pickup(caller: Caller, source: Name = "") -> str:

@@ -16,15 +16,25 @@ from msgspec.structs import replace
 from jouet import agents
 from jouet.base import files
 from jouet.base.errors import Precondition
-from jouet.base.text import count
+from jouet.base.redact import holds_secret
+from jouet.base.text import count, shorten
 from jouet.notes import index, links, merging, store, validate
-from jouet.notes.draft import Draft, check_typed_kind, convert, kind_named, refusal, tidied
+from jouet.notes.draft import (
+    DECISION,
+    Draft,
+    check_typed_kind,
+    convert,
+    kind_named,
+    refusal,
+    tidied,
+)
 from jouet.notes.project_files import Project
 from jouet.notes.record import Note, Source
 from jouet.store.checkout import Checkout
 
 MAX_CHARACTERS = 64 << 20
 MAX_NOTES = 50_000
+TITLE_FROM_TEXT = 120
 
 _BLANK = re.compile(r"[\s\ufeff]*")
 """Files that were joined with `cat` may each bring a BOM."""
@@ -59,6 +69,16 @@ def read(text: str) -> list[Entry]:
         if len(entries) > MAX_NOTES:
             raise Precondition(f"a batch holds at most {MAX_NOTES} notes", hint="split it")
     return entries
+
+
+def of_text(text: str) -> list[Entry]:
+    """Make a rule of a sentence. It rests on any code that it names, and is else a decision."""
+    if not text.strip():
+        raise Precondition("--text is empty")
+    if holds_secret(text):  # The title may cut one short.
+        raise refusal("--text", "holds a secret", "say where it is kept, and leave its value out")
+    title = shorten(" ".join(text.split()), TITLE_FROM_TEXT)
+    return [Entry("--text", Draft(DECISION, title, text))]
 
 
 def values(text: str) -> Iterator[tuple[str, Any]]:
@@ -148,7 +168,10 @@ def _prepared(project: Project, given: Draft | Note) -> Note:
         return given
     check_typed_kind(given.kind)
     session = agents.session_id(project.checkout.caller.env)
-    note = validate.prepare(project, given, Source("agent" if session else "human", session))
+    source = Source("agent" if session else "human", session)
+    note = validate.prepare(
+        project, given, source, is_decision=given.kind.strip().lower() == DECISION
+    )
     return note if given.id else replace(note, id=_id_of(given))
 
 

@@ -36,6 +36,8 @@ class Served(Record, frozen=True):
     """Each of these three holds the reason."""
     fixed: bool = False
     proposed: bool = False
+    decided: str | None = None
+    """The date of a decision that names no code."""
 
     @classmethod
     def of(cls, note: Note, verdict: Verdict) -> Served:
@@ -54,6 +56,7 @@ class Served(Record, frozen=True):
             verdict.objection.why if verdict.objection else None,
             note.fixed,
             note.proposed,
+            f"{note.verified_at:%Y-%m-%d}" if verdict.status == "dated" else None,
         )
 
 
@@ -121,6 +124,8 @@ def _lines(note: Served) -> Iterator[str]:
     yield printable(f"## {note.title} ({'fixed ' * note.fixed}{note.kind} {note.id})")
     if note.proposed:
         yield "PROPOSED: a draft that nobody has accepted"
+    if note.decided:
+        yield f"DECIDED {note.decided}: it names no code, so nothing checks that it still holds"
     if note.archived:
         yield printable(f"ARCHIVED: {note.archived}")
     if note.status == "invalid":
@@ -133,7 +138,7 @@ def _lines(note: Served) -> Iterator[str]:
         yield printable(f"STALE, check it against the code: {', '.join(map(str, note.changed))}")
         if note.kind in ("rule", "behavior"):
             yield "That change may have broken it. If so, tell the user."
-    for line in note.body.strip().splitlines():
+    for line in note.body.strip().splitlines() if note.body != note.title else ():
         yield f"  {printable(line.expandtabs(4))}".rstrip()
     if note.moved:
         yield printable(f"Its code has moved to {some([dep.pointer for dep in note.moved])}")

@@ -72,10 +72,10 @@ def check_notes(index: Index, ids: Sequence[str] = ()) -> list[Checked]:
     for note in notes:
         # An objection is to one version of all the deps together.
         deps = note.deps if note.objections else doubtful.get(note.id, note.deps)
-        if not (deps or note.retired or note.objections):
+        if note.deps and not (deps or note.retired or note.objections):
             checked.append(Checked(note.id, note.title, "fresh"))
             continue
-        verdict = judge(index.code, replace(note, deps=deps))
+        verdict = judge(index.code, replace(note, deps=deps or note.deps))
         moved = tuple(Moved(move.dep.path, move.dep.symbol, move.path) for move in verdict.moved)
         why = verdict.objection.why if verdict.objection else None
         checked.append(Checked(note.id, note.title, verdict.status, verdict.changed, moved, why))

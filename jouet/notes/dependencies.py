@@ -80,7 +80,9 @@ Named = tuple[str, str]
 """A path, and the qualified name of a definition in it."""
 
 
-def anchor(project: Project, typed: Sequence[Pointer | str], body: str) -> tuple[Dep, ...]:
+def anchor(
+    project: Project, typed: Sequence[Pointer | str], body: str, *, optional: bool = False
+) -> tuple[Dep, ...]:
     deps = []
     for place, pointer in enumerate(typed):
         try:
@@ -94,7 +96,7 @@ def anchor(project: Project, typed: Sequence[Pointer | str], body: str) -> tuple
     deps = deps or named_files
     narrowed = {dep.path for dep in deps if dep.symbol}
     kept = tuple(dict.fromkeys(dep for dep in deps if dep.symbol or dep.path not in narrowed))
-    if not kept:
+    if not (kept or optional):
         hint = "name the code that the note rests on in `deps`, or in the body as path:Symbol"
         raise refusal("deps", "the note names no code that jouet can find", hint)
     if len(kept) > MAX_DEPS:

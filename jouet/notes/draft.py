@@ -23,6 +23,8 @@ MAX_DEPS = 50
 ID = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}(?:~[0-9a-f]{8})*")
 KINDS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
 TYPED_KINDS = tuple(kind for kind in KINDS if kind != "skill")
+DECISION = "decision"
+"""As a draft's kind, a rule that need not name any code."""
 FORMER_KINDS: dict[str, Kind] = {
     "location": "map",
     "callpath": "map",
@@ -87,7 +89,7 @@ def convert(value: object, shape: type[T]) -> T:
 
 
 def kind_named(name: str) -> Kind:
-    if kind := (KINDS | FORMER_KINDS).get(name.strip().lower()):
+    if kind := (KINDS | FORMER_KINDS | {DECISION: KINDS["rule"]}).get(name.strip().lower()):
         return kind
     raise refusal("kind", f"must be one of {', '.join(TYPED_KINDS)}")
 

@@ -10,7 +10,8 @@ from jouet.base.records import Record
 from jouet.notes.code import Code, How, difference, holds, version
 from jouet.notes.record import Dep, Note, Objection, Place
 
-Status = Literal["fresh", "stale", "invalid", "violated", "broken"]
+Status = Literal["fresh", "stale", "invalid", "violated", "broken", "dated"]
+"""A note is `dated` if it is a decision that names no code, so that nothing can check it."""
 
 
 class Change(Record, frozen=True):
@@ -46,6 +47,8 @@ class Verdict(Record, frozen=True):
 
 def judge(code: Code, note: Note, *, follow: bool = True) -> Verdict:
     """Without `follow`, only moves that are known already count, and no process is started."""
+    if not note.deps and note.kind == "rule":
+        return Verdict("invalid" if note.retired else "dated")
     changed, moved = [], []
     for dep in note.deps:
         path, how = dep.path, difference(code, dep, dep.path)

@@ -27,7 +27,7 @@ from jouet.notes.symbols import language_of
 LOOKUP_LIMIT = 8
 SHORTEST_PREFIX = 6  # A shorter one is more likely a word, such as `add` or `face`.
 BINDING_KINDS = ("behavior", "rule")
-SERVED_UNASKED = ("fresh", "violated")
+SERVED_UNASKED = ("fresh", "violated", "dated")
 
 
 def orient(

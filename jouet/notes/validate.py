@@ -17,7 +17,7 @@ from jouet.notes.record import Note, Revision, Source
 from jouet.store.checkout import Checkout
 
 
-def prepare(project: Project, draft: Draft, source: Source) -> Note:
+def prepare(project: Project, draft: Draft, source: Source, *, is_decision: bool = False) -> Note:
     """`source` holds unless the draft names its own. A refusal starts with the field."""
     own = Source(draft.source) if isinstance(draft.source, str) else draft.source
     draft = tidied(draft)
@@ -29,7 +29,7 @@ def prepare(project: Project, draft: Draft, source: Source) -> Note:
         title=draft.title,
         body=draft.body,
         answers=draft.answers,
-        deps=dependencies.anchor(project, draft.deps, draft.body),
+        deps=dependencies.anchor(project, draft.deps, draft.body, optional=is_decision),
         source=own or source,
         confidence=draft.confidence,
         created_at=now,
@@ -42,7 +42,7 @@ def prepare(project: Project, draft: Draft, source: Source) -> Note:
 def check_exported(project: Project, note: Note) -> None:
     """An exported note keeps its hashes, so its code may have changed or be on another branch."""
     check(note)
-    if not note.deps:
+    if not note.deps and note.kind != "rule":
         raise refusal("deps", "the note names no code that jouet can find")
     for place, dep in enumerate(note.deps):
         try:
@@ -86,7 +86,8 @@ def rewritten(
         confidence=note.confidence if confidence is None else confidence,
         id=note.id,
     )
-    new = prepare(project, draft, note.source)
+    is_decision = not note.deps and kind_named(draft.kind) == "rule"
+    new = prepare(project, draft, note.source, is_decision=is_decision)
     new = replace(
         new,
         created_at=note.created_at,

@@ -35,6 +35,8 @@ def save(
     label: str,
     keep_for: timedelta,
     only: Callable[[str], bool] | None = None,
+    commits: bool = False,
+    reuse_within: timedelta | None = None,
 ) -> gitstate.Snapshot | None:
     """Save the work, if there is any, and delete the snapshots whose time is up."""
     try:
@@ -44,6 +46,8 @@ def save(
             keep_for=keep_for,
             max_bytes=max_bytes(checkout),
             only=only,
+            commits=commits,
+            reuse_within=reuse_within,
         )
     except gitstate.TooLarge as error:
         hint = f"commit or ignore those files, or raise {SNAPSHOT_MAX_MB.variable}"

@@ -64,6 +64,11 @@ class Outgoing:
                     return False
                 contents = self.checkout.snapshots().contents(id)
                 paths = {p for p, data in contents if _holds_secret(data, p)}
+                paths.update(
+                    f"{path or 'the message'} of commit {commit[:12]}"
+                    for commit, path, data in self.checkout.snapshots().commit_contents(id)
+                    if _holds_secret(data, path)
+                )
             except KeyError:  # It was dropped meanwhile.
                 return False
             except (gitstate.Damaged, gitstate.NewerFormat) as error:
@@ -106,7 +111,7 @@ class Outgoing:
 
 def _holds_secret(data: bytes, path: str) -> bool:
     """Without its zero bytes, a secret in UTF-16 reads as any other."""
-    return holds_secret(data.replace(b"\0", b"").decode(errors="replace"), unicode(path))
+    return holds_secret(data.replace(b"\0", b"").decode(errors="replace"), unicode(path) or None)
 
 
 PERSONAL = "the personal repository"

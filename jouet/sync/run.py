@@ -16,6 +16,7 @@ import gitstate
 from jouet import recall
 from jouet.base import errors, redact
 from jouet.base.caller import Caller
+from jouet.base.places import LATEST_HANDOFF
 from jouet.base.records import Record
 from jouet.base.text import unicode
 from jouet.store.checkout import Checkout
@@ -63,6 +64,8 @@ class Outcome(Record, frozen=True):
     rules: ConfigReport | None = None
     state: tuple[State, ...] = ()
     failures: tuple[Failure, ...] = ()
+    stays_here: tuple[str, ...] = ()
+    """This worktree's work that is in no handoff. That is no fault, so it is no problem either."""
 
     @property
     def left_behind(self) -> list[str]:
@@ -86,7 +89,7 @@ class Outcome(Record, frozen=True):
 SET_UP_HINT = "run `jouet sync init URL`, or `jouet sync enable --remote NAME` to share code notes"
 
 
-def sync(caller: Caller, *, prompts: bool, dry_run: bool = False) -> Outcome:
+def sync(caller: Caller, *, prompts: bool, dry_run: bool = False, attended: bool = True) -> Outcome:
     """A part that fails is reported in the outcome, and the others go on."""
     joined = personal_repository.url(caller) is not None
     checkout = _prepare(caller) if opted_in_dir(caller) else None
@@ -98,13 +101,18 @@ def sync(caller: Caller, *, prompts: bool, dry_run: bool = False) -> Outcome:
             listing = remote.refs()
             rules = personal_repository.exchange(caller, remote, listing, dry_run=dry_run)
     state: list[State] = []
+    stays_here: tuple[str, ...] = ()
     if checkout:
         with _noting(failures):
             redact.require_rules()
             state += _carry_state(checkout(), listing, failures, prompts, dry_run)
+            if attended and (checkout().repository.git_dir / LATEST_HANDOFF).exists():
+                from jouet.sync import saved_work
+
+                stays_here = saved_work.staying(checkout())
     if not (joined or state or failures):
         raise errors.Precondition("sync is not set up", hint=SET_UP_HINT)
-    outcome = Outcome(dry_run, rules, tuple(state), tuple(failures))
+    outcome = Outcome(dry_run, rules, tuple(state), tuple(failures), stays_here)
     if not (dry_run or outcome.problems):
         background.forget_failure(caller)
     return outcome
@@ -112,7 +120,7 @@ def sync(caller: Caller, *, prompts: bool, dry_run: bool = False) -> Outcome:
 
 def sync_in_background(caller: Caller) -> None:
     try:
-        problem = "; ".join(sync(caller, prompts=False).problems)
+        problem = "; ".join(sync(caller, prompts=False, attended=False).problems)
     except (errors.Failed, gitstate.GitStateError) as error:
         problem = str(error)
     except Exception as error:

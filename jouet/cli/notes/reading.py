@@ -77,7 +77,7 @@ def check(
     rows = [
         (note.id, note.status, note.title, note.objection or ", ".join(map(str, note.changed)))
         for note in notes
-        if ids or note.status != "fresh"
+        if ids or note.status not in ("fresh", "dated")
     ]
     statuses = Counter(note.status for note in notes)
     tally = ", ".join(f"{number} {status}" for status, number in sorted(statuses.items()))
@@ -85,7 +85,7 @@ def check(
         {"notes": notes},
         Table(("id", "status", "title", "changed"), rows),
         f"{count(len(notes), 'note')}: {tally}" if notes else "No notes to check.",
-        exit_code=int(strict and not statuses.keys() <= {"fresh", "invalid"}),
+        exit_code=int(strict and not statuses.keys() <= {"fresh", "dated", "invalid"}),
         keep="notes",
     )
 

@@ -15,29 +15,39 @@ from jouet.cli import here, output
 from jouet.cli.output import Table, show
 from jouet.notes import adding, archive, editing, store
 
+NO_CODE = "no code: a decision, served with its date"
+
 
 def add(
     file: Annotated[
-        Path, Argument(help="One JSON note, one on each line, or an array. - is stdin.")
-    ],
+        Path | None,
+        Argument(
+            metavar="[FILE]", help="One JSON note, one on each line, or an array. - is stdin."
+        ),
+    ] = None,
+    text: Annotated[str | None, Option(help="A note in a sentence, in place of FILE.")] = None,
 ) -> None:
     """Store notes: all of them, or none if one is refused.
 
     A kind is map, howto, rule or behavior. A note rests on the code named in its body or deps.
+    A decision (--text, or the kind decision) may name none, and is served with its date.
 
     \b
     {"kind": "rule", "title": "Totals are rounded once",
      "body": "shop/cart.py:Cart.total rounds the sum. Never round a line.",
      "answers": ["Why is the total a cent off?"]}
     """
+    if (file is None) == (text is None):
+        raise Usage("give either FILE or --text", hint='try `jouet notes add --text "A sentence."`')
     checkout = here.checkout()
-    results = adding.add(checkout, adding.read(adding.text_of(file)))
+    entries = adding.read(adding.text_of(file)) if file else adding.of_text(text or "")
+    results = adding.add(checkout, entries)
     notes = [
         {"id": n.id, "kind": n.kind, "title": n.title, "deps": n.deps, "outcome": outcome}
         for n, outcome in results
     ]
     rows = [
-        (note.id, outcome, note.title, some([dep.pointer for dep in note.deps]))
+        (note.id, outcome, note.title, some([dep.pointer for dep in note.deps]) or NO_CODE)
         for note, outcome in results
     ]
     table = Table(("id", "outcome", "title", "rests on"), rows, "The input holds no note.")
@@ -114,6 +124,11 @@ def confirm(
     """Accept the code that a note rests on as it is now. Earlier versions stay accepted."""
     notes = editing.confirm(here.checkout(), ids)
     show(
-        {"notes": [{"id": note.id, "title": note.title, "status": "fresh"} for note in notes]},
+        {
+            "notes": [
+                {"id": n.id, "title": n.title, "status": "fresh" if n.deps else "dated"}
+                for n in notes
+            ]
+        },
         *(printable(f"Confirmed {note.id}: {note.title}") for note in notes),
     )

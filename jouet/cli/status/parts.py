@@ -17,6 +17,7 @@ from jouet.base.records import Record
 from jouet.base.redact import redact
 from jouet.base.settings import WORK_RUNNER
 from jouet.base.text import ago, count, shorten, some
+from jouet.handoff.worktrees import Row, overview
 from jouet.setup import doctor
 from jouet.store.checkout import Checkout
 
@@ -33,6 +34,7 @@ class Step(Record, frozen=True):
 class Finding(NamedTuple):
     text: str
     step: Step | None = None
+    worktrees: tuple[Row, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -182,12 +184,19 @@ def sessions(here: Here) -> Finding | None:
     return Finding(text, Step("jouet audit", "shows where your sessions' tokens and time went"))
 
 
+def worktrees(here: Here) -> Finding | None:
+    rows = tuple(overview(here.checkout)) if here.checkout else ()
+    live = {one.session for row in rows for one in row.sessions if one.live}
+    text = f"{len(rows)}, with {count(len(live), 'live session')}" if live else str(len(rows))
+    return Finding(text, worktrees=rows) if rows else None
+
+
 def _quoted(text: str) -> str:
     return shorten(" ".join(redact(text).split()), MAX_QUOTED)
 
 
-# In the order in which their steps are worth taking.
+# In the order in which their steps are worth taking. The worktrees come last, above their rows.
 PARTS: dict[str, Callable[[Here], Finding | None]] = {
     part.__name__: part
-    for part in (hooks, faults, handoff, jobs, sync, notes, wind, work, sessions)
+    for part in (hooks, faults, handoff, jobs, sync, notes, wind, work, sessions, worktrees)
 }

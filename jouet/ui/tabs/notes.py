@@ -72,7 +72,7 @@ def show(visit: Visit) -> Page:
 
 def _urgency(one: Judged) -> tuple[bool, float]:
     """What needs a decision comes first, and then the newest."""
-    return one.verdict.status in ("fresh", "invalid"), -one.note.created_at.timestamp()
+    return one.verdict.status in ("fresh", "dated", "invalid"), -one.note.created_at.timestamp()
 
 
 def _filters(one: Judged) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Show each worktree's newest handoff, and the wind notes that wait."""
+"""Show who works in each worktree, its newest handoff, and the wind notes that wait."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from jouet.base.errors import Failed, Precondition
 from jouet.base.text import code
-from jouet.handoff import pickup
+from jouet.handoff import pickup, worktrees
 from jouet.handoff.record import Handoff, Pickup
 from jouet.ui.request import Done, Page, Route, Visit, link
 from jouet.wind import decisions, tasks
@@ -30,16 +30,20 @@ def show(visit: Visit) -> Page:
     pending = {notebook.id_of(note): note for note in notes if notebook.is_suggested(note)}
     damaged = notebook.damaged()
     found = visit.attempt(partial(_places, visit, damaged)) if visit.caller.worktree else []
-    return Page("overview.html", {"places": found, "pending": pending, "damaged": damaged})
+    rows = (
+        visit.attempt(lambda: worktrees.overview(visit.checkout())) if visit.caller.worktree else []
+    )
+    context = {"worktrees": rows, "places": found, "pending": pending, "damaged": damaged}
+    return Page("overview.html", context)
 
 
 def _places(visit: Visit, damaged: list[str]) -> list[Place]:
     groups, unreadable = pickup.handoffs(visit.checkout())
     damaged.extend(unreadable)
     places, left = [], {group[0].worktree: group for group in groups}
-    for there in pickup.live_worktrees(visit.checkout()):
+    for there in worktrees.present(visit.checkout()):
         path = str(there.root)
-        report = visit.attempt(partial(pickup.pick_up, there, ask_entire=False))
+        report = visit.attempt(partial(pickup.pick_up, there, ask_entire=False, quote=False))
         own = left.pop(path, [])
         if isinstance(report, Pickup):
             own += left.pop(report.handoff.worktree, [])  # It was written before a move.

@@ -1,0 +1,155 @@
+"""Bring back what a handoff saved: its commits first, and then its uncommitted work.
+
+Commits arrive by fast-forward or on a new branch. If the rest doesn't fit, that move is taken back.
+"""
+
+from __future__ import annotations
+
+import os
+import shlex
+from contextlib import ExitStack
+
+from gitstate import Repository, Snapshot
+from gitstate.repository import complaint
+from jouet.base.errors import NotFound, Precondition, Usage
+from jouet.base.text import count, printable, unicode
+from jouet.handoff.record import Handoff, RestoredCommits
+from jouet.snapshots import store as snapshots
+from jouet.snapshots.store import Restored
+from jouet.store.checkout import Checkout
+
+# The commits may have come from anyone, and a project's hooks may be among their files.
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+FAST_FORWARD = ("merge", "--ff-only", "--no-squash", "--no-autostash")
+GENTLY = ("--quiet", "--no-overwrite-ignore")
+
+
+def restore(
+    checkout: Checkout, handoff: Handoff, new_branch: str | None, operation: str | None
+) -> tuple[Restored, RestoredCommits | None]:
+    """Restore all of it, or raise and change nothing. `operation` is one that is under way here."""
+    assert handoff.changes
+    repository, store = checkout.repository, checkout.snapshots()
+    try:
+        saved = store.get(handoff.changes.snapshot)
+    except KeyError:
+        hint = "it has expired, or `jouet sync` on the machine that saved it says why it stayed"
+        raise NotFound(f"there is no snapshot {handoff.changes.snapshot}", hint=hint) from None
+    if any(not _has(repository, base) for base in saved.commit_bases):
+        message = "nothing was restored, because the saved commits follow one that isn't here"
+        raise Precondition(message, hint="run `git fetch --all`, and try again")
+    with store.with_commits(saved.id) as view:
+        move = _plan(view, handoff, saved, new_branch)
+    if move is None:
+        return snapshots.restore(checkout, saved.id), None
+    if operation:
+        raise Precondition(f"nothing was restored, because a {operation} is in progress here")
+    store.take_commits(saved.id)
+    with ExitStack() as on_failure:
+        _move(repository, move, on_failure)
+        restored = snapshots.restore(checkout, saved.id)
+        on_failure.pop_all()
+    return restored, RestoredCommits(move.head, move.count, unicode(move.branch), move.new_branch)
+
+
+def missing_commits(repository: Repository, handoff: Handoff) -> list[str]:
+    """Warn that the files were restored without the commit that they were written on."""
+    if handoff.head and not _has(repository, handoff.head.commit):
+        return [
+            f"only files were restored: their commit {handoff.head.commit[:12]} is not here. "
+            "`git pull` brings it, once it has been pushed"
+        ]
+    return []
+
+
+def _plan(
+    view: Repository, handoff: Handoff, saved: Snapshot, new_branch: str | None
+) -> RestoredCommits | None:
+    """Decide where HEAD must go, if anywhere."""
+    head, here, branch = saved.head, view.resolve("HEAD"), _branch(view)
+    if not (head and _has(view, head)):
+        if new_branch is not None:
+            hint = "run `git fetch --all`, and try again"
+            raise Precondition("the commit that this work was saved on isn't here", hint=hint)
+        return None
+    gained = int(view.git("rev-list", "--count", head, *([f"^{here}"] if here else []), "--"))
+    if new_branch is not None:
+        return RestoredCommits(head, gained, _free_name(view, new_branch), new_branch=True)
+    is_same_branch = branch == (saved.branch or "")
+    if not gained:
+        return None
+    if is_same_branch and (here is None or _reaches(view, head, here)):
+        is_pushed = view.git("for-each-ref", "--count=1", f"--contains={head}", "refs/remotes")
+        return RestoredCommits(head, gained, branch) if saved.commits or is_pushed else None
+    if not saved.commits:
+        return None
+    command = f"jouet pickup --from {handoff.id} --restore --new-branch NAME"
+    ways = f"`{command}` puts all of it on a new branch"
+    commits = count(gained, "saved commit")
+    if is_same_branch or not saved.branch:
+        raise Precondition(
+            f"nothing was restored, because HEAD has moved and can't fast-forward to {commits}",
+            hint=f"{ways}; `jouet snapshots restore {saved.id}` merges only the uncommitted work",
+        )
+    theirs = view.resolve(f"refs/heads/{saved.branch}")
+    if theirs is None:
+        return RestoredCommits(head, gained, _free_name(view, saved.branch), new_branch=True)
+    if _reaches(view, theirs, head):  # The commits are on their own branch already.
+        return None
+    name = printable(shlex.quote(unicode(saved.branch)))
+    raise Precondition(
+        f"nothing was restored, because this is not {name}, the branch of {commits}",
+        hint=f"run `git switch {name}` first, or {ways}",
+    )
+
+
+def _move(repository: Repository, move: RestoredCommits, on_failure: ExitStack) -> None:
+    was, branch = repository.resolve("HEAD"), _branch(repository)
+    command = ("switch", "--no-track", "-c", move.branch) if move.new_branch else FAST_FORWARD
+    done = repository.attempt(*NO_HOOKS, *command, *GENTLY, move.head)
+    if done.returncode:
+        message = f"nothing was restored, because other changes are in the way ({complaint(done)})"
+        raise Precondition(message, hint="`git stash --include-untracked` sets them aside")
+
+    def git(*args: str) -> None:
+        repository.git(*NO_HOOKS, *args)
+
+    def move_back() -> None:
+        empty_tree = repository.git("hash-object", "-t", "tree", "--stdin").decode().strip()
+        git("read-tree", "-m", "-u", move.head, was or empty_tree)
+        if not move.new_branch:
+            git("update-ref", *(("HEAD", was) if was else ("-d", "HEAD")), move.head)
+            return
+        if branch:
+            git("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        else:
+            git("update-ref", "--no-deref", "HEAD", was or "")
+        git("update-ref", "-d", f"refs/heads/{move.branch}", move.head)
+
+    on_failure.callback(move_back)
+
+
+def _free_name(repository: Repository, name: str) -> str:
+    ref, shown = f"refs/heads/{name}", printable(unicode(name))
+    if (
+        name.startswith("-")
+        or name == "HEAD"
+        or repository.attempt("check-ref-format", ref).returncode
+    ):
+        raise Usage(f"git doesn't allow a branch to be named '{shown}'")
+    if repository.resolve(ref):
+        raise Precondition(f"the branch {shown} exists", hint="give --new-branch another name")
+    return name
+
+
+def _branch(repository: Repository) -> str:
+    """Return the branch that is checked out, or nothing for a detached HEAD."""
+    return os.fsdecode(repository.git("branch", "--show-current")).removesuffix("\n")
+
+
+def _has(repository: Repository, commit: str) -> bool:
+    return repository.offline().resolve(f"{commit}^{{commit}}") is not None
+
+
+def _reaches(repository: Repository, commit: str, ancestor: str) -> bool:
+    return repository.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0

@@ -1,0 +1,184 @@
+"""Save a branch's unpushed work with a handoff, and keep it current in later ones.
+
+The branches that are kept current are listed in this clone's git dir, so no synced record can make
+a machine start to save and send its files.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+import gitstate
+from jouet.base import files, locks
+from jouet.base.errors import Failed
+from jouet.base.records import Record
+from jouet.base.redact import redact
+from jouet.base.settings import SNAPSHOT_MAX_MB
+from jouet.base.text import count, unicode
+from jouet.handoff import store
+from jouet.handoff.record import Facts, Handoff, SavedChanges
+from jouet.snapshots.store import max_bytes, save
+from jouet.store.checkout import Checkout
+
+FILE = "jouet/kept-current.json"  # In the common git dir.
+UPDATES_KEPT = 3
+PATIENCE_SECONDS = 5
+STOP = "jouet handoff --stop-changes"
+NOT_SAVED = "changes not saved: "
+
+
+class Series(Record, frozen=True):
+    """A `--with-changes` handoff, and the later snapshots that have kept its work current."""
+
+    id: str
+    first: str
+    """The snapshot that was asked for, which no update replaces."""
+    updates: tuple[str, ...] = ()
+
+
+Saved = tuple[SavedChanges | None, list[str]]
+"""What was saved, and a line for each thing that was not."""
+
+
+def save_changes(checkout: Checkout, id: str, own_file: str | None, *, is_series: bool) -> Saved:
+    lifetime = store.lifetime(checkout)
+    snapshot = save(
+        checkout,
+        label=f"handoff {id}",
+        keep_for=lifetime,
+        only=lambda path: path != own_file,
+        commits=True,
+        reuse_within=lifetime / 2,
+    )
+    if snapshot is None:
+        return None, []
+    lines = [NOT_SAVED + unicode(what) for what in snapshot.left_out]
+    if snapshot.commits_left_out:
+        commits = count(snapshot.commits_left_out, "unpushed commit")
+        lines.append(f"{NOT_SAVED}{commits}, past the limit of {SNAPSHOT_MAX_MB.key}")
+    saved = SavedChanges(
+        *(snapshot.id, len(snapshot.paths), snapshot.expires),
+        commits=snapshot.commits,
+        series=id if is_series else None,
+    )
+    return saved, lines
+
+
+def start(checkout: Checkout, facts: Facts, id: str, snapshot: str) -> None:
+    with _changing(checkout) as branches:
+        branches[_key(facts)] = Series(id, snapshot)
+
+
+def stop(checkout: Checkout, facts: Facts) -> bool:
+    """Return False if this branch's work was not being kept current."""
+    with _changing(checkout) as branches:
+        return branches.pop(_key(facts), None) is not None
+
+
+def forget(checkout: Checkout, id: str) -> None:
+    """End the series that this handoff began, and delete its updates."""
+    for key, series in _read(checkout).items():
+        if series.id == id:
+            with _changing(checkout) as branches:
+                branches.pop(key, None)
+            for snapshot in series.updates:
+                with suppress(KeyError):
+                    checkout.snapshots().delete(snapshot)
+
+
+def update(checkout: Checkout, facts: Facts) -> Saved:
+    """Save the work again, if this branch's is kept current and still needs to be."""
+    series = _read(checkout).get(_key(facts))
+    if series is None:
+        return None, []
+    receipts, receipt = checkout.collection("receipts", dict[str, Any]), _receipt(series.id)
+    if receipt in receipts.read():
+        stop(checkout, facts)
+        receipts.update(lambda _: {receipt: None}, "Stop saving restored work")
+        return None, []
+    try:
+        saved, lines = save_changes(checkout, series.id, None, is_series=True)
+    except Failed as error:
+        return None, [f"{NOT_SAVED}{error}"]
+    if saved is None and not facts.operation:
+        stop(checkout, facts)
+    elif saved and saved.snapshot not in (series.first, *series.updates):
+        _add_update(checkout, facts, series, saved.snapshot)
+    return saved, lines
+
+
+def note_restore(checkout: Checkout, saved: SavedChanges) -> None:
+    """Leave word for the clone that keeps this work current, if that is another one."""
+    if saved.series and all(one.id != saved.series for one in _read(checkout).values()):
+        receipt = {_receipt(saved.series): {"type": "restore"}}
+        checkout.collection("receipts", dict[str, Any]).update(lambda _: receipt, "Restore work")
+
+
+def left_out(handoff: Handoff) -> list[str]:
+    lines = (line for line in handoff.not_gathered if line.startswith(NOT_SAVED))
+    return [line.removeprefix(NOT_SAVED) for line in lines]
+
+
+def unsaved(checkout: Checkout, handoff: Handoff) -> Iterator[str]:
+    """Name this worktree's work that the handoff can't take to another machine."""
+    from gitstate.snapshots import commits
+
+    repository = checkout.repository
+    yield from left_out(handoff)
+    if handoff.changes:
+        if handoff.head and not commits.has_remote_branch(repository):
+            yield "the commits, since no remote-tracking branch says which of them are unpushed"
+        if handoff.operation:
+            yield f"the {handoff.operation} in progress, though its files are saved"
+        if repository.resolve("refs/stash"):
+            yield "what is in `git stash`"
+        with suppress(KeyError):
+            if checkout.snapshots().is_current(handoff.changes.snapshot, max_bytes(checkout)):
+                return
+    status = gitstate.read_status(repository)
+    amounts = {
+        "unpushed commit": len(commits.unpushed(repository, status.head)[0]),
+        "uncommitted file": len(status.changes) + len(status.untracked),
+    }
+    if work := " and ".join(count(number, noun) for noun, number in amounts.items() if number):
+        since = "the latest changes to " if handoff.changes else ""
+        yield f"{since}{work}; `jouet handoff --with-changes` saves them"
+
+
+def _add_update(checkout: Checkout, facts: Facts, series: Series, snapshot: str) -> None:
+    updates = (*series.updates, snapshot)
+    with _changing(checkout) as branches:
+        if branches.get(_key(facts)) == series:
+            branches[_key(facts)] = Series(series.id, series.first, updates[-UPDATES_KEPT:])
+    for old in updates[:-UPDATES_KEPT]:
+        with suppress(KeyError):
+            checkout.snapshots().delete(old, erase=False)
+
+
+def _key(facts: Facts) -> str:
+    return redact(facts.home_branch or facts.worktree)
+
+
+def _receipt(series: str) -> str:
+    return f"restore-{series}"
+
+
+def _file(checkout: Checkout) -> Path:
+    return checkout.repository.common_dir / FILE
+
+
+def _read(checkout: Checkout) -> dict[str, Series]:
+    return files.read_state(_file(checkout), dict[str, Series], "remove it") or {}
+
+
+@contextmanager
+def _changing(checkout: Checkout) -> Iterator[dict[str, Series]]:
+    with locks.locked(_file(checkout).with_suffix(".lock"), PATIENCE_SECONDS):
+        branches = _read(checkout)
+        yield branches
+        files.replace(_file(checkout), msgspec.json.encode(branches))
