@@ -126,6 +126,15 @@ def _sync_folder(folder: Path) -> None:
             os.close(handle)
 
 
+def changed_at(path: str) -> int:
+    """Return a file's change time, or 0 for a folder or for nothing."""
+    try:
+        found = os.lstat(path)
+    except (OSError, ValueError):
+        return 0
+    return 0 if found.st_mode & 0o170000 == 0o040000 else found.st_ctime_ns
+
+
 def remove_older(folder: Path, than: float) -> None:
     """Remove the files that were last written before that time. Others may be doing the same."""
     for path in folder.glob("*"):

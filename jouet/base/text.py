@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Sequence
+from zlib import adler32, crc32
 
 # Tokens, dollars, shares and times as people read them. No amount is rounded to zero.
 
@@ -99,3 +100,9 @@ def ago(seconds: float) -> str:
         if seconds >= length:
             return f"{int(seconds // length)}{unit} ago"
     return "just now"
+
+
+def checksum(value: object) -> str:
+    """Return a short stand-in for a value, fit for a file's name."""
+    data = ascii(value).encode()
+    return f"{crc32(data):08x}{adler32(data):08x}"

@@ -12,10 +12,9 @@ from jouet.agents.events import Reply
 from jouet.base.caller import Caller
 from jouet.base.places import Worktree
 from jouet.base.settings import HANDOFF_OVERLAP
-from jouet.base.text import code, some, unicode
+from jouet.base.text import checksum, code, some, unicode
 from jouet.hook.invocation import Invocation
 from jouet.sessions.live import Session, live_sessions
-from jouet.snapshots.turns.calls import checksum
 
 MOST_ENTRIES = 200  # Of a folder that is searched for repositories.
 

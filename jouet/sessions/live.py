@@ -13,9 +13,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from jouet.base.caller import Caller
-from jouet.base.files import remove_older
+from jouet.base.files import changed_at, remove_older
 from jouet.base.places import Worktree
-from jouet.snapshots.turns.calls import changed_at, checksum
+from jouet.base.text import checksum
 
 LIVE_SECONDS = 1800  # An agent that is killed reports no end, so silence has to count as one.
 KEPT_SECONDS = 30 * 86400

@@ -12,11 +12,11 @@ PROCESSES = 1000
 HANDOFF = ("jouet", "handoff", "--no-pr")
 
 
-def fill(repo):
+def fill(repo, files=FILES):
     """As a clone would be, in one pack. `git add` would write a second file for each."""
     stream = ["commit refs/heads/main\ncommitter Test <test@example.invalid> now\ndata 0\n"]
-    for n in range(FILES):
-        path = f"pkg{n % 50}/mod{n % (FILES // FILES_PER_FOLDER)}/file{n}.py"
+    for n in range(files):
+        path = f"pkg{n % 50}/mod{n % (files // FILES_PER_FOLDER)}/file{n}.py"
         stream.append(f"M 644 inline {path}\ndata <<END\nx = {n}\nEND\n")
     load = ("git", "fast-import", "--date-format=now")
     command(*load, cwd=repo, stdin="".join(stream).encode())()

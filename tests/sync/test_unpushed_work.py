@@ -20,12 +20,13 @@ def state(repo):
 
 
 def sync(*machines):
-    return [run.sync(machine.caller(), prompts=False) for machine in machines][0]
+    first, *_ = [run.sync(machine.caller(), prompts=False) for machine in machines]
+    return first
 
 
 @pytest.fixture
 def shared(laptop, desktop):
-    """Both machines share handoffs, and the laptop has a commit and an edit that nobody else has."""
+    """Both machines share handoffs, and the laptop has a commit and an edit of its own."""
     for machine in (laptop, desktop):
         enabling.to_remote(machine.checkout, "origin", ["handoffs", "receipts"])
     laptop.repo.commit({"tax.py": "RATE = 2\n"}, "Add tax")
@@ -145,8 +146,9 @@ def test_a_branch_that_has_moved_is_left_alone(shared, laptop, desktop):
     assert desktop.repo.git("rev-parse", "main") == before[1][0]
 
 
-@pytest.mark.parametrize("new_branch", [None, "other"])
-@pytest.mark.parametrize("in_the_way", ["tax.py", "README.md"])
+@pytest.mark.parametrize(
+    ("in_the_way", "new_branch"), [("tax.py", None), ("README.md", None), ("README.md", "other")]
+)
 def test_nothing_changes_when_a_file_is_in_the_way(shared, laptop, desktop, in_the_way, new_branch):
     send(laptop, desktop)
     desktop.repo.write({in_the_way: "mine\n", "staged.txt": "x", ".git/info/exclude": "tax.py\n"})

@@ -10,10 +10,11 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-from zlib import adler32, crc32
 
 from jouet.base.caller import Caller
+from jouet.base.files import changed_at
 from jouet.base.journal import Journal
+from jouet.base.text import checksum
 
 FOLDER = "turns"
 SEGMENT_BYTES = 512 << 10
@@ -21,11 +22,6 @@ SEGMENTS_KEPT = 16
 SECOND = 10**9
 CUT_SHORT_SECONDS = 120  # How long a call whose end was never reported is taken to have run.
 LOOK_BACK_SECONDS = 600  # For another session's call that began before the turn did.
-
-
-def checksum(value: object) -> str:
-    data = ascii(value).encode()
-    return f"{crc32(data):08x}{adler32(data):08x}"
 
 
 def file_time(caller: Caller) -> int:
@@ -62,15 +58,6 @@ def began(
 
 def ended(caller: Caller, session: str, key: str) -> None:
     _journal(caller).append({"at": file_time(caller), "session": checksum(session), "ended": key})
-
-
-def changed_at(path: str) -> int:
-    """Return a file's change time, or 0 for a folder or for nothing."""
-    try:
-        found = os.lstat(path)
-    except (OSError, ValueError):
-        return 0
-    return 0 if found.st_mode & 0o170000 == 0o040000 else found.st_ctime_ns
 
 
 class Call(NamedTuple):

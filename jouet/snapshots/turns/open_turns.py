@@ -19,8 +19,9 @@ from typing import NamedTuple
 from jouet.base import locks
 from jouet.base.caller import Caller
 from jouet.base.places import Worktree
+from jouet.base.text import checksum
 from jouet.shell.deleted_places import GENERATED
-from jouet.snapshots.turns.calls import FOLDER, checksum
+from jouet.snapshots.turns.calls import FOLDER
 
 OPEN_TURNS = "jouet/open-turns"  # In the common git dir.
 FACTS, IGNORED, COPY = "turn.json", "ignored", ".copy"
