@@ -29,7 +29,8 @@ class Budget(NamedTuple):
     todos: int
 
 
-AT_START = Budget(request=300, closing=700, todo=100, todos=6)
+REQUEST_AT_START, CLOSING_AT_START, TODOS_AT_START = 300, 700, 6
+AT_START = Budget(REQUEST_AT_START, CLOSING_AT_START, todo=100, todos=TODOS_AT_START)
 IN_PICKUP = Budget(request=2000, closing=4000, todo=300, todos=50)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -87,6 +88,8 @@ def overview(checkout: Checkout) -> list[Row]:
         if not answer.exception()
     }
     changed = {root: _changed(str(root), status, live) for root, status in statuses.items()}
+    times = Counter(path for files in changed.values() for path in files)
+    ignored = places[0].ignored(path for path in times if times[path] > 1) if places else set()
     branches = {root: status.branch and unicode(status.branch) for root, status in statuses.items()}
     rows = []
     for place, answer, sessions in zip(places, asked, workers, strict=True):
@@ -97,7 +100,7 @@ def overview(checkout: Checkout) -> list[Row]:
         overlaps = tuple(
             Overlap(unicode(other), branches[other], tuple(map(unicode, sorted(shared))))
             for other, files in changed.items()
-            if other != root and (shared := files & changed[root])
+            if other != root and (shared := (files & changed[root]) - ignored)
         )
         checks = tuple(CheckResult(run.kind, run.result) for run in receipts.latest(place, None))
         files = len(statuses[root].changes) + len(statuses[root].untracked)

@@ -114,13 +114,21 @@ def _overlaps(invocation: Invocation, ours: Session, files: list[File]) -> Reply
                 for own_root, path in files
                 if ours.worktrees.get(own_root) == common_dir and theirs.has_changed(root, path)
             }
-            if new := _untold(invocation, theirs, sorted(shared)):
+            if shared and (new := _news(invocation, theirs, root, sorted(shared))):
                 lines.append(_overlap(invocation.caller, theirs, root, new))
     return Reply(context="\n".join(lines)) if lines else None
 
 
-def _untold(invocation: Invocation, theirs: Session, paths: Iterable[str]) -> list[str]:
-    return [p for p in paths if invocation.first_time(f"overlap {checksum((theirs.id, p))}")]
+def _news(invocation: Invocation, theirs: Session, root: str, paths: Iterable[str]) -> list[str]:
+    """Keep the paths that are still untold. An ignored file, such as a log, is never merged."""
+    new = [p for p in paths if invocation.first_time(f"overlap {checksum((theirs.id, p))}")]
+    there = invocation.caller.at(Path(root))
+    if not (new and there.worktree):
+        return []
+    from jouet.store.checkout import Checkout
+
+    ignored = Checkout.of(there).ignored(new)
+    return [path for path in new if path not in ignored]
 
 
 def _overlap(caller: Caller, theirs: Session, root: str, paths: list[str]) -> str:
@@ -129,5 +137,5 @@ def _overlap(caller: Caller, theirs: Session, root: str, paths: list[str]) -> st
     names = some([code(unicode(path)) for path in paths])
     return (
         f"jouet: another live session ({theirs.agent}) has changed {names} in {where}. "
-        "Your edits there may conflict with its own, so tell the user."
+        "Your edits may conflict with that work, so tell the user."
     )

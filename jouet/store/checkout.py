@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -54,6 +55,14 @@ class Checkout:
         listed = os.fsdecode(self.repository.git("worktree", "list", "--porcelain", "-z"))
         fields = (line.partition(" ") for line in listed.split("\0"))
         return [Path(path).resolve() for key, _, path in fields if key == "worktree"]
+
+    def ignored(self, paths: Iterable[str]) -> set[str]:
+        """Return those of these paths that git ignores in this worktree."""
+        asked = os.fsencode("".join(f"./{path}\0" for path in paths))
+        said = (
+            asked and self.repository.attempt("check-ignore", "-z", "--stdin", stdin=asked).stdout
+        )
+        return {path.removeprefix("./") for path in os.fsdecode(said).split("\0")[:-1]}
 
     def collection(self, name: str, record: type[T]) -> gitstate.Collection[T]:
         """The one way to jouet's records, so that none is stored without being redacted."""

@@ -84,6 +84,8 @@ def test_without_recall_nothing_is_quoted(repo, home):
 
 def test_two_live_agents_are_each_told_once_of_a_file_that_both_edit(repo):
     one, two = Agent(repo, "one"), Agent(repo.add_worktree("feature"), "two")
+    repo.write({".git/info/exclude": "out.log\n"})
+    assert [edit(agent, "out.log") for agent in (one, two)] == [None, None]
     assert edit(one, "README.md") is None
     assert edit(two, "src/app.py") is None
 

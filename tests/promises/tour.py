@@ -48,7 +48,7 @@ CHANGING = """
     rule new no-mytool --from-note n1 | rule untrust | routine untrust | context revert 1 --yes
     context dismiss knitting --yes | job stop build | state import ../archive.json
     rule disable git | rule enable git | rule mode git warn | rule allow | rule rm no-mytool
-    settings set handoff.keep_days 9 | settings unset handoff.keep_days
+    settings set handoff.keep_days 9 | settings unset handoff.keep_days | handoff --stop-changes
 """
 REFUSED = """
     no-such-command | notes behavior accept none | notes skills review none | share no-auto
