@@ -1,4 +1,4 @@
-"""Read what `git status` says of a worktree."""
+"""Read what `git status` says of a worktree, and which of its commits are unpushed."""
 
 from __future__ import annotations
 
@@ -95,6 +95,22 @@ def read_status(
         untracked=untracked,
         ignored=tuple(matched),
     )
+
+
+def unpushed(repository: Repository, head: str | None) -> tuple[list[str], list[str]]:
+    """Return the commits of `head` that no remote has, and the pushed ones that they follow.
+
+    Without any remote-tracking branch there is no telling, and both lists are empty.
+    """
+    if not (head and has_remote_branch(repository)):
+        return [], []
+    listed = repository.git("rev-list", "--boundary", head, "--not", "--remotes", "--")
+    rows = listed.decode().split()
+    return [row for row in rows if row[0] != "-"], [row[1:] for row in rows if row[0] == "-"]
+
+
+def has_remote_branch(repository: Repository) -> bool:
+    return bool(repository.git("for-each-ref", "--count=1", "refs/remotes"))
 
 
 def _change(entry: str, renamed_from: str | None) -> Change:

@@ -17,22 +17,7 @@ from gitstate.objects import Objects
 from gitstate.repository import Repository, complaint
 from gitstate.snapshots.capture import blob_id
 from gitstate.snapshots.manifest import Commits
-
-
-def unpushed(repository: Repository, head: str | None) -> tuple[list[str], list[str]]:
-    """Return the commits of `head` that no remote has, and the pushed ones that they follow.
-
-    Without any remote-tracking branch there is no telling, and both lists are empty.
-    """
-    if not (head and has_remote_branch(repository)):
-        return [], []
-    listed = repository.git("rev-list", "--boundary", head, "--not", "--remotes", "--")
-    rows = listed.decode().split()
-    return [row for row in rows if row[0] != "-"], [row[1:] for row in rows if row[0] == "-"]
-
-
-def has_remote_branch(repository: Repository) -> bool:
-    return bool(repository.git("for-each-ref", "--count=1", "refs/remotes"))
+from gitstate.status import unpushed
 
 
 def pack(repository: Repository, head: str | None, room: int) -> tuple[Commits, bytes] | None:

@@ -115,17 +115,6 @@ class Snapshots:
             captured, label=label, now=now, keep_for=keep_for, reuse_within=reuse_within
         )
 
-    def is_current(self, id: str, max_bytes: int = MAX_BYTES) -> bool:
-        """Tell whether this worktree's HEAD and uncommitted work are just as they were saved."""
-        worktree = Worktree(self.repository)
-        paths, _ = choose(worktree, lambda _: True, ())
-        with self._opened(id) as (_, manifest):
-            return (
-                manifest.head == worktree.status.head
-                and measure(worktree, paths).total() <= max_bytes
-                and manifest.items == capture(worktree, paths, ()).items
-            )
-
     def add(
         self,
         captured: Captured,

@@ -14,20 +14,22 @@ from typing import Any
 import msgspec
 
 import gitstate
+from gitstate.status import has_remote_branch, unpushed
 from jouet.base import files, locks
 from jouet.base.errors import Failed
-from jouet.base.records import Record
+from jouet.base.records import Record, redacted
 from jouet.base.redact import redact
 from jouet.base.settings import SNAPSHOT_MAX_MB
 from jouet.base.text import count, unicode
-from jouet.handoff import store
+from jouet.handoff import gather, store
 from jouet.handoff.record import Facts, Handoff, SavedChanges
-from jouet.snapshots.store import max_bytes, save
+from jouet.snapshots.store import save
 from jouet.store.checkout import Checkout
 
 FILE = "jouet/kept-current.json"  # In the common git dir.
 UPDATES_KEPT = 3
 PATIENCE_SECONDS = 5
+SAVED_FACTS = ("head", "uncommitted", "untracked")
 STOP = "jouet handoff --stop-changes"
 NOT_SAVED = "changes not saved: "
 
@@ -126,28 +128,36 @@ def left_out(handoff: Handoff) -> list[str]:
 
 def unsaved(checkout: Checkout, handoff: Handoff) -> Iterator[str]:
     """Name this worktree's work that the handoff can't take to another machine."""
-    from gitstate.snapshots import commits
-
     repository = checkout.repository
     yield from left_out(handoff)
     if handoff.changes:
-        if handoff.head and not commits.has_remote_branch(repository):
+        if handoff.head and not has_remote_branch(repository):
             yield "the commits, since no remote-tracking branch says which of them are unpushed"
         if handoff.operation:
             yield f"the {handoff.operation} in progress, though its files are saved"
         if repository.resolve("refs/stash"):
             yield "what is in `git stash`"
-        with suppress(KeyError):
-            if checkout.snapshots().is_current(handoff.changes.snapshot, max_bytes(checkout)):
-                return
     status = gitstate.read_status(repository)
+    if _is_saved(checkout, handoff, status):
+        return
     amounts = {
-        "unpushed commit": len(commits.unpushed(repository, status.head)[0]),
+        "unpushed commit": len(unpushed(repository, status.head)[0]),
         "uncommitted file": len(status.changes) + len(status.untracked),
     }
     if work := " and ".join(count(number, noun) for noun, number in amounts.items() if number):
         since = "the latest changes to " if handoff.changes else ""
         yield f"{since}{work}; `jouet handoff --with-changes` saves them"
+
+
+def _is_saved(checkout: Checkout, handoff: Handoff, status: gitstate.Status) -> bool:
+    """This reads no snapshot, which an idle sync has no time for."""
+    if not handoff.changes or (handoff.carried_from and not handoff.changes.series):
+        return False
+    now = redacted(gather.facts(checkout.repository, status))
+    if any(getattr(now, name) != getattr(handoff, name) for name in SAVED_FACTS):
+        return False
+    written = handoff.written_at.timestamp() * 10**9
+    return all(files.changed_at(f"{checkout.root}/{path}") <= written for path in status.untracked)
 
 
 def _add_update(checkout: Checkout, facts: Facts, series: Series, snapshot: str) -> None:

@@ -159,9 +159,10 @@ def _has_news(checkout: Checkout, old: Handoff, new: Handoff) -> bool:
         return True
     if new.session is None or new.session == old.session:
         return False
-    session = Session.of(checkout.caller, new.session)
-    is_first_to_speak = old.automatic and not old.session
-    return is_first_to_speak or session.worked_in(str(checkout.root))
+    session, root = Session.of(checkout.caller, new.session), str(checkout.root)
+    if not old.automatic:
+        return session.has_edited(root)
+    return not old.session or session.worked_in(root)
 
 
 def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:

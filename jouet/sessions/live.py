@@ -69,9 +69,11 @@ class Session:
         before = self.named.get(root, {}).get(path)
         return before is not None and changed_at(f"{root}/{path}") != before
 
+    def has_edited(self, root: str) -> bool:
+        return any(self.has_changed(root, path) for path in self.named.get(root, ()))
+
     def worked_in(self, root: str) -> bool:
-        named = self.named.get(root, ())
-        return root in self.ran_writers or any(self.has_changed(root, path) for path in named)
+        return root in self.ran_writers or self.has_edited(root)
 
     def enter(self, worktree: Worktree) -> None:
         if str(worktree.root) not in self.worktrees:

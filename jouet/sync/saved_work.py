@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -10,9 +11,11 @@ from jouet.base.errors import Failed
 from jouet.base.redact import redact
 from jouet.base.text import printable
 from jouet.handoff import saving, store
-from jouet.handoff.write import Written
 from jouet.store.checkout import Checkout
 from jouet.sync import opt_in
+
+if TYPE_CHECKING:
+    from jouet.handoff.write import Written
 
 
 def with_route(checkout: Checkout, written: Written) -> Written:

@@ -62,10 +62,17 @@ def test_a_written_note_and_saved_work_are_never_displaced(repo, jouet, session)
     assert latest["automatic"]
     assert latest["carried_from"]["id"] == written["id"]
     assert "the plan" in briefing(session)
-    assert "**Carried over:** note, saved changes, as of handoff" in jouet("pickup").out
+    assert "**Carried over:** note, as of handoff" in jouet("pickup").out
     repo.git("clean", "--force")
+    repo.git("restore", ".")
     jouet("pickup", "--restore")
     assert (repo / "new.txt").read_text() == "work"
+    assert (repo / "README.md").read_text() == "step 1"
+
+    jouet("handoff", "--stop-changes")
+    repo.write({"README.md": "step 2"})
+    session.hook("session-end")
+    assert "**Carried over:** note, saved changes, as of handoff" in jouet("pickup").out
 
 
 def test_a_note_follows_its_branch_into_a_new_worktree(repo, jouet):

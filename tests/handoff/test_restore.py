@@ -86,6 +86,7 @@ def test_changes_outlive_the_file_that_named_them(repo, jouet):
 def test_a_later_handoff_does_not_hide_saved_work(repo, jouet):
     repo.write({"new.txt": "work"})
     saver = jouet("handoff", "--with-changes", "--json").json["handoff"]["id"]
+    jouet("handoff", "--stop-changes")
     jouet("handoff")
     assert "See also" not in jouet("pickup").out
     repo.git("clean", "--force")
