@@ -86,7 +86,7 @@ def test_the_id_is_pinned_and_no_credentials_are_shown(laptop, personal):
     )
 
 
-def test_state_brings_none_of_the_projects_commits(laptop, personal, origin):
+def test_state_puts_none_of_the_projects_objects_on_a_remote(laptop, personal, origin):
     laptop.join(personal.path)
     laptop.jouet("sync", "enable", "--remote", "origin", "--with", "handoffs")
     laptop.repo.git("config", "push.followTags", "true")
