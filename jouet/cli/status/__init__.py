@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 from gitstate import GitStateError
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, describe
 from jouet.base.records import Record, redacted
 from jouet.base.text import printable
-from jouet.cli.status.parts import PARTS, Here, Step
+from jouet.cli.status.parts import PARTS, Here, Step, worktrees
 from jouet.handoff.worktrees import Row
 
 MOST_STEPS = 2
@@ -34,9 +35,13 @@ def report(here: Here) -> Report:
     lines: list[Line] = []
     steps: dict[str, Step] = {}
     rows: list[Row] = []
+    # git reads the worktrees while the other parts are worked out.
+    pool = ThreadPoolExecutor(1)
+    ahead = pool.submit(worktrees, here)
+    pool.shutdown(wait=False)
     for name, part in PARTS.items():
         try:
-            finding = part(here)
+            finding = ahead.result() if part is worktrees else part(here)
         except Exception as error:
             expected = isinstance(error, Failed | GitStateError | OSError)
             why = str(error) if expected else describe(error)
