@@ -75,7 +75,7 @@ def _forget(caller: Caller, id: str, *, everywhere: bool, yes: bool) -> NoReturn
     named = printable(f'session {session.id}, "{session.title}"')
     if not output.confirm(f"Erase {named}, here and wherever recall syncs?", yes=yes):
         raise Precondition(f"nothing was erased of {named}", hint="`--yes` goes ahead")
-    was_sent = forgetting.forget(caller, session.id)
+    was_sent = forgetting.forget(caller, session.id, session.cwd)
     show(
         {"forgotten": session.id, "left_on_remote": was_sent},
         f"Forgot session {printable(session.id)}. The agent's own transcript is untouched.",

@@ -166,7 +166,8 @@ def purge(yes: Yes = False) -> None:
     _agree(f"delete {refs}, and remove jouet from {some(paths, len(paths)) or 'no file'}", yes)
     traces.remove()
     again = "Your agents' hooks will write here again, unless you run `jouet setup --uninstall`."
-    show({"refs": traces.refs, "paths": paths}, "Purged.", GC, again)
+    recall = "Past sessions are remembered elsewhere; `jouet recall --forget ID` erases one."
+    show({"refs": traces.refs, "paths": paths}, "Purged.", GC, recall, again)
 
 
 def _agree(action: str, yes: bool) -> None:

@@ -71,6 +71,8 @@ def before(invocation: Invocation) -> Reply | None:
 def take_answers(invocation: Invocation) -> Reply | None:
     """Act on a line `allow CODE` in the person's message."""
     event = invocation.event
+    if event.subagent:  # A model wrote its prompt.
+        return None
     granted = grants.answer_in(event.prompt or "", invocation.caller, event.session)
     lines = (
         f"jouet: the user allowed {one.code}. Make that same call again; {GRANTED[one.state]}."

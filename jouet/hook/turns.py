@@ -13,6 +13,7 @@ from jouet.base.places import Worktree
 from jouet.base.settings import SNAPSHOT_MAX_MB, UNDO, UNDO_TIMEOUT_MS
 from jouet.base.text import shorten
 from jouet.hook.invocation import WRITING_TOOLS, Invocation
+from jouet.recall import may_quote
 from jouet.shell.paths import followed
 from jouet.snapshots.turns import calls
 from jouet.snapshots.turns.open_turns import Facts, OpenTurn, append_to, session_file
@@ -20,6 +21,7 @@ from jouet.snapshots.turns.open_turns import Facts, OpenTurn, append_to, session
 MAX_REQUEST = 2000
 MAX_UNDOS_TOLD = 5
 ABANDONED_SECONDS = 1800
+LONGEST_WAIT_SECONDS = 4 * 86400  # For a call that waits for the person, over a long weekend.
 KEPT_SECONDS = 30 * 86400
 
 
@@ -31,7 +33,7 @@ def at_prompt(invocation: Invocation) -> Reply | None:
     end(invocation)
     request = session_file(caller, event.session, "request")
     request.unlink(missing_ok=True)
-    if caller.settings[UNDO] and event.prompt:
+    if caller.settings[UNDO] and event.prompt and may_quote(caller, event.session, str(caller.cwd)):
         from jouet.base.redact import redact_start
 
         text = shorten(redact_start(event.prompt, 4 * MAX_REQUEST), MAX_REQUEST)
@@ -93,7 +95,7 @@ def end(invocation: Invocation) -> None:
     abandoned = []
     for turn in OpenTurn.every(caller.worktree.common_dir) if caller.worktree else ():
         with suppress(FileNotFoundError):
-            if turn.folder.stat().st_mtime < caller.clock() - ABANDONED_SECONDS:
+            if _is_abandoned(caller, turn):
                 abandoned.append(turn)
     for turn in dict.fromkeys((*ours, *abandoned)):
         from jouet.snapshots.turns import recording
@@ -110,6 +112,13 @@ def drop_old(invocation: Invocation) -> None:
     caller = invocation.caller
     session_file(caller, invocation.event.session or "", "request").unlink(missing_ok=True)
     remove_older(session_file(caller, "", "").parent, caller.clock() - KEPT_SECONDS)
+
+
+def _is_abandoned(caller: Caller, turn: OpenTurn) -> bool:
+    idle = caller.clock() - turn.folder.stat().st_mtime
+    if ABANDONED_SECONDS < idle < LONGEST_WAIT_SECONDS and (facts := turn.facts()):
+        return not calls.is_waiting(caller, facts.session, facts.since)
+    return idle > ABANDONED_SECONDS
 
 
 def _forms(path: str) -> tuple[str, ...]:
@@ -152,6 +161,11 @@ def _begin(invocation: Invocation, session: str, worktree: Worktree, turn: OpenT
     caller, request = invocation.caller, ""
     with suppress(FileNotFoundError):
         request = session_file(caller, session, "request").read_text("utf-8", "replace")
+    if worktree != caller.worktree:  # That repository has its own idea of what is secret.
+        from jouet.base.redact import for_folder, redact
+
+        with for_folder(str(worktree.root)):
+            request = redact(request) if may_quote(caller, session, str(worktree.root)) else ""
     append_to(session_file(caller, session, "open"), os.fsencode(f"{turn.folder}\0"))
     facts = Facts(
         *(os.urandom(4).hex(), session, invocation.agent, request, str(worktree.root)),

@@ -20,9 +20,11 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
 from jouet.base.places import Worktree
 from jouet.base.settings import RECALL, RECALL_BACKGROUND, RECALL_EXCLUDE
+from jouet.base.text import checksum
 
 NAMESPACE = "refs/jouet/recall"
 STORE = "store.git"
+QUOTED_INSTRUCTIONS = "instructions"  # Wind's cache of what users said, which forgetting erases.
 CATCH_UP_SECONDS = 300
 CATCH_UP_STAMP = "recall.turn"  # In the state folder.
 
@@ -37,6 +39,15 @@ def cache_folder(caller: Caller) -> Path:
 
 def is_on(caller: Caller) -> bool:
     return caller.settings.all_on(RECALL) and not is_excluded(caller, str(caller.cwd))
+
+
+def may_quote(caller: Caller, session_id: str, folder: str | None) -> bool:
+    """Tell other features whether they may keep the words of a session that ran in `folder`."""
+    return not (is_excluded(caller, folder) or forgotten_mark(caller, session_id).exists())
+
+
+def forgotten_mark(caller: Caller, session_id: str) -> Path:
+    return data_folder(caller) / "forgotten" / checksum(session_id)
 
 
 def may_be_due(caller: Caller) -> bool:

@@ -6,6 +6,7 @@ be one, and every cut leaves an ellipsis.
 
 from __future__ import annotations
 
+import os
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
@@ -19,6 +20,8 @@ from jouet import agents
 from jouet.agents.call_inputs import TodoList
 from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import Step, ToolCall
+from jouet.base.places import Worktree
+from jouet.base.records import redacted
 from jouet.base.redact import for_folder, redact
 from jouet.recall import written_lines
 from jouet.recall.record import Commit, Ran, Remembered, Turn, Written, join
@@ -69,7 +72,23 @@ def condense(transcripts: Transcripts) -> Remembered | None:
     own.sort(key=lambda one: one.session.ended or 0)
     versions = [_remember(transcripts.id, one, subagents) for one in own]
     found = reduce(join, versions) if versions else None
-    return found if found and found.turns else None
+    if not (found and found.turns):
+        return None
+    for root in _other_repositories(every):
+        with for_folder(root):
+            found = redacted(found)
+    return found
+
+
+def _other_repositories(every: list[Read]) -> set[str]:
+    """List those with gitleaks rules of their own that the session worked in, from outside."""
+    around = cache(lambda folder: Worktree.around(Path(folder)))
+    started = {around(one.session.header.cwd or "/") for one in every}
+    uses = [use for one in every for use in one.session.uses]
+    paths = (written_lines.absolute(path, use.cwd) for use in uses for path in use.call.paths)
+    folders = {*map(os.path.dirname, paths), *(use.cwd for use in uses)}
+    others = {around(folder) for folder in folders if folder and "\0" not in folder} - started
+    return {str(one.root) for one in others if one and (one.root / ".gitleaks.toml").exists()}
 
 
 def _read(path: Path) -> Read:

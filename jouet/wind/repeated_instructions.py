@@ -23,6 +23,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import Failed
 from jouet.base.settings import WIND, WIND_INSTRUCTIONS
 from jouet.base.text import count
+from jouet.recall import QUOTED_INSTRUCTIONS, may_quote
 from jouet.search.terms import terms
 from jouet.sessions import catalog, corrections, reading, store
 from jouet.wind import importing
@@ -98,11 +99,12 @@ def take_notes(caller: Caller, *_: Path) -> list[Note]:
 
 def notice(caller: Caller, since: float | None) -> list[Note]:
     """Those that were said in the most sessions come first."""
-    found = {each.path: each.header for each in catalog.find(caller, since=since)}
+    recent = catalog.find(caller, since=since)
+    found = {e.path: e.header for e in recent if may_quote(caller, e.header.id, e.header.cwd)}
     home, paths = caller.places.home, list(found)
     read = partial(_clauses, home)
     by_path = store.summaries(
-        caller, "instructions", list[Clause], read, paths, store.no_progress, lambda _: None
+        caller, QUOTED_INSTRUCTIONS, list[Clause], read, paths, store.no_progress, lambda _: None
     )
     said: dict[object, Said] = {}
     for path in sorted(by_path, key=lambda path: found[path].started or 0):

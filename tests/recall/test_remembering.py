@@ -8,15 +8,18 @@ import pytest
 
 from jouet.base.errors import Usage
 from jouet.recall import catch_up, forgetting, hits, index, showing
+from jouet.recall.condense import Transcripts, condense
 from jouet.recall.last_words import last_words
 from jouet.recall.record import Remembered, line_hash
 from jouet.recall.store import Store
 from tests.recall.conftest import hooked, ids, search, stored_text
+from tests.support.context import Claude
 from tests.support.hooks import Session, eventually
 from tests.support.notes import caller_in
 from tests.support.repos import Repo
 from tests.support.sandbox import sealed_environment
 from tests.support.transcripts import Codex
+from tests.undo.turns import Agent
 
 TOKEN = "ghp_" + "aB3dE5fG7hJ9kL1mN2pQ4rS6tU8vW0xY1z2A"
 
@@ -213,3 +216,25 @@ def test_sessions_travel_only_on_their_own_opt_in_and_forgetting_follows(
     assert "quokka" not in stored_text(home)
     assert "quokka" not in stored_text(Path(second["HOME"]))
     assert ids(clone, "quokka checkout", env=second) == ["s2:1"]
+
+
+def test_forgetting_takes_the_request_from_a_turn_that_can_still_be_undone(session, repo, jouet):
+    session("s1").prompt("The quokka acquisition").say("Drafted.").write()
+    with Agent(repo, "s1").turn("The quokka acquisition") as agent:
+        agent.write("draft.txt", "draft\n")
+
+    jouet("recall", "--forget", "s1", "--yes")
+
+    assert "quokka" not in jouet("undo", "--list").out
+    jouet("undo", "--yes")
+    assert not (repo / "draft.txt").exists()
+
+
+def test_the_gitleaks_rules_of_a_repository_that_was_edited_from_above_count(repo, home):
+    repo.commit({".gitleaks.toml": "[[rules]]\nid = 'acme'\nregex = 'acme-[0-9]{6}'\n"})
+    above = Claude(home, "s1", cwd=repo.path.parent)
+    above.prompt("Use acme-123456 here").edit(repo / "README.md").say("Done.").write()
+
+    (turn,) = condense(Transcripts("s1", (above.path,))).turns
+
+    assert turn.request == "Use <redacted> here"

@@ -89,6 +89,12 @@ def test_only_a_whole_line_of_the_next_message_grants(session, messages, granted
     assert runs(session) == granted
 
 
+def test_a_subagents_prompt_grants_nothing(session):
+    session.hook("prompt", prompt=f"allow {code_for(session)}", agent_id="helper")
+
+    assert not runs(session)
+
+
 def test_a_model_can_grant_itself_nothing(session, jouet):
     code = code_for(session)
     tries = [

@@ -1,6 +1,7 @@
 """Taking turns back."""
 
 import os
+import time
 
 import pytest
 
@@ -324,3 +325,25 @@ def test_a_session_above_the_repository_and_one_before_the_first_commit(repo, tm
     by_hand(new, undo(new).git_command)
 
     assert (state(repo), state(new)) == before
+
+
+def test_a_call_that_waits_long_for_the_person_keeps_its_checkpoint(repo, agent):
+    repo.write({"notes.txt": "mine\n"})
+    with agent.turn(), agent.call("Bash", command="python generate.py"):
+        for folder in (repo.git_dir / "jouet/open-turns").iterdir():
+            os.utime(folder, (0, time.time() - 3 * 3600))
+        Agent(repo, "another").hook("prompt", prompt="Hello")
+        repo.write({"notes.txt": "generated\n"})
+
+    undo(repo)
+
+    assert (repo / "notes.txt").read_text() == "mine\n"
+
+
+def test_a_request_is_redacted_by_the_rules_of_the_repository_that_keeps_it(repo, tmp_path):
+    repo.commit({".gitleaks.toml": "[[rules]]\nid = 'acme'\nregex = 'acme-[0-9]{6}'\n"})
+
+    with Agent(tmp_path).turn("Use acme-123456 here") as agent:
+        agent.write("repo/a.txt", "a\n")
+
+    assert [turn.request for turn in turns(repo)] == ["Use <redacted> here"]

@@ -72,3 +72,12 @@ def test_a_resumed_session_does_not_say_it_again(home, repo):
     Claude(home, cwd=repo.path, at=first.at).prompt("no, don't mock the database").write()
 
     assert drafts(repo) == []
+
+
+def test_nothing_is_quoted_from_a_folder_that_recall_excludes(home, repo, monkeypatch):
+    say(home, repo, *["never mention the acquisition"] * 3)
+    assert drafts(repo)
+
+    monkeypatch.setenv("JOUET_RECALL_EXCLUDE", str(repo.path))
+
+    assert drafts(repo) == []

@@ -60,6 +60,17 @@ def ended(caller: Caller, session: str, key: str) -> None:
     _journal(caller).append({"at": file_time(caller), "session": checksum(session), "ended": key})
 
 
+def is_waiting(caller: Caller, session: str, since: int) -> bool:
+    """Tell whether the session's last call has not ended, as when the person is being asked."""
+    ours = checksum(session)
+    for entry in _journal(caller).newest_first():
+        if entry.get("at", 0) < since:
+            break
+        if entry.get("session") == ours:
+            return "ended" not in entry
+    return False
+
+
 class Call(NamedTuple):
     is_ours: bool
     start: int
