@@ -3,4 +3,4 @@
 `docs/development/architecture.md` is the map.
 """
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

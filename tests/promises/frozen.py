@@ -26,6 +26,8 @@ GIT_DIRS = {
     "repo": "repo/.git",
     "config": "home/.local/share/jouet/config.git",
     "remote": "remote.git",
+    "private": "repo/.git/jouet/store.git",
+    "recall": "home/.local/share/jouet/recall/store.git",
 }
 # Caches, locks, and what git makes for itself.
 LEFT_OUT = re.compile(
@@ -42,6 +44,7 @@ def placeholders(root):
         "{{root}}": str(root),
         "{{root as Claude Code spells it}}": re.sub(r"\W", "-", str(root)),
         "{{bin}}": str(Path(sys.executable).parent),
+        "{{prefix}}": sys.prefix,
         "{{package}}": str(Path(jouet.__file__).parent),
         "{{sha256 of the git dir}}": hashlib.sha256(bytes(root / "repo/.git")).hexdigest()[:32],
         "{{crc32 of the worktree}}": _crc32(ascii(str(root / "repo"))),
@@ -100,8 +103,9 @@ def thaw(folder, root):
     """Returns the time of the last write."""
     files, objects = (_sections(folder / name, root) for name in ("files.txt", "objects.txt"))
     by_id = {id: (kind, holders, body) for (kind, id, *holders), body in objects}
-    for git_dir in GIT_DIRS.values():
-        (root / git_dir / "objects/pack").mkdir(parents=True)
+    for holder in {holder for _, holders, _ in by_id.values() for holder in holders}:
+        for folder in ("objects/pack", "refs"):
+            (root / GIT_DIRS[holder] / folder).mkdir(parents=True)
     stores = _stores(root)
 
     # Filling in a placeholder changes an object's id, and so that of whatever names it.
@@ -152,4 +156,5 @@ def _object(kind, body):
 
 
 def _stores(root):
-    return {name: DiskObjectStore(root / path / "objects") for name, path in GIT_DIRS.items()}
+    folders = {name: root / path / "objects" for name, path in GIT_DIRS.items()}
+    return {name: DiskObjectStore(folder) for name, folder in folders.items() if folder.exists()}

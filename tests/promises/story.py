@@ -73,6 +73,20 @@ def hook(jouet):
     jouet.repo.git("restore", "README.md")
 
 
+def undo(jouet):
+    jouet.repo.write({"ideas.txt": "Free shipping.\n"})
+    tool = {"tool_name": "Bash", "tool_input": {"command": "python tidy.py"}, "tool_use_id": "u"}
+    jouet.hook("prompt", "tidy", prompt="Tidy up")
+    jouet.hook("pre-tool", "tidy", **tool)
+    (jouet.repo / "ideas.txt").unlink()
+    jouet.hook("post-tool", "tidy", **tool, tool_response={"stdout": "", "interrupted": False})
+    jouet.hook("stop", "tidy")
+
+
+def recall(jouet):
+    jouet("recall mytool")
+
+
 def wind(jouet):
     jouet("wind import")
     jouet("wind")
@@ -134,7 +148,7 @@ def sync(jouet):
     jouet("state export ../archive.json --with-changes")
 
 
-CHAPTERS = (setup, rule, hook, wind, record, notes, context, job, handoff, sync)
+CHAPTERS = (setup, rule, undo, hook, recall, wind, record, notes, context, job, handoff, sync)
 
 
 def tell(jouet):

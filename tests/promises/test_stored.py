@@ -4,6 +4,7 @@ The clock stands where it was when the fixture was written, so nothing in it has
 """
 
 import json
+import shutil
 
 import pytest
 
@@ -14,6 +15,7 @@ VERSIONS = sorted(folder.name for folder in frozen.FIXTURES.iterdir())
 WITH_NOTES = [version for version in VERSIONS if version != "0.1.0"]
 
 every_version = pytest.mark.parametrize("version", VERSIONS)
+since_undo = pytest.mark.parametrize("version", WITH_NOTES[1:])
 since_notes = pytest.mark.parametrize("version", WITH_NOTES)
 
 
@@ -93,7 +95,7 @@ def test_the_ledger_and_a_recorded_session(jouet):
 
 @every_version
 def test_wind_notes_and_a_claimed_review(jouet):
-    assert sorted(column(jouet("wind --all")["notes"], "id")) == ["n1", "p1", "t1"]
+    assert {*column(jouet("wind --all")["notes"], "id")} - {"i1"} == {"n1", "p1", "t1"}
     assert jouet("wind show t1")["task"]["run"] == story.BUILD
     assert "mytool is gone." in jouet.text("wind show p1")
 
@@ -101,6 +103,7 @@ def test_wind_notes_and_a_claimed_review(jouet):
     jouet("wind adopt p1")
     jouet("wind dismiss t1")
     states = {note["id"]: note["state"] for note in jouet("wind --all")["notes"]}
+    states.pop("i1", None)  # Only later versions notice a repeated instruction.
     assert states == {"n1": "adopted", "p1": "adopted", "t1": "dismissed"}
 
     assert "claimed" in column(jouet("work list")["items"], "state")
@@ -172,3 +175,17 @@ def test_a_decision_about_context(jouet):
 
     assert not (jouet.repo / ".claude/settings.local.json").exists()
     assert jouet("context --history")["decisions"][0]["rows"][0]["name"] == "knitting"
+
+
+@since_undo
+def test_a_turn_can_be_undone(jouet):
+    jouet("undo --yes")
+
+    assert (jouet.repo / "ideas.txt").read_text() == "Free shipping.\n"
+
+
+@since_undo
+def test_a_remembered_session_outlasts_its_transcript(jouet):
+    shutil.rmtree(jouet.home / ".claude/projects")
+
+    assert "no, don't use mytool" in column(jouet("recall mytool")["hits"], "request")
