@@ -34,8 +34,8 @@ def shop(home):
 
 def habits(home, repo):
     """Sessions that keep trying a missing tool, typing one long line and waiting for CI."""
-    for _ in range(3):
-        session = _session(home, repo).prompt("Ship the cart.").read(repo / "cart.py")
+    for feature in ("discount", "invoice", "refund"):
+        session = _session(home, repo).prompt(f"Add the {feature}.").read(repo / "cart.py")
         session.shell("rg total", "rg: command not found", exit_code=127).shell("grep -r total .")
         session.shell("ruff check . && pytest -q --cov", seconds=40)
         session.shell("sleep 60 && gh pr checks", seconds=61).say("Shipped.").write()

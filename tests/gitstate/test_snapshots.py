@@ -371,7 +371,7 @@ def test_a_manifest_with_a_bad_path_is_damaged(repo, path):
 def test_a_newer_format_is_refused_and_kept(repo):
     repo.write({"a": "x"})
     saved = save(repo)
-    rewrite(repo, saved, lambda manifest: manifest.update(format=2))
+    rewrite(repo, saved, lambda manifest: manifest.update(format=3))
     assert snapshots(repo).expire(NOW + 9 * DAY) == ()
     with pytest.raises(NewerFormat):
         snapshots(repo).get(saved.id)

@@ -162,8 +162,8 @@ def test_setup_offers_it_once_and_only_a_yes_agrees(home, jouet):
     jouet("setup", "--uninstall", "--yes")
     assert not entries()
 
-    *_, imported, _, last = jouet("setup", "--yes").out.splitlines()
-    assert "Imported 1 call" in imported and "`jouet audit`" in last
+    *said, last = jouet("setup", "--yes").out.splitlines()
+    assert any("Imported 1 call" in line for line in said) and "`jouet audit`" in last
     assert jouet("setup", "--yes").out == "Nothing to change.\n"
     assert len(entries()) == 1
 

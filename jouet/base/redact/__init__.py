@@ -37,7 +37,7 @@ INVISIBLE = (
 # jouet fills these fields of a record itself, with ids, hashes, times and fixed words. A gitleaks
 # rule that matched one, as a rule for hexadecimal keys would, could make the record unreadable.
 _OWN_FIELD = (
-    r"(?:\w+_)?(?:at|id|commit)|key|hashes|links|fingerprint|snapshot|staged|unstaged|head|code"
+    r"(?:\w+_)?(?:at|id|commit)|key|hashes|links|fingerprint|snapshot|series|staged|unstaged|head|code"
     r"|created|decided|expires|kind|type|state|status|result|tree|file|operation|session|review"
     r"|summary|mergeable"
 )
