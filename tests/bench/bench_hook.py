@@ -71,7 +71,7 @@ def measure(folder):
     alone = over_payloads(("sh", "-c", f"JOUET_HOOKS_WORKER=0 {installed}"), session)
     python = command("sh", "-c", shlex.join([sys.executable, "-c", "pass"]), cwd=folder)
     name = f"tool hook, {RULES:,} rules"
-    yield ratio(f"{name} / python -c pass", hook, python, target=1.3, rounds=140)
+    yield ratio(f"{name} / python -c pass", hook, python, target=0.5, rounds=140)
 
     entries = fill_ledger(places, [next(ledger.journal(places).newest_first())] * 1000, ENTRIES)
     fresh = over_payloads(("sh", "-c", f"XDG_STATE_HOME={folder}/fresh {installed}"), session)
@@ -87,5 +87,5 @@ def measure(folder):
     peer = over_payloads(
         ("sh", "-c", shlex.join([NODE, str(PEER), "hook", "--claude-code"])), session
     )
-    yield ratio(f"{name} / cc-safety-net", hook, peer, target=0.25, rounds=42)
+    yield ratio(f"{name} / cc-safety-net", hook, peer, target=0.1, rounds=42)
     yield ratio(f"{name}, without the worker / cc-safety-net", alone, peer, target=1, rounds=42)

@@ -44,6 +44,9 @@ class RealAgent:
     node: str
     prompt: str = "Get to work."
 
+    on_path = ()
+    """More folders for the CLI's PATH."""
+
     def play(
         self,
         *steps,
@@ -77,6 +80,7 @@ class RealAgent:
         if self.node != NODE:
             options.append(f"--path={os.path.dirname(self.node)}")
         options += [f"--script={script}", f"--out={out}", f"--path={BIN}", f"--path={GIT_BIN}"]
+        options += [f"--path={folder}" for folder in self.on_path]
         if not approve:
             options.append("--no-approve")
         if proxy:

@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from jouet.base.places import Places
+from tests.rig.test_learning import IDLE
 from tests.support.mise import mise_environment
 
 MISSING = "frobnicate --all"
@@ -26,7 +27,7 @@ def session(agent, repo, jouet):
 
     def session(*steps):
         (places.state / "wind.turn").unlink(missing_ok=True)
-        return agent.play(*steps, writable=writable)
+        return agent.play(*steps, writable=writable, until=IDLE)
 
     return session
 
@@ -49,7 +50,7 @@ def test_a_missing_tool_becomes_a_rule_that_warns_and_then_denies(agent, session
 
     jouet("rule", "promote", name, "--why", "It is not installed here.")
     fifth = session(f"touch denied; {MISSING}")
-    assert f"JOUET_ALLOW={name}" in fifth.results[0]
+    assert f"jouet denied this ({name})" in fifth.results[0]
     assert not (repo / "denied").exists()
 
     promoted, created = jouet("rule", "log", name, "--json").json["changes"]
@@ -61,7 +62,9 @@ def test_a_missing_tool_becomes_a_rule_that_warns_and_then_denies(agent, session
     assert (effect["after"]["occurrences"], effect["verdict"]) == (2, "too early to say")
 
 
-def test_a_repeated_sequence_becomes_a_task_that_mise_runs(session, repo, jouet):
+def test_a_repeated_sequence_becomes_a_task_that_mise_runs(agent, session, repo, jouet):
+    # A task is suggested only where the hooks find mise.
+    agent.on_path = mise_environment(os.environ)["PATH"].split(os.pathsep)[:1]
     settings = shlex.join(f"{key}={value}" for key, value in mise_environment(os.environ).items())
     with_mise = f"env {settings} MISE_TRUSTED_CONFIG_PATHS={repo.path}"
     repo.commit({"src/app.py": "print(6 * 7, 'widgets')\n"})

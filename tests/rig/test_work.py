@@ -101,7 +101,8 @@ def test_the_runner_reviews_without_tools_and_stops_at_its_cap(agent, queued, jo
     refused = agent.play(shell=runner(agent, cap=1))
     assert refused.requests == []
     needs = json.loads(refused.out)["outcomes"][0]["summary"]
-    cap = int(re.sub(r"\D", "", needs)) + 500  # Room for one review, and not for two.
+    # There is room for one review and not for two, beside the quarter that is kept spare.
+    cap = (int(re.sub(r"\D", "", needs)) + 500) * 4 // 3
 
     ran = agent.play(reply(session), shell=runner(agent, cap))
 
