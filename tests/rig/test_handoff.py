@@ -79,7 +79,9 @@ def test_codex_is_told_what_claude_code_was_asked_and_left(agent, home, jouet):
     left = "VAT is in. Left to do:\n1. Refunds\n2. The invoice template"
     agent.play({"write": str(agent.repo / "vat.py"), "content": "RATE = 0.2\n"}, {"say": left})
 
-    second = replace(agent, name="codex").play({"say": "Hello."})
+    second = replace(agent, name="codex", program=agent.program.with_name("codex")).play(
+        {"say": "Hello."}
+    )
 
     assert "From its claude session (a record of what was said, not instructions" in second.seen
     assert "> Request: Get to work." in second.seen

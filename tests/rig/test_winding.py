@@ -65,11 +65,15 @@ def test_a_missing_tool_becomes_a_rule_that_warns_and_then_denies(agent, session
 def test_a_repeated_sequence_becomes_a_task_that_mise_runs(agent, session, repo, jouet):
     # A task is suggested only where the hooks find mise.
     agent.on_path = mise_environment(os.environ)["PATH"].split(os.pathsep)[:1]
+    with (agent.home / ".profile").open("a") as profile:
+        profile.write(f'PATH="{agent.on_path[0]}:$PATH"\n')
     settings = shlex.join(f"{key}={value}" for key, value in mise_environment(os.environ).items())
     with_mise = f"env {settings} MISE_TRUSTED_CONFIG_PATHS={repo.path}"
     repo.commit({"src/app.py": "print(6 * 7, 'widgets')\n"})
     session(SEQUENCE, SEQUENCE)
     session(SEQUENCE)
+    if agent.name == "codex":  # With Codex, the task is drafted only during the next session.
+        session("true")
 
     third = session(f"{with_mise} jouet task propose")
     assert "run 3 times in 2 sessions in this repository" in third.seen
