@@ -9,11 +9,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from io import FileIO
 from pathlib import Path
-from zlib import adler32, crc32
 
 from jouet.base import locks
 from jouet.base.caller import Caller
 from jouet.base.files import remove_older
+from jouet.base.text import checksum
 
 PATIENCE_SECONDS = 1
 KEPT_SECONDS = 30 * 86400
@@ -21,8 +21,7 @@ KEPT_SECONDS = 30 * 86400
 
 def file_of(caller: Caller, session: str | None, subagent: str | None = None) -> Path:
     """Name a context's file. It is in no git dir, since a session may move between repositories."""
-    name = ascii((session, subagent) if subagent else session).encode()
-    return caller.places.state / "told" / f"{crc32(name):08x}{adler32(name):08x}"
+    return caller.places.state / "told" / checksum((session, subagent) if subagent else session)
 
 
 @contextmanager

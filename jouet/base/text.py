@@ -102,6 +102,11 @@ def ago(seconds: float) -> str:
     return "just now"
 
 
+def comma_set(text: str) -> frozenset[str]:
+    """Return the names that commas part in a text."""
+    return frozenset(name.strip() for name in text.split(","))
+
+
 def checksum(value: object) -> str:
     """Return a short stand-in for a value, fit for a file's name."""
     data = ascii(value).encode()

@@ -147,13 +147,12 @@ def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | Non
 
 
 def _show_first_look(caller: Caller, transcripts: Sequence[Listed], root: Path | None) -> None:
-    from jouet.base.redact import redact
     from jouet.context import report
     from jouet.setup import first_look
     from jouet.wind.redacted_quotes import Privacy
 
     privacy, look = Privacy(caller.places.home, None), first_look.take(caller, transcripts)
-    found = first_look.lines(look, lambda text: redact(privacy.whole(text)))
+    found = first_look.lines(look, privacy.redacted)
     spent = report.view(report.current(caller, project=root, progress=output.progress)).spent
     echo("\n".join(["", *found, *filter(None, [spent]), ""]))
 

@@ -11,7 +11,7 @@ from zlib import crc32
 from jouet import agents, ledger
 from jouet.agents.events import Event, Reply
 from jouet.base.files import remove_older
-from jouet.base.text import shorten
+from jouet.base.text import checksum, shorten
 from jouet.hook.invocation import Invocation
 from jouet.rules import grants
 from jouet.rules.verdict import Case, Firing, Mode, Verdict
@@ -57,11 +57,8 @@ def before(invocation: Invocation) -> Reply | None:
     if reply.denial(invocation.event):
         return reply
     warnings = verdict.wanting("warn")
-    if agents.get(invocation.agent).warns_before_a_call:
-        later = [one for one in warnings if one.after_hidden_failure]
-    else:
-        later = warnings
-    if later:
+    can_warn = agents.get(invocation.agent).warns_before_a_call
+    if later := [one for one in warnings if one.after_hidden_failure or not can_warn]:
         held = _held(invocation)
         held.parent.mkdir(parents=True, exist_ok=True)
         held.write_text(json.dumps(later))
@@ -129,7 +126,7 @@ def _warn(warnings: Sequence[Firing], invocation: Invocation) -> str | None:
     """Give each warning once in a context, except for the one that says what was saved."""
 
     def is_due(firing: Firing) -> bool:
-        mark = f"warning {crc32(ascii((firing.name, firing.message)).encode()):08x}"
+        mark = f"warning {checksum((firing.name, firing.message))}"
         return firing.name == SAYS_WHAT_WAS_SAVED or invocation.first_time(mark)
 
     return _said(list(filter(is_due, warnings)), "warns") or None

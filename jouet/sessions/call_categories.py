@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 from jouet import agents
+from jouet.base.text import comma_set
 from jouet.sessions.reading import Use
 from jouet.shell import programs
 from jouet.shell.checks import check_kind
@@ -31,25 +32,21 @@ LABELS = {
 }
 
 
-def _names(text: str) -> frozenset[str]:
-    return frozenset(name.strip() for name in text.split(","))
-
-
-CI = _names("""gh pr checks, gh run list, gh run view, gh run watch, glab ci status, glab ci view,
-    jouet wait ci""")
-PR = _names("gh pr view, gh pr status, gh pr list, glab mr view, glab mr list, jouet pr")
-WATCHERS = _names("ps, pgrep, pidof, lsof, jobs, watch, docker ps, jouet wait, jouet job ls")
-FORMATTERS = _names("""gofmt, gofumpt, goimports, go fmt, cargo fmt, rustfmt, ruff format, black,
+CI = comma_set("""gh pr checks, gh run list, gh run view, gh run watch, glab ci status,
+    glab ci view, jouet wait ci""")
+PR = comma_set("gh pr view, gh pr status, gh pr list, glab mr view, glab mr list, jouet pr")
+WATCHERS = comma_set("ps, pgrep, pidof, lsof, jobs, watch, docker ps, jouet wait, jouet job ls")
+FORMATTERS = comma_set("""gofmt, gofumpt, goimports, go fmt, cargo fmt, rustfmt, ruff format, black,
     isort, prettier, biome format, clang-format, shfmt, golangci-lint fmt""")
-BUILDERS = _names("""make, just, task, mise run, npm run, cmake, gcc, g++, cc, clang, javac, rustc,
-    go mod, go get, go generate, go install, go tool, go run, cargo run, npm install, npm ci,
+BUILDERS = comma_set("""make, just, task, mise run, npm run, cmake, gcc, g++, cc, clang, javac,
+    rustc, go mod, go get, go generate, go install, go tool, go run, cargo run, npm install, npm ci,
     pnpm install, yarn install, bun install, uv sync, uv lock, uv add, pip install""")
-WRITERS = _names("apply_patch, patch, cp, mv, rm, rmdir, mkdir, touch, chmod, ln")
-READERS = _names("""cat, sed, nl, head, tail, less, bat, grep, egrep, rg, ag, find, fd, ls, tree,
+WRITERS = comma_set("apply_patch, patch, cp, mv, rm, rmdir, mkdir, touch, chmod, ln")
+READERS = comma_set("""cat, sed, nl, head, tail, less, bat, grep, egrep, rg, ag, find, fd, ls, tree,
     wc, awk, jq, yq, diff, stat, file, du, pwd, which, man, strings, xxd, od, go doc, go list,
     go env, git grep, git ls-files""")
-FETCHERS = _names("curl, wget, http, xh, gh api, gh search, gh issue, gh release")
-VERSION_CONTROL = _names("git, gh, glab, jj, hg")
+FETCHERS = comma_set("curl, wget, http, xh, gh api, gh search, gh issue, gh release")
+VERSION_CONTROL = comma_set("git, gh, glab, jj, hg")
 AGENTS = frozenset(agent.program for agent in agents.every())
 
 CI_API = re.compile(r"check-runs|check-suites|actions/(runs|jobs)|statusCheckRollup")
@@ -127,7 +124,7 @@ PLANS = re.compile(r"todo|update_?plan|task_?(create|update|list|get)", re.I)
 
 # What follows one of these names doesn't change what it is for, unless it makes it write.
 SETTLED = READERS | WRITERS | FETCHERS | {"sleep", "echo", "printf"}
-INCIDENTAL = _names("""cd, export, set, true, false, sort, uniq, cut, tr, tee, test, [, [[, for,
+INCIDENTAL = comma_set("""cd, export, set, true, false, sort, uniq, cut, tr, tee, test, [, [[, for,
     case, esac, done, fi, exit, date, basename, dirname, read, mktemp, base64, _""")
 PLAIN_WORDS = re.compile(r"(?: +-{0,2}[a-z][a-z:-]*+(?!\S)){0,2}")
 NAMES_PROGRAM = re.compile(r"[\w./~$+-]++(?!\S)")

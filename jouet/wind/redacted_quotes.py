@@ -45,6 +45,10 @@ class Privacy:
         text = visible(text)
         return redact.redact(text) if redact.configs() or "PRIVATE KEY" in text else text
 
+    def redacted(self, text: str) -> str:
+        """For text that is shown in full."""
+        return redact.redact(self.whole(text))
+
     def local(self, path: Path) -> str:
         """A file on this machine, which is of use only in full."""
         return printable(self._tilde(unicode(path)))

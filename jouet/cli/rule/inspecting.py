@@ -130,13 +130,13 @@ def test(
 
 
 def _past(caller: Caller, since: str | None, project: Path | None) -> Past:
-    from jouet.base.redact import redact, require_rules
+    from jouet.base.redact import require_rules
     from jouet.rules.replay import Past
     from jouet.wind.redacted_quotes import Privacy
 
     require_rules()
     privacy = Privacy(caller.places.home, None)
-    return Past(caller, since, project, progress, lambda text: redact(privacy.whole(text)))
+    return Past(caller, since, project, progress, privacy.redacted)
 
 
 def _lines(trial: Trial) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import lru_cache
 
 from jouet import shell
+from jouet.base.text import comma_set
 from jouet.shell.model import Command
 from jouet.shell.programs import is_python
 
@@ -13,36 +14,32 @@ MAX_SHAPE = 300
 VALUE = "ARG"
 
 
-def names(text: str) -> frozenset[str]:
-    return frozenset(name.strip() for name in text.split(","))
-
-
-INSTANT = names(
+INSTANT = comma_set(
     """cd, pushd, popd, pwd, echo, printf, true, :, date, export, set, unset, test, [, [[, ls, cat,
     head, tail, wc, ps, pgrep, which, type, basename, dirname"""
 )
-LOOKING = INSTANT | names(
+LOOKING = INSTANT | comma_set(
     """grep, egrep, rg, ag, find, fd, tree, nl, sed, awk, sort, uniq, cut, tr, jq, yq, diff, cmp,
     stat, file, du, df, less, column, xxd, od, strings, base64, readlink, realpath, env, printenv,
     command, lsof, uname, whoami, id, sleep, tee, source, ., go env, go list, go doc, go version,
     npm ls, npm view, pip list, pip show, cargo tree, docker ps, docker logs, docker images,
     docker inspect, kubectl get, kubectl describe, kubectl logs"""
 )
-FILE_CHORES = names("mkdir, mktemp, rm, rmdir, cp, mv, ln, touch, chmod, kill, pkill")
-ONE_OFFS = names(
+FILE_CHORES = comma_set("mkdir, mktemp, rm, rmdir, cp, mv, ln, touch, chmod, kill, pkill")
+ONE_OFFS = comma_set(
     """git, gh, glab, jj, jouet, curl, wget, ssh, patch, apply_patch, go get, cargo add, uv add,
     poetry add, pnpm add, yarn add, bun add"""
 )
 """Their values are the point, and differ each time."""
-_RUNNERS = names(
+_RUNNERS = comma_set(
     """make, gmake, just, task, rake, mise, turbo, gradle, gradlew, mvn, mvnw, npm run, npm test,
     npm start, npm run-script, pnpm run, pnpm test, yarn run, yarn test, bun run, deno task"""
 )
-_INTERPRETERS = names(
+_INTERPRETERS = comma_set(
     "sh, bash, zsh, node, ruby, perl, php, tsx, npx, uvx, go run, cargo run, deno run, uv run"
 )
-_FETCHERS = names("npx, pnpx, bunx, uvx")
-_ABOUT_ITSELF = names("--help, --version")
+_FETCHERS = comma_set("npx, pnpx, bunx, uvx")
+_ABOUT_ITSELF = comma_set("--help, --version")
 
 
 @lru_cache(4096)

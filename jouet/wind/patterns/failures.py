@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
+from jouet.base.text import comma_set
 from jouet.ledger import Entry
 from jouet.shell import replayable
 from jouet.shell.checks import check_kind
@@ -22,7 +23,7 @@ NOT_EXECUTABLE = 126
 NOT_FOUND = 127
 STOPPED = frozenset({124, 130, 137, 141, 143})
 """A timeout, Ctrl-C, a kill or a closed pipe ended it, which says nothing of whether it works."""
-CIRCUMSTANTIAL = command_purpose.names(
+CIRCUMSTANTIAL = comma_set(
     """git, gh, glab, jj, hg, svn, curl, wget, http, ssh, scp, sftp, rsync, ping, nc, dig, nslookup,
     npm, pnpm, yarn, bun, cargo, go, docker, docker-compose, podman, kubectl, helm, terraform, aws,
     gcloud, az, psql, pg_isready, mysql, redis-cli, mongosh, sqlite3, systemctl"""
@@ -58,7 +59,7 @@ def _misused(command: Command, code: int) -> bool:
 
 EQUIVALENTS = tuple(
     map(
-        command_purpose.names,
+        comma_set,
         (
             "rg, grep, egrep, ag, ack, git grep",
             "fd, fdfind, find",
