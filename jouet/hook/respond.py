@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from jouet import agents, ledger
-from jouet.agents.events import TOOL_KINDS, Call, Event, Reply
+from jouet.agents.events import TOOL_KINDS, Event, Reply
 from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.base.documents import Json
@@ -30,7 +30,6 @@ PLUGIN = "--plugin"  # The same, from a plugin.
 SPARE_SHARE = 0.1
 MOST_SPARE_SECONDS = 2.0
 OTHER_BUDGETS = 10  # Times the tool hooks' budget.
-REHEARSED = b'{"command": "cd x && git add -A $(ls) >log; make docs 2>&1 | tail -n 5"}'
 
 
 def respond(request: Request) -> Response:
@@ -66,13 +65,6 @@ def end_in_time(request: Request, started: float, quick_seconds: float) -> None:
     Signals are left to the rules' own timers.
     """
     _thread.start_new_thread(_watch_the_clock, (request, started, quick_seconds))
-
-
-def rehearse(home: str) -> None:
-    """Answer a made-up call in an empty home of its own, for the sake of the memory it touches."""
-    caller = Caller(Path(os.path.realpath(home)), {"HOME": home}, os.getpid()).serve()
-    event = Event("pre-tool", call=Call("shell", **_decode(REHEARSED)))
-    _respond_to(Invocation(caller, agents.names()[0], event), {}, time.monotonic())
 
 
 def _respond_to(invocation: Invocation, payload: Json, started: float) -> Response:

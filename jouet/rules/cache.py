@@ -1,6 +1,8 @@
 """Cache the rules in force, so that a hook builds only the few that a call could match.
 
 It is valid for as long as the files that it came from, and the code that read them, are unchanged.
+The file holds that key, then pieces that are read only when a call needs them: the rules, an index
+for each program, and last the list of those indexes.
 """
 
 from __future__ import annotations
@@ -11,7 +13,10 @@ import sys
 from binascii import crc32
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from io import FileIO
+from operator import attrgetter
 from pathlib import Path
+from struct import Struct
 from typing import Any
 
 from jouet.base import files, user_wrappers
@@ -26,14 +31,20 @@ from jouet.shell.programs import unversioned
 # A file's times move in ticks, so a second edit this soon after the first may leave them as is.
 SETTLING_SECONDS = 0.05
 ANY_PROGRAM = ""
+EVERY_WORD = "\0"
+MAX_PIECE = 64 << 20  # So that a damaged size asks for no more memory than there is.
 # A rule about what commands do is filed under a name that no program can have.
 EFFECT = "/"
 EFFECT_KEYS = ("deletes", "query", "reveals", "writes", "sets", "unparsed")
 
-Stat = tuple[str, int, int, int, int]
-"""A path, with its change time, modification time, size and inode."""
-Index = dict[str, list[tuple[str, int]]]
-"""For each program, the position of each rule about it, after a word that the rule requires."""
+VERSION = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+PIECE = Struct("III")
+
+Version = tuple[int, int, int, int]
+Piece = tuple[int, int, int]
+"""Where a value is in the cache file: its offset, size and checksum."""
+Index = dict[str, list[Piece]]
+"""The rules about one program, under a word or a flag that each requires."""
 
 
 def user_folder(caller: Caller) -> Path:
@@ -54,29 +65,33 @@ def branch_of(worktree: Worktree) -> str | None:
     return head if head.startswith("ref: ") and not head.endswith("/.invalid") else None
 
 
-def _stats(folder: str | Path) -> list[Stat]:
+def _versions(folder: str | Path) -> tuple[list[str], list[Version]]:
+    """Return the names in a folder, and what changes when one of its files does."""
     try:
-        with os.scandir(folder) as entries:
+        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return [], []
+    try:
+        with os.scandir(opened) as entries:
             # A folder's date moves with what is made in it, such as Python's `__pycache__`.
-            paths = [entry.path for entry in entries if not entry.is_dir()]
-    except OSError:
-        return []
-    return [_stat(path) for path in paths]
+            names = [entry.name for entry in entries if not entry.is_dir()]
+        return names, [_version(name, opened) for name in names]
+    finally:
+        os.close(opened)
 
 
-def _stat(path: str) -> Stat:
+def _version(path: str | Path, folder: int | None = None) -> Version:
     try:
-        stat = os.stat(path)
+        return VERSION(os.stat(path, dir_fd=folder))
     except OSError:
-        return path, 0, 0, 0, 0
-    return path, stat.st_ctime_ns, stat.st_mtime_ns, stat.st_size, stat.st_ino
+        return 0, 0, 0, 0
 
 
 def _installed_code() -> int:
     package = os.path.dirname(os.path.dirname(__file__))
     parts = ("rules", "rules/builtin", "lua", "shell")
-    stats = [_stats(f"{package}/{part}") for part in parts]
-    return crc32(ascii((sys.hexversion, stats)).encode())
+    versions = [_versions(f"{package}/{part}") for part in parts]
+    return crc32(ascii((sys.hexversion, package, versions)).encode())
 
 
 CODE = _installed_code()
@@ -87,56 +102,81 @@ class Cache:
 
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
-        self.stats = _stats(user_folder(caller))
-        name = "user"
+        name, folder = "user", user_folder(caller)
+        names, self.versions = _versions(folder)
+        names.append(str(folder))
         if worktree := trust_location.worktree_of(caller):
             folder = repository_folder(worktree)
-            theirs = _stats(folder)
-            pointers = _stat(f"{worktree.common_dir}/{trust_location.POINTERS}")
+            theirs, versions = _versions(folder)
+            pointers = _version(f"{worktree.common_dir}/{trust_location.POINTERS}")
             # A repository that was trusted may have rules in force whose files are gone.
-            if theirs or pointers[1] or not caller.worktree:
+            if theirs or pointers[0] or not caller.worktree:
                 name = f"{crc32(os.fsencode(folder)):08x}"
-                self.stats += [*theirs, pointers, _stat(str(trust_location.trust_folder(caller)))]
-                self.stats.append((branch_of(worktree) or "", 0, 0, 0, 0))
+                names += [*theirs, str(folder), branch_of(worktree) or ""]
+                self.versions += [
+                    *versions,
+                    pointers,
+                    _version(trust_location.trust_folder(caller)),
+                ]
         self.path = f"{caller.places.cache}/rules/{name}"
         # Version 2 is the last that writes equal values as equal bytes.
-        self.key = marshal.dumps((CODE, self.stats, ascii(user_wrappers.current())), 2)
+        sources = "\0".join(names), self.versions
+        self.key = marshal.dumps((CODE, sources, ascii(user_wrappers.current())), 2)
 
     def candidates(self, line: Line | None) -> list[Rule] | None:
         """The rules that could match, without their examples. None if the cache is of no use."""
-        if (stored := self._read()) is None:
-            return None
-        index, packed, _ = stored
-        return [_unpack(packed[place]) for place in sorted(set(_look_up(index, line)))]
+        with suppress(OSError, LookupError), open(self.path, "rb", buffering=0) as file:
+            indexes, _ = self._contents(file)
+            found: set[Piece] = set()
+            for program, words in _programs_and_words(line).items():
+                if program in indexes:
+                    index: Index = _read(file, indexes[program])
+                    filed = index if EVERY_WORD in words else words & index.keys()
+                    found.update(*(index[word] for word in filed))
+            return [_unpack(*_read(file, piece)) for piece in sorted(found)]
+        return None
 
     def notices(self) -> list[Notice] | None:
-        stored = self._read()
-        return None if stored is None else list(map(Notice._make, marshal.loads(stored[2])))
+        with suppress(OSError, LookupError), open(self.path, "rb", buffering=0) as file:
+            return list(map(Notice._make, _read(file, self._contents(file)[1])))
+        return None
 
-    def _read(self) -> tuple[Index, list[bytes], bytes] | None:
-        try:
-            with open(self.path, "rb", buffering=0) as file:
-                data = memoryview(file.read())
-        except OSError:
-            return None
-        start = 4 + len(self.key)
-        if data[4:start].tobytes() != self.key or data[:4] != _checksum(data[start:]):
-            return None
-        index, packed, notices = marshal.loads(data[start:])
-        return index, packed, notices
+    def _contents(self, file: FileIO) -> tuple[dict[str, Piece], Piece]:
+        """Return where each program's index is, and where the notices are."""
+        start = file.read(len(self.key) + PIECE.size)
+        if len(start) != len(self.key) + PIECE.size or not start.startswith(self.key):
+            raise LookupError("the cache is out of date")
+        indexes, notices = _read(file, PIECE.unpack(start[-PIECE.size :]))
+        return indexes, notices
 
     def store(self, rules: Sequence[Rule], notices: Sequence[Notice]) -> None:
         now = self.caller.clock()
-        if any(abs(now - stat[1] / 1e9) < SETTLING_SECONDS for stat in self.stats):
+        if any(abs(now - version[0] / 1e9) < SETTLING_SECONDS for version in self.versions):
             return
-        index: Index = {}
-        for place, rule in enumerate(rules):
+        pieces = bytearray()
+
+        def add(value: Any) -> Piece:
+            offset, data = len(self.key) + PIECE.size + len(pieces), marshal.dumps(value)
+            pieces.extend(data)
+            return offset, len(data), crc32(data)
+
+        indexes: dict[str, Index] = {}
+        for rule in rules:
+            piece = add(_pack(rule))
             for program, word in _requirements(rule):
-                index.setdefault(program, []).append((word, place))
-        said = marshal.dumps([tuple(notice) for notice in notices])
-        body = marshal.dumps((index, [_pack(rule) for rule in rules], said))
+                indexes.setdefault(program, {}).setdefault(word, []).append(piece)
+        said = add([tuple(notice) for notice in notices])
+        contents = add(({program: add(index) for program, index in indexes.items()}, said))
         with suppress(OSError):
-            files.replace(Path(self.path), _checksum(body) + self.key + body)
+            files.replace(Path(self.path), self.key + PIECE.pack(*contents) + pieces)
+
+
+def _read(file: FileIO, piece: Piece) -> Any:
+    offset, size, checksum = piece
+    data = os.pread(file.fileno(), min(size, MAX_PIECE), offset)
+    if not data or crc32(data) != checksum:
+        raise LookupError("the cache is damaged")
+    return marshal.loads(data)
 
 
 def _requirements(rule: Rule) -> Iterator[tuple[str, str]]:
@@ -144,19 +184,32 @@ def _requirements(rule: Rule) -> Iterator[tuple[str, str]]:
         by_effect = [f"{EFFECT}{key}" for key in EFFECT_KEYS if getattr(match, key)][:1]
         for phrase in match.command or match.with_ or by_effect or (ANY_PROGRAM,):
             program, _, subcommands = phrase.partition(" ")
-            yield program, subcommands.rpartition(" ")[2]
+            for word in _required_flags(match) or [subcommands.rpartition(" ")[2]]:
+                yield program, word
 
 
-def _look_up(index: Index, line: Line | None) -> Iterator[int]:
-    yield from (place for _, place in index.get(ANY_PROGRAM, ()))
-    for key in _possible_effects(line):
-        yield from (place for _, place in index.get(EFFECT + key, ()))
+def _required_flags(match: Match) -> list[str]:
+    """Return names of which a command must have one. Short flags are too varied to tell."""
+    are_long = all(flag.startswith("--") for flag in match.flags)
+    if not (match.command and are_long) or match.value_flags:
+        return []
+    return [flag.partition("=")[0].lstrip("-") for flag in match.flags]
+
+
+def _programs_and_words(line: Line | None) -> dict[str, set[str]]:
+    """Return each name under which a rule about this line may be filed, with its words."""
+    found = {name: {""} for name in (ANY_PROGRAM, *(EFFECT + k for k in _possible_effects(line)))}
     for command in line.commands if line else ():
         words = {"", *command.argv, *command.subcommands}
+        wrappers = (flag for launcher in command.launchers for flag in launcher.flags)
+        flags = (*command.options, *command.flags, *wrappers)
+        words.update(flag.name.lstrip("-") for flag in flags)
+        words.update(word.partition("=")[0].lstrip("-") for word in command.argv)
         for program in {command.program, unversioned(command.program)}:
-            yield from (place for word, place in index.get(program, ()) if word in words)
+            found.setdefault(program, set()).update(words)
         for wrapper in command.wrappers:
-            yield from (place for _, place in index.get(wrapper.partition(" ")[0], ()))
+            found.setdefault(wrapper.partition(" ")[0], set()).add(EVERY_WORD)
+    return found
 
 
 def _possible_effects(line: Line | None) -> Iterator[str]:
@@ -178,15 +231,9 @@ def _possible_effects(line: Line | None) -> Iterator[str]:
             yield "sets"
 
 
-def _pack(rule: Rule) -> bytes:
-    fields: tuple[Any, ...] = tuple(rule._replace(match=(), examples=()))
-    return marshal.dumps((fields, [tuple(match) for match in rule.match]))
+def _pack(rule: Rule) -> tuple[tuple[Any, ...], list[tuple[Any, ...]]]:
+    return tuple(rule._replace(match=(), examples=())), [tuple(match) for match in rule.match]
 
 
-def _unpack(data: bytes) -> Rule:
-    fields, matches = marshal.loads(data)
+def _unpack(fields: tuple[Any, ...], matches: list[tuple[Any, ...]]) -> Rule:
     return Rule._make(fields)._replace(match=tuple(map(Match._make, matches)))
-
-
-def _checksum(data: bytes | memoryview) -> bytes:
-    return crc32(data).to_bytes(4)

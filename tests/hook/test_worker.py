@@ -149,9 +149,9 @@ def test_an_outdated_worker_steps_down(repo, jouet, tmp_path):
     guard = install_dir / "jouet/hook/guard.py"
     guard.write_text(guard.read_text().replace("denied this", "now says no"))
 
+    eventually(lambda: old.pid not in [worker.pid for worker in workers()])
     assert "now says no" in answer()
     assert recorded(jouet) == 2
-    eventually(lambda: old.pid not in [worker.pid for worker in workers()])
 
 
 def test_switching_the_worker_off_ends_it(session):

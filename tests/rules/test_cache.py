@@ -33,6 +33,27 @@ def test_only_the_rules_that_could_match_are_built(repo):
     assert [rule.name for rule in found if rule.source == "user"] == ["task7"]
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "mytool deploy --region=eu",
+        "mytool --region=eu deploy",
+        "sudo env A=1 mytool deploy --region",
+        "mytool3 deploy --region",
+    ],
+)
+def test_a_rule_about_a_long_flag_is_built_only_for_a_command_that_has_it(repo, line):
+    rule = '[[rule]]\nname = "{0}"\nwhy = "A test."\nmessage = "No."\n'
+    rule += 'match = {{ command = "mytool deploy", flags = ["--{0}"] }}\n'
+    write_rule(rule.format("region") + rule.format("zone"))
+    library.load(caller(repo))
+
+    found = Cache(caller(repo)).candidates(shell.parse(line))
+
+    assert [rule.name for rule in found if rule.source == "user"] == ["region"]
+    assert fired(repo, line) == {"region": "warn"}
+
+
 def test_a_warm_verdict_imports_nothing_heavy(repo):
     write_rule(DEPLOY)
     library.load(caller(repo))
