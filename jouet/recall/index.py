@@ -87,7 +87,7 @@ class Index:
         if writable:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         address = f"{path.absolute().as_uri()}?mode={'rwc' if writable else 'rw'}"
-        self.db = sqlite3.connect(address, BUSY_SECONDS, uri=True)
+        self.db = sqlite3.connect(address, timeout=BUSY_SECONDS, uri=True)
         if writable:
             self.db.executescript(f"BEGIN; {SCHEMA} COMMIT;")
 

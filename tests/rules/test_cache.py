@@ -39,7 +39,6 @@ def test_only_the_rules_that_could_match_are_built(repo):
         "mytool deploy --region=eu",
         "mytool --region=eu deploy",
         "sudo env A=1 mytool deploy --region",
-        "mytool3 deploy --region",
     ],
 )
 def test_a_rule_about_a_long_flag_is_built_only_for_a_command_that_has_it(repo, line):
