@@ -28,9 +28,7 @@ _PREFIXED = _START + (
     r"|(?:dapi|SK|PMAK-|pul-|rubygems_|sbp_)[0-9a-f]{24}[0-9a-f-]{8,}+\b"
     r"|(?<![_-])eyJ[\w-]{8,}+\.[\w-]{3,}+\.[\w.-]*[\w-])"
 )
-# No prefixed secret and no key is shorter than this.
-_LONG_WORD = r"(?<![\w.+/-])[\w.+/-]{16}"
-_LONG_ENOUGH_FOR_A_KEY = rf"(?<![\w+/-])[\w+/-]{{{SHORTEST_KEY}}}"
+SHORTEST_TOKEN = 16  # No prefixed secret and no key is shorter than this.
 # A block that was cut short has no last line, and what is left of it is still secret.
 _PRIVATE_KEY = (
     r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
@@ -89,14 +87,17 @@ _PASSWORD_FLAGS = {
     "unzip|zip": r"-P ?",
     "gh secret set": r"(?:-b ?|--body[ =])",
 }
-_ANY_SUCH_PROGRAM = "|".join(_PASSWORD_FLAGS)
+_PROGRAM_CUES = [name.partition("(")[0] for names in _PASSWORD_FLAGS for name in names.split("|")]
 _ARGUMENTS = r"(?:[ \t]++(?:\\\n|[^\s;&|]{1,300}+)){0,30}?[ \t]++"
 
+_LONG_RUN = (
+    rf"(?<![\w+/-])(?:(?<=\\)[nrt])?+(?P<key>[\w+/-]{{{SHORTEST_KEY},}}+)(?!\.[a-z]{{1,5}}\b)=?=?"
+)
 # Each branch before the last steps over text that is random but public.
 _KEY_LIKE = (
     r"-----BEGIN (?:CERTIFICATE|[A-Z ]{0,20}PUBLIC KEY|[A-Z]{3} SIGNATURE)-----[\s\w+/=\\]*+"
     r"|(?:\bh1:|(?i:\bsha\d{1,3})[-:=]|;base64,| AAAA)[\w+/=-]++"
-    rf"|(?<![\w+/-])(?:(?<=\\)[nrt])?+(?P<key>[\w+/-]{{{SHORTEST_KEY},}}+)(?!\.[a-z]{{1,5}}\b)=?=?"
+    rf"|{_LONG_RUN}"
 )
 _PATH_OR_ID = (
     r"^/\w{0,12}/|(?:^|/)(?:[a-z][a-z_-]{2,}|Users|Volumes)/|(?i:abcdefg)|^-(?:Users|home|private|tmp)-"
@@ -111,7 +112,7 @@ _PLAIN_PATH = r"(?:(?:[\w-]{0,19}+|[a-z]{1,19}+(?:_[a-z]{1,19}+)++)[/.])*+(?<=\.
 
 
 def holds_token(text: str) -> bool:
-    if max(map(len, text.split()), default=0) < 16:
+    if not _long_words(text):
         return False
     found = re.findall(f"{_PREFIXED}|{_PRIVATE_KEY}", text)
     return any("EXAMPLE" not in each and len(set(each)) > 12 for each in found)
@@ -125,9 +126,11 @@ def hide(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = compiled(_PRIVATE_KEY_AMID_OTHER_TEXT).sub(REDACTED, text)
         text = compiled(_PRIVATE_KEY).sub(REDACTED, text)
-    if compiled(_LONG_WORD).search(text):
-        text = compiled(_PREFIXED).sub(REDACTED, text)
-        if compiled(_LONG_ENOUGH_FOR_A_KEY).search(text):
+    if words := _long_words(text):
+        if compiled(_PREFIXED).search(words):
+            text = compiled(_PREFIXED).sub(REDACTED, text)
+            words = _long_words(text)
+        if any(map(_is_key, compiled(_LONG_RUN).findall(words))):
             text = compiled(_KEY_LIKE).sub(_hide_key, text)
     if not compiled(r"[\s:=<]").search(text):
         return text
@@ -136,7 +139,7 @@ def hide(text: str) -> str:
         if any(map(lower.__contains__, cues)):
             for pattern in patterns:
                 text = compiled(pattern).sub(_hide_value, text)
-    if compiled(_ANY_SUCH_PROGRAM).search(text):
+    if any(map(text.__contains__, _PROGRAM_CUES)):
         text = _hide_flagged(text)
     return values.hide_named(values.hide_elements(text) if "</" in text else text)
 
@@ -208,10 +211,18 @@ def _without_password(login: str) -> str:
     return f"{user}:{REDACTED}" if is_literal(password) else login
 
 
+def _long_words(text: str) -> str:
+    """Return the small part of a text in which a token or a key could be."""
+    return " ".join([word for word in text.split() if len(word) >= SHORTEST_TOKEN])
+
+
+def _is_key(run: str) -> bool:
+    if not compiled(r"\d").search(run) or compiled(_PATH_OR_ID).search(run):
+        return False
+    return len(compiled(_READABLE).sub("", run)) > len(run) * (1 - READABLE_SHARE)
+
+
 def _hide_key(match: re.Match[str]) -> str:
-    key = match["key"]
-    if not key or not compiled(r"\d").search(key) or compiled(_PATH_OR_ID).search(key):
-        return match[0]
-    if len(compiled(_READABLE).sub("", key)) <= len(key) * (1 - READABLE_SHARE):
+    if not (match["key"] and _is_key(match["key"])):
         return match[0]
     return match.string[match.start() : match.start("key")] + REDACTED
