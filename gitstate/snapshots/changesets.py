@@ -73,6 +73,10 @@ class Changesets:
         options = ("--no-walk", "--ignore-missing", "--no-commit-header", "--format=%s")
         return home.git("rev-list", *options, "--stdin", stdin=asked).splitlines()
 
+    def ids(self) -> set[str]:
+        """Of those that can't be read too."""
+        return set(refs.on_disk(self.store.repository, self.namespace))
+
     def has(self, id: str) -> bool:
         home = self.store.repository
         is_packed = (home.common_dir / "packed-refs").exists()  # Someone has run `git gc` here.

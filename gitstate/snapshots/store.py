@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 from gitstate import refs
@@ -25,6 +26,7 @@ from gitstate.snapshots.capture import (
     excess,
     measure,
 )
+from gitstate.snapshots.later_work import Continuation, set_aside
 from gitstate.snapshots.manifest import Item, Manifest, parents
 from gitstate.snapshots.plan import Restored
 from gitstate.snapshots.storage import Storage, Summary, load
@@ -149,6 +151,10 @@ class Snapshots:
         with self._opened(id) as (_, manifest):
             return _describe(id, manifest)
 
+    def ids(self) -> Collection[str]:
+        """Those of damaged snapshots too. This reads no object."""
+        return self._storage.commits().keys()
+
     def list(self) -> Listing:
         found, damaged = [], {}
         for id, (place, commit) in self._storage.commits().items():
@@ -199,10 +205,11 @@ class Snapshots:
         now = filtered(self.repository, paths) if self.repository.worktree else []
         return tuple(sorted(paths & {*manifest.filtered, *now}))
 
-    def restore(self, id: str, *, everything: bool = False) -> Restored:
+    def restore(self, id: str, *, everything: bool = False, since: str | None = None) -> Restored:
         """Bring the work into this worktree, or raise `RestoreConflict` and change nothing.
 
         Of a snapshot that names paths `at_risk`, only those come back, unless `everything`.
+        `since` is a snapshot that both this one and the worktree's own work were built on.
         """
         with self._opened(id) as (objects, manifest):
             items = manifest.items if everything else _at_risk(manifest)
@@ -210,7 +217,20 @@ class Snapshots:
             for blob in {blob for item in items for blob in item.blobs()}:
                 objects.blob(blob)
         stores = (self.repository.objects_dir, self._storage.home.objects_dir)
-        return restore(id, items, self._worktree_for(manifest), filter(Path.is_dir, stores))
+        where = (self._worktree_for(manifest), filter(Path.is_dir, stores))
+        if since is None:
+            return restore(id, items, *where)
+        with self._opened(since) as (_, base):
+            earlier = {item.path: item for item in base.items}
+        return restore(id, items, *where, partial(Continuation, earlier))
+
+    def set_aside(self, id: str, paths: Collection[str]) -> AbstractContextManager[tuple[str, ...]]:
+        """Reset to HEAD those of `paths` that are exactly as saved, and give their names.
+
+        If the `with` block raises, they come back.
+        """
+        with self._opened(id) as (_, manifest):
+            return set_aside(id, manifest, paths, self._worktree_for(manifest))
 
     def export(self, id: str, folder: Path) -> tuple[str, ...]:
         """Write the saved working files into a new or empty folder, and return their paths."""

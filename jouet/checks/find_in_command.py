@@ -121,6 +121,7 @@ class Planned(NamedTuple):
 def checks_in(line: Line, caller: Caller) -> Iterator[Planned]:
     commands = line.commands
     kinds = {at: kind for at, command in enumerate(commands) if (kind := check_kind(command))}
+    kinds = {at: kind for at, kind in kinds.items() if not _starts_job(commands[at])}
     writers = [at for at, command in enumerate(commands) if at not in kinds and _writes(command)]
     for at, kind in list(kinds.items())[-CHECKS_PER_LINE:]:
         check = commands[at]
@@ -144,6 +145,11 @@ def checks_in(line: Line, caller: Caller) -> Iterator[Planned]:
             followed=followed,
             piped_to=[stage if stage in KEEP_THE_END else "" for stage in check.piped_to],
         )
+
+
+def _starts_job(command: Command) -> bool:
+    """A job records its own result when it ends."""
+    return any(launcher.words == ("jouet", "job", "start") for launcher in command.launchers)
 
 
 def _hidden_by(check: Command) -> str:

@@ -28,7 +28,12 @@ def handoff(
     ] = None,
     note: Annotated[
         str | None,
-        Option(metavar="TEXT", help="Your own account of the work; - reads standard input."),
+        Option(
+            "--note",
+            "-m",
+            metavar="TEXT",
+            help="Your own account of the work; - reads standard input.",
+        ),
     ] = None,
     with_changes: Annotated[
         bool,

@@ -10,7 +10,7 @@ from jouet.cli import here
 from jouet.cli.output import show, warn
 from jouet.handoff import markdown
 from jouet.handoff.markdown import render
-from jouet.handoff.pickup import pick_up
+from jouet.handoff.pickup import NoHandoff, pick_up
 
 
 def pickup(
@@ -34,7 +34,13 @@ def pickup(
     if new_branch is not None and not restore:
         raise Usage("--new-branch needs --restore")
     checkout = here.checkout(needs_settings=False)
-    report = pick_up(checkout, file=file, source=source, restore=restore, new_branch=new_branch)
+    try:
+        report = pick_up(checkout, file=file, source=source, restore=restore, new_branch=new_branch)
+    except NoHandoff as error:
+        from jouet.sync import saved_work
+
+        error.hint = "; ".join(filter(None, (error.hint, saved_work.how_to_fetch(checkout))))
+        raise
     warn(*report.warnings)
     text = render(report, checkout.now(), markdown.json_command(report.handoff, file))
     show(report, text, exit_code=0 if report.accurate else 1)

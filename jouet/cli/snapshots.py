@@ -15,7 +15,11 @@ from jouet.store.checkout import Checkout
 
 app = output.group()
 
-Id = Annotated[str, Argument(metavar="ID", help="As `jouet snapshots` lists it.")]
+Id = Annotated[str, Argument(metavar="ID", help="As `jouet snapshots` lists it, or its start.")]
+IdOrNewest = Annotated[
+    str | None,
+    Argument(metavar="[ID]", help="As `jouet snapshots` lists it. By default, the newest."),
+]
 To = Annotated[
     Path | None, Option(metavar="DIR", help="Write the files into this new or empty folder.")
 ]
@@ -25,10 +29,15 @@ All = Annotated[
 
 
 @app.callback(invoke_without_command=True)
-def listing(context: Context) -> None:
+def snapshots(context: Context) -> None:
     """List this repository's saved uncommitted work, newest first."""
-    if context.invoked_subcommand:
-        return
+    if not context.invoked_subcommand:
+        listing()
+
+
+@app.command("list")
+def listing() -> None:
+    """List the snapshots, as a bare `jouet snapshots` does."""
     checkout = _checkout()
     found = checkout.snapshots().list()
     warn(*found.damaged.values())
@@ -49,7 +58,7 @@ def listing(context: Context) -> None:
             ago((checkout.now() - one.created).total_seconds()),
             one.branch,
             f"{one.label}, in {one.submodule}" if one.submodule else one.label,
-            some([*dict.fromkeys((*one.at_risk, *one.paths))], 3),
+            some(one.at_risk or one.paths, 3),
             f"until {one.expires.astimezone():%Y-%m-%d}",
         )
         for one in saved
@@ -59,9 +68,10 @@ def listing(context: Context) -> None:
 
 
 @app.command()
-def restore(id: Id, to: To = None, everything: All = False) -> None:
+def restore(id: IdOrNewest = None, to: To = None, everything: All = False) -> None:
     """Bring saved work into this worktree, or change nothing if other work is in the way."""
     checkout = _checkout()
+    is_named, id = id is not None, store.find(checkout, id)
     if to:
         done = store.export(checkout, id, to)
     else:
@@ -77,13 +87,18 @@ def restore(id: Id, to: To = None, everything: All = False) -> None:
         lines.append(
             f"The snapshot also holds {others}, saved in case; `--all` restores those too."
         )
-    show({"id": id, **asdict(done)}, *(lines or ["The snapshot holds no files."]))
+    which = (
+        "" if is_named else f"The newest snapshot is {id}, {checkout.snapshots().get(id).label}."
+    )
+    show({"id": id, **asdict(done)}, printable(which), *(lines or ["The snapshot holds no files."]))
 
 
 @app.command()
 def drop(id: Id) -> None:
     """Delete a snapshot."""
-    store.drop(_checkout(), id)
+    checkout = _checkout()
+    id = store.find(checkout, id)
+    store.drop(checkout, id)
     show({"dropped": id}, f"Dropped {id}.")
 
 

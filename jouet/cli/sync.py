@@ -65,7 +65,9 @@ def enable(
     else:
         enabling.to_remote(checkout, remote, [*(more or ()), *(rest or ())])
     routes = enabling.routes(checkout)
-    show({"routes": routes}, *map(describe, routes), "Run `jouet sync` to send it.")
+    staying = opt_in.read(checkout.repository.common_dir).stays_here
+    lines = [*map(describe, routes), *(f"Stays on this machine: {what}" for what in staying)]
+    show({"routes": routes}, *lines, "Run `jouet sync` to send it.")
 
 
 def disable() -> None:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, NoReturn
@@ -11,18 +13,22 @@ import typer
 from typer import Argument, Option
 
 from jouet.base.errors import Precondition, Usage
+from jouet.base.records import full_id
 from jouet.base.text import ago, count, printable, shorten, some, unicode
 from jouet.cli import here, output
 from jouet.cli.output import Table, show
 from jouet.snapshots.turns.record import File, Turn
-from jouet.undo import take_back
+from jouet.undo import refusals, take_back
 from jouet.undo.timeline import Entry, Timeline
 
 MAX_TITLE = 60
 
 Id = Annotated[
     str | None,
-    Argument(metavar="[ID]", help="As `--list` shows it. By default, the last turn not undone."),
+    Argument(
+        metavar="[ID]",
+        help="As `--list` shows it. By default, the last turn not undone.",
+    ),
 ]
 Paths = Annotated[
     list[str] | None, Argument(metavar="[PATH]...", help="Only these files or folders.")
@@ -50,19 +56,34 @@ def undo(
     if listing + diff + bool(to) > 1 or (listing and id) or (everywhere and not listing):
         raise Usage("give one of --list, --diff and --to; --list takes no ID, and only it --all")
     timeline = Timeline(here.checkout(needs_settings=False))
+    if id is not None and _is_path(timeline, id):
+        paths = [id, *(paths or ())]
+        id = None
+    if id is None and timeline.damaged:
+        output.warn(f"left out, because they are damaged: turns {some(timeline.damaged)}")
     if listing:
-        _list(timeline, timeline.everywhere() if everywhere else timeline.here())
+        _list(timeline, everywhere)
     turn = timeline.last() if id is None else timeline.find(id)
     entry = timeline.entry(turn)
     if to:
         written = take_back.export(timeline, turn, paths or (), to)
         said = f"Wrote {count(len(written), 'file')} into {unicode(to)}."
+        if added := [file.path for file in entry.files if file.change == "added" and not paths]:
+            said += f" Before the turn, there was no {some(added)}."
         show({"turn": entry, "written": written}, printable(said))
     if diff:
         chosen = take_back.chosen_paths(timeline, turn, paths or ())
         text = timeline.diff(turn, chosen)
-        show({"turn": entry, "diff": text}, _summary(timeline, entry, chosen), text)
+        show({"turn": entry, "diff": text}, text, _summary(timeline, entry, chosen))
     _ask_and_undo(timeline, turn, take_back.paths_to_undo(timeline, turn, paths or ()), yes)
+
+
+def _is_path(timeline: Timeline, word: str) -> bool:
+    """Tell whether the first argument names a file. It may be one that the turn deleted."""
+    if not re.fullmatch("[0-9a-f]*", word):
+        return True
+    is_turn = full_id((turn.id for turn in timeline.everywhere()), word)
+    return bool(word) and not is_turn and os.path.lexists(timeline.checkout.caller.cwd / word)
 
 
 def _ask_and_undo(timeline: Timeline, turn: Turn, chosen: set[str], yes: bool) -> NoReturn:
@@ -74,29 +95,37 @@ def _ask_and_undo(timeline: Timeline, turn: Turn, chosen: set[str], yes: bool) -
         message = f"nothing was changed; this would undo turn {turn.id}"
         raise Precondition(message, hint="`--yes` agrees")
     done = take_back.undo(timeline, turn, chosen)
-    groups = {
-        "Put back": done.restored,
+    added = {file.path for file in (*entry.files, *entry.unexplained) if file.change == "added"}
+    groups: dict[str, Sequence[str]] = {
+        "Put back": [path for path in done.restored if path not in added],
+        "Deleted": [path for path in done.restored if path in added],
         "Merged with later changes": done.merged,
         "Already as before": done.unchanged,
     }
     lines = [printable(f"{verb}: {some(names)}") for verb, names in groups.items() if names]
-    lines.append(f"`jouet undo {done.id}` takes this undo back.")
+    if done.restored or done.merged:
+        lines.append(f"`jouet undo {done.id}` takes this undo back.")
+    if turn.branch_before != turn.branch_after and not timeline.is_back_before(turn):
+        lines.append(f"The turn also switched branch. To go back: `{refusals.switch_back(turn)}`")
     if done.git_command:
         lines.append(f"The turn's commits are still there. To undo them: `{done.git_command}`")
     show({"turn": entry, **asdict(done)}, *lines)
 
 
-def _list(timeline: Timeline, turns: list[Turn]) -> NoReturn:
+def _list(timeline: Timeline, everywhere: bool) -> NoReturn:
+    turns = timeline.everywhere() if everywhere else timeline.here()
     entries = [timeline.entry(turn) for turn in turns]
     rows = [
         (
             *(entry.id, _age(timeline, entry), entry.agent or "you"),
             *(shorten(entry.title, MAX_TITLE), ", ".join([entry.diffstat, *entry.remarks])),
+            *([entry.worktree] if everywhere else []),
         )
         for entry in entries
     ]
-    table = Table(("id", "when", "by", "request", "changes"), rows, "No turns have changed files.")
-    show({"turns": entries}, table, keep="turns")
+    columns = ("id", "when", "by", "request", "changes", *(["worktree"] if everywhere else []))
+    table = Table(columns, rows, "No turns have changed files.")
+    show({"turns": entries, "damaged": timeline.damaged}, table, keep="turns")
 
 
 def _summary(timeline: Timeline, entry: Entry, chosen: Collection[str]) -> str:

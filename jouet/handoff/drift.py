@@ -136,8 +136,9 @@ def _how_head_moved(repository: Repository, old: Head, new: Head, same_branch: b
         return f"was at {was}, which this repository doesn't have; now at {at}"
     lost, gained = map(int, done.stdout.split())
     if not same_branch:
-        lacks = f"lacks {count(lost, 'commit')} of the handoff's and has {gained} of its own"
-        return f"this is another branch, which {lacks} ({was}...{at})"
+        lacks = [f"lacks {count(lost, 'commit')} of the handoff's"] if lost else []
+        has = [f"has {gained if lost else count(gained, 'commit')} of its own"] if gained else []
+        return f"this is another branch, which {' and '.join(lacks + has)} ({was}...{at})"
     if not lost:
         return f"{count(gained, 'new commit')} since the handoff ({was}..{at})"
     if not gained:

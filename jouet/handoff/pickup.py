@@ -14,10 +14,14 @@ from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.records import redacted
 from jouet.base.settings import ENTIRE
 from jouet.base.text import literal, unicode
-from jouet.handoff import drift, entire, gather, store, words
-from jouet.handoff.record import Facts, Handoff, Pickup, RestoredCommits
+from jouet.handoff import drift, entire, gather, lineage, store, words
+from jouet.handoff.record import Drift, Facts, Handoff, Pickup, RestoredCommits
 from jouet.snapshots.store import Restored
 from jouet.store.checkout import Checkout
+
+
+class NoHandoff(NotFound):
+    """Neither the worktree nor its branch has a handoff."""
 
 
 def pick_up(
@@ -43,9 +47,10 @@ def pick_up(
         asking_entire = pool.submit(entire.History, checkout) if wanted else None
         shelf = _stored(checkout) if file is None and source is None else None
         status, facts = asking_git.result()
+        waiting = lineage.not_restored(checkout, shelf[0], facts) if shelf else None
         chosen = _choose(checkout, facts, *shelf) if shelf else _named(checkout, file, source)
         if restore and shelf:
-            chosen = _with_newer_work(chosen, facts, shelf[0])
+            chosen = _with_newer_work(chosen, facts, waiting, shelf[0])
         # It may have been stored under fewer rules than the facts that it is compared with.
         handoff, restored, moved = redacted(chosen.handoff), None, None
         warnings, said = list(chosen.warnings), None
@@ -65,6 +70,7 @@ def pick_up(
         )
         checks = gather.checks_now(checkout, handoff)
         drifted = drift.since(handoff, drift.Now(facts, repository, jobs, daemons))
+        drifted = (*_not_restored(handoff, waiting), *drifted)
         return msgspec.structs.replace(
             chosen,
             handoff=handoff,
@@ -86,6 +92,12 @@ def pick_up(
 def _look(checkout: Checkout, own_file: str | None) -> tuple[gitstate.Status, Facts]:
     status = gitstate.read_status(checkout.repository)
     return status, redacted(gather.facts(checkout.repository, status, own_file))
+
+
+def _not_restored(shown: Handoff, waiting: Handoff | None) -> Iterator[Drift]:
+    if waiting and waiting.changes and waiting.id != shown.id:
+        saved = f"handoff {waiting.id} saved {waiting.changes.amount} elsewhere"
+        yield Drift("not_restored", f"{saved}; `jouet pickup --restore` brings that work here")
 
 
 def _unseen(checkout: Checkout, handoff: Handoff) -> Iterator[str]:
@@ -133,49 +145,69 @@ def _choose(checkout: Checkout, here: Facts, stored: list[Handoff], damaged: lis
             damaged = [*damaged, error.message]
     if not (own or related):
         hint = "`jouet handoff --list` shows the others" if stored else "`jouet handoff` writes one"
-        raise NotFound("; ".join(["this worktree has no handoff", *damaged]), hint=hint)
+        raise NoHandoff("; ".join(["this worktree has no handoff", *damaged]), hint=hint)
     fallback = f"This worktree has no handoff; this is the newest for {literal(here.title)}."
     handoff = own or related[0]
     return Pickup(
         path=unicode(path) if own else None,
         handoff=handoff,
         fallback=None if own else fallback,
-        see_also=tuple(_worth_knowing(handoff, related, here)),
+        see_also=_pointers(handoff, related, here),
         warnings=tuple(damaged),
     )
 
 
-def _worth_knowing(chosen: Handoff, related: list[Handoff], here: Facts) -> Iterator[str]:
+def _pointers(chosen: Handoff, related: list[Handoff], here: Facts) -> tuple[str, ...]:
+    """Return one line for each other handoff that is worth knowing of."""
+    lines: dict[str, str] = {}
+    for id, flag, why in _worth_knowing(chosen, related, here):
+        if id not in lines:
+            lines[id] = f"`jouet pickup --from {id}{flag}` {why}"
+        else:
+            lines[id] += f"; with `{flag.strip()}` it {why}" if flag else f" and {why}"
+    return tuple(lines.values())
+
+
+def _worth_knowing(
+    chosen: Handoff, related: list[Handoff], here: Facts
+) -> Iterator[tuple[str, str, str]]:
+    """Yield a handoff's id, the flag to read it with, and what that gives."""
     newest = related[0] if related else chosen
     if newest.id != chosen.id and (
         newest.written_at > chosen.written_at or not chosen.same_work(here)
     ):
-        yield f"`jouet pickup --from {newest.id}` reads the newest for {literal(here.title)}"
+        yield newest.id, "", f"reads the newest for {literal(here.title)}"
     # A sync may bring a later note than the one that this worktree's hooks keep carrying.
     writer = max((h for h in related if h.note), key=lambda h: h.origin.written_at, default=chosen)
     noted = writer.origin.written_at
     if writer.note and (not chosen.note or noted > chosen.origin.written_at):
-        yield f"`jouet pickup --from {writer.id}` has a note from {noted:%Y-%m-%d}"
+        yield writer.id, "", f"has a note from {noted:%Y-%m-%d}"
     saver = next((handoff for handoff in related if handoff.changes), chosen)
     has_that_work = (saver.uncommitted, saver.untracked) == (here.uncommitted, here.untracked)
     if saver.changes and saver.changes.commits and saver.head != here.head:
         has_that_work = False
-    is_other = (
-        not (saver.changes and chosen.changes) or saver.changes.snapshot != chosen.changes.snapshot
-    )
-    if saver.changes and is_other and not has_that_work:
+    if _has_other_work(saver, chosen) and saver.changes and not has_that_work:
         saved = f"{saver.changes.amount} saved on {saver.written_at:%Y-%m-%d}"
-        yield f"`jouet pickup --from {saver.id} --restore` brings back {saved}"
+        yield saver.id, " --restore", f"brings back {saved}"
 
 
-def _with_newer_work(chosen: Pickup, here: Facts, stored: list[Handoff]) -> Pickup:
+def _has_other_work(handoff: Handoff, chosen: Handoff) -> bool:
+    """Tell whether it saved work that the chosen one neither saved nor built on."""
+    known = (chosen.changes.snapshot, *chosen.changes.builds_on) if chosen.changes else ()
+    return handoff.changes is not None and handoff.changes.snapshot not in known
+
+
+def _with_newer_work(
+    chosen: Pickup, here: Facts, waiting: Handoff | None, stored: list[Handoff]
+) -> Pickup:
     """A restore takes work that has come from elsewhere since this worktree's own handoff."""
-    for handoff in stored:
-        is_newer = handoff.written_at > chosen.handoff.written_at
-        if is_newer and handoff.changes and handoff.same_work(here):
-            why = f"This is the newest handoff that saved work on {literal(here.title)}."
-            return Pickup(handoff=handoff, fallback=why, warnings=chosen.warnings)
-    return chosen
+    own = chosen.handoff
+    newer = (one for one in stored if one.written_at > own.written_at and one.same_work(here))
+    best = waiting or next((one for one in newer if _has_other_work(one, own)), own)
+    if best.id == own.id:
+        return chosen
+    why = f"This is the newest handoff that saved work on {literal(here.title)}."
+    return Pickup(handoff=best, fallback=why, warnings=chosen.warnings)
 
 
 def _check_branch(handoff: Handoff, here: Facts) -> None:
@@ -195,11 +227,12 @@ def _restore(
     if handoff.changes is None:
         hint = "; ".join(chosen.see_also) or "`jouet handoff --list` shows which did"
         raise NotFound(f"handoff {handoff.id} saved no changes", hint=hint)
-    done = restoring.restore(checkout, handoff, new_branch, here.operation)
+    done = restoring.restore(checkout, handoff, new_branch, here.operation, warnings)
     warnings += restoring.missing_commits(checkout.repository, handoff)
     try:
+        lineage.extend(checkout, handoff.changes.snapshot, handoff.changes.builds_on)
         saving.note_restore(checkout, handoff.changes)
-    except (Failed, gitstate.GitStateError) as error:
+    except (Failed, gitstate.GitStateError, OSError) as error:
         warnings.append(f"the machine that saved this work won't hear of the restore: {error}")
     return done
 

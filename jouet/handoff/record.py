@@ -75,6 +75,8 @@ class SavedChanges(Record, frozen=True):
     commits: int = 0
     series: ShortId | None = None
     """The `--with-changes` handoff whose work this keeps current."""
+    builds_on: tuple[ShortId, ...] = ()
+    """The snapshots that its worktree had saved or restored before, newest first."""
 
     @property
     def amount(self) -> str:

@@ -1,19 +1,24 @@
 """Bring back what a handoff saved: its commits first, and then its uncommitted work.
 
 Commits arrive by fast-forward or on a new branch. If the rest doesn't fit, that move is taken back.
+Work that was built on this worktree's own earlier work takes its place, and later edits are merged.
 """
 
 from __future__ import annotations
 
 import os
 import shlex
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext, suppress
 
-from gitstate import Repository, Snapshot
+from msgspec.structs import replace
+
+from gitstate import Damaged, NewerFormat, Repository, Snapshot
 from gitstate.repository import complaint
+from gitstate.snapshots.capture import differences
 from jouet.base.errors import NotFound, Precondition, Usage
-from jouet.base.text import count, printable, unicode
-from jouet.handoff.record import Handoff, RestoredCommits
+from jouet.base.text import count, printable, some, unicode
+from jouet.handoff import lineage
+from jouet.handoff.record import Handoff, RestoredCommits, SavedChanges
 from jouet.snapshots import store as snapshots
 from jouet.snapshots.store import Restored
 from jouet.store.checkout import Checkout
@@ -25,7 +30,11 @@ GENTLY = ("--quiet", "--no-overwrite-ignore")
 
 
 def restore(
-    checkout: Checkout, handoff: Handoff, new_branch: str | None, operation: str | None
+    checkout: Checkout,
+    handoff: Handoff,
+    new_branch: str | None,
+    operation: str | None,
+    warnings: list[str],
 ) -> tuple[Restored, RestoredCommits | None]:
     """Restore all of it, or raise and change nothing. `operation` is one that is under way here."""
     assert handoff.changes
@@ -40,16 +49,47 @@ def restore(
         raise Precondition(message, hint="run `git fetch --all`, and try again")
     with store.with_commits(saved.id) as view:
         move = _plan(view, handoff, saved, new_branch)
-    if move is None:
-        return snapshots.restore(checkout, saved.id), None
-    if operation:
+    if move and operation:
         raise Precondition(f"nothing was restored, because a {operation} is in progress here")
-    store.take_commits(saved.id)
-    with ExitStack() as on_failure:
-        _move(repository, move, on_failure)
-        restored = snapshots.restore(checkout, saved.id)
+    if move:
+        store.take_commits(saved.id)
+    base = _base(checkout, handoff.changes)
+    committed, dropped = _outdated(repository, base, saved, move)
+    aside = store.set_aside(base.id, committed | dropped) if base else nullcontext(())
+    with aside as taken_back, ExitStack() as on_failure:
+        if move:
+            _move(repository, move, on_failure)
+        restored = snapshots.restore(checkout, saved.id, since=base.id if base else None)
         on_failure.pop_all()
-    return restored, RestoredCommits(move.head, move.count, unicode(move.branch), move.new_branch)
+    if base and (gone := [unicode(path) for path in taken_back if path in dropped]):
+        warnings.append(
+            f"the changes to {some(gone)} were taken back, since the newer work dropped them; "
+            f"snapshot {base.id} still has them"
+        )
+    return restored, move and replace(move, branch=unicode(move.branch))
+
+
+def _base(checkout: Checkout, saved: SavedChanges) -> Snapshot | None:
+    with suppress(KeyError, Damaged, NewerFormat):
+        if id := lineage.common_base(checkout, saved):
+            return checkout.snapshots().get(id)
+    return None
+
+
+def _outdated(
+    repository: Repository, base: Snapshot | None, saved: Snapshot, move: RestoredCommits | None
+) -> tuple[set[str], set[str]]:
+    """Return the paths of the earlier work that the later has committed, and those it dropped.
+
+    Both are empty unless HEAD will have the later work's commits, which may hold that work now.
+    """
+    if not (base and base.head and saved.head and _has(repository, base.head)):
+        return set(), set()
+    if not (move or (_has(repository, saved.head) and _reaches(repository, "HEAD", saved.head))):
+        return set(), set()
+    committed = set(base.paths).intersection(differences(repository, base.head, saved.head))
+    dropped = set(base.paths).difference(committed, saved.paths, saved.left_out)
+    return committed, dropped if base.branch == saved.branch else set()
 
 
 def missing_commits(repository: Repository, handoff: Handoff) -> list[str]:

@@ -6,7 +6,8 @@ a machine start to save and send its files.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -20,9 +21,10 @@ from jouet.base.errors import Failed
 from jouet.base.records import Record, redacted
 from jouet.base.redact import redact
 from jouet.base.settings import SNAPSHOT_MAX_MB
-from jouet.base.text import count, unicode
-from jouet.handoff import gather, store
+from jouet.base.text import count, some, unicode
+from jouet.handoff import gather, lineage, store
 from jouet.handoff.record import Facts, Handoff, SavedChanges
+from jouet.shell.deleted_places import BUILD_OUTPUT, GENERATED
 from jouet.snapshots.store import save
 from jouet.store.checkout import Checkout
 
@@ -32,6 +34,9 @@ PATIENCE_SECONDS = 5
 SAVED_FACTS = ("head", "uncommitted", "untracked")
 STOP = "jouet handoff --stop-changes"
 NOT_SAVED = "changes not saved: "
+NAMED = 3
+IN_LFS = ":(top,attr:filter=lfs)"
+DISPOSABLE = (".pyc", ".o", ".log", ".swp", ".egg-info", ".DS_Store", ".coverage")
 
 
 class Series(Record, frozen=True):
@@ -67,6 +72,7 @@ def save_changes(checkout: Checkout, id: str, own_file: str | None, *, is_series
         *(snapshot.id, len(snapshot.paths), snapshot.expires),
         commits=snapshot.commits,
         series=id if is_series else None,
+        builds_on=lineage.extend(checkout, snapshot.id),
     )
     return saved, lines
 
@@ -146,7 +152,42 @@ def unsaved(checkout: Checkout, handoff: Handoff) -> Iterator[str]:
     }
     if work := " and ".join(count(number, noun) for noun, number in amounts.items() if number):
         since = "the latest changes to " if handoff.changes else ""
-        yield f"{since}{work}; `jouet handoff --with-changes` saves them"
+        advice = "`jouet handoff --with-changes` saves them"
+        if newer := lineage.not_restored(checkout, store.newest_first(checkout)[0], handoff):
+            advice = f"first run `jouet pickup --restore`, for the newer work of handoff {newer.id}"
+        yield f"{since}{work}; {advice}"
+
+
+def never_saved(checkout: Checkout, handoff: Handoff) -> Iterator[str]:
+    """Name what no handoff takes along, and the other machine may miss. Once is enough."""
+    repository = checkout.repository
+
+    def named(paths: Iterable[str]) -> str:
+        return some([unicode(path) for path in paths], NAMED)
+
+    def lines(*command: str) -> list[str]:
+        return os.fsdecode(repository.git(*command)).splitlines()
+
+    if handoff.head and has_remote_branch(repository):
+        listing = ("log", "--format=", "--name-only", "-z", "--diff-filter=d", "HEAD")
+        paths = os.fsdecode(repository.git(*listing, "--not", "--remotes", "--", IN_LFS))
+        if large := sorted(set(paths.split("\0")) - {""}):
+            yield f"what Git LFS holds for {named(large)}; `git push` sends it"
+        commits = set(lines("rev-list", "--branches", "--not", "--remotes", "HEAD", "--"))
+        tips = lines("for-each-ref", "--format=%(objectname) %(refname:lstrip=2)", "refs/heads")
+        ahead = (name for tip, name in (row.split(" ", 1) for row in tips) if tip in commits)
+        kept_current = _read(checkout)
+        if branches := [name for name in ahead if redact(unicode(name)) not in kept_current]:
+            yield f"the unpushed commits of other branches: {named(branches)}"
+    ignored = gitstate.read_status(repository, ignored=True).ignored
+    if wanted := [path for path in ignored if not _is_disposable(path)]:
+        yield f"ignored files: {named(wanted)}"
+
+
+def _is_disposable(path: str) -> bool:
+    parts = path.removesuffix("/").split("/")
+    is_built = any(part in GENERATED or part in BUILD_OUTPUT for part in parts)
+    return is_built or parts[-1].endswith(DISPOSABLE)
 
 
 def _is_saved(checkout: Checkout, handoff: Handoff, status: gitstate.Status) -> bool:

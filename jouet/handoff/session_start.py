@@ -7,7 +7,7 @@ from datetime import datetime
 
 from jouet.base.caller import Caller
 from jouet.base.redact import redact
-from jouet.base.text import ago, code, literal, printable, shorten, some, unicode
+from jouet.base.text import ago, code, count, literal, printable, shorten, some, unicode
 from jouet.handoff import markdown, store, words
 from jouet.handoff.record import JobNow, Pickup
 from jouet.store.checkout import Checkout
@@ -49,19 +49,19 @@ def _findings(report: Pickup) -> Iterator[str]:
         f"Job {literal(job.label)} {markdown.job_state(now)}: {code(shorten(job.command, 80))}"
         for job, now in sorted(newest_first, key=lambda pair: _urgency(pair[1]))
     ]
-    yield from _first(jobs, MAX_JOBS, "jobs")
+    yield from _first(jobs, MAX_JOBS, "job")
     if failed := [literal(d.id) for d in report.daemons if d.now in ("failed", "errored")]:
         yield f"Failed daemons: {some(failed)}"
     if handoff.pr and handoff.pr.attention:
         codes = ", ".join(code(attention.code) for attention in handoff.pr.attention)
         yield f"PR {literal(handoff.pr.name)} had {codes}"
     drift = [f"Drift, `{drift.code}`: {drift.message}" for drift in report.drift]
-    yield from _first(drift, MAX_DRIFT, "drifts") if drift else ["Nothing has drifted since."]
+    yield from _first(drift, MAX_DRIFT, "drift") if drift else ["Nothing has drifted since."]
     work_differs = any(d.code in ("uncommitted", "untracked", "head") for d in report.drift)
     if report.fallback and (saved := handoff.changes) and work_differs:
         what = saved.amount if saved.commits else f"{saved.amount} of uncommitted work"
         yield f"It saved {what}: `jouet pickup --restore`"
-    yield from _first(report.see_also, MAX_POINTERS, "pointers")
+    yield from _first(report.see_also, MAX_POINTERS, "pointer")
 
 
 def _urgency(job: JobNow) -> tuple[bool, bool]:
@@ -69,7 +69,7 @@ def _urgency(job: JobNow) -> tuple[bool, bool]:
 
 
 def _first(lines: Sequence[str], most: int, noun: str) -> Sequence[str]:
-    left_out = [f"({len(lines) - most} more {noun})"] if len(lines) > most else []
+    left_out = [f"({count(len(lines) - most, f'more {noun}')})"] if len(lines) > most else []
     return [*lines[:most], *left_out]
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import cache
@@ -16,11 +16,12 @@ from msgspec.structs import replace
 
 import gitstate
 from jouet.base import files
-from jouet.base.errors import Failed, NotFound, Precondition, Usage
+from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.places import LATEST_HANDOFF, Worktree
+from jouet.base.records import full_id
 from jouet.base.redact import redact
 from jouet.base.settings import HANDOFF_KEEP_DAYS
-from jouet.base.text import some, unicode
+from jouet.base.text import unicode
 from jouet.handoff import markdown
 from jouet.handoff.record import FORMAT, Handoff
 from jouet.store.checkout import Checkout
@@ -89,7 +90,6 @@ def _decode(data: str | msgspec.Raw, path: Path) -> Handoff:
 
 
 KEPT_PER_BRANCH = 20  # Of the handoffs that hold nothing but facts.
-MIN_PREFIX = 4
 LIST_HINT = "`jouet handoff --list` shows them all"
 
 
@@ -138,7 +138,7 @@ def find(checkout: Checkout, source: str) -> tuple[Handoff, list[str]]:
     worktree = redact(unicode(around.root if around else path))
     matches = [handoff for handoff in handoffs if handoff.home_branch == redact(unicode(source))]
     if source in records or not matches:
-        if id := _expand(records, source):
+        if id := full_id(records, source):
             return records[id], damaged
         matches = [handoff for handoff in handoffs if handoff.worktree == worktree]
     if not matches:
@@ -151,7 +151,7 @@ def forget(checkout: Checkout, prefix: str) -> str:
     """Delete a handoff, damaged or not, with its saved changes and its worktree's copy."""
     collection = _collection(checkout)
     records = collection.read()
-    id = _expand(records, prefix)
+    id = full_id(records, prefix)
     if id is None:
         raise NotFound(f"no handoff has the id {prefix}", hint=LIST_HINT)
     stored, _ = records.readable()
@@ -193,13 +193,6 @@ def _as_today(handoff: Handoff, hide: Callable[[str], str]) -> Handoff:
     names = ("worktree", "branch", "returns_to", "note")
     fields = {name: hide(value) for name in names if (value := getattr(handoff, name))}
     return replace(handoff, **fields)
-
-
-def _expand(ids: Iterable[str], prefix: str) -> str | None:
-    matches = sorted(id for id in ids if len(prefix) >= MIN_PREFIX and id.startswith(prefix))
-    if len(matches) > 1 and prefix not in matches:
-        raise Usage(f"{prefix} could be {some(matches)}")
-    return matches[0] if matches else None
 
 
 def _past_retention(handoffs: list[Handoff], now: datetime, life: timedelta) -> Iterator[str]:

@@ -20,7 +20,7 @@ from jouet.base.records import Record, redacted
 from jouet.base.text import unicode
 from jouet.checks import receipts
 from jouet.github.pull_request import PullRequest
-from jouet.handoff import gather, saving, store
+from jouet.handoff import gather, lineage, saving, store
 from jouet.handoff.record import FORMAT, Facts, Handoff, this_machine
 from jouet.jobs.store import of_worktree, pids
 from jouet.sessions.live import Session
@@ -82,8 +82,6 @@ def compose(
         facts = gather.facts(repository, status, leaving_out=own_file)
         pr = asking_github.result()
 
-    if last_checks and session is None and not request.automatic:
-        missing.append("checks: no session ID, so those listed are this worktree's latest")
     changes, left_out = None, list[str]()
     if request.with_changes:
         changes, left_out = saving.save_changes(checkout, id, own_file, is_series=as_latest)
@@ -153,8 +151,10 @@ def _has_news(checkout: Checkout, old: Handoff, new: Handoff) -> bool:
     """A session that changed nothing doesn't push the words of the one that did out of sight."""
     if any(getattr(old, name) != getattr(new, name) for name in OBSERVED):
         return True
-    if new.changes and new.changes.series and new.changes != old.changes:
-        return True
+    if new.changes and new.changes.series:
+        was = old.changes and (old.changes.snapshot, old.changes.series)
+        if was != (new.changes.snapshot, new.changes.series):
+            return True
     if saving.left_out(old) != saving.left_out(new):
         return True
     if new.session is None or new.session == old.session:
@@ -171,7 +171,8 @@ def _carry(old: Handoff, new: Handoff, checkout: Checkout) -> Handoff:
     if new.written_at - origin.written_at > store.retention(checkout):
         return new
     same_branch = origin.branch == new.home_branch
-    has_work = same_branch and (new.uncommitted or new.untracked)
+    is_dirty = bool(new.uncommitted or new.untracked)
+    has_work = same_branch and is_dirty and lineage.has_had(checkout, old, new)
     saved = replace(old.changes, series=None) if old.changes and has_work else None
     carried: dict[str, object] = {
         "note": old.note,

@@ -15,6 +15,7 @@ from pathlib import Path
 import msgspec
 
 from jouet.base import locks
+from jouet.base.caller import Caller
 from jouet.base.errors import SANDBOX_HINT, Failed, Precondition, Usage
 from jouet.base.redact import holds_secret, redact, redact_argv
 from jouet.base.text import unicode
@@ -55,6 +56,7 @@ def start(checkout: Checkout, argv: Sequence[str], name: str | None = None) -> J
         _forget_old(checkout)
         folder = home / job.id
         folder.mkdir(mode=0o700)
+        _begin_checks(checkout.caller, argv, folder)
         complaint = _launch(checkout, job, argv, folder)
         if started := store.read(folder):
             return started
@@ -90,6 +92,15 @@ def _need_to_write(folder: Path, verb: str) -> None:
     if not os.access(folder, os.W_OK):
         reason = f"jobs are recorded in the git dir, and {folder} is read-only here"
         raise Precondition(f"can't {verb} a job: {reason}", hint=SANDBOX_HINT)
+
+
+def _begin_checks(caller: Caller, argv: Sequence[str], folder: Path) -> None:
+    """Note the tree that a test, lint or build starts on. The supervisor adds the result."""
+    from jouet import agents, shell
+    from jouet.checks import runs
+
+    line, session = shell.parse(shlex.join(argv)), agents.session_id(caller.env)
+    runs.begin(caller, line, session, folder / store.CHECKS, lambda _: None)
 
 
 def _launch(checkout: Checkout, job: Job, argv: Sequence[str], folder: Path) -> str:

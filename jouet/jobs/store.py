@@ -56,6 +56,7 @@ class Job(Record, kw_only=True, frozen=True):
         return f"{self.id} ({self.name})" if self.name else self.id
 
 
+CHECKS = "checks.json"
 RECORD = "job.json"
 RUNNING = "running"
 STOP = "stop"

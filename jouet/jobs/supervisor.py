@@ -44,7 +44,8 @@ class Supervisor:
     def __init__(self, order: Order) -> None:
         self.folder = Path(os.fsdecode(order.folder))
         env = {os.fsdecode(name): os.fsdecode(value) for name, value in order.env.items()}
-        Caller(Path(os.fsdecode(order.cwd)), env, os.getpid()).serve()
+        self.caller = Caller(Path(os.fsdecode(order.cwd)), env, os.getpid())
+        self.caller.serve()
         redact.configs()  # Read now, since the job may go on to change or remove them.
         self.log = store.Writer(self.folder, env)
         self.signalled = False
@@ -89,6 +90,8 @@ class Supervisor:
         self.log.close()
         status = self.command.returncode
         exit_code = status if status >= 0 else SHELL_SIGNAL_BASE - status
+        if not stopped and status >= 0:
+            self._end_checks(exit_code)
         store.record_end(
             self.folder,
             "stopped" if stopped else "exited",
@@ -96,6 +99,15 @@ class Supervisor:
             time.time(),
             self.log.unlogged,
         )
+
+    def _end_checks(self, exit_code: int) -> None:
+        """Record the result of a test, lint or build. No fault here may lose the job's own."""
+        with suppress(Exception):
+            if (waiting := self.folder / store.CHECKS).exists():
+                from jouet.checks import runs
+
+                # Others have worked on meanwhile, so a new file may not be the job's own output.
+                runs.end(self.caller, waiting, exit_code, lambda _: None, late=True)
 
     def _attend(self, seconds: float) -> None:
         """Log what the job prints within `seconds`, and reap the command if it has exited."""

@@ -43,10 +43,21 @@ class Api:
         facts = self.facts = Real(case) if given is None else Given(case, given)
         for question in (
             *(facts.worktrees, facts.branch, facts.uncommitted, facts.untracked),
-            *(facts.stashes, facts.discards, facts.save_snapshot),
+            *(facts.stashes, facts.save_snapshot),
             *(facts.deleted, facts.save_deleted, facts.secrets_to_commit),
         ):
             sandbox.offer(question.__name__, self._asked_once(question))
+        own_losses = self._asked_once(facts.discards)
+
+        def discards(position: object = None, *_: object) -> object:
+            if type(position) is not int:
+                return own_losses()
+            with off_the_clock():
+                return (
+                    facts.discards(commands[position - 1]) if 0 < position <= len(commands) else []
+                )
+
+        sandbox.offer("discards", discards)
 
     def turn_to(self, command: Command | None) -> None:
         self._command = command

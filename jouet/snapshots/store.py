@@ -10,6 +10,7 @@ from pathlib import Path
 
 import gitstate
 from jouet.base.errors import NotFound, Precondition
+from jouet.base.records import full_id
 from jouet.base.redact import redact
 from jouet.base.settings import SNAPSHOT_MAX_MB
 from jouet.base.text import unicode
@@ -63,10 +64,24 @@ def expire(checkout: Checkout) -> None:
         checkout.snapshots().expire(checkout.now())
 
 
-def restore(checkout: Checkout, id: str, *, everything: bool = False) -> Restored:
+def find(checkout: Checkout, prefix: str | None) -> str:
+    """Return the id that starts with `prefix`, or without one the newest."""
+    store = checkout.snapshots()
+    if prefix is None:
+        for newest in store.list():
+            return newest.id
+        raise NotFound("there are no snapshots here")
+    if id := full_id(store.ids(), prefix):
+        return id
+    raise _unknown(prefix)
+
+
+def restore(
+    checkout: Checkout, id: str, *, everything: bool = False, since: str | None = None
+) -> Restored:
     store = checkout.snapshots()
     try:
-        snapshot, done = store.get(id), store.restore(id, everything=everything)
+        snapshot, done = store.get(id), store.restore(id, everything=everything, since=since)
     except KeyError:
         raise _unknown(id) from None
     except gitstate.RestoreConflict as error:

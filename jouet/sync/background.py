@@ -30,10 +30,12 @@ def folder(caller: Caller) -> Path:
     return common_dir / "jouet" if common_dir else caller.places.state
 
 
-def note_failure(caller: Caller, message: str) -> None:
+def note_failure(caller: Caller, message: str, *, is_fault: bool = True) -> None:
+    """Keeping a secret back is no fault of jouet's, so it stays out of the log of faults."""
     from jouet.base.redact import redact
 
-    hook_log.fault(caller, "jouet", "background-sync", message)
+    if is_fault:
+        hook_log.fault(caller, "jouet", "background-sync", message)
     files.replace(_failure(caller), redact(message).encode(errors="backslashreplace"))
 
 

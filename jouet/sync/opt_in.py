@@ -25,6 +25,13 @@ class OptIn(Record, frozen=True):
     recall: bool = False
     """What its sessions said goes to the personal repository too."""
 
+    @property
+    def stays_here(self) -> tuple[str, ...]:
+        """Name what someone who has enabled only recall may believe to travel too."""
+        if self.recall and not (self.id or self.remotes):
+            return ("this repository's handoffs and notes, until you run `jouet sync enable`",)
+        return ()
+
 
 def read(common_dir: Path) -> OptIn:
     hint = "run `jouet sync disable`, then `jouet sync enable`"

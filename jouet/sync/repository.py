@@ -40,6 +40,8 @@ class Findings(Record, frozen=True):
     """When each snapshot that a handoff names expires."""
     secrets: dict[str, list[str]] = msgspec.field(default_factory=dict)
     """The files that hold one, by snapshot. That a snapshot is clean is never remembered."""
+    superseded: frozenset[str] = frozenset()
+    """Those that are no longer in the latest handoff of any worktree's branch."""
 
 
 class Outgoing:
@@ -82,6 +84,15 @@ class Outgoing:
         self.withheld[id] = f"snapshot {id} holds a secret in {some(known.secrets[id])}"
         return False
 
+    def complaints(self) -> tuple[str, ...]:
+        """Say why each snapshot that still matters was kept back, and what to do."""
+        return tuple(
+            f"{why}. Mend that and run `jouet handoff --with-changes` again, or give up with "
+            f"`jouet handoff --stop-changes` and `jouet snapshots drop {id}`"
+            for id, why in self.withheld.items()
+            if id not in self._findings.superseded
+        )
+
     @cached_property
     def _findings(self) -> Findings:
         commit = self.checkout.repository.resolve(f"{NAMESPACE}/handoffs") or ""
@@ -89,20 +100,23 @@ class Outgoing:
         with suppress(OSError, ValueError):
             known = msgspec.json.decode(self._cache.read_bytes(), type=Findings)
         if known.handoffs != commit:
-            named = self._named()
+            named, superseded = self._named()
             secrets = {id: paths for id, paths in known.secrets.items() if id in named}
-            known = Findings(commit, named, secrets)
+            known = Findings(commit, named, secrets, superseded)
             self._remember(known)
         return known
 
-    def _named(self) -> dict[str, Moment]:
+    def _named(self) -> tuple[dict[str, Moment], frozenset[str]]:
         from jouet.handoff import store
 
         try:
             handoffs, _ = store.newest_first(self.checkout)
         except (gitstate.Damaged, gitstate.NewerFormat):  # The sync of the handoffs reports it.
-            return {}
-        return {one.changes.snapshot: one.changes.expires for one in handoffs if one.changes}
+            return {}, frozenset()
+        named = {one.changes.snapshot: one.changes.expires for one in handoffs if one.changes}
+        latest = {(one.machine, one.worktree, one.home_branch): one for one in reversed(handoffs)}
+        current = {one.changes.snapshot for one in latest.values() if one.changes}
+        return named, frozenset(named.keys() - current)
 
     def _remember(self, known: Findings) -> None:
         with suppress(OSError):
@@ -208,4 +222,4 @@ def exchange(
         from jouet.notes import index
 
         index.refresh(checkout.caller)
-    return Exchange(report, tuple(outgoing.withheld.values()))
+    return Exchange(report, outgoing.complaints())

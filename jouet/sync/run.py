@@ -75,6 +75,10 @@ class Outcome(Record, frozen=True):
     def problems(self) -> list[str]:
         return [*(failure.message for failure in self.failures), *self.left_behind]
 
+    @property
+    def only_withholds_snapshots(self) -> bool:
+        return not replace(self, state=tuple(replace(s, withheld=()) for s in self.state)).problems
+
     def _left_behind(self) -> Iterator[str]:
         if rules := self.rules:
             yield from (f"Conflict: {path}; run `jouet sync resolve`" for path in rules.conflicts)
@@ -106,10 +110,11 @@ def sync(caller: Caller, *, prompts: bool, dry_run: bool = False, attended: bool
         with _noting(failures):
             redact.require_rules()
             state += _carry_state(checkout(), listing, failures, prompts, dry_run)
+            stays_here = opt_in.read(checkout().repository.common_dir).stays_here
             if attended and (checkout().repository.git_dir / LATEST_HANDOFF).exists():
                 from jouet.sync import saved_work
 
-                stays_here = saved_work.staying(checkout())
+                stays_here += saved_work.staying(checkout())
     if not (joined or state or failures):
         raise errors.Precondition("sync is not set up", hint=SET_UP_HINT)
     outcome = Outcome(dry_run, rules, tuple(state), tuple(failures), stays_here)
@@ -119,14 +124,17 @@ def sync(caller: Caller, *, prompts: bool, dry_run: bool = False, attended: bool
 
 
 def sync_in_background(caller: Caller) -> None:
+    is_fault = True
     try:
-        problem = "; ".join(sync(caller, prompts=False, attended=False).problems)
+        outcome = sync(caller, prompts=False, attended=False)
+        problem = "; ".join(outcome.problems)
+        is_fault = not outcome.only_withholds_snapshots
     except (errors.Failed, gitstate.GitStateError) as error:
         problem = str(error)
     except Exception as error:
         problem = errors.describe(error)
     if problem:
-        background.note_failure(caller, problem)
+        background.note_failure(caller, problem, is_fault=is_fault)
 
 
 def _prepare(caller: Caller) -> Callable[[], Checkout]:

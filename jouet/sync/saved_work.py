@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+import gitstate
 from jouet.base.errors import Failed
 from jouet.base.redact import redact
 from jouet.base.text import printable
 from jouet.handoff import saving, store
 from jouet.store.checkout import Checkout
-from jouet.sync import opt_in
+from jouet.sync import opt_in, personal_repository
 
 if TYPE_CHECKING:
     from jouet.handoff.write import Written
@@ -32,10 +34,11 @@ def with_route(checkout: Checkout, written: Written) -> Written:
         goes_to = tuple(f"{one.url or 'nowhere yet'} ({one.remote})" for one in taking)
         outgoing = Outgoing(checkout)
         outgoing.allows(handoff.changes.snapshot)
-        withheld = (f"all of the saved work, since {why}" for why in outgoing.withheld.values())
-        unsaved = saving.unsaved(checkout, handoff) if handoff.changes.series else ()
+        withheld = (f"all of the saved work, since {why}" for why in outgoing.complaints())
+        unsaved = [*saving.unsaved(checkout, handoff)] if handoff.changes.series else []
+        unsaved += saving.never_saved(checkout, handoff)
         return replace(written, goes_to=goes_to, stays_here=(*withheld, *map(redact, unsaved)))
-    except Failed as error:  # The handoff itself has been written.
+    except (Failed, gitstate.GitStateError) as error:  # The handoff itself has been written.
         warning = f"can't tell whether the saved work will sync: {error}"
         return replace(written, warnings=(*written.warnings, warning))
 
@@ -43,6 +46,16 @@ def with_route(checkout: Checkout, written: Written) -> Written:
 def takes_handoffs(checkout: Checkout) -> bool:
     choice = opt_in.read(checkout.repository.common_dir)
     return bool(choice.id) or any("handoffs" in names for names in choice.remotes.values())
+
+
+def how_to_fetch(checkout: Checkout) -> str | None:
+    """Say how to get the handoffs of other machines, to someone who uses sync."""
+    with suppress(Failed):
+        if takes_handoffs(checkout):
+            return "`jouet sync` fetches those of other machines"
+        if personal_repository.url(checkout.caller):
+            return "to get another machine's, run `jouet sync enable` and `jouet sync` on both"
+    return None
 
 
 def staying(checkout: Checkout) -> tuple[str, ...]:

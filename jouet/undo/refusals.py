@@ -37,21 +37,29 @@ def check(timeline: Timeline, turn: Turn) -> None:
     if turn.operation:
         instead = f"`git reflog` shows where HEAD was before the {turn.operation}"
         raise refusal(f"a {turn.operation} was in progress during it", instead)
-    if turn.branch_before != turn.branch_after or (turn.moved_by == "checkout"):
-        back = shlex.quote(turn.branch_before) if turn.branch_before else f"--detach {before}"
+    if not turn.moved_by or timeline.is_back_before(turn):
+        return
+    then = ", and then its own files can be undone" if turn.files else ""
+    if turn.branch_before != turn.branch_after or turn.moved_by == "checkout":
         old, new = (name or "a detached HEAD" for name in (turn.branch_before, turn.branch_after))
-        raise refusal(f"it switched from {old} to {new}", f"`git switch {unicode(back)}` goes back")
-    if turn.moved_by:
-        cause = f"it brought in other commits with `git {turn.moved_by}`"
-        cause = "it moved HEAD, and the reflog doesn't say how" if turn.moved_by == "?" else cause
-        raise refusal(cause, before and f"`git reset --keep {before}` moves the branch back")
+        raise refusal(f"it switched from {old} to {new}", f"`{switch_back(turn)}` goes back{then}")
+    cause = f"it brought in other commits with `git {turn.moved_by}`"
+    cause = "it moved HEAD, and the reflog doesn't say how" if turn.moved_by == "?" else cause
+    raise refusal(cause, before and f"`git reset --keep {before}` moves the branch back{then}")
+
+
+def switch_back(turn: Turn) -> str:
+    """Return the command that checks out what was checked out before the turn."""
+    if turn.branch_before:
+        return printable(f"git switch {unicode(shlex.quote(turn.branch_before))}")
+    return f"git switch --detach {(turn.head_before or '')[:SHORT]}"
 
 
 def git_command(checkout: Checkout, turn: Turn) -> str | None:
     """Return what takes back the commits that the turn made, since an undo moves no branch."""
     repository, old, new = checkout.repository, turn.head_before, turn.head_after
     head = repository.resolve("HEAD")
-    if turn.undoes or not new or old == new or head == old:
+    if turn.undoes or turn.moved_by or not new or old == new or head == old:
         return None
     if head == new:
         return f"git reset --soft {old[:SHORT]}" if old else "git update-ref -d HEAD"

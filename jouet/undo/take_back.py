@@ -141,6 +141,8 @@ def _reverse(
 
 def _nothing_of_its_own(turn: Turn, git_command: str | None) -> Precondition:
     message, hint = f"turn {turn.id} changed no file that can be put back", None
+    if turn.branch_before != turn.branch_after:
+        hint = f"it switched branch, and `{refusals.switch_back(turn)}` goes back"
     if git_command and git_command.startswith(("git reset", "git update-ref")):
         hint = f"`{git_command}` takes back its commits"
     if turn.not_saved:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -12,6 +13,7 @@ from gitstate.snapshots.changesets import Changeset
 from gitstate.snapshots.manifest import SYMLINK, Item
 from jouet.base import text
 from jouet.base.errors import NotFound, Precondition
+from jouet.base.records import full_id
 from jouet.base.redact import redact
 from jouet.base.text import count, printable, unicode
 from jouet.snapshots.turns import recording
@@ -22,6 +24,7 @@ from jouet.store.checkout import Checkout
 
 MAX_DIFF_BYTES = 300_000
 LIST_HINT = "`jouet undo --list` shows the turns"
+NONE_YET = "no agent has changed a file here yet; if one has, `jouet doctor` checks the hooks"
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +44,7 @@ class Entry:
     undoes: str | None
     gap: str | None
     unfinished: bool
+    worktree: str
 
     @property
     def title(self) -> str:
@@ -70,7 +74,10 @@ class Timeline:
 
     def __init__(self, checkout: Checkout) -> None:
         self.checkout, self.store = checkout, Turns(checkout)
+        stored = self.store.changesets.ids()
         self._turns = {turn.id: turn for turn in self.store.all()}
+        self.damaged = sorted(map(unicode, stored - self._turns.keys()))
+        """The ids of the turns that can't be read."""
         self.open: dict[str, OpenTurn] = {}
         self._open_changes: dict[str, Changeset | None] = {}
         self._here = recording.git_dir_of(checkout)
@@ -94,9 +101,19 @@ class Timeline:
     def is_here(self, turn: Turn) -> bool:
         return turn.git_dir == self._here
 
-    def find(self, id: str) -> Turn:
+    def is_back_before(self, turn: Turn) -> bool:
+        """Tell whether a switch or a pull that the turn made has been taken back since."""
+        if turn.branch_before and turn.branch_before != turn.branch_after:
+            current = self.checkout.repository.git("branch", "--show-current")
+            return os.fsdecode(current).removesuffix("\n") == turn.branch_before
+        return self.checkout.repository.resolve("HEAD") == turn.head_before
+
+    def find(self, prefix: str) -> Turn:
+        id = full_id([*self._turns, *self.damaged], prefix)
+        if id is None:
+            raise NotFound(f"there is no turn {printable(unicode(prefix))}", hint=LIST_HINT)
         if id not in self._turns:
-            raise NotFound(f"there is no turn {printable(unicode(id))}", hint=LIST_HINT)
+            raise Precondition(f"turn {id} is damaged, and can't be undone", hint=LIST_HINT)
         return self._turns[id]
 
     def last(self) -> Turn:
@@ -104,13 +121,16 @@ class Timeline:
         head = self.checkout.repository.resolve("HEAD")
         for turn in self.here():
             undone = self.undone[turn.id]
-            is_unclear = turn.gap or turn.not_saved or turn.moved_by or turn.unfinished
-            is_unclear = is_unclear or turn.branch_before != turn.branch_after
-            is_unclear = is_unclear or turn.head_before not in (turn.head_after, head)
+            has_moved = turn.moved_by or turn.branch_before != turn.branch_after
+            if has_moved and self.is_back_before(turn):
+                has_moved = False
+            else:
+                has_moved = has_moved or turn.head_before not in (turn.head_after, head)
+            is_unclear = turn.gap or turn.not_saved or turn.unfinished or has_moved
             is_left = any(file.path not in undone for file in turn.files)
             if not turn.undoes and (is_left or (is_unclear and not turn.files and not undone)):
                 return turn
-        hint = LIST_HINT if self.here() else "turns are recorded once `jouet setup` has been run"
+        hint = LIST_HINT if self.here() else NONE_YET
         raise NotFound("there is no turn to undo in this worktree", hint=hint)
 
     def entry(self, turn: Turn) -> Entry:
@@ -126,6 +146,7 @@ class Timeline:
             undoes=turn.undoes,
             gap=turn.gap,
             unfinished=turn.unfinished,
+            worktree=unicode(turn.worktree),
         )
 
     def changeset(self, turn: Turn) -> Changeset:

@@ -64,7 +64,7 @@ def test_the_handoffs_own_file_does_not_change_the_tree(repo, jouet):
         ("cargo test --no-run", [("build", "passed")]),
         ("make -i test", [("test", "unknown")]),
         ("ruff check --exit-zero", [("lint", "unknown")]),
-        ("jouet job start -- pytest", [("test", "unknown")]),
+        ("jouet job start -- pytest", []),
         ("pytest --fixtures", []),
         ("pytest ../other/src", []),
         ("cargo test --manifest-path ../other/Cargo.toml", []),
@@ -77,6 +77,20 @@ def test_exit_0_is_not_always_a_passed_test_of_this_tree(repo, jouet, command, r
     checks = jouet("handoff", "--json").json["handoff"].get("checks", [])
 
     assert [(check["kind"], check["result"]) for check in checks] == recorded
+
+
+def test_a_job_gives_a_checks_result_when_it_ends(repo, jouet):
+    repo.commit({"pytest": "#!/bin/sh\nexit 1\n"})
+    (repo.path / "pytest").chmod(0o755)
+    Session(repo, env=PATIENT).ran("pytest")
+    jouet("job", "start", "--", "./missing/pytest", code=4)
+    printed = jouet("handoff", "-m", "Half done").out
+    assert "test passed" in printed and "Half done" in printed and "gathered" not in printed
+
+    jouet("job", "start", "--name", "t", "--", "./pytest", env=PATIENT)
+    jouet("wait", "job", "t", code=1)
+
+    assert "test failed (exit 1): `./pytest`; it ran on this very tree" in jouet("handoff").out
 
 
 def test_a_running_job_is_listed_once(jouet, job):

@@ -333,3 +333,18 @@ def test_saving_work_and_getting_it_back_need_no_settings(repo, jouet, file, tex
     shell(repo, *restore_commands(message))
 
     assert lost <= marks(repo.path).keys()
+
+
+def test_the_warning_and_the_list_name_what_the_whole_line_destroys(repo, jouet):
+    repo.commit({".gitignore": ".env\n"})
+    repo.write({"README.md": "edited\n", "notes.txt": "n\n", ".env": "A=1\n"})
+
+    told = str(Session(repo, env=NO_WORKER).before("git reset --hard && git clean -fd"))
+
+    assert "uncommitted work in README.md, and `git clean` in notes.txt." in told
+    id, *_, named, _ = jouet("snapshots", "list").out.split("\t")
+    assert named == "README.md, notes.txt"
+    repo.git("clean", "-fd")
+    assert "Restored 1 file: notes.txt" in jouet("snapshots", "restore").out
+    assert jouet("snapshots", "restore", id[:6], "--json").json["id"] == id
+    assert id in jouet("snapshots", "drop", id[:4]).out

@@ -173,6 +173,53 @@ def test_a_turn_that_brought_in_other_commits_is_refused(repo, agent, command, c
     assert instead in refused.value.hint and state(repo) == now
 
 
+@pytest.mark.parametrize(
+    ("command", "back"),
+    [
+        ("git switch -q side", "git switch -q main"),
+        ("git pull -q . side", "git reset -q --keep @~"),
+    ],
+)
+def test_once_git_has_gone_back_the_turns_own_files_are_undone(repo, agent, command, back):
+    by_hand(repo, "git switch -qc side; echo s > s; git add s; git commit -qm s; git switch -q -")
+    before = state(repo)
+    with agent.turn():
+        agent.run(f"{command}; echo x > README.md; echo n > new")
+    by_hand(repo, back)
+
+    assert undo(repo).git_command is None
+    assert state(repo) == before
+
+
+def test_a_turn_that_starts_a_branch_is_undone(repo, agent, jouet):
+    before = state(repo)
+    with agent.turn():
+        agent.run("git checkout -qb feature/x; echo x > README.md; echo p > promo.py")
+
+    by_path = jouet("undo", "promo.py", "--yes").out
+    by_prefix = jouet("undo", turns(repo)[-1].id[:4], "--yes").out
+    again = jouet("undo", turns(repo)[-1].id, ".", "--yes").out
+
+    assert "Deleted: promo.py" in by_path and "Put back" not in by_path
+    assert "Put back: README.md" in by_prefix and "git switch main" in by_prefix
+    assert "Already as before" in again and "takes this undo back" not in again
+    assert state(repo) == before and repo.git("branch", "--show-current") == "feature/x"
+
+
+def test_a_damaged_turn_is_named(repo, agent, jouet):
+    for text in "ab":
+        with agent.turn():
+            agent.write("README.md", text)
+    damaged, sound = turns(repo)
+    (ref,) = (repo.path / ".git").rglob(f"turns/{damaged.id}")
+    ref.write_text("garbage\n")
+
+    listed = jouet("undo", "--list", "--all")
+
+    assert damaged.id in listed.err and sound.id in listed.out and str(repo.path) in listed.out
+    assert "damaged" in jouet("undo", damaged.id, code=4).err
+
+
 def test_changing_what_is_ignored_deletes_nothing(repo, agent):
     repo.commit({".gitignore": "private/\n"})
     repo.write({"private/key": "k\n", "notes": "n\n"})

@@ -4,19 +4,41 @@ local function first(list, separator)
   return table.concat(list, separator, 1, math.min(#list, NAMED))
 end
 
+local function named(paths)
+  local names = {}
+  for i = 1, math.min(#paths, NAMED) do
+    names[i] = #paths[i] > LONGEST_NAME and "…" .. paths[i]:sub(-LONGEST_NAME) or paths[i]
+  end
+  return first(names, ", ") .. (#paths > NAMED and (" and %d more"):format(#paths - NAMED) or "")
+end
+
+local function name_of(command)
+  return ("`git %s`"):format(command.subcommands[1] or command.args[1])
+end
+
+-- A rule speaks once for a line, so this also names what the line's later commands destroy.
+local function later_losses(paths)
+  local seen, parts = {}, {}
+  for _, path in ipairs(paths) do seen[path] = true end
+  for position = (jouet.command.position or #jouet.commands) + 1, #jouet.commands do
+    local command, new = jouet.commands[position], {}
+    for _, path in ipairs(command.program == "git" and jouet.discards(position) or {}) do
+      if not seen[path] then new[#new + 1], seen[path] = path, true end
+    end
+    if #new > 0 and #parts == NAMED then return table.concat(parts) .. ", and others in more" end
+    if #new > 0 then parts[#parts + 1] = (", and %s in %s"):format(name_of(command), named(new)) end
+  end
+  return table.concat(parts)
+end
+
 local paths = jouet.discards()
 local saved = jouet.save_snapshot()
 local unsaved = saved and first(saved.unsaved, "; ") or ""
 
 local message
 if #paths > 0 then
-  local names = {}
-  for i = 1, math.min(#paths, NAMED) do
-    names[i] = #paths[i] > LONGEST_NAME and "…" .. paths[i]:sub(-LONGEST_NAME) or paths[i]
-  end
-  local more = #paths > NAMED and (" and %d more"):format(#paths - NAMED) or ""
-  local name = jouet.command.subcommands[1] or jouet.command.args[1]
-  message = ("`git %s` discards uncommitted work in %s%s."):format(name, first(names, ", "), more)
+  message = ("%s discards uncommitted work in %s%s."):format(
+    name_of(jouet.command), named(paths), later_losses(paths))
 elseif unsaved == "" or saved.loses then
   return
 else

@@ -1,0 +1,162 @@
+"""Work that goes to another machine, is carried on there, and comes back."""
+
+import pytest
+
+from jouet.base import hook_log
+from jouet.base.errors import Precondition
+from jouet.handoff.pickup import pick_up
+from jouet.handoff.write import Request, hand_off, hand_off_unasked
+from jouet.sync import enabling, run, saved_work
+from tests.sync.machines import Machine
+from tests.sync.test_unpushed_work import TOKEN, state, sync
+
+LINES = "".join(f"line {n}\n" for n in range(9))
+
+
+def send(sender, receiver, note=None):
+    hand_off(sender.checkout, Request(note=note, with_changes=True, pr=False))
+    sync(sender, receiver)
+
+
+def share(*machines):
+    for machine in machines:
+        enabling.to_remote(machine.checkout, "origin", ["handoffs", "receipts"])
+
+
+@pytest.fixture
+def moved(laptop, desktop):
+    """The desktop has restored the laptop's work, and changed the same lines again."""
+    share(laptop, desktop)
+    laptop.repo.write({"README.md": LINES + "laptop\n", "new.txt": LINES + "laptop\n", "tmp": "t"})
+    send(laptop, desktop, "laptop 2")
+    pick_up(desktop.checkout, restore=True)
+    desktop.repo.write({"README.md": LINES + "desktop\n", "new.txt": LINES + "desktop\n"})
+
+
+@pytest.mark.parametrize("then", [(), ("add", "."), ("commit", "-am", "Go on"), ("clean", "-f")])
+def test_work_comes_back_and_goes_out_again(moved, laptop, desktop, then):
+    if then:
+        desktop.repo.git(*then)
+    send(desktop, laptop)
+
+    warnings = pick_up(laptop.checkout, restore=True).warnings
+
+    assert state(laptop.repo) == state(desktop.repo)
+    assert any("new.txt, tmp were taken back" in line for line in warnings) == ("clean" in then)
+    laptop.repo.write({"README.md": LINES + "laptop again\n"})
+    send(laptop, desktop)
+    pick_up(desktop.checkout, restore=True)
+    assert state(desktop.repo) == state(laptop.repo)
+
+
+def test_edits_made_meanwhile_are_merged(moved, laptop, desktop):
+    (desktop.repo.path / "tmp").unlink()
+    send(desktop, laptop)
+    mine = "first\n" + LINES
+    laptop.repo.write({"README.md": mine + "laptop\n", "new.txt": mine + "laptop\n", "tmp": "u"})
+
+    assert pick_up(laptop.checkout, restore=True).restored.merged == ("README.md", "new.txt")
+
+    files = state(laptop.repo)[0]
+    assert files["README.md"] == files["new.txt"] == f"{mine}desktop\n".encode()
+    assert files["tmp"] == b"u"
+
+
+def test_an_edit_that_conflicts_stops_all_of_it(moved, laptop, desktop):
+    desktop.repo.git("commit", "-am", "Go on")
+    (desktop.repo.path / "tmp").unlink()
+    send(desktop, laptop)
+    laptop.repo.write({"new.txt": LINES + "laptop, later\n"})
+    before = state(laptop.repo)
+
+    with pytest.raises(Precondition, match=r"new\.txt"):
+        pick_up(laptop.checkout, restore=True)
+
+    assert state(laptop.repo) == before
+
+
+def test_work_that_was_discarded_here_comes_back_whole(moved, laptop, desktop):
+    send(desktop, laptop)
+    laptop.repo.git("stash", "--include-untracked")
+
+    pick_up(laptop.checkout, restore=True)
+
+    assert state(laptop.repo) == state(desktop.repo)
+
+
+def test_work_comes_back_by_way_of_a_third_machine(moved, laptop, desktop, origin, tmp_path):
+    server = Machine(tmp_path / "server", origin)
+    share(server)
+    send(desktop, server)
+    pick_up(server.checkout, restore=True)
+    server.repo.write({"tmp": "server"})
+    send(server, laptop)
+
+    pick_up(laptop.checkout, restore=True)
+
+    assert state(laptop.repo) == state(server.repo)
+
+
+def test_an_automatic_handoff_does_not_hide_work_that_was_never_restored(moved, laptop, desktop):
+    send(desktop, laptop, "desktop 2")
+    (pointer,) = pick_up(laptop.checkout).see_also
+    assert pointer.count("--from") == 1 and "a note" in pointer and "--restore" in pointer
+    assert hand_off_unasked(laptop.checkout, None).changes is None
+
+    (advice,) = sync(laptop).stays_here
+    assert "pickup --restore" in advice and "--with-changes" not in advice
+    assert [drift.code for drift in pick_up(laptop.checkout).drift] == ["not_restored"]
+
+    pick_up(laptop.checkout, restore=True)
+    assert state(laptop.repo) == state(desktop.repo)
+    hand_off_unasked(laptop.checkout, None)
+    assert pick_up(laptop.checkout).accurate
+
+
+def test_a_secret_fails_the_sync_only_while_it_is_in_the_latest_work(laptop):
+    share(laptop)
+    laptop.repo.write({"config.js": TOKEN, "a.txt": "1"})
+    hand_off(laptop.checkout, Request(with_changes=True, pr=False))
+    laptop.repo.write({"a.txt": "2"})
+    latest = hand_off_unasked(laptop.checkout, None).changes.snapshot
+
+    (problem,) = sync(laptop).problems
+    run.sync_in_background(laptop.caller())
+
+    assert f"jouet snapshots drop {latest}" in problem and "--stop-changes" in problem
+    assert not hook_log.faults(laptop.caller().places)
+    (laptop.repo.path / "config.js").unlink()
+    clean = hand_off_unasked(laptop.checkout, None).changes.snapshot
+    assert sync(laptop).problems == []
+    sent = laptop.origin.git("for-each-ref", "--format=%(refname:lstrip=3)", "refs/jouet/snapshots")
+    assert sent.split() == [clean]
+
+
+def test_what_no_handoff_saves_is_named_once(laptop):
+    share(laptop)
+    repo = laptop.repo
+    repo.git("switch", "-c", "side")
+    repo.commit({"side.txt": "s"})
+    repo.git("switch", "main")
+    repo.commit({".gitattributes": "*.psd filter=lfs\n", ".gitignore": ".env\nnode_modules\n"})
+    repo.commit({"art/logo.psd": "pointer"})
+    repo.write({".env": "A=1", "node_modules/x.js": ""})
+
+    written = hand_off(laptop.checkout, Request(with_changes=True, pr=False))
+
+    assert saved_work.with_route(laptop.checkout, written).stays_here == (
+        "what Git LFS holds for art/logo.psd; `git push` sends it",
+        "the unpushed commits of other branches: side",
+        "ignored files: .env",
+    )
+    assert sync(laptop).stays_here == ()
+
+
+def test_enabling_only_recall_says_that_handoffs_stay(laptop, personal):
+    laptop.jouet("sync", "init", personal.path)
+
+    for command in (("enable", "--recall"), ("status",)):
+        said = laptop.jouet("sync", *command).out
+        assert "handoffs and notes, until you run `jouet sync enable`" in said
+    assert "Everything is in sync" not in said
+    assert "jouet sync enable" in laptop.jouet("pickup", code=3).err
