@@ -71,6 +71,7 @@ def take(jouet):
     jouet("pickup --restore", code=None)
     jouet.repo.git("restore", ".")
     snapshot = min(jouet("snapshots")["snapshots"], key=lambda each: each["created"])["id"]
+    jouet("snapshots list")
     jouet(f"snapshots restore {snapshot}")
     jouet(f"snapshots drop {snapshot}")
     jouet(f"wind release {(jouet.root / 'review-lease').read_text()}")
