@@ -8,11 +8,18 @@ from contextlib import suppress
 # Imports make many objects and no garbage, so looking for some as often as usual only costs time.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
 CHANGE_NOTHING_UNASKED = {"setup", "doctor", "--dry-run", "--help", "-h"}
+HOOK_USAGE = (
+    "jouet: usage: jouet hook AGENT EVENT, with the agent's JSON on standard input;"
+    " agents run this once `jouet setup` has installed it, and `jouet hook --help` says more\n"
+)
 
 
 def main() -> int:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
+        if is_typed_by_hand(sys.argv[2:]):
+            sys.stderr.write(HOOK_USAGE)
+            return 0  # An agent would take a usage error's 2 for a denial.
         if sys.argv[2:3] == ["git"]:
             from jouet.hook import git
 
@@ -22,6 +29,10 @@ def main() -> int:
         client.main(sys.argv[2:] if "--own" in sys.argv else [*sys.argv[2:], "--portable"])
     if sys.argv[1:2] == ["--repair-launcher"]:
         return repair_launcher(sys.argv[2])
+    from jouet.base.places import Places
+
+    places = Places.of(os.environ)
+    places.keep_private()
     refresh_setup(sys.argv[1:])
     if sys.argv[1:] == ["mcp"]:
         return serve_mcp()
@@ -29,8 +40,15 @@ def main() -> int:
 
     code = run(sys.argv[1:])
     pack_private_store()
+    places.keep_private()  # git or SQLite may have made a folder meanwhile.
     gc.freeze()  # Spares the collection at exit.
     return code
+
+
+def is_typed_by_hand(args: list[str]) -> bool:
+    """An installed hook names an agent and an event, and only git leaves it the terminal."""
+    words = [arg for arg in args if not arg.startswith("-")]
+    return len(words) < 2 or (words[0] != "git" and os.isatty(0))
 
 
 def serve_mcp() -> int:

@@ -13,6 +13,7 @@ from stat import S_ISREG
 from typing import Any, BinaryIO, TypeVar
 
 from jouet.base.errors import Precondition
+from jouet.base.places import Places
 
 MAX_TYPED_BYTES = 1 << 20
 MAX_KEY_PARTS = 100
@@ -95,7 +96,8 @@ def replace(path: Path, data: bytes) -> None:
         return
     path = path.resolve()
     new_folders = list(takewhile(lambda folder: not folder.exists(), path.parents))
-    path.parent.mkdir(parents=True, exist_ok=True)
+    if new_folders:
+        make_folder(path.parent)
     try:
         draft, file = _draft(path.parent)
         with file:
@@ -114,6 +116,12 @@ def replace(path: Path, data: bytes) -> None:
             _sync_folder(named.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from error
+
+
+def make_folder(folder: Path) -> None:
+    """Make a folder and its parents. If one of those is jouet's own, it is private at once."""
+    folder.mkdir(parents=True, exist_ok=True)
+    Places.of(os.environ).keep_private()
 
 
 def _sync_folder(folder: Path) -> None:

@@ -14,7 +14,7 @@ from zlib import crc32
 
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed, describe
-from jouet.base.files import remove_older
+from jouet.base.files import make_folder, remove_older
 from jouet.base.journal import Journal
 from jouet.base.places import Places
 from jouet.base.text import shorten
@@ -139,7 +139,7 @@ def _touch(mark: str) -> None:
     try:
         os.utime(mark)
     except FileNotFoundError:
-        Path(mark).parent.mkdir(parents=True, exist_ok=True)
+        make_folder(Path(mark).parent)
         Path(mark).touch()
 
 

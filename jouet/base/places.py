@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -40,6 +41,13 @@ class Places(NamedTuple):
             folder("STATE", ".local/state"),
             folder("CACHE", ".cache"),
         )
+
+    def keep_private(self) -> None:
+        """Close the folders that hold what sessions said to other users. None is created."""
+        for folder in (self.data, self.state, self.cache):
+            with suppress(OSError):  # It may be missing, read-only or someone else's.
+                if (mode := folder.stat().st_mode) & 0o077:
+                    folder.chmod(mode & 0o7700)
 
 
 class Worktree(NamedTuple):

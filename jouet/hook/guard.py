@@ -60,7 +60,7 @@ def before(invocation: Invocation) -> Reply | None:
     can_warn = agents.get(invocation.agent).warns_before_a_call
     if later := [one for one in warnings if one.after_hidden_failure or not can_warn]:
         held = _held(invocation)
-        held.parent.mkdir(parents=True, exist_ok=True)
+        held.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         held.write_text(json.dumps(later))
     return reply._replace(context=_warn([one for one in warnings if one not in later], invocation))
 

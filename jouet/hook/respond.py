@@ -72,6 +72,8 @@ def _respond_to(invocation: Invocation, payload: Json, started: float) -> Respon
     answer = agents.get(agent).format.printed(invocation.event, _ask_handlers(invocation), payload)
     with suppress(OSError):
         hook_log.fired(caller.places, agent)
+    if invocation.event.kind not in TOOL_KINDS:
+        caller.places.keep_private()
     _note_if_slow(invocation, round((time.monotonic() - started) * 1000))
     output = f"{answer}\n" if answer else ""
     return output, invocation.appends(), invocation.removals, caller.settings[HOOKS_WORKER]
