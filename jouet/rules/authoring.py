@@ -26,6 +26,7 @@ from jouet.rules.verdict import Mode
 from jouet.store.config_repo import ConfigRepo, login
 
 TEMPLATE = Path(__file__).with_name("template.toml")
+FIRED_ON = {"match", "script", "examples"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class Written:
 def draft(fields: Mapping[str, Any]) -> str:
     """A rule file with these keys. Without anything to fire on, it is the commented template."""
     fields = {key: value for key, value in fields.items() if value}
-    if fields.keys() & {"match", "script", "examples"}:
+    if fields.keys() & FIRED_ON:
         document = tomlkit.parse('[[rule]]\nname = "name"\nmode = "warn"\n')
     else:
         document = tomlkit.parse(files.read_text(TEMPLATE))
@@ -86,7 +87,8 @@ def create(
     if rule.examples and (reason := examples.shortfall(examples.check(rule, caller))):
         warnings.append(f"{name} can't be promoted yet: {reason}")
     path = str(user_folder(caller) / f"{name}.toml")
-    return Written(name, "warn", path, recorded.commit, tuple(warnings))
+    chosen = catalog.override(caller, name)
+    return Written(name, (chosen and chosen.mode) or "warn", path, recorded.commit, tuple(warnings))
 
 
 def promote(caller: Caller, name: str, *, author: str = "", why: str = "") -> Written:

@@ -10,6 +10,7 @@ from jouet.base.caller import Caller
 from jouet.base.errors import NotFound, Precondition
 from jouet.rules import library
 from jouet.rules.cache import user_folder
+from jouet.rules.judge import MODE_SETTINGS, names_of
 from jouet.rules.reading import Problem
 from jouet.rules.rule import Rule, Source
 from jouet.rules.schema import definition as definition
@@ -77,6 +78,29 @@ def find(caller: Caller, name: str) -> tuple[Summary, Rule]:
     if rule is None:
         raise Precondition(f"{summary.path}:{summary.line}: {summary.note}")
     return summary, rule
+
+
+class Override(NamedTuple):
+    """A setting that decides a rule's mode, whatever its file says."""
+
+    mode: Mode | None
+    """None if it switches the rule off."""
+    key: str
+    name: str
+    """The rule's or its pack's, as the setting has it."""
+
+    def __str__(self) -> str:
+        state = f"in {self.mode} mode" if self.mode else "off"
+        undoing = f"`jouet rule enable {self.name}` undoes that"
+        return f"{state}, because the setting {self.key} names {self.name}; {undoing}"
+
+
+def override(caller: Caller, rule_name: str) -> Override | None:
+    for name in names_of(rule_name):
+        for mode, setting in MODE_SETTINGS.items():
+            if name in caller.settings[setting]:
+                return Override(mode, setting.key, name)
+    return None
 
 
 def _loaded(rule: Rule, status: Status, note: str) -> Listed:

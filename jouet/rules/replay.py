@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -95,14 +95,10 @@ class Past(NamedTuple):
 
 
 def _judge_file(caller: Caller, rule: Rule, listed: catalog.Listed) -> Judged:
-    """Each call is judged as it is read, since a whole session's edits may not fit in memory."""
     judged = Judged([])
     try:
-        reader, header = reading.identify(listed.path)
-        for call in reader.steps(Lines(listed.path), header):
-            if not isinstance(call, ToolCall):
-                continue
-            verdict = judge(case_of(caller, call, header), [rule], given={})
+        for header, call, case in cases_in(caller, listed.path):
+            verdict = judge(case, [rule], given={})
             if verdict.faults:
                 return judged._replace(fault=f"on {header.id}:{call.line}: {verdict.faults[0]}")
             hit = _hit(verdict.firings[0], call, header, listed.path) if verdict.firings else None
@@ -110,6 +106,14 @@ def _judge_file(caller: Caller, rule: Rule, listed: catalog.Listed) -> Judged:
     except Failed as error:
         return Judged([], error.message)
     return judged
+
+
+def cases_in(caller: Caller, transcript: Path) -> Iterator[tuple[Header, ToolCall, Case]]:
+    """Yield each call as it is read, since a whole session's edits may not fit in memory."""
+    reader, header = reading.identify(transcript)
+    for call in reader.steps(Lines(transcript), header):
+        if isinstance(call, ToolCall):
+            yield header, call, case_of(caller, call, header)
 
 
 def case_of(caller: Caller, call: ToolCall, header: Header) -> Case:

@@ -9,9 +9,11 @@ from pathlib import Path
 
 from jouet.base.caller import Caller
 from jouet.base.errors import Precondition
+from jouet.base.settings import RULES_ALLOWED
 from jouet.rules import catalog, schema
 from jouet.rules.catalog import Summary
 from jouet.rules.change_log import RETIRE
+from jouet.rules.judge import MODE_SETTINGS, names_of
 from jouet.rules.reading import read_file
 from jouet.store.config_repo import ConfigRepo, login
 
@@ -47,7 +49,20 @@ def retire(caller: Caller, rule: Summary, *, why: str) -> str:
         contents = {f"rules/{folder}/{file}": content for file, content in moved.items()}
         changes = contents | {f"rules/{file}": content for file, content in left.items()}
         writer.change(changes, who=login(caller), what=RETIRE + name, why=why)
+    _drop_settings(caller.at(caller.cwd), name)
     return str(path.parent / folder / f"{name}.toml")
+
+
+def _drop_settings(caller: Caller, name: str) -> None:
+    """A later rule of that name must not inherit them. They stay while they mean another rule."""
+    from jouet.edits import own_settings
+
+    if any(name in names_of(summary.name or "") for summary, _ in catalog.everything(caller)):
+        return
+    for setting in (*MODE_SETTINGS.values(), RULES_ALLOWED):
+        listed = caller.settings[setting]
+        if name in listed and not caller.env.get(setting.variable):
+            own_settings.put(caller, setting, [other for other in listed if other != name])
 
 
 def _cut(path: Path, line: int) -> tuple[bytes, bytes | None]:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from jouet.base.caller import Caller
 from jouet.base.errors import Usage
 from jouet.base.text import count, printable, shorten
 from jouet.cli import here
@@ -37,8 +38,9 @@ def show_(
     name: Annotated[str, Argument(metavar="NAME", help="As `jouet rule list` shows it.")],
 ) -> None:
     """Show one rule: what it matches, what it says, and its examples."""
-    summary, rule = catalog.find(here.caller(), name)
-    show(details(summary, rule), describe(summary, rule))
+    caller = here.caller()
+    summary, rule = catalog.find(caller, name)
+    show(details(summary, rule), describe(caller, summary, rule))
 
 
 def log(
@@ -70,14 +72,17 @@ def details(summary: catalog.Summary, rule: Rule) -> dict[str, Any]:
     return asdict(summary) | {"written_mode": rule.mode} | catalog.definition(rule)
 
 
-def describe(summary: catalog.Summary, rule: Rule) -> str:
+def describe(caller: Caller, summary: catalog.Summary, rule: Rule) -> str:
     """All that a rule holds, with nothing in it that a terminal would act on."""
     fields = catalog.definition(rule)
     script, examples, matches = (fields.pop(key) for key in ("script", "examples", "match"))
     pairs = [("status", summary.note), ("why", rule.why), *fields.items()]
     pairs += (("match", match) for match in matches)
     pairs += ((kind, example) for kind, entries in examples.items() for example in entries)
-    lines = [f"# {rule.name} ({rule.source}, {summary.mode or rule.mode})"]
+    chosen = catalog.override(caller, rule.name)
+    mode = (chosen.mode or "off") if chosen else summary.mode or rule.mode
+    lines = [f"# {rule.name} ({rule.source}, {mode})"]
+    lines += [f"settings: it is {chosen}"] if chosen else []
     lines += [f"file: {rule.path}:{rule.line}"]
     lines += (f"{key}: {_plain(value)}" for key, value in pairs if value)
     if script:

@@ -1,6 +1,7 @@
 """Implement the subcommands of `jouet rule` that write, promote and trust rules."""
 
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +9,7 @@ from typer import Argument, Option, echo
 
 from jouet import agents
 from jouet.base import files
+from jouet.base.caller import Caller
 from jouet.base.errors import Precondition, Usage
 from jouet.base.settings import RULES_DISABLED, Setting
 from jouet.base.text import ago, count, printable, some
@@ -32,7 +34,7 @@ def trust(
     removed = [rule.name for rule in dropped]
     shown = [details(*pair) for pair in waiting]
     rules = count(len(waiting), "rule")
-    parts = [describe(*pair) for pair in waiting]
+    parts = [describe(caller, *pair) for pair in waiting]
     parts += (printable(f"# {r.name} is no longer in {r.path}, and would stop") for r in dropped)
     changes = [f"let {rules} run"] * bool(waiting)
     changes += [f"stop {count(len(dropped), 'removed rule')}"] * bool(dropped)
@@ -140,6 +142,10 @@ def new(
     # The ledger holds neither paths nor the text of an edit.
     past = "--transcripts" if text or paths else "--replay"
     next_step = f"`jouet rule test {name} {past}` tries it"
+    if not (file or from_note or fields.keys() & authoring.FIRED_ON):
+        next_step = f"it is only a template, so edit it, and then {next_step}"
+    if chosen := catalog.override(caller, name):
+        show(written, printable(f"Wrote {written.path}; {next_step}."), f"It is {chosen}.")
     show(written, f"Wrote {printable(written.path)}, in warn mode; {next_step}.")
 
 
@@ -147,8 +153,11 @@ def promote(name: Name, why: Why = "", author: Author = "") -> None:
     """Make one of your rules deny. It needs passing examples of both kinds."""
     from jouet.rules import authoring
 
-    written = authoring.promote(here.caller(), name, author=author, why=why)
+    caller = here.caller()
+    written = authoring.promote(caller, name, author=author, why=why)
     warn(*written.warnings)
+    if (chosen := catalog.override(caller, name)) and chosen.mode != "deny":
+        show(written, f"The file of {name} says deny, but it is {chosen}.")
     show(written, f"{name} denies.")
 
 
@@ -191,7 +200,20 @@ def _set_mode(name: str, chosen: Setting[list[str]] | None, said: str) -> None:
     for setting in changed:
         others = [other for other in caller.settings[setting] if other != name]
         own_settings.put(caller, setting, others + [name] * (setting is chosen))
+    if chosen is MODE_SETTINGS["deny"]:
+        warn(*_unproven(caller, name))
     show({"name": name, "setting": chosen and chosen.key}, printable(said))
+
+
+def _unproven(caller: Caller, name: str) -> Iterator[str]:
+    """The person may have any rule deny, but hears of what `promote` would refuse it for."""
+    from jouet.rules import examples
+
+    for _, rule in catalog.everything(caller):
+        if not rule or rule.source == "built-in" or name not in names_of(rule.name):
+            continue
+        if reason := examples.shortfall(examples.check(rule, caller)):
+            yield printable(f"{rule.name} is unproven, and may stop sound calls: {reason}")
 
 
 def allow(
