@@ -32,6 +32,11 @@ OUR_DENIALS = ("jouet denied this", "jouet needs the user's consent")
 DENIAL_WITHIN = 80  # Characters, since an agent may put a few words of its own first.
 
 
+def is_our_denial(output: str) -> bool:
+    """Whether a call's error is jouet's own message, in which case the call never ran."""
+    return any(words in output[:DENIAL_WITHIN] for words in OUR_DENIALS)
+
+
 class Place(NamedTuple):
     """Where a record is, and when it was written."""
 
@@ -64,7 +69,7 @@ class Place(NamedTuple):
         self, id: str | None, output: str, *, failed: bool, code: int | None = None
     ) -> Result:
         ending: Ending = "failed" if failed or code else "ok"
-        if failed and not code and any(words in output[:DENIAL_WITHIN] for words in OUR_DENIALS):
+        if failed and not code and is_our_denial(output):
             ending = "denied"
         return Result(self.line, self.at, id or "", ending, code, output, len(output))
 

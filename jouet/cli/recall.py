@@ -69,13 +69,17 @@ def catch_up_later(caller: Caller) -> None:
 
 
 def _forget(caller: Caller, id: str, *, everywhere: bool, yes: bool) -> NoReturn:
+    from jouet.llm.queue import Queue
     from jouet.recall import forgetting
+    from jouet.wind.notebook import Notebook
 
     session = forgetting.choose(caller, id, everywhere=everywhere, progress=progress)
     named = printable(f'session {session.id}, "{session.title}"')
     if not output.confirm(f"Erase {named}, here and wherever recall syncs?", yes=yes):
         raise Precondition(f"nothing was erased of {named}", hint="`--yes` goes ahead")
     was_sent = forgetting.forget(caller, session.id, session.cwd)
+    Queue(caller).forget_session(session.id)
+    Notebook(caller).forget_session(session.id)
     show(
         {"forgotten": session.id, "left_on_remote": was_sent},
         f"Forgot session {printable(session.id)}. The agent's own transcript is untouched.",

@@ -201,6 +201,13 @@ class Queue:
         with self._changing() as entries:
             entries.pop(id, None)
 
+    def forget_session(self, session: str) -> None:
+        """Remove every item about a session, even one that is held, whose reply is then refused."""
+        with self._changing() as entries:
+            for id, entry in list(entries.items()):
+                if entry.item.subject.get("session") == session:
+                    del entries[id]
+
     def _entry_for(self, item: Item, entries: dict[str, Entry]) -> Entry:
         if len(msgspec.json.encode(item.subject)) > MAX_SUBJECT_BYTES:
             raise Precondition(f"the subject of a {item.kind} is over {MAX_SUBJECT_BYTES} bytes")

@@ -17,7 +17,7 @@ import os
 from pathlib import Path
 
 from jouet.base.caller import Caller
-from jouet.base.errors import Precondition
+from jouet.base.errors import NotFound, Precondition
 from jouet.base.places import Worktree
 from jouet.base.settings import RECALL, RECALL_BACKGROUND, RECALL_EXCLUDE
 from jouet.base.text import checksum
@@ -43,11 +43,26 @@ def is_on(caller: Caller) -> bool:
 
 def may_quote(caller: Caller, session_id: str, folder: str | None) -> bool:
     """Tell other features whether they may keep the words of a session that ran in `folder`."""
-    return not (is_excluded(caller, folder) or forgotten_mark(caller, session_id).exists())
+    return not (is_excluded(caller, folder) or is_forgotten(caller, session_id))
+
+
+def is_forgotten(caller: Caller, session_id: str) -> bool:
+    return forgotten_mark(caller, session_id).exists()
+
+
+def refuse_forgotten(caller: Caller, session_id: str) -> None:
+    """Call this before a session's words go to a model. A queued item about it is then dropped."""
+    if is_forgotten(caller, session_id):
+        raise NotFound(f"session {session_id} was erased with `jouet recall --forget`")
 
 
 def forgotten_mark(caller: Caller, session_id: str) -> Path:
     return data_folder(caller) / "forgotten" / checksum(session_id)
+
+
+def undone_mark(caller: Caller, checkpoint_id: str) -> Path:
+    """Undo writes `wholly` or `partly` there, so that no query has to open a repository."""
+    return data_folder(caller) / "undone" / checksum(checkpoint_id)
 
 
 def may_be_due(caller: Caller) -> bool:

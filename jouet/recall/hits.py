@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jouet import agents
+from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.errors import Usage
 from jouet.base.records import Moment, Record
 from jouet.base.text import shorten
-from jouet.recall import asking, ranking, require_on
+from jouet.recall import asking, ranking, require_on, undone_mark
 from jouet.recall.asking import View, plain
 from jouet.recall.record import Commit, Ran
 from jouet.search.english import stem
@@ -53,6 +54,8 @@ class Hit(Record, frozen=True):
     errors: tuple[str, ...] = ()
     left_out: int = 0
     """How many remarks, commands, errors and files are not listed."""
+    undone: str = ""
+    """`wholly` or `partly`, if `jouet undo` has taken its changes back."""
 
 
 class Found(Record, frozen=True):
@@ -159,7 +162,15 @@ def hit(view: View, row: int, words: Sequence[str] = (), most: int = EXCERPT) ->
         tuple(each.path for each in turn.written[:LISTED_FILES]),
         excerpt(match, missing, most // 2) if _count(match, missing) else "",
         left_out=len(turn.written[LISTED_FILES:]),
+        undone=_undone(view.caller, turn.checkpoints),
     )
+
+
+def _undone(caller: Caller, checkpoints: Sequence[str]) -> str:
+    marks = [files.read_bytes(undone_mark(caller, id)) for id in checkpoints]
+    if not any(marks):
+        return ""
+    return "wholly" if set(marks) == {b"wholly"} else "partly"
 
 
 def excerpt(text: str, words: Sequence[str], most: int) -> str:

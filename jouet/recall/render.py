@@ -42,11 +42,13 @@ def turn(hit: Hit, *, whole: bool = False, with_folder: bool = False) -> Iterato
     facts = [hit.id, f"{hit.date.astimezone():%Y-%m-%d %H:%M}", hit.harness, hit.branch]
     facts += [hit.cwd * with_folder, "interrupted" * hit.interrupted]
     yield "## " + printable(" · ".join(filter(None, facts)))
+    if hit.undone:
+        yield f"Undone: `jouet undo` has since {hit.undone} taken back this turn's changes."
     yield from quoted("Request", hit.request, whole=whole)
     for remark in hit.said:
         yield from quoted("Said", remark)
     for ran in hit.commands:
-        yield from command("Ran", ran)
+        yield from command("Stopped" if ran.ending in ("denied", "refused") else "Ran", ran)
     for error in hit.errors:
         yield from quoted("Error", error)
     yield from quoted("Outcome", hit.outcome, whole=whole)

@@ -15,9 +15,11 @@ from gitstate.snapshots.apply import write_out
 from gitstate.snapshots.changesets import Changeset
 from gitstate.snapshots.reversal import reverse
 from jouet.base.errors import NotFound, Precondition
+from jouet.base.files import replace as replace_file
 from jouet.base.text import printable, shorten, some, unicode
 from jouet.shell.paths import followed
 from jouet.snapshots.turns import calls, recording
+from jouet.snapshots.turns.history import undone_paths
 from jouet.snapshots.turns.open_turns import append_to, session_file
 from jouet.snapshots.turns.record import Turn, files_of
 from jouet.store.private_store import UNDO_PREFIX
@@ -104,6 +106,7 @@ def undo(timeline: Timeline, turn: Turn, paths: set[str]) -> Undone:
     with suppress(OSError):
         news = _news(turn, sorted(paths))
         append_to(session_file(checkout.caller, turn.session, "undone"), news.encode())
+        _tell_recall(timeline, turn.session)
     groups = (tuple(map(unicode, group)) for group in (done.written, done.merged, done.unchanged))
     restored, merged, unchanged = groups
     is_whole = all(file.path in paths | timeline.undone[turn.id] for file in turn.files)
@@ -151,6 +154,21 @@ def _nothing_of_its_own(turn: Turn, git_command: str | None) -> Precondition:
         message += f"; none of its calls explains the change to {_some(paths)}"
         hint = f"`jouet undo {turn.id} PATH` undoes such a change all the same"
     return Precondition(message, hint=hint or "`jouet undo --list` shows the other turns")
+
+
+def _tell_recall(timeline: Timeline, session: str) -> None:
+    """Mark the session's turns that now stand undone. Undoing an undo takes a mark away."""
+    from jouet.recall import undone_mark
+
+    turns = timeline.store.all()
+    undone = undone_paths(turns)
+    for turn in (turn for turn in turns if turn.session == session and not turn.undoes):
+        mark = undone_mark(timeline.checkout.caller, turn.id)
+        if undone[turn.id]:
+            is_whole = all(file.path in undone[turn.id] for file in turn.files)
+            replace_file(mark, b"wholly" if is_whole else b"partly")
+        else:
+            mark.unlink(missing_ok=True)
 
 
 def _news(turn: Turn, paths: Sequence[str]) -> str:

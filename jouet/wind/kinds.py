@@ -73,7 +73,23 @@ def _task_line(id: str, note: Note) -> str:
 
 def can_be_adopted(caller: Caller, note: Note) -> bool:
     """Only such a note is suggested. A task needs a command to run, and mise to add it."""
-    return note.kind != "task" or bool(note.task and which("mise", path=caller.env.get("PATH", "")))
+    return note.kind != "task" or bool(note.task and has_mise(caller))
+
+
+def has_mise(caller: Caller) -> bool:
+    return which("mise", path=caller.env.get("PATH", "")) is not None
+
+
+def step_by_hand(note: Note) -> str | None:
+    """Say what the person has to do for a note that `jouet wind adopt` only marks as done."""
+    if note.kind == "memory":
+        return "correct or delete the memory"
+    if not note.proposal:
+        return None
+    if note.kind == "instruction":
+        file = "this project's AGENTS.md" if note.repository else "your personal instruction file"
+        return f"add the line {code(note.proposal.draft)} to {file}"
+    return PROPOSAL_STEPS.get(note.proposal.kind, "apply it").replace("they choose", "you choose")
 
 
 def _plain_adopter(id: str, note: Note) -> str:

@@ -81,6 +81,16 @@ class Note(Record, frozen=True, kw_only=True):
     revision: int = 0
     """How often it was changed. This orders its versions, which a clock can't be trusted to do."""
 
+    def quotes(self, session: str) -> bool:
+        if not self.proposal:
+            return self.review == session
+        return self.proposal.session == session or cited(session) in self.proposal.why
+
+
+def cited(session: str, line: int | str = "") -> str:
+    """Name a line of a session's transcript, as a note does before it quotes that."""
+    return f"{session[:8]} L{line}"
+
 
 def key_of(kind: str, *pattern: str) -> str:
     """`pattern` must hold no path of this machine."""

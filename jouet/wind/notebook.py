@@ -21,6 +21,7 @@ from jouet.wind.note_storage import Pages
 DAILY_CAP = 2  # New notes of each kind.
 DAY = timedelta(days=1)
 PATIENCE_SECONDS = 10
+FORGOTTEN = "this note quoted a session that has been forgotten"
 
 
 class Notebook:
@@ -87,6 +88,14 @@ class Notebook:
             with self._writing():
                 for note in due():
                     self._write(replace(note, state="withdrawn", revision=note.revision + 1))
+
+    def forget_session(self, session: str) -> None:
+        """Erase the text of each note that quotes a session. A decision about it still holds."""
+        with self._writing():
+            for note in [note for note in self._pages.notes.values() if note.quotes(session)]:
+                state = "withdrawn" if note.state == "pending" else note.state
+                blank = replace(note, noticed=FORGOTTEN, proposal=None, review=None, state=state)
+                self._write(replace(blank, revision=note.revision + 1))
 
     def attach(self, id: str, task: TaskDraft) -> Note:
         """Give a note the task that was drafted for it. Its state stays as it is."""

@@ -27,7 +27,7 @@ from jouet.recall import QUOTED_INSTRUCTIONS, may_quote
 from jouet.search.terms import terms
 from jouet.sessions import catalog, corrections, reading, store
 from jouet.wind import importing
-from jouet.wind.note import Note, Proposal, key_of
+from jouet.wind.note import Note, Proposal, cited, key_of
 from jouet.wind.notebook import Notebook
 from jouet.wind.redacted_quotes import Privacy
 
@@ -53,6 +53,10 @@ NOT_AN_ORDER = re.compile(
 PASTED_ERROR = re.compile(r"(?i)\b(?:error|fatal|panic):|: .*: ")
 FORBIDS = re.compile(r"(?i)\b(?:don'?t|not|never|stop|without|avoid)\b")
 FOR_GOOD = re.compile(r"(?i)\b(?:always|never|from now on|every time|make sure|remember to)\b")
+HOW_TO_WORK = re.compile(
+    r"(?i)^(?:use|prefer|keep|only|stick (?:to|with))\b"
+    r"|\b(?:instead of|rather than|whenever|(?:before|after) (?:you|each|every|\w+ing))\b"
+)
 LIGHT = frozenset(terms("make give use try always never stop avoid without sure remember").words)
 ROUTINE = frozenset(
     terms(
@@ -72,6 +76,11 @@ class Clause(Struct, frozen=True):
     corrects: bool
     line: int
     at: float | None
+
+    @property
+    def is_standing(self) -> bool:
+        """Whether it is worded as a way to work. A task that is asked for again is not."""
+        return self.corrects or self.forbids or bool(HOW_TO_WORK.search(self.text))
 
     def resembles(self, other: Clause) -> bool:
         shared = len(self.words & other.words) / len(self.words | other.words)
@@ -110,7 +119,7 @@ def notice(caller: Caller, since: float | None) -> list[Note]:
     for path in sorted(by_path, key=lambda path: found[path].started or 0):
         header = found[path]
         repository = importing.repository_of(header.cwd or "", header.cwd, home)
-        for clause in by_path[path]:
+        for clause in (each for each in by_path[path] if each.is_standing):
             # A resumed session's transcript repeats the prompts of the one that it came from.
             key = clause.text, clause.at or header.id
             said.setdefault(key, Said(clause, header.id, repository))
@@ -197,7 +206,7 @@ def _note(caller: Caller, group: list[Said]) -> Note | None:
         proposal=Proposal(
             kind="agents_md",
             scope="repository" if repository else "user",
-            why="\n".join(f'{e.session[:8]} L{e.clause.line}: "{e.clause.text}"' for e in quoted),
+            why="\n".join(f'{cited(e.session, e.clause.line)}: "{e.clause.text}"' for e in quoted),
             draft=line,
             session=group[0].session,
         ),

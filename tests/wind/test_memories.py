@@ -253,7 +253,10 @@ def test_the_stop_hook_records_in_the_background_and_the_note_is_adopted(user, r
 
     assert "m1" in eventually(lambda: session_start.tell(user.at(), "s1"))[0]
     assert str(memory) in jouet("wind", "show", "m1").out
-    assert jouet("wind", "adopt", "m1").out == "Adopted m1.\n"
+    assert jouet("wind", "adopt", "m1").out.splitlines() == [
+        "Adopted m1.",
+        "That changes no file, so if you haven't yet, correct or delete the memory.",
+    ]
     assert jouet("wind", "memories", "--record").out == (
         "read 1 memory (0 projects); asked GitHub about 0 references\n"
         f"AGENTS.md  {memory}\n  uses `jouet deploy`, which this jouet doesn't have\n"

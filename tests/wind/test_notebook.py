@@ -12,6 +12,7 @@ from jouet.base.errors import NotFound, Precondition
 from jouet.wind import session_start, session_start_lines
 from jouet.wind.note import Note, RuleDraft, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
+from tests.support.notes import caller_in
 from tests.support.readonly import read_only
 from tests.support.sandbox import BIN, run
 
@@ -217,3 +218,13 @@ def test_a_sandbox_that_cannot_write_shows_a_note_but_refuses_to_dismiss_it(repo
 
     assert "a is not installed" in run(*sandboxed, "show", "n1", cwd=repo).out
     assert "MCP tool `wind_note`" in run(*sandboxed, "dismiss", "n1", cwd=repo, code=4).err
+
+
+def test_without_mise_the_listing_says_that_it_left_a_task_out(repo, jouet):
+    draft = TaskDraft("check", "make lint && make test", "local", "it is yours")
+    note = Note(
+        key="a1", kind="task", noticed="it ran often", created=datetime.now(UTC), task=draft
+    )
+    Notebook(caller_in(repo)).add([note])
+
+    assert "left out 1 suggested task, since mise is not installed" in jouet("wind").err

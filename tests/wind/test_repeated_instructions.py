@@ -43,9 +43,9 @@ def test_the_reason_for_a_refusal_counts_as_a_correction(home, repo):
 
 
 def test_an_instruction_that_corrects_nothing_needs_three_sessions(home, repo):
-    say(home, repo, "ok, do small commits and open a PR", "can you make small commits?")
+    say(home, repo, "ok, keep commits small and open a PR", "can you keep commits small?")
     assert drafts(repo) == []
-    say(home, repo, "fix it, small commits please")
+    say(home, repo, "fix it, keep the commits small please")
 
     assert len(drafts(repo)) == 1
 
@@ -55,6 +55,7 @@ def test_an_instruction_that_corrects_nothing_needs_three_sessions(home, repo):
     [
         ["yes, commit and push"] * 3,
         ["no, that's wrong"] * 3,
+        [f"Fix VAT rounding {number}" for number in (1, 2, 3)],
         ["explain this parser function"] * 3,
         ["error: push target refs: unpack failed"] * 3,
         ["no, don't squash the commits", "no, squash the commits"],
@@ -81,3 +82,12 @@ def test_nothing_is_quoted_from_a_folder_that_recall_excludes(home, repo, monkey
     monkeypatch.setenv("JOUET_RECALL_EXCLUDE", str(repo.path))
 
     assert drafts(repo) == []
+
+
+def test_adopting_says_that_the_line_has_to_be_added_by_hand(home, repo, jouet):
+    say(home, repo, *["never mock the database"] * 2)
+    jouet("wind")
+    step = "add the line `- Never mock the database.` to this project's AGENTS.md"
+
+    assert step in jouet("wind", "show", "i1").out
+    assert step in jouet("wind", "adopt", "i1").out

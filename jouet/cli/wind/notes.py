@@ -72,18 +72,20 @@ def wind(
     if context.invoked_subcommand:
         return
     from jouet.wind import repeated_instructions, winding
+    from jouet.wind.kinds import has_mise
     from jouet.wind.notebook import Notebook
 
     caller = here.caller()
     promoted = winding.wind(caller).promoted
     repeated_instructions.take_notes(caller)
     notebook = Notebook(caller)
-    notes = {
-        notebook.id_of(note): note
-        for note in notebook.all(everywhere=everything)
-        if everything or notebook.is_suggested(note)
-    }
+    known = notebook.all(everywhere=everything)
+    notes = {notebook.id_of(n): n for n in known if everything or notebook.is_suggested(n)}
     warn(*notebook.damaged())
+    tasks = sum(note.kind == "task" and note.state == "pending" for note in known)
+    if tasks and not (everything or has_mise(caller)):
+        hidden = count(tasks, "suggested task")
+        warn(f"left out {hidden}, since mise is not installed; `jouet wind --all` lists them")
     rows = [(id, note.state, note.noticed, note.repository) for id, note in notes.items()]
     output.show(
         {"notes": [_document(id, note) for id, note in notes.items()], "promoted": promoted},
@@ -104,9 +106,13 @@ def show_note(id: Id) -> None:
 def adopt(id: Id) -> None:
     """Mark a note as done. For a rule or a task, name the command that adopts it."""
     from jouet.wind import decisions
+    from jouet.wind.kinds import step_by_hand
     from jouet.wind.notebook import Notebook
 
-    output.show(_document(id, decisions.adopt(Notebook(here.caller()), id)), f"Adopted {id}.")
+    note = decisions.adopt(Notebook(here.caller()), id)
+    step = step_by_hand(note)
+    left = f"That changes no file, so if you haven't yet, {printable(step)}." if step else ""
+    output.show(_document(id, note), f"Adopted {id}.", left)
 
 
 def dismiss(id: Id) -> None:
@@ -125,7 +131,7 @@ def _document(id: str, note: Note) -> dict[str, Any]:
 
 
 def _description(id: str, note: Note) -> Iterator[str]:
-    from jouet.wind.kinds import KINDS, TASK_FILES
+    from jouet.wind.kinds import KINDS, TASK_FILES, step_by_hand
 
     state = f"adopted as {note.adopted_as}" if note.adopted_as else note.state
     yield f"{id} ({note.kind}, {state}): {note.noticed}"
@@ -149,4 +155,5 @@ def _description(id: str, note: Note) -> Iterator[str]:
         yield from ("", "Why:", *proposal.why.splitlines())
         yield from ("", "Draft:", *proposal.draft.expandtabs(4).splitlines())
     if note.state != "adopted":
-        yield from ("", f"To adopt it: `{KINDS[note.kind].adopter(id, note)}`")
+        first = f"{step}, then mark it done with " if (step := step_by_hand(note)) else ""
+        yield from ("", f"To adopt it: {first}`{KINDS[note.kind].adopter(id, note)}`")

@@ -37,15 +37,12 @@ SCRIPT_SUFFIXES = (".sh", ".bash", ".zsh", ".py", ".rb", ".pl", ".php", ".js", "
 
 def to_blame(command: Command, code: int) -> bool:
     """Whether the fault is the command's, and not that of what it was given or where it ran."""
-    if (
-        command.program.endswith(SCRIPT_SUFFIXES)
-        or check_kind(command)
-        or command_purpose.runs_task(command)
-    ):
+    if command.program.endswith(SCRIPT_SUFFIXES) or command_purpose.runs_task(command):
         return False
     if command_purpose.runs_script(command):
         return code == NOT_FOUND and command.program not in ("sh", "bash", "zsh", "npx")
-    if command_purpose.among(command, command_purpose.LOOKING | command_purpose.FILE_CHORES):
+    chores = command_purpose.LOOKING | command_purpose.FILE_CHORES
+    if check_kind(command) or command_purpose.among(command, chores):
         return code == NOT_FOUND
     if command.program in CIRCUMSTANTIAL:
         return code in (NOT_EXECUTABLE, NOT_FOUND) or _misused(command, code)

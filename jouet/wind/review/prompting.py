@@ -78,6 +78,10 @@ def compose(
     caller: Caller, chosen: Sequence[Version], budget: int = BUDGET, delivery: str = ""
 ) -> Prompt:
     """Each version was taken before its transcript is read, so no later line counts as reviewed."""
+    from jouet.recall import refuse_forgotten
+
+    for version in chosen:
+        refuse_forgotten(caller, version.session)
     sessions = [reading.read(Path(version.transcript)) for version in chosen]
     digests = [digest.of(caller, each) for each in sessions]
     projects = {version.project for version in chosen if version.project}

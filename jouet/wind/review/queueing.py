@@ -67,6 +67,8 @@ def plan(caller: Caller, roots: Sequence[Path], limit: int, claimed: set[str]) -
 
 def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
     """The latest transcript of each session whose project is under a root."""
+    from jouet.recall import is_forgotten
+
     folders = [(caller.cwd / root).resolve() for root in roots]
     for folder in folders:
         if not folder.is_dir():
@@ -76,7 +78,7 @@ def under(caller: Caller, roots: Sequence[Path]) -> Iterator[Version]:
     found = [each for harness in able for each in catalog.find(caller, harness=harness)]
     seen = set()
     for each in sorted(found, key=lambda each: -each.modified):
-        if each.header.id in seen:
+        if each.header.id in seen or is_forgotten(caller, each.header.id):
             continue
         seen.add(each.header.id)
         with suppress(NotFound):

@@ -26,9 +26,11 @@ PATIENCE_SECONDS = 1
 
 
 def consider(caller: Caller, transcript: Path) -> Note | None:
+    from jouet.recall import is_forgotten
+
     version = transcript_versions.of(transcript)
     shown_to_reviewer.drop_old(caller, caller.places.state / TURNS)
-    if not _has_its_turn(caller, version.session):
+    if is_forgotten(caller, version.session) or not _has_its_turn(caller, version.session):
         return None
     session = reading.read(transcript)
     trouble = _trouble(caller, digest.of(caller, session))

@@ -50,7 +50,10 @@ class Stretch:
     def read(
         cls, caller: Caller, path: Path, after: int = 0, through: int | None = None
     ) -> Stretch:
+        from jouet.recall import refuse_forgotten
+
         session = reading.read(path, said=SAID_CHARACTERS)
+        refuse_forgotten(caller, session.header.id)
         hook_results.fill_in(caller, session)
         steps = (*session.prompts, *session.says, *(use.call for use in session.uses))
         through = through or max((step.line for step in steps), default=0)
