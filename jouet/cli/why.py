@@ -13,7 +13,10 @@ from jouet.cli.session_options import Everywhere
 from jouet.why import answer
 
 Subject = Annotated[
-    str, Argument(metavar="FILE[:LINE]|COMMIT", help="A file, one of its lines, or a commit.")
+    str,
+    Argument(
+        metavar="FILE[:LINE]|COMMIT", help="A file or a commit. LINE may be 8-10, or a symbol."
+    ),
 ]
 
 

@@ -18,7 +18,7 @@ from jouet.base import files
 from jouet.base.errors import Precondition
 from jouet.base.redact import holds_secret
 from jouet.base.text import count, shorten
-from jouet.notes import index, links, merging, store, validate
+from jouet.notes import dependencies, index, links, merging, store, validate
 from jouet.notes.draft import (
     DECISION,
     Draft,
@@ -172,6 +172,7 @@ def _prepared(project: Project, given: Draft | Note) -> Note:
     note = validate.prepare(
         project, given, source, is_decision=given.kind.strip().lower() == DECISION
     )
+    dependencies.refuse_mistyped(project, note.body)
     return note if given.id else replace(note, id=_id_of(given))
 
 

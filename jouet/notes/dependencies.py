@@ -127,6 +127,31 @@ def resolve(project: Project, pointer: Pointer) -> Dep:
             raise Unfit(f"{symbol} is ambiguous in {path}: it may be {names}")
 
 
+def refuse_mistyped(project: Project, body: str, *, excused: str = "") -> None:
+    """Refuse a `path:Symbol` whose file has no such word, unless the text `excused` has it too.
+
+    A word that is there but defines nothing, such as a local variable, stands for the file.
+    """
+    allowed = located(excused)
+    for typed, symbol in (each for each in located(body) if each not in allowed):
+        with suppress(Unfit):
+            path = project.file(typed)
+            if not language_of(path) or _defined(project, [path], symbol):
+                continue
+            word = re.escape(re.split(r"::|[.#]", symbol)[-1])
+            text = project.code.text(path)
+            if text is not None and not re.search(rf"(?<!\w){word}(?!\w)", text):
+                raise refusal("body", no_such_symbol(project, path, symbol))
+
+
+def no_such_symbol(project: Project, path: str, symbol: str) -> str:
+    outline = project.code.outline(path)
+    names = list(outline.definitions) if outline else []
+    names += [name.rpartition(".")[2] for name in names]
+    near = difflib.get_close_matches(symbol, names, n=1)
+    return f"no `{symbol}` in {path}" + "".join(f"; did you mean `{name}`?" for name in near)
+
+
 def _resolvable(project: Project, wanted: Iterable[Pointer]) -> list[Dep]:
     found = []
     for pointer in wanted:

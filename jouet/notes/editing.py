@@ -18,11 +18,12 @@ from msgspec.structs import replace
 from jouet.base import files
 from jouet.base.errors import Failed, NotFound, Precondition
 from jouet.base.text import count
-from jouet.notes import adding, freshness, links, project_files, store, validate
+from jouet.notes import adding, dependencies, freshness, links, project_files, store, validate
 from jouet.notes.code import Code, version
 from jouet.notes.draft import Draft, Pointer, check, check_typed_kind, convert, refusal, tidied
 from jouet.notes.freshness import Change, Move, judge
 from jouet.notes.moved_code import MOVED_FROM
+from jouet.notes.project_files import Project
 from jouet.notes.record import Dep, Note, Revision
 from jouet.store.checkout import Checkout
 
@@ -65,6 +66,7 @@ def _changed(checkout: Checkout, code: Code, note: Note, changes: dict[str, Any]
     why = f"edited its {', '.join(changes)}"
     if "body" in changes or "deps" in changes:
         new = validate.rewritten(checkout, code, note, why=why, **changes)
+        dependencies.refuse_mistyped(Project(checkout, code), new.body, excused=note.body)
         return links.linked(checkout.caller, new)
     # A new label is no sign that anyone checked the claim, so a stale note stays stale.
     new = validate.without_outdated(note, replace(note, **changes, updated_at=checkout.now()))

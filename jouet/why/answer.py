@@ -76,8 +76,10 @@ def why(
     name, commit = f"commit {(subject.commit or '')[:12]}", subject.commit
     if commit is None:
         (file,) = subject.files
-        name = f"{file.path}:{subject.line}" if subject.line else file.path
-        commit = next((one.commit for one in file.origins.values() if subject.line), None)
+        name = f"{file.path}:{subject.span}" if subject.span else file.path
+        commits = {one.commit for one in file.origins.values()}
+        is_one_commit = len(commits) == 1 and file.origins.keys() >= {*file.asked}
+        commit = commits.pop() if subject.span and is_one_commit else None
 
     def question(view: View) -> Why:
         by_turn: dict[int, list[tuple[str, int, Match]]] = defaultdict(list)
@@ -125,17 +127,17 @@ def _ranges(lines: list[tuple[str, int, Match]]) -> Iterator[str]:
 
 
 def _notes(caller: Caller, subject: Subject) -> Answer:
-    """For one line, those that rest on the whole file or on a definition around the line."""
+    """For some lines, those that rest on the whole file or on a definition with one of them."""
     if not (caller.worktree and notes.mark(caller.worktree)):
         return Answer()
 
     def resting(index: Index) -> Answer:
         def covers(dep: Dep, path: str) -> bool:
-            if dep.path != path or not (dep.symbol and subject.line):
+            if dep.path != path or not (dep.symbol and (asked := subject.span)):
                 return dep.path == path
             definition = index.code.definition(path, dep.symbol)
             spans = definition.spans if definition else ()
-            return any(first <= subject.line <= last for first, last in spans)
+            return any(first <= asked.last and asked.first <= last for first, last in spans)
 
         found = {
             note.id: Served.of(note, freshness.judge(index.code, note))

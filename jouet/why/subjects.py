@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -11,14 +12,15 @@ from typing import NamedTuple
 from gitstate import Repository
 from gitstate.objects import Objects
 from jouet.base.errors import NotFound, Precondition, Usage
-from jouet.base.text import count, printable, shorten, unicode
+from jouet.base.text import count, printable, shorten, some, unicode
 from jouet.recall import written_lines
 from jouet.recall.hits import from_top
 from jouet.recall.written_lines import MAX_FILE_BYTES
 from jouet.store.checkout import Checkout
 
 MAX_FILES = 300  # Of one commit.
-WITH_A_LINE = re.compile(r"(?s)(.+):([0-9]{1,9})")
+WITH_A_PART = re.compile(r"(?s)(.+?)::?([\w$.#-]+(?:::[\w$]+)*)")
+LINE_NUMBERS = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
 BLAMED = re.compile(r"([0-9a-f]{40,64}) \d+ (\d+)(?: \d+)?")
 FILE_MODES = ("100644", "100755")
 
@@ -41,9 +43,19 @@ class Lines(NamedTuple):
     """By place. A line that is not committed has none."""
 
 
+class Span(NamedTuple):
+    """The lines of a file from `first` to `last`, counted from 1."""
+
+    first: int
+    last: int
+
+    def __str__(self) -> str:
+        return str(self.first) if self.first == self.last else f"{self.first}-{self.last}"
+
+
 class Subject(NamedTuple):
     files: list[Lines]
-    line: int | None = None
+    span: Span | None = None
     commit: str | None = None
     left_out: int = 0
     """How many of a commit's files were not read."""
@@ -53,21 +65,22 @@ def read(checkout: Checkout, typed: str) -> Subject:
     """A file comes before a commit of the same name."""
     if not typed.strip() or "\0" in typed:
         raise Usage("why needs a FILE, a FILE:LINE or a COMMIT")
-    cwd, numbered = checkout.caller.cwd, WITH_A_LINE.fullmatch(typed)
+    cwd, parted = checkout.caller.cwd, WITH_A_PART.fullmatch(typed)
     if os.path.exists(cwd / typed):
         return _of_file(checkout, typed, None)
-    if numbered and os.path.exists(cwd / numbered[1]):
-        return _of_file(checkout, numbered[1], int(numbered[2]))
+    if parted and os.path.exists(cwd / parted[1]):
+        return _of_file(checkout, parted[1], parted[2])
     commit = checkout.repository.resolve(f"{typed}^{{commit}}")
     if commit and commit.isalnum():  # git answers `^HEAD` too.
         return _of_commit(checkout.repository, commit)
-    raise NotFound(
-        f"`{printable(shorten(typed, 200))}` is neither a file here nor a commit",
-        hint="`jouet recall --file PATH` finds the turns that touched a file that is gone",
-    )
+    shown = printable(shorten(typed, 200))
+    hint = "`jouet recall --file PATH` finds the turns that touched a file that is gone"
+    if len(typed.split()) > 1:
+        hint = f"`jouet recall {shlex.quote(shown)}` searches past sessions for words"
+    raise NotFound(f"`{shown}` is neither a file here nor a commit", hint=hint)
 
 
-def _of_file(checkout: Checkout, typed: str, line: int | None) -> Subject:
+def _of_file(checkout: Checkout, typed: str, part: str | None) -> Subject:
     file = (checkout.caller.cwd / typed).resolve()
     path, shown = from_top(checkout.caller, str(file)), printable(typed)
     if os.path.isabs(path):
@@ -79,17 +92,37 @@ def _of_file(checkout: Checkout, typed: str, line: int | None) -> Subject:
     text = written_lines.lines_of(content)
     if content and not text:
         raise Precondition(f"{shown} is binary, or larger than {MAX_FILE_BYTES >> 20} MiB")
-    if line is not None and not 1 <= line <= len(text):
+    span = _span(checkout, path, part) if part else None
+    if span and not 1 <= span.first <= span.last <= len(text):
         raise Usage(f"{shown} has {count(len(text), 'line')}, counted from 1")
-    places = range(len(text)) if line is None else [line - 1]
+    places = range(span.first - 1, span.last) if span else range(len(text))
     asked = [place for place in places if text[place].strip()]
-    origins = dict(_blame(checkout.repository, file, line))
-    return Subject([Lines(path, text, asked, origins)], line)
+    origins = dict(_blame(checkout.repository, file, span))
+    return Subject([Lines(path, text, asked, origins)], span)
 
 
-def _blame(repository: Repository, file: Path, line: int | None) -> Iterator[tuple[int, Origin]]:
-    """Following lines from one file to another is slow, so that is done only for a single line."""
-    narrowly = ("-M", "-C", f"-L{line},{line}") if line else ()
+def _span(checkout: Checkout, path: str, part: str) -> Span:
+    """`part` is a line's number, two of them, or the name of a definition."""
+    if numbers := LINE_NUMBERS.fullmatch(part):
+        return Span(*sorted((int(numbers[1]), int(numbers[2] or numbers[1]))))
+    from jouet.notes.dependencies import no_such_symbol
+    from jouet.notes.project_files import Project
+
+    project = Project.of(checkout)
+    outline = project.code.outline(path)
+    found = outline.find(part) if outline else []
+    if not found:
+        raise NotFound(printable(no_such_symbol(project, path, part)))
+    if len(found) > 1:
+        names = some([one.name for one in found])
+        raise Usage(printable(f"{part} is ambiguous in {path}: it may be {names}"))
+    lines = [line for span in found[0].spans for line in span]
+    return Span(min(lines), max(lines))
+
+
+def _blame(repository: Repository, file: Path, span: Span | None) -> Iterator[tuple[int, Origin]]:
+    """Following lines from one file to another is slow, so that is not done for a whole file."""
+    narrowly = ("-M", "-C", f"-L{span.first},{span.last}") if span else ()
     options = ("--line-porcelain", "-w", "--no-textconv", *narrowly)
     done = repository.attempt("-c", "core.quotePath=false", "blame", *options, "--", str(file))
     commit, place, fields = "", 0, dict[str, str]()

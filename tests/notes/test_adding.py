@@ -116,3 +116,14 @@ def test_the_example_in_the_help_can_be_added(repo, jouet):
     example = shown[shown.index('{"kind"') : shown.index("]}") + 2]
 
     assert "shop/cart.py:Cart.total" in jouet("notes", "add", "-", stdin=example).out
+
+
+def test_a_mistyped_symbol_is_refused_with_the_likely_one(repo, jouet):
+    repo.commit({"src/total.js": "function total(rate) { return rate }\n"}, "Add total")
+
+    refused = jouet("notes", "add", "--text", "src/total.js:totl is wrong", code=4)
+
+    assert "no `totl` in src/total.js; did you mean `total`?" in refused.err
+    added = jouet("notes", "add", "--text", "src/total.js:rate is a fraction", "--json").json
+    edit = ("notes", "edit", added["notes"][0]["id"], "--body", "src/total.js:totl rounds")
+    assert "did you mean `total`?" in jouet(*edit, code=4).err

@@ -145,3 +145,14 @@ def test_a_wrong_subject_gets_an_error_that_names_the_cause(repo, subject, error
 
     with pytest.raises(error):
         why(repo, subject)
+
+
+def test_it_takes_a_range_or_a_symbol_and_sends_words_to_recall(repo, jouet):
+    repo.commit({"cart.py": "RATE = 2\n\n\ndef total(n):\n    return n * RATE\n"}, "Add a cart")
+
+    for typed in ("cart.py:4-5", "cart.py:total"):
+        found = jouet("why", typed, "--json").json
+        assert (found["subject"], found["lines"]) == ("cart.py:4-5", 2)
+    assert "did you mean `total`?" in jouet("why", "cart.py:totl", code=3).err
+    assert "has 5 lines" in jouet("why", "cart.py:4-6", code=2).err
+    assert "`jouet recall 'is it slow'`" in jouet("why", "is it slow", code=3).err

@@ -46,6 +46,9 @@ def import_notes(
         text = f"Imported {count(len(made.new), 'note')}. `jouet notes check` finds the stale ones."
     elif changes:
         text = "Nothing was stored. `--yes` stores it."
+    elif not made.documents:
+        text = "git tracks no instruction file, rule file or decision record here."
+        text += " To read one that is untracked, name it: `jouet notes import AGENTS.md`."
     else:
         known = f", of which {count(made.known, 'note')} came earlier" * bool(made.known)
         text = f"Nothing new names code in {count(made.documents, 'document')}{known}."

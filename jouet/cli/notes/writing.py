@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,7 +10,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from jouet.base.errors import Usage
+from jouet.base.errors import NotFound, Usage
 from jouet.base.text import count, printable, some
 from jouet.cli import here, output
 from jouet.cli.output import Table, show
@@ -39,6 +40,8 @@ def add(
     """
     if (file is None) == (text is None):
         raise Usage("give either FILE or --text", hint='try `jouet notes add --text "A sentence."`')
+    if file and " " in str(file) and not os.path.exists(file):
+        raise NotFound("there is no such file", hint="for a note in a sentence, put --text first")
     checkout = here.checkout()
     entries = adding.read(adding.text_of(file)) if file else adding.of_text(text or "")
     results = adding.add(checkout, entries)
