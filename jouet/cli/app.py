@@ -15,9 +15,8 @@ from typer.core import TyperCommand, TyperGroup
 from gitstate import GitStateError
 from jouet import __version__
 from jouet.base.caller import Caller
-from jouet.base.errors import Usage
 from jouet.cli import failures, output
-from jouet.cli.commands import COMMANDS, GUESSES, help_screen
+from jouet.cli.commands import COMMANDS, help_screen
 from jouet.store import private_store
 
 
@@ -40,11 +39,6 @@ class LazyGroup(TyperGroup):
 class Root(LazyGroup):
     def format_help(self, ctx: Any, formatter: Any) -> None:
         formatter.write(help_screen())
-
-    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-        if args[0] in GUESSES and not ctx.resilient_parsing:
-            raise Usage(f"No such command {args[0]!r}", hint=f"run `{GUESSES[args[0]]}`")
-        return super().resolve_command(ctx, args)
 
 
 def load(name: str, target: str | None = None) -> Any:

@@ -10,7 +10,7 @@ from jouet.base.caller import Caller
 from jouet.base.text import count, unicode
 from jouet.cli import here
 from jouet.cli.output import Table, progress, show, warn
-from jouet.cli.session_options import Project, Since
+from jouet.cli.session_options import Project, Since, scope
 from jouet.sessions import audit as auditing
 from jouet.sessions.audit import Audit
 from jouet.sessions.call_categories import LABELS
@@ -33,7 +33,7 @@ def audit(since: Since = None, project: Project = None) -> None:
         warn(*found.unreadable[:MOST_NAMED], *[f"and {rest} more, which --json names"] * (rest > 0))
     if not found.categories:
         show(found, _nothing(caller, narrowed=bool(since or project)))
-    show(found, _summary(found), _categories(found), "\n".join(_patterns(found)))
+    show(found, _summary(found), _categories(found), "\n".join(_patterns(found)), scope(project))
 
 
 def _nothing(caller: Caller, narrowed: bool) -> str:

@@ -1,5 +1,6 @@
 """List the commands in groups, and make the screen of help from that list."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 
@@ -103,16 +104,33 @@ GROUPS = (
 )
 COMMANDS = {name: summary for group in GROUPS for name, summary in group.commands.items()}
 
-# What other tools have taught people to type, and what does that here.
+# What people type for a command that jouet lacks, and what does that here. In these two tables
+# `{words}` stands for what they typed after it, and `{line}` for the same as one argument.
 GUESSES = {
-    "help": "jouet --help",
-    "version": "jouet --version",
-    "status": "jouet",
-    "init": "jouet setup",
-    "install": "jouet setup",
-    "uninstall": "jouet setup --uninstall",
-    "import": "jouet wind import",
-    "config": "jouet settings",
+    "help": "`jouet {words} --help`",
+    "version": "`jouet --version`",
+    "status": "`jouet`",
+    "init": "`jouet setup`",
+    "install": "`jouet setup`",
+    "uninstall": "`jouet setup --uninstall`",
+    "import": "`jouet wind import`",
+    "config": "`jouet settings {words}`",
+    "search": "`jouet recall {words}` for past sessions, or `jouet lookup {words}` for notes",
+    "backup": "`jouet state export {words}`",
+    "redo": "`jouet undo ID` with the id of the undo, which `jouet undo --list` shows",
+    "restore": "`jouet undo ID` for a turn, or `jouet snapshots restore ID` for saved work",
+    "allow": "`jouet rule allow {words}`",
+    "job list": "`jouet job ls {words}`",
+    "notes search": "`jouet lookup {words}`",
+    "rule add": "`jouet rule new {words}`",
+    "rule ls": "`jouet rule list {words}`",
+    "rule remove": "`jouet rule rm {words}`",
+}
+# For a command that exists: how the parser's complaints begin, and what was probably meant.
+MISREAD = {
+    "explain": (("No such option", "Got unexpected extra"), "`jouet explain {line}`"),
+    "why": (("Got unexpected extra",), "`jouet recall {line}` to search by words"),
+    "wait": (("No such command",), "`jouet wait job {words}`"),
 }
 
 DAILY = ("undo", "recall", "why", "pickup", "report")
@@ -128,6 +146,24 @@ With no command, it says how things stand here and what to do next.
 
 For your shell's Tab key: --install-completion, --show-completion
 """
+
+
+def guess(command: Sequence[str], args: Sequence[str], complaint: str) -> str | None:
+    """Say what to run instead of `args`, about which the parser of `command` has complained."""
+    words = [arg for arg in args if arg != "--json"]
+    rest = words[len(command) :]
+    if not rest or rest[0].startswith("-"):
+        return None
+    if advice := GUESSES.get(" ".join([*command, rest[0]])):
+        rest = rest[1:]
+    else:
+        complaints, advice = MISREAD.get(" ".join(command), ((), ""))
+        if not complaint.startswith(complaints) or "Did you mean" in complaint:
+            return None
+    import shlex
+
+    advice = advice if rest else advice.replace(" {words}", "")
+    return "run " + advice.format(words=shlex.join(rest), line=shlex.quote(" ".join(rest)))
 
 
 def help_screen() -> str:

@@ -20,6 +20,7 @@ from jouet.base.errors import (
     describe,
 )
 from jouet.cli import output
+from jouet.cli.commands import guess
 
 TOOL_OF: dict[tuple[str, ...], str] = {
     ("handoff",): "handoff",
@@ -48,7 +49,7 @@ class Crash(Failed):
 
 
 def report(error: BaseException, args: Sequence[str] = ()) -> int:
-    failure = classify(error)
+    failure = classify(error, args)
     failure.hint = with_tool(failure.hint, args)
     if isinstance(failure, Crash):
         _remember(error)
@@ -61,14 +62,14 @@ def report(error: BaseException, args: Sequence[str] = ()) -> int:
     return failure.exit_code
 
 
-def classify(error: BaseException) -> Failed:
+def classify(error: BaseException, args: Sequence[str] = ()) -> Failed:
     match error:
         case Failed():
             return error
         case KeyboardInterrupt() | typer.Abort():
             return Interrupted("interrupted")
         case typer.TyperException():
-            return _misuse(error)
+            return _misuse(error, args)
         case gitstate.GitFailed():
             return Failed(str(error))
         case gitstate.Unreachable():
@@ -89,8 +90,10 @@ def classify(error: BaseException) -> Failed:
     return Crash(f"this is a bug in jouet: {describe(error)}")
 
 
-def _misuse(error: typer.TyperException) -> Usage:
+def _misuse(error: typer.TyperException, args: Sequence[str]) -> Usage:
     context, message = getattr(error, "ctx", None), error.format_message().removesuffix(".")
+    if context and (advice := guess(context.command_path.split()[1:], args, message)):
+        return Usage(message.partition(". Did you mean")[0], hint=advice)
     if context and message == "Missing command":
         message += f": one of {', '.join(context.command.list_commands(context))}"
     hint = f"see `{context.command_path if context else 'jouet'} --help`"

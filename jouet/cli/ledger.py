@@ -8,7 +8,7 @@ from typer import Option
 
 from jouet.base.errors import Precondition
 from jouet.cli import here
-from jouet.cli.output import Table, show
+from jouet.cli.output import Table, show, warn
 from jouet.ledger import Entry, SlowHook, entries, repository_of
 
 
@@ -31,6 +31,9 @@ def ledger(
         found = (e for e in found if isinstance(e, Entry) and e.repository == repository)
     shown = list(islice(found, limit or None))[::-1]
     more = next(found, None) is not None
+    places = {entry.repository for entry in shown if isinstance(entry, Entry)}
+    if caller.worktree and places - {repository_of(caller.worktree)}:
+        warn("these are of every project on this machine; `--project` shows only this one's")
     columns = ("When", "Agent", "Session", "Exit", "Took", "Shape", "Rules")
     show(
         {"entries": [as_data(entry) for entry in shown], "more": more},

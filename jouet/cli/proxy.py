@@ -156,7 +156,7 @@ def _estimated(found: Estimate) -> Iterator[str | output.Table]:
             f"{one.sessions} {one.agent}{' subagents' * one.subagents}",
             text.dollars(one.cost),
             "-" * (one.saved < 0) + text.dollars(abs(one.saved)),
-            f"{one.saved_share:.0%}",
+            f"{one.saved_share:z.0%}",
             one.dearer_sessions,
             one.clearings,
             one.files_read_again,

@@ -15,7 +15,7 @@ from jouet.base.errors import Usage
 from jouet.base.text import count
 from jouet.cli import here
 from jouet.cli.output import Table, progress, show
-from jouet.cli.session_options import Project
+from jouet.cli.session_options import Project, scope
 from jouet.context import report as reports
 from jouet.context import spending
 from jouet.context.report import WEEKS, Line, Report, View, thresholds
@@ -45,7 +45,7 @@ def report(
         split = spending.split(
             here.caller(), by, weeks=weeks, until=last, project=project, progress=progress
         )
-        show(split, *_split(split, in_tokens=tokens), keep="rows")
+        show(split, *_split(split, in_tokens=tokens), scope(project), keep="rows")
     found = reports.current(
         here.caller(),
         project=project,
@@ -59,7 +59,7 @@ def report(
     data = {"report": found, "view": view, "thresholds": judged}
     if view.advice:
         show(data, view.advice)
-    show(data, *_page(found, view, judged))
+    show(data, *_page(found, view, judged), scope(project))
 
 
 def _day(text: str) -> date:
@@ -94,10 +94,12 @@ def _split(found: Split, *, in_tokens: bool) -> Iterator[str | Table]:
 
 def _page(found: Report, view: View, judged: list[thresholds.Judged]) -> Iterator[str | Table]:
     yield view.spent
-    yield f"\n{view.title} (~ is estimated)"
+    mixed = "; tok is tokens of a model with no price" * bool(found.unpriced and not view.in_tokens)
+    yield f"\n{view.title} (~ is estimated{mixed})"
     across = _weeks_across(view)
     long = len(found.weeks) > across
-    shown = [number for number, week in enumerate(found.weeks) if week.prompts or not long]
+    used = [number for number, week in enumerate(found.weeks) if week.prompts]
+    shown = used if long else list(range(min(used, default=0), len(found.weeks)))
     blocks = [shown[at : at + across] for at in range(0, len(shown), across)]
     blocks[-1].append(len(found.weeks))
     for block in blocks:

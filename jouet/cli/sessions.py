@@ -49,6 +49,8 @@ def sessions(
     rows = [_row(listed, described.get(listed.path)) for listed in shown]
     if more := len(found) - len(rows):
         warn(f"{more} more not shown; `--limit 0` lists all")
+    if not project and len({row.cwd for row in rows}) > 1:
+        warn("these are of every project on this machine; `--project .` lists only this one's")
     now, home = caller.clock(), caller.places.home
     cells = [
         (

@@ -80,6 +80,7 @@ def setup(
     output.warn(*plan.failures)
     if uninstall and not (dry_run or git):
         socket_servers.stop_all(caller.env)
+        _mention_git_hooks(caller)
     if plan.stops_proxy and not dry_run and switching.turn_off(caller, for_good=True)[1]:
         output.warn("the proxy has stopped, so restart the sessions that are open")
     done = ("Removed." if git else REMOVED) if uninstall else "Done." if git else INSTALLED
@@ -91,7 +92,8 @@ def setup(
     answered = runner is not None and not dry_run
     if answered:
         path = own_settings.put(caller, WORK_RUNNER, bool(runner))
-        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(path)}")
+        back = "`jouet setup --no-runner` turns it off" if runner else "`--runner` turns it on"
+        output.warn(f"the runner is {'on' if runner else 'off'}: {unicode(path)}; {back}")
     text = done if agreed or past else "Done." if answered else "Nothing to change."
     if manual:
         text = "Not finished: make the changes above yourself, then run this again to check them."
@@ -108,6 +110,12 @@ def _ask_about_runner(caller: Caller, *, yes: bool) -> bool | None:
     return output.confirm(question, yes=False) if question else None
 
 
+def _mention_git_hooks(caller: Caller) -> None:
+    status, _ = git_hooks.examine(caller)
+    if status and status.installed:
+        output.warn("the git hooks here stay; `jouet setup --git --uninstall` removes them")
+
+
 def _mention_note_import(caller: Caller) -> None:
     from jouet import agents, notes
 
@@ -120,7 +128,6 @@ def _mention_note_import(caller: Caller) -> None:
 
 def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | None:
     """The hooks are in by now, so an import that fails doesn't fail the setup."""
-    from jouet.cli.wind.notes import report
     from jouet.sessions.catalog import Headcount
     from jouet.wind import importing
 
@@ -138,9 +145,9 @@ def _offer_import(caller: Caller, *, project: bool, yes: bool) -> Imported | Non
     except (Failed, OSError) as error:
         output.warn(f"past sessions were not imported: {error}")
         return None
-    summary = report(done)
+    output.warn(*done.problems)
     if not output.as_json:
-        echo(summary)
+        echo(f"Imported the commands of {found} into the ledger.")
         with suppress(Failed, OSError):  # `jouet report` says what is wrong.
             _show_first_look(caller, transcripts, root)
     return done
@@ -153,8 +160,10 @@ def _show_first_look(caller: Caller, transcripts: Sequence[Listed], root: Path |
 
     privacy, look = Privacy(caller.places.home, None), first_look.take(caller, transcripts)
     found = first_look.lines(look, privacy.redacted)
-    spent = report.view(report.current(caller, project=root, progress=output.progress)).spent
-    echo("\n".join(["", *found, *filter(None, [spent]), ""]))
+    weeks = first_look.weeks_covering(transcripts, caller.clock())
+    weeks = min(max(weeks, report.WEEKS), report.MAX_WEEKS)
+    costs = report.view(report.current(caller, project=root, weeks=weeks, progress=output.progress))
+    echo("\n".join(["", *found, costs.spent or "Their transcripts record no cost.", ""]))
 
 
 def _agree(changes: Sequence[Change], *, yes: bool) -> list[Change]:

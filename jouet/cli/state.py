@@ -83,9 +83,9 @@ def export(
     ] = False,
 ) -> None:
     """Write the current records as one JSON document."""
-    document, left_out = state_archives.export(
-        here.checkout(needs_settings=False), with_changes=with_changes
-    )
+    checkout = here.checkout(needs_settings=False)
+    document, left_out = state_archives.export(checkout, with_changes=with_changes)
+    saved = len(checkout.snapshots().list()) if document.snapshots else 0
     warn(*left_out)
     if file is None or str(file) == "-":
         sys.stdout.buffer.write(state_archives.encode(document))
@@ -93,7 +93,8 @@ def export(
     state_archives.write(document, file)
     records = sum(map(len, document.collections.values()))
     data = {"path": unicode(file.absolute()), "records": records, "left_out": left_out}
-    show(data, f"Wrote {count(records, 'record')} to {printable(unicode(file))}.")
+    written = count(records, "record") + f" and {count(saved, 'snapshot')}" * with_changes
+    show(data | {"snapshots": saved or None}, f"Wrote {written} to {printable(unicode(file))}.")
 
 
 @app.command("import")
@@ -162,10 +163,13 @@ def purge(yes: Yes = False) -> None:
     if not (traces.refs or paths):
         show({}, "There is no trace of jouet here.")
     saved = count(len(traces.checkout.snapshots().list()), "snapshot")
-    refs = f"{count(len(traces.refs), 'ref')} and {saved} of uncommitted work"
-    _agree(f"delete {refs}, and remove jouet from {some(paths, len(paths)) or 'no file'}", yes)
+    lost = f"this repository's handoffs, code notes, undo history and {saved} of uncommitted work"
+    if not (yes or output.as_json):
+        warn(*map(printable, traces.listing()))
+    _agree(f"delete {lost}", yes)
     traces.remove()
     again = "Your agents' hooks will write here again, unless you run `jouet setup --uninstall`."
+    again *= traces.will_return()
     recall = "Past sessions are remembered elsewhere; `jouet recall --forget ID` erases one."
     show({"refs": traces.refs, "paths": paths}, "Purged.", GC, recall, again)
 

@@ -21,7 +21,11 @@ SYNCED, LOCAL = "config.toml", "config.local.toml"
 
 def named(key: str) -> Setting[Any]:
     if key not in ALL:
-        close = get_close_matches(key, ALL, n=1)
+        section = key.partition(".")[0]
+        is_section = any(known.startswith(f"{section}.") for known in ALL)
+        # What was typed as a section may be a setting's own name, as in `runner.enabled`.
+        close = [known for known in ALL if known.endswith(f".{section}") and not is_section]
+        close = close or get_close_matches(key, ALL, n=1)
         hint = f"did you mean {close[0]}?" if close else "`jouet settings` lists them"
         raise NotFound(f"there is no setting {key}", hint=hint)
     if isinstance(ALL[key].default, dict):

@@ -37,6 +37,10 @@ class Worker(Record, frozen=True):
 class CheckResult(Record, frozen=True):
     kind: str
     result: str
+    tree_changed: bool = False
+
+    def __str__(self) -> str:
+        return f"last {self.kind} {self.result}" + ", but the tree has changed" * self.tree_changed
 
 
 class Overlap(Record, frozen=True):
@@ -71,7 +75,7 @@ class Row(Record, frozen=True):
             request = f' "{shorten(one.request, most_quoted)}"' if one.request else ""
             yield f"{one.agent} ({'live' if one.live else 'not live'}){request}"
         yield count(self.uncommitted, "uncommitted file") if self.uncommitted else "clean"
-        yield from (f"last {check.kind} {check.result}" for check in self.checks)
+        yield from map(str, self.checks)
         yield from (f"overlap: {overlap}" for overlap in self.overlaps)
 
 
@@ -102,7 +106,7 @@ def overview(checkout: Checkout) -> list[Row]:
             for other, files in changed.items()
             if other != root and (shared := (files & changed[root]) - ignored)
         )
-        checks = tuple(CheckResult(run.kind, run.result) for run in receipts.latest(place, None))
+        checks = _checks(place, statuses[root])
         files = len(statuses[root].changes) + len(statuses[root].untracked)
         rows.append(Row(unicode(root), is_here, branches[root], sessions, files, checks, overlaps))
     return list(map(redacted, rows))
@@ -119,6 +123,15 @@ def present(checkout: Checkout) -> Iterator[Checkout]:
         if there and there.root == root and there.common_dir.samefile(ours.common_dir):
             repository = replace(ours, worktree=root, git_dir=there.git_dir, env=env)
             yield Checkout(checkout.caller.at(root), repository)
+
+
+def _checks(place: Checkout, status: gitstate.Status) -> tuple[CheckResult, ...]:
+    if not (runs := receipts.latest(place, None)):
+        return ()
+    from jouet.handoff.gather import against_the_tree
+
+    judged = against_the_tree(runs, place, status, None)
+    return tuple(CheckResult(run.kind, run.result, run.tree == "changed") for run in judged)
 
 
 def _changed(root: str, status: gitstate.Status, live: Sequence[Session]) -> set[str]:

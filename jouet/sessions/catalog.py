@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, datetime, time, timedelta
 from itertools import islice
 from pathlib import Path
 from stat import S_ISREG
@@ -23,6 +24,7 @@ from jouet.sessions.project_folders import ProjectFolders
 from jouet.sessions.reading import identify
 
 MOST_CHOSEN = 8
+DAYS_BACK = {"today": 0, "yesterday": 1}
 
 
 class Listed(Struct, frozen=True):
@@ -112,6 +114,11 @@ def choose(
 
 def moment(text: str, now: float) -> float:
     """A length of time before `now`, a date, or an RFC 3339 time. Without a zone it is local."""
+    if text.lower() in DAYS_BACK:
+        day = date.fromtimestamp(now) - timedelta(DAYS_BACK[text.lower()])
+        return datetime.combine(day, time()).timestamp()
+    if weeks := re.fullmatch(r"([0-9]{1,4})w", text):
+        return now - timedelta(weeks=int(weeks[1])).total_seconds()
     # A bare number could be seconds, days or a year.
     length = documents.duration_seconds(text) if text[-1:].isalpha() else None
     at = epoch(text.upper()) if length is None else now - length

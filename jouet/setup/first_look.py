@@ -8,7 +8,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from jouet.agents.json_lines import Lines
 from jouet.agents.transcript import ToolCall
 from jouet.base.caller import Caller
 from jouet.base.errors import Failed
@@ -17,10 +16,10 @@ from jouet.rules import library, replay
 from jouet.rules.cache import Cache
 from jouet.rules.judge import judge
 from jouet.rules.verdict import Verdict
-from jouet.sessions import reading
 from jouet.sessions.catalog import Headcount, Listed
 
 SECONDS = 15
+WEEK_SECONDS = 7 * 86_400
 RULES_SHOWN = 4
 MOST_SHOWN = 48
 SAVING_RULES = frozenset({"discard-work", "files.delete-unsaved"})
@@ -58,11 +57,9 @@ def take(caller: Caller, transcripts: Sequence[Listed]) -> Look:
             break
         look.read.append(listed)
         with suppress(Failed):  # The import has named the files that can't be read.
-            reader, header = reading.identify(listed.path)
-            for call in reader.steps(Lines(listed.path), header):
-                if isinstance(call, ToolCall) and (call.id, call.at) not in seen:
+            for _, call, case in replay.cases_in(caller, listed.path):
+                if (call.id, call.at) not in seen:
                     seen.add((call.id, call.at))
-                    case = replay.case_of(caller, call, header)
                     likely = cache.candidates(case.line)
                     likely = list(rules) if likely is None else likely
                     look.add(call, judge(case, likely, SOME_WORK, as_configured=True))
@@ -71,9 +68,21 @@ def take(caller: Caller, transcripts: Sequence[Listed]) -> Look:
 
 def lines(look: Look, hide: Callable[[str], str]) -> Iterator[str]:
     whose = Headcount.of([one.header for one in look.read])
-    yield f"Of {count(look.calls, 'tool call')} in your latest {whose}, jouet would have"
-    yield f"- stopped {look.stopped.total():,}, or asked you first"
+    calls_read = f"{count(look.calls, 'tool call')} in your latest {whose}"
+    if not (look.stopped or look.saved):
+        yield from [f"jouet's rules found nothing risky in the {calls_read}."] * bool(look.calls)
+        return
+    yield f"Of {calls_read}, jouet would have"
+    if look.stopped:
+        yield f"- stopped {look.stopped.total():,}, or asked you first"
     for rule, calls in look.stopped.most_common(RULES_SHOWN):
         example = shorten(printable(" ".join(hide(look.examples[rule]).split())), MOST_SHOWN)
         yield f"    {calls:>3} {rule}: {example}"
-    yield f"- saved your work before {look.saved:,} that delete or discard files"
+    if look.saved:
+        yield f"- saved your work before {look.saved:,} that delete or discard files"
+
+
+def weeks_covering(transcripts: Sequence[Listed], now: float) -> int:
+    """Count the weeks back to the start of the oldest, and the one that is under way."""
+    oldest = min(one.header.started or one.modified for one in transcripts)
+    return int((now - oldest) // WEEK_SECONDS) + 2

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from jouet.base.errors import Precondition
-from jouet.base.text import some
+from jouet.base.text import count, some, unicode
 from jouet.jobs import store as jobs
 from jouet.notes import index_update
 from jouet.setup import git_hooks, hooks
@@ -46,6 +47,26 @@ class Traces:
     @property
     def edited(self) -> list[Path]:
         return [change.path for plan in self.plans for change in plan.changes]
+
+    def listing(self) -> Iterator[str]:
+        """Say what would go, a line for each folder, named from the top of the repository."""
+        repository = self.checkout.repository
+        top = repository.worktree or repository.common_dir
+        if self.refs:
+            yield f"to delete: {count(len(self.refs), 'ref')} under {NAMESPACE}/"
+        for verb, paths in (("to delete", self.paths), ("to take jouet out of", self.edited)):
+            for folder in dict.fromkeys(path.parent for path in paths):
+                names = [unicode(path.name) for path in paths if path.parent == folder]
+                shown = folder.relative_to(top) if folder.is_relative_to(top) else folder
+                yield f"{verb}, in {unicode(shown)}/: {', '.join(names)}"
+
+    def will_return(self) -> bool:
+        """Whether an agent still has hooks, which write here again."""
+        from jouet.setup import doctor
+
+        return any(
+            one.installed or one.plugin for one in doctor.examine(self.checkout.caller).agents
+        )
 
     def remove(self) -> None:
         for plan in self.plans:

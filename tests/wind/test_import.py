@@ -163,7 +163,10 @@ def test_setup_offers_it_once_and_only_a_yes_agrees(home, jouet):
     assert not entries()
 
     *said, last = jouet("setup", "--yes").out.splitlines()
-    assert any("Imported 1 call" in line for line in said) and "`jouet audit`" in last
+    assert (
+        any("Imported the commands of 1 session" in line for line in said)
+        and "`jouet audit`" in last
+    )
     assert jouet("setup", "--yes").out == "Nothing to change.\n"
     assert len(entries()) == 1
 

@@ -6,6 +6,7 @@ Each imports its own feature, so that it loads only if needed.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from jouet.store.checkout import Checkout
 MAX_QUOTED = 40
 MOST_NAMED = 3
 NOTES_BUDGET_SECONDS = 0.5
+WEEK_SECONDS = 7 * 86_400  # Looking further back for a repository's session opens every transcript.
 
 
 class Step(Record, frozen=True):
@@ -74,6 +76,16 @@ def faults(here: Here) -> Finding | None:
     return Finding(text, Step("jouet doctor", "lists the faults"))
 
 
+def questions(here: Here) -> Finding | None:
+    from jouet.rules import grants
+
+    if not (waiting := grants.waiting(here.caller)):
+        return None
+    calls = some([f"{one.code} ({_quoted(one.call)})" for one in waiting], MOST_NAMED)
+    step = Step("jouet rule allow", "lists the stopped calls, and with a code lets one run")
+    return Finding(f"{count(len(waiting), 'stopped call')} waiting for your yes: {calls}", step)
+
+
 def handoff(here: Here) -> Finding:
     if not here.checkout:
         return Finding("none, since this folder is not in a git repository")
@@ -107,17 +119,19 @@ def jobs(here: Here) -> Finding | None:
 
 
 def sync(here: Here) -> Finding:
-    from jouet.sync import background, conflicts, opted_in_dir, personal_repository
+    from jouet.sync import background, conflicts, opt_in, opted_in_dir, personal_repository
 
     caller = here.caller
-    rules, state = personal_repository.url(caller), opted_in_dir(caller)
-    if not (rules or state):
+    common_dir = opted_in_dir(caller)
+    chosen = opt_in.read(common_dir) if common_dir else opt_in.OptIn()
+    state = bool(chosen.id or chosen.remotes)
+    synced = ["your rules"] * bool(personal_repository.url(caller)) + ["this repository"] * state
+    synced += ["the sessions that recall remembers here"] * chosen.recall
+    if not synced:
         return Finding("off")
-    text = "on for " + " and ".join(
-        ["your rules"] * bool(rules) + ["this repository"] * bool(state)
-    )
+    text = "on for " + " and ".join(synced)
     if caller.worktree and not state:
-        text += ", but not this repository"
+        text += ", but not this repository" + "'s handoffs and notes" * chosen.recall
     if held := conflicts.paths(caller):
         text += f"; {count(len(held), 'file')} in conflict"
         return Finding(text, Step("jouet sync resolve", "shows the conflicts"))
@@ -176,11 +190,18 @@ def work(here: Here) -> Finding | None:
 def sessions(here: Here) -> Finding | None:
     from jouet.sessions import catalog
 
+    caller, latest = here.caller, "the latest"
+    last = None
+    if caller.worktree:
+        with suppress(NotFound):
+            since = caller.clock() - WEEK_SECONDS
+            [last] = catalog.choose(caller, since=since, project=caller.worktree.root, most=1)
+        latest = "the latest" if last else "none here in the last week; the latest on this machine"
     try:
-        [last] = catalog.choose(here.caller, since=0.0, most=1)
+        last = last or catalog.choose(caller, since=0.0, most=1)[0]
     except NotFound:
         return None
-    text = f"the latest was {here.ago(last.modified)}, in {last.header.harness}"
+    text = f"{latest} was {here.ago(last.modified)}, in {last.header.harness}"
     return Finding(text, Step("jouet audit", "shows where your sessions' tokens and time went"))
 
 
@@ -198,5 +219,17 @@ def _quoted(text: str) -> str:
 # In the order in which their steps are worth taking. The worktrees come last, above their rows.
 PARTS: dict[str, Callable[[Here], Finding | None]] = {
     part.__name__: part
-    for part in (hooks, faults, handoff, jobs, sync, notes, wind, work, sessions, worktrees)
+    for part in (
+        hooks,
+        faults,
+        questions,
+        handoff,
+        jobs,
+        sync,
+        notes,
+        wind,
+        work,
+        sessions,
+        worktrees,
+    )
 }

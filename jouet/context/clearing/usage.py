@@ -51,11 +51,15 @@ class Totals(Struct):
     def lines(self) -> Iterator[str]:
         source = "estimated from their text" if self.estimated else "as the API reported"
         cached = text.share(self.cache_read / (self.input or 1))
+        effect = "Nothing was cleared."
+        if self.clearings or self.cleared:
+            kept_out = "~" * self.estimated + text.tokens(self.cleared)
+            effect = (
+                f"{count(self.clearings, 'clearing')} kept {kept_out} more out of them, {source}."
+            )
         yield (
             f"{self.agent}: {count(self.calls, 'model call')} through the proxy carried"
-            f" {text.tokens(self.input)} tokens, {cached} from the cache."
-            f" {count(self.clearings, 'clearing')} kept {'~' * self.estimated}"
-            f"{text.tokens(self.cleared)} more out of them, {source}."
+            f" {text.tokens(self.input)} tokens, {cached} from the cache. {effect}"
         )
         if self.unconfirmed:
             yield f"{self.agent}: {count(self.unconfirmed, 'answer')} didn't confirm the clearing."

@@ -2,16 +2,19 @@
 
 import itertools
 import os
+import time
 
 from jouet.base import hook_log
 from jouet.base.caller import Caller
 from jouet.cli.status import report
 from jouet.cli.status.parts import Here
 from jouet.llm.queue import Queue
-from jouet.sync import personal_repository
+from jouet.sync import opt_in, personal_repository
 from jouet.wind.notebook import Notebook
+from tests.support.hooks import Session
 from tests.support.notes import add_note, caller_in, sample_project
 from tests.support.sandbox import run
+from tests.support.transcripts import Claude, Codex
 from tests.wind.test_notebook import rule
 
 
@@ -115,3 +118,27 @@ def test_it_exits_0_in_a_folder_that_has_been_removed(tmp_path):
     said = run("sh", "-c", "mkdir gone; cd gone; rmdir ../gone; jouet", cwd=tmp_path)
 
     assert "has been removed" in said.out
+
+
+def test_another_projects_session_is_not_taken_for_this_ones(home, repo):
+    Claude(home, cwd=repo.path).prompt("Hello").write(modified=time.time() - 30 * 86_400)
+    Codex(home, cwd="/src/other").prompt("Hello").write(modified=time.time())
+    assert status(caller_in(repo))[0]["sessions"].startswith("none here in the last week")
+
+    Claude(home, cwd=repo.path).prompt("Hello").write(modified=time.time() - 7200)
+    assert status(caller_in(repo))[0]["sessions"].endswith("in claude")
+
+
+def test_it_tells_of_open_questions_an_outdated_test_and_a_sync_of_recall_alone(repo, jouet):
+    session = Session(repo, env={"JOUET_HOOKS_WORKER": "0"})
+    session.ran("pytest")
+    session.before("npm publish")
+    opt_in.write(repo.path / ".git", opt_in.OptIn(recall=True))
+    assert "last test passed\n" in jouet().out
+
+    repo.write({"README.md": "changed\n"})
+    said = jouet().out
+
+    assert "last test passed, but the tree has changed" in said
+    assert "1 stopped call waiting for your yes" in said
+    assert "remembers here, but not this repository's handoffs and notes" in said
