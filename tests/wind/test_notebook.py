@@ -14,7 +14,7 @@ from jouet.wind.note import Note, RuleDraft, TaskDraft, key_of
 from jouet.wind.notebook import Notebook
 from tests.support.notes import caller_in
 from tests.support.readonly import read_only
-from tests.support.sandbox import BIN, run
+from tests.support.sandbox import BIN, GIT_BIN, run
 
 NOON, DAY = 1_800_000_000, 86400
 RULE = """\
@@ -227,4 +227,7 @@ def test_without_mise_the_listing_says_that_it_left_a_task_out(repo, jouet):
     )
     Notebook(caller_in(repo)).add([note])
 
-    assert "left out 1 suggested task, since mise is not installed" in jouet("wind").err
+    listed = jouet("wind", env={"PATH": str(GIT_BIN)})
+
+    assert "left out 1 suggested task, since mise is not installed" in listed.err
+    assert "t1" not in listed.out
