@@ -19,7 +19,6 @@ from jouet.base.places import Worktree
 from jouet.base.redact import redact
 from jouet.context import measuring
 from jouet.context.measuring import Day, Measured
-from jouet.context.measuring.daily_totals import Tally, of_file
 from jouet.context.prices import Prices
 from jouet.context.report import check_window
 from jouet.context.report.weeks import midnight, monday
@@ -124,6 +123,8 @@ def describe(
     progress: store.Progress = store.no_progress,
 ) -> dict[Path, Described]:
     """Give each session its title, last branch and cost. One that can't be read is left out."""
+    from jouet.context.measuring.daily_totals import Tally, of_file
+
     spent = {listed.header.id: Spent(listed.header.id) for listed in sessions}
     theirs = [listed for listed in subagents if listed.header.parent in spent]
     paths = [listed.path for listed in (*sessions, *theirs)]
