@@ -16,7 +16,7 @@ run: $(VENV)  ## Hand this clone off and pick it up again.
 
 test: $(VENV)
 	-@$(MAKE) --silent github-schema
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # Codex's sandbox lets commands write all of /tmp, so the throwaway homes go elsewhere.
 test-agents: $(VENV)  ## The real agent CLIs against a scripted model. Needs Linux, npm and micromamba.

@@ -2,7 +2,9 @@
 
 import os
 import re
+import shutil
 import signal
+from contextlib import suppress
 from pathlib import Path
 from unittest import mock
 
@@ -13,6 +15,7 @@ import tests.support.guard.sitecustomize  # noqa: F401  (guards this process too
 from jouet.base import user_wrappers
 from jouet.base.caller import Caller
 from jouet.base.socket_servers import stop_all
+from jouet.sessions.parallel import cores
 from tests.support.repos import Repo
 from tests.support.sandbox import BIN, GIT_BIN, PROJECT, run, sealed_environment
 
@@ -29,6 +32,23 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+IN_MEMORY = "/dev/shm"
+ROOM_BYTES = 4 << 30
+
+
+def pytest_configure():
+    """Keep the tests' files in memory where there is room, since they run git so many times."""
+    with suppress(OSError, AttributeError):
+        found = os.statvfs(IN_MEMORY)
+        if found.f_bavail * found.f_frsize > ROOM_BYTES and not found.f_flag & os.ST_NOEXEC:
+            os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", IN_MEMORY)
+
+
+def pytest_xdist_auto_num_workers():
+    """Some tests wait for a timeout, and another can use their core meanwhile."""
+    return cores() + 1
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path):
     env = sealed_environment(tmp_path)
@@ -41,11 +61,21 @@ def home(tmp_path):
     assert not log.exists(), f"the test touched the real home:\n{log.read_text()}"
 
 
+@pytest.fixture(scope="session")
+def first_repo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    with mock.patch.dict(os.environ, sealed_environment(folder), clear=True):
+        repo = Repo.init(folder / "repo")
+        repo.commit({"README.md": "hello\n", "src/app.py": "print(1)\n"}, "first commit")
+    return repo
+
+
 @pytest.fixture
-def repo(tmp_path):
+def repo(tmp_path, first_repo):
     """A repository with one commit."""
-    repo = Repo.init(tmp_path / "repo")
-    repo.commit({"README.md": "hello\n", "src/app.py": "print(1)\n"}, "first commit")
+    samples = shutil.ignore_patterns("*.sample")
+    repo = Repo(shutil.copytree(first_repo.path, tmp_path / "repo", ignore=samples))
+    repo.git("update-index", "--refresh")
     return repo
 
 

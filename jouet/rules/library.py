@@ -6,6 +6,7 @@ import os
 import shlex
 from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -43,8 +44,13 @@ class Library(NamedTuple):
     notices: tuple[Notice, ...]
 
 
+@cache
+def built_in() -> Reading:
+    return read_folder(BUILT_IN, "built-in")
+
+
 def load(caller: Caller, *, write_cache: bool = True, forget: Collection[str] = ()) -> Library:
-    """Read every source afresh. Without `write_cache`, nothing at all is written.
+    """Read the rule files afresh. Without `write_cache`, nothing at all is written.
 
     `forget` names the repository's rules whose removal the user has accepted.
     """
@@ -64,8 +70,8 @@ def _load(
     caller: Caller, write: bool, forget: Collection[str], *, never_trusted_too: bool
 ) -> Library:
     agreements = Agreements(caller, write=write)
-    cache, found = Cache(caller), _Found(caller)
-    found.add(read_folder(BUILT_IN, "built-in"))
+    stored, found = Cache(caller), _Found(caller)
+    found.add(built_in())
     copy = UserCopy(caller)
     yours = found.add(read_folder(user_folder(caller), "user"), copy.read())
     if write:
@@ -84,7 +90,7 @@ def _load(
             found.add(read_folder(repository_folder(worktree), "repository"), (), lambda _: False)
     if write:
         # Disabled rules are stored too, as the environment can switch them on for a single call.
-        cache.store(found.usable, for_hooks)
+        stored.store(found.usable, for_hooks)
     modes = {rule.name: chosen_mode(rule, caller.settings) for rule in found.usable}
     off = {*caller.settings[RULES_DISABLED], *(name for name in modes if not modes[name])}
     said = found.notices() if never_trusted_too else for_hooks

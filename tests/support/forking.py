@@ -24,13 +24,12 @@ IS_ON = hasattr(os, "pidfd_open") and not os.environ.get("EXEC_EVERY_COMMAND")
 STARTING = threading.Lock()
 READ_AT_START = ("PYTHON", "LANG", "LC_", "LD_")
 """Python reads variables that start so before any of our code runs."""
-PRELOADED = (
-    *("jouet.__main__", "jouet.cli.app", "jouet.hook.client", "jouet.hook.worker"),
-    *("jouet.cli.status.parts", "jouet.cli.notes.reading", "jouet.cli.notes.writing"),
-    *("jouet.handoff.pickup", "jouet.handoff.write", "jouet.sync.run", "jouet.setup.hooks"),
-    *("jouet.wind.winding", "jouet.sessions.audit", "jouet.cli.rule", "jouet.notes.symbols.hashes"),
-    *("gitstate.transport.rounds", "gitstate.snapshots.store", "pygit2", "tomlkit", "psutil"),
-)
+SAMPLE = f"see https://example.invalid/{'a1' * 20}, token = x"
+PACKAGES = ("gitstate", "jouet")
+LIBRARIES = ("pygit2", "tomlkit", "psutil", "tomllib", "lupa.lua54", "ruamel.yaml", "rich.table")
+NOT_PRELOADED = ("jouet.mcp", "jouet.ui", "jouet.proxy")
+NOT_PRELOADED += ("jouet.notes.semantic", "jouet.context.list_server_tools")
+"""Few tests need these, and their libraries would slow every fork down."""
 
 
 def can_run(env):
@@ -98,10 +97,7 @@ def _serve(address):
     import gc
     import select
 
-    for module in PRELOADED:
-        import_module(module)
-    for module in sys.modules["jouet.hook.worker"].PRELOADED:
-        import_module(module)
+    _preload()
     gc.freeze()
     signal.signal(signal.SIGINT, signal.default_int_handler)
     listener = socket.socket(socket.AF_UNIX)
@@ -125,6 +121,20 @@ def _serve(address):
                 _become_the_command(connection)
             connection.sendall(f"{pid}\n".encode())
             running[os.pidfd_open(pid)] = pid, connection
+
+
+def _preload():
+    """Do once what every command would, and what doesn't depend on where it runs."""
+    for package in PACKAGES:
+        folder = Path(import_module(package).__file__).parent
+        for file in sorted(folder.rglob("*.py")):
+            parts = file.relative_to(folder.parent).with_suffix("").parts
+            if not (name := ".".join(parts).removesuffix(".__init__")).startswith(NOT_PRELOADED):
+                import_module(name)
+    for library in LIBRARIES:
+        import_module(library)
+    import_module("jouet.rules.library").built_in()
+    import_module("jouet.base.redact.patterns").hide(SAMPLE)
 
 
 def _become_the_command(connection):

@@ -15,8 +15,7 @@ from jouet.base.caller import Caller
 from jouet.base.text import count
 from jouet.ledger import Entry, SlowHook
 from jouet.rules import missing_features
-from jouet.rules.library import BUILT_IN
-from jouet.rules.reading import read_folder
+from jouet.rules.library import built_in
 from jouet.shell.model import Command
 from jouet.wind import own_faults, rule_statistics
 from jouet.wind.digest import jouet_failures
@@ -84,7 +83,7 @@ def dropped(evidence: Evidence) -> Iterator[Idea]:
 
 
 def overridden(evidence: Evidence) -> Iterator[Idea]:
-    since = {rule.name: 0.0 for rule in read_folder(BUILT_IN, "built-in")[0]}
+    since = {rule.name: 0.0 for rule in built_in()[0]}
     for name, record in rule_statistics.tally(evidence.calls, since).items():
         share = record.overrides / (record.firings or 1)
         enough = record.firings >= MIN_FIRINGS and record.overrides >= MIN_OVERRIDES
