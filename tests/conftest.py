@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -62,19 +61,30 @@ def home(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def first_repo(tmp_path_factory):
+def repo_files(tmp_path_factory):
+    """The content of each file of `repo`, and None for each folder."""
     folder = tmp_path_factory.mktemp("first")
     with mock.patch.dict(os.environ, sealed_environment(folder), clear=True):
         repo = Repo.init(folder / "repo")
         repo.commit({"README.md": "hello\n", "src/app.py": "print(1)\n"}, "first commit")
-    return repo
+    paths = sorted(path for path in repo.path.rglob("*") if path.suffix != ".sample")
+    return {
+        str(path.relative_to(repo.path)): None if path.is_dir() else path.read_bytes()
+        for path in paths
+    }
 
 
 @pytest.fixture
-def repo(tmp_path, first_repo):
+def repo(tmp_path, repo_files):
     """A repository with one commit."""
-    samples = shutil.ignore_patterns("*.sample")
-    repo = Repo(shutil.copytree(first_repo.path, tmp_path / "repo", ignore=samples))
+    repo = Repo(tmp_path / "repo")
+    repo.path.mkdir()
+    for name, content in repo_files.items():
+        if content is None:
+            os.mkdir(f"{repo.path}/{name}")
+        else:
+            with open(f"{repo.path}/{name}", "wb", buffering=0) as file:
+                file.write(content)
     repo.git("update-index", "--refresh")
     return repo
 
