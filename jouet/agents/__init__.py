@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from jouet.agents.description import Description, Env, describe, described
 from jouet.agents.hook_format import HookFormat
+from jouet.base.places import Places
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Iterator
@@ -144,6 +145,10 @@ class Agent(Description):
                 return Database(self.name)
         return None
 
+    def may_have_transcripts(self, env: Env) -> bool:
+        in_data_folder = Places.of(env).data.parent / self.name
+        return os.path.exists(self.folder(env)) or os.path.exists(in_data_folder)
+
     def last_prompt(self, transcript: Path) -> str | None:
         """Return what the user last typed in one of its transcripts."""
         from jouet.agents.json_lines import Lines
@@ -242,6 +247,14 @@ def transcript_readers() -> dict[str, Reader]:
 
     readers = {name: reader for name in described() if (reader := get(name).transcripts)}
     return readers | {"recorded": transcript}
+
+
+def readers_with_files(env: Env) -> list[Reader]:
+    """Leave out, and so never load, the readers of agents that have no folder for transcripts."""
+    from jouet.agents.recorded import transcript
+
+    used = (agent for agent in map(get, described()) if agent.may_have_transcripts(env))
+    return [*(reader for agent in used if (reader := agent.transcripts)), transcript]
 
 
 def context_of(name: str) -> Loader | None:

@@ -28,7 +28,7 @@ PURPOSES: dict[str, Purpose] = {
     **dict.fromkeys(("task", "agent", "spawn_agent"), "subagent"),
 }
 SUBJECT_FIELDS = ("pattern", "query", "url", "description")
-OUR_DENIALS = ("jouet denied this", "jouet needs the user's consent")
+OUR_DENIALS = ("jouet denied this", "jouet needs the user's consent", "jouet asks (")
 DENIAL_WITHIN = 80  # Characters, since an agent may put a few words of its own first.
 
 

@@ -30,11 +30,18 @@ def of(repository: Repository, status: Status | None = None) -> str:
     return Tree(repository, status).digest()
 
 
+def index_listing(repository: Repository) -> bytes:
+    return repository.git("ls-files", "--stage", "-z")
+
+
 class Tree:
-    def __init__(self, repository: Repository, status: Status | None = None) -> None:
+    def __init__(
+        self, repository: Repository, status: Status | None = None, index: bytes | None = None
+    ) -> None:
+        """`index` is an `index_listing` that the caller read while it waited for the status."""
         self.repository = repository
         self.status = status or read_status(repository, renames=False)
-        self._index = repository.git("ls-files", "--stage", "-z")
+        self._index = index_listing(repository) if index is None else index
         self._versions = self._unstaged()
 
     def digest(self, leaving_out: Iterable[str] = ()) -> str:

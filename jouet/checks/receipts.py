@@ -11,11 +11,13 @@ import msgspec
 
 from jouet.base.records import Moment, Record
 from jouet.checks import unstored_runs
-from jouet.shell.checks import Kind
 
 if TYPE_CHECKING:
     import gitstate
     from jouet.store.checkout import Checkout
+
+Kind = Literal["test", "lint", "build"]
+"""As in `shell.checks`. Importing that would load the shell parser, just to read a receipt."""
 
 
 class Check(Record, frozen=True, kw_only=True):

@@ -37,12 +37,16 @@ WORTH_RECORDING = (*UP, "stopping", "failed", "errored")
 
 
 def against_the_tree(
-    checks: Sequence[Check], checkout: Checkout, status: gitstate.Status, own_file: str | None
+    checks: Sequence[Check],
+    checkout: Checkout,
+    status: gitstate.Status,
+    own_file: str | None,
+    index: bytes | None = None,
 ) -> tuple[LastCheck, ...]:
     """Each check, with whether it still describes this tree, the handoff's own file aside."""
     now = with_file = None
     if any(check.fingerprint for check in checks):
-        tree = fingerprint.Tree(checkout.repository, status)
+        tree = fingerprint.Tree(checkout.repository, status, index)
         with_file = tree.digest()
         now = tree.digest([own_file]) if own_file else with_file
 

@@ -24,7 +24,6 @@ from jouet.base.settings import SNAPSHOT_MAX_MB
 from jouet.base.text import count, some, unicode
 from jouet.handoff import gather, lineage, store
 from jouet.handoff.record import Facts, Handoff, SavedChanges
-from jouet.shell.deleted_places import BUILD_OUTPUT, GENERATED
 from jouet.snapshots.store import save
 from jouet.store.checkout import Checkout
 
@@ -185,6 +184,8 @@ def never_saved(checkout: Checkout, handoff: Handoff) -> Iterator[str]:
 
 
 def _is_disposable(path: str) -> bool:
+    from jouet.shell.deleted_places import BUILD_OUTPUT, GENERATED
+
     parts = path.removesuffix("/").split("/")
     is_built = any(part in GENERATED or part in BUILD_OUTPUT for part in parts)
     return is_built or parts[-1].endswith(DISPOSABLE)

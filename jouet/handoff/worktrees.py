@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,7 +21,7 @@ from jouet.sessions.live import Session, live_sessions
 from jouet.snapshots.turns.open_turns import session_file
 from jouet.store.checkout import Checkout
 
-STATUSES_AT_ONCE = 8
+STATUSES_AT_ONCE = min(os.cpu_count() or 1, 8)
 MAX_REQUEST = 200
 MOST_FILES_NAMED = 3
 

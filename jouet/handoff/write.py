@@ -19,6 +19,7 @@ from jouet.base.errors import SANDBOX_HINT, Failed, Precondition, describe
 from jouet.base.records import Record, redacted
 from jouet.base.text import unicode
 from jouet.checks import receipts
+from jouet.checks.fingerprint import index_listing
 from jouet.github.pull_request import PullRequest
 from jouet.handoff import gather, lineage, saving, store
 from jouet.handoff.record import FORMAT, Facts, Handoff, this_machine
@@ -71,6 +72,8 @@ def compose(
         # What an earlier session ran is still worth passing on when this one ran nothing.
         whose = None if request.automatic else session
         checks = attempt("checks", lambda: receipts.latest(checkout, whose)) or []
+        is_compared = any(check.fingerprint for check in checks)
+        listing = pool.submit(index_listing, repository) if is_compared else None
         own_jobs = attempt("jobs", lambda: of_worktree(checkout)) or []
         daemons = asking_pitchfork.result() or []
         apart = pids(own_jobs) | {daemon.pid for daemon in daemons if daemon.pid}
@@ -78,8 +81,10 @@ def compose(
             "processes", lambda: in_background(checkout.root, checkout.caller, apart)
         )
         status = asking_git.result()
-        last_checks = gather.against_the_tree(checks, checkout, status, own_file)
-        facts = gather.facts(repository, status, leaving_out=own_file)
+        asking_facts = pool.submit(gather.facts, repository, status, leaving_out=own_file)
+        index = listing.result() if listing else None
+        last_checks = gather.against_the_tree(checks, checkout, status, own_file, index)
+        facts = asking_facts.result()
         pr = asking_github.result()
 
     changes, left_out = None, list[str]()

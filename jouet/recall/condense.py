@@ -19,7 +19,6 @@ from msgspec.structs import replace
 from jouet import agents
 from jouet.agents.call_inputs import TodoList
 from jouet.agents.json_lines import Lines
-from jouet.agents.plain_steps import is_our_denial
 from jouet.agents.transcript import Step, ToolCall
 from jouet.base.places import Worktree
 from jouet.base.records import redacted
@@ -191,8 +190,6 @@ def _turn(draft: Draft, session: Session, spell: Callable[[str], str]) -> Turn:
     written: dict[str, Written] = {}
     for use, lines in draft.uses:
         ending, output = (use.result.ending, use.result.output) if use.result else ("unknown", "")
-        if ending == "failed" and is_our_denial(output):
-            ending = "denied"
         paths = [written_lines.absolute(path, use.cwd) for path in use.call.paths]
         if use.command:
             endings.pop(use.command, None)

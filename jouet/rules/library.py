@@ -21,7 +21,7 @@ from jouet.rules.cache import Cache, repository_folder, user_folder
 from jouet.rules.judge import chosen_mode
 from jouet.rules.last_good import RepositoryCopies, UserCopy
 from jouet.rules.reading import Problem, Reading, read_folder, rule_files
-from jouet.rules.rule import Notice, Rule
+from jouet.rules.rule import TRUST, Notice, Rule
 from jouet.rules.trust_store import Agreements
 
 if TYPE_CHECKING:
@@ -244,7 +244,6 @@ def _describe(rule: Rule) -> str:
 
 
 DEMOTED = "only warns"
-TRUST = "jouet rule trust"
 MAX_MESSAGE = 1000
 
 

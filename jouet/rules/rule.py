@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 from jouet.rules.verdict import Mode
 
 Source = Literal["built-in", "user", "repository"]
+TRUST = "jouet rule trust"
 
 
 class Match(NamedTuple):

@@ -69,7 +69,7 @@ def paths(caller: Caller, since: float | None = None, project: Path | None = Non
     if project:
         found = [each.path for each in _newest_first(caller, since, project, None)]
     else:
-        every = (path for reader in _readers(None) for path in reader.files(caller.env))
+        every = (path for reader in _readers(caller, None) for path in reader.files(caller.env))
         found = [path for path in every if since is None or _written_since(path, since)]
     return sorted(found, key=str)
 
@@ -139,7 +139,7 @@ def _newest_first(
     earliest = moment(since, caller.clock()) if isinstance(since, str) else since
     files = [
         (stat, path, reader)
-        for reader in _readers(harness)
+        for reader in _readers(caller, harness)
         for path in reader.files(caller.env)
         if (stat := _stat(path)) and (earliest is None or stat.st_mtime >= earliest)
     ]
@@ -153,10 +153,10 @@ def _newest_first(
             yield Listed(path, header, stat.st_mtime, stat.st_size)
 
 
-def _readers(harness: str | None) -> list[agents.Reader]:
-    readers = agents.transcript_readers()
+def _readers(caller: Caller, harness: str | None) -> list[agents.Reader]:
     if harness in (None, "all"):
-        return list(readers.values())
+        return agents.readers_with_files(caller.env)
+    readers = agents.transcript_readers()
     if harness not in readers:
         raise Usage(f"`{harness}` is not a harness", hint=f"give {', '.join(readers)} or all")
     return [readers[harness]]

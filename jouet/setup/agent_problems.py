@@ -19,7 +19,6 @@ from jouet.base.caller import Caller
 from jouet.base.documents import Json, dig
 from jouet.base.errors import Precondition
 from jouet.base.text import ago, count, some
-from jouet.edits import toml_text
 from jouet.sessions import catalog
 from jouet.setup import companion_files, hooks, launcher, mcp_server
 from jouet.setup.created_files import Marks
@@ -246,6 +245,8 @@ class Checkup:
     def _settings(self, path: Path) -> Json:
         self.reading = path
         if path.suffix == ".toml":
+            from jouet.edits import toml_text
+
             return toml_text.parse(self.plan.read(path), path)
         return dict(self._copy(path).file.data)
 

@@ -15,7 +15,8 @@ from jouet.base.settings import HOOKS, WORK_RUNNER
 from jouet.base.text import count, some
 from jouet.llm import outage
 from jouet.llm.queue import Queue
-from jouet.rules import library
+from jouet.rules.cache import Cache
+from jouet.rules.rule import TRUST
 from jouet.setup import git_hooks
 from jouet.setup.agent_problems import Checkup, launcher_problems
 from jouet.setup.problems import CHECKS, Problem, changing, of_rule
@@ -102,11 +103,15 @@ def _switched_off(caller: Caller) -> Iterator[Problem]:
 
 
 def _rules(caller: Caller) -> Iterator[Problem]:
+    if Cache(caller).notices() == []:
+        return
+    from jouet.rules import library
+
     said = library.load(caller, write_cache=False).notices
     yield from (of_rule(notice) for notice in said if notice.state != "untrusted")
     if names := [notice.rule for notice in said if notice.state == "untrusted" and notice.rule]:
         message = f"this repository's rules don't run until you trust them: {some(names)}"
-        yield Problem("untrusted_rules", message, library.TRUST)
+        yield Problem("untrusted_rules", message, TRUST)
 
 
 def _runner(caller: Caller) -> Iterator[Problem]:

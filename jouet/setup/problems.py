@@ -15,8 +15,7 @@ from jouet.base import redact
 from jouet.base.caller import Caller
 from jouet.base.errors import Problem as Problem
 from jouet.base.text import some
-from jouet.rules.library import TRUST
-from jouet.rules.rule import Notice
+from jouet.rules.rule import TRUST, Notice
 
 # What judging a command and saving work import.
 GUARDS_NEED = ("tree_sitter", "tree_sitter_bash", "bashlex", "lupa", "dulwich", "msgspec")

@@ -25,6 +25,7 @@ from jouet.agents.claude.records import (
 )
 from jouet.agents.description import describe
 from jouet.agents.json_lines import OPENING_LINES, UNKNOWN, Lines
+from jouet.agents.plain_steps import is_our_denial
 from jouet.agents.transcript import (
     Branch,
     Compaction,
@@ -126,7 +127,7 @@ def _error(whole: str, name: str) -> tuple[Ending, int | None, str]:
         return "refused", None, "" if reason.startswith(ASKED_TO_TALK) else reason
     if CANCELLED.match(text):
         return "cancelled", None, text
-    if DENIED.match(text):
+    if DENIED.match(text) or is_our_denial(text):
         return "denied", None, text
     # Some versions give the user's answer to a plan bare, as if it were the tool's error.
     return "refused" if name == "ExitPlanMode" and text == whole else "failed", None, text
