@@ -7,6 +7,8 @@ from contextlib import suppress
 
 # Imports make many objects and no garbage, so looking for some as often as usual only costs time.
 OBJECTS_BETWEEN_COLLECTIONS = 100_000
+# A thread that runs git waits this long at each system call, while another is busy with imports.
+THREAD_SWITCH_SECONDS = 0.0002
 CHANGE_NOTHING_UNASKED = {"setup", "doctor", "--dry-run", "--help", "-h"}
 HOOK_USAGE = (
     "jouet: usage: jouet hook AGENT EVENT, with the agent's JSON on standard input;"
@@ -16,6 +18,7 @@ HOOK_USAGE = (
 
 def main() -> int:
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    sys.setswitchinterval(THREAD_SWITCH_SECONDS)
     if sys.argv[1:2] == ["hook"] and not {"-h", "--help"} & set(sys.argv):
         if is_typed_by_hand(sys.argv[2:]):
             sys.stderr.write(HOOK_USAGE)

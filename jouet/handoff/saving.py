@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from jouet.store.checkout import Checkout
 FILE = "jouet/kept-current.json"  # In the common git dir.
 UPDATES_KEPT = 3
 PATIENCE_SECONDS = 5
-SAVED_FACTS = ("head", "uncommitted", "untracked")
+SAVED_FACTS = attrgetter("head", "uncommitted", "untracked")
 STOP = "jouet handoff --stop-changes"
 NOT_SAVED = "changes not saved: "
 NAMED = 3
@@ -195,8 +196,8 @@ def _is_saved(checkout: Checkout, handoff: Handoff, status: gitstate.Status) -> 
     """This reads no snapshot, which an idle sync has no time for."""
     if not handoff.changes or (handoff.carried_from and not handoff.changes.series):
         return False
-    now = redacted(gather.facts(checkout.repository, status))
-    if any(getattr(now, name) != getattr(handoff, name) for name in SAVED_FACTS):
+    now, then = gather.facts(checkout.repository, status), SAVED_FACTS(handoff)
+    if SAVED_FACTS(now) != then and SAVED_FACTS(redacted(now)) != then:
         return False
     written = handoff.written_at.timestamp() * 10**9
     return all(files.changed_at(f"{checkout.root}/{path}") <= written for path in status.untracked)

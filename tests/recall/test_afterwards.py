@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from jouet.llm.queue import Queue
 from jouet.wind.review import queueing, transcript_versions
 from tests.recall.conftest import search
@@ -56,8 +58,9 @@ def test_an_undone_turn_is_marked_until_the_undo_is_taken_back(session, repo, jo
     assert [hit.undone for hit in search(repo, "tidy")] == [""]
 
 
-def test_a_call_that_jouet_stopped_is_not_said_to_have_run(session, jouet):
-    said = "jouet needs the user's consent (files.delete-outside): that is outside the project"
+@pytest.mark.parametrize("verb", ["asks", "needs the user's consent"])
+def test_a_call_that_jouet_stopped_is_not_said_to_have_run(session, jouet, verb):
+    said = f"jouet {verb} (files.delete-outside): that is outside the project"
     stopped = (
         session("s1").prompt("Clean").tool("Bash", {"command": "rm -r ../x"}, said, error=True)
     )

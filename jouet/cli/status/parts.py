@@ -19,7 +19,6 @@ from jouet.base.redact import redact
 from jouet.base.settings import WORK_RUNNER
 from jouet.base.text import ago, count, shorten, some
 from jouet.handoff.worktrees import Row, overview
-from jouet.setup import doctor
 from jouet.store.checkout import Checkout
 
 MAX_QUOTED = 40
@@ -52,6 +51,8 @@ class Here:
 
 
 def hooks(here: Here) -> Finding:
+    from jouet.setup import doctor
+
     found = doctor.examine(here.caller)
     installed = [agent for agent in found.agents if agent.installed or agent.plugin]
     problems = [one for one in found.problems if one.code not in ("faults", "not_installed")]
