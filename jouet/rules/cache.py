@@ -38,6 +38,7 @@ EFFECT = "/"
 EFFECT_KEYS = ("deletes", "query", "reveals", "writes", "sets", "unparsed")
 
 VERSION = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino")
+EMPTY = (0, 0, 0)
 PIECE = Struct("III")
 
 Version = tuple[int, int, int, int]
@@ -65,21 +66,6 @@ def branch_of(worktree: Worktree) -> str | None:
     return head if head.startswith("ref: ") and not head.endswith("/.invalid") else None
 
 
-def _versions(folder: str | Path) -> tuple[list[str], list[Version]]:
-    """Return the names in a folder, and what changes when one of its files does."""
-    try:
-        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    except OSError:
-        return [], []
-    try:
-        with os.scandir(opened) as entries:
-            # A folder's date moves with what is made in it, such as Python's `__pycache__`.
-            names = [entry.name for entry in entries if not entry.is_dir()]
-        return names, [_version(name, opened) for name in names]
-    finally:
-        os.close(opened)
-
-
 def _version(path: str | Path, folder: int | None = None) -> Version:
     try:
         return VERSION(os.stat(path, dir_fd=folder))
@@ -87,11 +73,30 @@ def _version(path: str | Path, folder: int | None = None) -> Version:
         return 0, 0, 0, 0
 
 
+def _stamp(folder: str | Path) -> tuple[int, int, int]:
+    """Return when a file in the folder last changed, and digests of their names and versions."""
+    try:
+        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    except OSError:
+        return EMPTY
+    try:
+        names = [name for name in os.listdir(opened) if name != "__pycache__"]
+        latest = digest = 0
+        for name in names:
+            version = _version(name, opened)
+            digest = hash((digest, version))  # That of numbers is the same in every process.
+            if version[0] > latest:
+                latest = version[0]
+        return latest, crc32(os.fsencode("\0".join(names))), digest
+    finally:
+        os.close(opened)
+
+
 def _installed_code() -> int:
     package = os.path.dirname(os.path.dirname(__file__))
     parts = ("rules", "rules/builtin", "lua", "shell")
-    versions = [_versions(f"{package}/{part}") for part in parts]
-    return crc32(ascii((sys.hexversion, package, versions)).encode())
+    stamps = [_stamp(f"{package}/{part}") for part in parts]
+    return crc32(ascii((sys.hexversion, package, stamps)).encode())
 
 
 CODE = _installed_code()
@@ -103,25 +108,20 @@ class Cache:
     def __init__(self, caller: Caller) -> None:
         self.caller = caller
         name, folder = "user", user_folder(caller)
-        names, self.versions = _versions(folder)
-        names.append(str(folder))
+        places: list[object] = [str(folder)]
+        self.stamps: list[tuple[int, ...]] = [_stamp(folder)]
+        """Each starts with the time of a change."""
         if worktree := trust_location.worktree_of(caller):
             folder = repository_folder(worktree)
-            theirs, versions = _versions(folder)
+            theirs = _stamp(folder)
             pointers = _version(f"{worktree.common_dir}/{trust_location.POINTERS}")
             # A repository that was trusted may have rules in force whose files are gone.
-            if theirs or pointers[0] or not caller.worktree:
+            if theirs != EMPTY or pointers[0] or not caller.worktree:
                 name = f"{crc32(os.fsencode(folder)):08x}"
-                names += [*theirs, str(folder), branch_of(worktree) or ""]
-                self.versions += [
-                    *versions,
-                    pointers,
-                    _version(trust_location.trust_folder(caller)),
-                ]
+                places += [str(folder), branch_of(worktree)]
+                self.stamps += [theirs, pointers, _version(trust_location.trust_folder(caller))]
         self.path = f"{caller.places.cache}/rules/{name}"
-        # Version 2 is the last that writes equal values as equal bytes.
-        sources = "\0".join(names), self.versions
-        self.key = marshal.dumps((CODE, sources, ascii(user_wrappers.current())), 2)
+        self.key = ascii((CODE, places, self.stamps, user_wrappers.current())).encode()
 
     def candidates(self, line: Line | None) -> list[Rule] | None:
         """The rules that could match, without their examples. None if the cache is of no use."""
@@ -151,7 +151,7 @@ class Cache:
 
     def store(self, rules: Sequence[Rule], notices: Sequence[Notice]) -> None:
         now = self.caller.clock()
-        if any(abs(now - version[0] / 1e9) < SETTLING_SECONDS for version in self.versions):
+        if any(abs(now - stamp[0] / 1e9) < SETTLING_SECONDS for stamp in self.stamps):
             return
         pieces = bytearray()
 

@@ -31,7 +31,7 @@ def measure(folder):
         shutil.rmtree(home / ".cache/jouet")
         audit()
 
-    yield ratio(f"first audit of {size} / ccusage", first, peer, target=2, rounds=fewer(7))
+    yield ratio(f"first audit of {size} / ccusage", first, peer, target=1.2, rounds=fewer(7))
     yield ratio(f"second audit of {size} / ccusage", audit, peer, target=0.25, rounds=fewer(5))
 
     for agent in (".claude", ".codex"):

@@ -7,13 +7,13 @@ import sys
 from jouet import ledger
 from jouet.base.places import Places
 from tests.bench import SCALE
-from tests.bench.timing import Figure, command, ratio
+from tests.bench.timing import Figure, command, growing, ratio
 from tests.support.hooks import Session, installed_command, listening_worker
 from tests.support.repos import Repo
 from tests.support.sandbox import NODE, PROJECT
 
 PEER = PROJECT / ".tools/npm/node_modules/.bin/cc-safety-net"
-RULES = 100 * SCALE
+RULES, MANY_RULES = 100, 1000 * SCALE
 ENTRIES = 1_000_000 * SCALE
 PROGRAMS = ("git", "npm", "cargo", "go", "docker", "make", "gh", "kubectl", "uv", "rg")
 COMMANDS = (
@@ -55,13 +55,17 @@ def fill_ledger(places, lines, entries):
     return repeats * len(lines)
 
 
+def write_rules(places, numbers):
+    (places.config / "rules").mkdir(parents=True, exist_ok=True)
+    for n in numbers:
+        rule = RULE.format(n=n, program=PROGRAMS[n % len(PROGRAMS)])
+        (places.config / f"rules/rule-{n}.toml").write_text(rule)
+
+
 def measure(folder):
     session = Session(Repo.init(folder / "repo"))
     places = Places.of(os.environ)
-    (places.config / "rules").mkdir(parents=True)
-    for n in range(RULES):
-        rule = RULE.format(n=n, program=PROGRAMS[n % len(PROGRAMS)])
-        (places.config / f"rules/rule-{n}.toml").write_text(rule)
+    write_rules(places, range(RULES))
     assert session.before("uv --flag-98")["permissionDecision"] == "deny"
     listening_worker()
 
@@ -89,3 +93,9 @@ def measure(folder):
     )
     yield ratio(f"{name} / cc-safety-net", hook, peer, target=0.1, rounds=42)
     yield ratio(f"{name}, without the worker / cc-safety-net", alone, peer, target=1, rounds=42)
+
+    write_rules(places, range(RULES, MANY_RULES))
+    command("jouet", "rule", "list", cwd=session.cwd)()  # It compiles them, as a hook would.
+    assert session.before("uv --flag-998")["permissionDecision"] == "deny"
+    name = f"tool hook, {MANY_RULES:,} rules / python -c pass"
+    yield ratio(name, hook, python, target=growing(0.6), rounds=140)

@@ -1,5 +1,5 @@
 from tests.bench import SCALE
-from tests.bench.timing import command, ratio
+from tests.bench.timing import command, growing, ratio
 from tests.support.notes import add_notes, typed_note
 from tests.support.repos import Repo
 from tests.support.verdicts import settle
@@ -30,9 +30,13 @@ def measure(folder):
     version = command("jouet", "--version", cwd=repo)
 
     settle()
-    yield ratio(f"notes check, {NOTES:,} notes / jouet --version", check, version, target=1.5)
+    yield ratio(
+        f"notes check, {NOTES:,} notes / jouet --version", check, version, target=growing(1.5)
+    )
 
     repo.git("mv", "pkg0", "renamed")
     repo.write({f"pkg1/mod{n}.py": module(n, [FUNCTIONS]) for n in range(1, FILES, 10)})
     settle()
-    yield ratio("the same with a tenth moved and a tenth removed", check, version, target=1.5)
+    yield ratio(
+        "the same with a tenth moved and a tenth removed", check, version, target=growing(1.5)
+    )

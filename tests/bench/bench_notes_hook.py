@@ -109,7 +109,7 @@ def measure(folder):
         return ratio(name, prompt, python, target=target, rounds=80)
 
     repo, among_few = ready(folder, FEW)
-    yield against_python(f"{FEW:,} notes", among_few, 2)
+    yield against_python(f"{FEW:,} notes", among_few, 1.2)
     if (MODEL / model.WEIGHTS).exists() and model.has_extra():
         caller = Caller(repo.path, os.environ | WITH_MODEL, os.getpid())
         with ExitStack() as stack:

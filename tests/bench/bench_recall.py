@@ -11,7 +11,7 @@ from jouet.recall import data_folder, repositories
 from jouet.recall.record import key_of
 from jouet.recall.store import Store
 from tests.bench import CORPUS, SCALE, history
-from tests.bench.timing import Figure, command, fewer, peak_memory, ratio
+from tests.bench.timing import Figure, command, fewer, growing, peak_memory, ratio
 from tests.support.repos import Repo
 
 HISTORY_BYTES = 500_000_000 * SCALE
@@ -66,7 +66,7 @@ def measure(folder):
         assert json.loads(command("jouet", "recall", question, "--json", cwd=repo)().stdout)["hits"]
         name = f"{len(question.split())} words among {SESSIONS:,} sessions / jouet --version"
         query = command("jouet", "recall", question, cwd=repo)
-        yield ratio(name, query, version, target=2, rounds=fewer(21))
+        yield ratio(name, query, version, target=growing(2), rounds=fewer(21))
 
 
 def remove_transcripts(home):

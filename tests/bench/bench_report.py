@@ -5,7 +5,7 @@ import time
 from pathlib import Path
 
 from tests.bench import SCALE
-from tests.bench.timing import command, fewer, ratio
+from tests.bench.timing import command, fewer, growing, ratio
 from tests.support.transcripts import Claude, Codex
 
 SESSIONS = 1000 * SCALE
@@ -43,7 +43,10 @@ def measure(folder):
     assert agrees_with_audit()
     version = command("jouet", "--version", cwd=folder)
     yield ratio(
-        f"warm report of {SESSIONS:,} sessions / jouet --version", report, version, target=2
+        f"warm report of {SESSIONS:,} sessions / jouet --version",
+        report,
+        version,
+        target=growing(2),
     )
     last.say("one more thing").write()
     assert agrees_with_audit(), "the kept report is out of date"

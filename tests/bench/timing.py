@@ -39,6 +39,11 @@ def fewer(rounds):
     return max(rounds // SCALE, 1)
 
 
+def growing(target):
+    """The target for work that grows with the scale, against a baseline that doesn't."""
+    return target * SCALE
+
+
 def ratio(name, subject, baseline, *, target, rounds=21):
     """The ratio of the median times, after one round to warm up unless only one is asked for."""
     times = ([], [])
