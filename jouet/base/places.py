@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +60,9 @@ class Worktree(NamedTuple):
 
     @classmethod
     def around(cls, path: Path) -> Worktree | None:
-        for root in (path, *path.parents):
+        for root in chain([path], path.parents):
+            if not os.path.lexists(f"{root}/.git"):
+                continue
             git_dir = _follow(root / ".git", prefix=b"gitdir: ") or root / ".git"
             if os.path.exists(git_dir / "HEAD"):
                 return cls._of(git_dir, root)

@@ -23,6 +23,7 @@ from jouet.agents.transcript import Step, ToolCall
 from jouet.base.places import Worktree
 from jouet.base.records import redacted
 from jouet.base.redact import for_folder, redact
+from jouet.base.redact.sources import IN_REPOSITORY
 from jouet.recall import written_lines
 from jouet.recall.record import Commit, Ran, Remembered, Turn, Written, join
 from jouet.sessions import reading
@@ -88,7 +89,7 @@ def _other_repositories(every: list[Read]) -> set[str]:
     paths = (written_lines.absolute(path, use.cwd) for use in uses for path in use.call.paths)
     folders = {*map(os.path.dirname, paths), *(use.cwd for use in uses)}
     others = {around(folder) for folder in folders if folder and "\0" not in folder} - started
-    return {str(one.root) for one in others if one and (one.root / ".gitleaks.toml").exists()}
+    return {str(one.root) for one in others if one and (one.root / IN_REPOSITORY).exists()}
 
 
 def _read(path: Path) -> Read:

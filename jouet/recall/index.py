@@ -6,6 +6,7 @@ import os
 import re
 import sqlite3
 from contextlib import closing, suppress
+from itertools import filterfalse
 from pathlib import Path
 from typing import Any
 
@@ -64,7 +65,8 @@ def store_stamp(caller: Caller) -> str:
 
 def searchable(text: str) -> str:
     """Add the parts of each name in camel case, and part the words of Chinese and Japanese."""
-    parts = HUMP.sub(" ", " ".join(dict.fromkeys(CAMEL_CASE.findall(text))))
+    with_capitals = " ".join(filterfalse(str.islower, text.split()))
+    parts = HUMP.sub(" ", " ".join(dict.fromkeys(CAMEL_CASE.findall(with_capitals))))
     if not text.isascii():
         from jouet.search.terms import spaced
 

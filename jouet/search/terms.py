@@ -19,7 +19,8 @@ TOKEN = re.compile(r"(?:--?|[.`])?\w+(?:['.-]\w+)*\(?|[.,;:?!\n]")
 # Tokens whose punctuation is their point: `-h`, `--force`, `--`, `~`, `.zshrc` and `nargs=-1`.
 LITERAL = re.compile(r"(?<![\w.)-])(?:-[a-zA-Z]|--[a-z]*|~|\.[a-z]\w+|\w+=-?\w+)(?![\w-])")
 PART = re.compile(r"[A-Z]+s?(?![a-z])\d*|[A-Z]?[^\W_A-Z]+")
-UNSPACED = "[\u3040-\u30ff\u4e00-\u9fff]+"
+UNSPACED = "[\u3040-\u30ff\u4e00-\u9fff]+"  # It is slow to compile.
+UNSPACED_FIRST_BYTES = range(0xE3, 0xEA)
 LONGEST_TOKEN = 120
 REMEMBERED_TOKENS = 50_000
 
@@ -78,6 +79,6 @@ def _of_token(token: str) -> Terms:
 def spaced(text: str) -> str:
     """Chinese and Japanese have no spaces, so each two characters stand for a word."""
     text = text.replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    if max(text) < UNSPACED[1]:  # The pattern is slow to compile.
+    if not any(map(text.encode(errors="replace").__contains__, UNSPACED_FIRST_BYTES)):
         return text
     return re.sub(UNSPACED, lambda run: f",{','.join(map(''.join, pairwise(run[0])))},", text)

@@ -10,6 +10,7 @@ from jouet.base.caller import Caller
 from jouet.base.settings import WIND_GITLEAKS
 
 PATH_VARIABLE, TEXT_VARIABLE = "GITLEAKS_CONFIG", "GITLEAKS_CONFIG_TOML"
+IN_REPOSITORY = ".gitleaks.toml"
 
 
 class Source(NamedTuple):
@@ -34,6 +35,6 @@ def find(caller: Caller) -> list[Source]:
         found.append(Source((root or caller.cwd) / named, PATH_VARIABLE))
     if text := env.get(TEXT_VARIABLE):
         found.append(Source(Path(TEXT_VARIABLE), text=text))
-    if root and os.path.lexists(theirs := f"{root}/.gitleaks.toml"):
+    if root and os.path.lexists(theirs := f"{root}/{IN_REPOSITORY}"):
         found.append(Source(Path(theirs), of_repository=True))
     return found
