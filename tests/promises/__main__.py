@@ -25,11 +25,12 @@ def new_user():
 
 
 def freeze(version):
-    if not (folder := frozen.FIXTURES / version).exists():
-        with new_user() as jouet:
-            story.tell(jouet)
-            frozen.freeze(jouet.root, folder)
-        print(f"Froze the stored formats of {version}.")
+    for name, tell in ((version, story.tell), (f"{version}/sequel", story.tell_the_sequel)):
+        if not (folder := frozen.FIXTURES / name).exists():
+            with new_user() as jouet:
+                tell(jouet)
+                frozen.freeze(jouet.root, folder)
+            print(f"Froze the stored formats of {name}.")
 
 
 def record():

@@ -16,7 +16,7 @@ from functools import cache
 from pathlib import Path
 
 from dulwich.object_store import DiskObjectStore
-from dulwich.objects import ShaFile, Tree, object_class
+from dulwich.objects import Blob, ShaFile, Tree, object_class
 
 import jouet
 from tests.support.repos import Repo
@@ -96,7 +96,9 @@ def _objects(root):
         body = found.as_raw_string()
         if isinstance(found, Tree):
             body = b"".join(b"%o %s %s\n" % (mode, sha, name) for name, mode, sha in found.items())
-        yield f"{found.type_name.decode()} {id.decode()} {' '.join(holders)}", body.decode()
+        kind = "hex" if b"\0" in body else found.type_name.decode()
+        text = body.hex(" ", -16) if kind == "hex" else body.decode()
+        yield f"{kind} {id.decode()} {' '.join(holders)}", text
 
 
 def thaw(folder, root):
@@ -147,6 +149,8 @@ def _sections(path, root):
 
 
 def _object(kind, body):
+    if kind == b"hex":
+        return Blob.from_string(bytes.fromhex(body.decode()))
     if kind != Tree.type_name:
         return ShaFile.from_raw_string(object_class(kind).type_num, body)
     tree = Tree()

@@ -1,10 +1,17 @@
 """A day's use of jouet, which leaves something in every stored format."""
 
 import json
+import os
 import shlex
 import time
 
+from jouet.base.caller import Caller
 from jouet.cli import app
+from jouet.context.clearing import usage
+from jouet.context.clearing.policy import Choices, Cleared
+from jouet.context.compression import outputs
+from jouet.proxy.conversations import History
+from jouet.setup.proxy import process
 from tests.support.context import Claude as Listing
 from tests.support.repos import Repo
 from tests.support.transcripts import Claude
@@ -34,6 +41,8 @@ EVENTS = (
     {"t": "say", "text": "One test fails.", "tokens": {"input": 900, "output": 12}},
 )
 HOUR = 3600
+LONG_OUTPUT = "".join(f"test_{n} PASSED\n" for n in range(400)) + "400 passed in 1.00s\n"
+CALL_IDS, CLEARED = ("toolu_1", "toolu_2"), Cleared(1, 0)
 
 
 def project(jouet):
@@ -157,3 +166,26 @@ def tell(jouet):
     for chapter in CHAPTERS:
         if chapter.__name__ in app.COMMANDS:
             chapter(jouet)
+
+
+def tell_the_sequel(jouet):
+    """Another day, in another home, for the formats that the first would get in the way of."""
+    repo = Repo.init(jouet.repo.path)
+    repo.git("update-ref", "refs/remotes/origin/main", repo.commit({"cart.py": CART}, "Start"))
+    repo.commit({"tax.py": "RATE = 2\n"}, "Add tax")
+    repo.write({"todo.txt": "Tax.\n"})
+    jouet("handoff --no-pr --with-changes")
+    (repo / "todo.txt").unlink()
+    repo.git("reset", "--hard", "origin/main")
+
+    call = {"tool_name": "Bash", "tool_input": {"command": "npm publish"}, "tool_use_id": "t"}
+    jouet.hook("pre-tool", **call, permission_mode="dontAsk")
+    caller = Caller(repo.path, dict(os.environ), os.getpid())
+    outputs.compressed(caller, "build_test_lint", "strong", LONG_OUTPUT)
+
+    (jouet.home / ".claude").mkdir()
+    setup(jouet)
+    jouet("proxy on claude --yes")
+    process.stop(caller)
+    usage.record(caller, usage.Call(int(time.time()), "claude", 900, 800, 50, clearing=True))
+    History(caller, CALL_IDS).add(CLEARED, Choices())

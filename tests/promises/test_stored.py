@@ -4,10 +4,13 @@ The clock stands where it was when the fixture was written, so nothing in it has
 """
 
 import json
+import os
 import shutil
 
 import pytest
 
+from jouet.base.caller import Caller
+from jouet.proxy.conversations import History
 from tests.promises import frozen, story
 from tests.promises.user import User
 
@@ -16,6 +19,7 @@ WITH_NOTES = [version for version in VERSIONS if version != "0.1.0"]
 
 every_version = pytest.mark.parametrize("version", VERSIONS)
 since_undo = pytest.mark.parametrize("version", WITH_NOTES[1:])
+sequels = pytest.mark.parametrize("version", [f"{version}/sequel" for version in WITH_NOTES[1:]])
 since_notes = pytest.mark.parametrize("version", WITH_NOTES)
 
 
@@ -189,3 +193,31 @@ def test_a_remembered_session_outlasts_its_transcript(jouet):
     shutil.rmtree(jouet.home / ".claude/projects")
 
     assert "no, don't use mytool" in column(jouet("recall mytool")["hits"], "request")
+
+
+@sequels
+def test_saved_work_with_unpushed_commits(jouet):
+    jouet("pickup --restore", code=None)
+
+    assert jouet.repo.git("log", "--format=%s") == "Add tax\nStart"
+    assert (jouet.repo / "todo.txt").read_text() == "Tax.\n"
+    assert jouet("handoff --no-pr --with-changes")["handoff"]["changes"]["builds_on"]
+
+
+@sequels
+def test_an_open_question_and_a_whole_output(jouet):
+    assert "npm publish" in jouet.text("rule allow")
+    (kept,) = (jouet.home / ".local/state/jouet/outputs").iterdir()
+    kept.parent.chmod(0o700)  # The fixture has no modes for folders.
+    assert jouet.text(f"full-output {kept.name}") == story.LONG_OUTPUT
+
+
+@sequels
+def test_the_proxy_its_counts_and_its_clearings(jouet):
+    caller = Caller(jouet.repo.path, dict(os.environ), os.getpid())
+    assert History(caller, story.CALL_IDS).latest.cleared == story.CLEARED
+    assert "claude: 1 model call through the proxy" in jouet.text("proxy status", code=None)
+
+    jouet("proxy off")
+
+    assert "127.0.0.1" not in (jouet.home / ".claude/settings.json").read_text()
