@@ -60,6 +60,11 @@ _OPERAND = (
     rf"| -pass(?:in|out)? pass:|\bvault login +(?![-]|\w{{1,40}}=)){VALUE}"
 )
 _TOLD = r"""(?i:pass(?:word|phrase)) is:? ["'`]?(?P<value>(?=[^\s\d]{0,80}+\d)[^\s"'`]{6,}+)"""
+# Without "is", only capitals, small letters and digits together tell it from the next word.
+_MENTIONED = (
+    r"""(?i:\bpass(?:word|phrase)) ["'`]?(?P<value>(?=[^\s\d]{0,80}+\d)(?=[^\sa-z]{0,80}+[a-z])"""
+    r"""(?=[^\sA-Z]{0,80}+[A-Z])[\w!#$%&*+?@^~-]{8,}+)(?![(/<=\[]|\.\w)"""
+)
 _NETRC = r"\blogin\s++\S{1,100}+\s++password\s++(?P<value>(?=\S*\d)\S++)"
 # In a connection string a value may hold spaces, and ends only at the semicolon.
 _CONNECTION = (
@@ -71,7 +76,7 @@ _PLACES = (
     ((";password", "; password", ";pwd", "; pwd"), (_CONNECTION,)),
     (("--password-stdin", "--with-token"), (_PIPED,)),
     ((" set ", " pass:", "vault login"), (_OPERAND,)),
-    (("password is", "passphrase is"), (_TOLD,)),
+    (("password ", "passphrase "), (_TOLD, _MENTIONED)),
     (("://",), (_URL_TOKEN, _URL_PASSWORD, _WEBHOOK)),
     (("key=", "sig=", "signature="), (_URL_KEY,)),
     (("authorization", "bearer"), (_HEADER,)),

@@ -49,6 +49,7 @@ PLACES = [
     ("vault login {}", "x9"),
     ("unzip -P {} a.zip", "x9"),
     ("no, the password is {}", "hunter22"),
+    ("Use password {} for the staging database.", "Zx9vQ2mLp0wT"),
     ("GH_TOKEN={} gh pr list", "x"),
     ("DB_PASSWORD_PROD={}", "Zq1pw42x"),
     ("DB_PASSWORD_PROD={}", "1234"),
