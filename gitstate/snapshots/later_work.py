@@ -12,7 +12,7 @@ from gitstate.repository import Repository
 from gitstate.snapshots.capture import blob_id, capture, checked_out
 from gitstate.snapshots.changesets import Changeset
 from gitstate.snapshots.manifest import GITLINK, Item, Manifest, Staged
-from gitstate.snapshots.plan import Merger, Plan
+from gitstate.snapshots.plan import Clash, Merger, Plan, regular
 from gitstate.snapshots.reversal import Reversal, reverse
 from gitstate.snapshots.worktree import Worktree
 from gitstate.status import Version
@@ -32,7 +32,9 @@ class Continuation(Reversal):
         self._after = {
             item.path: earlier[item.path]
             for item in items
-            if item.path in earlier and _builds_on(earlier[item.path], item, worktree)
+            if item.path in earlier
+            and _is_nearer(earlier[item.path], item, worktree)
+            and _is_still_here(earlier[item.path], worktree, objects, merger)
         }
         Plan.__init__(self, items, worktree, objects, merger)
 
@@ -52,13 +54,26 @@ class Continuation(Reversal):
         self._rules(item.path)._plan_file(self, item)
 
 
-def _builds_on(earlier: Item, later: Item, worktree: Worktree) -> bool:
+def _is_nearer(earlier: Item, later: Item, worktree: Worktree) -> bool:
     """Tell whether the earlier work is a nearer base for this path than the later one's commit."""
     path = later.path
     if worktree.committed(path) != later.base:
         return True
     has_work = path in worktree.changes if later.base else worktree.mode(path) is not None
     return has_work and earlier.base == later.base
+
+
+def _is_still_here(earlier: Item, worktree: Worktree, objects: Objects, merger: Merger) -> bool:
+    """Tell whether the file has the earlier work. A merge from that would leave out the rest."""
+    path = earlier.path
+    ours = worktree.raw(path)
+    if ours == earlier.file or (ours and earlier.base is None):
+        return True
+    try:
+        _, (base, _, theirs) = regular(earlier.base, ours, earlier.file)
+    except Clash:
+        return False
+    return merger.holds(path, base, worktree.read(path), objects.blob(theirs))
 
 
 @contextmanager

@@ -80,6 +80,16 @@ class Merger:
         self._new.append(_receipt(base, merged, theirs))
         return merged
 
+    def holds(self, path: str, base: str, ours: bytes, theirs: bytes) -> bool:
+        """Tell whether `ours` has each change that `theirs` made to the blob `base`.
+
+        A change of the same lines counts too, since it is what became of theirs.
+        """
+        try:
+            return self._texts(self._smudged(path, base), ours, theirs, options=["--ours"]) == ours
+        except Clash:
+            return False
+
     def _blobs(self, base: str, ours: str, theirs: str) -> str:
         try:
             return pick(base, ours, theirs)
@@ -97,14 +107,17 @@ class Merger:
             merged = self._blobs(base, our_id, their_id)
             return ours if merged == our_id else self._smudged(path, merged)
 
-    def _texts(self, base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    def _texts(
+        self, base: bytes, ours: bytes, theirs: bytes, *, options: Sequence[str] = ()
+    ) -> bytes:
         try:
             return pick(base, ours, theirs)
         except Clash:
             sides = {"ours": ours, "base": base, "theirs": theirs}
             for name, data in sides.items():
                 (self._scratch / name).write_bytes(data)
-            return self._git("merge-file", "-p", *(str(self._scratch / name) for name in sides))
+            files = (str(self._scratch / name) for name in sides)
+            return self._git("merge-file", "-p", *options, *files)
 
     def _smudged(self, path: str, id: str) -> bytes:
         return self._git("cat-file", "--filters", f"--path={path}", id)

@@ -18,7 +18,7 @@ app = output.group()
 Id = Annotated[str, Argument(metavar="ID", help="As `jouet snapshots` lists it, or its start.")]
 IdOrNewest = Annotated[
     str | None,
-    Argument(metavar="[ID]", help="As `jouet snapshots` lists it. By default, the newest."),
+    Argument(metavar="[ID]", help="By default, the newest from before a command here."),
 ]
 To = Annotated[
     Path | None, Option(metavar="DIR", help="Write the files into this new or empty folder.")
@@ -70,12 +70,15 @@ def listing() -> None:
 @app.command()
 def restore(id: IdOrNewest = None, to: To = None, everything: All = False) -> None:
     """Bring saved work into this worktree, or change nothing if other work is in the way."""
+    from jouet.handoff import lineage
+
     checkout = _checkout()
     is_named, id = id is not None, store.find(checkout, id)
     if to:
         done = store.export(checkout, id, to)
     else:
         done = store.restore(checkout, id, everything=everything)
+        lineage.note_restored_by_id(checkout, id)
     groups = {"Restored": done.written, "Merged": done.merged, "Already had": done.unchanged}
     lines = [
         printable(f"{verb} {count(len(paths), 'file')}: {some(paths)}")

@@ -15,6 +15,7 @@ import msgspec
 from jouet.base import files
 from jouet.base.errors import Failed
 from jouet.handoff.record import Facts, Handoff, SavedChanges
+from jouet.snapshots.store import OF_A_HANDOFF
 from jouet.store.checkout import Checkout
 
 FILE = "jouet/lineage.json"  # In the worktree's own git dir.
@@ -70,7 +71,37 @@ def not_restored(checkout: Checkout, stored: Sequence[Handoff], here: Facts) -> 
         return None
     old = set(read(checkout)).union(*(changes.builds_on for _, changes in saved))
     new = set(checkout.snapshots().ids()) - old
-    return next((handoff for handoff, changes in saved if changes.snapshot in new), None)
+    waiting = (handoff for handoff, changes in saved if changes.snapshot in new)
+    return next((one for one in waiting if not _came_by_git(checkout, one)), None)
+
+
+def _came_by_git(checkout: Checkout, handoff: Handoff) -> bool:
+    """Tell whether HEAD has the handoff's commits, and later ones to each of its changed files."""
+    repository = checkout.repository.offline()
+    head = handoff.head and repository.resolve(f"{handoff.head.commit}^{{commit}}")
+    if not head or repository.attempt("merge-base", "--is-ancestor", head, "HEAD").returncode:
+        return False
+    names = repository.git("diff-tree", "-r", "-z", "--name-only", head, "HEAD")
+    paths = {*(change.path for change in handoff.uncommitted), *handoff.untracked}
+    return paths <= set(names.decode(errors="replace").split("\0"))
+
+
+def set_aside_mark(checkout: Checkout) -> Path:
+    """While a restore has taken earlier work back, this file names the snapshot that holds it."""
+    return checkout.repository.git_dir / "jouet/set-aside"
+
+
+def left_set_aside(checkout: Checkout) -> str | None:
+    """Return the snapshot with the work that a killed restore had taken back."""
+    id = (files.read_bytes(set_aside_mark(checkout)) or b"").decode(errors="replace")
+    return id if id and id in checkout.snapshots().ids() else None
+
+
+def note_restored_by_id(checkout: Checkout, snapshot: str) -> None:
+    if snapshot == left_set_aside(checkout):
+        set_aside_mark(checkout).unlink()
+    if checkout.snapshots().get(snapshot).label.startswith(OF_A_HANDOFF):
+        extend(checkout, snapshot)
 
 
 def _file(checkout: Checkout) -> Path:

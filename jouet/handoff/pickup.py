@@ -59,6 +59,9 @@ def pick_up(
                 _check_branch(handoff, facts)
             restored, moved = _restore(checkout, chosen, facts, new_branch, warnings)
             status, facts = _look(checkout, own_file)
+        if aside := lineage.left_set_aside(checkout):
+            command = f"`jouet snapshots restore {aside}`"
+            warnings.append(f"a restore was interrupted; {command} brings back what it set aside")
         if quote and handoff.session and handoff.session != unless_session:
             try:
                 said = words.look_up(caller, handoff.session)
@@ -97,7 +100,8 @@ def _look(checkout: Checkout, own_file: str | None) -> tuple[gitstate.Status, Fa
 def _not_restored(shown: Handoff, waiting: Handoff | None) -> Iterator[Drift]:
     if waiting and waiting.changes and waiting.id != shown.id:
         saved = f"handoff {waiting.id} saved {waiting.changes.amount} elsewhere"
-        yield Drift("not_restored", f"{saved}; `jouet pickup --restore` brings that work here")
+        ways = "`jouet pickup --restore` brings that work here, and `jouet handoff` goes on without"
+        yield Drift("not_restored", f"{saved}; {ways}")
 
 
 def _unseen(checkout: Checkout, handoff: Handoff) -> Iterator[str]:

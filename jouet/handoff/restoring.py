@@ -8,16 +8,19 @@ from __future__ import annotations
 
 import os
 import shlex
-from contextlib import ExitStack, nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 from msgspec.structs import replace
 
 from gitstate import Damaged, NewerFormat, Repository, Snapshot
 from gitstate.repository import complaint
 from gitstate.snapshots.capture import differences
+from jouet.base import files
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import count, printable, some, unicode
 from jouet.handoff import lineage
+from jouet.handoff import store as handoffs
 from jouet.handoff.record import Handoff, RestoredCommits, SavedChanges
 from jouet.snapshots import store as snapshots
 from jouet.snapshots.store import Restored
@@ -27,6 +30,7 @@ from jouet.store.checkout import Checkout
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
 FAST_FORWARD = ("merge", "--ff-only", "--no-squash", "--no-autostash")
 GENTLY = ("--quiet", "--no-overwrite-ignore")
+LABEL = "before pickup --restore"
 
 
 def restore(
@@ -39,6 +43,10 @@ def restore(
     """Restore all of it, or raise and change nothing. `operation` is one that is under way here."""
     assert handoff.changes
     repository, store = checkout.repository, checkout.snapshots()
+    if aside := lineage.left_set_aside(checkout):
+        with suppress(Precondition):  # The killed restore had got as far as replacing that work.
+            snapshots.restore(checkout, aside)
+            lineage.note_restored_by_id(checkout, aside)
     try:
         saved = store.get(handoff.changes.snapshot)
     except KeyError:
@@ -54,19 +62,38 @@ def restore(
     if move:
         store.take_commits(saved.id)
     base = _base(checkout, handoff.changes)
-    committed, dropped = _outdated(repository, base, saved, move)
-    aside = store.set_aside(base.id, committed | dropped) if base else nullcontext(())
-    with aside as taken_back, ExitStack() as on_failure:
+    outdated = _outdated(repository, base, saved, move)
+    with _setting_aside(checkout, base, outdated, warnings), ExitStack() as on_failure:
         if move:
             _move(repository, move, on_failure)
         restored = snapshots.restore(checkout, saved.id, since=base.id if base else None)
         on_failure.pop_all()
-    if base and (gone := [unicode(path) for path in taken_back if path in dropped]):
-        warnings.append(
-            f"the changes to {some(gone)} were taken back, since the newer work dropped them; "
-            f"snapshot {base.id} still has them"
-        )
+    lineage.set_aside_mark(checkout).unlink(missing_ok=True)
     return restored, move and replace(move, branch=unicode(move.branch))
+
+
+@contextmanager
+def _setting_aside(
+    checkout: Checkout, base: Snapshot | None, paths: set[str], warnings: list[str]
+) -> Iterator[None]:
+    """Take back the earlier work at these paths, once it is in a snapshot of its own."""
+    keep_for, only = handoffs.retention(checkout), paths.__contains__
+    spare = snapshots.save(checkout, label=LABEL, keep_for=keep_for, only=only) if paths else None
+    if not (base and spare):
+        yield
+        return
+    mark = lineage.set_aside_mark(checkout)
+    files.replace(mark, spare.id.encode())
+    try:
+        with checkout.snapshots().set_aside(base.id, paths) as taken_back:
+            yield
+    finally:
+        mark.unlink(missing_ok=True)
+    if taken_back:
+        warnings.append(
+            f"your earlier changes to {some(list(map(unicode, taken_back)))} gave way to the newer "
+            f"work, which committed or dropped them; snapshot {spare.id} still has them"
+        )
 
 
 def _base(checkout: Checkout, saved: SavedChanges) -> Snapshot | None:
@@ -78,18 +105,18 @@ def _base(checkout: Checkout, saved: SavedChanges) -> Snapshot | None:
 
 def _outdated(
     repository: Repository, base: Snapshot | None, saved: Snapshot, move: RestoredCommits | None
-) -> tuple[set[str], set[str]]:
-    """Return the paths of the earlier work that the later has committed, and those it dropped.
+) -> set[str]:
+    """Return the paths of the earlier work that the later has committed or dropped.
 
-    Both are empty unless HEAD will have the later work's commits, which may hold that work now.
+    There are none unless the later work is on the same branch, and HEAD will have its commits.
     """
-    if not (base and base.head and saved.head and _has(repository, base.head)):
-        return set(), set()
-    if not (move or (_has(repository, saved.head) and _reaches(repository, "HEAD", saved.head))):
-        return set(), set()
+    if not (base and base.head and saved.head and base.branch == saved.branch):
+        return set()
+    has_commits = _has(repository, saved.head) and _reaches(repository, "HEAD", saved.head)
+    if not (_has(repository, base.head) and (move or has_commits)):
+        return set()
     committed = set(base.paths).intersection(differences(repository, base.head, saved.head))
-    dropped = set(base.paths).difference(committed, saved.paths, saved.left_out)
-    return committed, dropped if base.branch == saved.branch else set()
+    return committed | set(base.paths).difference(saved.paths, saved.left_out)
 
 
 def missing_commits(repository: Repository, handoff: Handoff) -> list[str]:

@@ -25,7 +25,7 @@ from jouet.base.settings import SNAPSHOT_MAX_MB
 from jouet.base.text import count, some, unicode
 from jouet.handoff import gather, lineage, store
 from jouet.handoff.record import Facts, Handoff, SavedChanges
-from jouet.snapshots.store import save
+from jouet.snapshots.store import OF_A_HANDOFF, save
 from jouet.store.checkout import Checkout
 
 FILE = "jouet/kept-current.json"  # In the common git dir.
@@ -56,7 +56,7 @@ def save_changes(checkout: Checkout, id: str, own_file: str | None, *, is_series
     lifetime = store.lifetime(checkout)
     snapshot = save(
         checkout,
-        label=f"handoff {id}",
+        label=OF_A_HANDOFF + id,
         keep_for=lifetime,
         only=lambda path: path != own_file,
         commits=True,

@@ -16,6 +16,9 @@ from jouet.base.settings import SNAPSHOT_MAX_MB
 from jouet.base.text import unicode
 from jouet.store.checkout import Checkout
 
+OF_A_HANDOFF = "handoff "
+"""How the label of a handoff's snapshot starts. Any other was saved before a command."""
+
 
 @dataclass(frozen=True, slots=True)
 class Restored:
@@ -65,12 +68,15 @@ def expire(checkout: Checkout) -> None:
 
 
 def find(checkout: Checkout, prefix: str | None) -> str:
-    """Return the id that starts with `prefix`, or without one the newest."""
+    """Return the id that starts with `prefix`, or else the newest from before a command here."""
     store = checkout.snapshots()
     if prefix is None:
-        for newest in store.list():
-            return newest.id
-        raise NotFound("there are no snapshots here")
+        branch = gitstate.read_status(checkout.repository).branch
+        for one in store.list():
+            if one.branch == branch and not one.label.startswith(OF_A_HANDOFF):
+                return one.id
+        hint = "`jouet snapshots` lists all, and this takes the id of any"
+        raise NotFound("no work was saved before a command on this branch", hint=hint)
     if id := full_id(store.ids(), prefix):
         return id
     raise _unknown(prefix)

@@ -1,5 +1,8 @@
 """Work that goes to another machine, is carried on there, and comes back."""
 
+import re
+import sys
+
 import pytest
 
 from jouet.base import hook_log
@@ -7,10 +10,18 @@ from jouet.base.errors import Precondition
 from jouet.handoff.pickup import pick_up
 from jouet.handoff.write import Request, hand_off, hand_off_unasked
 from jouet.sync import enabling, run, saved_work
+from tests.support.sandbox import run as run_command
 from tests.sync.machines import Machine
 from tests.sync.test_unpushed_work import TOKEN, state, sync
 
 LINES = "".join(f"line {n}\n" for n in range(9))
+KILLED = """
+import os
+from jouet.cli import app
+from jouet.handoff import restoring
+restoring._move = lambda *_: os.kill(os.getpid(), 9)
+app.run(["pickup", "--restore"])
+"""
 
 
 def send(sender, receiver, note=None):
@@ -42,7 +53,7 @@ def test_work_comes_back_and_goes_out_again(moved, laptop, desktop, then):
     warnings = pick_up(laptop.checkout, restore=True).warnings
 
     assert state(laptop.repo) == state(desktop.repo)
-    assert any("new.txt, tmp were taken back" in line for line in warnings) == ("clean" in then)
+    assert any("new.txt, tmp gave way" in line for line in warnings) == ("clean" in then)
     laptop.repo.write({"README.md": LINES + "laptop again\n"})
     send(laptop, desktop)
     pick_up(desktop.checkout, restore=True)
@@ -82,6 +93,95 @@ def test_work_that_was_discarded_here_comes_back_whole(moved, laptop, desktop):
     pick_up(laptop.checkout, restore=True)
 
     assert state(laptop.repo) == state(desktop.repo)
+
+
+@pytest.fixture
+def tracked(laptop, desktop):
+    """The laptop's work is an edit to the first line of a tracked file."""
+    share(laptop, desktop)
+    laptop.repo.commit({"a": LINES, "b": LINES})
+    laptop.repo.git("push")
+    desktop.repo.git("pull")
+    laptop.repo.write({"a": "laptop\n" + LINES})
+    send(laptop, desktop)
+    pick_up(desktop.checkout, restore=True)
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_work_that_was_discarded_comes_back_into_a_file_changed_since(
+    tracked, laptop, desktop, is_committed
+):
+    theirs = "laptop\n" + LINES.replace("line 4", "desktop")
+    desktop.repo.write({"a": theirs})
+    send(desktop, laptop)
+    (laptop.repo.commit if is_committed else laptop.repo.write)({"a": LINES + "hotfix\n"})
+
+    pick_up(laptop.checkout, restore=True)
+
+    assert (laptop.repo / "a").read_text() == theirs + "hotfix\n"
+
+
+def test_work_that_gives_way_is_saved_and_named(tracked, laptop, desktop):
+    desktop.repo.commit({"a": LINES + "hotfix\n"})
+    send(desktop, laptop)
+
+    (warning,) = pick_up(laptop.checkout, restore=True).warnings
+    laptop.jouet("snapshots", "restore")
+
+    assert "changes to a gave way" in warning
+    assert (laptop.repo / "a").read_text() == f"laptop\n{LINES}hotfix\n"
+
+
+def test_work_on_another_branch_takes_nothing_back(tracked, laptop, desktop):
+    desktop.repo.git("switch", "-c", "fix")
+    desktop.repo.commit({"a": LINES + "hotfix\n"})
+    send(desktop, laptop)
+    before = state(laptop.repo)
+
+    with pytest.raises(Precondition, match="in the way"):
+        pick_up(laptop.checkout, restore=True, source="fix")
+
+    assert state(laptop.repo) == before
+
+
+@pytest.mark.parametrize("tries_again", [False, True])
+def test_what_a_killed_restore_had_set_aside_comes_back(tracked, laptop, desktop, tries_again):
+    desktop.repo.git("commit", "-am", "Go on")
+    desktop.repo.write({"b": "theirs\n"})
+    send(desktop, laptop)
+    laptop.repo.write({"b": "mine\n"})
+    run_command(sys.executable, "-c", KILLED, cwd=laptop.repo, env=laptop.env, code=-9)
+
+    (warning,) = pick_up(laptop.checkout).warnings
+    if tries_again:
+        laptop.jouet("pickup", "--restore", code=4)
+    else:
+        laptop.jouet(*re.search(r"`jouet (.+)`", warning)[1].split())
+
+    assert (laptop.repo / "a").read_text() == "laptop\n" + LINES
+    assert not pick_up(laptop.checkout).warnings
+
+
+@pytest.mark.parametrize("way", ["git", "snapshots restore"])
+def test_work_that_arrived_another_way_is_not_waited_for(tracked, laptop, desktop, way):
+    desktop.repo.write({"b": "desktop\n"})
+    send(desktop, laptop)
+    saved = pick_up(desktop.checkout).handoff.changes.snapshot
+    if way == "git":
+        desktop.repo.git("commit", "-am", "Finish")
+        desktop.repo.git("push")
+        laptop.repo.git("pull", "--autostash")
+    else:
+        laptop.jouet("snapshots", "restore", saved)
+    hand_off_unasked(laptop.checkout, None)
+
+    assert pick_up(laptop.checkout).accurate
+
+
+def test_a_restore_with_no_id_takes_no_handoffs_work(tracked, laptop):
+    laptop.repo.git("restore", "a")
+
+    assert "no work was saved before a command" in laptop.jouet("snapshots", "restore", code=3).err
 
 
 def test_work_comes_back_by_way_of_a_third_machine(moved, laptop, desktop, origin, tmp_path):
