@@ -135,6 +135,10 @@ class Repository:
         done = self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
         return None if done.returncode else done.stdout.decode().strip()
 
+    def current_branch(self) -> str | None:
+        """The name of the branch that is checked out, or None for a detached HEAD."""
+        return os.fsdecode(self.git("branch", "--show-current")).removesuffix("\n") or None
+
     def git(self, *args: str, stdin: bytes = b"") -> bytes:
         """Run git and return its output, or raise `GitFailed`."""
         done = self.attempt(*args, stdin=stdin)

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import tempfile
 from contextlib import suppress
 from pathlib import Path
 from unittest import mock
@@ -51,7 +52,8 @@ def pytest_xdist_auto_num_workers():
 @pytest.fixture(autouse=True)
 def home(tmp_path):
     env = sealed_environment(tmp_path)
-    with mock.patch.dict(os.environ, env, clear=True):
+    # tempfile remembers the first TMPDIR that it sees, and each test has its own.
+    with mock.patch.dict(os.environ, env, clear=True), mock.patch.object(tempfile, "tempdir", None):
         Caller(tmp_path, os.environ, os.getpid()).serve()
         yield Path(env["HOME"])
     stop_all(env)

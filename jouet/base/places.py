@@ -44,10 +44,13 @@ class Places(NamedTuple):
         )
 
     def keep_private(self) -> None:
-        """Close the folders that hold what sessions said to other users. None is created."""
+        """Close the folders that hold what sessions said to other users. None is created.
+
+        One that is a symlink is the user's to manage, and is left as it is.
+        """
         for folder in (self.data, self.state, self.cache):
             with suppress(OSError):  # It may be missing, read-only or someone else's.
-                if (mode := folder.stat().st_mode) & 0o077:
+                if (mode := folder.stat().st_mode) & 0o077 and not folder.is_symlink():
                     folder.chmod(mode & 0o7700)
 
 

@@ -21,7 +21,7 @@ Kind = Literal["test", "lint", "build"]
 
 
 class Check(Record, frozen=True, kw_only=True):
-    kind: Literal["test", "lint", "build"]
+    kind: Kind
     command: str
     """As it can be run again from the top of the worktree."""
     result: Literal["passed", "failed", "unknown"]

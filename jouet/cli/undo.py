@@ -82,8 +82,12 @@ def _is_path(timeline: Timeline, word: str) -> bool:
     """Tell whether the first argument names a file. It may be one that the turn deleted."""
     if not re.fullmatch("[0-9a-f]*", word):
         return True
-    is_turn = full_id((turn.id for turn in timeline.everywhere()), word)
-    return bool(word) and not is_turn and os.path.lexists(timeline.checkout.caller.cwd / word)
+    if not word or full_id([*(turn.id for turn in timeline.everywhere()), *timeline.damaged], word):
+        return False
+    path = timeline.checkout.caller.cwd.resolve() / word
+    files = (file for turn in timeline.here() for file in (*turn.files, *turn.unexplained))
+    changed = (timeline.checkout.root / file.path for file in files)
+    return os.path.lexists(path) or any(each.is_relative_to(path) for each in changed)
 
 
 def _ask_and_undo(timeline: Timeline, turn: Turn, chosen: set[str], yes: bool) -> NoReturn:

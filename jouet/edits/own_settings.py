@@ -11,7 +11,7 @@ import tomlkit
 from jouet.base import files
 from jouet.base.caller import Caller
 from jouet.base.documents import saved_like, split_bom
-from jouet.base.errors import NotFound, Usage
+from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.locks import locked
 from jouet.base.settings import ALL, EXPECTED, MACHINE, Setting
 
@@ -54,10 +54,25 @@ def remove(caller: Caller, setting: Setting[Any]) -> list[Path]:
     return had
 
 
+def remove_from_list(caller: Caller, setting: Setting[list[str]], entry: str) -> None:
+    """Take an entry out of the list in each file, even in one that the other overrides."""
+    for path in (caller.places.config / name for name in (SYNCED, LOCAL)):
+        try:
+            listed = _value(path, setting)
+        except (Precondition, OSError):  # A broken file is passed over, as when settings are read.
+            continue
+        if isinstance(listed, list) and entry in listed:
+            _edit(caller, path, setting, [other for other in listed if other != entry])
+
+
 def _has(path: Path, setting: Setting[Any]) -> bool:
+    return _value(path, setting) is not None
+
+
+def _value(path: Path, setting: Setting[Any]) -> object:
     section, name = setting.key.split(".")
     table = files.read_toml(path).get(section) if path.exists() else None
-    return isinstance(table, dict) and name in table
+    return table.get(name) if isinstance(table, dict) else None
 
 
 def _edit(caller: Caller, path: Path, setting: Setting[Any], value: object) -> None:

@@ -172,7 +172,7 @@ def _prepared(project: Project, given: Draft | Note) -> Note:
     note = validate.prepare(
         project, given, source, is_decision=given.kind.strip().lower() == DECISION
     )
-    dependencies.refuse_mistyped(project, note.body)
+    dependencies.refuse_mistyped(project, note)
     return note if given.id else replace(note, id=_id_of(given))
 
 

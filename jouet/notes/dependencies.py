@@ -11,7 +11,7 @@ from typing import NamedTuple
 from jouet.base.text import some
 from jouet.notes.draft import MAX_DEPS, Pointer, refusal
 from jouet.notes.project_files import Project, Unfit
-from jouet.notes.record import Dep
+from jouet.notes.record import Dep, Note
 from jouet.notes.symbols import language_of
 
 _WORD = r"(?!\d)[\w$]++"
@@ -20,6 +20,7 @@ _PATH = r"(?<![\w./@+:-])[\w./@+-]++"
 _POINTER = re.compile(rf"(?P<path>{_PATH})(?:::?|\#)(?P<symbol>{_NAME})")
 _FILE = re.compile(rf"{_PATH}")
 _MENTION = re.compile(rf"(?<![\w$./:#-]){_NAME}(?![/-]\w)")
+_LINE = re.compile(r"L\d+(?:C\d+)?")
 _SPELLED_AS_CODE = re.compile(r"_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2}")
 
 
@@ -76,6 +77,9 @@ def _has_path(pointer: re.Match[str]) -> bool:
 MAX_CANDIDATE_FILES = 40
 """A name that occurs in more files than this is too common to look for."""
 
+TYPO_LIKENESS = 0.8
+"""By difflib's ratio, `totl` is this close to `total`, and `old_total` is not."""
+
 Named = tuple[str, str]
 """A path, and the qualified name of a definition in it."""
 
@@ -127,29 +131,37 @@ def resolve(project: Project, pointer: Pointer) -> Dep:
             raise Unfit(f"{symbol} is ambiguous in {path}: it may be {names}")
 
 
-def refuse_mistyped(project: Project, body: str, *, excused: str = "") -> None:
-    """Refuse a `path:Symbol` whose file has no such word, unless the text `excused` has it too.
+def refuse_mistyped(project: Project, note: Note, *, excused: str = "") -> None:
+    """Refuse a `path:Symbol` that is very likely a typo, unless the text `excused` has it too.
 
-    A word that is there but defines nothing, such as a local variable, stands for the file.
+    A note may well name a line, a local variable or a definition that is gone. So the word must be
+    missing from the file and close to a definition there, and the note must rest on none of those.
     """
     allowed = located(excused)
-    for typed, symbol in (each for each in located(body) if each not in allowed):
+    anchored = {dep.path for dep in note.deps if dep.symbol}
+    for typed, symbol in (each for each in located(note.body) if each not in allowed):
         with suppress(Unfit):
             path = project.file(typed)
-            if not language_of(path) or _defined(project, [path], symbol):
+            if path in anchored or not language_of(path) or _LINE.fullmatch(symbol):
                 continue
-            word = re.escape(re.split(r"::|[.#]", symbol)[-1])
-            text = project.code.text(path)
-            if text is not None and not re.search(rf"(?<!\w){word}(?!\w)", text):
-                raise refusal("body", no_such_symbol(project, path, symbol))
+            word = re.split(r"::|[.#]", symbol)[-1]
+            if re.search(rf"(?<!\w){re.escape(word)}(?!\w)", project.code.text(path) or ""):
+                continue
+            if difflib.get_close_matches(word, _names(project, path), cutoff=TYPO_LIKENESS):
+                hint = "if the name is right, write it without the path"
+                raise refusal("body", no_such_symbol(project, path, symbol), hint)
 
 
 def no_such_symbol(project: Project, path: str, symbol: str) -> str:
+    near = difflib.get_close_matches(symbol, _names(project, path), n=1)
+    return f"no `{symbol}` in {path}" + "".join(f"; did you mean `{name}`?" for name in near)
+
+
+def _names(project: Project, path: str) -> list[str]:
+    """The names that a file defines, with and without their owners."""
     outline = project.code.outline(path)
     names = list(outline.definitions) if outline else []
-    names += [name.rpartition(".")[2] for name in names]
-    near = difflib.get_close_matches(symbol, names, n=1)
-    return f"no `{symbol}` in {path}" + "".join(f"; did you mean `{name}`?" for name in near)
+    return names + [name.rpartition(".")[2] for name in names]
 
 
 def _resolvable(project: Project, wanted: Iterable[Pointer]) -> list[Dep]:

@@ -66,7 +66,7 @@ def _changed(checkout: Checkout, code: Code, note: Note, changes: dict[str, Any]
     why = f"edited its {', '.join(changes)}"
     if "body" in changes or "deps" in changes:
         new = validate.rewritten(checkout, code, note, why=why, **changes)
-        dependencies.refuse_mistyped(Project(checkout, code), new.body, excused=note.body)
+        dependencies.refuse_mistyped(Project(checkout, code), new, excused=note.body)
         return links.linked(checkout.caller, new)
     # A new label is no sign that anyone checked the claim, so a stale note stays stale.
     new = validate.without_outdated(note, replace(note, **changes, updated_at=checkout.now()))

@@ -60,9 +60,7 @@ def _drop_settings(caller: Caller, name: str) -> None:
     if any(name in names_of(summary.name or "") for summary, _ in catalog.everything(caller)):
         return
     for setting in (*MODE_SETTINGS.values(), RULES_ALLOWED):
-        listed = caller.settings[setting]
-        if name in listed and not caller.env.get(setting.variable):
-            own_settings.put(caller, setting, [other for other in listed if other != name])
+        own_settings.remove_from_list(caller, setting, name)
 
 
 def _cut(path: Path, line: int) -> tuple[bytes, bytes | None]:

@@ -48,6 +48,16 @@ def check(timeline: Timeline, turn: Turn) -> None:
     raise refusal(cause, before and f"`git reset --keep {before}` moves the branch back{then}")
 
 
+def on_another_branch(turn: Turn) -> Precondition:
+    """Return the refusal for a turn that has nothing to undo on the branch that is checked out."""
+    branch = printable(unicode(shlex.quote(turn.branch_after or "")))
+    hint = f"run this after `git switch {branch}`"
+    if turn.moved_by:
+        hint = f"`git log {branch}` shows any commits that it made"
+    message = f"can't undo turn {turn.id} here: it ended on {branch}, and its changes aren't here"
+    return Precondition(message, hint=f"{hint}. `jouet undo --list` shows the other turns")
+
+
 def switch_back(turn: Turn) -> str:
     """Return the command that checks out what was checked out before the turn."""
     if turn.branch_before:

@@ -67,13 +67,18 @@ def paths_to_undo(timeline: Timeline, turn: Turn, words: Sequence[str]) -> set[s
     refusals.check(timeline, turn)
     paths = chosen_paths(timeline, turn, words)
     if not paths:
-        raise _nothing_of_its_own(turn, refusals.git_command(timeline.checkout, turn))
+        raise _nothing_of_its_own(timeline, turn)
     # Without names, what has been undone once is not undone again over later work.
     paths -= set() if words else timeline.undone[turn.id]
     if not paths:
         hint = f"`jouet undo {turn.id} .` undoes its files again"
         raise Precondition(f"turn {turn.id} has been undone already", hint=hint)
-    _reverse(timeline, turn, paths, None)
+    planned = _reverse(timeline, turn, paths, None)
+    if timeline.has_commits_elsewhere(turn):
+        # A file that is as before on this branch may still be changed on that one.
+        paths -= set(planned.unchanged)
+        if not paths:
+            raise refusals.on_another_branch(turn)
     return paths
 
 
@@ -142,9 +147,10 @@ def _reverse(
         raise Precondition(f"nothing was undone, because {cause}: {names}", hint=hint) from error
 
 
-def _nothing_of_its_own(turn: Turn, git_command: str | None) -> Precondition:
+def _nothing_of_its_own(timeline: Timeline, turn: Turn) -> Precondition:
+    git_command = refusals.git_command(timeline.checkout, turn)
     message, hint = f"turn {turn.id} changed no file that can be put back", None
-    if turn.branch_before != turn.branch_after:
+    if turn.branch_before != turn.branch_after and not timeline.is_back_before(turn):
         hint = f"it switched branch, and `{refusals.switch_back(turn)}` goes back"
     if git_command and git_command.startswith(("git reset", "git update-ref")):
         hint = f"`{git_command}` takes back its commits"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -104,9 +103,15 @@ class Timeline:
     def is_back_before(self, turn: Turn) -> bool:
         """Tell whether a switch or a pull that the turn made has been taken back since."""
         if turn.branch_before and turn.branch_before != turn.branch_after:
-            current = self.checkout.repository.git("branch", "--show-current")
-            return os.fsdecode(current).removesuffix("\n") == turn.branch_before
+            return self.checkout.repository.current_branch() == turn.branch_before
         return self.checkout.repository.resolve("HEAD") == turn.head_before
+
+    def has_commits_elsewhere(self, turn: Turn) -> bool:
+        """Tell whether the turn moved HEAD and ended on a branch that isn't checked out now."""
+        repository, branch = self.checkout.repository, turn.branch_after
+        if turn.head_before == turn.head_after or branch in (None, repository.current_branch()):
+            return False
+        return bool(repository.resolve(f"refs/heads/{branch}"))
 
     def find(self, prefix: str) -> Turn:
         id = full_id([*self._turns, *self.damaged], prefix)
@@ -122,10 +127,7 @@ class Timeline:
         for turn in self.here():
             undone = self.undone[turn.id]
             has_moved = turn.moved_by or turn.branch_before != turn.branch_after
-            if has_moved and self.is_back_before(turn):
-                has_moved = False
-            else:
-                has_moved = has_moved or turn.head_before not in (turn.head_after, head)
+            has_moved = has_moved or turn.head_before not in (turn.head_after, head)
             is_unclear = turn.gap or turn.not_saved or turn.unfinished or has_moved
             is_left = any(file.path not in undone for file in turn.files)
             if not turn.undoes and (is_left or (is_unclear and not turn.files and not undone)):

@@ -1,6 +1,8 @@
 """jouet's own folders hold what sessions said, so only their owner may enter them."""
 
+import errno
 import os
+from unittest import mock
 
 from jouet.base import files
 from jouet.base.places import Places
@@ -32,3 +34,26 @@ def test_hooks_make_the_folders_private(repo):
     places.state.chmod(0o755)
     session.hook("prompt", prompt="Hello")
     assert not open_to_others(places.state)
+
+
+def test_a_folder_that_is_linked_elsewhere_keeps_its_mode(tmp_path, jouet):
+    cache, shared = Places.of(os.environ).cache, tmp_path / "shared"
+    shared.mkdir()
+    shared.chmod(0o775)
+    cache.parent.mkdir(parents=True, exist_ok=True)
+    cache.symlink_to(shared)
+
+    jouet("--help")
+
+    assert shared.stat().st_mode & 0o777 == 0o775
+
+
+def test_a_read_only_home_is_no_error():
+    places = Places.of(os.environ)
+    places.cache.mkdir(parents=True)
+    places.cache.chmod(0o555)
+
+    with mock.patch("os.chmod", side_effect=OSError(errno.EROFS, "Read-only file system")):
+        places.keep_private()
+
+    assert open_to_others(places.cache) and not places.data.exists()

@@ -29,3 +29,15 @@ def test_a_setting_that_outlived_its_rule_is_named(home, repo, jouet):
 
 def test_a_rule_without_options_is_said_to_be_a_template(jouet):
     assert "only a template, so edit it" in jouet("rule", "new", "blank").out
+
+
+def test_a_removed_rule_leaves_both_settings_files(home, jouet):
+    jouet(*NEW)
+    synced, local = (home / ".config/jouet" / name for name in ("config.toml", "config.local.toml"))
+    synced.write_text('[rules]\ndisabled = ["no-deploy", "force-push"]\nask = ["no-deploy"]\n')
+    local.write_text('[rules]\ndisabled = ["no-deploy"]\nask = []\n')
+
+    jouet("rule", "rm", "no-deploy")
+
+    assert synced.read_text() == '[rules]\ndisabled = ["force-push"]\nask = []\n'
+    assert local.read_text() == "[rules]\ndisabled = []\nask = []\n"

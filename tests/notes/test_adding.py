@@ -127,3 +127,18 @@ def test_a_mistyped_symbol_is_refused_with_the_likely_one(repo, jouet):
     added = jouet("notes", "add", "--text", "src/total.js:rate is a fraction", "--json").json
     edit = ("notes", "edit", added["notes"][0]["id"], "--body", "src/total.js:totl rounds")
     assert "did you mean `total`?" in jouet(*edit, code=4).err
+
+
+def test_a_line_or_a_name_that_is_gone_is_no_typo(repo, jouet):
+    repo.commit({"cart.py": "def total():\n    return 1\n"}, "Add total")
+    bodies = (
+        "See cart.py#L2 for the rounding in cart.py:total",
+        "The rounding is at cart.py:L1-L2",
+        "cart.py:total replaced cart.py:totals, which was removed",
+        "cart.py:old_total was removed",
+    )
+    batch = json.dumps([{"kind": "rule", "title": body, "body": body} for body in bodies])
+    behavior = json.dumps({"title": "Totals are whole", "body": bodies[2]})
+
+    assert len(jouet("notes", "add", "-", "--json", stdin=batch).json["notes"]) == len(bodies)
+    assert "Totals are whole" in jouet("notes", "behavior", "add", "-", stdin=behavior).out

@@ -191,6 +191,46 @@ def test_once_git_has_gone_back_the_turns_own_files_are_undone(repo, agent, comm
     assert state(repo) == before
 
 
+@pytest.mark.parametrize("work", ["true", "echo more >> s; git commit -qam work"])
+def test_going_back_with_git_does_not_expose_an_older_turn(repo, agent, work):
+    by_hand(repo, "git switch -qc side; echo s > s; git add s; git commit -qm s; git switch -q -")
+    with agent.turn():
+        agent.write("older", "older\n")
+    with agent.turn():
+        agent.run(f"git switch -q side; {work}")
+    by_hand(repo, "git switch -q main")
+
+    with pytest.raises(Precondition, match=turns(repo)[0].id) as refused:
+        undo(repo)
+
+    assert "git switch" not in refused.value.hint and (repo.path / "older").exists()
+
+
+def test_what_was_committed_on_another_branch_is_left_to_undo_there(repo, agent):
+    before = files(repo)
+    with agent.turn():
+        agent.run("git switch -qc feat; echo f > f; git add f; git commit -qm f; echo l > loose")
+    by_hand(repo, "git switch -q main")
+
+    assert undo(repo).restored == ("loose",)
+    with pytest.raises(Precondition) as refused:
+        undo(repo)
+    assert "git switch feat" in refused.value.hint
+
+    by_hand(repo, "git switch -q feat")
+    assert undo(repo).restored == ("f",) and files(repo) == before
+
+
+def test_a_deleted_file_may_be_named_like_an_id(repo, agent, jouet):
+    repo.commit({"cafe": "c\n", "db/schema": "s\n"})
+    with agent.turn():
+        agent.run("rm -r cafe db README.md")
+
+    assert "Put back: cafe\n" in jouet("undo", "cafe", "--yes").out
+    assert "Put back: db/schema\n" in jouet("undo", "db", "--yes").out
+    assert "there is no turn face" in jouet("undo", "face", code=3).err
+
+
 def test_a_turn_that_starts_a_branch_is_undone(repo, agent, jouet):
     before = state(repo)
     with agent.turn():

@@ -17,7 +17,7 @@ from jouet.base.errors import NotFound
 from jouet.base.records import Record
 from jouet.base.redact import redact
 from jouet.base.settings import WORK_RUNNER
-from jouet.base.text import ago, count, shorten, some
+from jouet.base.text import ago, count, shorten, some, unicode
 from jouet.handoff.worktrees import Row, overview
 from jouet.store.checkout import Checkout
 
@@ -100,8 +100,7 @@ def handoff(here: Here) -> Finding:
         stored, _ = store.newest_first(here.checkout)
         if not stored:
             return Finding("none yet; the hooks write one when a session ends")
-        head = here.checkout.repository.attempt("branch", "--show-current")
-        branch = head.stdout.decode(errors="replace").strip()
+        branch = unicode(here.checkout.repository.current_branch() or "")
         if not (related := [one for one in stored if one.home_branch == branch]):
             step = Step("jouet handoff --list", "lists the handoffs, for `jouet pickup --from`")
             return Finding(f"none for this branch; {len(stored)} for others", step)
