@@ -133,7 +133,7 @@ def _plan(
     view: Repository, handoff: Handoff, saved: Snapshot, new_branch: str | None
 ) -> RestoredCommits | None:
     """Decide where HEAD must go, if anywhere."""
-    head, here, branch = saved.head, view.resolve("HEAD"), _branch(view)
+    head, here, branch = saved.head, view.resolve("HEAD"), view.current_branch() or ""
     if not (head and _has(view, head)):
         if new_branch is not None:
             hint = "run `git fetch --all`, and try again"
@@ -171,7 +171,7 @@ def _plan(
 
 
 def _move(repository: Repository, move: RestoredCommits, on_failure: ExitStack) -> None:
-    was, branch = repository.resolve("HEAD"), _branch(repository)
+    was, branch = repository.resolve("HEAD"), repository.current_branch()
     command = ("switch", "--no-track", "-c", move.branch) if move.new_branch else FAST_FORWARD
     done = repository.attempt(*NO_HOOKS, *command, *GENTLY, move.head)
     if done.returncode:
@@ -207,11 +207,6 @@ def _free_name(repository: Repository, name: str) -> str:
     if repository.resolve(ref):
         raise Precondition(f"the branch {shown} exists", hint="give --new-branch another name")
     return name
-
-
-def _branch(repository: Repository) -> str:
-    """Return the branch that is checked out, or nothing for a detached HEAD."""
-    return os.fsdecode(repository.git("branch", "--show-current")).removesuffix("\n")
 
 
 def _has(repository: Repository, commit: str) -> bool:

@@ -71,7 +71,7 @@ def find(checkout: Checkout, prefix: str | None) -> str:
     """Return the id that starts with `prefix`, or else the newest from before a command here."""
     store = checkout.snapshots()
     if prefix is None:
-        branch = gitstate.read_status(checkout.repository).branch
+        branch = checkout.repository.current_branch()
         for one in store.list():
             if one.branch == branch and not one.label.startswith(OF_A_HANDOFF):
                 return one.id
