@@ -9,7 +9,7 @@ import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, Required, TypedDict, TypeVar
+from typing import Any, NamedTuple, Protocol, TypedDict, TypeVar
 
 from jouet.agents.description import Description, Env, Hook, described
 from jouet.base.documents import Json, Tables, dig
@@ -36,8 +36,11 @@ class ServerList(NamedTuple):
     """The agent keeps its own state there too, so the file is large, private and ever changing."""
 
 
-class ServerEntry(TypedDict, total=False):
-    command: Required[str]
+class HasCommand(TypedDict):
+    command: str
+
+
+class ServerEntry(HasCommand, total=False):
     args: list[str]
     env: dict[str, str]
     cwd: str | None

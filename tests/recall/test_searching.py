@@ -8,6 +8,7 @@ import pytest
 from jouet.base.errors import NotFound, Precondition, Usage
 from jouet.base.text import tokens_in
 from jouet.notes import semantic
+from jouet.notes.semantic.model import has_extra
 from jouet.recall import catch_up, hits, render, showing
 from tests.recall.conftest import ids, search, stored_text
 from tests.support.hooks import eventually
@@ -163,7 +164,7 @@ def test_a_setting_turns_recall_off_for_a_folder_and_its_worktrees(session, repo
     assert ids(tmp_path, "private", everywhere=True, env=off) == []
 
 
-@pytest.mark.skipif(not os.path.isdir(MODEL), reason="needs the embedding model")
+@pytest.mark.skipif(not (has_extra() and os.path.isdir(MODEL)), reason="needs the model")
 def test_with_the_model_a_turn_is_found_by_its_meaning(session, repo):
     session("s1").prompt("The puppy photos load far too slowly").say("Shrunk them.").write()
     session("s2").prompt("Rename the database migration files").say("Renamed.").write()

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import codecs
-import os
 from collections.abc import Mapping
+from itertools import takewhile
+from operator import eq
 
 from jouet.base.redact import REDACTED, redact, values
 from jouet.base.redact.values import compiled
@@ -76,7 +77,7 @@ class Stream:
         if not end:
             return b""
         hidden = self._hidden(self._held[:end])
-        said = len(os.path.commonprefix([hidden, self._shown]))  # noqa: RUF071 (no paths)
+        said = sum(takewhile(bool, map(eq, hidden, self._shown)))
         self._held, self._shown = self._held[end:], ""
         return _encoded(hidden[said:])
 
