@@ -8,6 +8,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import TypeVar
 
 from jouet.base import user_wrappers
@@ -18,6 +19,9 @@ Answer = TypeVar("Answer")
 
 FEWEST_FOR_A_POOL = 8
 BATCHES_PER_CORE = 32
+# These two bound the answers that wait in memory for a caller who is slower than the workers.
+LARGEST_BATCH = 16
+BATCHES_AHEAD_PER_CORE = 8
 
 
 def cores() -> int:
@@ -44,11 +48,13 @@ def each(work: Callable[[Item], Answer], items: Sequence[Item]) -> Iterator[Answ
     except (OSError, NotImplementedError):  # A sandbox may forbid the semaphores of a pool.
         yield from map(work, items)
         return
-    size = 1 + len(items) // (workers * BATCHES_PER_CORE)
+    size = min(1 + len(items) // (workers * BATCHES_PER_CORE), LARGEST_BATCH)
     try:
         starts = range(0, len(items), size)
-        batches = deque(pool.submit(_batch, work, items[at : at + size]) for at in starts)
+        to_submit = (pool.submit(_batch, work, items[at : at + size]) for at in starts)
+        batches = deque(islice(to_submit, workers * BATCHES_AHEAD_PER_CORE))
         while batches:
+            batches.extend(islice(to_submit, 1))
             yield from batches.popleft().result()
     except BrokenProcessPool:
         raise Failed("a process that was reading transcripts was killed") from None

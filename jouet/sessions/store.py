@@ -50,6 +50,10 @@ def summaries(
     # The stamps are taken before reading, so that a write meanwhile outdates the summary.
     stamps = {path: (fingerprint(str(path)), file_stamp(path)) for path in transcripts}
     changed = [path for path, (key, now) in stamps.items() if known.get(key, [None])[0] != now]
+    if changed and not known.keys() <= {key for key, _ in stamps.values()}:
+        # Only transcripts that are gone are forgotten, since another period may want the rest.
+        present = {fingerprint(str(path)) for path in (*catalog.paths(caller), *transcripts)}
+        known = {key: entry for key, entry in known.items() if key in present}
     fresh = dict(read_each(summarize, changed, progress, unreadable))
     for path in changed:
         key, stamp = stamps[path]
@@ -59,10 +63,6 @@ def summaries(
             known.pop(key, None)
     found = {path: known[key][1] for path, (key, _) in stamps.items() if key in known}
     if fresh:
-        if len(known) > len(found):
-            # Only transcripts that are gone are forgotten, since another period may want the rest.
-            present = {fingerprint(str(path)) for path in catalog.paths(caller)}
-            known = {key: entry for key, entry in known.items() if key in present}
         cache.put(known, code)
     return found
 
