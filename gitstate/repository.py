@@ -135,6 +135,10 @@ class Repository:
         done = self.attempt("rev-parse", "--quiet", "--verify", "--end-of-options", revision)
         return None if done.returncode else done.stdout.decode().strip()
 
+    def is_ancestor(self, ancestor: str, commit: str) -> bool:
+        """A commit is its own ancestor, and one that is missing is nobody's."""
+        return self.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0
+
     def current_branch(self) -> str | None:
         """The name of the branch that is checked out, or None for a detached HEAD."""
         return os.fsdecode(self.git("branch", "--show-current")).removesuffix("\n") or None

@@ -79,7 +79,7 @@ def _came_by_git(checkout: Checkout, handoff: Handoff) -> bool:
     """Tell whether HEAD has the handoff's commits, and later ones to each of its changed files."""
     repository = checkout.repository.offline()
     head = handoff.head and repository.resolve(f"{handoff.head.commit}^{{commit}}")
-    if not head or repository.attempt("merge-base", "--is-ancestor", head, "HEAD").returncode:
+    if not (head and repository.is_ancestor(head, "HEAD")):
         return False
     names = repository.git("diff-tree", "-r", "-z", "--name-only", head, "HEAD")
     paths = {*(change.path for change in handoff.uncommitted), *handoff.untracked}

@@ -112,7 +112,7 @@ def _outdated(
     """
     if not (base and base.head and saved.head and base.branch == saved.branch):
         return set()
-    has_commits = _has(repository, saved.head) and _reaches(repository, "HEAD", saved.head)
+    has_commits = _has(repository, saved.head) and repository.is_ancestor(saved.head, "HEAD")
     if not (_has(repository, base.head) and (move or has_commits)):
         return set()
     committed = set(base.paths).intersection(differences(repository, base.head, saved.head))
@@ -145,7 +145,7 @@ def _plan(
     is_same_branch = branch == (saved.branch or "")
     if not gained:
         return None
-    if is_same_branch and (here is None or _reaches(view, head, here)):
+    if is_same_branch and (here is None or view.is_ancestor(here, head)):
         is_pushed = view.git("for-each-ref", "--count=1", f"--contains={head}", "refs/remotes")
         return RestoredCommits(head, gained, branch) if saved.commits or is_pushed else None
     if not saved.commits:
@@ -161,7 +161,7 @@ def _plan(
     theirs = view.resolve(f"refs/heads/{saved.branch}")
     if theirs is None:
         return RestoredCommits(head, gained, _free_name(view, saved.branch), new_branch=True)
-    if _reaches(view, theirs, head):  # The commits are on their own branch already.
+    if view.is_ancestor(head, theirs):  # The commits are on their own branch already.
         return None
     name = printable(shlex.quote(unicode(saved.branch)))
     raise Precondition(
@@ -211,7 +211,3 @@ def _free_name(repository: Repository, name: str) -> str:
 
 def _has(repository: Repository, commit: str) -> bool:
     return repository.offline().resolve(f"{commit}^{{commit}}") is not None
-
-
-def _reaches(repository: Repository, commit: str, ancestor: str) -> bool:
-    return repository.attempt("merge-base", "--is-ancestor", ancestor, commit).returncode == 0

@@ -73,7 +73,7 @@ def git_command(checkout: Checkout, turn: Turn) -> str | None:
         return None
     if head == new:
         return f"git reset --soft {old[:SHORT]}" if old else "git update-ref -d HEAD"
-    if repository.attempt("merge-base", "--is-ancestor", new, "HEAD").returncode:
+    if not repository.is_ancestor(new, "HEAD"):
         return None
     # Later commits rest on them, so a new commit has to record the undo.
     return f"git commit -m 'Undo {new[:SHORT]}'"
